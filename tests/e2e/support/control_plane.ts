@@ -5,7 +5,7 @@ import { eventually, freePort, output, Program } from "./program.ts";
 export async function writeCertificate(dir: string, name = "tls"): Promise<{ certFile: string; keyFile: string }> {
   const certFile = `${dir}/${name}.crt`, keyFile = `${dir}/${name}.key`;
   await output("openssl", [
-    ..."req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -config /dev/null".split(" "),
+    ..."req -x509 -newkey rsa:2048 -nodes -days 2 -config /dev/null".split(" "),
     ...["-subj", `/CN=${name}`, "-keyout", keyFile, "-out", certFile],
     ...["-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1,IP:::1", "-addext", "basicConstraints=critical,CA:false"],
   ]);
