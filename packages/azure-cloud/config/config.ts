@@ -1,0 +1,166 @@
+/** Client-side token buckets: one for reads, one for writes. */
+export interface RateLimitConfig {
+  /** Whether calls are limited at all. Default `false`. */
+  cloudProviderRateLimit: boolean;
+  /** Reads per second. Default 1. */
+  cloudProviderRateLimitQPS: number;
+  /** The burst of reads. Default 5. */
+  cloudProviderRateLimitBucket: number;
+  /** Writes per second. Defaults to the value for reads. */
+  cloudProviderRateLimitQPSWrite: number;
+  /** The burst of writes. Defaults to the value for reads. */
+  cloudProviderRateLimitBucketWrite: number;
+}
+
+/** The keys that hold one client's rate limits. */
+export type RateLimitKey =
+  | "routeRateLimit"
+  | "subnetsRateLimit"
+  | "interfaceRateLimit"
+  | "routeTableRateLimit"
+  | "loadBalancerRateLimit"
+  | "publicIPAddressRateLimit"
+  | "securityGroupRateLimit"
+  | "virtualMachineRateLimit"
+  | "storageAccountRateLimit"
+  | "diskRateLimit"
+  | "snapshotRateLimit"
+  | "virtualMachineScaleSetRateLimit"
+  | "virtualMachineSizesRateLimit";
+
+/** Which cloud to call, and as whom. */
+export interface AuthConfig {
+  /** The environment's name. Default `AzurePublicCloud`. */
+  cloud: string;
+  /** Discover the environment from this URL instead of by name. */
+  resourceManagerEndpoint: string;
+  /** `adfs` on an Azure Stack that has no Entra ID. Default `azure_ad`. */
+  identitySystem: "azure_ad" | "adfs";
+  /** The Entra ID tenant. */
+  tenantId: string;
+  /** The subscription of the cluster. */
+  subscriptionId: string;
+  /** The application's client ID. */
+  aadClientId: string;
+  /** The application's secret. */
+  aadClientSecret: string;
+  /** A PKCS#12 file with the application's certificate and RSA key. */
+  aadClientCertPath: string;
+  /** That file's password. */
+  aadClientCertPassword: string;
+  /** Take tokens from the machine's managed identity. */
+  useManagedIdentityExtension: boolean;
+  /** The client ID or resource ID of a user-assigned identity. Default: the system identity. */
+  userAssignedIdentityID: string;
+  /** Exchange a Kubernetes service account token for Azure tokens. */
+  useFederatedWorkloadIdentityExtension: boolean;
+  /** The file that holds that token. */
+  aadFederatedTokenFile: string;
+  /** The tenant of the network resources, if it is another. */
+  networkResourceTenantID: string;
+  /** The subscription of the network resources, if it is another. */
+  networkResourceSubscriptionID: string;
+}
+
+/** How load balancers are built. */
+export interface LoadBalancerConfig {
+  /** The SKU of load balancers and public IPs. Default `basic`. */
+  loadBalancerSku: "basic" | "standard";
+  /** The base name of the primary load balancer. Default: the cluster's name. */
+  loadBalancerName: string;
+  /** Default: `resourceGroup`. */
+  loadBalancerResourceGroup: string;
+  /** Keep control-plane nodes out of standard load balancers. Default `true`. */
+  excludeMasterFromStandardLB: boolean;
+  /** Keep nodes that are not Ready out of load balancers. Default `true`. */
+  excludeNotReadyNodesFromLB: boolean;
+  /** Turn off outbound SNAT on load-balancing rules. Needs the standard SKU. */
+  disableOutboundSNAT: boolean;
+  /** Default 250. */
+  maximumLoadBalancerRuleCount: number;
+  /** One standard load balancer per availability set or scale set. */
+  enableMultipleStandardLoadBalancers: boolean;
+  /** The load balancers whose pool membership someone else manages. Default: none. */
+  preConfiguredBackendPoolLoadBalancerTypes: "" | "internal" | "external" | "all";
+  /** Whether machines refer to the pool, or the pool lists addresses. Default `nodeIPConfiguration`. */
+  loadBalancerBackendPoolConfigurationType: "nodeIPConfiguration" | "nodeIP";
+  /** How many scale set instances are updated at once. Default 0: all. */
+  putVMSSVMBatchSize: number;
+}
+
+/** The effective configuration: every key under its canonical name, defaults applied. Unset strings are empty. */
+export interface Config extends AuthConfig, LoadBalancerConfig, RateLimitConfig, Record<RateLimitKey, RateLimitConfig> {
+  /** The cluster's resource group, in lower case. */
+  resourceGroup: string;
+  /** The region, in lower case and without spaces. */
+  location: string;
+  /** The cluster's virtual network. */
+  vnetName: string;
+  /** Default: `resourceGroup`. */
+  vnetResourceGroup: string;
+  /** The default subnet of internal load balancers. */
+  subnetName: string;
+  /** The security group of the cluster's subnet. */
+  securityGroupName: string;
+  /** Default: `resourceGroup`. */
+  securityGroupResourceGroup: string;
+  /** The route table of the cluster's subnet. */
+  routeTableName: string;
+  /** Default: `resourceGroup`. */
+  routeTableResourceGroup: string;
+  /** `vmss` if any node is a scale set instance. Default `standard`. */
+  vmType: "standard" | "vmss";
+  /** The primary VM set under `standard`. */
+  primaryAvailabilitySetName: string;
+  /** The primary VM set under `vmss`. */
+  primaryScaleSetName: string;
+  /** Treat every node as a scale set instance. Needs `vmType: vmss`. */
+  disableAvailabilitySetNodes: boolean;
+  /** Answer questions about the local node from the Instance Metadata Service. */
+  useInstanceMetadata: boolean;
+  /** Where that service is. Default: Azure's link-local address. */
+  instanceMetadataEndpoint: string;
+  /** Where the configuration comes from. Default `merge`. */
+  cloudConfigType: "file" | "secret" | "merge";
+  /** Tags for shared resources, as `a=b,c=d`. */
+  tags: string;
+  /** More tags, whose values may hold `,` and `=`. They outrank `tags`. */
+  tagsMap: Record<string, string>;
+  /** Added to the `User-Agent` of ARM requests. */
+  userAgent: string;
+  /** Name routes after node and CIDR, so that a node can have one per family. Default `true`. */
+  ipv6DualStackEnabled: boolean;
+  /** How long route changes are gathered for one write. Default 30. */
+  routeUpdateIntervalInSeconds: number;
+  /** A Node younger than this exists even if Azure does not list its machine yet. Default 0. */
+  nodeInstanceNotFoundGracePeriodInSeconds: number;
+  /** Retry failed requests. Default `false`: one attempt. */
+  cloudProviderBackoff: boolean;
+  /** Attempts in all. Default 6, and always 1 without `cloudProviderBackoff`. */
+  cloudProviderBackoffRetries: number;
+  /** The first delay, in seconds. Default 5. */
+  cloudProviderBackoffDuration: number;
+  /** The factor between delays. Default 1.5. */
+  cloudProviderBackoffExponent: number;
+  /** Up to this share of a delay is added at random. Default 1. */
+  cloudProviderBackoffJitter: number;
+  /** Default 60. */
+  vmCacheTTLInSeconds: number;
+  /** Default 120. */
+  loadBalancerCacheTTLInSeconds: number;
+  /** Default 120. */
+  nsgCacheTTLInSeconds: number;
+  /** Default 120. */
+  routeTableCacheTTLInSeconds: number;
+  /** Default 600. */
+  vmssCacheTTLInSeconds: number;
+  /** Default 600. */
+  vmssVirtualMachinesCacheTTLInSeconds: number;
+  /** Default 900. */
+  availabilitySetNodesCacheTTLInSeconds: number;
+}
+
+/** A configuration as code writes it: any of the keys. */
+export type ConfigInput =
+  & { [K in Exclude<keyof Config, RateLimitKey>]?: Config[K] | undefined }
+  & { [K in RateLimitKey]?: Partial<RateLimitConfig> | undefined };

@@ -1,0 +1,34 @@
+import type { Config } from "./config.ts";
+
+/** Reads `a=b,c=d`. Keys are lower-cased; entries without exactly one `=`, or with an empty side, are `skipped`. */
+export function parseTags(text: string): { tags: Record<string, string>; skipped: string[] } {
+  const entries: [string, string][] = [];
+  const skipped: string[] = [];
+  for (const entry of text.split(",")) {
+    const [key, value, ...rest] = entry.split("=").map((part) => part.trim());
+    if (key && value && rest.length === 0) entries.push([key.toLowerCase(), value]);
+    else if (entry.trim()) skipped.push(entry.trim());
+  }
+  return { tags: Object.fromEntries(entries), skipped };
+}
+
+/** Adds missing tags and overwrites differing ones, keeping an existing key's spelling. It never removes one. */
+export function mergeTags(
+  existing: Readonly<Record<string, string>> | undefined,
+  wanted: Readonly<Record<string, string>>,
+): { tags: Record<string, string>; changed: boolean } {
+  const byKey = new Map(Object.entries(existing ?? {}).map((entry) => [entry[0].toLowerCase(), entry]));
+  let changed = false;
+  for (const [key, value] of Object.entries(wanted)) {
+    const old = byKey.get(key.toLowerCase());
+    if (old?.[1] === value) continue;
+    byKey.set(key.toLowerCase(), [old?.[0] ?? key, value]);
+    changed = true;
+  }
+  return { tags: Object.fromEntries(byKey.values()), changed };
+}
+
+/** The tags that `tags` and `tagsMap` ask for. */
+export function configuredTags(config: Pick<Config, "tags" | "tagsMap">): Record<string, string> {
+  return mergeTags(parseTags(config.tags).tags, config.tagsMap).tags;
+}

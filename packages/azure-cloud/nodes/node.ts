@@ -1,0 +1,61 @@
+/** An address of a node. */
+export type NodeAddress = { type: string; address: string };
+
+/** The parts of a Kubernetes Node that the provider reads. A `V1Node` or parsed JSON fits. */
+export type Node = {
+  metadata?: {
+    name?: string | undefined;
+    uid?: string | undefined;
+    resourceVersion?: string | undefined;
+    creationTimestamp?: string | Date | undefined;
+    labels?: Record<string, string> | undefined;
+    annotations?: Record<string, string> | undefined;
+  } | undefined;
+  spec?: {
+    providerID?: string | undefined;
+    podCIDR?: string | undefined;
+    podCIDRs?: string[] | undefined;
+    taints?: { key: string; value?: string | undefined; effect: string }[] | undefined;
+  } | undefined;
+  status?: {
+    addresses?: NodeAddress[] | undefined;
+    conditions?: { type: string; status: string; reason?: string | undefined }[] | undefined;
+  } | undefined;
+};
+
+/** The node labels that the provider reads or writes. */
+export const LABELS = {
+  zone: "topology.kubernetes.io/zone",
+  betaZone: "failure-domain.beta.kubernetes.io/zone",
+  region: "topology.kubernetes.io/region",
+  resourceGroup: "kubernetes.azure.com/resource-group",
+  managed: "kubernetes.azure.com/managed",
+  excludeFromLoadBalancers: "node.kubernetes.io/exclude-from-external-load-balancers",
+} as const;
+
+/** The taint of a node that no cloud provider has initialised yet. */
+export const UNINITIALIZED_TAINT = "node.cloudprovider.kubernetes.io/uninitialized";
+
+/** Whether the node's Ready condition is true. */
+export function isNodeReady(node: Node): boolean {
+  return node.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+}
+
+/** Whether the node is labelled as none of Azure's business. */
+export function isLabelledUnmanaged(node: Node): boolean {
+  return node.metadata?.labels?.[LABELS.managed] === "false";
+}
+
+/** Whether a node stays out of load balancers: unmanaged, opted out, in another resource group, or not Ready. */
+export function isExcludedFromLoadBalancers(
+  node: Node,
+  config: { resourceGroup: string; excludeNotReadyNodesFromLB: boolean },
+): boolean {
+  const labels = node.metadata?.labels ?? {};
+  const group = labels[LABELS.resourceGroup];
+  if (isLabelledUnmanaged(node) || LABELS.excludeFromLoadBalancers in labels) return true;
+  if (group && group.toLowerCase() !== config.resourceGroup) return true;
+  // A new node joins at once: it may need the pool's outbound access to become Ready.
+  const isNew = node.spec?.taints?.some(({ key }) => key === UNINITIALIZED_TAINT) ?? false;
+  return config.excludeNotReadyNodesFromLB && !isNodeReady(node) && !isNew;
+}

@@ -1,0 +1,70 @@
+import { AzureError } from "./error.ts";
+
+/** What every call that waits accepts. */
+export interface CallOptions {
+  /** Ends the call, which then rejects with the signal's reason. */
+  signal?: AbortSignal | undefined;
+  /** The time allowed for the whole call. By default each request gets 60 s and each long operation 15 minutes. */
+  timeoutMs?: number | undefined;
+}
+
+/** Where warnings go. `console` is one. */
+export interface Logger {
+  /** Reports something that did not stop the call. */
+  warn(message: string, fields?: Record<string, unknown>): void;
+}
+
+/** The longest delay that `setTimeout` honours. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/**
+ * Runs `task` with a signal that fires when the caller's does, when `closing` does, or when time runs out.
+ * Unlike `AbortSignal.any` and `AbortSignal.timeout`, it leaves no listener or timer behind.
+ */
+export async function withDeadline<T>(
+  action: string,
+  { signal, timeoutMs }: CallOptions,
+  task: (signal: AbortSignal) => Promise<T>,
+  closing?: AbortSignal,
+): Promise<T> {
+  if (timeoutMs !== undefined && !(timeoutMs > 0)) {
+    throw new RangeError(`Cannot ${action}: timeoutMs is ${timeoutMs}, expected a positive number`);
+  }
+  signal?.throwIfAborted();
+  closing?.throwIfAborted();
+  const controller = new AbortController();
+  const stops = [signal, closing].map((source) => source && onAbort(source, () => controller.abort(source.reason)));
+  const timer = timeoutMs === undefined || timeoutMs > MAX_TIMER_MS ? undefined : setTimeout(
+    () => controller.abort(new AzureError("Timeout", `Cannot ${action}: no result within ${timeoutMs} ms`)),
+    timeoutMs,
+  );
+  try {
+    return await abortable(task(controller.signal), controller.signal);
+  } finally {
+    clearTimeout(timer);
+    for (const stop of stops) stop?.();
+  }
+}
+
+/** Settles as `promise` does, or rejects as soon as `signal` fires. The work behind the promise goes on. */
+export function abortable<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return promise;
+  return new Promise((resolve, reject) => {
+    const stop = onAbort(signal, () => reject(signal.reason));
+    promise.then(resolve, reject).finally(stop);
+  });
+}
+
+const callbacks = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Thousands of calls can share one signal, and an `EventTarget` takes linear time to add or remove a listener. */
+function onAbort(signal: AbortSignal, callback: () => void): () => void {
+  if (signal.aborted) callback();
+  const waiting = callbacks.get(signal) ?? new Set();
+  if (!callbacks.has(signal)) {
+    callbacks.set(signal, waiting);
+    signal.addEventListener("abort", () => waiting.forEach((call) => call()), { once: true });
+  }
+  waiting.add(callback);
+  return () => waiting.delete(callback);
+}
