@@ -1,0 +1,84 @@
+import { TimedCache } from "../cache/timed_cache.ts";
+import { isNotFound, isTransient } from "../transport/error.ts";
+import { TOKEN } from "../transport/routes.ts";
+import { integer, nonEmpty, object, optional, ShapeError } from "../transport/shape.ts";
+import type { Transport } from "../transport/transport.ts";
+import { type AccessToken, type GetTokenOptions, resourceOf } from "./credential.ts";
+
+const REFRESH_MARGIN_MS = 5 * 60_000;
+/** The service may hand out the same token until it expires; inside the margin, ask again only this often. */
+const RECHECK_MS = 30_000;
+/** With a valid token in hand, a refresh gets one attempt of at most this long. */
+const REFRESH_TIMEOUT_MS = 5000;
+
+const tokenShape = object({ access_token: nonEmpty, expires_on: optional(integer), expires_in: optional(integer) });
+
+function issued(token: string, expiresOnTimestamp: number, now: number): AccessToken {
+  const leftMs = Math.max(expiresOnTimestamp - now, 0);
+  const freshMs = Math.max(leftMs - REFRESH_MARGIN_MS, Math.min(RECHECK_MS, Math.floor(leftMs / 2)));
+  return { token, expiresOnTimestamp, refreshAfterTimestamp: now + freshMs, tokenType: "Bearer" };
+}
+
+function decodeToken(json: unknown, now: number): AccessToken {
+  const { access_token, expires_on, expires_in } = tokenShape(json, "");
+  // A header cannot carry other characters, and the error for trying would quote the token.
+  if (!/^[!-~]+$/.test(access_token)) throw new ShapeError("access_token is not printable ASCII");
+  // The service caches tokens, so expires_in may count from long ago.
+  const expiresOn = expires_on ?? (expires_in === undefined ? undefined : now / 1000 + expires_in);
+  if (expiresOn === undefined || Number.isNaN(new Date(expiresOn * 1000).getTime())) {
+    throw new ShapeError("expires_on is missing or out of range");
+  }
+  return issued(access_token, Math.round(expiresOn * 1000), now);
+}
+
+/** Managed-identity tokens, cached by identity and resource. */
+export class TokenSource {
+  readonly #cache: TimedCache<AccessToken>;
+
+  constructor(private readonly transport: Transport) {
+    const { clock } = transport.settings;
+    this.#cache = new TimedCache((key, signal) => this.#load(key, signal), {
+      ttlMs: (token) => token.refreshAfterTimestamp - clock.now(),
+      clock,
+    });
+  }
+
+  async get(identity: Record<string, string>, scopes: string | readonly string[], options: GetTokenOptions) {
+    const key = JSON.stringify({ resource: resourceOf(scopes), ...identity });
+    const { abortSignal, timeoutMs, read } = options;
+    const sources = [options.signal, abortSignal].filter((source) => source !== undefined);
+    const controller = new AbortController();
+    const abort = () => controller.abort((sources.find((source) => source.aborted) as AbortSignal).reason);
+    for (const source of sources) {
+      if (source.aborted) abort();
+      source.addEventListener("abort", abort);
+    }
+    try {
+      const limits = { signal: controller.signal, timeoutMs };
+      return {
+        ...await this.transport.within(TOKEN, limits, (signal) => {
+          if (read === "force-refresh") this.#cache.delete(key);
+          return this.#cache.get(key, { signal });
+        }),
+      };
+    } finally {
+      for (const source of sources) source.removeEventListener("abort", abort);
+    }
+  }
+
+  /** Fetches a token. While the service is failing, one that has not yet expired stays in use. */
+  async #load(key: string, signal: AbortSignal): Promise<AccessToken> {
+    const { clock, logger } = this.transport.settings;
+    const request = (signal: AbortSignal, once: boolean) =>
+      this.transport.json(TOKEN, { signal, query: JSON.parse(key), once }, (json) => decodeToken(json, clock.now()));
+    const held = this.#cache.peek(key);
+    if (!held || held.expiresOnTimestamp - clock.now() < RECHECK_MS) return await request(signal, false);
+    try {
+      return await this.transport.within(TOKEN, { signal, timeoutMs: REFRESH_TIMEOUT_MS }, (s) => request(s, true));
+    } catch (error) {
+      if (!isTransient(error) && !isNotFound(error)) throw error;
+      logger?.warn(`${(error as Error).message}; keeping the current token`);
+      return issued(held.token, held.expiresOnTimestamp, clock.now());
+    }
+  }
+}
