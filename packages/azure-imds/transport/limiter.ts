@@ -16,7 +16,7 @@ export class Limiter {
     const turn = this.#queue.then(async () => {
       await this.#waitForRoom(signal);
       const result = work();
-      const running = result.catch(() => {}).then(() => this.#running.delete(running));
+      const running: Promise<unknown> = result.catch(() => {}).then(() => this.#running.delete(running));
       this.#running.add(running);
       return { result };
     });
