@@ -4,9 +4,13 @@
  *
  * @module
  */
+export type { AttestedClaims, AttestedDocument, AttestedDocumentOptions } from "./attested/document.ts";
 export { type CacheGetOptions, type CacheRead, TimedCache, type TimedCacheOptions } from "./cache/timed_cache.ts";
 export { ImdsClient } from "./client/client.ts";
 export { DEFAULT_ENDPOINT, type ImdsClientOptions } from "./client/options.ts";
+export type { EventChange } from "./events/changes.ts";
+export type { ScheduledEvent, ScheduledEvents } from "./events/event.ts";
+export type { WatchEventsOptions } from "./events/watch.ts";
 export type {
   AbortSignalLike,
   AccessToken,

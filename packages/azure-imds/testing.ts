@@ -3,6 +3,8 @@
  *
  * @module
  */
+export type { ScheduledEvent } from "./events/event.ts";
+export type { SimulatedEvents } from "./simulator/events.ts";
 export type { ImdsFault } from "./simulator/faults.ts";
 export type { SimulatedIdentity, TokenRequest } from "./simulator/identity.ts";
 export {

@@ -1,3 +1,7 @@
+import { type AttestedDocument, type AttestedDocumentOptions, fetchAttestedDocument } from "../attested/document.ts";
+import type { EventChange } from "../events/changes.ts";
+import type { ScheduledEvents } from "../events/event.ts";
+import { approveEvents, fetchEvents, watchEvents, type WatchEventsOptions } from "../events/watch.ts";
 import {
   type AccessToken,
   type GetTokenOptions,
@@ -10,8 +14,10 @@ import type { ComputeMetadata } from "../instance/compute.ts";
 import type { LoadBalancerMetadata } from "../instance/load_balancer.ts";
 import type { NetworkMetadata } from "../instance/network.ts";
 import { type InstanceMetadata, InstanceReader, type ReadOptions } from "../instance/reader.ts";
+import type { WaitOptions } from "../time/deadline.ts";
 import { Transport } from "../transport/transport.ts";
 import { type ImdsClientOptions, resolveOptions } from "./options.ts";
+import { probe } from "./probe.ts";
 
 /**
  * A client for Azure's Instance Metadata Service. Share one in a process: the caches and rate limits are its own.
@@ -41,6 +47,14 @@ export class ImdsClient implements TokenCredential {
   }
 
   /**
+   * Whether this is an Azure VM, by one attempt of at most 2 s (or `timeoutMs`). It rejects only on abort, or when Deno
+   * lacks the permission to find out.
+   */
+  isOnAzure(options: WaitOptions = {}): Promise<boolean> {
+    return probe(this.#transport, options);
+  }
+
+  /**
    * The VM and its network, with missing public addresses filled in from the load balancer. Fails as `Incomplete` if
    * the service leaves out either half: `getCompute` and `getNetwork` need only their own.
    */
@@ -63,6 +77,11 @@ export class ImdsClient implements TokenCredential {
     return this.#reader.loadBalancer(options);
   }
 
+  /** The VM's user data, decoded from base64, or `undefined` if it has none. */
+  getUserData(options: ReadOptions = {}): Promise<Uint8Array | undefined> {
+    return this.#reader.userData(options);
+  }
+
   /** Forgets the cached instance and load balancer metadata. */
   invalidate(): void {
     this.#reader.invalidate();
@@ -77,5 +96,42 @@ export class ImdsClient implements TokenCredential {
   credential(identity: IdentityOptions = {}): TokenCredential {
     const query = identityQuery(identity);
     return { getToken: (scopes, options = {}) => this.#tokens.get(query, scopes, options) };
+  }
+
+  /** The events that are scheduled or under way. The first call on a VM may take two minutes. */
+  getScheduledEvents(options: WaitOptions = {}): Promise<ScheduledEvents> {
+    return fetchEvents(this.#transport, options);
+  }
+
+  /**
+   * Polls for scheduled events and reports each new, changed and finished one once. Those already scheduled come first,
+   * as new. Nothing is polled while the loop's body runs, or after the loop is left.
+   *
+   * @example
+   * ```ts
+   * import { ImdsClient } from "@kube-ts/azure-imds";
+   * import { ImdsSimulator } from "@kube-ts/azure-imds/testing";
+   *
+   * const simulator = new ImdsSimulator();
+   * simulator.events.schedule({ EventType: "Reboot" });
+   * const imds = new ImdsClient({ fetch: simulator.fetch });
+   * for await (const { event } of imds.watchScheduledEvents({ vmName: "node-0" })) {
+   *   await imds.approveScheduledEvents(event.EventId);
+   *   break;
+   * }
+   * ```
+   */
+  watchScheduledEvents(options: WatchEventsOptions = {}): AsyncGenerator<EventChange, void> {
+    return watchEvents(this.#transport, options);
+  }
+
+  /** Lets events start before their time. An approval counts for **every** VM in the event's `Resources`. */
+  approveScheduledEvents(eventIds: string | readonly string[], options: WaitOptions = {}): Promise<void> {
+    return approveEvents(this.#transport, [eventIds].flat(), options);
+  }
+
+  /** The attested document, decoded but **not verified**. */
+  getAttestedDocument(options: AttestedDocumentOptions = {}): Promise<AttestedDocument> {
+    return fetchAttestedDocument(this.#transport, options);
   }
 }

@@ -45,7 +45,8 @@ export class TokenSource {
 
   async get(identity: Record<string, string>, scopes: string | readonly string[], options: GetTokenOptions) {
     const key = JSON.stringify({ resource: resourceOf(scopes), ...identity });
-    const { abortSignal, timeoutMs, read } = options;
+    const { abortSignal, timeoutMs } = options;
+    const read = options.read === "force-refresh" ? options.read : "default";
     const sources = [options.signal, abortSignal].filter((source) => source !== undefined);
     const controller = new AbortController();
     const abort = () => controller.abort((sources.find((source) => source.aborted) as AbortSignal).reason);
@@ -55,12 +56,7 @@ export class TokenSource {
     }
     try {
       const limits = { signal: controller.signal, timeoutMs };
-      return {
-        ...await this.transport.within(TOKEN, limits, (signal) => {
-          if (read === "force-refresh") this.#cache.delete(key);
-          return this.#cache.get(key, { signal });
-        }),
-      };
+      return { ...await this.transport.within(TOKEN, limits, (signal) => this.#cache.get(key, { signal, read })) };
     } finally {
       for (const source of sources) source.removeEventListener("abort", abort);
     }
@@ -72,7 +68,10 @@ export class TokenSource {
     const request = (signal: AbortSignal, once: boolean) =>
       this.transport.json(TOKEN, { signal, query: JSON.parse(key), once }, (json) => decodeToken(json, clock.now()));
     const held = this.#cache.peek(key);
-    if (!held || held.expiresOnTimestamp - clock.now() < RECHECK_MS) return await request(signal, false);
+    // A token that is not yet due is being refreshed by force, so its caller does not want it back.
+    const usable = held && clock.now() >= held.refreshAfterTimestamp &&
+      held.expiresOnTimestamp - clock.now() >= RECHECK_MS;
+    if (!usable) return await request(signal, false);
     try {
       return await this.transport.within(TOKEN, { signal, timeoutMs: REFRESH_TIMEOUT_MS }, (s) => request(s, true));
     } catch (error) {

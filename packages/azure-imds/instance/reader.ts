@@ -3,7 +3,7 @@ import { type CacheGetOptions, type CacheRead, TimedCache } from "../cache/timed
 import type { WaitOptions } from "../time/deadline.ts";
 import { ImdsError, isNotFound } from "../transport/error.ts";
 import { INSTANCE, LOAD_BALANCER } from "../transport/routes.ts";
-import { object, optional } from "../transport/shape.ts";
+import { base64, object, optional } from "../transport/shape.ts";
 import type { Transport } from "../transport/transport.ts";
 import { canonicalAddress } from "./address.ts";
 import { type ComputeMetadata, computeShape } from "./compute.ts";
@@ -79,6 +79,11 @@ export class InstanceReader {
       const { document } = await this.#instance.get(KEY, { read: options.read, signal });
       return document.compute ?? this.#incomplete('"compute" section');
     });
+  }
+
+  async userData(options: ReadOptions): Promise<Uint8Array | undefined> {
+    const { userData } = await this.compute(options);
+    return userData ? this.transport.decoding(INSTANCE, 200, () => base64(userData, "compute.userData")) : undefined;
   }
 
   async network(options: ReadOptions): Promise<NetworkMetadata> {

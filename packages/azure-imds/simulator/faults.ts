@@ -1,3 +1,5 @@
+import { abortable } from "../time/deadline.ts";
+
 /** A way for the simulator to misbehave. */
 export interface ImdsFault {
   /** Only requests whose path starts with this, such as `/metadata/instance`. Defaults to all. */
@@ -16,22 +18,16 @@ export interface ImdsFault {
   endless?: boolean | undefined;
 }
 
-/** The faulty reply. A hang lasts until one of the signals aborts. */
-export async function faultyResponse(fault: ImdsFault, signals: AbortSignal[]): Promise<Response> {
+/** The faulty reply. A hang or an endless body lasts until `closing` aborts. */
+export async function faultyResponse(fault: ImdsFault, closing: AbortSignal): Promise<Response> {
   const { status = 200, headers = {}, body = { error: "Injected fault" } } = fault;
   if (fault.hang) {
-    if (!signals.some((signal) => signal.aborted)) {
-      await new Promise((resolve) =>
-        signals.forEach((each) => each.addEventListener("abort", resolve, { once: true }))
-      );
-    }
+    await abortable(new Promise(() => {}), closing).catch(() => {});
     return new Response(null, { status: 503 });
   }
   if (fault.endless) {
     const pull = (controller: ReadableStreamDefaultController<Uint8Array>) =>
-      signals.some((signal) => signal.aborted)
-        ? controller.close()
-        : controller.enqueue(new Uint8Array(65_536).fill(32));
+      closing.aborted ? controller.close() : controller.enqueue(new Uint8Array(65_536).fill(32));
     return new Response(new ReadableStream({ pull }), { status, headers });
   }
   return typeof body === "string" ? new Response(body, { status, headers }) : Response.json(body, { status, headers });

@@ -1,8 +1,11 @@
 import { type Clock, systemClock } from "../time/clock.ts";
+import { abortable } from "../time/deadline.ts";
+import { attestedResponse } from "./attested.ts";
+import { EventSchedule, type SimulatedEvents } from "./events.ts";
 import { faultyResponse, type ImdsFault } from "./faults.ts";
 import { type SimulatedIdentity, type TokenRequest, tokenResponse } from "./identity.ts";
 import { exampleCompute, exampleNetwork, instanceResponse } from "./instance.ts";
-import { API_VERSIONS, checkRequest, checkVersion, refusal } from "./rules.ts";
+import { API_VERSIONS, checkRequest, checkVersion, EVENT_VERSIONS, refusal } from "./rules.ts";
 import { type Listener, serve } from "./serve.ts";
 
 /** Options of an {@linkcode ImdsSimulator}. Documents are in the service's wire shape. */
@@ -72,10 +75,13 @@ export class ImdsSimulator {
   loadBalancer: Record<string, unknown> | undefined;
   /** The VM's managed identities. */
   identities: SimulatedIdentity[];
+  /** Schedules, changes and finishes events. */
+  readonly events: SimulatedEvents;
   /** The latest 10,000 requests, oldest first. */
   readonly requests: LoggedRequest[] = [];
   readonly #options: ImdsSimulatorOptions;
   readonly #clock: Pick<Clock, "now">;
+  readonly #schedule: EventSchedule;
   #faults: (ImdsFault & { times: number })[] = [];
   #closing = new AbortController();
   #listener: Listener | undefined;
@@ -85,6 +91,7 @@ export class ImdsSimulator {
     this.#options = options;
     this.#clock = options.clock ?? systemClock;
     this.compute = exampleCompute(options.compute);
+    this.events = this.#schedule = new EventSchedule(this.#clock, () => String(this.compute?.name));
     this.network = options.network ?? exampleNetwork();
     this.loadBalancer = options.loadBalancer;
     this.identities = options.identities ?? [{ clientId: "00000000-0000-0000-0000-000000000002" }];
@@ -103,7 +110,7 @@ export class ImdsSimulator {
     const fault = this.#faults.find((each) => each.times > 0 && path.startsWith(each.path ?? ""));
     if (fault) fault.times--;
     const response = fault
-      ? await faultyResponse(fault, [this.#closing.signal])
+      ? await faultyResponse(fault, this.#closing.signal)
       : checkRequest(request, query) ?? this.#throttle(logged) ?? await this.#route(request, path, query);
     logged.status = response.status;
     return response;
@@ -111,7 +118,7 @@ export class ImdsSimulator {
 
   /** A `fetch` that reaches the simulator in process, whatever host the URL names. */
   readonly fetch: (input: string | URL | Request, init?: RequestInit) => Promise<Response> = (input, init) =>
-    this.handler(new Request(input, init));
+    abortable(this.handler(new Request(input, init)), init?.signal ?? undefined);
 
   /** Makes coming requests fail. Faults apply in the order given. */
   inject(fault: ImdsFault): void {
@@ -162,6 +169,9 @@ export class ImdsSimulator {
     const { apiVersions = API_VERSIONS, issueToken = () => `simulated-${crypto.randomUUID()}` } = this.#options;
     const since = (version: string) => checkVersion(query, apiVersions, version);
     const [root, category, ...keys] = path.split("/").filter(Boolean);
+    if (path === "/metadata/scheduledevents" && ["GET", "POST"].includes(request.method)) {
+      return checkVersion(query, EVENT_VERSIONS) ?? this.#schedule.respond(request);
+    }
     if (request.method !== "GET") return refusal(405, "Method not allowed");
     if (root === "metadata" && category === "instance") return since("") ?? instanceResponse(this, keys, query);
     switch (path) {
@@ -174,6 +184,8 @@ export class ImdsSimulator {
             : refusal(404, "No load balancer metadata is found"));
       case TOKEN_PATH:
         return since("2018-02-01") ?? tokenResponse(query, this.identities, this.#clock.now(), issueToken);
+      case "/metadata/attested/document":
+        return since("2018-10-01") ?? attestedResponse(this.compute ?? {}, query, this.#clock.now());
       default:
         return refusal(404, "Not found");
     }

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import type { AgentOptions, IncomingMessage } from "node:http";
 
 /** The part of `fetch` that the client uses. */
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
@@ -36,18 +36,24 @@ function toResponse(message: IncomingMessage): Response {
 export const directFetch: Fetch = async (url, { method, headers, body, signal }) => {
   const { Agent, request } = await (url.startsWith("https:") ? import("node:https") : import("node:http"));
   signal?.throwIfAborted();
+  // Without the empty proxyEnv, Deno applies NODE_USE_ENV_PROXY to every agent.
+  const agent = new Agent({ proxyEnv: {} } as AgentOptions);
   return new Promise((resolve, reject) => {
-    const outgoing = request(url, { method, headers: Object.fromEntries(new Headers(headers)), agent: new Agent() });
+    const outgoing = request(url, { method, headers: Object.fromEntries(new Headers(headers)), agent });
     signal?.addEventListener("abort", () => {
       reject(signal.reason);
       outgoing.destroy();
     }, { once: true });
-    outgoing.on("error", reject);
+    outgoing.on("error", (error) => {
+      Reflect.deleteProperty(error, "rawPacket"); // A parse error carries the reply's bytes, perhaps a token.
+      reject(error);
+    });
     outgoing.on("close", () => reject(new Error("the connection closed before a reply")));
     outgoing.on("response", (message) => {
       try {
         const response = toResponse(message);
-        if (message.socket?.localAddress) localAddresses.set(response, message.socket.localAddress);
+        const localAddress = outgoing.socket?.localAddress;
+        if (localAddress) localAddresses.set(response, localAddress);
         resolve(response);
       } catch (error) {
         reject(error);

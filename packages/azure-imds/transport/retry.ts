@@ -15,7 +15,11 @@ export class RetrySchedule {
   #reconnects = 0;
   #goneSince: number | undefined;
 
-  constructor(private readonly retriesNotFound: boolean, private readonly random: () => number) {}
+  constructor(
+    private readonly retriesNotFound: boolean,
+    private readonly random: () => number,
+    private readonly maxBaseMs = Infinity,
+  ) {}
 
   /** How long to wait after `error`, or `undefined` to give up. Jitter only lengthens a wait. */
   next(error: ImdsError, now: number, retryAfter: string | null = null): number | undefined {
@@ -23,7 +27,7 @@ export class RetrySchedule {
     if (baseMs === undefined) return undefined;
     const askedMs = /^\d+$/.test(retryAfter ?? "") ? Number(retryAfter) * 1000 : Date.parse(retryAfter ?? "") - now;
     if (askedMs > MAX_RETRY_AFTER_MS) return undefined;
-    return Math.max(Math.round(baseMs * (1 + this.random() / 5)), askedMs || 0);
+    return Math.max(Math.round(Math.min(baseMs, this.maxBaseMs) * (1 + this.random() / 5)), askedMs || 0);
   }
 
   #baseMs({ reason, status }: ImdsError, now: number): number | undefined {

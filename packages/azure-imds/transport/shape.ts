@@ -32,6 +32,15 @@ export const integer: Shape<number> = (value, path) => {
   return Number.isSafeInteger(number) ? number as number : mismatch(value, path, "a whole number");
 };
 
+export const base64: Shape<Uint8Array> = (value, path) => {
+  const encoded = string(value, path);
+  try {
+    return Uint8Array.from(atob(encoded), (char) => char.charCodeAt(0));
+  } catch {
+    throw new ShapeError(`${path} is not base64`);
+  }
+};
+
 /** Absent and `null` give `undefined`. */
 export function optional<T>(shape: Shape<T>): Shape<T | undefined> {
   return (value, path) => value === undefined || value === null ? undefined : shape(value, path);

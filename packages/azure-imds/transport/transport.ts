@@ -9,7 +9,7 @@ import { type Route, VERSIONS } from "./routes.ts";
 import { isObject, ShapeError } from "./shape.ts";
 import { chooseVersion, offeredVersions, versionsIn } from "./versions.ts";
 
-const TIMEOUT_MS = 90_000;
+export const TIMEOUT_MS = 90_000;
 const ATTEMPT_TIMEOUT_MS = 10_000;
 
 /** Receives what the client recovers from. `console` is one. */
@@ -37,6 +37,10 @@ export interface Call {
   apiVersion?: string | undefined;
   /** Make one attempt, whatever comes of it. */
   once?: boolean;
+  /** Wait this long between attempts, instead of backing off. */
+  retryMs?: number;
+  /** The route has answered before, so it is no longer slow. */
+  warm?: boolean;
 }
 
 /** Sends requests by the service's rules: headers, rate limits, retries and API versions. */
@@ -72,11 +76,15 @@ export class Transport {
   /** Sends a request and hands its JSON to `decode`, which may throw a `ShapeError`. */
   async json<T>(route: Route, call: Call, decode: (json: unknown, reply: Reply) => T): Promise<T> {
     const reply = await this.send(route, call);
+    return this.decoding(route, reply.status, () => decode(jsonOf(reply), reply));
+  }
+
+  /** Runs `decode`, and reports a `ShapeError` as an invalid reply from `route`. */
+  decoding<T>(route: Route, status: number, decode: () => T): T {
     try {
-      return decode(jsonOf(reply), reply);
+      return decode();
     } catch (error) {
       if (!(error instanceof ShapeError)) throw error;
-      const { status } = reply;
       throw new ImdsError(error.message, { reason: "InvalidResponse", endpoint: this.endpoint(route), status });
     }
   }
@@ -114,7 +122,7 @@ export class Transport {
   async #retried(route: Route, call: Call, version: string | undefined): Promise<Reply> {
     const { clock, random, logger } = this.settings;
     const limiter = route.identity ? this.#identityLimiter : this.#limiter;
-    const schedule = new RetrySchedule(route.identity ?? false, random);
+    const schedule = new RetrySchedule(route.identity ?? false, random, call.retryMs);
     try {
       while (true) {
         const outcome = await limiter.run(call.signal, () => this.#attempt(route, call, version));
@@ -140,7 +148,7 @@ export class Transport {
     const { fetch, attemptTimeoutMs } = this.settings;
     const endpoint = this.endpoint(route);
     const query = String(new URLSearchParams({ ...(version && { "api-version": version }), ...call.query }));
-    const timeoutMs = attemptTimeoutMs ?? route.slowMs ?? ATTEMPT_TIMEOUT_MS;
+    const timeoutMs = attemptTimeoutMs ?? (call.warm ? undefined : route.slowMs) ?? ATTEMPT_TIMEOUT_MS;
     const expired = () => new ImdsError(`no complete reply within ${timeoutMs} ms`, { reason: "Timeout", endpoint });
     const headers = { metadata: "true", accept: "application/json", "user-agent": "kube-ts-azure-imds" };
     const init: RequestInit = call.body === undefined ? { method: "GET", headers } : {

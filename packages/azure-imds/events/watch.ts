@@ -1,0 +1,79 @@
+import { deepFreeze } from "../cache/freeze.ts";
+import { positiveMs, type WaitOptions } from "../time/deadline.ts";
+import { ImdsError, isTransient } from "../transport/error.ts";
+import { EVENTS } from "../transport/routes.ts";
+import { type Call, TIMEOUT_MS, type Transport } from "../transport/transport.ts";
+import { changesBetween, type EventChange } from "./changes.ts";
+import { eventsShape, type ScheduledEvent, type ScheduledEvents } from "./event.ts";
+
+/** Options of `watchScheduledEvents`. */
+export interface WatchEventsOptions {
+  /** Ends the watch, which then rejects with the signal's reason. */
+  signal?: AbortSignal | undefined;
+  /** Report only events that affect the VM of this name, such as `compute.name`. Defaults to all. */
+  vmName?: string | undefined;
+  /** The pause between polls. Defaults to 1 s, as Microsoft advises. */
+  intervalMs?: number | undefined;
+  /** How long polls may keep failing before the watch does. Defaults to the client's `timeoutMs`. */
+  timeoutMs?: number | undefined;
+}
+
+/** An eviction gives 30 s of notice, which the usual backoff would use up. */
+const PROMPT = { retryMs: 1000, warm: true };
+
+export function fetchEvents(
+  transport: Transport,
+  options: WaitOptions,
+  call?: Partial<Call>,
+): Promise<ScheduledEvents> {
+  return transport.within(
+    EVENTS,
+    options,
+    (signal) => transport.json(EVENTS, { ...call, signal }, (json) => deepFreeze(eventsShape(json, ""))),
+  );
+}
+
+export async function approveEvents(transport: Transport, ids: readonly string[], options: WaitOptions): Promise<void> {
+  if (ids.length === 0 || !ids.every((id) => typeof id === "string" && id)) {
+    throw new TypeError(`Cannot approve ${JSON.stringify(ids)}: expected one or more event IDs`);
+  }
+  const body = { StartRequests: ids.map((EventId) => ({ EventId })) };
+  await transport.within(EVENTS, options, (signal) => transport.send(EVENTS, { ...PROMPT, signal, body }));
+}
+
+export async function* watchEvents(
+  transport: Transport,
+  options: WatchEventsOptions,
+): AsyncGenerator<EventChange, void> {
+  const { clock, logger } = transport.settings;
+  const { signal, vmName, intervalMs = 1000, timeoutMs = transport.settings.timeoutMs ?? TIMEOUT_MS } = options;
+  positiveMs("intervalMs", intervalMs);
+
+  async function pollUntilAnswered(): Promise<ScheduledEvents> {
+    const giveUpAt = clock.now() + timeoutMs;
+    while (true) {
+      try {
+        return await fetchEvents(transport, { signal, timeoutMs: Math.max(giveUpAt - clock.now(), 1) }, PROMPT);
+      } catch (error) {
+        const passing = isTransient(error) || (error instanceof ImdsError && error.reason === "InvalidResponse");
+        if (!passing || clock.now() + PROMPT.retryMs >= giveUpAt) throw error;
+        logger?.warn(`${(error as Error).message}; still watching`);
+        await clock.sleep(PROMPT.retryMs, signal);
+      }
+    }
+  }
+
+  const isWanted = ({ Resources }: ScheduledEvent) =>
+    vmName === undefined || Resources.some((name) => name.toLowerCase() === vmName.toLowerCase());
+  let known: ScheduledEvent[] = [];
+  // The first poll follows the usual rules, so that a watch which can never work says so.
+  for (let latest = await fetchEvents(transport, options);; latest = await pollUntilAnswered()) {
+    const events = latest.Events.filter(isWanted);
+    for (const change of changesBetween(known, events)) {
+      signal?.throwIfAborted();
+      yield change;
+    }
+    known = events;
+    await clock.sleep(intervalMs, signal);
+  }
+}

@@ -1,0 +1,92 @@
+import { assertEquals, assertNotEquals, assertRejects, assertThrows } from "#assert";
+import { assertFails, fixture, SCOPE, START } from "../testdata/fixture.ts";
+
+const DAY_MS = 86_400_000;
+const MINUTE_MS = 60_000;
+
+Deno.test("a token is shared, and cached until five minutes before it expires", async () => {
+  await using f = await fixture();
+  const [first, second] = await Promise.all([f.imds.getToken(SCOPE), f.imds.credential().getToken([SCOPE])]);
+  assertEquals([first.expiresOnTimestamp, first.tokenType], [START + DAY_MS, "Bearer"]);
+  assertEquals(f.simulator.requests.map(({ query }) => query), [{
+    "api-version": "2018-02-01",
+    resource: "https://vault.example",
+  }]);
+  first.token = "changed by one caller";
+  f.clock.advance(DAY_MS - 5 * MINUTE_MS - 1);
+  assertEquals(await f.imds.getToken(SCOPE), second);
+  f.clock.advance(1);
+  assertNotEquals((await f.imds.getToken(SCOPE)).token, second.token);
+});
+
+Deno.test("concurrent forced refreshes share one request", async () => {
+  await using f = await fixture();
+  const { token } = await f.imds.getToken(SCOPE);
+  const forced = await Promise.all([1, 2, 3].map(() => f.imds.getToken(SCOPE, { read: "force-refresh" })));
+  assertEquals([new Set([token, ...forced.map((each) => each.token)]).size, f.times().length], [2, 2]);
+});
+
+Deno.test("each identity and resource has its own token", async () => {
+  const identities = [{ clientId: "system" }, { clientId: "user", objectId: "o", resourceId: "/a b&c" }];
+  await using f = await fixture({
+    identities,
+    issueToken: ({ identity, resource }) => `${identity.clientId}@${resource}`,
+  });
+  const tokens = [];
+  for (const identity of [{}, { clientId: "user" }, { objectId: "o" }, { resourceId: "/a b&c" }]) {
+    tokens.push((await f.imds.credential(identity).getToken("api://x&y=z")).token);
+  }
+  assertEquals(tokens, ["system@api://x&y=z", ...Array(3).fill("user@api://x&y=z")]);
+  assertEquals((await f.imds.getToken("api://other/")).token, "system@api://other/");
+  await assertFails(f.imds.credential({ clientId: "nobody" }).getToken(SCOPE), "Refused", "Identity not found");
+});
+
+Deno.test("expires_on outranks expires_in, and a nearly spent token is asked for again every 30 s", async () => {
+  await using f = await fixture();
+  f.simulator.inject({
+    times: 2,
+    body: { access_token: "t", expires_in: "86400", expires_on: String(START / 1000 + 120) },
+  });
+  for (let i = 0; i < 4; i++) {
+    await f.imds.getToken(SCOPE);
+    f.clock.advance(15_000);
+  }
+  assertEquals(f.times(), [0, 30]);
+});
+
+Deno.test("a valid token outlasts an outage, but not its expiry, a refusal or a forced refresh", async () => {
+  await using f = await fixture();
+  const { token } = await f.imds.getToken(SCOPE);
+  f.simulator.inject({ status: 500, times: 5 });
+  await assertFails(f.imds.getToken(SCOPE, { read: "force-refresh" }), "Unavailable");
+  f.clock.advance(START + DAY_MS - 4 * MINUTE_MS - f.clock.now());
+  f.simulator.inject({ status: 400 });
+  await assertFails(f.imds.getToken(SCOPE), "Refused");
+  f.simulator.inject({ status: 500, times: Infinity });
+  const before = f.times().length;
+  assertEquals([(await f.imds.getToken(SCOPE)).token, (await f.imds.getToken(SCOPE)).token], [token, token]);
+  assertEquals(f.times().length, before + 1);
+  f.clock.advance(4 * MINUTE_MS);
+  await assertFails(f.imds.getToken(SCOPE), "Unavailable");
+});
+
+Deno.test("the SDKs' abortSignal cancels a call", async () => {
+  await using f = await fixture();
+  f.simulator.inject({ hang: true });
+  await assertRejects(
+    () => f.imds.getToken(SCOPE, { abortSignal: AbortSignal.abort(new Error("early")) }),
+    Error,
+    "early",
+  );
+  await assertRejects(() => f.imds.getToken(SCOPE, { abortSignal: AbortSignal.timeout(20) }), DOMException);
+});
+
+Deno.test("unclear scopes and identities are refused before any request", async () => {
+  await using f = await fixture();
+  for (const scopes of [[], ["a", "b"], "", "/.default"]) {
+    await assertRejects(() => f.imds.getToken(scopes), TypeError, "one scope");
+  }
+  assertThrows(() => f.imds.credential({ clientId: "a", objectId: "b" }), TypeError, "clientId and objectId");
+  assertThrows(() => f.imds.credential({ clientId: "" }), TypeError, "empty clientId");
+  assertEquals(f.times(), []);
+});
