@@ -1,0 +1,61 @@
+import { isObject, parseList, parseObject, parseSummary } from "../api/json.ts";
+import type { KubeletConfiguration, PodList } from "../api/objects.ts";
+import { containerPath, nodeLogPath } from "../api/paths.ts";
+import { checkCommand, openSession } from "../streams/exec.ts";
+import { portForward } from "../streams/port_forward.ts";
+import { positive } from "../transport/deadline.ts";
+import type { Caller } from "./caller.ts";
+import { logCall, logLines } from "./container_logs.ts";
+import { healthz, probe } from "./health.ts";
+import type { Kubelet } from "./kubelet.ts";
+import { metricFamilies, metricsText } from "./metrics.ts";
+import { listNodeLogs, queryNodeLogs } from "./node_logs.ts";
+
+const parsePods = (text: string) => parseList<PodList>(text, "a PodList");
+
+function parseConfig(text: string): KubeletConfiguration {
+  type Configz = { kubeletconfig: KubeletConfiguration };
+  return parseObject<Configz>(text, "a kubelet's configuration", (it) => isObject(it.kubeletconfig)).kubeletconfig;
+}
+
+/** The kubelet splits `cmd` at each space, and knows no quoting. */
+function commandLine(command: readonly string[]): string {
+  const spaced = checkCommand(command).findIndex((word) => word.includes(" "));
+  if (spaced < 0) return command.join(" ");
+  throw new TypeError(`Cannot run the command: the kubelet would split word ${spaced + 1} at its space; use exec`);
+}
+
+/** The kubelet at the end of a caller's route. */
+export function bindKubelet(caller: Caller): Kubelet {
+  return {
+    node: caller.route.node ?? "",
+    healthz: (options = {}) => healthz(caller, options),
+    healthCheck: (options = {}) => probe(caller, options),
+    pods: (options = {}) => caller.buffered({ path: "/pods" }, options, parsePods),
+    runningPods: (options = {}) => caller.buffered({ path: "/runningpods/" }, options, parsePods),
+    statsSummary(options = {}) {
+      const query = { only_cpu_and_memory: options.onlyCpuAndMemory };
+      return caller.buffered({ path: "/stats/summary", query }, options, parseSummary);
+    },
+    configz: (options = {}) => caller.buffered({ path: "/configz" }, options, parseConfig),
+    metrics: (endpoint = "kubelet", options = {}) => metricFamilies(caller, endpoint, options),
+    metricsText: (endpoint = "kubelet", options = {}) => metricsText(caller, endpoint, options),
+    containerLogs: async (ref, options = {}) => (await caller.stream(logCall(ref, options), options)).body,
+    containerLogLines: (ref, options = {}) => logLines(caller, ref, options),
+    nodeLogs: async (path, options = {}) => (await caller.stream({ path: nodeLogPath(path) }, options)).body,
+    listNodeLogs: (folder = "", options = {}) => listNodeLogs(caller, folder, options),
+    queryNodeLogs: (sources, options = {}) => queryNodeLogs(caller, sources, options),
+    exec: async (ref, command, options = {}) => await openSession(caller, ref, checkCommand(command), options),
+    attach: (ref, options = {}) => openSession(caller, ref, undefined, options),
+    portForward: (ref, port, options = {}) => portForward(caller, ref, port, options),
+    async run(ref, command, options = {}) {
+      const query = { cmd: commandLine(command) };
+      return await caller.buffered({ method: "POST", path: `/run/${containerPath(ref)}`, query }, options, String);
+    },
+    async checkpoint(ref, { runtimeTimeoutMs: ms, ...options } = {}) {
+      const query = { timeout: ms === undefined ? undefined : Math.ceil(positive("runtimeTimeoutMs", ms) / 1000) };
+      const call = { method: "POST", path: `/checkpoint/${containerPath(ref)}`, query } as const;
+      return await caller.buffered(call, options, (text) => parseList<{ items: string[] }>(text, "a list of archives"));
+    },
+  };
+}

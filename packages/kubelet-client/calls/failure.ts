@@ -1,0 +1,46 @@
+import { KubeletError, type KubeletErrorReason, printable } from "../errors.ts";
+
+const KUBELET_DENIAL = /user=(.*), verb=(\w+), resource=(\w+), subresource(?:\(s\))?=\[?([\w ]*)/;
+const API_SERVER_DENIAL = /User "(.*)" cannot (\w+) resource "([\w/]+)"/;
+
+/** The kubelet answers in plain text; the API server with a `Status`. */
+function serverMessage(body: string): string {
+  try {
+    const { message } = JSON.parse(body);
+    if (typeof message === "string") return message;
+  } catch { /* Plain text. */ }
+  return body;
+}
+
+function missingRule(message: string): string | undefined {
+  const rule = (user: string, verb: string, resource: string) =>
+    `"${user}" lacks the RBAC rule {apiGroups: [""], resources: ["${resource}"], verbs: ["${verb}"]}`;
+  const fromApiServer = API_SERVER_DENIAL.exec(message);
+  if (fromApiServer) return rule(fromApiServer[1]!, fromApiServer[2]!, fromApiServer[3]!);
+  const [, user, verb, resource, subresources] = KUBELET_DENIAL.exec(message) ?? [];
+  if (user === undefined) return undefined;
+  // The kubelet lists every subresource that would do, the narrowest first.
+  return rule(user, verb!, [resource, subresources!.split(" ")[0]].filter(Boolean).join("/"));
+}
+
+function reasonOf(status: number): KubeletErrorReason {
+  const named: Record<number, KubeletErrorReason> = { 401: "Unauthorized", 403: "Forbidden", 404: "NotFound" };
+  return named[status] ?? (status >= 500 ? "ServerError" : status >= 400 ? "BadRequest" : "Redirected");
+}
+
+/** The error for a reply that is not a success. */
+export function failureOf({ status, headers }: Response, body: string): KubeletError {
+  if (status >= 200 && status < 300) {
+    return new KubeletError("InvalidResponse", `the server answered ${status} instead of upgrading`, { status });
+  }
+  const reason = reasonOf(status), message = printable(serverMessage(body));
+  let detail = `${status} ${message}`.trim();
+  if (reason === "Unauthorized") detail += ": the token or client certificate is missing, expired or not trusted";
+  if (reason === "Forbidden") detail = [missingRule(message), detail].filter(Boolean).join(": ");
+  if (reason === "Redirected") {
+    detail = `${status} to "${
+      printable(headers.get("location")?.split("?")[0] ?? "", 200)
+    }": redirects are not followed`;
+  }
+  return new KubeletError(reason, detail, { status });
+}

@@ -1,0 +1,52 @@
+import { unexpected } from "../api/json.ts";
+import { nodeLogPath, timestamp, wholeNumber } from "../api/paths.ts";
+import { KubeletError } from "../errors.ts";
+import type { CallOptions } from "../transport/deadline.ts";
+import type { Caller, StreamOptions } from "./caller.ts";
+
+/** Options of {@linkcode Kubelet.queryNodeLogs}. */
+export interface NodeLogQueryOptions extends StreamOptions {
+  /** Start at this time. Default: from the start. */
+  sinceTime?: Date | string | undefined;
+  /** Stop at this time. Default: at the end. */
+  untilTime?: Date | string | undefined;
+  /** Start this many lines from the end. Default: all. */
+  tailLines?: number | undefined;
+  /** Keep the lines that match this regular expression. Default: all. */
+  pattern?: string | undefined;
+  /** Which boot: 0 is this one, -1 the one before. Default: all. */
+  boot?: number | undefined;
+}
+
+const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#34;": '"', "&#39;": "'" };
+
+export async function listNodeLogs(caller: Caller, folder: string, options: CallOptions): Promise<string[]> {
+  return await caller.buffered({ path: nodeLogPath(`${folder}/`) }, options, (page) => {
+    if (!page.includes("<pre>")) throw unexpected("a folder listing", page);
+    return [...page.matchAll(/<a [^<>]*>([^<]*)<\/a>/g)]
+      .map(([, name]) => name!.replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity));
+  });
+}
+
+export async function queryNodeLogs(
+  caller: Caller,
+  sources: readonly string[],
+  options: NodeLogQueryOptions,
+): Promise<ReadableStream<Uint8Array>> {
+  if (!Array.isArray(sources) || sources.length === 0) throw new TypeError("Give a list of services or one file");
+  const query = {
+    query: sources,
+    sinceTime: timestamp("sinceTime", options.sinceTime),
+    untilTime: timestamp("untilTime", options.untilTime),
+    tailLines: wholeNumber("tailLines", options.tailLines, 0),
+    boot: wholeNumber("boot", options.boot, -1000, 0),
+    pattern: options.pattern,
+  };
+  const call = { path: "/logs/", query };
+  const { body, headers } = await caller.stream(call, options);
+  // A kubelet that has queries turned off ignores them, and lists the folder.
+  if (!headers.get("content-type")?.startsWith("text/html")) return body;
+  await body.cancel();
+  const detail = "the kubelet has log queries turned off: it needs enableSystemLogQuery and the NodeLogQuery gate";
+  throw caller.locate(new KubeletError("NotFound", detail), call);
+}

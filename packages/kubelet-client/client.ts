@@ -1,0 +1,162 @@
+import type { Node } from "./api/objects.ts";
+import { bindKubelet } from "./calls/bind.ts";
+import { Caller, type Limits, limitsOf } from "./calls/caller.ts";
+import type { HealthChecker, ProbeResult } from "./calls/health.ts";
+import type { Kubelet } from "./calls/kubelet.ts";
+import { locate } from "./errors.ts";
+import { ApiServer, type ApiServerOptions } from "./nodes/api_server.ts";
+import { type ConnectionInfo, type ConnectionInfoGetter, DirectDialing, type DirectOptions } from "./nodes/direct.ts";
+import { type FleetOptions, type FleetResult, overFleet } from "./nodes/fleet.ts";
+import { fixedNodes, type ListNodesOptions, nameOf, type NodeGetter } from "./nodes/node_getter.ts";
+import { abortable, type CallOptions, Deadline } from "./transport/deadline.ts";
+
+/**
+ * Options of {@linkcode KubeletClient}. The credentials, TLS policy and dialer at the top level are for kubelets that
+ * are dialled directly; those for the API server go in `apiServer`. Neither is ever sent to the other.
+ */
+export interface KubeletClientOptions extends DirectOptions {
+  /** Where to look nodes up: a getter, its `get` function, or a fixed list. Default: the API server, if given. */
+  nodes?: NodeGetter | NodeGetter["get"] | readonly Node[] | undefined;
+  /** The cluster's API server. Default: none. */
+  apiServer?: ApiServerOptions | undefined;
+  /** How calls reach a node. Default: through `apiServer` if that is given, and otherwise directly. */
+  via?: "direct" | "apiServer" | undefined;
+  /** The largest reply that is held in memory, after decompression. Streams have no limit. Default: 64 MiB. */
+  maxResponseBytes?: number | undefined;
+}
+
+/** Options of {@linkcode KubeletClient.node} and {@linkcode KubeletClient.at}. */
+export interface KubeletOptions {
+  /** Use the read-only port: plain HTTP, no credentials, and only health, pods, stats and metrics. Default: `false`. */
+  readOnly?: boolean | undefined;
+}
+
+function getterOf(nodes: KubeletClientOptions["nodes"]): NodeGetter | undefined {
+  if (typeof nodes === "function") return { get: nodes };
+  return nodes && (Symbol.iterator in nodes ? fixedNodes(nodes) : nodes);
+}
+
+/**
+ * Calls the kubelets of a cluster, directly or through its API server. It does no I/O until a call is made.
+ *
+ * @example
+ * ```ts
+ * import { KubeletClient } from "@kube-ts/kubelet-client";
+ * import { KubeletSimulator } from "@kube-ts/kubelet-client/testing";
+ *
+ * await using server = await new KubeletSimulator({ pods: [{ name: "web" }] }).listen();
+ * await using client = new KubeletClient({ nodes: [server.node], https: false });
+ * const { items } = await client.node("node1").pods();
+ * console.log(items.map((pod) => pod.metadata.name));
+ * ```
+ */
+export class KubeletClient implements ConnectionInfoGetter, HealthChecker, AsyncDisposable {
+  readonly #limits: Limits;
+  readonly #apiServer: ApiServer | undefined;
+  /** The API server, if calls go through it. */
+  readonly #proxy: ApiServer | undefined;
+  readonly #nodes: NodeGetter | undefined;
+  readonly #direct: DirectDialing;
+
+  /** Checks the options, and throws a `TypeError` or `RangeError` for those that cannot work. */
+  constructor(options: KubeletClientOptions = {}) {
+    const { apiServer, via = apiServer ? "apiServer" : "direct" } = options;
+    if (via !== "direct" && (via !== "apiServer" || !apiServer)) {
+      throw new TypeError(
+        `Cannot call via ${JSON.stringify(via)}: it must be "direct", or "apiServer" with that option`,
+      );
+    }
+    this.#limits = limitsOf(options);
+    this.#apiServer = apiServer && new ApiServer(apiServer, this.#limits);
+    this.#proxy = via === "apiServer" ? this.#apiServer : undefined;
+    this.#nodes = getterOf(options.nodes) ?? this.#apiServer;
+    this.#direct = new DirectDialing(options, this.#nodes);
+  }
+
+  /** The kubelet of a node. A name is looked up when a call is made; a Node object needs no lookup. */
+  node(node: string | Node, options: KubeletOptions = {}): Kubelet {
+    return this.#bind(node, options);
+  }
+
+  /** The kubelet at a URL, or at a bare host on the default port. It is always dialled directly. */
+  at(address: string | URL, { readOnly = false }: KubeletOptions = {}): Kubelet {
+    return bindKubelet(new Caller(this.#direct.routeAt(address, readOnly), this.#limits));
+  }
+
+  /** Lists the nodes. From the API server this needs the RBAC rule `list nodes`. */
+  async listNodes(options: ListNodesOptions = {}): Promise<Node[]> {
+    const nodes = this.#nodes;
+    if (!nodes?.list) throw new TypeError("Cannot list nodes: give apiServer, or nodes that have a list method");
+    return await this.#within(options, (signal) => abortable(nodes.list!({ ...options, signal }), signal));
+  }
+
+  /** How to reach a node's kubelet directly. The transports belong to this client, and close with it. */
+  async connectionInfo(node: string | Node, options: CallOptions = {}): Promise<ConnectionInfo> {
+    const name = nameOf(node);
+    return await this.#within(options, (signal) => this.#direct.connectionInfo(node, signal)).catch((error) => {
+      throw locate(error, name, undefined);
+    });
+  }
+
+  /** Probes a node's kubelet. For a bare host, use `client.at(host).healthCheck()`. */
+  async healthCheck(node: string | Node, options: CallOptions = {}): Promise<ProbeResult> {
+    return await this.node(node).healthCheck(options);
+  }
+
+  /**
+   * Runs one call over many nodes, and yields a value or an error for each as it arrives. When a node's time runs
+   * out, or the loop is left, its calls are aborted and so is the `signal` given to `call`.
+   *
+   * @example
+   * ```ts
+   * import { KubeletClient } from "@kube-ts/kubelet-client";
+   * import { ApiServerSimulator, KubeletSimulator } from "@kube-ts/kubelet-client/testing";
+   *
+   * await using api = await new ApiServerSimulator({ kubelets: [new KubeletSimulator()] }).listen();
+   * await using client = new KubeletClient({ apiServer: { url: api.url } });
+   * for await (const result of client.fleet(await client.listNodes(), (kubelet) => kubelet.statsSummary())) {
+   *   console.log(result.node, result.ok ? result.value.node.memory?.workingSetBytes : result.error.message);
+   * }
+   * ```
+   */
+  fleet<T>(
+    nodes: Iterable<string | Node>,
+    call: (kubelet: Kubelet, signal: AbortSignal) => T | Promise<T>,
+    options: FleetOptions = {},
+  ): AsyncGenerator<FleetResult<T>, void> {
+    const timeoutMs = options.timeoutMs ?? this.#limits.timeoutMs;
+    const limits = { ...this.#limits, timeoutMs };
+    const visit = (node: string | Node, signal: AbortSignal) => call(this.#bind(node, options, limits, signal), signal);
+    return overFleet(nodes, visit, { ...options, timeoutMs });
+  }
+
+  /** Ends every connection and stream. Later calls fail with `Closed`. */
+  async close(): Promise<void> {
+    await Promise.all([this.#direct.close(), this.#apiServer?.close()]);
+  }
+
+  /** The same as {@linkcode KubeletClient.close}. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #bind(
+    node: string | Node,
+    { readOnly = false }: KubeletOptions,
+    limits = this.#limits,
+    scope?: AbortSignal,
+  ): Kubelet {
+    if (readOnly && this.#proxy) throw new TypeError('Cannot use the read-only port via "apiServer"');
+    const route = this.#proxy?.routeTo(nameOf(node)) ?? this.#direct.routeTo(node, readOnly);
+    return bindKubelet(new Caller(route, limits, scope));
+  }
+
+  async #within<T>(options: CallOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const deadline = new Deadline([options.signal], options.timeoutMs ?? this.#limits.timeoutMs);
+    try {
+      return await work(deadline.signal);
+    } finally {
+      deadline.release();
+    }
+  }
+}

@@ -1,0 +1,56 @@
+/**
+ * A client for the kubelet API: health, pods, stats, metrics, logs, `exec` and port forwarding, for one node or a
+ * fleet, directly or through the API server. Certificates are verified unless that is turned off by name.
+ *
+ * @example
+ * ```ts
+ * import { KubeletClient } from "@kube-ts/kubelet-client";
+ * import { KubeletSimulator } from "@kube-ts/kubelet-client/testing";
+ *
+ * await using server = await new KubeletSimulator().listen();
+ * await using client = new KubeletClient();
+ * const { node } = await client.at(server.url).statsSummary();
+ * console.log(node.nodeName, node.cpu?.usageNanoCores);
+ * ```
+ *
+ * @module
+ */
+export { KubeletClient, type KubeletClientOptions, type KubeletOptions } from "./client.ts";
+export {
+  isForbidden,
+  isNotFound,
+  isTimeout,
+  isUnauthorized,
+  isUnreachable,
+  KubeletError,
+  type KubeletErrorOptions,
+  type KubeletErrorReason,
+} from "./errors.ts";
+
+export { stringifyExact } from "./api/json.ts";
+export type * from "./api/objects.ts";
+export type * from "./api/summary.ts";
+
+export type { StreamOptions } from "./calls/caller.ts";
+export type { LogLineOptions, LogOptions } from "./calls/container_logs.ts";
+export type { HealthChecker, Healthz, HealthzOptions, ProbeResult } from "./calls/health.ts";
+export type * from "./calls/kubelet.ts";
+export type { NodeLogQueryOptions } from "./calls/node_logs.ts";
+
+export { parseMetrics, type ParseMetricsOptions, parseMetricsStream } from "./metrics/parser.ts";
+export type * from "./metrics/types.ts";
+
+export type { ApiServerOptions } from "./nodes/api_server.ts";
+export type { ConnectionInfo, ConnectionInfoGetter, DirectOptions } from "./nodes/direct.ts";
+export type { FleetOptions, FleetResult } from "./nodes/fleet.ts";
+export type { ListNodesOptions, NodeGetter } from "./nodes/node_getter.ts";
+
+export type { ExecOptions } from "./streams/exec.ts";
+export type { ForwardedPort } from "./streams/port_forward.ts";
+export type { ExecOutput, ExecSession, TerminalSize } from "./streams/session.ts";
+
+export { httpConnectDialer, type HttpConnectOptions } from "./transport/connect_proxy.ts";
+export type { CallOptions } from "./transport/deadline.ts";
+export type { Fetch } from "./transport/fetch_sender.ts";
+export { createTransport } from "./transport/transport.ts";
+export type * from "./transport/types.ts";

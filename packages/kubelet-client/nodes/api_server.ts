@@ -1,0 +1,74 @@
+import { isObject, parseList, parseObject } from "../api/json.ts";
+import type { Node } from "../api/objects.ts";
+import { nodePath } from "../api/paths.ts";
+import { Caller, type Endpoint, fixedRoute, type Limits, type Route } from "../calls/caller.ts";
+import { isNotFound } from "../errors.ts";
+import { chooseDialer } from "../transport/connector.ts";
+import type { Fetch } from "../transport/fetch_sender.ts";
+import { httpUrl } from "../transport/request.ts";
+import { HttpTransport } from "../transport/transport.ts";
+import type { TransportOptions } from "../transport/types.ts";
+import type { ListNodesOptions, NodeGetter } from "./node_getter.ts";
+
+const PAGE_SIZE = 500;
+
+/** How to reach the API server, and the credentials for it. */
+export interface ApiServerOptions extends TransportOptions {
+  /** Its address, with any path prefix. */
+  url: string | URL;
+  /**
+   * Sends every request except WebSockets, and then answers for TLS and dialling itself.
+   * Default: the global `fetch`, unless `tls` or a dialer is given.
+   */
+  fetch?: Fetch | undefined;
+}
+
+/** The API server, as a source of nodes and as a way to their kubelets. */
+export class ApiServer implements NodeGetter {
+  readonly #transport: HttpTransport;
+  readonly #endpoint: Endpoint;
+  readonly #caller: Caller;
+
+  constructor(options: ApiServerOptions, limits: Limits) {
+    const url = httpUrl(options.url, "apiServer.url");
+    const dial = chooseDialer(options);
+    const plain = !dial && Object.values(options.tls ?? {}).every((value) => value === undefined);
+    const send = options.fetch ?? (plain ? (input, init) => fetch(input, init) : undefined);
+    this.#transport = new HttpTransport({ ...options, dial, egressLookup: undefined }, send);
+    this.#endpoint = { base: url.origin + url.pathname.replace(/\/+$/, ""), transport: this.#transport };
+    const timeoutMs = options.timeoutMs ?? limits.timeoutMs;
+    this.#caller = new Caller(fixedRoute(undefined, this.#endpoint), { ...limits, timeoutMs });
+  }
+
+  async get(name: string, options: { signal: AbortSignal }): Promise<Node | undefined> {
+    const parse = (text: string) => parseObject<Node>(text, "a Node", (node) => isObject(node.metadata));
+    try {
+      return await this.#caller.buffered({ path: nodePath(name) }, options, parse);
+    } catch (error) {
+      if (isNotFound(error)) return undefined;
+      throw error;
+    }
+  }
+
+  async list(options: ListNodesOptions): Promise<Node[]> {
+    type Page = { items: Node[]; metadata?: { continue?: string } };
+    const nodes: Node[] = [];
+    let next: string | undefined;
+    do {
+      const query = { limit: PAGE_SIZE, labelSelector: options.labelSelector, continue: next };
+      const call = { path: "/api/v1/nodes", query, headers: { "accept-encoding": "gzip" } };
+      const page = await this.#caller.buffered(call, options, (text) => parseList<Page>(text, "a NodeList"));
+      nodes.push(...page.items);
+      next = page.metadata?.continue || undefined;
+    } while (next);
+    return nodes;
+  }
+
+  routeTo(node: string): Route {
+    return fixedRoute(node, this.#endpoint, `${nodePath(node)}/proxy`);
+  }
+
+  close(): Promise<void> {
+    return this.#transport.close();
+  }
+}

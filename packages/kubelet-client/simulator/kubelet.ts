@@ -1,0 +1,160 @@
+import { stringifyExact } from "../api/json.ts";
+import type { ContainerRef, Node } from "../api/objects.ts";
+import { ContainerLog } from "./container_log.ts";
+import { healthPage, metricsPage, nodeLogPage, notFound, plain } from "./pages.ts";
+import { forward, run, session } from "./processes.ts";
+import {
+  listen,
+  type ListenOptions,
+  type Responder,
+  type SimulatorServer,
+  type Upgrade,
+  withoutUpgrade,
+} from "./server.ts";
+import {
+  containersOf,
+  type KubeletSimulatorOptions,
+  NODE_CAPACITY,
+  podObject,
+  type SimulatedPod,
+  summaryOf,
+} from "./state.ts";
+
+/** A simulated kubelet that is listening. */
+export interface KubeletServer extends SimulatorServer {
+  /** A Node that reports this server's address and port. */
+  readonly node: Node;
+}
+
+/** Each simulator's routes without its token check, for the API server's simulator, which is trusted. */
+export const trustedRoutes: WeakMap<KubeletSimulator, Responder> = new WeakMap();
+
+export function nodeObject(name: string, address: string, port: number): Node {
+  const status = {
+    addresses: [{ type: "InternalIP", address }],
+    daemonEndpoints: { kubeletEndpoint: { Port: port } },
+    capacity: { ...NODE_CAPACITY },
+    allocatable: { ...NODE_CAPACITY },
+    conditions: [{ type: "Ready", status: "True" }],
+  };
+  return { metadata: { name }, status };
+}
+
+function json(value: unknown): Response {
+  return new Response(stringifyExact(value), { headers: { "content-type": "application/json" } });
+}
+
+/**
+ * A small kubelet for tests. It runs nothing: pods are records, and processes are played by a function.
+ * Change its fields at any time.
+ *
+ * @example
+ * ```ts
+ * import { KubeletClient } from "@kube-ts/kubelet-client";
+ * import { KubeletSimulator } from "@kube-ts/kubelet-client/testing";
+ *
+ * const simulator = new KubeletSimulator({ pods: [{ name: "web" }] });
+ * const container = { namespace: "default", pod: "web", container: "main" };
+ * simulator.appendLog(container, "started");
+ * await using server = await simulator.listen();
+ * await using client = new KubeletClient();
+ * for await (const line of client.at(server.url).containerLogLines(container)) console.log(line);
+ * ```
+ */
+export class KubeletSimulator {
+  readonly #options: KubeletSimulatorOptions;
+  readonly #logs = new Map<string, ContainerLog>();
+  readonly #startTime = new Date().toISOString().replace(/\.\d+/, "");
+  /** The name of its node. */
+  readonly nodeName: string;
+  /** Its pods. */
+  pods: SimulatedPod[];
+  /** The bearer token that it requires, if any. */
+  token: string | undefined;
+  /** Whether each health check passes. */
+  checks: Record<string, boolean> = { ping: true, log: true, syncloop: true };
+  /** Answers a request without a socket. WebSockets need {@linkcode KubeletSimulator.listen}. */
+  readonly handler = (request: Request): Promise<Response> => withoutUpgrade(this.#respond(request));
+
+  /** Makes a kubelet that is not yet listening. */
+  constructor(options: KubeletSimulatorOptions = {}) {
+    this.#options = options;
+    this.nodeName = options.nodeName ?? "node1";
+    this.pods = [...options.pods ?? []];
+    this.token = options.token;
+    trustedRoutes.set(this, (request) => this.#route(request));
+  }
+
+  /** Adds lines to a container's log, and sends them to those who follow it. */
+  appendLog(container: ContainerRef, ...lines: string[]): void {
+    for (const line of lines) this.#logOf(container).append(line);
+  }
+
+  /** Serves it on loopback. */
+  async listen(options: ListenOptions = {}): Promise<KubeletServer> {
+    const server = await listen((request) => this.#respond(request), options);
+    return { ...server, node: nodeObject(this.nodeName, server.hostname, server.port) };
+  }
+
+  #logOf({ namespace, pod, container }: ContainerRef): ContainerLog {
+    const key = `${namespace}/${pod}/${container}`;
+    if (!this.#logs.has(key)) this.#logs.set(key, new ContainerLog());
+    return this.#logs.get(key)!;
+  }
+
+  async #respond(request: Request): Promise<Response | Upgrade> {
+    const allowed = this.token === undefined || request.headers.get("authorization") === `Bearer ${this.token}`;
+    return allowed ? await this.#route(request) : plain(401, "Unauthorized");
+  }
+
+  async #route({ url, method }: Request): Promise<Response | Upgrade> {
+    const { pathname, searchParams: query } = new URL(url);
+    const [, route = "", ...rest] = pathname.split("/").map(decodeURIComponent);
+    if ((route === "run" || route === "checkpoint") !== (method === "POST")) {
+      return plain(405, "405: Method Not Allowed");
+    }
+    const running = this.pods.filter((pod) => (pod.phase ?? "Running") === "Running");
+    const summary = () => summaryOf(running, this.nodeName, this.#startTime);
+    const list = (pods: SimulatedPod[]) => {
+      const items = pods.map((pod) => podObject(pod, this.nodeName, this.#startTime));
+      return json({ kind: "PodList", apiVersion: "v1", metadata: {}, items: items.length > 0 ? items : null });
+    };
+    switch (route) {
+      case "healthz":
+        return healthPage(this.checks, rest[0], query);
+      case "pods":
+        return list(this.pods);
+      case "runningpods":
+        return list(running);
+      case "stats":
+        return rest[0] === "summary" ? json(summary()) : notFound();
+      case "configz":
+        return json({ kubeletconfig: { port: 10250, maxPods: Number(NODE_CAPACITY.pods) } });
+      case "metrics":
+        return metricsPage(rest.join("/"), summary(), this.checks);
+      case "logs":
+        return nodeLogPage(this.#options.nodeLogs ?? {}, rest.join("/"));
+      default:
+        return await this.#podRoute(route, rest, query);
+    }
+  }
+
+  async #podRoute(route: string, names: string[], query: URLSearchParams): Promise<Response | Upgrade> {
+    if (!["containerLogs", "exec", "attach", "run", "checkpoint", "portForward"].includes(route)) return notFound();
+    const [namespace = "", pod = "", container = ""] = names, ref = { namespace, pod, container };
+    const found = this.pods.find((it) => it.name === pod && (it.namespace ?? "default") === namespace);
+    if (!found) return plain(404, `pod "${pod}" does not exist`);
+    if (route === "portForward") return forward(this.#options, { namespace, pod }, Number(query.get("port")));
+    if (!containersOf(found).includes(container)) {
+      const status = route === "containerLogs" || route === "checkpoint" ? 404 : 500;
+      return plain(status, `container "${container}" not found in pod "${pod}"`);
+    }
+    if (route === "containerLogs") {
+      if (query.get("previous") !== "true") return new Response(this.#logOf(ref).read(query));
+      return plain(400, `previous terminated container "${container}" in pod "${pod}" not found`);
+    }
+    if (route === "run") return await run(this.#options, ref, query.get("cmd") ?? "");
+    if (route !== "checkpoint") return session(this.#options, ref, query);
+    return json({ items: [`/var/lib/kubelet/checkpoints/checkpoint-${pod}_${namespace}-${container}.tar`] });
+  }
+}

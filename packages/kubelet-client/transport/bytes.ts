@@ -1,0 +1,102 @@
+import { KubeletError } from "../errors.ts";
+
+export function concat(chunks: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
+  let offset = 0;
+  for (const chunk of chunks) {
+    whole.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return whole;
+}
+
+/** Reads until the stream ends or passes `maxBytes`, and cancels the rest. */
+export async function readUpTo(
+  stream: ReadableStream<Uint8Array> | null,
+  maxBytes: number,
+): Promise<{ bytes: Uint8Array; complete: boolean }> {
+  const chunks: Uint8Array[] = [];
+  const reader = stream?.getReader();
+  let size = 0;
+  while (reader) {
+    const { done, value } = await reader.read();
+    if (done) break;
+    chunks.push(value);
+    if ((size += value.length) > maxBytes) {
+      await reader.cancel();
+      return { bytes: concat(chunks).subarray(0, maxBytes), complete: false };
+    }
+  }
+  return { bytes: chunks.length === 1 ? chunks[0]! : concat(chunks), complete: true };
+}
+
+export function tooLarge(what: string, maxBytes: number, option?: string): KubeletError {
+  return new KubeletError("TooLarge", `${what} is over the limit of ${maxBytes} bytes${option ? ` (${option})` : ""}`);
+}
+
+/** Reads a whole stream, or fails as soon as it passes `maxBytes`. */
+export async function readAll(stream: ReadableStream<Uint8Array> | null, maxBytes: number): Promise<Uint8Array> {
+  const { bytes, complete } = await readUpTo(stream, maxBytes);
+  if (!complete) throw tooLarge("the reply", maxBytes, "maxResponseBytes");
+  return bytes;
+}
+
+/** Where the chunks of a body come from. */
+export interface ChunkSource {
+  /** The next chunk, or nothing at the end. */
+  next(): Promise<Uint8Array | undefined>;
+  /** Called once: at the end (`complete`), or after a failure, an abort or a cancellation. */
+  finish(complete: boolean): void;
+  /** Replaces an error before the reader sees it. */
+  explain?(error: unknown): unknown;
+}
+
+/** A stream that reads its source only on demand, and fails as soon as the signal aborts. */
+export function streamOf(source: ChunkSource, signal: AbortSignal): ReadableStream<Uint8Array> {
+  let controller: ReadableStreamDefaultController<Uint8Array>;
+  let finished = false;
+  const finish = (complete: boolean) => {
+    if (finished) return;
+    finished = true;
+    signal.removeEventListener("abort", abort);
+    source.finish(complete);
+  };
+  const fail = (error: unknown) => {
+    if (!finished) controller.error(source.explain?.(error) ?? error);
+    finish(false);
+  };
+  const abort = () => fail(signal.reason);
+  return new ReadableStream({
+    start(given) {
+      controller = given;
+      if (signal.aborted) abort();
+      else signal.addEventListener("abort", abort);
+    },
+    pull: () =>
+      source.next().then((chunk) => {
+        if (finished) return;
+        if (chunk) return controller.enqueue(chunk);
+        finish(true);
+        controller.close();
+      }, fail),
+    cancel: () => finish(false),
+  }, { highWaterMark: 0 });
+}
+
+/** Passes a stream on through {@linkcode streamOf}, with hooks. */
+export function relay(
+  stream: ReadableStream<Uint8Array> | null,
+  signal: AbortSignal,
+  hooks: Omit<ChunkSource, "next"> & { watch?<T>(read: Promise<T>): Promise<T> },
+): ReadableStream<Uint8Array> {
+  const reader = stream?.getReader();
+  const next = async () => (await reader?.read())?.value;
+  return streamOf({
+    ...hooks,
+    next: () => hooks.watch?.(next()) ?? next(),
+    finish(complete) {
+      if (!complete) reader?.cancel().catch(() => {});
+      hooks.finish(complete);
+    },
+  }, signal);
+}
