@@ -48,12 +48,12 @@ export function httpConnectDialer(options: HttpConnectOptions): Dialer {
         reply += chunk.toString("latin1");
         const end = reply.indexOf("\r\n\r\n");
         if (end < 0 && reply.length <= MAX_REPLY_BYTES) return;
-        socket.off("data", read);
+        socket.off("data", read).pause();
         // In HTTP and in TLS the client speaks first, so nothing may follow the proxy's reply.
         if (/^HTTP\/1\.[01] 2\d\d\b/.test(reply) && end + 4 === reply.length) resolve();
         else reject(new Error(`the proxy answered "${printable(reply.split("\r")[0]!, 100)}"`));
       };
-      socket.on("data", read).on("error", reject);
+      socket.on("data", read).on("error", reject).resume();
       socket.once("close", () => reject(new Error("the proxy closed the connection")));
       socket.write(`CONNECT ${target} HTTP/1.1\r\nhost: ${target}\r\n${fields}\r\n`, "latin1");
     });

@@ -20,9 +20,9 @@ export async function established<T extends Duplex>(socket: T, ready: string, si
   }
 }
 
-/** Connects over TCP or to a Unix socket. */
+/** Connects over TCP or to a Unix socket. The socket is paused: early Deno cannot add TLS to one that is being read. */
 export async function openSocket(address: NetConnectOpts, signal: AbortSignal): Promise<Socket> {
-  const socket = await established((await (net ??= import("node:net"))).connect(address), "connect", signal);
+  const socket = await established((await (net ??= import("node:net"))).connect(address).pause(), "connect", signal);
   // Keep-alive probes find a node that vanished while a stream was quiet.
   return "path" in address ? socket : socket.setNoDelay(true).setKeepAlive(true, 30_000);
 }

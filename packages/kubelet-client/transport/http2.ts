@@ -33,6 +33,11 @@ export class Http2Session {
     hold(link, false);
   }
 
+  /** False as soon as the connection has failed, which is before `retire` is called. */
+  get usable(): boolean {
+    return !this.#session.destroyed && !this.#session.closed;
+  }
+
   destroy(): void {
     this.#session.destroy();
     this.#link.source.destroy();

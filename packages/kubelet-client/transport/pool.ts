@@ -73,7 +73,7 @@ export class Pool {
   }
 
   #take(key: string): Wire | Http2Session | undefined {
-    for (const [session, sessionKey] of this.#sessions) if (sessionKey === key) return session;
+    for (const [session, sessionKey] of this.#sessions) if (sessionKey === key && session.usable) return session;
     const stale = Date.now() - MAX_IDLE_MS;
     while (this.#idle[0] && this.#idle[0].since < stale) this.#idle.shift()!.wire.destroy();
     const index = this.#idle.findLastIndex((entry) => entry.key === key);

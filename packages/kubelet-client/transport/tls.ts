@@ -4,12 +4,12 @@ import { type TlsMaterial, tlsMaterial } from "../credentials/pem.ts";
 import { hasReason, KubeletError, messageOf } from "../errors.ts";
 import { established } from "./dial.ts";
 import type { Origin } from "./request.ts";
-import { explainTlsError } from "./tls_errors.ts";
+import { explainTlsError, unexplainedTlsError } from "./tls_errors.ts";
 import type { TlsOptions } from "./types.ts";
 import type { Link } from "./wire.ts";
 
 const denoVersion = (globalThis as { Deno?: { version: { deno: string } } }).Deno?.version.deno;
-/** Early Deno runs `node:tls` only over a real socket, and verifies on the first write rather than on connecting. */
+/** Early Deno runs `node:tls` only over a real socket, and shows a failed handshake only by a null `alpnProtocol`. */
 const EARLY_DENO = /^2\.[0-6]\./.test(denoVersion ?? "");
 
 const load = () => Promise.all([import("node:tls"), import("node:net"), import("node:stream")]);
@@ -84,6 +84,10 @@ export class TlsPolicy {
         const beneath = EARLY_DENO || (!denoVersion && source instanceof net.Socket);
         const socket = tls.connect({ ...options, socket: beneath ? source : interpose(stream.Duplex, source) });
         await established(socket, "secureConnect", signal);
+        if (EARLY_DENO && socket.alpnProtocol === null) {
+          socket.destroy();
+          throw unexplainedTlsError(name, material.ca !== undefined);
+        }
         return { socket, source: beneath ? socket : source, explain };
       } catch (cause) {
         source.destroy();
