@@ -11,7 +11,7 @@ export const DEFAULT_ENDPOINT = "http://169.254.169.254";
 
 /** Options of an `ImdsClient`. */
 export interface ImdsClientOptions {
-  /** The service's base URL. Defaults to {@linkcode DEFAULT_ENDPOINT}. */
+  /** The service's base URL, in plain HTTP. Defaults to {@linkcode DEFAULT_ENDPOINT}. */
   endpoint?: string | URL | undefined;
   /**
    * Limit on each call, retries included. Defaults to 90 s, which outlasts an update of the service, and to 130 s for
@@ -40,8 +40,8 @@ function baseUrlOf(endpoint: string | URL): string {
   const text = String(endpoint);
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.username || url?.password) throw new TypeError("Cannot use an endpoint that holds a user name or password");
-  if (!url || !/^https?:$/.test(url.protocol) || url.search || url.hash) {
-    throw new TypeError(`Cannot use endpoint ${JSON.stringify(text)}: expected an http or https URL with no query`);
+  if (!url || url.protocol !== "http:" || url.search || url.hash) {
+    throw new TypeError(`Cannot use endpoint ${JSON.stringify(text)}: expected an http:// URL with no query`);
   }
   return url.origin + url.pathname.replace(/(\/metadata)?\/*$/, "");
 }

@@ -31,8 +31,14 @@ async function relay(handler: Handler, incoming: IncomingMessage, outgoing: Serv
 export async function serve(handler: Handler, port: number): Promise<Listener> {
   const hostname = "127.0.0.1";
   if (typeof Deno !== "undefined") {
-    const server = Deno.serve({ hostname, port, onListen() {} }, handler);
-    return { url: `http://${hostname}:${server.addr.port}`, close: () => server.shutdown() };
+    // Not shutdown(), which waits for clients, and on Deno 2.5 may wait for ever for one that has gone.
+    const stop = new AbortController();
+    const server = Deno.serve({ hostname, port, signal: stop.signal, onListen() {} }, handler);
+    const close = () => {
+      stop.abort();
+      return server.finished;
+    };
+    return { url: `http://${hostname}:${server.addr.port}`, close };
   }
   const { createServer } = await import("node:http");
   const server = createServer((incoming, outgoing) =>

@@ -1,4 +1,5 @@
-import type { AgentOptions, IncomingMessage } from "node:http";
+import { readResponse } from "./http_response.ts";
+import { type Connect, connect } from "./socket.ts";
 
 /** The part of `fetch` that the client uses. */
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
@@ -10,56 +11,34 @@ export function localAddressOf(response: Response): string | undefined {
   return localAddresses.get(response);
 }
 
-function toResponse(message: IncomingMessage): Response {
-  const status = message.statusCode ?? 0;
-  const headers = Object.entries(message.headers).map(([name, value]): [string, string] => [name, String(value)]);
-  if ([204, 205, 304].includes(status)) {
-    message.destroy();
-    return new Response(null, { status, headers });
-  }
-  const chunks: AsyncIterator<Uint8Array> = message[Symbol.asyncIterator]();
-  const body = new ReadableStream<Uint8Array>({
-    async pull(controller) {
-      const { done, value } = await chunks.next();
-      if (done) controller.close();
-      else controller.enqueue(value);
-    },
-    cancel: () => void message.destroy(),
-  });
-  return new Response(body, { status, headers });
+function requestText({ host, pathname, search }: URL, { method = "GET", headers, body }: RequestInit): string {
+  const lines = [`${method} ${pathname}${search} HTTP/1.1`, `host: ${host}`, "connection: close"];
+  new Headers(headers).forEach((value, name) => lines.push(`${name}: ${value}`));
+  if (body) lines.push(`content-length: ${new TextEncoder().encode(String(body)).length}`);
+  return `${lines.join("\r\n")}\r\n\r\n${body ?? ""}`;
 }
 
 /**
- * One request on a connection of its own, never through a proxy. The global `fetch` will not do: Deno's obeys
- * `HTTP_PROXY`, which would hand tokens to the proxy, and neither it nor Node's tells the local address.
+ * One plain HTTP request, with a text body at most, on a connection of its own.
+ *
+ * It uses a bare socket because no runtime's HTTP client will do. Deno's `fetch` obeys `HTTP_PROXY`, which would hand
+ * tokens to the proxy, and no `fetch` tells the local address. Deno 2.9's `node:http` obeys `NODE_USE_ENV_PROXY` even
+ * with a private agent, and Deno 2.5's crashes the process when a stalled reply is abandoned.
  */
-export const directFetch: Fetch = async (url, { method, headers, body, signal }) => {
-  const { Agent, request } = await (url.startsWith("https:") ? import("node:https") : import("node:http"));
+export async function directFetch(address: string, init: RequestInit, open: Connect = connect): Promise<Response> {
+  const signal = init.signal ?? undefined;
   signal?.throwIfAborted();
-  // Without the empty proxyEnv, Deno applies NODE_USE_ENV_PROXY to every agent.
-  const agent = new Agent({ proxyEnv: {} } as AgentOptions);
-  return new Promise((resolve, reject) => {
-    const outgoing = request(url, { method, headers: Object.fromEntries(new Headers(headers)), agent });
-    signal?.addEventListener("abort", () => {
-      reject(signal.reason);
-      outgoing.destroy();
-    }, { once: true });
-    outgoing.on("error", (error) => {
-      Reflect.deleteProperty(error, "rawPacket"); // A parse error carries the reply's bytes, perhaps a token.
-      reject(error);
-    });
-    outgoing.on("close", () => reject(new Error("the connection closed before a reply")));
-    outgoing.on("response", (message) => {
-      try {
-        const response = toResponse(message);
-        const localAddress = outgoing.socket?.localAddress;
-        if (localAddress) localAddresses.set(response, localAddress);
-        resolve(response);
-      } catch (error) {
-        reject(error);
-        outgoing.destroy();
-      }
-    });
-    outgoing.end(body ?? undefined);
-  });
-};
+  const url = new URL(address);
+  const socket = await open(url.hostname.replace(/^\[|\]$/g, ""), Number(url.port || 80), signal);
+  signal?.addEventListener("abort", socket.close, { once: true });
+  try {
+    signal?.throwIfAborted();
+    await socket.write(new TextEncoder().encode(requestText(url, init)));
+    const response = await readResponse(socket.incoming, socket.close);
+    if (socket.localAddress) localAddresses.set(response, socket.localAddress);
+    return response;
+  } catch (error) {
+    socket.close();
+    throw error;
+  }
+}

@@ -1,5 +1,7 @@
-import { assertEquals, assertStringIncludes } from "#assert";
+import { assertEquals, assertRejects, assertStringIncludes } from "#assert";
 import { fixture, outputOf, rawServer, spawnDeno } from "../testdata/fixture.ts";
+import { directFetch, localAddressOf } from "./direct_fetch.ts";
+import { connect, connectNode } from "./socket.ts";
 
 const SCRIPT = import.meta.resolve("../testdata/every_call.ts");
 
@@ -21,3 +23,21 @@ Deno.test("a missing permission is named, and is not taken for being off Azure",
   assertEquals([code, f.times()], [1, []]);
   assertStringIncludes(stderr, `Deno needs --allow-net=${new URL(f.simulator.url).host}`);
 });
+
+for (const [runtime, open] of Object.entries({ Deno: connect, Node: connectNode })) {
+  Deno.test(`directFetch posts, tells its address and hangs up on abort, over ${runtime}'s sockets`, async () => {
+    await using echo = Deno.serve(
+      { hostname: "127.0.0.1", port: 0, onListen() {} },
+      (request) => new Response(request.body),
+    );
+    const response = await directFetch(`http://127.0.0.1:${echo.addr.port}/`, { method: "POST", body: "é" }, open);
+    assertEquals([await response.text(), localAddressOf(response)], ["é", "127.0.0.1"]);
+
+    await using stalled = rawServer("HTTP/1.1 200 OK\r\n\r\n{", { hold: true });
+    const controller = new AbortController();
+    const reading = (await directFetch(stalled.url, { signal: controller.signal }, open)).text().catch(() => {});
+    controller.abort();
+    await Promise.all([reading, ...stalled.served]);
+    await assertRejects(() => directFetch(stalled.url, { signal: controller.signal }, open), DOMException);
+  });
+}

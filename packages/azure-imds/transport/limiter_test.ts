@@ -22,11 +22,11 @@ Deno.test("tokens have their own limit of twenty a second", async () => {
 
 Deno.test("at most five token requests run at once", async () => {
   const full = Promise.withResolvers<void>();
-  let running = 0, most = 0;
+  let running = 0, most = 0, timer: unknown;
   await using f = await fixture({
     async issueToken() {
       most = Math.max(most, ++running);
-      if (running === 5) setTimeout(full.resolve, 30);
+      if (running === 5) timer ??= setTimeout(full.resolve, 30);
       await full.promise;
       running--;
       return "token";

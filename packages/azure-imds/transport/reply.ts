@@ -94,8 +94,8 @@ export function statusError({ status, text }: Reply, endpoint: string, secret = 
 
 /** The error for a request that got no whole reply. */
 export function connectionError(cause: unknown, endpoint: string): ImdsError {
-  const { name, message } = cause instanceof Error ? cause : new Error(String(cause));
-  if (name === "NotCapable" || message.includes("--allow-net")) {
+  const { message } = cause instanceof Error ? cause : new Error(String(cause));
+  if (message.includes("--allow-net")) {
     const detail = `Deno needs --allow-net=${new URL(endpoint).host}`;
     return new ImdsError(detail, { reason: "PermissionDenied", endpoint, cause });
   }
