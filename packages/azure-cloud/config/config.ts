@@ -84,6 +84,14 @@ export interface LoadBalancerConfig {
   preConfiguredBackendPoolLoadBalancerTypes: "" | "internal" | "external" | "all";
   /** Whether machines refer to the pool, or the pool lists addresses. Default `nodeIPConfiguration`. */
   loadBalancerBackendPoolConfigurationType: "nodeIPConfiguration" | "nodeIP";
+  /** `shared` gives all Services of traffic policy Cluster one probe, of kube-proxy. Default `servicenodeport`. */
+  clusterServiceLoadBalancerHealthProbeMode: "servicenodeport" | "shared";
+  /** The port of that probe. Default 10256. */
+  clusterServiceSharedLoadBalancerHealthProbePort: number;
+  /** The path of that probe. Default `/healthz`. */
+  clusterServiceSharedLoadBalancerHealthProbePath: string;
+  /** Not implemented. While it has entries, load balancers are not changed. */
+  multipleStandardLoadBalancerConfigurations: unknown[];
   /** How many scale set instances are updated at once. Default 0: all. */
   putVMSSVMBatchSize: number;
 }

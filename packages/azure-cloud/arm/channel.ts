@@ -1,0 +1,168 @@
+import { isObject } from "../config/document.ts";
+import { AzureError, messageOf } from "../runtime/error.ts";
+import type { Reply } from "../runtime/http.ts";
+import { type CallOptions, type Logger, withDeadline } from "../runtime/waiting.ts";
+import type { Gate } from "./gate.ts";
+import { finishOperation } from "./long_operation.ts";
+import type { RequestMetric } from "./metric.ts";
+import { type ArmRequest, send, type Transport } from "./transport.ts";
+
+/** What one client talks through. */
+export interface ChannelOptions {
+  /** The client's name in metrics. */
+  name: string;
+  subscriptionId: string;
+  apiVersion: string;
+  transport: Transport;
+  reads: Gate;
+  writes: Gate;
+  retries?: ArmRequest["retries"];
+  closing: AbortSignal;
+  logger: Logger;
+  onRequest?: ((metric: RequestMetric) => void) | undefined;
+  /** Told the ID of each resource that may have changed. */
+  onWrite(id: string): void;
+}
+
+/** One operation, as a client describes it. */
+export interface Operation extends CallOptions {
+  verb: string;
+  /** The path, not yet encoded. */
+  segments: string[];
+  query?: Record<string, string> | undefined;
+  body?: unknown;
+  headers?: Record<string, string> | undefined;
+  retries?: ArmRequest["retries"];
+}
+
+const MAX_PAGES = 10_000;
+
+/** The core under every client: rate limit, throttling, paging, polling and metrics. It keeps JSON as it comes. */
+export class Channel {
+  readonly #options: ChannelOptions;
+
+  constructor(options: ChannelOptions) {
+    this.#options = options;
+  }
+
+  get subscriptionId(): string {
+    return this.#options.subscriptionId;
+  }
+
+  /** Reads one object. */
+  read<T>(operation: Operation, method: "GET" | "POST" = "GET"): Promise<T> {
+    const { transport, reads } = this.#options;
+    return this.#run(reads, method, operation, async (request) => objectOf<T>(request, await send(transport, request)));
+  }
+
+  /** Reads every page of a list. */
+  list<T>(operation: Operation): Promise<T[]> {
+    return this.#run(this.#options.reads, "GET", operation, async (request) => {
+      const invalid = (why: string, cause?: unknown) =>
+        new AzureError("InvalidResponse", `Cannot ${request.action}: ${why}`, { cause, retriable: true });
+      const pages: T[][] = [];
+      const seen = new Set<string>();
+      for (let url: unknown = request.url; typeof url === "string" && url !== "";) {
+        if (seen.has(url) || seen.size >= MAX_PAGES) throw invalid("its pages never end");
+        seen.add(url);
+        const reply = await send(this.#options.transport, { ...request, url }).catch((error) => {
+          // The first page showed that the collection exists: a later 404 must not make it look empty.
+          throw pages.length > 0 && error?.reason === "NotFound" ? invalid("a later page is missing", error) : error;
+        });
+        const page = objectOf<{ value?: T[]; nextLink?: unknown }>(request, reply);
+        if (!Array.isArray(page.value)) throw invalid("the reply holds no list");
+        pages.push(page.value);
+        url = page.nextLink;
+      }
+      return pages.flat();
+    });
+  }
+
+  /** Writes a resource, waits until Azure has finished, and gives the result. */
+  write<T>(method: "PUT" | "PATCH", operation: Operation): Promise<T> {
+    return this.#change(method, operation, async (request, final) => {
+      const { action, url, retries, signal } = request;
+      return objectOf<T>(
+        request,
+        final ?? await send(this.#options.transport, { action, url, retries, signal, method: "GET" }),
+      );
+    });
+  }
+
+  /** Deletes a resource or acts on it, and waits until Azure has finished. */
+  perform(method: "POST" | "DELETE", operation: Operation): Promise<void> {
+    return this.#change(method, operation, () => Promise.resolve());
+  }
+
+  #change<T>(
+    method: ArmRequest["method"],
+    operation: Operation,
+    result: (request: ArmRequest, final: Reply | undefined) => Promise<T>,
+  ): Promise<T> {
+    const { transport, writes, onWrite } = this.#options;
+    const id = `/${operation.segments.slice(0, method === "POST" ? -1 : undefined).join("/")}`;
+    let sent = false;
+    return this.#run(writes, method, operation, async (request) => {
+      sent = true;
+      return await result(request, await finishOperation(transport, request, await send(transport, request)));
+    }).finally(() => sent && onWrite(id)); // Even a write that failed may have been applied.
+  }
+
+  async #run<T>(
+    gate: Gate,
+    method: ArmRequest["method"],
+    operation: Operation,
+    task: (request: ArmRequest) => Promise<T>,
+  ): Promise<T> {
+    const { transport, closing, apiVersion } = this.#options;
+    const { verb, segments, body, headers, retries = this.#options.retries } = operation;
+    const action = `${verb} ${JSON.stringify(`/${segments.join("/")}`)}`;
+    if (!transport.authorizer) {
+      throw new AzureError("NoCredentials", `Cannot ${action}: the cloud config has no Azure credentials`);
+    }
+    const query = new URLSearchParams({ "api-version": apiVersion, ...operation.query });
+    const url = `${transport.endpoint}${segments.map((segment) => encode(action, segment)).join("/")}?${query}`;
+    const startedAt = transport.clock.now();
+    try {
+      const result = await withDeadline(action, operation, (signal) => {
+        gate.enter(action);
+        return task({ action, method, url, body, headers, retries, signal });
+      }, closing);
+      this.#report(operation, startedAt, "ok");
+      return result;
+    } catch (error) {
+      const { reason, status, retryAfterMs } = error instanceof AzureError ? error : {} as Partial<AzureError>;
+      if (status !== undefined && retryAfterMs !== undefined) gate.pause(retryAfterMs);
+      const outcome = reason === "RateLimited" ? "rateLimited" : reason === "Throttled" ? "throttled" : "error";
+      this.#report(operation, startedAt, outcome, status);
+      throw error;
+    }
+  }
+
+  #report({ verb, segments }: Operation, startedAt: number, outcome: RequestMetric["outcome"], status?: number): void {
+    const { name, transport, onRequest, logger } = this.#options;
+    try {
+      onRequest?.({
+        request: `${name}_${verb.replaceAll(" ", "_")}`,
+        resourceGroup: segments[2] === "resourceGroups" ? segments[3]!.toLowerCase() : "",
+        subscriptionId: segments[1]!,
+        durationMs: transport.clock.now() - startedAt,
+        outcome,
+        status,
+      });
+    } catch (error) {
+      logger.warn("The onRequest hook threw", { error: messageOf(error) });
+    }
+  }
+}
+
+/** An empty or dotted name would address the parent, whatever its encoding. */
+function encode(action: string, segment: string): string {
+  if (typeof segment === "string" && !/^\.{0,2}$/.test(segment)) return encodeURIComponent(segment);
+  throw new TypeError(`Cannot ${action}: a subscription, resource group or name is empty or only dots`);
+}
+
+function objectOf<T>({ action }: ArmRequest, { json, status }: Reply): T {
+  if (isObject(json)) return json as T;
+  throw new AzureError("InvalidResponse", `Cannot ${action}: the reply (status ${status}) is not a JSON object`);
+}

@@ -1,0 +1,123 @@
+import type { CallOptions } from "../runtime/waiting.ts";
+import type { Disk, ScaleSet, Snapshot, VirtualMachine, VirtualMachineSize } from "./compute_resources.ts";
+import type {
+  BackendAddressPool,
+  LoadBalancer,
+  NetworkInterface,
+  PublicIpAddress,
+  Route,
+  RouteTable,
+  SecurityGroup,
+  Subnet,
+} from "./network_resources.ts";
+import type { ChildRef, GroupRef, ParentRef, ResourceRef } from "./resource_id.ts";
+import type { FileShare, StorageAccount, StorageAccountKey } from "./storage_resources.ts";
+
+/** Options of a write. */
+export interface WriteOptions extends CallOptions {
+  /** Write only if the resource still has this ETag. Default: the body's `etag`, if it has one. */
+  ifMatch?: string | undefined;
+  /** Write only if the resource does not exist yet (`If-None-Match: *`). Default `false`. */
+  createOnly?: boolean | undefined;
+}
+
+/** The operations on one type of resource. Bodies are ARM's own JSON, so unknown fields survive a round trip. */
+export interface ResourceClient<T, Scope extends GroupRef = GroupRef> {
+  /** The subscription used where a reference names none. */
+  readonly subscriptionId: string;
+  /** The resource's ID. */
+  id(ref: Scope & { name: string }): string;
+  /** The resource, or `undefined` if ARM says that it does not exist. */
+  get(ref: Scope & { name: string }, options?: CallOptions): Promise<T | undefined>;
+  /** Every resource in the group or parent. A missing group is an error, but for load balancers and public IPs. */
+  list(scope: Scope, options?: CallOptions): Promise<T[]>;
+  /** Creates or replaces the resource, waits for the operation, and gives the result. */
+  put(ref: Scope & { name: string }, body: T, options?: WriteOptions): Promise<T>;
+  /** Changes the given fields, waits for the operation, and gives the result. */
+  patch(ref: Scope & { name: string }, body: T, options?: WriteOptions): Promise<T>;
+  /** Deletes the resource and waits for the operation. One that does not exist counts as deleted. */
+  delete(ref: Scope & { name: string }, options?: WriteOptions): Promise<void>;
+}
+
+/** A client for a resource that stands alone or belongs to a scale set instance. */
+export interface AddressClient<T> extends ResourceClient<T> {
+  /** Reads by ID, in either form. */
+  getById(id: string, options?: CallOptions): Promise<T | undefined>;
+  /** Every standalone one in the subscription. */
+  listAll(options?: CallOptions): Promise<T[]>;
+}
+
+/** The client for scale sets. */
+export interface ScaleSetClient extends ResourceClient<ScaleSet> {
+  /** Deletes instances. */
+  deleteInstances(ref: ResourceRef, instanceIds: readonly string[], options?: CallOptions): Promise<void>;
+  /** Stops instances and releases their hardware. */
+  deallocateInstances(ref: ResourceRef, instanceIds: readonly string[], options?: CallOptions): Promise<void>;
+  /** Starts instances. */
+  startInstances(ref: ResourceRef, instanceIds: readonly string[], options?: CallOptions): Promise<void>;
+}
+
+/** The client for scale set instances. With backoff on it also retries a 404, which replication lag can cause. */
+export interface ScaleSetVmClient extends ResourceClient<VirtualMachine, ParentRef> {
+  /** The instance with its instance view. `retryNotFound: false` takes the first 404 as the answer. */
+  get(
+    ref: ChildRef,
+    options?: CallOptions & { retryNotFound?: boolean | undefined },
+  ): Promise<VirtualMachine | undefined>;
+  /**
+   * Writes instances, `batchSize` at a time (default: all), and waits for every one. Several failures make one error,
+   * with an `AggregateError` as its cause.
+   */
+  putAll(
+    updates: readonly { ref: ChildRef; body: VirtualMachine }[],
+    options?: CallOptions & { batchSize?: number | undefined },
+  ): Promise<void>;
+}
+
+/** The client for storage accounts. */
+export interface StorageAccountClient extends ResourceClient<StorageAccount> {
+  /** The account's access keys. */
+  listKeys(ref: ResourceRef, options?: CallOptions): Promise<StorageAccountKey[]>;
+}
+
+/** The client for machine sizes. */
+export interface VmSizeClient {
+  /** The sizes on offer in a region. */
+  list(location: string, options?: CallOptions): Promise<VirtualMachineSize[]>;
+}
+
+/** The typed clients. Each has rate limits of its own, and the tenant and subscription that its resources are in. */
+export interface ArmClients {
+  /** Routes; the parent is a route table. */
+  routes: ResourceClient<Route, ParentRef>;
+  /** Subnets; the parent is a virtual network. */
+  subnets: ResourceClient<Subnet, ParentRef>;
+  /** Network interfaces. */
+  interfaces: AddressClient<NetworkInterface>;
+  /** Route tables. */
+  routeTables: ResourceClient<RouteTable>;
+  /** Load balancers. */
+  loadBalancers: ResourceClient<LoadBalancer>;
+  /** Backend pools; the parent is a load balancer, whose rate limits they share. */
+  backendPools: ResourceClient<BackendAddressPool, ParentRef>;
+  /** Public IP addresses. */
+  publicIps: AddressClient<PublicIpAddress>;
+  /** Network security groups. */
+  securityGroups: ResourceClient<SecurityGroup>;
+  /** Virtual machines. `get` includes the instance view. */
+  virtualMachines: ResourceClient<VirtualMachine>;
+  /** Storage accounts. */
+  storageAccounts: StorageAccountClient;
+  /** Managed disks. */
+  disks: ResourceClient<Disk>;
+  /** Snapshots. */
+  snapshots: ResourceClient<Snapshot>;
+  /** File shares; the parent is a storage account. They are never rate limited. */
+  fileShares: ResourceClient<FileShare, ParentRef>;
+  /** Scale sets. */
+  scaleSets: ScaleSetClient;
+  /** Scale set instances; the parent is a scale set, and the name an instance ID. */
+  scaleSetVms: ScaleSetVmClient;
+  /** Machine sizes. */
+  vmSizes: VmSizeClient;
+}

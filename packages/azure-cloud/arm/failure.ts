@@ -1,0 +1,74 @@
+/** From ARM's error replies to errors. */
+import { isObject } from "../config/document.ts";
+import { type ArmErrorBody, AzureError, type AzureErrorReason } from "../runtime/error.ts";
+import { oneLine, type Reply, retryAfterMs } from "../runtime/http.ts";
+
+const TRANSIENT_STATUSES = [408, 500, 502, 503, 504];
+const SUPERSEDED = "CanceledAndSupersededDueToAnotherOperation";
+/** Codes that come with a 404 and say nothing about the resource itself. */
+const MISDIRECTED =
+  /^(SubscriptionNotFound|InvalidResource(Type|Namespace)|InvalidApiVersion\w*|NoRegisteredProviderFound)$/i;
+const BY_STATUS: Record<number, AzureErrorReason> = {
+  401: "AuthenticationFailed",
+  403: "Forbidden",
+  409: "Conflict",
+  412: "PreconditionFailed",
+  429: "Throttled",
+};
+
+/** The error for a reply that is no success. */
+export function requestFailure(action: string, reply: Reply, now: number): AzureError {
+  const { status } = reply;
+  const body = errorBody(isObject(reply.json) ? reply.json.error ?? reply.json : undefined);
+  const wait = retryAfterMs(reply.headers, now);
+  // "Not found" can get a Node deleted, so it takes ARM's own word: a proxy's 404 page does not count.
+  const absent = status === 404 && body?.code !== undefined && !MISDIRECTED.test(body.code);
+  let reason = absent ? "NotFound" : BY_STATUS[status] ?? "RequestFailed";
+  if (body?.code === SUPERSEDED) reason = "PreconditionFailed";
+  if (wait !== undefined) reason = "Throttled";
+  const busy = body?.code === "AnotherOperationInProgress" || body?.code === "RetryableError";
+  return new AzureError(reason, `Cannot ${action}: status ${status}${describe(body)}`, {
+    status,
+    body,
+    retryAfterMs: wait,
+    retriable: TRANSIENT_STATUSES.includes(status) || busy || undefined,
+  });
+}
+
+/** The error for a long-running operation that ended in `state`. */
+export function operationFailure(action: string, state: string, error: unknown): AzureError {
+  const body = errorBody(error);
+  const message = `Cannot ${action}: the operation ended as ${oneLine(state)}${describe(body)}`;
+  if ([body, ...body?.details ?? []].some((part) => part?.code === SUPERSEDED)) {
+    return new AzureError("PreconditionFailed", message, { body });
+  }
+  const retriable = ["InternalServerError", "RetryableError"].includes(body?.code ?? "");
+  return new AzureError("OperationFailed", message, { body, retriable });
+}
+
+/** Whether the same request is worth repeating at once: the network failed, or the server did, asking for no pause. */
+export function isTransient(error: unknown): boolean {
+  if (!(error instanceof AzureError) || error.retryAfterMs !== undefined) return false;
+  return ["Unreachable", "Timeout"].includes(error.reason) || TRANSIENT_STATUSES.includes(error.status ?? 0);
+}
+
+/** Whether ARM says that a scale set has no such instance any more. */
+export function isInactiveInstance(error: unknown): boolean {
+  return error instanceof AzureError && /not an active Virtual Machine Scale Set VM instanceId/i.test(error.message);
+}
+
+function errorBody(value: unknown, depth = 0): ArmErrorBody | undefined {
+  if (!isObject(value) || depth > 4) return undefined;
+  const body: ArmErrorBody = {};
+  for (const field of ["code", "message", "target"] as const) {
+    if (typeof value[field] === "string") body[field] = value[field];
+  }
+  if (Array.isArray(value.details)) body.details = value.details.flatMap((part) => errorBody(part, depth + 1) ?? []);
+  return body;
+}
+
+function describe(body: ArmErrorBody | undefined): string {
+  const parts = [body, ...body?.details ?? []].map((part) => [part?.code, part?.message].filter(Boolean).join(": "));
+  const text = oneLine(parts.join(" ")).replace(/\.$/, "");
+  return text && `, ${text}`;
+}

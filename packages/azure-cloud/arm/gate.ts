@@ -1,0 +1,49 @@
+import type { Clock } from "@kube-ts/azure-imds";
+import { AzureError } from "../runtime/error.ts";
+
+/** A token bucket's size and refill rate. */
+export interface Rate {
+  perSecond: number;
+  burst: number;
+}
+
+/** Lets a client's reads, or its writes, through: unless Azure asked for a pause, or the bucket is empty. */
+export class Gate {
+  readonly #rate: Rate | undefined;
+  readonly #clock: Pick<Clock, "now">;
+  #tokens: number;
+  #filledAt: number;
+  #pausedUntil = 0;
+
+  constructor(rate: Rate | undefined, clock: Pick<Clock, "now">) {
+    this.#rate = rate;
+    this.#clock = clock;
+    this.#tokens = rate?.burst ?? 0;
+    this.#filledAt = clock.now();
+  }
+
+  /** Takes a token for one operation, or throws at once. */
+  enter(action: string): void {
+    const now = this.#clock.now();
+    if (now < this.#pausedUntil) {
+      const retryAfterMs = this.#pausedUntil - now;
+      const message = `Cannot ${action}: Azure asked for a pause, of which ${Math.ceil(retryAfterMs / 1000)} s remain`;
+      throw new AzureError("Throttled", message, { retryAfterMs });
+    }
+    if (!this.#rate) return;
+    const { perSecond, burst } = this.#rate;
+    this.#tokens = Math.min(burst, this.#tokens + Math.max(0, now - this.#filledAt) * perSecond / 1000);
+    this.#filledAt = now;
+    if (this.#tokens < 1) {
+      const retryAfterMs = Math.ceil((1 - this.#tokens) * 1000 / perSecond);
+      const message = `Cannot ${action}: the configured rate limit of ${perSecond} a second is used up`;
+      throw new AzureError("RateLimited", message, { retryAfterMs });
+    }
+    this.#tokens--;
+  }
+
+  /** Refuses every operation for that long. */
+  pause(ms: number): void {
+    this.#pausedUntil = Math.max(this.#pausedUntil, this.#clock.now() + ms);
+  }
+}

@@ -1,0 +1,84 @@
+/** Waits for the end of a write that ARM finishes in the background. */
+import { isObject } from "../config/document.ts";
+import { AzureError, isNotFound } from "../runtime/error.ts";
+import { type Reply, retryAfterMs } from "../runtime/http.ts";
+import { isTransient, operationFailure } from "./failure.ts";
+import { sameName } from "./resource_id.ts";
+import { type ArmRequest, send, type Transport } from "./transport.ts";
+
+const POLL_INTERVAL_MS = 5_000;
+const GIVE_UP_MS = 15 * 60_000;
+/** The write goes on whatever happens to a poll, so a few failed ones in a row are no reason to report failure. */
+const POLL_FAILURES = 3;
+
+/**
+ * Follows `first`, the reply to `request`, to the end of the operation.
+ * Gives the reply that holds the final resource, if one of those seen does.
+ */
+export async function finishOperation(
+  transport: Transport,
+  request: ArmRequest,
+  first: Reply,
+): Promise<Reply | undefined> {
+  const { action, method } = request;
+  const statusUrl = first.headers.get("azure-asyncoperation");
+  const location = first.headers.get("location");
+  const poll = (url: string, done: (reply: Reply) => boolean) => pollUntil(transport, request, first, url, done);
+  const writesResource = method === "PUT" || method === "PATCH";
+  if (statusUrl) {
+    if (first.status !== 202 && sameName(provisioningState(first), "Succeeded")) return undefined;
+    await poll(statusUrl, ({ json }) => {
+      if (isObject(json) && typeof json.status === "string") return hasEnded(action, json.status, json.error);
+      throw new AzureError("InvalidResponse", `Cannot ${action}: the operation's status is missing from the reply`);
+    });
+    return undefined;
+  }
+  if (location && first.status === 202) {
+    const last = await poll(location, ({ status }) => status !== 202);
+    return isObject(last.json) && "id" in last.json ? last : undefined;
+  }
+  if (!writesResource) return first;
+  const settled = (reply: Reply) => reply.status !== 202 && hasEnded(action, provisioningState(reply) ?? "Succeeded");
+  const last = settled(first) ? first : await poll(request.url, settled);
+  return isObject(last.json) ? last : undefined;
+}
+
+function provisioningState({ json }: Reply): string | undefined {
+  const state = isObject(json) && isObject(json.properties) ? json.properties.provisioningState : undefined;
+  return typeof state === "string" ? state : undefined;
+}
+
+function hasEnded(action: string, state: string, error?: unknown): boolean {
+  if (/^(failed|cancell?ed)$/i.test(state)) throw operationFailure(action, state, error);
+  return sameName(state, "Succeeded");
+}
+
+async function pollUntil(
+  transport: Transport,
+  { action, signal }: ArmRequest,
+  first: Reply,
+  url: string,
+  done: (reply: Reply) => boolean,
+): Promise<Reply> {
+  const { clock } = transport;
+  const deadline = clock.now() + GIVE_UP_MS;
+  let waitMs = retryAfterMs(first.headers, clock.now()) ?? 0;
+  for (let failures = 0; clock.now() + waitMs <= deadline;) {
+    if (waitMs > 0) await clock.sleep(waitMs, signal);
+    let reply: Reply;
+    try {
+      reply = await send(transport, { action, method: "GET", url, signal, retries: () => false });
+    } catch (error) {
+      if (!(error instanceof AzureError) || signal.aborted) throw error;
+      // A lost status says nothing about the resource, and must not pass for its absence.
+      if (isNotFound(error)) throw new AzureError("OperationFailed", error.message, { cause: error, retriable: true });
+      if (!(isTransient(error) || error.reason === "Throttled") || ++failures > POLL_FAILURES) throw error;
+      waitMs = error.retryAfterMs ?? POLL_INTERVAL_MS;
+      continue;
+    }
+    if (done(reply)) return reply;
+    failures = 0;
+    waitMs = retryAfterMs(reply.headers, clock.now()) ?? POLL_INTERVAL_MS;
+  }
+  throw new AzureError("Timeout", `Cannot ${action}: the operation has not ended within 15 minutes`);
+}

@@ -1,0 +1,86 @@
+import { isNotFound } from "../runtime/error.ts";
+import type { CallOptions } from "../runtime/waiting.ts";
+import type { Channel, Operation } from "./channel.ts";
+import type { ResourceClient, WriteOptions } from "./client_types.ts";
+import type { Resource } from "./resource.ts";
+import { type GroupRef, idSegments, TYPES } from "./resource_id.ts";
+
+/** What sets one type of resource apart. */
+export interface ResourceKind {
+  type: string;
+  getQuery?: Record<string, string>;
+  listQuery?: Record<string, string>;
+  /** Listing a group that does not exist gives nothing instead of an error. */
+  missingListIsEmpty?: boolean;
+}
+
+type AnyRef = GroupRef & { parent?: string; name?: string };
+
+/** Turns "not found" into `undefined`, and lets every other failure through. */
+export function unlessMissing(error: unknown): undefined {
+  if (!isNotFound(error)) throw error;
+}
+
+/** The operations that all resource types share. */
+export class BasicClient<T extends Resource, Scope extends GroupRef = GroupRef> implements ResourceClient<T, Scope> {
+  protected readonly channel: Channel;
+  protected readonly kind: ResourceKind;
+
+  constructor(channel: Channel, kind: ResourceKind) {
+    this.channel = channel;
+    this.kind = kind;
+  }
+
+  get subscriptionId(): string {
+    return this.channel.subscriptionId;
+  }
+
+  id(ref: Scope & { name: string }): string {
+    return `/${this.segments(ref, ref.name).join("/")}`;
+  }
+
+  get(ref: Scope & { name: string }, options?: CallOptions): Promise<T | undefined> {
+    return this.channel.read<T>({ ...this.operation("get", ref, options), query: this.kind.getQuery }).catch(
+      unlessMissing,
+    );
+  }
+
+  async list(scope: Scope, { signal, timeoutMs }: CallOptions = {}): Promise<T[]> {
+    const segments = this.segments(scope);
+    const items = this.channel.list<T>({ verb: "list", segments, query: this.kind.listQuery, signal, timeoutMs });
+    return await (this.kind.missingListIsEmpty ? items.catch(unlessMissing) : items) ?? [];
+  }
+
+  put(ref: Scope & { name: string }, body: T, options: WriteOptions = {}): Promise<T> {
+    return this.channel.write("PUT", {
+      ...this.operation("put", ref, options),
+      body,
+      headers: conditions(options, body),
+    });
+  }
+
+  patch(ref: Scope & { name: string }, body: T, options: WriteOptions = {}): Promise<T> {
+    const headers = conditions(options, body);
+    return this.channel.write("PATCH", { ...this.operation("patch", ref, options), body, headers });
+  }
+
+  delete(ref: Scope & { name: string }, options: WriteOptions = {}): Promise<void> {
+    const headers = conditions(options);
+    return this.channel.perform("DELETE", { ...this.operation("delete", ref, options), headers }).catch(unlessMissing);
+  }
+
+  protected operation(verb: string, ref: AnyRef, { signal, timeoutMs }: CallOptions = {}): Operation {
+    return { verb, segments: this.segments(ref, ref.name ?? ""), signal, timeoutMs };
+  }
+
+  private segments({ subscriptionId = this.subscriptionId, resourceGroup, parent = "" }: AnyRef, ...name: string[]) {
+    const { type } = this.kind;
+    const parents = type === TYPES.fileShare ? [parent, "default"] : type.split("/").length > 2 ? [parent] : [];
+    return idSegments(subscriptionId, resourceGroup, type, [...parents, ...name]);
+  }
+}
+
+function conditions({ ifMatch, createOnly }: WriteOptions, body?: Resource): Record<string, string> {
+  const etag = ifMatch ?? body?.etag;
+  return createOnly ? { "if-none-match": "*" } : etag ? { "if-match": etag } : {};
+}

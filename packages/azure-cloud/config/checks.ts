@@ -1,0 +1,99 @@
+/** The rules that concern more than one value. */
+import { credentialKind, usesNetworkTenant } from "../credentials/kind.ts";
+import { endpointProblem } from "../environment/endpoint.ts";
+import { ENVIRONMENT_NAMES, isAzureStackName, knownEnvironment } from "../environment/environment.ts";
+import type { Config, ConfigInput, RateLimitKey } from "./config.ts";
+import { CLIENT_KEYS } from "./keys.ts";
+import { type Findings, quote } from "./settings.ts";
+import { parseTags } from "./tags.ts";
+
+type Report = (key: keyof Config, message: string) => void;
+
+/** Adds what is wrong with `config`. `hasCredential` says that the caller brings a credential object. */
+export function checkConfig(config: Config, settings: ConfigInput, hasCredential: boolean, findings: Findings): void {
+  const problem: Report = (key, message) => findings.problems.push({ key, message });
+  const warn: Report = (key, message) => findings.warnings.push({ key, message });
+  checkEnvironment(config, problem, warn);
+  checkCredentials(config, hasCredential, problem, warn);
+  if (config.disableAvailabilitySetNodes && config.vmType !== "vmss") {
+    problem("disableAvailabilitySetNodes", "is only supported when vmType is vmss");
+  }
+  if (/[^\x20-\x7e]/.test(config.userAgent)) problem("userAgent", "must be printable ASCII");
+  // A misspelt SKU has been reported, and what follows from its default would only mislead.
+  if (!findings.problems.some(({ key }) => key === "loadBalancerSku")) {
+    checkLoadBalancers(config, settings, problem, warn);
+  }
+  for (const entry of parseTags(config.tags).skipped) {
+    warn("tags", `entry ${quote(entry)} is not key=value, and is skipped`);
+  }
+  for (const key of Object.keys(CLIENT_KEYS) as RateLimitKey[]) {
+    const { cloudProviderRateLimit, ...values } = settings[key] ?? {};
+    if (cloudProviderRateLimit === undefined && Object.values(values).some(Boolean)) {
+      warn(key, "lacks cloudProviderRateLimit: true, so this client is not limited");
+    }
+  }
+}
+
+function checkEnvironment(config: Config, problem: Report, warn: Report): void {
+  if (config.resourceManagerEndpoint) {
+    const fault = endpointProblem(config.resourceManagerEndpoint);
+    if (fault) problem("resourceManagerEndpoint", fault);
+  } else if (!knownEnvironment(config.cloud) && !isAzureStackName(config.cloud)) {
+    problem("cloud", `is ${quote(config.cloud)}, expected one of ${ENVIRONMENT_NAMES.join(", ")}`);
+  } else if (knownEnvironment(config.cloud)?.name === "AzureGermanCloud") {
+    warn("cloud", "names Azure Germany, which has closed");
+  }
+  const fault = config.instanceMetadataEndpoint && endpointProblem(config.instanceMetadataEndpoint, { plain: true });
+  if (fault) problem("instanceMetadataEndpoint", fault);
+}
+
+function checkCredentials(config: Config, hasCredential: boolean, problem: Report, warn: Report): void {
+  const kind = hasCredential ? "object" : credentialKind(config);
+  if (usesNetworkTenant(config)) {
+    if (kind === "managedIdentity") problem("networkResourceTenantID", "cannot be used with a managed identity");
+    if (config.identitySystem === "adfs") problem("networkResourceTenantID", "cannot be used with ADFS");
+  } else if (
+    config.networkResourceTenantID && config.networkResourceTenantID.toLowerCase() !== config.tenantId.toLowerCase()
+  ) {
+    warn("networkResourceTenantID", "is ignored unless networkResourceSubscriptionID names another subscription");
+  }
+  if (kind === "none") {
+    if (config.useInstanceMetadata) return;
+    if (config.cloudConfigType === "file") problem("useInstanceMetadata", "must be true when there are no credentials");
+    else warn("aadClientSecret", "is not set, nor is any other credential: they must come from the Kubernetes secret");
+    return;
+  }
+  // Only warnings: under `merge` the secret may supply these.
+  const needed: (keyof Config)[] = ["subscriptionId", "resourceGroup", "location"];
+  if (kind !== "managedIdentity" && kind !== "object") {
+    needed.push("aadClientId");
+    if (config.identitySystem !== "adfs") needed.push("tenantId");
+  }
+  if (kind === "workloadIdentity") needed.push("aadFederatedTokenFile");
+  for (const key of needed) if (!config[key]) warn(key, "is not set, and calls to Azure need it");
+}
+
+function checkLoadBalancers(config: Config, settings: ConfigInput, problem: Report, warn: Report): void {
+  if (config.clusterServiceSharedLoadBalancerHealthProbePort > 65535) {
+    problem("clusterServiceSharedLoadBalancerHealthProbePort", "is above 65535, expected a port");
+  }
+  if (config.multipleStandardLoadBalancerConfigurations.length > 0) {
+    warn(
+      "multipleStandardLoadBalancerConfigurations",
+      "is not implemented: while it is set, Services get no load balancer",
+    );
+  }
+  if (config.loadBalancerSku === "standard") return;
+  const needsStandard = "is only supported when loadBalancerSku is standard";
+  if (config.disableOutboundSNAT) problem("disableOutboundSNAT", needsStandard);
+  if (config.loadBalancerBackendPoolConfigurationType === "nodeIP") {
+    problem("loadBalancerBackendPoolConfigurationType", `is nodeIP, which ${needsStandard}`);
+  }
+  if (config.enableMultipleStandardLoadBalancers) {
+    warn("enableMultipleStandardLoadBalancers", "has no effect unless loadBalancerSku is standard");
+  }
+  if (!isAzureStackName(config.cloud)) {
+    const state = settings.loadBalancerSku ? "is basic" : "defaults to basic";
+    warn("loadBalancerSku", `${state}, which Azure retired on 30 September 2025; use standard`);
+  }
+}

@@ -1,0 +1,135 @@
+/** From an untyped object to the settings that it states: canonical keys, typed values, no defaults yet. */
+import { distance } from "fastest-levenshtein";
+import type { ConfigProblem } from "../runtime/error.ts";
+import type { ConfigInput } from "./config.ts";
+import { isObject } from "./document.ts";
+import { FOREIGN_KEYS, KEYS, type KeySpec, RATE_LIMIT_KEYS } from "./keys.ts";
+
+/** What was found wrong so far. Problems make a configuration invalid; warnings do not. */
+export interface Findings {
+  problems: ConfigProblem[];
+  warnings: ConfigProblem[];
+}
+
+/** Reads the settings. A key that asks for its default (`0`, `""`, `null`) is present, with the value `undefined`. */
+export function readSettings(document: Record<string, unknown>, findings: Findings): ConfigInput {
+  return readObject(document, KEYS, "", findings);
+}
+
+/** Lays `overlay` over `base`, key by key, inside rate limits and tag maps too. */
+export function mergeSettings(base: ConfigInput, overlay: ConfigInput): ConfigInput {
+  const merged: Record<string, unknown> = { ...base };
+  for (const [key, value] of Object.entries(overlay)) {
+    const old = merged[key];
+    merged[key] = isObject(old) && isObject(value) ? { ...old, ...value } : value;
+  }
+  return merged;
+}
+
+function readObject(
+  object: Record<string, unknown>,
+  specs: Record<string, KeySpec>,
+  prefix: string,
+  findings: Findings,
+): Record<string, unknown> {
+  const canonical = new Map(Object.keys(specs).map((key) => [key.toLowerCase(), key]));
+  const settings: Record<string, unknown> = {};
+  for (const [written, raw] of Object.entries(object)) {
+    const key = canonical.get(written.trim().toLowerCase());
+    if (key === undefined) {
+      reportUnknown(written, [...canonical.values()], prefix, findings);
+      continue;
+    }
+    const problem = (message: string) => void findings.problems.push({ key: prefix + key, message });
+    const value = readValue(
+      raw,
+      specs[key]!,
+      problem,
+      (inner) => readObject(inner, RATE_LIMIT_KEYS, `${key}.`, findings),
+    );
+    if (key in settings && JSON.stringify(settings[key]) !== JSON.stringify(value)) {
+      problem(`is given twice with different values (keys ignore case, and one is spelled ${quote(written)})`);
+    }
+    settings[key] = value;
+  }
+  return settings;
+}
+
+function reportUnknown(written: string, known: string[], prefix: string, findings: Findings): void {
+  // A comment or a missing space makes YAML read a whole entry as a key. Its value may be a secret, so it is not shown.
+  if (/["'“”‘’:=\n]/.test(written)) {
+    const start = /^[^:=]{0,40}/.exec(written)![0].replace(/[^\x20-\x7e]/g, "?");
+    const message = `the key that starts ${quote(start)} is malformed: check for // comments, curly quotes or a ` +
+      "missing space after the colon";
+    return void findings.problems.push({ key: prefix.slice(0, -1), message });
+  }
+  const lower = written.slice(0, 80).toLowerCase();
+  const key = prefix + written.slice(0, 80).replace(/[^\x20-\x7e]/g, "?");
+  if (FOREIGN_KEYS.some((foreign) => foreign.toLowerCase() === lower)) {
+    return void findings.warnings.push({ key, message: "is not implemented by this provider, and is ignored" });
+  }
+  const [nearest] = known.map((name) => ({ name, edits: distance(lower, name.toLowerCase()) }))
+    .filter(({ edits }) => edits <= Math.max(2, lower.length / 3))
+    .sort((a, b) => a.edits - b.edits);
+  findings.warnings.push({
+    key,
+    message: `is unknown, and is ignored${nearest ? `; did you mean ${nearest.name}?` : ""}`,
+  });
+}
+
+function readValue(
+  raw: unknown,
+  spec: KeySpec,
+  problem: (message: string) => undefined,
+  readRateLimit: (object: Record<string, unknown>) => unknown,
+): unknown {
+  if (raw === null || raw === undefined || raw === "") return undefined;
+  const expected = (what: string) => problem(`is ${describe(raw, spec)}, expected ${what}`);
+  const text = typeof raw === "string" ? raw.trim() : undefined;
+  switch (spec.kind) {
+    case "secret":
+      return text === undefined ? expected("text in quotes") : raw;
+    case "text":
+    case "url":
+      if (text === undefined) return expected("text in quotes");
+      return /\p{Cc}/u.test(text) ? expected("one line of text") : text || undefined;
+    case "choice": {
+      const found = spec.choices.find((one) =>
+        spec.exactCase ? one === text : one.toLowerCase() === text?.toLowerCase()
+      );
+      return found ?? expected(`one of ${spec.choices.filter(Boolean).join(", ")}`);
+    }
+    case "flag":
+      if (typeof raw === "boolean") return raw;
+      if (/^(true|yes|on|y)$/i.test(text ?? "")) return true;
+      return /^(false|no|off|n)$/i.test(text ?? "") ? false : expected("true or false");
+    case "integer":
+    case "number": {
+      // No leading zeros: YAML 1.1 reads 010 as 8, and YAML 1.2 as 10.
+      const value = /^\+?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text ?? "") ? Number(text) : raw;
+      const whole = spec.kind === "integer";
+      const valid = typeof value === "number" && value >= 0 && value < 2 ** 31 && (!whole || Number.isInteger(value));
+      return valid ? value || undefined : expected(`a ${whole ? "whole " : ""}number from 0 to ${2 ** 31 - 1}`);
+    }
+    case "map":
+      if (isObject(raw) && Object.values(raw).every((value) => typeof value === "string")) return { ...raw };
+      return expected("an object whose values are text");
+    case "list":
+      return Array.isArray(raw) ? structuredClone(raw) : expected("a list");
+    case "rateLimit":
+      return isObject(raw) ? readRateLimit(raw) : expected("an object of rate limit keys");
+  }
+}
+
+function describe(raw: unknown, spec: KeySpec): string {
+  if (typeof raw === "object") return Array.isArray(raw) ? "a list" : "an object";
+  if (spec.kind === "secret" || spec.kind === "url") return `a ${typeof raw}`;
+  if (typeof raw !== "string") return String(raw);
+  // Wrong indentation can fold the next lines, and so a secret, into a value.
+  return /[\n:]/.test(raw) ? "text with a colon or several lines" : quote(raw);
+}
+
+/** Text in quotes, shortened, and safe for a terminal. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}...` : text).replace(/\p{C}/gu, "?");
+}

@@ -1,0 +1,35 @@
+/** The only file that knows the YAML library. */
+import { LineCounter, parseDocument } from "yaml";
+
+/**
+ * Parses one document. Every scalar but null stays text, so that the key decides what it means: `yes` is a boolean
+ * where a flag is expected, and an ID such as `012e4` is never turned into a number.
+ * Errors give a place and never quote the source, which holds secrets.
+ */
+export function parseYaml(text: string): unknown {
+  const lineCounter = new LineCounter();
+  const options = { schema: "failsafe", merge: true, prettyErrors: false, logLevel: "error" } as const;
+  const document = parseDocument(text, { ...options, customTags: ["null"], stringKeys: false, lineCounter });
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault) {
+    const { line, col } = lineCounter.linePos(fault.pos[0]);
+    const what = DESCRIPTIONS[fault.code] ?? fault.code.toLowerCase().replaceAll("_", " ");
+    throw new SyntaxError(`line ${line}, column ${col}: ${what}`);
+  }
+  try {
+    return document.toJS();
+  } catch {
+    throw new SyntaxError("an alias is undefined or expands too far (quote a value that starts with *)");
+  }
+}
+
+const DESCRIPTIONS: Record<string, string> = {
+  BAD_INDENT: "wrong indentation, or a bracket is not closed",
+  BLOCK_AS_IMPLICIT_KEY: "wrong indentation, or a value with a colon needs quotes",
+  DUPLICATE_KEY: "this key is given twice",
+  MISSING_CHAR: "a quote, comma, colon or bracket is missing",
+  MULTIPLE_DOCS: "a second document starts here, expected one",
+  RESOURCE_EXHAUSTION: "nested too deeply",
+  TAB_AS_INDENT: "indented with a tab, expected spaces",
+  TAG_RESOLVE_FAILED: "unknown tag (quote a value that starts with !)",
+};

@@ -1,0 +1,13 @@
+/** An access token and the end of its life. */
+export interface AccessToken {
+  /** The secret itself. */
+  token: string;
+  /** When it expires, in milliseconds since the epoch. */
+  expiresOnTimestamp: number;
+}
+
+/** A source of tokens. Every credential of `@azure/identity` is one. */
+export interface TokenCredential {
+  /** A token for `<audience>/.default`. `tenantId` is set only when another tenant's token is needed. */
+  getToken(scope: string, options?: { abortSignal?: AbortSignal; tenantId?: string }): Promise<AccessToken | null>;
+}

@@ -1,0 +1,61 @@
+import { type Clock, ImdsError, isTransient, TimedCache } from "@kube-ts/azure-imds";
+import { AzureError, messageOf } from "../runtime/error.ts";
+import { type Logger, withDeadline } from "../runtime/waiting.ts";
+import type { AccessToken, TokenCredential } from "./credential.ts";
+
+const RENEW_BEFORE_MS = 5 * 60_000;
+/** How soon a token that is about to expire, but could not be replaced, is tried again. */
+const RENEW_AGAIN_MS = 30_000;
+/** Longer than the 70 s for which the metadata service may be away. */
+const TOKEN_TIMEOUT_MS = 120_000;
+
+/** Holds one token per tenant, and renews it on demand five minutes before it expires. */
+export class TokenSource {
+  readonly #cache: TimedCache<AccessToken>;
+
+  constructor(credential: TokenCredential, audience: string, { clock, logger }: { clock: Clock; logger: Logger }) {
+    const left = (token: AccessToken) => token.expiresOnTimestamp - clock.now();
+    this.#cache = new TimedCache(async (tenantId, signal) => {
+      try {
+        return await fetchToken(credential, `${audience}/.default`, tenantId, signal);
+      } catch (error) {
+        const old = this.#cache.peek(tenantId);
+        if (!old || left(old) <= 0 || signal.aborted) throw error;
+        logger.warn("Cannot renew the Azure token; using the old one until it expires", { error: messageOf(error) });
+        return old;
+      }
+    }, { clock, ttlMs: (token) => Math.max(left(token) - RENEW_BEFORE_MS, Math.min(left(token), RENEW_AGAIN_MS)) });
+  }
+
+  /** An `Authorization` value for the tenant; `""` is the credential's own. */
+  async bearer(tenantId: string, signal: AbortSignal): Promise<string> {
+    return `Bearer ${(await this.#cache.get(tenantId, { signal })).token}`;
+  }
+
+  /** Forgets every token, after ARM has refused one. */
+  clear(): void {
+    this.#cache.clear();
+  }
+}
+
+async function fetchToken(
+  credential: TokenCredential,
+  scope: string,
+  tenantId: string,
+  signal: AbortSignal,
+): Promise<AccessToken> {
+  const result = await withDeadline(
+    "get a token",
+    { signal, timeoutMs: TOKEN_TIMEOUT_MS },
+    async (abortSignal) => await credential.getToken(scope, { abortSignal, ...tenantId && { tenantId } }),
+  ).catch((cause) => {
+    if (cause instanceof AzureError || signal.aborted) throw cause;
+    const retriable = cause instanceof ImdsError && isTransient(cause);
+    throw new AzureError("AuthenticationFailed", `Cannot get a token: ${messageOf(cause)}`, { cause, retriable });
+  });
+  // `fetch` would quote a malformed header value, and so the token, in its error.
+  if (!result || !/^[\x21-\x7e]+$/.test(result.token ?? "") || !Number.isFinite(result.expiresOnTimestamp)) {
+    throw new AzureError("AuthenticationFailed", "Cannot get a token: the credential gave none, or a malformed one");
+  }
+  return { token: result.token, expiresOnTimestamp: result.expiresOnTimestamp };
+}

@@ -1,0 +1,75 @@
+import { type ComputeMetadata, ImdsError, isTransient } from "@kube-ts/azure-imds";
+import { formatResourceId, parseResourceId, sameName, TYPES } from "../arm/resource_id.ts";
+import type { NodeAddress } from "../nodes/node.ts";
+import type { CloudContext } from "../provider/context.ts";
+import { AzureError } from "../runtime/error.ts";
+import { makeZone, type Zone } from "./zone.ts";
+
+/** What the Instance Metadata Service says about the machine this runs on. Its failures are not followed by ARM. */
+export class LocalMachine {
+  readonly #context: Pick<CloudContext, "config" | "imds" | "hostname">;
+
+  constructor(context: Pick<CloudContext, "config" | "imds" | "hostname">) {
+    this.#context = context;
+  }
+
+  /** Whether the service is to be asked about that node. */
+  async is(nodeName: string, signal: AbortSignal): Promise<boolean> {
+    const { config, hostname } = this.#context;
+    if (!config.useInstanceMetadata) return false;
+    // An instance's name in Azure is `pool_10`, while its node is `pool00000a`.
+    return sameName(nodeName, config.vmType === "vmss" ? await hostname() : (await this.#compute(signal)).name);
+  }
+
+  async addresses(nodeName: string, signal: AbortSignal): Promise<NodeAddress[]> {
+    const { primaryInterface } = await this.#context.imds.getInstance({ signal }).catch(rethrow);
+    if (!primaryInterface) {
+      throw new AzureError(
+        "MetadataFailed",
+        "Cannot tell which of this machine's network interfaces is the primary one",
+      );
+    }
+    const addresses = [{ type: "Hostname", address: nodeName }];
+    // Under Azure CNI, every address after the first belongs to a pod.
+    for (const first of [primaryInterface.ipv4.ipAddress[0], primaryInterface.ipv6.ipAddress[0]]) {
+      if (first?.privateIpAddress) addresses.push({ type: "InternalIP", address: first.privateIpAddress });
+      if (first?.publicIpAddress) addresses.push({ type: "ExternalIP", address: first.publicIpAddress });
+    }
+    return addresses;
+  }
+
+  async instanceId(signal: AbortSignal): Promise<string> {
+    const { name, subscriptionId, resourceGroupName, vmScaleSetName, resourceId = "" } = await this.#compute(signal);
+    if (!subscriptionId || !resourceGroupName) {
+      throw new AzureError(
+        "MetadataFailed",
+        "Cannot make this machine's ID: its metadata lacks a subscription or group",
+      );
+    }
+    const scope = [subscriptionId.toLowerCase(), resourceGroupName.toLowerCase()] as const;
+    const instance = /^(.+)_(\d+)$/.exec(name);
+    // A member of a Flexible scale set is named alike, and is an ordinary VM.
+    return vmScaleSetName && instance && !parseResourceId(resourceId, TYPES.virtualMachine)
+      ? formatResourceId(...scope, TYPES.scaleSetVm, instance[1]!, instance[2]!)
+      : formatResourceId(...scope, TYPES.virtualMachine, name);
+  }
+
+  /** The machine's size; empty if the service does not say. */
+  async instanceType(signal: AbortSignal): Promise<string> {
+    return (await this.#compute(signal)).vmSize ?? "";
+  }
+
+  async zone(signal: AbortSignal): Promise<Zone> {
+    const compute = await this.#context.imds.getCompute({ read: "stale-allowed", signal }).catch(rethrow);
+    return makeZone(compute.location, compute.zone, compute.platformFaultDomain);
+  }
+
+  #compute(signal: AbortSignal): Promise<ComputeMetadata> {
+    return this.#context.imds.getCompute({ signal }).catch(rethrow);
+  }
+}
+
+function rethrow(cause: unknown): never {
+  if (!(cause instanceof ImdsError)) throw cause;
+  throw new AzureError("MetadataFailed", cause.message, { cause, retriable: isTransient(cause) });
+}

@@ -1,0 +1,66 @@
+import type { VirtualMachine } from "../arm/compute_resources.ts";
+import { type ChildRef, lastSegment, parseResourceId, type ResourceRef, sameName } from "../arm/resource_id.ts";
+import { AzureError } from "../runtime/error.ts";
+
+/** The virtual machine or scale set instance behind a node. */
+export type Machine =
+  & {
+    /** In lower case. */
+    nodeName: string;
+    /** The resource ID, with the resource group in lower case. */
+    id: string;
+    /** The name of its scale set or availability set; empty if it has none. */
+    vmSet: string;
+    /** Frozen, since it is shared: `structuredClone` it to edit. */
+    resource: VirtualMachine;
+  }
+  & ({ kind: "vm"; ref: ResourceRef } | { kind: "scaleSetVm"; ref: ChildRef });
+
+/** What turns a resource ID into a provider ID. */
+export const PROVIDER_PREFIX = "azure://";
+
+/** Describes a VM or instance that ARM gave; `undefined` if it is absent or being deleted. */
+export function machineOf(resource: VirtualMachine | undefined): Machine | undefined {
+  if (!resource || sameName(resource.properties?.provisioningState, "Deleting")) return undefined;
+  const parsed = parseResourceId(resource.id ?? "");
+  if (!parsed) throw new AzureError("InvalidResponse", "Cannot use a virtual machine that ARM gave without an ID");
+  const { subscriptionId, resourceGroup, parent, name, names } = parsed;
+  // ARM's APIs disagree about the case of the group, and a provider ID must not change.
+  const id = resource.id!.replace(/(?<=\/resourceGroups\/)[^/]+/i, (group) => group.toLowerCase());
+  if (names.length === 1) {
+    const vmSet = lastSegment(resource.properties?.availabilitySet?.id ?? "");
+    return {
+      kind: "vm",
+      nodeName: name.toLowerCase(),
+      id,
+      vmSet,
+      resource,
+      ref: { subscriptionId, resourceGroup, name },
+    };
+  }
+  const nodeName = resource.properties?.osProfile?.computerName?.toLowerCase() ?? "";
+  return {
+    kind: "scaleSetVm",
+    nodeName,
+    id,
+    vmSet: parent,
+    resource,
+    ref: { subscriptionId, resourceGroup, parent, name },
+  };
+}
+
+/** The resource ID inside a provider ID; `undefined` if it does not name an Azure machine. */
+export function resourceIdOf(providerId: string): string | undefined {
+  return /^azure:\/\/(\/subscriptions\/.+\/Microsoft\.Compute\/.+)$/i.exec(providerId)?.[1];
+}
+
+/** Splits a node name into a scale set's computer name prefix and the instance ID, written as six base-36 digits. */
+export function splitInstanceName(nodeName: string): { prefix: string; instanceId: string } | undefined {
+  const match = /^(.+)([0-9a-z]{6})$/.exec(nodeName.toLowerCase());
+  return match ? { prefix: match[1]!, instanceId: String(parseInt(match[2]!, 36)) } : undefined;
+}
+
+/** The instance ID in `3`, or in an instance's ARM name such as `my_pool_3`. */
+export function instanceIdOf(name: string): string {
+  return name.slice(name.lastIndexOf("_") + 1);
+}

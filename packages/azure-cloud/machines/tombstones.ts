@@ -1,0 +1,29 @@
+import type { Clock } from "@kube-ts/azure-imds";
+
+/** Short, because a machine of the same name may appear. */
+const TOMBSTONE_MS = 15_000;
+
+/** Remembers what a fresh list did not hold, so that asking again costs no further list. */
+export class Tombstones {
+  readonly #clock: Pick<Clock, "now">;
+  /** In order of expiry. */
+  readonly #until = new Map<string, number>();
+
+  constructor(clock: Pick<Clock, "now">) {
+    this.#clock = clock;
+  }
+
+  has(key: string): boolean {
+    return this.#clock.now() < (this.#until.get(key) ?? -Infinity);
+  }
+
+  /** Does not prolong a tombstone that stands. */
+  add(key: string): void {
+    const now = this.#clock.now();
+    for (const [old, until] of this.#until) {
+      if (until > now) break;
+      this.#until.delete(old);
+    }
+    if (!this.#until.has(key)) this.#until.set(key, now + TOMBSTONE_MS);
+  }
+}

@@ -1,0 +1,177 @@
+import { type Clock, systemClock } from "@kube-ts/azure-imds";
+import { AzureError } from "../runtime/error.ts";
+import { isExcludedFromLoadBalancers, isLabelledUnmanaged, LABELS, type Node } from "./node.ts";
+
+/** The keys of the configuration that the node cache reads. */
+export type NodeSettings = { resourceGroup: string; location: string; excludeNotReadyNodesFromLB: boolean };
+
+/** What is kept of a node. None of it depends on the configuration, which may arrive later. */
+interface Facts {
+  zone: string;
+  resourceGroup: string;
+  optedOut: boolean;
+  notReady: boolean;
+}
+
+/** A deleted node stays excluded from load balancers for between one and two of these. */
+const FORGET_DELETED_MS = 3_600_000;
+
+/**
+ * What the provider knows about the cluster's nodes. Each event takes constant time.
+ *
+ * With no informer, queries give the configured resource group, no nodes and "not excluded", and `activeZones` throws
+ * `NoInformer`. Between `expectInformer` and the first `replace`, every query throws `NotSynced`.
+ *
+ * @example
+ * ```ts
+ * import { createCloud } from "@kube-ts/azure-cloud";
+ *
+ * await using cloud = await createCloud({ config: { location: "eastus" } });
+ * cloud.nodes.replace([{ metadata: { name: "a", labels: { "topology.kubernetes.io/zone": "eastus-2" } } }]);
+ * console.log(cloud.nodes.activeZones()); // Set { "eastus-2" }
+ * ```
+ */
+export class NodeCache {
+  readonly #settings: () => NodeSettings;
+  readonly #clock: Pick<Clock, "now">;
+  readonly #nodes = new Map<string, Facts>();
+  readonly #zones = new Map<string, number>();
+  readonly #groups = new Map<string, number>();
+  readonly #unmanaged = new Set<string>();
+  #deleted = { since: -Infinity, recent: new Set<string>(), older: new Set<string>() };
+  #state: "no-informer" | "syncing" | "synced" = "no-informer";
+
+  /** Makes an empty cache. A `Cloud` has one as `nodes`. */
+  constructor(settings: () => NodeSettings, clock: Pick<Clock, "now"> = systemClock) {
+    this.#settings = settings;
+    this.#clock = clock;
+  }
+
+  /** Whether the cache is fed, and complete. */
+  get state(): "no-informer" | "syncing" | "synced" {
+    return this.#state;
+  }
+
+  /** Says that a full list is on its way. Until `replace` brings it, queries throw. */
+  expectInformer(): void {
+    this.#state = "syncing";
+  }
+
+  /** Takes the full list of nodes, and marks the cache as synced. */
+  replace(nodes: Iterable<Node>): void {
+    const listed = new Map(Array.from(nodes, (node) => [nameOf(node), node]));
+    for (const name of this.#nodes.keys()) if (!listed.has(name)) this.delete(name);
+    for (const node of listed.values()) this.set(node);
+    this.#state = "synced";
+  }
+
+  /** Takes a node that was added or changed. */
+  set(node: Node): void {
+    const name = nameOf(node);
+    const labels = node.metadata?.labels ?? {};
+    const resourceGroup = labels[LABELS.resourceGroup]?.toLowerCase() ?? "";
+    const facts: Facts = {
+      zone: (labels[LABELS.zone] || labels[LABELS.betaZone]) ?? "",
+      resourceGroup,
+      optedOut: isExcludedFromLoadBalancers(node, { resourceGroup, excludeNotReadyNodesFromLB: false }),
+      notReady: isExcludedFromLoadBalancers(node, { resourceGroup, excludeNotReadyNodesFromLB: true }),
+    };
+    this.#count(facts, 1);
+    this.#count(this.#nodes.get(name), -1);
+    this.#nodes.set(name, facts);
+    if (isLabelledUnmanaged(node)) this.#unmanaged.add(name);
+    else this.#unmanaged.delete(name);
+  }
+
+  /** Takes the name of a node that was deleted. */
+  delete(name: string): void {
+    this.#count(this.#nodes.get(name), -1);
+    this.#nodes.delete(name);
+    this.#unmanaged.delete(name);
+    this.#recentlyDeleted().recent.add(name);
+  }
+
+  /** The names of all nodes. */
+  names(): Set<string> {
+    return new Set(this.#isFed("list the nodes") ? this.#nodes.keys() : []);
+  }
+
+  /** The availability zones that have a node, such as `eastus-1`. Fault domains do not count. */
+  activeZones(): Set<string> {
+    if (!this.#isFed("list the active zones")) {
+      throw new AzureError("NoInformer", "Cannot list the active zones: nothing feeds the node cache");
+    }
+    const prefix = `${this.#settings().location}-`;
+    return new Set([...this.#zones.keys()].filter((zone) => zone.toLowerCase().startsWith(prefix)));
+  }
+
+  /** The node's resource group: that of its label, else the configured one. */
+  resourceGroupOf(name: string): string {
+    return (this.#isFed("find a node's resource group") && this.#nodes.get(name)?.resourceGroup) ||
+      this.#settings().resourceGroup;
+  }
+
+  /** The configured resource group, and every other that has a node. */
+  resourceGroups(): Set<string> {
+    const labelled = this.#isFed("list the resource groups") ? this.#groups.keys() : [];
+    return new Set([this.#settings().resourceGroup, ...labelled]);
+  }
+
+  /** The nodes labelled `kubernetes.azure.com/managed=false`. */
+  unmanaged(): Set<string> {
+    return new Set(this.#isFed("list the unmanaged nodes") ? this.#unmanaged : []);
+  }
+
+  /** Whether the node has that label. */
+  isUnmanaged(name: string): boolean {
+    return this.#isFed("tell whether a node is managed") && this.#unmanaged.has(name);
+  }
+
+  /** Whether the node is unmanaged, opted out, in another resource group, not Ready, or recently deleted. */
+  isExcludedFromLoadBalancers(name: string): boolean {
+    if (!this.#isFed("tell whether a node is excluded")) return false;
+    const facts = this.#nodes.get(name);
+    if (!facts) {
+      const { recent, older } = this.#recentlyDeleted();
+      return recent.has(name) || older.has(name);
+    }
+    const { resourceGroup, excludeNotReadyNodesFromLB } = this.#settings();
+    const elsewhere = facts.resourceGroup !== "" && facts.resourceGroup !== resourceGroup;
+    return facts.optedOut || elsewhere || (facts.notReady && excludeNotReadyNodesFromLB);
+  }
+
+  #isFed(action: string): boolean {
+    if (this.#state === "syncing") {
+      throw new AzureError("NotSynced", `Cannot ${action}: the node informer is not synced`);
+    }
+    return this.#state === "synced";
+  }
+
+  #count(facts: Facts | undefined, change: 1 | -1): void {
+    if (facts?.zone) addTo(this.#zones, facts.zone, change);
+    if (facts?.resourceGroup) addTo(this.#groups, facts.resourceGroup, change);
+  }
+
+  /** Two generations of names, so that old ones are dropped without a timer or a scan. */
+  #recentlyDeleted(): { recent: Set<string>; older: Set<string> } {
+    const now = this.#clock.now();
+    const age = now - this.#deleted.since;
+    if (age >= FORGET_DELETED_MS) {
+      const older = age < 2 * FORGET_DELETED_MS ? this.#deleted.recent : new Set<string>();
+      this.#deleted = { since: now - now % FORGET_DELETED_MS, recent: new Set(), older };
+    }
+    return this.#deleted;
+  }
+}
+
+function addTo(counts: Map<string, number>, key: string, change: number): void {
+  const count = (counts.get(key) ?? 0) + change;
+  if (count > 0) counts.set(key, count);
+  else counts.delete(key);
+}
+
+function nameOf(node: Node): string {
+  const name = node.metadata?.name;
+  if (!name) throw new TypeError("Cannot cache a node that has no metadata.name");
+  return name;
+}

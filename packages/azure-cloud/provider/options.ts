@@ -1,0 +1,45 @@
+import type { Clock } from "@kube-ts/azure-imds";
+import type { ApiVersions } from "../arm/api_versions.ts";
+import type { RequestMetric } from "../arm/metric.ts";
+import type { ConfigSource } from "../config/load.ts";
+import type { TokenCredential } from "../credentials/credential.ts";
+import type { Environment } from "../environment/environment.ts";
+import type { Env } from "../runtime/host.ts";
+import type { CallOptions, Logger } from "../runtime/waiting.ts";
+import type { EventRecorder } from "./events.ts";
+
+/** Options of `createCloud`. `signal` and `timeoutMs` bound its discovery of the environment. */
+export interface CloudOptions extends CallOptions {
+  /** The cloud config. Default: none, and the provider waits for the Kubernetes secret. */
+  config?: ConfigSource | undefined;
+  /** The cluster's name, after which load balancers and public IPs are named. Default `kubernetes`. */
+  clusterName?: string | undefined;
+  /** Any object with `getToken`. Default: the credential that the configuration describes. */
+  credential?: TokenCredential | undefined;
+  /** The endpoints. Default: those that the configuration names or discovers. */
+  environment?: Environment | undefined;
+  /** Other API versions than the environment's defaults. */
+  apiVersions?: Partial<ApiVersions> | undefined;
+  /** Told of each finished ARM operation. */
+  onRequest?: ((metric: RequestMetric) => void) | undefined;
+  /** The name of the node this runs on. Default: `NODE_NAME`, else the host name. */
+  hostname?: string | undefined;
+  /** Reads an environment variable. Default: the process's own, where reading it is already permitted. */
+  env?: Env | undefined;
+  /** Sends every request. Default: the global one, and a direct connection for the metadata service. */
+  fetch?: typeof fetch | undefined;
+  /** Drives caches, rate limits, backoff and polling; timeouts run in real time. Default: the real clock. */
+  clock?: Clock | undefined;
+  /** The source of jitter. Default `Math.random`. */
+  random?: (() => number) | undefined;
+  /** Told of configuration warnings and of failures that do not stop a call. Default: nobody. */
+  logger?: Logger | undefined;
+}
+
+/** Options of `Cloud.initialize`: what the provider needs from Kubernetes. */
+export interface InitializeOptions extends CallOptions {
+  /** Gives key `cloud-config` of secret `kube-system/azure-cloud-provider`, or `undefined` if there is none. */
+  readSecret?: ((signal: AbortSignal) => Promise<string | Uint8Array | undefined>) | undefined;
+  /** Where events go from now on. Default: nowhere. */
+  events?: EventRecorder | undefined;
+}

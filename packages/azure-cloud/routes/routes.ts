@@ -1,0 +1,150 @@
+import { type ResourceRef, sameName } from "../arm/resource_id.ts";
+import { configuredTags, mergeTags } from "../config/tags.ts";
+import type { CloudContext } from "../provider/context.ts";
+import { AzureError, isPreconditionFailed, messageOf } from "../runtime/error.ts";
+import { invalidSetting } from "../runtime/host.ts";
+import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
+import { nodeOfRoute, planRouteTable, type RouteChange, routeName } from "./plan.ts";
+import { DelayedUpdater } from "./updater.ts";
+
+/** Sends the traffic for a pod CIDR to a node. */
+export interface NodeRoute {
+  /** The route's name in the table. `create` chooses it; `delete` also removes a route of this name. */
+  name?: string | undefined;
+  /** The node's name. */
+  targetNode: string;
+  /** The pod CIDR. */
+  destinationCIDR: string;
+}
+
+/**
+ * The cluster's route table. Changes are gathered for `routeUpdateIntervalInSeconds` and written together, so make
+ * them concurrently. An unmanaged node gets no Azure route: its CIDRs are only kept in memory, and listed.
+ */
+export interface Routes {
+  /** Every route of the table, other people's too: spare those outside the cluster CIDR. */
+  list(options?: CallOptions): Promise<(NodeRoute & { name: string })[]>;
+  /** Adds or corrects a route, creating the table if need be. An identical route costs no write. */
+  create(route: NodeRoute, options?: CallOptions): Promise<void>;
+  /** Removes a route. An absent one costs no write. */
+  delete(route: NodeRoute, options?: CallOptions): Promise<void>;
+}
+
+type Context = Pick<
+  CloudContext,
+  "config" | "clients" | "caches" | "machines" | "nodes" | "clock" | "logger" | "closing"
+>;
+
+const MAX_NAME_LENGTH = 80;
+const WRITE_ATTEMPTS = 5;
+
+/** The provider's {@linkcode Routes}. */
+export class AzureRoutes implements Routes {
+  readonly #context: Context;
+  readonly #updater: DelayedUpdater<RouteChange>;
+  /** The CIDRs of unmanaged nodes. */
+  readonly #unmanaged = new Map<string, Set<string>>();
+
+  constructor(context: Context) {
+    this.#context = context;
+    const delayMs = context.config.routeUpdateIntervalInSeconds * 1000;
+    this.#updater = new DelayedUpdater((changes, signal) => this.#write(changes, signal), delayMs, context.clock);
+  }
+
+  list(options: CallOptions = {}): Promise<(NodeRoute & { name: string })[]> {
+    const { caches, nodes, logger, closing } = this.#context;
+    return withDeadline("list routes", options, async (signal) => {
+      const table = await caches.routeTables.getFrozen(this.#table(), { signal });
+      const routes = (table?.properties?.routes ?? []).map(({ name = "", properties }) => (
+        { name, targetNode: nodeOfRoute(name), destinationCIDR: properties?.addressPrefix ?? "" }
+      ));
+      for (const [node, cidrs] of this.#unmanaged) {
+        if (!nodes.isUnmanaged(node)) this.#unmanaged.delete(node);
+        else for (const cidr of cidrs) routes.push({ name: node, targetNode: node, destinationCIDR: cidr });
+      }
+      if (table && mergeTags(table.tags, this.#tags()).changed) {
+        this.#updater.submit({ kind: "tags" }, closing).catch((error) => {
+          if (!closing.aborted) logger.warn("Cannot tag the route table", { error: messageOf(error) });
+        });
+      }
+      return routes;
+    }, closing);
+  }
+
+  create({ targetNode, destinationCIDR }: NodeRoute, options: CallOptions = {}): Promise<void> {
+    const { config, nodes, machines, closing } = this.#context;
+    const action = `create a route to node ${JSON.stringify(targetNode)}`;
+    return withDeadline(action, options, async (signal) => {
+      const ipv6 = isIpv6Cidr(action, destinationCIDR);
+      if (nodes.isUnmanaged(targetNode)) {
+        return void this.#unmanaged.set(
+          targetNode,
+          (this.#unmanaged.get(targetNode) ?? new Set<string>()).add(destinationCIDR),
+        );
+      }
+      this.#table();
+      const name = routeName(targetNode, destinationCIDR, config.ipv6DualStackEnabled);
+      if (name.length > MAX_NAME_LENGTH) {
+        throw new AzureError(
+          "Invalid",
+          `Cannot ${action}: its name "${name}" exceeds Azure's ${MAX_NAME_LENGTH} characters`,
+        );
+      }
+      const addresses = await machines.privateIps(await machines.require(targetNode, { signal }), { signal });
+      const nextHopIpAddress = addresses.find((address) => address.includes(":") === ipv6);
+      if (!nextHopIpAddress) {
+        throw new AzureError("Invalid", `Cannot ${action}: its primary interface has no IPv${ipv6 ? 6 : 4} address`);
+      }
+      await this.#updater.submit({ kind: "add", name, addressPrefix: destinationCIDR, nextHopIpAddress }, signal);
+    }, closing);
+  }
+
+  delete({ name, targetNode, destinationCIDR }: NodeRoute, options: CallOptions = {}): Promise<void> {
+    const { config, closing } = this.#context;
+    return withDeadline(`delete a route to node ${JSON.stringify(targetNode)}`, options, async (signal) => {
+      if (this.#unmanaged.get(targetNode)?.delete(destinationCIDR)) return;
+      this.#table();
+      const names = [routeName(targetNode, destinationCIDR, config.ipv6DualStackEnabled), targetNode, name ?? ""];
+      await this.#updater.submit({ kind: "remove", names }, signal);
+    }, closing);
+  }
+
+  /** One pass: read, plan, and write if anything changed. Losing a race with another writer starts it over. */
+  async #write(changes: RouteChange[], signal: AbortSignal): Promise<Map<RouteChange, AzureError>> {
+    const { config, caches, clients, nodes } = this.#context;
+    for (let attempt = 1;; attempt++) {
+      const current = await caches.routeTables.getFrozen(this.#table(), { read: "force-refresh", signal });
+      if (!current && !changes.some(({ kind }) => kind === "add")) return new Map();
+      const settings = { dualStack: config.ipv6DualStackEnabled, nodeNames: nodes.names(), tags: this.#tags() };
+      const { table, refused } = planRouteTable(current ?? { location: config.location }, changes, settings);
+      try {
+        if (table) await clients.routeTables.put(this.#table(), table, { createOnly: !current, signal });
+        return refused;
+      } catch (error) {
+        if (!isPreconditionFailed(error) || attempt === WRITE_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  #table(): ResourceRef {
+    const { routeTableResourceGroup: resourceGroup, routeTableName: name } = this.#context.config;
+    if (!name) throw invalidSetting("routeTableName", "is not set, and routes need it");
+    return { resourceGroup, name };
+  }
+
+  /** A table outside the cluster's group is someone else's to tag. */
+  #tags(): Record<string, string> {
+    const { config } = this.#context;
+    return sameName(config.routeTableResourceGroup, config.resourceGroup) ? configuredTags(config) : {};
+  }
+}
+
+/** The family of a CIDR. A malformed one is refused here, where it cannot fail the whole batch. */
+function isIpv6Cidr(action: string, cidr: string): boolean {
+  const [, address = "", bits] = /^([\da-f:.]+)\/(\d{1,3})$/i.exec(cidr) ?? [];
+  const ipv6 = address.includes(":");
+  const url = `http://${ipv6 ? `[${address}]` : address}/`;
+  const valid = URL.canParse(url) && (ipv6 || (/^[\d.]+$/.test(address) && new URL(url).hostname === address));
+  if (valid && Number(bits) <= (ipv6 ? 128 : 32)) return ipv6;
+  throw new SyntaxError(`Cannot ${action}: ${JSON.stringify(cidr)} is not a CIDR`);
+}

@@ -1,0 +1,175 @@
+import { assertEquals, assertRejects } from "#assert";
+import type { RouteTable } from "../arm/network_resources.ts";
+import { TYPES } from "../arm/resource_id.ts";
+import { failure, type Fixture, fixture } from "../testdata/fixture.ts";
+
+const tableId = ({ azure }: Fixture) => azure.id(TYPES.routeTable, "k8s-routes");
+const table = (f: Fixture) => f.azure.get<RouteTable>(tableId(f));
+const names = (f: Fixture) => table(f)?.properties?.routes?.map(({ name }) => name);
+const puts = ({ azure }: Fixture) => azure.count({ method: "PUT" });
+const hop = (addressPrefix: string, nextHopIpAddress: string) => (
+  { addressPrefix, nextHopType: "VirtualAppliance", nextHopIpAddress }
+);
+const N1 = { targetNode: "n1", destinationCIDR: "10.244.0.0/24" };
+
+Deno.test("Routes: 400 concurrent creations make one PUT, and repeating them none", async () => {
+  await using f = await fixture({ config: { vmType: "vmss" } });
+  const routes = f.azure.addScaleSet({ name: "pool", capacity: 400 })
+    .map(({ name }, i) => ({ targetNode: name, destinationCIDR: `10.${244 + (i >> 8)}.${i & 255}.0/24` }));
+  await Promise.all(routes.map((route) => f.cloud.routes.create(route)));
+  assertEquals([f.azure.count({ kind: "write" }), puts(f), names(f)?.length], [1, 1, 400]);
+  assertEquals(f.clock.sleeps, [30_000]);
+  f.azure.resetCalls();
+  await Promise.all(routes.map((route) => f.cloud.routes.create(route)));
+  assertEquals(f.azure.count({ kind: "write" }), 0);
+  await Promise.all((await f.cloud.routes.list()).map((route) => f.cloud.routes.delete(route)));
+  assertEquals([puts(f), names(f)], [1, []]);
+});
+
+Deno.test("Routes: each family goes to the node's address of that family, under the Go provider's name", async () => {
+  await using f = await fixture();
+  f.azure.addVirtualMachine({ name: "n1", ipv6: true });
+  f.azure.addVirtualMachine({ name: "n2" });
+  assertEquals(await f.cloud.routes.list(), []);
+  await Promise.all([N1, { ...N1, destinationCIDR: "fd12:3456::/64" }].map((route) => f.cloud.routes.create(route)));
+  assertEquals(table(f)?.properties?.routes?.map(({ name, properties }) => [name, properties?.nextHopIpAddress]), [
+    ["n1____102440024", "10.224.0.4"],
+    ["n1____fd12345664", "fd00:224::4"],
+  ]);
+  assertEquals((await f.cloud.routes.list())[0], { name: "n1____102440024", ...N1 });
+  const error = await failure(f.cloud.routes.create({ targetNode: "n2", destinationCIDR: "fd12:1::/64" }));
+  assertEquals(error.reason, "Invalid");
+});
+
+Deno.test("Routes: other people's routes and unknown fields survive, also across a lost race", async () => {
+  await using f = await fixture();
+  f.azure.addVirtualMachine({ name: "n1" });
+  const theirs = { name: "firewall", properties: { ...hop("0.0.0.0/0", "10.0.0.9"), future: 1 } };
+  f.azure.put(tableId(f), { properties: { disableBgpRoutePropagation: true, routes: [theirs] } });
+  const race = () => f.azure.put(`${tableId(f)}/routes/vpn`, { properties: hop("192.168.0.0/16", "10.0.0.8") });
+  f.azure.inject({ match: { method: "PUT" }, before: race });
+  await f.cloud.routes.create(N1);
+  assertEquals([names(f), f.azure.count({ status: 412 })], [["firewall", "vpn", "n1____102440024"], 1]);
+  assertEquals(table(f)?.properties?.disableBgpRoutePropagation, true);
+  assertEquals(table(f)?.properties?.routes?.[0]?.properties?.future, 1);
+});
+
+Deno.test("Routes: a table that someone creates at the same moment is not overwritten", async () => {
+  await using f = await fixture();
+  f.azure.addVirtualMachine({ name: "n1" });
+  const routes = [{ name: "vpn", properties: hop("192.168.0.0/16", "10.0.0.8") }];
+  f.azure.inject({ match: { method: "PUT" }, before: () => f.azure.put(tableId(f), { properties: { routes } }) });
+  await f.cloud.routes.create(N1);
+  assertEquals(names(f), ["vpn", "n1____102440024"]);
+});
+
+Deno.test("Routes: a failed write fails every waiter, and is not believed afterwards", async () => {
+  await using f = await fixture();
+  f.azure.put(tableId(f), {});
+  const routes = ["n1", "n2"].map((name, i) => (
+    { targetNode: f.azure.addVirtualMachine({ name }).name, destinationCIDR: `10.244.${i}.0/24` }
+  ));
+  f.azure.inject({ match: { method: "PUT" }, status: 500 });
+  const errors = await Promise.all(routes.map((route) => failure(f.cloud.routes.create(route))));
+  assertEquals(errors.map(({ status }) => status), [500, 500]);
+  assertEquals(await f.cloud.routes.list(), []);
+});
+
+Deno.test("Routes: a bad route fails alone", async () => {
+  await using f = await fixture();
+  const long = "n".repeat(70);
+  for (const name of ["n1", "n2", long]) f.azure.addVirtualMachine({ name });
+  const results = await Promise.allSettled([
+    N1,
+    { ...N1, targetNode: "n2" },
+    { ...N1, targetNode: "gone" },
+    { targetNode: long, destinationCIDR: "10.244.9.0/24" },
+    ...["10.244.300.0/24", "10.1/16", "10.0.0.0/33", "fd00:::/64", ""].map((destinationCIDR) => ({
+      ...N1,
+      destinationCIDR,
+    })),
+  ].map((route) => f.cloud.routes.create(route)));
+  assertEquals(
+    results.map((result) => result.status === "rejected" ? result.reason.reason ?? result.reason.name : "ok"),
+    ["ok", "Conflict", "InstanceNotFound", "Invalid", ...Array(5).fill("SyntaxError")],
+  );
+  assertEquals(names(f), ["n1____102440024"]);
+});
+
+Deno.test("Routes: a CIDR moves to another node in one batch", async () => {
+  await using f = await fixture();
+  for (const name of ["n1", "n2"]) f.azure.addVirtualMachine({ name });
+  await f.cloud.routes.create(N1);
+  await Promise.all([f.cloud.routes.create({ ...N1, targetNode: "n2" }), f.cloud.routes.delete(N1)]);
+  assertEquals([names(f), puts(f)], [["n2____102440024"], 2]);
+});
+
+Deno.test("Routes: known nodes' routes take the current mode's name", async () => {
+  await using f = await fixture();
+  const routes = [
+    { name: "n1", properties: hop("10.244.0.0/24", "10.224.0.4") },
+    { name: "stranger", properties: hop("10.244.1.0/24", "10.224.0.5") },
+  ];
+  f.azure.put(tableId(f), { properties: { routes } });
+  const absent = { targetNode: "n9", destinationCIDR: "10.244.9.0/24" };
+  f.cloud.nodes.replace([{ metadata: { name: "n1" } }]);
+  await f.cloud.routes.delete(absent);
+  assertEquals(names(f), ["n1____102440024", "stranger"]);
+
+  const { cloud } = await f.another({ config: { ipv6DualStackEnabled: false } });
+  cloud.nodes.replace([{ metadata: { name: "n1" } }]);
+  await cloud.routes.delete(absent);
+  assertEquals(names(f), ["n1", "stranger"]);
+  await f.cloud.routes.delete({ targetNode: "stranger", destinationCIDR: "10.244.1.0/24" });
+  assertEquals(names(f), ["n1____102440024"]);
+});
+
+Deno.test("Routes: deleting from a table that does not exist creates none", async () => {
+  await using f = await fixture();
+  await f.cloud.routes.delete(N1);
+  assertEquals([puts(f), table(f)], [0, undefined]);
+});
+
+Deno.test("Routes: an unmanaged node's CIDRs are listed, and Azure is not written", async () => {
+  await using f = await fixture();
+  f.cloud.nodes.replace([{ metadata: { name: "n1", labels: { "kubernetes.azure.com/managed": "false" } } }]);
+  const listed = async () => (await f.cloud.routes.list()).map(({ destinationCIDR }) => destinationCIDR);
+  await f.cloud.routes.create(N1);
+  await f.cloud.routes.create({ ...N1, destinationCIDR: "fd12::/64" });
+  assertEquals(await listed(), ["10.244.0.0/24", "fd12::/64"]);
+  await f.cloud.routes.delete(N1);
+  assertEquals(await listed(), ["fd12::/64"]);
+  f.cloud.nodes.delete("n1");
+  assertEquals([await listed(), puts(f)], [[], 0]);
+});
+
+Deno.test("Routes: listing queues missing tags, but not for a table in another group", async () => {
+  await using f = await fixture({ config: { tags: "Team=a,env=prod" } });
+  f.azure.put(tableId(f), { tags: { TEAM: "old", keep: "me" } });
+  await f.cloud.routes.list();
+  while (puts(f) === 0 || table(f)?.tags?.env === undefined) await f.clock.sleep(1);
+  assertEquals(table(f)?.tags, { TEAM: "a", keep: "me", env: "prod" });
+
+  const theirs = tableId(f).replace("example-rg", "network-rg");
+  f.azure.put(theirs, {});
+  f.azure.addVirtualMachine({ name: "n1" });
+  const { cloud } = await f.another({ config: { routeTableResourceGroup: "network-rg" } });
+  await cloud.routes.create(N1);
+  assertEquals([f.azure.get<RouteTable>(theirs)?.properties?.routes?.length, f.azure.get(theirs)?.tags], [
+    1,
+    undefined,
+  ]);
+});
+
+Deno.test("Routes: an aborted change is withdrawn from its batch", async () => {
+  await using f = await fixture();
+  for (const name of ["n1", "n2"]) f.azure.addVirtualMachine({ name });
+  await f.cloud.routes.create(N1);
+  const controller = new AbortController();
+  const withdrawn = f.cloud.routes.delete(N1, { signal: controller.signal });
+  const kept = f.cloud.routes.create({ targetNode: "n2", destinationCIDR: "10.244.1.0/24" });
+  controller.abort(new Error("changed my mind"));
+  await assertRejects(() => withdrawn, Error, "changed my mind");
+  await kept;
+  assertEquals(names(f), ["n1____102440024", "n2____102441024"]);
+});

@@ -1,0 +1,184 @@
+/** ARM's HTTP surface, for a request that has been authorised. */
+import type { Resource } from "../arm/resource.ts";
+import { parseResourceId, TYPES } from "../arm/resource_id.ts";
+import { isObject } from "../config/document.ts";
+import type { Fault } from "./faults.ts";
+import { Operations, POLL_PATH } from "./operations.ts";
+import { resourceType, type WriteReply } from "./resource_types.ts";
+import { describe, type Resources } from "./resources.ts";
+import { VM_SIZES } from "./rules/machines.ts";
+import { ArmFault } from "./state.ts";
+
+/** What a path addresses. For a list, `id` is the subscription, group or parent; for an action, the resource. */
+export interface Target {
+  shape: "resource" | "list" | "action" | "poll" | "sizes";
+  id: string;
+  type: string;
+  action?: string;
+}
+
+/** One request, with its body parsed. */
+export interface ApiRequest {
+  method: string;
+  url: URL;
+  headers: Headers;
+  body: unknown;
+  target: Target;
+  fault: Fault;
+  pageSize: number;
+}
+
+/** Reads a decoded path. */
+export function targetOf(path: string): Target {
+  if (POLL_PATH.test(path)) return { shape: "poll", id: path, type: "" };
+  if (/\/locations\/[^/]+\/vmSizes$/i.test(path)) {
+    return { shape: "sizes", id: path, type: "Microsoft.Compute/locations/vmSizes" };
+  }
+  const canonical = (type: string) => resourceType(type)?.type ?? type;
+  const resource = parseResourceId(path);
+  if (resource) return { shape: "resource", id: path, type: canonical(resource.type) };
+  const [, scope, topType] =
+    /^(\/subscriptions\/[^/]+(?:\/resourceGroups\/[^/]+)?)\/providers\/([^/]+\/[^/]+)$/i.exec(path) ?? [];
+  if (scope && topType) return { shape: "list", id: scope, type: canonical(topType) };
+  const cut = path.lastIndexOf("/");
+  const [id, last] = [path.slice(0, cut), path.slice(cut + 1)];
+  const type = parseResourceId(id)?.type ?? "";
+  const children = resourceType(`${type}/${last}`);
+  return children
+    ? { shape: "list", id, type: children.type }
+    : { shape: "action", id, type: canonical(type), action: last };
+}
+
+/** Answers requests from the resources. */
+export class ArmApi {
+  readonly #resources: Resources;
+  readonly #operations = new Operations();
+
+  constructor(resources: Resources) {
+    this.#resources = resources;
+  }
+
+  /** Gives the reply, or throws an `ArmFault`. */
+  answer(request: ApiRequest): Response {
+    const { method, target, url } = request;
+    const instanceId = parseResourceId(target.id, TYPES.scaleSetVm)?.name;
+    if (instanceId !== undefined && !/^\d+$/.test(instanceId)) {
+      const message = "Virtual Machine Scale Set VM instanceId must be a number.";
+      throw new ArmFault(400, "InvalidParameter", message, { target: "instanceId" });
+    }
+    switch (`${method} ${target.shape}`) {
+      case "GET poll":
+        return this.#operations.poll(target.id);
+      case "GET sizes":
+        return Response.json({ value: VM_SIZES });
+      case "GET list":
+        return this.#list(request);
+      case "GET resource":
+        return resourceReply(this.#resources.view(target.id, url.searchParams), 200, {});
+      case "PUT resource":
+      case "PATCH resource":
+        return this.#write(request);
+      case "DELETE resource":
+        return this.#remove(request);
+      case "POST action":
+        return this.#act(request);
+    }
+    if (method === "GET" && target.action === "instanceView") {
+      return Response.json(
+        this.#resources.view(target.id, new URLSearchParams("$expand=instanceView")).properties?.instanceView ?? {},
+      );
+    }
+    throw notAllowed(request);
+  }
+
+  #list({ target, url, pageSize }: ApiRequest): Response {
+    const kind = resourceType(target.type);
+    if (!kind) throw new ArmFault(404, "InvalidResourceType", `The resource type '${target.type}' is not simulated.`);
+    const parent = parseResourceId(target.id);
+    if (parent) this.#resources.requireParent({ ...parent, type: kind.type });
+    const ids = this.#resources.listIds(kind, target.id);
+    const start = Number(url.searchParams.get("$skiptoken") ?? 0);
+    const value = ids.slice(start, start + pageSize).map((id) => this.#resources.view(id, url.searchParams));
+    const next = new URL(url);
+    next.searchParams.set("$skiptoken", String(start + pageSize));
+    return Response.json({ value, ...start + pageSize < ids.length && { nextLink: next.href } });
+  }
+
+  #write(request: ApiRequest): Response {
+    const { target: { id }, body, method, url, fault } = request;
+    const { kind } = describe(id);
+    const previous = this.#resources.state.get(id);
+    if (!kind.update) throw notAllowed(request);
+    if (!isObject(body)) throw new ArmFault(400, "InvalidRequestContent", "The request content is not a JSON object.");
+    if (!previous && kind.type === TYPES.scaleSetVm) {
+      const message = `The provided instanceId ${
+        id.split("/").at(-1)
+      } is not an active Virtual Machine Scale Set VM instanceId.`;
+      throw new ArmFault(400, "InvalidParameter", message, { target: "instanceIds" });
+    }
+    checkConditions(request.headers, previous);
+    if (takesEffect(fault)) this.#resources.write(id, body, { patch: method === "PATCH" });
+    let reply = (previous ? undefined : kind.create) ?? kind.update;
+    // Compute starts no operation for a VM when nothing changes.
+    if (kind.type === TYPES.virtualMachine && isUnchanged(previous, this.#resources.state.get(id))) {
+      reply = { status: 200, state: "Updating" };
+    }
+    const { status, poll, state, empty } = slowed(reply, fault);
+    const resource: Resource = takesEffect(fault) ? this.#resources.view(id) : { ...body, id };
+    const headers = poll ? this.#operations.start(url, poll, fault, poll === "location" ? resource : undefined) : {};
+    if (empty) return new Response(null, { status, headers });
+    const shown = state ? { ...resource, properties: { ...resource.properties, provisioningState: state } } : resource;
+    return resourceReply(shown, status, headers);
+  }
+
+  #remove(request: ApiRequest): Response {
+    const { target: { id }, url, fault } = request;
+    const { remove } = describe(id).kind;
+    const resource = this.#resources.state.get(id);
+    if (!remove) throw notAllowed(request);
+    if (!resource) return new Response(null, { status: 204 });
+    checkConditions(request.headers, resource);
+    if (takesEffect(fault)) this.#resources.remove(id);
+    const { status, poll } = slowed(remove, fault);
+    return new Response(null, { status, headers: poll ? this.#operations.start(url, poll, fault) : {} });
+  }
+
+  #act({ target: { id, action = "" }, body, url, fault }: ApiRequest): Response {
+    const result = takesEffect(fault) ? this.#resources.act(id, action, body) : undefined;
+    if (result !== undefined) return Response.json(result);
+    return new Response(null, { status: 202, headers: this.#operations.start(url, "both", fault) });
+  }
+}
+
+function takesEffect(fault: Fault): boolean {
+  return !fault.failOperation || fault.afterApplying === true;
+}
+
+/** A write that is to be slow or to fail needs an operation, even where Azure usually answers at once. */
+function slowed(reply: WriteReply, { pendingPolls, failOperation }: Fault): WriteReply {
+  if (!pendingPolls && !failOperation) return reply;
+  return { ...reply, poll: reply.poll ?? "async", state: reply.state ?? "Updating" };
+}
+
+function isUnchanged(before: Resource | undefined, after: Resource | undefined): boolean {
+  return before !== undefined && JSON.stringify({ ...before, etag: "" }) === JSON.stringify({ ...after, etag: "" });
+}
+
+function checkConditions(headers: Headers, resource: Resource | undefined): void {
+  const wanted = headers.get("if-match");
+  const holds = (wanted === null || (wanted === "*" ? resource !== undefined : wanted === resource?.etag)) &&
+    !(headers.get("if-none-match") === "*" && resource);
+  if (holds) return;
+  const message = `The request's condition does not match etag ${resource?.etag ?? "(none)"} of the resource.`;
+  throw new ArmFault(412, "PreconditionFailed", "Precondition failed.", {
+    details: [{ code: "PreconditionFailedEtagMismatch", message }],
+  });
+}
+
+function resourceReply(resource: Resource, status: number, headers: Record<string, string>): Response {
+  return Response.json(resource, { status, headers: { ...headers, ...resource.etag && { etag: resource.etag } } });
+}
+
+function notAllowed({ method, url }: ApiRequest): ArmFault {
+  return new ArmFault(405, "MethodNotAllowed", `The simulator does not answer ${method} ${url.pathname}.`);
+}

@@ -1,0 +1,157 @@
+/** The resources of a ready-made cluster. */
+import type { VirtualMachine } from "../arm/compute_resources.ts";
+import type { IpConfiguration } from "../arm/network_resources.ts";
+import type { Resource } from "../arm/resource.ts";
+import { formatResourceId, TYPES } from "../arm/resource_id.ts";
+import { machineOf, PROVIDER_PREFIX } from "../machines/machine.ts";
+import type { ArmState } from "./state.ts";
+
+/** What the options of a simulated machine and of a scale set share. */
+export interface MachineOptions {
+  /** The name of the VM, or of the scale set. */
+  name: string;
+  /** Default: the cluster's. */
+  resourceGroup?: string | undefined;
+  /** Default `Standard_D2s_v3`. */
+  size?: string | undefined;
+  /** Add an IPv6 address. Default `false`. */
+  ipv6?: boolean | undefined;
+  /** Give each machine a public IP. Default `false`. */
+  publicIp?: boolean | undefined;
+  /** Default: the cluster's subnet. */
+  subnetId?: string | undefined;
+}
+
+/** Options of a simulated virtual machine. */
+export interface VirtualMachineOptions extends MachineOptions {
+  /** The name of its availability set. Default: none. */
+  availabilitySet?: string | undefined;
+  /** Its availability zone, such as `1`. Default: none. */
+  zone?: string | undefined;
+}
+
+/** Options of a simulated scale set. */
+export interface ScaleSetOptions extends MachineOptions {
+  /** The number of instances. */
+  capacity: number;
+  /** The zones that instances are spread over. Default: none. */
+  zones?: string[] | undefined;
+  /** Default: the set's name. */
+  computerNamePrefix?: string | undefined;
+}
+
+/** A simulated machine, as a Node would name it. */
+export interface SimulatedNode {
+  /** The node's name. */
+  name: string;
+  /** The machine's resource ID. */
+  id: string;
+  /** The node's provider ID. */
+  providerID: string;
+}
+
+/** Where a cluster is built. */
+export interface Site {
+  subscriptionId: string;
+  resourceGroup: string;
+  location: string;
+  state: ArmState;
+  put(id: string, body: Resource): Resource;
+}
+
+/** The names of the cluster's network, under their configuration keys. */
+export const NETWORK_NAMES = {
+  vnetName: "k8s-vnet",
+  subnetName: "k8s-subnet",
+  securityGroupName: "k8s-nsg",
+  routeTableName: "k8s-routes",
+} as const;
+
+function idIn(site: Site, resourceGroup: string | undefined, type: string, ...names: string[]): string {
+  return formatResourceId(site.subscriptionId, resourceGroup ?? site.resourceGroup, type, ...names);
+}
+
+/** Adds the virtual network, subnet and security group, unless they exist, and gives the subnet's ID. */
+export function addNetwork(site: Site): string {
+  const { vnetName, subnetName, securityGroupName } = NETWORK_NAMES;
+  const ensure = (type: string, name: string, properties: Record<string, unknown>) => {
+    const id = idIn(site, undefined, type, name);
+    if (!site.state.get(id)) site.put(id, { location: site.location, properties });
+  };
+  ensure(TYPES.securityGroup, securityGroupName, { securityRules: [] });
+  ensure(TYPES.virtualNetwork, vnetName, {
+    addressSpace: { addressPrefixes: ["10.224.0.0/12", "fd00:224::/48"] },
+    subnets: [{ name: subnetName, properties: { addressPrefixes: ["10.224.0.0/16", "fd00:224::/64"] } }],
+  });
+  return idIn(site, undefined, TYPES.subnet, vnetName, subnetName);
+}
+
+function ipConfigurations(site: Site, options: MachineOptions, primaryExtras: object | undefined): IpConfiguration[] {
+  const subnet = { id: options.subnetId ?? addNetwork(site) };
+  const ipv4 = {
+    name: "ipconfig1",
+    properties: { primary: true, privateIPAddressVersion: "IPv4", subnet, ...primaryExtras },
+  };
+  const ipv6 = { name: "ipconfig-v6", properties: { primary: false, privateIPAddressVersion: "IPv6", subnet } };
+  return options.ipv6 ? [ipv4, ipv6] : [ipv4];
+}
+
+/** Adds a VM with its network interface. */
+export function addVirtualMachine(site: Site, options: VirtualMachineOptions): SimulatedNode {
+  const { name, resourceGroup, availabilitySet, zone, size = "Standard_D2s_v3" } = options;
+  const put = (type: string, resourceName: string, body: Resource) => ({
+    id: site.put(idIn(site, resourceGroup, type, resourceName), { location: site.location, ...body }).id!,
+  });
+  const publicIPAddress = options.publicIp &&
+    put(TYPES.publicIp, `${name}-ip`, {
+      sku: { name: "Standard" },
+      properties: { publicIPAllocationMethod: "Static" },
+    });
+  const nic = put(TYPES.networkInterface, `${name}-nic`, {
+    properties: {
+      ipConfigurations: ipConfigurations(site, options, publicIPAddress ? { publicIPAddress } : undefined),
+    },
+  });
+  const { id } = put(TYPES.virtualMachine, name, {
+    ...zone && { zones: [zone] },
+    properties: {
+      ...availabilitySet && { availabilitySet: put(TYPES.availabilitySet, availabilitySet, {}) },
+      hardwareProfile: { vmSize: size },
+      osProfile: { computerName: name },
+      networkProfile: { networkInterfaces: [nic] },
+    },
+  });
+  return nodeOf(site.state.get(id)!);
+}
+
+/** Adds a scale set, or changes its capacity, and gives all its instances. */
+export function addScaleSet(site: Site, options: ScaleSetOptions): SimulatedNode[] {
+  const { name, capacity, zones, size = "Standard_D2s_v3", computerNamePrefix = name } = options;
+  const id = idIn(site, options.resourceGroup, TYPES.scaleSet, name);
+  const extras = options.publicIp ? { publicIPAddressConfiguration: { name: "public" } } : undefined;
+  const template = {
+    name: "nic",
+    properties: { primary: true, ipConfigurations: ipConfigurations(site, options, extras) },
+  };
+  site.put(
+    id,
+    site.state.get(id) ? { sku: { capacity } } : {
+      location: site.location,
+      sku: { name: size, capacity },
+      ...zones && { zones },
+      properties: {
+        orchestrationMode: "Uniform",
+        virtualMachineProfile: {
+          osProfile: { computerNamePrefix },
+          networkProfile: { networkInterfaceConfigurations: [template] },
+        },
+      },
+    },
+  );
+  return site.state.list<VirtualMachine>(TYPES.scaleSetVm, id).map(nodeOf);
+}
+
+function nodeOf(resource: VirtualMachine): SimulatedNode {
+  const { nodeName, id } = machineOf({ ...resource, properties: { ...resource.properties, provisioningState: "" } })!;
+  return { name: nodeName, id, providerID: PROVIDER_PREFIX + id };
+}

@@ -1,0 +1,175 @@
+/** Reading, writing and deleting resources under the rules. It knows nothing of HTTP. */
+import type { Resource } from "../arm/resource.ts";
+import { formatResourceId, lastSegment, parseResourceId, type ResourceId, sameName } from "../arm/resource_id.ts";
+import { isObject } from "../config/document.ts";
+import { type ResourceType, resourceType } from "./resource_types.ts";
+import { ArmFault, type ArmState, type ResourceRule } from "./state.ts";
+
+const NETWORK_NAME = /^[a-z0-9]([\w.-]{0,78}\w)?$/i;
+const NO_QUERY = new URLSearchParams();
+
+/** The resource provider behind the simulated ARM. */
+export class Resources {
+  readonly state: ArmState;
+  readonly #rules: readonly ResourceRule[];
+
+  constructor(state: ArmState, rules: readonly ResourceRule[]) {
+    this.state = state;
+    this.#rules = rules;
+  }
+
+  /** The resource as a GET shows it. */
+  view(id: string, query: URLSearchParams = NO_QUERY): Resource {
+    const { kind } = describe(id);
+    const stored = this.require(id);
+    if (kind.embedded) {
+      return childrenOf(this.view(parentId(id), query), kind).find(({ name }) => name === stored.name)!;
+    }
+    const copy = structuredClone(stored);
+    for (const rule of this.#rulesFor(kind)) rule.view?.(copy, this.state, query);
+    return copy;
+  }
+
+  /** The IDs of a type's resources under a subscription, group or parent. */
+  listIds(kind: ResourceType, under: string): string[] {
+    const found = kind.embedded ? childrenOf(this.require(under), kind) : this.state.list(kind.type, under);
+    return found.map(({ id }) => id!);
+  }
+
+  /** The stored resource, or ARM's 404. */
+  require(id: string): Resource {
+    const resource = this.state.get(id);
+    if (resource) return resource;
+    const { parsed, kind } = describe(id);
+    this.requireParent(parsed);
+    const what = `${kind.type}/${parsed.names.join("/")}`;
+    const message = `The Resource '${what}' under resource group '${parsed.resourceGroup}' was not found.`;
+    throw new ArmFault(404, kind.notFound ?? "ResourceNotFound", message);
+  }
+
+  /** Refuses a child whose top-level resource does not exist. */
+  requireParent({ subscriptionId, resourceGroup, type, parent }: ResourceId): void {
+    const levels = type.split("/");
+    const top = formatResourceId(subscriptionId, resourceGroup, levels.slice(0, 2).join("/"), parent);
+    if (levels.length === 2 || this.state.get(top)) return;
+    throw new ArmFault(404, "ParentResourceNotFound", `The parent resource '${parent}' could not be found.`);
+  }
+
+  /** Creates or changes a resource. If a rule refuses, nothing is stored. */
+  write(id: string, body: Resource, { patch = false } = {}): void {
+    const { parsed, kind } = describe(id);
+    this.requireParent(parsed);
+    const previous = patch || !kind.create ? this.require(id) : this.state.get(id);
+    const given = structuredClone(body);
+    const resource = previous && (patch || kind.merges) ? merge(structuredClone(previous), given) : given;
+    if (given.tags) resource.tags = given.tags;
+    resource.name = previous?.name ?? parsed.name;
+    if (kind.embedded) {
+      return this.#editParent(
+        id,
+        kind,
+        (all) => previous ? all.map((one) => one.id === previous.id ? resource : one) : [...all, resource],
+      );
+    }
+    if (parsed.names.length === 1 && !resource.location) {
+      throw new ArmFault(400, "LocationRequired", "The location property is required for this definition.");
+    }
+    resource.id = previous?.id ?? id;
+    resource.type = kind.type;
+    resource.properties = { ...resource.properties, ...!kind.stateless && { provisioningState: "Succeeded" } };
+    delete resource.etag;
+    if (kind.etag) resource.etag = previous?.etag ?? (kind.etag === "weak" ? 'W/""' : '"0"');
+    if (kind.etag === "weak") completeNetworkResource(resource);
+    const rules = this.#rulesFor(kind);
+    for (const rule of rules) rule.prepare?.(resource, previous, this.state);
+    this.state.set(resource);
+    this.state.touch(id);
+    for (const rule of rules) rule.stored?.(resource, previous, this.state);
+  }
+
+  /** Deletes a resource that exists, and its children. */
+  remove(id: string): void {
+    const { kind } = describe(id);
+    const resource = this.require(id);
+    if (kind.embedded) return this.#editParent(id, kind, (all) => all.filter((one) => one.id !== resource.id));
+    for (const rule of this.#rulesFor(kind)) rule.deleting?.(resource, this.state);
+    const children = (kind.children ?? []).flatMap((type) => this.state.list(type, id));
+    for (const gone of [...children, resource]) {
+      this.state.delete(gone.id!);
+      for (const rule of this.#rulesFor(describe(gone.id!).kind)) rule.deleted?.(gone, this.state);
+    }
+  }
+
+  /** Runs a POST action. */
+  act(id: string, action: string, body: unknown): unknown {
+    const actions = this.#rulesFor(describe(id).kind).flatMap((rule) => Object.entries(rule.actions ?? {}));
+    const run = actions.find(([name]) => sameName(name, action))?.[1];
+    if (!run) throw new ArmFault(400, "UnsupportedAction", `The action '${action}' is not simulated.`);
+    return run(this.require(id), body, this.state);
+  }
+
+  #editParent(id: string, kind: ResourceType, edit: (children: Resource[]) => Resource[]): void {
+    const parent = this.require(parentId(id));
+    const properties = { ...parent.properties, [lastSegment(kind.type)]: edit(childrenOf(parent, kind)) };
+    this.write(parent.id!, { ...parent, properties });
+  }
+
+  #rulesFor({ type }: ResourceType): ResourceRule[] {
+    return this.#rules.filter((rule) => rule.type === type);
+  }
+}
+
+/** The parts and the type of an ID. */
+export function describe(id: string): { parsed: ResourceId; kind: ResourceType } {
+  const parsed = parseResourceId(id);
+  const kind = parsed && resourceType(parsed.type);
+  if (parsed && kind) return { parsed, kind };
+  throw new ArmFault(404, "InvalidResourceType", `The resource type of '${id}' is not simulated.`);
+}
+
+function parentId(id: string): string {
+  return id.split("/").slice(0, -2).join("/");
+}
+
+function childrenOf(parent: Resource, kind: ResourceType): Resource[] {
+  return parent.properties?.[lastSegment(kind.type)] as Resource[] | undefined ?? [];
+}
+
+/** Objects merge; arrays and scalars replace. */
+function merge(base: Record<string, unknown>, overlay: Record<string, unknown>): Resource {
+  const merged = Object.entries(overlay).map(([key, value]) => {
+    const old = base[key];
+    return [key, isObject(old) && isObject(value) ? merge(old, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(merged) };
+}
+
+/** Gives each named child its ID, ETag and state, and holds all names to the network provider's rules. */
+function completeNetworkResource(resource: Resource): void {
+  const checkName = (name: string) => {
+    if (NETWORK_NAME.test(name)) return;
+    throw new ArmFault(
+      400,
+      "InvalidResourceName",
+      `Resource name ${name} is invalid: use up to 80 word characters, '.' or '-'.`,
+    );
+  };
+  checkName(resource.name!);
+  for (const [collection, children] of Object.entries(resource.properties ?? {})) {
+    const seen = new Set<string>();
+    for (const child of Array.isArray(children) ? children as Resource[] : []) {
+      if (typeof child?.name !== "string") continue;
+      checkName(child.name);
+      if (seen.has(child.name.toLowerCase())) {
+        throw new ArmFault(
+          400,
+          "DuplicateResourceName",
+          `Resource ${resource.id} has two ${collection} named ${child.name}.`,
+        );
+      }
+      seen.add(child.name.toLowerCase());
+      Object.assign(child, { id: `${resource.id}/${collection}/${child.name}`, etag: resource.etag });
+      child.properties = { ...child.properties, provisioningState: "Succeeded" };
+    }
+  }
+}

@@ -1,0 +1,4 @@
+import type { ResourceRule } from "../state.ts";
+
+/** The rules for disks. */
+export const diskRules: ResourceRule[] = [];

@@ -1,0 +1,51 @@
+/** Virtual machines, and what they share with scale set instances. */
+import type { VirtualMachine, VirtualMachineSize } from "../../arm/compute_resources.ts";
+import type { NetworkInterface } from "../../arm/network_resources.ts";
+import { TYPES } from "../../arm/resource_id.ts";
+import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
+
+/** The sizes on offer. */
+export const VM_SIZES: VirtualMachineSize[] = [2, 4, 8, 16].map((cores) => (
+  { name: `Standard_D${cores}s_v3`, numberOfCores: cores, memoryInMB: cores * 4096, maxDataDiskCount: cores * 2 }
+));
+
+/** Sets the power state, such as `running` or `deallocated`, in a stored machine's instance view. */
+export function setPowerState(machine: VirtualMachine, powerState: string): void {
+  const properties = machine.properties ??= {};
+  const statuses = [{ code: "ProvisioningState/succeeded" }, { code: `PowerState/${powerState}` }];
+  properties.instanceView = { platformFaultDomain: 0, ...properties.instanceView, statuses };
+}
+
+/** The instance view is Azure's to write, and is shown only on request. */
+export const instanceViewRule: Omit<ResourceRule<VirtualMachine>, "type"> = {
+  prepare(machine, previous) {
+    const instanceView = previous?.properties?.instanceView;
+    if (instanceView) machine.properties!.instanceView = instanceView;
+    else setPowerState(machine, "running");
+    (machine.properties!.storageProfile ??= {}).dataDisks ??= [];
+  },
+  view({ properties }, _state, query) {
+    if (query.get("$expand") !== "instanceView") delete properties?.instanceView;
+  },
+};
+
+function interfacesOf(vm: VirtualMachine, state: ArmState): (NetworkInterface | undefined)[] {
+  return (vm.properties?.networkProfile?.networkInterfaces ?? []).map(({ id = "" }) => state.get(id));
+}
+
+const virtualMachines: ResourceRule<VirtualMachine> = {
+  type: TYPES.virtualMachine,
+  prepare(vm, _previous, state) {
+    if (!interfacesOf(vm, state).includes(undefined)) return;
+    throw new ArmFault(400, "InvalidResourceReference", `A network interface of ${vm.id} was not found.`);
+  },
+  stored(vm, _previous, state) {
+    for (const nic of interfacesOf(vm, state)) nic!.properties!.virtualMachine = { id: vm.id! };
+  },
+  deleted(vm, state) {
+    for (const nic of interfacesOf(vm, state)) delete nic?.properties?.virtualMachine;
+  },
+};
+
+/** The rules for virtual machines. */
+export const machineRules: ResourceRule[] = [{ type: TYPES.virtualMachine, ...instanceViewRule }, virtualMachines];

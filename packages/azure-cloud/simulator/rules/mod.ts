@@ -1,0 +1,25 @@
+import type { ResourceRule } from "../state.ts";
+import { dataDiskRules } from "./data_disks.ts";
+import { diskRules } from "./disks.ts";
+import { loadBalancerRules } from "./load_balancers.ts";
+import { machineRules } from "./machines.ts";
+import { networkRules } from "./networks.ts";
+import { poolReferenceRules } from "./pool_references.ts";
+import { publicIpRules } from "./public_ips.ts";
+import { scaleSetRules } from "./scale_sets.ts";
+import { securityGroupRules } from "./security_groups.ts";
+import { storageAccountRules } from "./storage_accounts.ts";
+
+/** Every rule, in the order in which they run. */
+export const RULES: readonly ResourceRule[] = [
+  ...networkRules,
+  ...machineRules,
+  ...scaleSetRules,
+  ...publicIpRules,
+  ...loadBalancerRules,
+  ...securityGroupRules,
+  ...poolReferenceRules,
+  ...diskRules,
+  ...dataDiskRules,
+  ...storageAccountRules,
+];

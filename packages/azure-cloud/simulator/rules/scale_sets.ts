@@ -1,0 +1,116 @@
+/** Scale sets, their instances, and the instances' network interfaces. */
+import type { ScaleSet, VirtualMachine } from "../../arm/compute_resources.ts";
+import type { IpConfiguration } from "../../arm/network_resources.ts";
+import { TYPES } from "../../arm/resource_id.ts";
+import { isObject } from "../../config/document.ts";
+import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
+import { instanceViewRule, setPowerState } from "./machines.ts";
+import { assignAddress } from "./networks.ts";
+
+/** Adds an instance that is a copy of the set's model. IDs are not reused. */
+function addInstance(set: ScaleSet, state: ArmState): void {
+  const number = state.next(`instances of ${set.id!.toLowerCase()}`) - 1;
+  const id = `${set.id}/virtualMachines/${number}`;
+  const profile = set.properties?.virtualMachineProfile;
+  const templates = structuredClone(profile?.networkProfile?.networkInterfaceConfigurations ?? []);
+  const computerName = (profile?.osProfile?.computerNamePrefix ?? set.name) +
+    number.toString(36).toUpperCase().padStart(6, "0");
+  const instance: VirtualMachine = {
+    id,
+    name: `${set.name}_${number}`,
+    type: TYPES.scaleSetVm,
+    instanceId: String(number),
+    etag: '"1"',
+    location: set.location!,
+    sku: { name: set.sku?.name ?? "" },
+    ...set.zones?.length && { zones: [set.zones[number % set.zones.length]!] },
+    properties: {
+      provisioningState: "Succeeded",
+      hardwareProfile: { vmSize: set.sku?.name ?? "" },
+      osProfile: { computerName },
+      storageProfile: { dataDisks: [] },
+      networkProfile: { networkInterfaces: templates.map(({ name }) => ({ id: `${id}/networkInterfaces/${name}` })) },
+      networkProfileConfiguration: { networkInterfaceConfigurations: templates },
+      instanceView: { platformFaultDomain: number % 5 },
+    },
+  };
+  setPowerState(instance, "running");
+  state.set(instance);
+  buildInterfaces(instance, state);
+}
+
+/** An instance's interfaces follow its templates, and keep their addresses. */
+function buildInterfaces(instance: VirtualMachine, state: ArmState): void {
+  for (const template of instance.properties?.networkProfileConfiguration?.networkInterfaceConfigurations ?? []) {
+    const id = `${instance.id}/networkInterfaces/${template.name}`;
+    const ipConfigurations = structuredClone(template.properties?.ipConfigurations ?? []);
+    for (const configuration of ipConfigurations) {
+      configuration.id = `${id}/ipConfigurations/${configuration.name}`;
+      assignAddress(configuration, state);
+      buildPublicIp(configuration, state);
+    }
+    const properties = { ...template.properties, ipConfigurations, virtualMachine: { id: instance.id! } };
+    state.set({ id, name: template.name ?? "", properties: { ...properties, provisioningState: "Succeeded" } });
+  }
+}
+
+function buildPublicIp({ id: owner, properties = {} }: IpConfiguration, state: ArmState): void {
+  const template = properties.publicIPAddressConfiguration;
+  if (!isObject(template)) return;
+  const id = `${owner}/publicIPAddresses/${template.name}`;
+  delete properties.publicIPAddressConfiguration;
+  properties.publicIPAddress = { id };
+  if (state.get(id)) return;
+  const host = state.next("instance public IP");
+  state.set({ id, name: String(template.name), properties: { ipAddress: `198.19.${host >> 8}.${host & 255}` } });
+}
+
+function removeInstance({ id = "" }: VirtualMachine, state: ArmState): void {
+  for (const type of [TYPES.scaleSetInterface, TYPES.scaleSetPublicIp]) {
+    for (const child of state.list(type, id)) state.delete(child.id!);
+  }
+  state.delete(id);
+}
+
+function recount(set: ScaleSet | undefined, state: ArmState): void {
+  if (set?.sku) set.sku.capacity = state.list(TYPES.scaleSetVm, set.id).length;
+}
+
+function onInstances(act: (instance: VirtualMachine, state: ArmState) => void) {
+  return (set: ScaleSet, body: unknown, state: ArmState): undefined => {
+    const ids = isObject(body) && Array.isArray(body.instanceIds) ? body.instanceIds : undefined;
+    const instances = ids?.map((id) => {
+      const instance = state.get<VirtualMachine>(`${set.id}/virtualMachines/${id}`);
+      if (instance) return instance;
+      const message = `The provided instanceId ${id} is not an active Virtual Machine Scale Set VM instanceId.`;
+      throw new ArmFault(400, "InvalidParameter", message, { target: "instanceIds" });
+    });
+    for (const instance of instances ?? state.list<VirtualMachine>(TYPES.scaleSetVm, set.id)) act(instance, state);
+    recount(set, state);
+  };
+}
+
+const sets: ResourceRule<ScaleSet> = {
+  type: TYPES.scaleSet,
+  stored(set, _previous, state) {
+    const instances = state.list<VirtualMachine>(TYPES.scaleSetVm, set.id);
+    const capacity = set.sku?.capacity ?? instances.length;
+    for (const surplus of instances.slice(capacity)) removeInstance(surplus, state);
+    for (let count = instances.length; count < capacity; count++) addInstance(set, state);
+  },
+  actions: {
+    delete: onInstances(removeInstance),
+    deallocate: onInstances((instance) => setPowerState(instance, "deallocated")),
+    start: onInstances((instance) => setPowerState(instance, "running")),
+  },
+};
+
+const instances: ResourceRule<VirtualMachine> = {
+  type: TYPES.scaleSetVm,
+  ...instanceViewRule,
+  stored: (instance, _previous, state) => buildInterfaces(instance, state),
+  deleted: ({ id = "" }, state) => recount(state.get(id.split("/").slice(0, -2).join("/")), state),
+};
+
+/** The rules for scale sets. */
+export const scaleSetRules: ResourceRule[] = [sets, instances];

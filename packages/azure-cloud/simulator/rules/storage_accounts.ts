@@ -1,0 +1,4 @@
+import type { ResourceRule } from "../state.ts";
+
+/** The rules for storage accounts. */
+export const storageAccountRules: ResourceRule[] = [];
