@@ -73,7 +73,7 @@ export async function fetchAttestedDocument(
   if (nonce !== undefined && !/^\d{10}$/.test(nonce)) {
     throw new TypeError(`Cannot use nonce ${JSON.stringify(nonce)}: expected ten digits`);
   }
-  const query = nonce === undefined ? {} : { nonce };
+  const query: Record<string, string> = nonce === undefined ? {} : { nonce };
   return await transport.within(
     ATTESTED,
     options,
