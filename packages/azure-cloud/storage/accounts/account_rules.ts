@@ -1,0 +1,58 @@
+/** Which account fits a request, and what a new one looks like. */
+import { parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
+import type { StorageAccount } from "../../arm/storage_resources.ts";
+import { mergeTags } from "../../config/tags.ts";
+import { AzureError } from "../../runtime/error.ts";
+import { hasFailed } from "../provisioning.ts";
+import { regionOf } from "../region.ts";
+import type { AccountSpec } from "./types.ts";
+
+const NAME_LENGTH = 23;
+
+export type StorageService = "blob" | "file";
+
+/** Account names are global, so all but the prefix is random. */
+export function newAccountName(prefix: string): string {
+  if (!/^[a-z\d]{0,11}$/i.test(prefix)) {
+    const problem = `the prefix is ${JSON.stringify(prefix)}, expected up to 11 letters and digits`;
+    throw new AzureError("Invalid", `Cannot name a storage account: ${problem}`);
+  }
+  return (prefix.toLowerCase() + crypto.randomUUID().replaceAll("-", "")).slice(0, NAME_LENGTH);
+}
+
+/** Whether an account has what `spec` asks for, offers the service, and can be used with a key. */
+export function fits(account: StorageAccount, spec: AccountSpec, service?: StorageService): boolean {
+  const { networkAcls, primaryEndpoints, supportsHttpsTrafficOnly = true, allowSharedKeyAccess } = account.properties ??
+    {};
+  const allows = (subnetId: string) =>
+    networkAcls?.virtualNetworkRules?.some(({ id, action = "Allow" }) =>
+      sameName(id, subnetId) && sameName(action, "Allow")
+    );
+  return !hasFailed(account) && allowSharedKeyAccess !== false &&
+    (!spec.sku || sameName(spec.sku, account.sku?.name)) &&
+    (!spec.kind || sameName(spec.kind, account.kind)) &&
+    (!spec.location || regionOf(spec.location) === regionOf(account.location)) &&
+    (!spec.subnetIds?.length || spec.subnetIds.some(allows)) &&
+    (spec.httpsOnly === undefined || spec.httpsOnly === supportsHttpsTrafficOnly) &&
+    (!service || !primaryEndpoints || primaryEndpoints[service] !== undefined);
+}
+
+/** The body that creates the account. */
+export function accountBody(spec: AccountSpec, defaultLocation: string, isAzureStack: boolean): StorageAccount {
+  const virtualNetworkRules = [...new Set(spec.subnetIds)].map((id) => {
+    if (parseResourceId(id, TYPES.subnet)) return { id, action: "Allow" };
+    throw new AzureError("Invalid", `Cannot create a storage account: ${JSON.stringify(id)} is not a subnet's ID`);
+  });
+  return {
+    location: spec.location || defaultLocation,
+    sku: { name: spec.sku || "Standard_LRS" },
+    // Azure Stack has only the first generation of accounts.
+    kind: spec.kind || (isAzureStack ? "Storage" : "StorageV2"),
+    tags: mergeTags({ "created-by": "azure" }, spec.tags ?? {}).tags,
+    properties: {
+      supportsHttpsTrafficOnly: spec.httpsOnly ?? true,
+      ...!isAzureStack && { minimumTlsVersion: "TLS1_2", allowBlobPublicAccess: false },
+      ...virtualNetworkRules.length > 0 && { networkAcls: { defaultAction: "Deny", virtualNetworkRules } },
+    },
+  };
+}

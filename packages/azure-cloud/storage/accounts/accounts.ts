@@ -1,0 +1,74 @@
+import type { StorageAccount } from "../../arm/storage_resources.ts";
+import type { CloudContext } from "../../provider/context.ts";
+import { AzureError } from "../../runtime/error.ts";
+import { KeyedLock } from "../../runtime/keyed_lock.ts";
+import { type CallOptions, withDeadline } from "../../runtime/waiting.ts";
+import { untilProvisioned } from "../provisioning.ts";
+import { accountBody, fits, newAccountName, type StorageService } from "./account_rules.ts";
+import type { AccountAccess, AccountRef, AccountSpec, StorageAccounts } from "./types.ts";
+
+/** An account that is ready for use. */
+export interface OpenAccount extends AccountAccess {
+  resource: StorageAccount;
+}
+
+export class Accounts implements StorageAccounts {
+  readonly #context: Pick<CloudContext, "config" | "environment" | "clients" | "clock" | "closing">;
+  readonly #lock = new KeyedLock();
+
+  constructor(context: Pick<CloudContext, "config" | "environment" | "clients" | "clock" | "closing">) {
+    this.#context = context;
+  }
+
+  ensure(spec: AccountSpec = {}, options: CallOptions = {}): Promise<AccountAccess> {
+    return withDeadline("ensure a storage account", options, async (signal) => {
+      const { name, resourceGroup, key } = await this.choose(spec, undefined, signal);
+      return { name, resourceGroup, key };
+    }, this.#context.closing);
+  }
+
+  async getKey(account: AccountRef, options?: CallOptions): Promise<string> {
+    const keys = await this.#context.clients.storageAccounts.listKeys(this.locate(account), options);
+    const key = keys.map(({ value }) => value?.trim().split(" ").at(-1)).find(Boolean);
+    if (key) return key;
+    throw new AzureError(
+      "InvalidResponse",
+      `Cannot use storage account ${JSON.stringify(account.name)}: it has no key`,
+    );
+  }
+
+  /** The reference with its resource group filled in. */
+  locate({ name, resourceGroup }: AccountRef): { name: string; resourceGroup: string } {
+    return { name, resourceGroup: resourceGroup || this.#context.config.resourceGroup };
+  }
+
+  /** The account named, or the first that fits, or a new one. */
+  async choose(spec: AccountSpec, service: StorageService | undefined, signal: AbortSignal): Promise<OpenAccount> {
+    const { storageAccounts } = this.#context.clients;
+    const { name, resourceGroup } = this.locate({ ...spec, name: spec.name ?? "" });
+    const resource = name
+      ? await storageAccounts.get({ name, resourceGroup }, { signal })
+      : await this.#lock.run(resourceGroup, async () => {
+        const existing = await storageAccounts.list({ resourceGroup }, { signal });
+        return existing.find((account) => fits(account, spec, service)) ?? await this.create(spec, signal);
+      }, signal);
+    if (resource) return await this.open(resource, resourceGroup, signal);
+    const where = `resource group ${JSON.stringify(resourceGroup)}`;
+    throw new AzureError("NotFound", `Cannot use storage account ${JSON.stringify(name)}: it is not in ${where}`);
+  }
+
+  create(spec: AccountSpec, signal: AbortSignal): Promise<StorageAccount> {
+    const { config, environment, clients } = this.#context;
+    const ref = this.locate({ ...spec, name: newAccountName(spec.prefix ?? "") });
+    return clients.storageAccounts.put(ref, accountBody(spec, config.location, environment.isAzureStack), { signal });
+  }
+
+  /** Waits until the account is ready, and fetches its key. */
+  async open(account: StorageAccount, resourceGroup: string, signal: AbortSignal): Promise<OpenAccount> {
+    const { clients, clock } = this.#context;
+    const ref = { name: account.name ?? "", resourceGroup };
+    const read = () => clients.storageAccounts.get(ref, { signal });
+    const resource = await untilProvisioned(`use storage account "${ref.name}"`, account, read, clock, signal);
+    return { ...ref, resource, key: await this.getKey(ref, { signal }) };
+  }
+}

@@ -1,0 +1,147 @@
+import type { Disk } from "../../arm/compute_resources.ts";
+import { isInactiveInstance } from "../../arm/failure.ts";
+import { lastSegment, sameName } from "../../arm/resource_id.ts";
+import type { Machine } from "../../machines/machines.ts";
+import type { CloudContext } from "../../provider/context.ts";
+import { AzureError, isInstanceNotFound } from "../../runtime/error.ts";
+import { KeyedLock } from "../../runtime/keyed_lock.ts";
+import { type CallOptions, withDeadline } from "../../runtime/waiting.ts";
+import { isBlobUri, parseDiskId } from "../managed/disk_id.ts";
+import { isProvisioned } from "../provisioning.ts";
+import {
+  blobEntry,
+  dataDisksOf,
+  detaching,
+  isEntryFor,
+  isShared,
+  lowestFreeLun,
+  LUN_COUNT,
+  managedEntry,
+} from "./data_disks.ts";
+import { type Edit, NodeDisks } from "./node_disks.ts";
+import type { AttachOptions, DiskAttachments } from "./types.ts";
+
+const CACHING = ["None", "ReadOnly", "ReadWrite"];
+
+/** Whether Azure says, in any of its ways, that the machine is gone. */
+function isGone(error: unknown): boolean {
+  if (isInstanceNotFound(error) || isInactiveInstance(error)) return true;
+  return error instanceof AzureError && error.code === "InvalidParameter" && error.body?.target === "instanceIds";
+}
+
+export class Attachments implements DiskAttachments {
+  readonly #context: CloudContext;
+  readonly #nodes: NodeDisks;
+  /** Taken before a node's lock, so that the second of two nodes to want a disk sees the first's attachment. */
+  readonly #diskLock = new KeyedLock();
+  readonly #moves = new Set<{ disk: string }>();
+
+  constructor(context: CloudContext) {
+    this.#context = context;
+    this.#nodes = new NodeDisks(context);
+  }
+
+  /** Whether an attach or detach of the disk is under way here. */
+  isMoving(diskId: string): boolean {
+    return [...this.#moves].some(({ disk }) => sameName(disk, diskId) || sameName(disk, lastSegment(diskId)));
+  }
+
+  async attach(nodeName: string, diskUri: string, options: AttachOptions = {}): Promise<number> {
+    const action = `attach disk ${JSON.stringify(diskUri)} to node ${JSON.stringify(nodeName)}`;
+    if (options.caching !== undefined && !CACHING.includes(options.caching)) {
+      throw new TypeError(
+        `Cannot ${action}: caching is ${JSON.stringify(options.caching)}, expected ${CACHING.join(", ")}`,
+      );
+    }
+    const ref = isBlobUri(diskUri) ? undefined : parseDiskId(action, diskUri);
+    const plan = async (machine: Machine, signal: AbortSignal): Promise<Edit<number>> => {
+      const disk = ref && await this.#context.clients.disks.get(ref, { signal });
+      if (ref && !disk) throw new AzureError("NotFound", `Cannot ${action}: the disk does not exist`);
+      if (disk) await this.#refuseDangling(action, disk, machine, signal);
+
+      const entries = dataDisksOf(machine.resource);
+      const present = entries.find((entry) => isEntryFor(diskUri, entry));
+      if (present?.toBeDetached) {
+        throw new AzureError("Conflict", `Cannot ${action}: it is being detached`, { retriable: true, nodeName });
+      }
+      // A failed or unfinished attach leaves its entry too. Writing the list again waits for the real outcome.
+      if (present) return { result: present.lun, dataDisks: isProvisioned(machine.resource) ? undefined : entries };
+
+      const lun = lowestFreeLun(entries);
+      if (lun === undefined) {
+        throw new AzureError("LimitExceeded", `Cannot ${action}: all ${LUN_COUNT} LUNs are taken`, { nodeName });
+      }
+      const entry = disk
+        ? managedEntry({ id: diskUri, ...disk }, machine.resource, lun, options)
+        : blobEntry(diskUri, lun, options);
+      return { result: lun, dataDisks: [...entries, entry] };
+    };
+    return await this.#move(
+      action,
+      diskUri,
+      options,
+      (signal) => this.#nodes.edit(nodeName, (machine) => plan(machine, signal), signal),
+    );
+  }
+
+  async detach(nodeName: string, disk: string, options: CallOptions = {}): Promise<void> {
+    const action = `detach disk ${JSON.stringify(disk)} from node ${JSON.stringify(nodeName)}`;
+    // A mistyped ID would match nothing, and so pass for a success.
+    if (!isBlobUri(disk) && (disk === "" || disk.includes("/"))) parseDiskId(action, disk);
+    const { isAzureStack } = this.#context.environment;
+    // The list is written even if the disk is not in it: that is what completes a detach that failed half way.
+    const plan = ({ resource }: Machine) => ({
+      dataDisks: detaching(dataDisksOf(resource), disk, isAzureStack),
+      result: undefined,
+    });
+    await this.#move(action, disk, options, (signal) => this.#nodes.edit(nodeName, plan, signal)).catch((error) => {
+      if (!isGone(error)) throw error;
+    });
+  }
+
+  getLun(nodeName: string, disk: string, options: CallOptions = {}): Promise<number> {
+    const action = `find the LUN of disk ${JSON.stringify(disk)} on node ${JSON.stringify(nodeName)}`;
+    return withDeadline(action, options, async (signal) => {
+      const { resource } = await this.#context.machines.require(nodeName, { read: "force-refresh", signal });
+      const entry = dataDisksOf(resource).find((entry) => !entry.toBeDetached && isEntryFor(disk, entry));
+      if (!entry) throw new AzureError("NotFound", `Cannot ${action}: it is not attached`, { nodeName });
+      return entry.lun;
+    }, this.#context.closing);
+  }
+
+  areAttached(nodeName: string, disks: readonly string[], options: CallOptions = {}): Promise<Record<string, boolean>> {
+    return withDeadline(`list the disks of node ${JSON.stringify(nodeName)}`, options, async (signal) => {
+      const machine = await this.#context.machines.byNodeName(nodeName, { read: "stale-allowed", signal });
+      const entries = dataDisksOf(machine?.resource);
+      return Object.fromEntries(disks.map((disk) => [disk, entries.some((entry) => isEntryFor(disk, entry))]));
+    }, this.#context.closing);
+  }
+
+  async #move<T>(
+    action: string,
+    disk: string,
+    options: CallOptions,
+    task: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const move = { disk };
+    this.#moves.add(move);
+    try {
+      return await withDeadline(
+        action,
+        options,
+        (signal) => this.#diskLock.run(disk, () => task(signal), signal),
+        this.#context.closing,
+      );
+    } finally {
+      this.#moves.delete(move);
+    }
+  }
+
+  async #refuseDangling(action: string, disk: Disk, machine: Machine, signal: AbortSignal): Promise<void> {
+    if (!disk.managedBy || isShared(disk) || sameName(disk.managedBy, machine.id)) return;
+    const owner = await this.#context.machines.byId(disk.managedBy, { read: "stale-allowed", signal });
+    if (sameName(owner?.id, machine.id)) return;
+    const nodeName = owner?.nodeName ?? lastSegment(disk.managedBy);
+    throw new AzureError("DanglingAttachment", `Cannot ${action}: it is attached to node "${nodeName}"`, { nodeName });
+  }
+}

@@ -1,0 +1,26 @@
+/** How disks are spread over shared accounts, each of which can serve only so many operations a second. */
+import { sameName } from "../../arm/resource_id.ts";
+import type { StorageAccount } from "../../arm/storage_resources.ts";
+
+export const SHARED_PREFIX = "ds";
+export const SHARED_TAGS = { "created-by": "azure-dd" };
+export const MAX_SHARED_ACCOUNTS = 100;
+export const MAX_DISKS_PER_ACCOUNT = 60;
+const GROW_ABOVE = 0.5;
+
+/** The prefix alone could be chance. */
+export function isSharedAccount({ name, tags }: StorageAccount): boolean {
+  return (name?.startsWith(SHARED_PREFIX) ?? false) && sameName(tags?.["created-by"], SHARED_TAGS["created-by"]);
+}
+
+/**
+ * Where the next disk goes, given the disks in each account of its SKU and the number of shared accounts of any SKU:
+ * the index of an account, a new account, or nowhere.
+ */
+export function placeDisk(diskCounts: readonly number[], accountsInPool: number): number | "new" | "full" {
+  const fewest = Math.min(...diskCounts);
+  const disks = diskCounts.reduce((sum, count) => sum + count, 0);
+  const crowded = (disks + 1) / (diskCounts.length * MAX_DISKS_PER_ACCOUNT) > GROW_ABOVE;
+  if (fewest > 0 && crowded && accountsInPool < MAX_SHARED_ACCOUNTS) return "new";
+  return fewest < MAX_DISKS_PER_ACCOUNT ? diskCounts.indexOf(fewest) : "full";
+}

@@ -1,0 +1,108 @@
+import type { CreationData, Disk } from "../../arm/compute_resources.ts";
+import { formatResourceId, parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
+import { mergeTags } from "../../config/tags.ts";
+import { AzureError } from "../../runtime/error.ts";
+import { regionOf } from "../region.ts";
+import { wholeGiB } from "../size.ts";
+import { checkDiskName } from "./disk_id.ts";
+import type { ManagedDiskSpec } from "./types.ts";
+
+export const MAX_DISK_GIB = 65_536;
+
+/** Where a new disk goes. */
+export interface Placement {
+  subscriptionId: string;
+  resourceGroup: string;
+  location: string;
+}
+
+function refuse({ name }: ManagedDiskSpec, problem: string): never {
+  throw new AzureError("Invalid", `Cannot create disk ${JSON.stringify(name)}: ${problem}`);
+}
+
+/** Whether a SKU's performance is set apart from its size. Such disks have no host cache. */
+export function isTunable(sku: string | undefined): boolean {
+  return sameName(sku, "UltraSSD_LRS") || sameName(sku, "PremiumV2_LRS");
+}
+
+function zonesOf(spec: ManagedDiskSpec, region: string): Pick<Disk, "zones"> {
+  const { zone = "", sku = "" } = spec;
+  if (/^\d*$/.test(zone)) return {};
+  const [, prefix, number = ""] = /^(.*)-(\d+)$/.exec(zone) ?? [];
+  if (!sameName(prefix, region)) refuse(spec, `the zone is ${JSON.stringify(zone)}, expected one like "${region}-1"`);
+  return /_ZRS$/i.test(sku) ? {} : { zones: [number] };
+}
+
+function creationDataOf(spec: ManagedDiskSpec, { subscriptionId, resourceGroup }: Placement): CreationData {
+  const { source } = spec;
+  if (!source) return { createOption: "Empty" };
+  if (source.type !== "snapshot" && source.type !== "volume") {
+    refuse(spec, `the source type is ${JSON.stringify(source.type)}, expected "snapshot" or "volume"`);
+  }
+  const type = source.type === "snapshot" ? TYPES.snapshot : TYPES.disk;
+  const id = source.id.includes("/") ? source.id : formatResourceId(subscriptionId, resourceGroup, type, source.id);
+  if (!parseResourceId(id, type)) {
+    refuse(spec, `the source is ${JSON.stringify(source.id)}, expected a name or ${type} ID`);
+  }
+  return { createOption: "Copy", sourceResourceId: id };
+}
+
+function performanceOf(spec: ManagedDiskSpec): { diskIOPSReadWrite?: number; diskMBpsReadWrite?: number } {
+  const performance = sameName(spec.sku, "UltraSSD_LRS") ? { diskIOPSReadWrite: 500, diskMBpsReadWrite: 100 } : {};
+  for (const field of ["diskIOPSReadWrite", "diskMBpsReadWrite"] as const) {
+    if (spec[field] === undefined) continue;
+    if (!isTunable(spec.sku)) refuse(spec, `${field} applies only to UltraSSD_LRS and PremiumV2_LRS`);
+    performance[field] = counted(spec, field);
+  }
+  return performance;
+}
+
+function counted(spec: ManagedDiskSpec, field: "diskIOPSReadWrite" | "diskMBpsReadWrite" | "maxShares"): number {
+  const value = spec[field] ?? 1;
+  return Number.isInteger(value) && value >= 1
+    ? value
+    : refuse(spec, `${field} is ${value}, expected a whole number from 1`);
+}
+
+/** The body that creates the disk. */
+export function diskBody(spec: ManagedDiskSpec, placement: Placement): Disk {
+  const { name, source, diskEncryptionSetId } = spec;
+  checkDiskName(`create disk ${JSON.stringify(name)}`, name);
+  if (diskEncryptionSetId && !parseResourceId(diskEncryptionSetId, "Microsoft.Compute/diskEncryptionSets")) {
+    refuse(spec, `diskEncryptionSetId is ${JSON.stringify(diskEncryptionSetId)}, expected the ID of an encryption set`);
+  }
+  const inheritsSize = source && spec.sizeGiB === undefined && spec.sizeBytes === undefined;
+  const maxShares = counted(spec, "maxShares");
+  const tags = Object.entries(spec.tags ?? {}).map((pair) => pair.map((text) => text.replaceAll("/", "-")));
+  return {
+    location: placement.location,
+    sku: { name: spec.sku || "Standard_LRS" },
+    tags: mergeTags({ "created-by": "kubernetes-azure-dd" }, Object.fromEntries(tags)).tags,
+    ...zonesOf(spec, regionOf(placement.location)),
+    properties: {
+      creationData: creationDataOf(spec, placement),
+      ...!inheritsSize && { diskSizeGB: wholeGiB(`create disk "${name}"`, spec, MAX_DISK_GIB) },
+      ...performanceOf(spec),
+      ...diskEncryptionSetId && { encryption: { type: "EncryptionAtRestWithCustomerKey", diskEncryptionSetId } },
+      ...maxShares > 1 && { maxShares },
+    },
+  };
+}
+
+/** The first way in which an existing disk is not the one wanted, if there is one. It may have been grown since. */
+export function mismatch(existing: Disk, wanted: Disk): string | undefined {
+  const aspects: Record<string, (disk: Disk) => string | number | undefined> = {
+    region: (disk) => regionOf(disk.location),
+    SKU: (disk) => disk.sku?.name,
+    zone: (disk) => disk.zones?.join(),
+    source: (disk) => disk.properties?.creationData?.sourceResourceId,
+    "encryption set": (disk) => disk.properties?.encryption?.diskEncryptionSetId,
+    maxShares: (disk) => disk.properties?.maxShares ?? 1,
+  };
+  for (const [aspect, read] of Object.entries(aspects)) {
+    const [has, wants] = [existing, wanted].map((disk) => String(read(disk) || "none"));
+    if (!sameName(has, wants)) return `its ${aspect} is ${has}, expected ${wants}`;
+  }
+  const [has = 0, wants = 0] = [existing, wanted].map((disk) => disk.properties?.diskSizeGB);
+  return has < wants ? `its size is ${has} GiB, expected ${wants}` : undefined;
+}

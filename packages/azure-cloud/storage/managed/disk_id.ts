@@ -1,0 +1,21 @@
+import { parseResourceId, type ResourceId, TYPES } from "../../arm/resource_id.ts";
+import { AzureError } from "../../runtime/error.ts";
+
+/** The parts of a managed disk's ID. `action` completes "Cannot ...". */
+export function parseDiskId(action: string, diskId: string): ResourceId {
+  const id = parseResourceId(diskId, TYPES.disk);
+  if (id) return id;
+  const expected = `/subscriptions/{id}/resourceGroups/{group}/providers/${TYPES.disk}/{name}`;
+  throw new AzureError("Invalid", `Cannot ${action}: expected a disk ID of the form ${expected}`);
+}
+
+/** Whether a disk's URI is that of a blob, as against the ID of a managed disk. */
+export function isBlobUri(diskUri: string): boolean {
+  return /^https?:\/\//i.test(diskUri);
+}
+
+export function checkDiskName(action: string, name: string): void {
+  if (typeof name === "string" && /^[a-z\d]([\w.-]{0,78}\w)?$/i.test(name)) return;
+  const expected = 'up to 80 letters, digits, "_", "." and "-", from a letter or digit to one of those or "_"';
+  throw new AzureError("Invalid", `Cannot ${action}: expected a name of ${expected}`);
+}

@@ -1,0 +1,33 @@
+import { LABELS } from "../../nodes/node.ts";
+import type { CloudContext } from "../../provider/context.ts";
+import { AzureError } from "../../runtime/error.ts";
+import type { CallOptions } from "../../runtime/waiting.ts";
+import { regionOf } from "../region.ts";
+import { isBlobUri, parseDiskId } from "./disk_id.ts";
+
+/** The part of a Kubernetes PersistentVolume that the provider reads. A `V1PersistentVolume` or parsed JSON fits. */
+export type PersistentVolume = {
+  spec?: { azureDisk?: { diskName: string; diskURI: string } | undefined } | undefined;
+};
+
+/** What Kubernetes calls a disk that is yet to be provisioned. */
+const PLACEHOLDER = "placeholder-for-provisioning";
+
+export async function labelsForVolume(
+  { config, clients, hasCredentials }: Pick<CloudContext, "config" | "clients" | "hasCredentials">,
+  volume: PersistentVolume,
+  options?: CallOptions,
+): Promise<Record<string, string>> {
+  const source = volume.spec?.azureDisk;
+  if (!source || source.diskName === PLACEHOLDER) return {};
+  if (isBlobUri(source.diskURI)) return { [LABELS.region]: regionOf(config.location) };
+  const action = `label the volume of disk ${JSON.stringify(source.diskURI)}`;
+  const ref = parseDiskId(action, source.diskURI);
+  const disk = hasCredentials ? await clients.disks.get(ref, options) : {};
+  if (!disk) throw new AzureError("NotFound", `Cannot ${action}: the disk does not exist`);
+  const region = regionOf(disk.location ?? config.location);
+  const zone = disk.zones?.[0];
+  if (zone === undefined) return { [LABELS.region]: region };
+  if (/^\d+$/.test(zone)) return { [LABELS.region]: region, [LABELS.zone]: `${region}-${zone}` };
+  throw new AzureError("InvalidResponse", `Cannot ${action}: its zone is ${JSON.stringify(zone)}, expected a number`);
+}

@@ -1,0 +1,35 @@
+import type { Clock } from "@kube-ts/azure-imds";
+import type { Resource } from "../arm/resource.ts";
+import { sameName } from "../arm/resource_id.ts";
+import { AzureError } from "../runtime/error.ts";
+
+const POLLS = 20;
+const FIRST_WAIT_MS = 2000;
+const LONGEST_WAIT_MS = 60_000;
+
+export function isProvisioned(resource: Resource | undefined): boolean {
+  return sameName(resource?.properties?.provisioningState, "Succeeded");
+}
+
+export function hasFailed(resource: Resource | undefined): boolean {
+  return /^(failed|cancell?ed)$/i.test(resource?.properties?.provisioningState ?? "");
+}
+
+/** Reads a resource again until it is `Succeeded`, which can come after the end of the operation that made it. */
+export async function untilProvisioned<T extends Resource>(
+  action: string,
+  first: T,
+  read: () => Promise<T | undefined>,
+  clock: Clock,
+  signal: AbortSignal,
+): Promise<T> {
+  let latest: T | undefined = first;
+  for (let poll = 0; !(latest && isProvisioned(latest)); poll++) {
+    const state = JSON.stringify(latest?.properties?.provisioningState ?? "missing");
+    if (hasFailed(latest)) throw new AzureError("OperationFailed", `Cannot ${action}: its state is ${state}`);
+    if (poll === POLLS) throw new AzureError("Timeout", `Cannot ${action}: its state is still ${state}`);
+    await clock.sleep(Math.min(FIRST_WAIT_MS * 1.5 ** poll, LONGEST_WAIT_MS), signal);
+    latest = await read();
+  }
+  return latest;
+}

@@ -1,0 +1,93 @@
+import type { ChildRef } from "../../arm/resource_id.ts";
+import type { CloudContext } from "../../provider/context.ts";
+import { AzureError, hasErrorCode } from "../../runtime/error.ts";
+import { KeyedLock } from "../../runtime/keyed_lock.ts";
+import { withDeadline } from "../../runtime/waiting.ts";
+import type { Accounts } from "../accounts/accounts.ts";
+import type { AccountRef, AccountSpec } from "../accounts/types.ts";
+import { wholeGiB } from "../size.ts";
+import type { FileShares, FileShareSpec } from "./types.ts";
+
+const MAX_SHARE_GIB = 102_400;
+const NAME = /^(?=.{3,63}$)[a-z\d]+(-[a-z\d]+)*$/;
+
+type Context = Pick<CloudContext, "config" | "clients" | "closing">;
+
+/** NFS has no authentication, so Azure serves it only to named subnets. */
+function clusterSubnets({ config, clients }: Context): string[] {
+  const { vnetResourceGroup: resourceGroup, vnetName: parent, subnetName: name } = config;
+  if (parent && name) return [clients.subnets.id({ resourceGroup, parent, name })];
+  throw new AzureError(
+    "Invalid",
+    "Cannot create an NFS share: expected subnetIds, or a configured vnetName and subnetName",
+  );
+}
+
+function accountFor(context: Context, { protocol, account = {} }: FileShareSpec): AccountSpec {
+  if (account.name) return account;
+  const nfs = protocol === "NFS";
+  const sku = account.sku || (nfs ? "Premium_LRS" : undefined);
+  return {
+    ...account,
+    sku,
+    kind: account.kind || (/^premium/i.test(sku ?? "") ? "FileStorage" : undefined),
+    httpsOnly: account.httpsOnly ?? !nfs,
+    subnetIds: nfs && !account.subnetIds?.length ? clusterSubnets(context) : account.subnetIds,
+    prefix: account.prefix ?? "f",
+  };
+}
+
+export function fileShares(context: Context, accounts: Accounts): FileShares {
+  const { clients: { fileShares: shares }, closing } = context;
+  const lock = new KeyedLock();
+  const refOf = (account: AccountRef, name: string): ChildRef => (
+    { resourceGroup: accounts.locate(account).resourceGroup, parent: account.name, name }
+  );
+  return {
+    async create(spec, options = {}) {
+      const action = `create file share ${JSON.stringify(spec.name)}`;
+      const { protocol = "SMB" } = spec;
+      if (protocol !== "SMB" && protocol !== "NFS") {
+        throw new TypeError(`Cannot ${action}: the protocol is ${JSON.stringify(protocol)}, expected SMB or NFS`);
+      }
+      if (!NAME.test(spec.name)) {
+        throw new AzureError(
+          "Invalid",
+          `Cannot ${action}: expected 3 to 63 lower-case letters, digits and single hyphens`,
+        );
+      }
+      const properties = {
+        shareQuota: wholeGiB(action, spec, MAX_SHARE_GIB),
+        ...protocol === "NFS" && { enabledProtocols: protocol },
+      };
+      return await withDeadline(action, options, async (signal) => {
+        const { name, resourceGroup, key } = await accounts.choose(accountFor(context, spec), "file", signal);
+        const ref = refOf({ name, resourceGroup }, spec.name);
+        await lock.run(shares.id(ref), async () => {
+          // A PUT on a share that exists could lower its quota.
+          if (await shares.get(ref, { signal })) return;
+          await shares.put(ref, { properties }, { signal }).catch((error) => {
+            if (!hasErrorCode(error, "ShareAlreadyExists")) throw error;
+          });
+        }, signal);
+        return { name, resourceGroup, key };
+      }, closing);
+    },
+
+    async resize(account, name, size, options = {}) {
+      const action = `resize file share ${JSON.stringify(name)}`;
+      const shareQuota = wholeGiB(action, size, MAX_SHARE_GIB);
+      const ref = refOf(account, name);
+      return await withDeadline(action, options, (signal) =>
+        lock.run(shares.id(ref), async () => {
+          const share = await shares.get(ref, { signal });
+          if (!share) throw new AzureError("NotFound", `Cannot ${action}: it does not exist`);
+          const current = share.properties?.shareQuota ?? 0;
+          if (current < shareQuota) await shares.patch(ref, { properties: { shareQuota } }, { signal });
+          return Math.max(current, shareQuota);
+        }, signal), closing);
+    },
+
+    delete: (account, name, options) => shares.delete(refOf(account, name), options),
+  };
+}
