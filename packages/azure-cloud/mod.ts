@@ -32,6 +32,7 @@ export type { Environment } from "./environment/environment.ts";
 export type { InstanceMetadata, Instances } from "./instances/instances.ts";
 export type { Zone } from "./instances/zone.ts";
 export type { Zones } from "./instances/zones.ts";
+export * from "./load_balancer/mod.ts";
 export type { Node, NodeAddress } from "./nodes/node.ts";
 export type { NodeCache, NodeSettings } from "./nodes/node_cache.ts";
 export { type Cloud, type CloudInterface, createCloud } from "./provider/cloud.ts";

@@ -1,5 +1,5 @@
 /** The only file that knows the YAML library. */
-import { LineCounter, parseDocument } from "yaml";
+import { LineCounter, parseDocument, stringify } from "yaml";
 
 /**
  * Parses one document. Every scalar but null stays text, so that the key decides what it means: `yes` is a boolean
@@ -33,3 +33,8 @@ const DESCRIPTIONS: Record<string, string> = {
   TAB_AS_INDENT: "indented with a tab, expected spaces",
   TAG_RESOLVE_FAILED: "unknown tag (quote a value that starts with !)",
 };
+
+/** Writes a value so that YAML 1.1, which Kubernetes reads, and YAML 1.2 both read it back unchanged. */
+export function formatYaml(value: unknown): string {
+  return stringify(value, { compat: "yaml-1.1", lineWidth: 0, aliasDuplicateObjects: false });
+}

@@ -5,6 +5,7 @@ import { credentialKind } from "../credentials/kind.ts";
 import type { Environment } from "../environment/environment.ts";
 import type { Instances } from "../instances/instances.ts";
 import type { Zones } from "../instances/zones.ts";
+import type { LoadBalancers } from "../load_balancer/api.ts";
 import { NodeCache } from "../nodes/node_cache.ts";
 import type { Routes } from "../routes/routes.ts";
 import { AzureError, messageOf } from "../runtime/error.ts";
@@ -51,6 +52,8 @@ export interface Cloud extends AsyncDisposable {
   readonly zones: Zones;
   /** The cluster's route table. */
   readonly routes: Routes;
+  /** The load balancers of Services. */
+  readonly loadBalancers: LoadBalancers;
   /** Whether the provider implements the interface: all but `Clusters`. */
   supports(name: CloudInterface): boolean;
   /**
@@ -144,6 +147,10 @@ export class AzureCloud implements Cloud {
 
   get routes(): Routes {
     return this.#parts.routes;
+  }
+
+  get loadBalancers(): LoadBalancers {
+    return this.#parts.loadBalancers;
   }
 
   supports(name: CloudInterface): boolean {

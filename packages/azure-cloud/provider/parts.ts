@@ -1,5 +1,7 @@
 import { AzureInstances, type Instances } from "../instances/instances.ts";
 import { createZones, type Zones } from "../instances/zones.ts";
+import type { LoadBalancers } from "../load_balancer/api.ts";
+import { AzureLoadBalancers } from "../load_balancer/load_balancers.ts";
 import { AzureRoutes, type Routes } from "../routes/routes.ts";
 import type { CloudContext } from "./context.ts";
 
@@ -9,6 +11,7 @@ export interface Parts {
   instances: Instances;
   zones: Zones;
   routes: Routes;
+  loadBalancers: LoadBalancers;
 }
 
 /** Builds the parts. They end their work when `context.closing` fires. */
@@ -18,5 +21,6 @@ export function createParts(context: CloudContext): Parts {
     instances: new AzureInstances(context),
     zones: createZones(context),
     routes: new AzureRoutes(context),
+    loadBalancers: new AzureLoadBalancers(context),
   };
 }

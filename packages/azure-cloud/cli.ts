@@ -1,0 +1,43 @@
+/**
+ * The `azure` command. Run it with `--help` for its subcommands.
+ *
+ * @module
+ */
+import process from "node:process";
+import { printable, UsageError } from "./commands/usage.ts";
+import { messageOf } from "./runtime/error.ts";
+
+/** Each is loaded only when it is run. */
+const COMMANDS = new Map<string, { summary: string; load(): Promise<{ run(args: string[]): Promise<number> }> }>([
+  ["config", {
+    summary: "Check a cloud config and print the effective one",
+    load: () => import("./commands/config.ts"),
+  }],
+]);
+
+const HELP = `Usage: azure COMMAND [--help]
+
+${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(12)}${summary}`).join("\n")}`;
+
+/** Runs the command, and gives its exit code: 0, 1 for a failure, or 2 for wrong usage. */
+export async function main(args: string[]): Promise<number> {
+  const [name = "", ...rest] = args;
+  if (["--help", "-h", "help"].includes(name)) {
+    console.log(HELP);
+    return 0;
+  }
+  const command = COMMANDS.get(name);
+  if (!command) {
+    console.error(name ? `Unknown command ${printable(JSON.stringify(name))}\n\n${HELP}` : HELP);
+    return 2;
+  }
+  try {
+    return await (await command.load()).run(rest);
+  } catch (error) {
+    const misused = error instanceof UsageError || String(Object(error).code).startsWith("ERR_PARSE_ARGS");
+    console.error(printable(messageOf(error)) + (misused ? `\nSee: azure ${name} --help` : ""));
+    return misused ? 2 : 1;
+  }
+}
+
+if (import.meta.main) process.exitCode = await main(process.argv.slice(2));

@@ -1,0 +1,100 @@
+/**
+ * Requests to the Kubernetes API server. client-node supplies credentials and TLS; its generated clients are passed
+ * over because they cannot be aborted and drop the fields they do not know.
+ */
+import { type IncomingMessage, request as plainRequest } from "node:http";
+import { request as secureRequest, type RequestOptions } from "node:https";
+import { text } from "node:stream/consumers";
+import type { KubeConfig } from "@kubernetes/client-node";
+import { AzureError, type AzureErrorReason, messageOf } from "../runtime/error.ts";
+import { oneLine } from "../runtime/http.ts";
+import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
+
+/** One request. `timeoutMs` defaults to 30 s. */
+export interface ApiRequest extends CallOptions {
+  method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE" | undefined;
+  body?: unknown;
+  /** Default: JSON, and a JSON merge patch for PATCH. */
+  contentType?: string | undefined;
+}
+
+/** The API server. A reply that is no success rejects with an `AzureError` that has its `status`. */
+export interface KubeApi {
+  /** Gives the reply's JSON, in wire shape. */
+  request<T>(path: string, request?: ApiRequest): Promise<T>;
+  /** Gives the lines of a watch as they come, until the server or the signal ends it. */
+  lines(path: string, signal: AbortSignal): AsyncIterable<string>;
+}
+
+const REASONS: Record<number, AzureErrorReason> = {
+  401: "AuthenticationFailed",
+  403: "Forbidden",
+  404: "NotFound",
+  409: "Conflict",
+  422: "Invalid",
+  429: "Throttled",
+};
+
+/** The API server of the kubeconfig's current context. It holds no connection between requests. */
+export function kubeApi(kubeConfig: KubeConfig): KubeApi {
+  const server = kubeConfig.getCurrentCluster()?.server.replace(/\/+$/, "");
+  if (!server) throw new TypeError("Cannot use a kubeconfig that has no current cluster");
+
+  const open = async (path: string, { method = "GET", body, contentType }: ApiRequest, signal: AbortSignal) => {
+    const action = `${method} ${path}`;
+    const options: RequestOptions = { method, signal };
+    await kubeConfig.applyToHTTPSOptions(options);
+    const type = contentType ?? (method === "PATCH" ? "application/merge-patch+json" : "application/json");
+    options.headers = { ...options.headers, "content-type": type, "user-agent": "azure-cloud-provider" };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const send = server.startsWith("https:") ? secureRequest : plainRequest;
+      send(server + path, options, resolve).on("error", reject).end(
+        body === undefined ? undefined : JSON.stringify(body),
+      );
+    }).catch(unreachable(action, signal));
+    const status = response.statusCode ?? 0;
+    if (status >= 200 && status < 300) return response;
+    const said = statusMessage(await text(response).catch(() => ""));
+    throw new AzureError(REASONS[status] ?? "RequestFailed", `Cannot ${action}: status ${status}: ${said}`, {
+      status,
+      retriable: status === 429 || status >= 500,
+    });
+  };
+
+  return {
+    request: (path, request = {}) =>
+      withDeadline(
+        `call ${path}`,
+        { signal: request.signal, timeoutMs: request.timeoutMs ?? 30_000 },
+        async (signal) => {
+          const body = await text(await open(path, request, signal)).catch(unreachable(`read ${path}`, signal));
+          return body ? JSON.parse(body) : undefined;
+        },
+      ),
+    async *lines(path, signal) {
+      let rest = "";
+      for await (const chunk of (await open(path, {}, signal)).setEncoding("utf8")) {
+        const lines = (rest + chunk).split("\n");
+        rest = lines.pop()!;
+        yield* lines.filter(Boolean);
+      }
+    },
+  };
+}
+
+function unreachable(action: string, signal: AbortSignal): (cause: unknown) => never {
+  return (cause) => {
+    signal.throwIfAborted();
+    throw new AzureError("Unreachable", `Cannot ${action}: the API server is unreachable: ${messageOf(cause)}`, {
+      cause,
+    });
+  };
+}
+
+function statusMessage(body: string): string {
+  try {
+    return oneLine(JSON.parse(body).message);
+  } catch {
+    return oneLine(body);
+  }
+}

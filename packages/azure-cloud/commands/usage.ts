@@ -1,0 +1,48 @@
+/** What the commands share. */
+import { Buffer } from "node:buffer";
+import { createReadStream } from "node:fs";
+import process from "node:process";
+
+import { MAX_CONFIG_BYTES } from "../config/document.ts";
+import { messageOf } from "../runtime/error.ts";
+import type { Logger } from "../runtime/waiting.ts";
+
+/** Wrong arguments: the command exits with 2. */
+export class UsageError extends Error {}
+
+/** The bytes of a cloud config, or of standard input for `-`. It stops reading just past the size limit. */
+export async function readConfigFile(path: string): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
+      chunks.push(chunk);
+      if ((size += chunk.length) > MAX_CONFIG_BYTES) break;
+    }
+  } catch (cause) {
+    throw new Error(`Cannot read ${JSON.stringify(path)}: ${messageOf(cause)}`, { cause });
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Text with its control characters, line breaks aside, made visible, so that it cannot drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu,
+    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** Prints warnings on standard error, one to a line. */
+export const stderrLogger: Logger = {
+  warn: (message, fields) =>
+    console.error(printable(`warning: ${message}${fields ? ` ${JSON.stringify(fields)}` : ""}`)),
+};
+
+/** Reads `500ms`, `5s`, `2m` or `1h` as milliseconds. */
+export function parseDuration(text: string): number {
+  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/.exec(text) ?? [];
+  const ms = Number(amount) * ({ ms: 1, s: 1000, m: 60_000, h: 3_600_000 }[unit] ?? NaN);
+  if (ms > 0) return ms;
+  throw new UsageError(`Cannot read ${JSON.stringify(text)} as a duration: expected one such as 500ms, 5s or 2m`);
+}

@@ -1,0 +1,6 @@
+/**
+ * The provider's link to a Kubernetes cluster, through `@kubernetes/client-node`, which needs all of `--allow-env`.
+ *
+ * @module
+ */
+export { type ClusterConnection, connectCluster, type ConnectClusterOptions } from "./cluster/connect.ts";
