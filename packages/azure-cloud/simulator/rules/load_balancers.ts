@@ -1,4 +1,140 @@
-import type { ResourceRule } from "../state.ts";
+/** Load balancers: references between their children, ports in use, and probes. */
+import type { InboundNat, LoadBalancer, LoadBalancingRule, Probe } from "../../arm/network_resources.ts";
+import type { Reference, Resource } from "../../arm/resource.ts";
+import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
+import { prepareFrontends, versionOf } from "./frontends.ts";
+import { isStandard } from "./public_ips.ts";
+
+const LISTS = [
+  "frontendIPConfigurations",
+  "backendAddressPools",
+  "loadBalancingRules",
+  "probes",
+  "inboundNatRules",
+  "inboundNatPools",
+  "outboundRules",
+] as const;
+
+function checkReferences({ properties = {} }: LoadBalancer): void {
+  const children = LISTS.flatMap((list): Resource[] => properties[list] ?? []);
+  const ids = new Set(children.map(({ id }) => id?.toLowerCase()));
+  for (const { id, properties: fields = {} } of children) {
+    const references = [
+      fields.frontendIPConfiguration,
+      fields.frontendIPConfigurations,
+      fields.backendAddressPool,
+      fields.probe,
+    ];
+    const broken = (references.flat() as (Reference | undefined)[]).find((to) => to && !ids.has(to.id?.toLowerCase()));
+    if (broken) throw new ArmFault(400, "InvalidResourceReference", `Resource ${broken.id} of ${id} was not found.`);
+  }
+}
+
+function prepareProbe({ id, properties = {} }: Probe, standard: boolean): void {
+  const refuse = (code: string, problem: string) => new ArmFault(400, code, `Probe ${id} ${problem}.`);
+  const protocol = properties.protocol?.toLowerCase() ?? "";
+  if (!["tcp", "http", ...standard ? ["https"] : []].includes(protocol)) {
+    throw refuse("InvalidProtocolForProbe", `cannot have the protocol '${properties.protocol}'`);
+  }
+  if (!isBetween(properties.port, 1, 65535)) throw refuse("PortValueIsOutOfRange", "has no valid port");
+  if (protocol === "tcp" && properties.requestPath) throw refuse("ProbeRequestPathMustBeNull", "is TCP and has a path");
+  if (protocol !== "tcp" && !properties.requestPath) throw refuse("ProbeRequestPathIsRequired", "has no path");
+  if ((properties.intervalInSeconds ??= 15) < 5) throw refuse("ProbeIntervalIsOutOfRange", "is more often than 5 s");
+  properties.probeThreshold ??= 1;
+}
+
+function prepareRule({ id, properties = {} }: LoadBalancingRule, standard: boolean, isInternal: boolean): void {
+  const refuse = (code: string, problem: string) => new ArmFault(400, code, `Rule ${id} ${problem}.`);
+  if (!properties.frontendIPConfiguration) throw refuse("InvalidResourceReference", "has no frontend");
+  if (sameName(properties.protocol, "All")) {
+    if (!standard || !isInternal) throw refuse("HAPortsNotSupported", "needs an internal standard load balancer");
+  } else if (![properties.frontendPort, properties.backendPort].every((port) => isBetween(port, 1, 65535))) {
+    throw refuse("PortValueIsOutOfRange", "has no valid ports");
+  }
+  if (!isBetween(properties.idleTimeoutInMinutes ??= 4, 4, 100)) {
+    throw refuse("IdleTimeoutIsOutOfRange", "has a bad timeout");
+  }
+  if (!standard && (properties.enableTcpReset || properties.disableOutboundSnat)) {
+    throw refuse("PropertyNotSupportedForBasicSku", "uses a feature of the standard SKU");
+  }
+  properties.enableFloatingIP ??= false;
+  properties.enableTcpReset ??= false;
+  properties.loadDistribution ??= "Default";
+}
+
+/** No two rules listen on one port of a frontend, nor send to one port of a pool unless their IP floats. */
+function checkPorts({ properties = {} }: LoadBalancer): void {
+  const { loadBalancingRules = [], inboundNatRules = [], inboundNatPools = [] } = properties;
+  const listeners = new Map<string | undefined, { id: unknown; protocol: string; first: number; last: number }[]>();
+  for (
+    const { id, properties: fields = {} } of [
+      ...loadBalancingRules,
+      ...inboundNatRules,
+      ...inboundNatPools,
+    ] as InboundNat[]
+  ) {
+    const protocol = fields.protocol?.toLowerCase() ?? "";
+    const first = fields.frontendPortRangeStart ?? fields.frontendPort ?? 0;
+    const last = fields.frontendPortRangeEnd ?? (first || 65535);
+    const frontend = fields.frontendIPConfiguration?.id?.toLowerCase();
+    const earlier = listeners.get(frontend) ?? [];
+    const rival = earlier.find((other) =>
+      (other.protocol === protocol || [other.protocol, protocol].includes("all")) && other.first <= last &&
+      first <= other.last
+    );
+    if (rival) throw new ArmFault(400, "RulesUseSameFrontendPort", `Rules ${rival.id} and ${id} use the same port.`);
+    listeners.set(frontend, [...earlier, { id, protocol, first, last }]);
+  }
+  const targets = loadBalancingRules.map((rule) => rule.properties!).filter((rule) => !rule.enableFloatingIP)
+    .filter((rule) => rule.backendAddressPool && rule.backendPort)
+    .map((rule) => `${rule.backendAddressPool!.id} ${rule.protocol} ${rule.backendPort}`.toLowerCase());
+  if (new Set(targets).size < targets.length) {
+    throw new ArmFault(400, "RulesUseSameBackendPortProtocolAndPool", "Two rules send to the same port of one pool.");
+  }
+}
+
+/** One pool cannot serve frontends of both IP versions. */
+function checkVersions({ properties = {} }: LoadBalancer, state: ArmState): void {
+  const frontends = new Map(properties.frontendIPConfigurations?.map((one) => [one.id!.toLowerCase(), one]));
+  const versions = new Map<string, string>();
+  for (const { id, properties: rule = {} } of properties.loadBalancingRules ?? []) {
+    const pool = rule.backendAddressPool?.id?.toLowerCase();
+    if (!pool) continue;
+    const version = versionOf(frontends.get(rule.frontendIPConfiguration!.id!.toLowerCase())!, state);
+    if (!sameName(versions.get(pool) ?? version, version)) {
+      throw new ArmFault(400, "RuleUsesMixedIPVersions", `Rule ${id} uses a pool of the other IP version.`);
+    }
+    versions.set(pool, version);
+  }
+}
+
+function isBetween(value: number | undefined, min: number, max: number): boolean {
+  return value !== undefined && Number.isInteger(value) && value >= min && value <= max;
+}
+
+const loadBalancers: ResourceRule<LoadBalancer> = {
+  type: TYPES.loadBalancer,
+  prepare(loadBalancer, previous, state) {
+    const { id, properties = {} } = loadBalancer;
+    loadBalancer.sku = { name: "Basic", tier: "Regional", ...loadBalancer.sku };
+    const standard = isStandard(loadBalancer);
+    if (previous && isStandard(previous) !== standard) {
+      throw new ArmFault(400, "LoadBalancerSkuCannotBeChangedOnUpdate", `The SKU of ${id} cannot be changed.`);
+    }
+    for (const list of LISTS) properties[list] ??= [];
+    if (properties.loadBalancingRules!.length > (standard ? 1500 : 250)) {
+      throw new ArmFault(400, "LoadBalancerRuleCountLimitReached", `Load balancer ${id} has too many rules.`);
+    }
+    prepareFrontends(loadBalancer, previous, state);
+    checkReferences(loadBalancer);
+    const isInternal = properties.frontendIPConfigurations!.some((frontend) => frontend.properties?.subnet);
+    for (const probe of properties.probes!) prepareProbe(probe, standard);
+    for (const rule of properties.loadBalancingRules!) prepareRule(rule, standard, isInternal);
+    checkPorts(loadBalancer);
+    checkVersions(loadBalancer, state);
+  },
+};
 
 /** The rules for load balancers. */
-export const loadBalancerRules: ResourceRule[] = [];
+export const loadBalancerRules: ResourceRule[] = [loadBalancers];

@@ -1,4 +1,137 @@
-import type { ResourceRule } from "../state.ts";
+/** The references from machines to backend pools, and what they hold in place. */
+import type { ScaleSet, VirtualMachine } from "../../arm/compute_resources.ts";
+import type { IpConfiguration, LoadBalancer, NetworkInterface } from "../../arm/network_resources.ts";
+import type { Resource } from "../../arm/resource.ts";
+import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
+import { isStandard } from "./public_ips.ts";
 
-/** The rules for pool references. */
-export const poolReferenceRules: ResourceRule[] = [];
+const INTERFACES_OF: Record<string, (resource: Resource) => NetworkInterface[] | undefined> = {
+  [TYPES.networkInterface]: (nic) => [nic],
+  [TYPES.scaleSetInterface]: (nic) => [nic],
+  [TYPES.scaleSetVm]: ({ properties }: VirtualMachine) =>
+    properties?.networkProfileConfiguration?.networkInterfaceConfigurations,
+  [TYPES.scaleSet]: ({ properties }: ScaleSet) =>
+    properties?.virtualMachineProfile?.networkProfile?.networkInterfaceConfigurations,
+};
+
+/** One reference, with the pool's ID in lower case. */
+type Link = { pool: string; configuration: IpConfiguration; owner: Resource };
+
+function linksOf(type: string, owner: Resource | undefined): Link[] {
+  if (!owner) return [];
+  return (INTERFACES_OF[type]!(owner) ?? []).flatMap((nic) => nic.properties?.ipConfigurations ?? []).flatMap((
+    configuration,
+  ) =>
+    (configuration.properties?.loadBalancerBackendAddressPools ?? [])
+      .map(({ id = "" }) => ({ pool: id.toLowerCase(), configuration, owner }))
+  );
+}
+
+function linksTo({ id }: Resource, types: string[], state: ArmState): Link[] {
+  const prefix = `${id!.toLowerCase()}/`;
+  return types.flatMap((type) => state.list(type).flatMap((owner) => linksOf(type, owner)))
+    .filter(({ pool }) => pool.startsWith(prefix));
+}
+
+function loadBalancerOf(pool: string, state: ArmState): LoadBalancer {
+  return state.get(pool.split("/").slice(0, -2).join("/"))!;
+}
+
+function listsAddresses(pool: Resource): boolean {
+  return ((pool.properties?.loadBalancerBackendAddresses ?? []) as Resource[]).some((one) => one.properties?.ipAddress);
+}
+
+/** A machine is behind at most one public and one internal load balancer, and these are of one SKU. */
+function checkLinks(owner: Resource, links: Link[], state: ArmState): void {
+  const refuse = (code: string, problem: string) => new ArmFault(400, code, `Resource ${owner.id} ${problem}.`);
+  for (const { pool } of links) {
+    if (!state.get(pool)) throw refuse("InvalidResourceReference", `refers to ${pool}, which was not found`);
+    if (listsAddresses(state.get(pool)!)) {
+      throw refuse("BackendAddressPoolHasAddresses", "refers to a pool of addresses");
+    }
+  }
+  const balancers = [...new Set(links.map(({ pool }) => loadBalancerOf(pool, state)))];
+  const kinds = balancers.map(({ properties }) =>
+    Boolean(properties?.frontendIPConfigurations?.[0]?.properties?.subnet)
+  );
+  if (new Set(kinds).size < kinds.length) {
+    throw refuse("NetworkInterfaceUsesMultipleLoadBalancersOfSameType", "uses two load balancers of the same type");
+  }
+  if (new Set(balancers.map(isStandard)).size > 1) {
+    throw refuse("DifferentSkuLoadBalancersAndPublicIPAddressNotAllowed", "uses load balancers of different SKUs");
+  }
+}
+
+/** Joining or leaving a pool gives its load balancer a new ETag. */
+function referring(type: string): ResourceRule {
+  const touch = (resource: Resource | undefined, previous: Resource | undefined, state: ArmState) => {
+    const [now, before] = [resource, previous].map((one) => linksOf(type, one).map(({ pool }) => pool));
+    for (const pool of [...now!, ...before!]) if (now!.includes(pool) !== before!.includes(pool)) state.touch(pool);
+  };
+  return {
+    type,
+    prepare: (resource, _previous, state) => checkLinks(resource, linksOf(type, resource), state),
+    stored: touch,
+    deleted: (resource, state) => touch(undefined, resource, state),
+  };
+}
+
+const pools: ResourceRule<LoadBalancer> = {
+  type: TYPES.loadBalancer,
+  prepare(loadBalancer, previous, state) {
+    const all = loadBalancer.properties?.backendAddressPools ?? [];
+    for (const pool of all) {
+      delete pool.properties!.backendIPConfigurations;
+      const addresses = (pool.properties!.loadBalancerBackendAddresses ??= []).map((one) => one.properties ?? {});
+      const isPlaced = (one: Record<string, unknown>) =>
+        !(one.virtualNetwork ?? one.subnet) !== !pool.properties!.virtualNetwork;
+      const isUnique = new Set(addresses.map(({ ipAddress }) => ipAddress)).size === addresses.length;
+      if (addresses.length > 0 && !(isStandard(loadBalancer) && isUnique && addresses.every(isPlaced))) {
+        const message = `Pool ${pool.id} needs the standard SKU, distinct addresses, and a network on it or on each.`;
+        throw new ArmFault(400, "InvalidBackendAddresses", message);
+      }
+    }
+    const closed = (previous?.properties?.backendAddressPools ?? []).filter(({ id }) => {
+      const pool = all.find((one) => sameName(one.id, id));
+      return !pool || listsAddresses(pool);
+    });
+    const user = closed.length > 0 && linksTo(loadBalancer, Object.keys(INTERFACES_OF), state)
+      .find(({ pool }) => closed.some(({ id }) => sameName(id, pool)));
+    if (user) throw new ArmFault(400, "BackendAddressPoolInUse", `Pool ${user.pool} is in use by ${user.owner.id}.`);
+  },
+  deleting(loadBalancer, state) {
+    const [user] = linksTo(loadBalancer, [TYPES.scaleSet, TYPES.scaleSetVm], state);
+    if (!user) return;
+    const message = `Cannot delete load balancer ${loadBalancer.id}: it is in use by ${user.owner.id}.`;
+    throw new ArmFault(400, "LoadBalancerInUseByVirtualMachineScaleSet", message);
+  },
+  deleted(loadBalancer, state) {
+    for (
+      const { pool, configuration: { properties = {} }, owner } of linksTo(
+        loadBalancer,
+        [TYPES.networkInterface],
+        state,
+      )
+    ) {
+      properties.loadBalancerBackendAddressPools = properties.loadBalancerBackendAddressPools!
+        .filter(({ id }) => !sameName(id, pool));
+      state.touch(owner.id!);
+    }
+  },
+  view(copy, state) {
+    const links = linksTo(copy, [TYPES.networkInterface, TYPES.scaleSetInterface], state);
+    for (const { id, properties = {} } of copy.properties?.backendAddressPools ?? []) {
+      const members = links.filter(({ pool }) => pool === id!.toLowerCase());
+      if (members.length > 0) {
+        properties.backendIPConfigurations = members.map((link) => ({ id: link.configuration.id! }));
+      }
+    }
+  },
+};
+
+/** The rules for references to backend pools. */
+export const poolReferenceRules: ResourceRule[] = [
+  pools,
+  ...[TYPES.networkInterface, TYPES.scaleSetVm, TYPES.scaleSet].map(referring),
+];

@@ -1,14 +1,135 @@
-import type { PublicIpAddress } from "../../arm/network_resources.ts";
-import { TYPES } from "../../arm/resource_id.ts";
-import type { ResourceRule } from "../state.ts";
+/** Public IP addresses: allocation, what cannot change, DNS labels, and who holds each. */
+import type { IpConfiguration, LoadBalancer, NetworkInterface, PublicIpAddress } from "../../arm/network_resources.ts";
+import type { Resource } from "../../arm/resource.ts";
+import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
+
+/** Whether a load balancer or public IP has the standard SKU. */
+export function isStandard(resource: Resource): boolean {
+  return sameName(resource.sku?.name, "Standard");
+}
+
+function allocate({ properties = {} }: PublicIpAddress, state: ArmState): void {
+  if (properties.ipAddress) return;
+  const host = state.next("public IP");
+  properties.ipAddress = sameName(properties.publicIPAddressVersion, "IPv6")
+    ? `2001:db8::${host.toString(16)}`
+    : `198.18.${host >> 8}.${host & 255}`;
+}
+
+function isStatic({ properties }: PublicIpAddress): boolean {
+  return sameName(properties?.publicIPAllocationMethod, "Static");
+}
+
+function checkUnchangeable(ip: PublicIpAddress, previous: PublicIpAddress): void {
+  const fixed = ({ sku, properties = {} }: PublicIpAddress) => ({
+    SKU: sku?.name,
+    version: properties.publicIPAddressVersion,
+    prefix: properties.publicIPPrefix?.id,
+    "IP tags": properties.ipTags?.map(({ ipTagType, tag }) => `${ipTagType}=${tag}`).sort().join(),
+  });
+  const before: Record<string, string | undefined> = fixed(previous);
+  const changed = Object.entries(fixed(ip)).find(([key, value]) => !sameName(value ?? "", before[key] ?? ""));
+  if (changed) throw new ArmFault(400, "PropertyChangeNotAllowed", `The ${changed[0]} of ${ip.id} cannot be changed.`);
+}
+
+function registerLabel({ id, location, properties = {} }: PublicIpAddress, state: ArmState): void {
+  const label = properties.dnsSettings?.domainNameLabel;
+  if (label === undefined) return;
+  if (!/^[a-z][a-z0-9-]{1,61}[a-z0-9]$/.test(label)) {
+    throw new ArmFault(400, "InvalidDomainNameLabel", `The domain name label ${label} is invalid.`);
+  }
+  const fqdn = properties.dnsSettings!.fqdn = `${label}.${location}.cloudapp.azure.com`;
+  const isRival = (other: PublicIpAddress) =>
+    other.id !== id && other.properties?.dnsSettings?.fqdn === fqdn &&
+    sameName(other.properties.publicIPAddressVersion, properties.publicIPAddressVersion);
+  if (state.list<PublicIpAddress>(TYPES.publicIp).some(isRival)) {
+    throw new ArmFault(400, "DnsRecordInUse", `DNS record ${fqdn} is already used by another public IP.`);
+  }
+}
 
 const publicIps: ResourceRule<PublicIpAddress> = {
   type: TYPES.publicIp,
-  prepare({ properties = {} }, previous, state) {
-    const host = state.next("public IP");
-    properties.ipAddress = previous?.properties?.ipAddress ?? `198.18.${host >> 8}.${host & 255}`;
+  prepare(ip, previous, state) {
+    const properties = ip.properties!;
+    ip.sku = { name: "Basic", tier: "Regional", ...ip.sku };
+    properties.publicIPAddressVersion ??= "IPv4";
+    properties.publicIPAllocationMethod ??= isStandard(ip) ? "Static" : "Dynamic";
+    properties.idleTimeoutInMinutes ??= 4;
+    properties.ipTags ??= [];
+    if (isStandard(ip) && !isStatic(ip)) {
+      throw new ArmFault(400, "StandardSkuPublicIPAddressesMustBeStatic", `Public IP ${ip.id} must be static.`);
+    }
+    if (previous) checkUnchangeable(ip, previous);
+    registerLabel(ip, state);
+    for (const field of ["ipAddress", "ipConfiguration"] as const) {
+      delete properties[field];
+      if (previous?.properties?.[field]) Object.assign(properties, { [field]: previous.properties[field] });
+    }
+    if (isStatic(ip)) allocate(ip, state);
+  },
+  stored({ properties }, _previous, state) {
+    if (properties?.ipConfiguration?.id) state.touch(properties.ipConfiguration.id);
+  },
+  deleting({ id, properties }) {
+    const holder = properties?.ipConfiguration?.id;
+    if (!holder) return;
+    throw new ArmFault(
+      400,
+      "PublicIPAddressCannotBeDeleted",
+      `Public IP address ${id} is still allocated to ${holder}.`,
+    );
   },
 };
 
+/** The rule for a type whose IP configurations hold public IPs. A dynamic one has an address only while it is held. */
+function holding<T extends Resource>(type: string, childrenOf: (resource: T) => IpConfiguration[] | undefined) {
+  const holdings = (resource: T | undefined) =>
+    ((resource && childrenOf(resource)) ?? []).flatMap(({ id, properties }) =>
+      properties?.publicIPAddress?.id ? [{ holder: id!, ipId: properties.publicIPAddress.id.toLowerCase() }] : []
+    );
+  const relink = (resource: T | undefined, previous: T | undefined, state: ArmState) => {
+    const holders = new Map(holdings(resource).map(({ ipId, holder }) => [ipId, holder]));
+    for (const { ipId } of [...holdings(previous), ...holdings(resource)]) {
+      const ip = state.get<PublicIpAddress>(ipId);
+      const holder = holders.get(ipId);
+      if (!ip?.properties || ip.properties.ipConfiguration?.id === holder) continue;
+      if (holder) {
+        ip.properties.ipConfiguration = { id: holder };
+        allocate(ip, state);
+      } else {
+        delete ip.properties.ipConfiguration;
+        if (!isStatic(ip)) delete ip.properties.ipAddress;
+      }
+      state.touch(ipId);
+    }
+  };
+  const rule: ResourceRule<T> = {
+    type,
+    prepare(resource, _previous, state) {
+      const seen = new Set<string>();
+      for (const { ipId, holder } of holdings(resource)) {
+        const ip = state.get<PublicIpAddress>(ipId);
+        if (!ip) throw new ArmFault(400, "InvalidResourceReference", `Resource ${ipId} of ${holder} was not found.`);
+        if (sameName(ip.properties?.provisioningState, "Failed")) {
+          throw new ArmFault(400, "ReferencedResourceNotProvisioned", `Resource ${ip.id} is in the Failed state.`);
+        }
+        const other = ip.properties?.ipConfiguration?.id?.toLowerCase();
+        if (seen.has(ipId) || (other && !other.startsWith(`${resource.id!.toLowerCase()}/`))) {
+          throw new ArmFault(400, "PublicIPReferencedByMultipleIPConfigs", `Public IP ${ip.id} is in use.`);
+        }
+        seen.add(ipId);
+      }
+    },
+    stored: relink,
+    deleted: (resource, state) => relink(undefined, resource, state),
+  };
+  return rule;
+}
+
 /** The rules for public IP addresses. */
-export const publicIpRules: ResourceRule[] = [publicIps];
+export const publicIpRules: ResourceRule[] = [
+  publicIps,
+  holding<LoadBalancer>(TYPES.loadBalancer, ({ properties }) => properties?.frontendIPConfigurations),
+  holding<NetworkInterface>(TYPES.networkInterface, ({ properties }) => properties?.ipConfigurations),
+];

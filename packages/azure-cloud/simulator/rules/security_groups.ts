@@ -1,4 +1,68 @@
-import type { ResourceRule } from "../state.ts";
+/** Network security groups: priorities, and the form of addresses and ports. */
+import type { SecurityGroup, SecurityRule } from "../../arm/network_resources.ts";
+import { TYPES } from "../../arm/resource_id.ts";
+import { familyOf, parseRange } from "../../load_balancer/goal/addresses.ts";
+import { ArmFault, type ResourceRule } from "../state.ts";
 
-/** The rules for security groups. */
-export const securityGroupRules: ResourceRule[] = [];
+const MAX_RULES = 1000;
+
+function prepareRule({ id, properties = {} }: SecurityRule): void {
+  const refuse = (code: string, problem: string) => new ArmFault(400, code, `Security rule ${id} ${problem}.`);
+  /** A field is given in its singular or its plural form, never both. */
+  const valuesOf = (one: string, many: string): string[] => {
+    const values = [properties[one] || [], properties[many] ??= []] as (string | string[])[];
+    if (values.filter((value) => value.length > 0).length === 1) return values.flat();
+    throw refuse("SecurityRuleParametersMissing", `must have exactly one of ${one} and ${many}`);
+  };
+  const { priority = 0 } = properties;
+  if (priority < 100 || priority > 4096) {
+    throw refuse("SecurityRuleInvalidPriority", "needs a priority from 100 to 4096");
+  }
+  const families = new Set<string | undefined>();
+  for (const side of ["source", "destination"]) {
+    const isPorts = (text: string) =>
+      text === "*" || (/^\d+(-\d+)?$/.test(text) && Number(text.split("-").at(-1)) < 65536);
+    if (!valuesOf(`${side}PortRange`, `${side}PortRanges`).every(isPorts)) {
+      throw refuse("SecurityRuleInvalidPortRange", "has an invalid port range");
+    }
+    if (properties[`${side}ApplicationSecurityGroups`]) continue;
+    const prefixes = valuesOf(`${side}AddressPrefix`, `${side}AddressPrefixes`);
+    if (new Set(prefixes).size < prefixes.length) {
+      throw refuse("OverlappingSubnetsNotPermittedInSecurityRule", "repeats a prefix");
+    }
+    for (const prefix of prefixes) {
+      const family = familyOf(prefix) ?? parseRange(prefix)?.family;
+      const isTag = prefix === properties[`${side}AddressPrefix`] && /^(\*|[a-z][\w.-]*)$/i.test(prefix);
+      if (family) families.add(family);
+      else if (!isTag) throw refuse("SecurityRuleInvalidAddressPrefix", `has the invalid address prefix '${prefix}'`);
+    }
+  }
+  if (families.size > 1) {
+    throw refuse("ResourceCannotContainAddressPrefixesFromDifferentAddressFamilies", "mixes IP versions");
+  }
+}
+
+const securityGroups: ResourceRule<SecurityGroup> = {
+  type: TYPES.securityGroup,
+  prepare({ id, properties = {} }) {
+    const rules = properties.securityRules ??= [];
+    if (rules.length > MAX_RULES) {
+      throw new ArmFault(400, "SecurityRuleCountLimitReached", `Security group ${id} has over ${MAX_RULES} rules.`);
+    }
+    const holders = new Map<string, string | undefined>();
+    for (const rule of rules) {
+      prepareRule(rule);
+      const slot = `${rule.properties!.direction} ${rule.properties!.priority}`.toLowerCase();
+      if (holders.has(slot)) {
+        const message = `Security rule ${rule.name} conflicts with rule ${
+          holders.get(slot)
+        }: they have the same priority.`;
+        throw new ArmFault(400, "SecurityRuleConflict", message);
+      }
+      holders.set(slot, rule.name);
+    }
+  },
+};
+
+/** The rules for network security groups. */
+export const securityGroupRules: ResourceRule[] = [securityGroups];

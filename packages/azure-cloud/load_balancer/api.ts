@@ -1,0 +1,80 @@
+import type { Resource } from "../arm/resource.ts";
+import type { Node } from "../nodes/node.ts";
+import type { CallOptions } from "../runtime/waiting.ts";
+import type { LoadBalancerStatus, Service } from "./service.ts";
+
+/**
+ * The load balancers of Services. Calls may overlap freely: those that wait together share one read of each resource
+ * and one write to it, and a Service that is at fault fails alone. Callers pass every Node, and decide which Services
+ * are theirs (`type`, `loadBalancerClass`).
+ *
+ * @example
+ * ```ts
+ * import { createCloud, formatPlan } from "@kube-ts/azure-cloud";
+ * import { AzureSimulator } from "@kube-ts/azure-cloud/testing";
+ *
+ * const azure = new AzureSimulator();
+ * azure.addVirtualMachine({ name: "node-0" });
+ * await using cloud = await createCloud({ config: azure.config(), fetch: azure.fetch });
+ *
+ * const nodes = [{ metadata: { name: "node-0" }, status: { conditions: [{ type: "Ready", status: "True" }] } }];
+ * const service = {
+ *   metadata: { namespace: "default", name: "web", uid: crypto.randomUUID() },
+ *   spec: { ports: [{ port: 80, nodePort: 30080 }] },
+ * };
+ * console.log(formatPlan(await cloud.loadBalancers.plan(service, nodes)));
+ * const { ingress } = await cloud.loadBalancers.ensure(service, nodes);
+ * console.log(ingress[0]?.ip);
+ * await cloud.loadBalancers.delete(service);
+ * ```
+ */
+export interface LoadBalancers {
+  /** What the names of the Service's frontends, rules and probes start with. */
+  name(service: Service): string;
+  /** The Service's addresses; `undefined` if it has neither a frontend nor a public IP. */
+  get(service: Service, options?: CallOptions): Promise<LoadBalancerStatus | undefined>;
+  /** Makes Azure match the Service, writing only what differs. A Service that cannot work causes no write. */
+  ensure(service: Service, nodes: readonly Node[], options?: CallOptions): Promise<LoadBalancerStatus>;
+  /** As `ensure`, but gives `undefined` and does nothing if the Service has no frontend or is being deleted. */
+  update(service: Service, nodes: readonly Node[], options?: CallOptions): Promise<LoadBalancerStatus | undefined>;
+  /** Removes what the Service has in Azure, if anything. No annotation, however wrong, stands in its way. */
+  delete(service: Service, options?: CallOptions): Promise<void>;
+  /** The changes that `ensure` or `delete` would make now. It only reads, and rejects where they would refuse. */
+  plan(
+    services: Service | readonly Service[],
+    nodes: readonly Node[],
+    options?: PlanOptions,
+  ): Promise<LoadBalancerPlan>;
+  /** A text that changes whenever the Node does in a way that matters to pools. Then ensure every Service again. */
+  nodeKey(node: Node): string;
+}
+
+/** Options of {@linkcode LoadBalancers.plan}. */
+export interface PlanOptions extends CallOptions {
+  /** Plan to delete instead of to ensure. Default `false`. */
+  delete?: boolean | undefined;
+}
+
+/** What reconciling some Services would do. */
+export interface LoadBalancerPlan {
+  /** One for each write, in the order in which they would be made. None means that Azure matches. */
+  changes: PlannedChange[];
+  /** The warning events that would be recorded; `service` is `namespace/name`. */
+  warnings: { service: string; reason: string; message: string }[];
+}
+
+/** One write to Azure. */
+export interface PlannedChange {
+  /** What happens to the resource. */
+  action: "create" | "update" | "delete";
+  /** The resource's ARM type. */
+  type: string;
+  /** The resource's ID. */
+  id: string;
+  /** The Services that it is for, as `namespace/name`. */
+  services: string[];
+  /** The resource now; absent for `create`. */
+  before: Resource | undefined;
+  /** The resource afterwards; absent for `delete`. An address not yet assigned reads `(address of NAME)`. */
+  after: Resource | undefined;
+}

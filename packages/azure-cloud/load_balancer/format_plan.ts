@@ -1,0 +1,110 @@
+import { isDeepStrictEqual } from "node:util";
+import { parseResourceId } from "../arm/resource_id.ts";
+import { isObject } from "../config/document.ts";
+import type { LoadBalancerPlan, PlannedChange } from "./api.ts";
+
+const SIGNS = { create: "+", update: "~", delete: "-" } as const;
+const NOUNS: Record<string, string> = {
+  loadbalancers: "load balancer",
+  "loadbalancers/backendaddresspools": "backend pool",
+  publicipaddresses: "public IP",
+  networksecuritygroups: "security group",
+  networkinterfaces: "network interface",
+  virtualmachinescalesets: "scale set",
+  "virtualmachinescalesets/virtualmachines": "scale set instance",
+};
+/** Fields that Azure fills in, or that the heading gives. */
+const NOISE = new Set(["id", "name", "type", "etag", "provisioningState", "resourceGuid"]);
+
+/** Writes a plan as a diff for people. Resources that change alike, such as nodes that join a pool, are shown once. */
+export function formatPlan({ changes, warnings }: LoadBalancerPlan): string {
+  const groups = new Map<string, { change: PlannedChange; names: string[]; lines: string[] }>();
+  for (const [index, change] of changes.entries()) {
+    const lines = change.action === "delete" ? [] : fields(change.before ?? {}, change.after ?? {});
+    const isMachine = /networkInterfaces|Microsoft\.Compute/i.test(change.type);
+    const key = isMachine ? [change.type, ...lines].join() : String(index);
+    if (!groups.has(key)) groups.set(key, { change, names: [], lines });
+    groups.get(key)!.names.push(parseResourceId(change.id)?.names.join("/") ?? change.id);
+  }
+  const blocks = [...groups.values()].map(({ change, names, lines }) => {
+    const isRepair = change.action === "update" && lines.length === 0;
+    return [heading(change, names), ...indent(isRepair ? ["(written again unchanged, to repair it)"] : lines)];
+  });
+  const count = (action: PlannedChange["action"]) => changes.filter((change) => change.action === action).length;
+  const summary = changes.length === 0
+    ? "No changes: Azure matches."
+    : `Plan: ${count("create")} to create, ${count("update")} to update, ${count("delete")} to delete.`;
+  const notes = warnings.map(({ service, message }) => `Warning: ${service}: ${message}`);
+  return [...blocks, notes, [summary]].filter((block) => block.length > 0)
+    .map((block) => block.map(printable).join("\n")).join("\n\n");
+}
+
+function heading({ action, type, id }: PlannedChange, names: string[]): string {
+  const noun = NOUNS[type.slice(type.indexOf("/") + 1).toLowerCase()] ?? type;
+  const shown = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
+  const subject = names.length === 1 ? `${noun} ${shown}` : `${names.length} ${noun}s: ${shown}`;
+  return `${SIGNS[action]} ${subject} (${parseResourceId(id)?.resourceGroup})`;
+}
+
+/** The differences between two resources, or two of their parts. The `properties` level is left out. */
+function fields(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
+  return [...new Set([...Object.keys(after), ...Object.keys(before)])].filter((key) => !NOISE.has(key))
+    .flatMap((key) =>
+      key === "properties" ? fields(asObject(before[key]), asObject(after[key])) : field(key, before[key], after[key])
+    );
+}
+
+function field(label: string, before: unknown, after: unknown): string[] {
+  if (before === after || isDeepStrictEqual(before, after)) return [];
+  const sign = before === undefined ? "+" : after === undefined ? "-" : "~";
+  const value = after ?? before;
+  if (Array.isArray(before ?? []) && Array.isArray(after ?? [])) return list(label, before ?? [], after ?? []);
+  if (label === "tags") return entries(asObject(before), asObject(after));
+  if (isObject(value) && !isReference(value) && label !== "sku") {
+    const inner = fields(asObject(before), asObject(after));
+    if (sign !== "~" || inner.length > 0) return [`${sign} ${label}`, ...sign === "-" ? [] : indent(inner)];
+    return [];
+  }
+  return [`${sign} ${label}: ${sign === "~" ? `${show(before)} -> ${show(after)}` : show(value)}`];
+}
+
+function entries(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
+  return Object.keys({ ...before, ...after }).flatMap((key) => field(`tag ${key}`, before[key], after[key]));
+}
+
+/** Named children are compared by name; anything else is added or removed whole. */
+function list(label: string, before: unknown, after: unknown): string[] {
+  const keyed = (items: unknown) => new Map((items as unknown[]).map((item) => [nameOf(item) ?? show(item), item]));
+  const [old, next] = [keyed(before), keyed(after)];
+  return [...new Set([...old.keys(), ...next.keys()])].flatMap((key) => {
+    if (nameOf(next.get(key) ?? old.get(key))) return field(`${label} ${key}`, old.get(key), next.get(key));
+    return old.has(key) && next.has(key) ? [] : [`${next.has(key) ? "+" : "-"} ${label}: ${key}`];
+  });
+}
+
+function show(value: unknown): string {
+  if (!isObject(value)) return String(value);
+  if (isReference(value)) return parseResourceId(String(value.id))?.names.join("/") ?? String(value.id);
+  return nameOf(value) ?? JSON.stringify(value);
+}
+
+function isReference(value: Record<string, unknown>): boolean {
+  return typeof value.id === "string" && value.name === undefined;
+}
+
+function nameOf(value: unknown): string | undefined {
+  return isObject(value) && typeof value.name === "string" ? value.name : undefined;
+}
+
+function asObject(value: unknown): Record<string, unknown> {
+  return isObject(value) ? value : {};
+}
+
+function indent(lines: string[]): string[] {
+  return lines.map((line) => `    ${line}`);
+}
+
+/** Tags and annotations are users' text, and must not steer a terminal. */
+function printable(line: string): string {
+  return line.replace(/[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)!.toString(16)}}`);
+}

@@ -1,0 +1,147 @@
+import { distance } from "fastest-levenshtein";
+import { AzureError } from "../../runtime/error.ts";
+
+const DOMAIN = "service.beta.kubernetes.io/";
+
+/** The annotations that the provider implements, besides those of {@linkcode PER_PORT}. */
+export const SUPPORTED = [
+  "azure-allowed-service-tags",
+  "azure-dns-label-name",
+  "azure-load-balancer-disable-tcp-reset",
+  "azure-load-balancer-enable-high-availability-ports",
+  "azure-load-balancer-health-probe-interval",
+  "azure-load-balancer-health-probe-num-of-probe",
+  "azure-load-balancer-health-probe-protocol",
+  "azure-load-balancer-health-probe-request-path",
+  "azure-load-balancer-internal",
+  "azure-load-balancer-internal-subnet",
+  "azure-load-balancer-ipv4",
+  "azure-load-balancer-ipv6",
+  "azure-load-balancer-mode",
+  "azure-load-balancer-resource-group",
+  "azure-load-balancer-tcp-idle-timeout",
+  "azure-pip-ip-tags",
+  "azure-pip-name",
+  "azure-pip-name-ipv6",
+  "azure-pip-prefix-id",
+  "azure-pip-prefix-id-ipv6",
+  "azure-pip-tags",
+  "azure-shared-securityrule",
+  "load-balancer-source-ranges",
+] as const;
+
+/** What may follow `port_{number}_`. */
+export const PER_PORT = [
+  "health-probe_interval",
+  "health-probe_num-of-probe",
+  "health-probe_port",
+  "health-probe_protocol",
+  "health-probe_request-path",
+  "no_lb_rule",
+  "no_probe_rule",
+] as const;
+
+export type AnnotationName = typeof SUPPORTED[number] | `port_${number}_${typeof PER_PORT[number]}`;
+
+/** Something that the owner of a Service should know, though the Service works. */
+export type Notice = { reason: string; message: string };
+
+/** Keys meant for this provider, including those under a mistyped domain. */
+const MEANT_FOR_AZURE = /^(?:[^/]*(?:kubernetes|k8s)\.io\/)?(azure-.*|port_\d.*|load-balancer-source.*)$/i;
+
+/** Reads a Service's annotations and remembers which, so that none goes unheeded in silence. */
+export class Annotations {
+  readonly #values: Readonly<Record<string, string>>;
+  readonly #read = new Set<string>();
+  readonly #notices: Notice[] = [];
+
+  constructor(values: Readonly<Record<string, string>> | undefined) {
+    this.#values = values ?? {};
+  }
+
+  /** The value exactly as written. */
+  raw(name: AnnotationName): string | undefined {
+    this.#read.add(DOMAIN + name);
+    const value: unknown = this.#values[DOMAIN + name];
+    return value === undefined || value === null ? undefined : String(value);
+  }
+
+  /** The trimmed value; an empty one counts as absent. */
+  text(name: AnnotationName): string | undefined {
+    return this.raw(name)?.trim() || undefined;
+  }
+
+  list(name: AnnotationName): string[] {
+    return (this.text(name) ?? "").split(",").map((entry) => entry.trim()).filter(Boolean);
+  }
+
+  flag(name: AnnotationName): boolean {
+    const value = this.text(name)?.toLowerCase() ?? "false";
+    if (value !== "true" && value !== "false") throw this.invalid(name, '"true" or "false"');
+    return value === "true";
+  }
+
+  integer(name: AnnotationName, min: number, max: number): number | undefined {
+    const value = this.text(name);
+    if (value === undefined) return undefined;
+    if (/^\d+$/.test(value) && Number(value) >= min && Number(value) <= max) return Number(value);
+    throw this.invalid(name, `a whole number from ${min} to ${max}`);
+  }
+
+  /** A value that goes into a resource ID, and so must be a single name. */
+  resourceName(name: AnnotationName): string | undefined {
+    const value = this.text(name);
+    if (value === undefined || isResourceName(value)) return value;
+    throw this.invalid(name, "the name of an Azure resource");
+  }
+
+  invalid(name: AnnotationName, expected: string): AzureError {
+    return new AzureError("Invalid", `Annotation ${DOMAIN}${name} is ${quote(this.raw(name))}, expected ${expected}`);
+  }
+
+  warn(name: AnnotationName, problem: string): void {
+    this.#notices.push({ reason: "IgnoredAnnotation", message: `Annotation ${DOMAIN}${name} ${problem}` });
+  }
+
+  /** Call last. Reports each Azure annotation that nothing read, and throws if one would have restricted access. */
+  finish(): Notice[] {
+    for (const [key, value] of Object.entries(this.#values)) {
+      const name = MEANT_FOR_AZURE.exec(key)?.[1];
+      if (name === undefined || this.#read.has(key)) continue;
+      if (key === DOMAIN + name && isSupported(name)) {
+        this.warn(name, "has no effect on this Service");
+      } else if (restrictsAccess(name.toLowerCase()) && !/^\s*(false)?\s*$/i.test(value)) {
+        throw new AzureError(
+          "Unsupported",
+          `Annotation ${quote(key)} is not supported, and ignoring it could expose the Service: remove it, and use ` +
+            `spec.loadBalancerSourceRanges or ${DOMAIN}azure-load-balancer-internal`,
+        );
+      } else {
+        const message = `Annotation ${quote(key)} is not supported, and is ignored`;
+        this.#notices.push({ reason: "UnsupportedAnnotation", message });
+      }
+    }
+    return this.#notices;
+  }
+}
+
+export function isResourceName(text: string): boolean {
+  return /^[\p{L}\p{N}_().-]{1,90}$/u.test(text) && !text.endsWith(".");
+}
+
+/** A user's text, fit for an error message. */
+export function quote(text: string | undefined): string {
+  return text === undefined ? "missing" : JSON.stringify(text.length > 120 ? `${text.slice(0, 120)}…` : text);
+}
+
+function isSupported(name: string): name is AnnotationName {
+  const perPort = /^port_\d+_(.*)$/.exec(name)?.[1];
+  return (perPort === undefined ? SUPPORTED : PER_PORT).some((known) => known === (perPort ?? name));
+}
+
+/** Errs towards yes, so as to catch annotations newer than this code and misspellings of the known ones. */
+function restrictsAccess(name: string): boolean {
+  return /internal|allow|deny|source-?range|nsg|no.lb.rule/.test(name) ||
+    ["azure-load-balancer-internal", "azure-allowed-service-tags", "load-balancer-source-ranges"]
+      .some((known) => distance(name, known) <= 3);
+}

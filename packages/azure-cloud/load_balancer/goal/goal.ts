@@ -1,0 +1,144 @@
+/** Turns a Service into a checked statement of what it should have in Azure. Nothing later reads annotations. */
+import { TYPES } from "../../arm/resource_id.ts";
+import { parseTags } from "../../config/tags.ts";
+import { AzureError } from "../../runtime/error.ts";
+import type { Service } from "../service.ts";
+import { balancesPerVmSet, isStandard, networkId, type Settings } from "../settings.ts";
+import { Annotations, isResourceName, type Notice, quote } from "./annotations.ts";
+import { type Listener, readListeners } from "./listeners.ts";
+import { readStacks, type Stack } from "./stacks.ts";
+
+export interface Goal {
+  service: Service;
+  /** `namespace/name`, as in the ownership tags of public IPs. */
+  key: string;
+  /** Starts the name of each frontend, rule and probe that the Service owns. */
+  prefix: string;
+  publicIpGroup: string;
+  /** Absent when the Service should have nothing. */
+  wants: Wants | undefined;
+  notices: Notice[];
+}
+
+export type EnsureGoal = Goal & { wants: Wants };
+
+export interface Wants {
+  internal: boolean;
+  /** For an internal Service, where its frontends are. Only an annotated subnet shows in names. */
+  subnet: { id: string; annotated: string | undefined } | undefined;
+  /** The VM sets whose load balancers may take the Service; none means the primary one. */
+  vmSets: string[] | "any";
+  stacks: Stack[];
+  listeners: Listener[];
+  /** One rule for every port and protocol. */
+  allPorts: boolean;
+  clientAffinity: boolean;
+  idleTimeoutMinutes: number | undefined;
+  tcpReset: boolean;
+  sharedSecurityRules: boolean;
+  /** Empty clears the label; absent leaves it. */
+  dnsLabel: string | undefined;
+  publicIpTags: Record<string, string>;
+  /** Absent leaves them. */
+  ipTags: { ipTagType: string; tag: string }[] | undefined;
+}
+
+export function isEnsure(goal: Goal): goal is EnsureGoal {
+  return goal.wants !== undefined;
+}
+
+export function prefixOf(service: Service): string {
+  const uid = service.metadata?.uid;
+  if (uid && /^[a-z0-9][a-z0-9-]*$/i.test(uid)) return `a${uid.replaceAll("-", "")}`.slice(0, 32);
+  throw new TypeError(`Cannot name a load balancer: the Service's metadata.uid is ${quote(uid)}, expected a UUID`);
+}
+
+/** The goal of having nothing. No annotation can make it fail. */
+export function deleteGoal(service: Service, settings: Settings): Goal {
+  const { name, namespace, annotations } = service.metadata ?? {};
+  if (!name) throw new TypeError("Cannot find a load balancer: the Service has no metadata.name");
+  const group = new Annotations(annotations).text("azure-load-balancer-resource-group");
+  return {
+    service,
+    key: `${namespace || "default"}/${name}`,
+    prefix: prefixOf(service),
+    publicIpGroup: group && isResourceName(group) ? group : settings.resourceGroup,
+    wants: undefined,
+    notices: [],
+  };
+}
+
+export function ensureGoal(service: Service, settings: Settings): EnsureGoal {
+  const identity = deleteGoal(service, settings);
+  if (settings.multipleStandardLoadBalancerConfigurations.length > 0) {
+    throw new AzureError("Unsupported", "The config key multipleStandardLoadBalancerConfigurations is not supported");
+  }
+  const annotations = new Annotations(service.metadata?.annotations);
+  const wants = readWants(service, annotations, settings);
+  const closed = wants.stacks.filter((stack) => !wants.internal && stack.sources.length === 0).map(({ family }) => ({
+    reason: "NoSourceRanges",
+    message: `No source range is ${family}, so nothing may reach the ${family} address`,
+  }));
+  return { ...identity, wants, notices: [...annotations.finish(), ...closed] };
+}
+
+function readWants(service: Service, annotations: Annotations, settings: Settings): Wants {
+  const internal = readInternal(annotations);
+  const vmSets = balancesPerVmSet(settings) ? annotations.list("azure-load-balancer-mode") : [];
+  return {
+    internal,
+    subnet: internal ? readSubnet(annotations, settings) : undefined,
+    vmSets: vmSets.join().toLowerCase() === "__auto__" ? "any" : vmSets,
+    stacks: readStacks(service, annotations, internal),
+    listeners: readListeners(service, annotations, settings),
+    allPorts: internal && isStandard(settings) &&
+      annotations.flag("azure-load-balancer-enable-high-availability-ports"),
+    clientAffinity: service.spec?.sessionAffinity === "ClientIP",
+    idleTimeoutMinutes: annotations.integer("azure-load-balancer-tcp-idle-timeout", 4, 30),
+    tcpReset: isStandard(settings) && !annotations.flag("azure-load-balancer-disable-tcp-reset"),
+    sharedSecurityRules: readSharing(annotations),
+    ...(internal ? { dnsLabel: undefined, publicIpTags: {}, ipTags: undefined } : readPublicIpWants(annotations)),
+  };
+}
+
+/** The Go provider takes `True` to mean public. Rather than expose the Service, or differ from it, refuse. */
+function readInternal(annotations: Annotations): boolean {
+  const value = annotations.raw("azure-load-balancer-internal") ?? "";
+  if (value === "true" || /^(false)?$/i.test(value)) return value === "true";
+  throw annotations.invalid("azure-load-balancer-internal", 'exactly "true" or "false"');
+}
+
+function readSharing(annotations: Annotations): boolean {
+  const value = annotations.raw("azure-shared-securityrule") ?? "false";
+  if (value !== "true" && value !== "false") {
+    annotations.warn("azure-shared-securityrule", `is ${quote(value)}, and only "true" turns it on`);
+  }
+  return value === "true";
+}
+
+function readSubnet(annotations: Annotations, settings: Settings): Wants["subnet"] {
+  const annotated = annotations.resourceName("azure-load-balancer-internal-subnet");
+  const name = annotated ?? settings.subnetName;
+  if (!settings.vnetName || !name) {
+    throw new AzureError("Invalid", "An internal load balancer needs the config keys vnetName and subnetName");
+  }
+  return { id: networkId(settings, settings.vnetResourceGroup, TYPES.subnet, settings.vnetName, name), annotated };
+}
+
+function readPublicIpWants(annotations: Annotations): Pick<Wants, "dnsLabel" | "publicIpTags" | "ipTags"> {
+  annotations.resourceName("azure-load-balancer-resource-group");
+  const dnsLabel = annotations.raw("azure-dns-label-name")?.trim().toLowerCase();
+  if (dnsLabel && !/^[a-z][a-z0-9-]{1,61}[a-z0-9]$/.test(dnsLabel)) {
+    throw annotations.invalid("azure-dns-label-name", "3 to 63 letters, digits and hyphens, starting with a letter");
+  }
+  const { tags, skipped } = parseTags(annotations.text("azure-pip-tags") ?? "");
+  for (const entry of skipped) annotations.warn("azure-pip-tags", `has ${quote(entry)}, which is not key=value`);
+  const ipTags = annotations.list("azure-pip-ip-tags").map((entry) => {
+    const [ipTagType, tag, ...rest] = entry.split("=").map((part) => part.trim());
+    if (ipTagType && tag && rest.length === 0) return { ipTagType, tag };
+    // Skipping the entry would replace the public IP over a typing mistake.
+    throw annotations.invalid("azure-pip-ip-tags", "type=tag pairs separated by commas");
+  });
+  const hasIpTags = annotations.raw("azure-pip-ip-tags") !== undefined;
+  return { dnsLabel, publicIpTags: tags, ipTags: hasIpTags ? ipTags : undefined };
+}

@@ -1,0 +1,65 @@
+import { parseResourceId } from "../../arm/resource_id.ts";
+import { AzureError } from "../../runtime/error.ts";
+import type { Service } from "../service.ts";
+import { canonicalAddress, type Family, familyOf } from "./addresses.ts";
+import { type Annotations, quote } from "./annotations.ts";
+import { readSources } from "./sources.ts";
+
+/** One IP family of a Service. Each has its own frontend, public IP, pool and rules. */
+export interface Stack {
+  family: Family;
+  /** Ends the names of its resources: `-IPv6` for the IPv6 half of a dual-stack Service. */
+  suffix: string;
+  /** The address asked for. */
+  address: string | undefined;
+  /** The existing public IP asked for. */
+  publicIpName: string | undefined;
+  /** The prefix that a new public IP is taken from. */
+  publicIpPrefixId: string | undefined;
+  sources: string[];
+}
+
+export function familiesOf(service: Service): Family[] {
+  const { ipFamilies, clusterIPs, clusterIP } = service.spec ?? {};
+  const named = ipFamilies?.length ? ipFamilies : (clusterIPs?.length ? clusterIPs : [clusterIP ?? ""]).map(familyOf);
+  const families = [...new Set(named)].filter((family) => family === "IPv4" || family === "IPv6");
+  return families.length > 0 ? families : ["IPv4"];
+}
+
+export function readStacks(service: Service, annotations: Annotations, internal: boolean): Stack[] {
+  const families = familiesOf(service);
+  const field = service.spec?.loadBalancerIP?.trim() || undefined;
+  if (field !== undefined && !families.some((family) => family === familyOf(field))) {
+    const expected = `an ${families.join(" or ")} address`;
+    throw new AzureError("Invalid", `spec.loadBalancerIP is ${quote(field)}, expected ${expected}`);
+  }
+  return families.map((family) => {
+    const address = readAddress(annotations, family) ?? (field && familyOf(field) === family ? field : undefined);
+    // A single-stack IPv6 Service may use an annotation with or without the family in its name.
+    const pick = <Name extends "azure-pip-name" | "azure-pip-prefix-id">(name: Name) =>
+      family === "IPv6" && (families.length > 1 || annotations.text(`${name}-ipv6`)) ? `${name}-ipv6` as const : name;
+    const publicIpName = internal ? undefined : annotations.resourceName(pick("azure-pip-name"));
+    const isChosen = internal || publicIpName !== undefined || address !== undefined;
+    return {
+      family,
+      suffix: family === "IPv6" && families.length > 1 ? "-IPv6" : "",
+      address: address && canonicalAddress(address),
+      publicIpName,
+      publicIpPrefixId: isChosen ? undefined : readPrefixId(annotations, pick("azure-pip-prefix-id")),
+      sources: readSources(service, annotations, family, internal),
+    };
+  });
+}
+
+function readAddress(annotations: Annotations, family: Family): string | undefined {
+  const name = family === "IPv4" ? "azure-load-balancer-ipv4" : "azure-load-balancer-ipv6";
+  const address = annotations.text(name);
+  if (address === undefined || familyOf(address) === family) return address;
+  throw annotations.invalid(name, `an ${family} address`);
+}
+
+function readPrefixId(annotations: Annotations, name: `azure-pip-prefix-id${"" | "-ipv6"}`): string | undefined {
+  const id = annotations.text(name);
+  if (id === undefined || parseResourceId(id, "Microsoft.Network/publicIPPrefixes")) return id;
+  throw annotations.invalid(name, "the resource ID of a public IP prefix");
+}

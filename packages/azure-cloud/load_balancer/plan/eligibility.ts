@@ -1,0 +1,25 @@
+/** Which nodes belong in pools. */
+import { isExcludedFromLoadBalancers, type Node } from "../../nodes/node.ts";
+import { isStandard, type Settings } from "../settings.ts";
+import type { Member } from "./stage.ts";
+
+export function isControlPlane(node: Node): boolean {
+  const labels = node.metadata?.labels ?? {};
+  return labels["kubernetes.io/role"] === "master" || "node-role.kubernetes.io/master" in labels ||
+    "node-role.kubernetes.io/control-plane" in labels;
+}
+
+/** The control plane is never added to a standard load balancer, but stays if put there: it may be its way out. */
+export function standingOf(node: Node, settings: Settings): "in" | "out" | "asIs" {
+  if (isExcludedFromLoadBalancers(node, settings)) return "out";
+  return isStandard(settings) && settings.excludeMasterFromStandardLB && isControlPlane(node) ? "asIs" : "in";
+}
+
+/** A basic load balancer cannot mix plain VMs with scale sets. */
+export function canJoin(member: Member, settings: Settings): boolean {
+  return member.kind !== "networkInterface" || settings.vmType !== "vmss" || isStandard(settings);
+}
+
+export function internalAddresses(node: Node): string[] {
+  return (node.status?.addresses ?? []).filter(({ type }) => type === "InternalIP").map(({ address }) => address);
+}

@@ -1,0 +1,93 @@
+/** The stages that put Services on load balancers, take them off, and delete what is left empty. */
+import type { LoadBalancer } from "../../arm/network_resources.ts";
+import { configuredTags } from "../../config/tags.ts";
+import { AzureError } from "../../runtime/error.ts";
+import type { EnsureGoal, Goal } from "../goal/goal.ts";
+import { isPreConfigured, type Settings } from "../settings.ts";
+import { withChild, withChildren, withTags } from "./edits.ts";
+import { frontendsOf, heldFrontends, planFrontends, rulesOf, withoutSpareFrontends } from "./frontends.ts";
+import { isClusterPool, isInternal, owns, poolName } from "./names.ts";
+import { chooseLoadBalancer, homeOf } from "./placement.ts";
+import { chosenPublicIps } from "./public_ip_choice.ts";
+import { planRules, withoutSpareProbes } from "./rules.ts";
+import { eachEnsured, put, remove, type Scene, type Stage, warn } from "./stage.ts";
+
+export const joinLoadBalancers: Stage = eachEnsured(function* (goal, scene) {
+  const { settings } = scene;
+  const loadBalancer = chooseLoadBalancer(goal, scene);
+  checkPublicIpsAreFree(loadBalancer, goal, scene);
+  const { frontends, names } = planFrontends(loadBalancer, goal, scene);
+  const edited = withChildren(loadBalancer, {
+    frontendIPConfigurations: frontends,
+    backendAddressPools: goal.wants.stacks.reduce(
+      (pools, stack) => withChild(pools, poolName(settings, stack.family), {}),
+      loadBalancer.properties?.backendAddressPools ?? [],
+    ),
+    ...planRules(loadBalancer, goal, names, settings),
+  });
+  yield put("loadBalancer", withTags(edited, configuredTags(settings)), goal);
+});
+
+/** Takes each Service off every load balancer but its home. Azure lets none lose its last frontend. */
+export const leaveLoadBalancers: Stage = function* (goals, scene) {
+  for (const { loadBalancer, leavers, rest, isEmptied } of departures(goals, scene)) {
+    if (isEmptied) continue;
+    const kept = frontendsOf(rest).length > 0 ? frontendsOf(rest) : frontendsOf(loadBalancer).slice(0, 1);
+    for (const goal of leavers) {
+      for (const { name } of kept.filter((frontend) => owns(goal, frontend))) {
+        const why = frontendsOf(rest).length > 0 ? "other rules use it" : "it is the last, and others own the rest";
+        yield warn("DeletingFrontendIPConfiguration", `Frontend ${name} stays on ${rest.name}: ${why}`, goal);
+      }
+    }
+    const frontendIPConfigurations = kept;
+    const { loadBalancingRules = [], probes = [] } = rest.properties ?? {};
+    const edited = withChildren(loadBalancer, { frontendIPConfigurations, loadBalancingRules, probes });
+    yield put("loadBalancer", edited, ...leavers);
+  }
+};
+
+export const deleteEmptiedLoadBalancers: Stage = function* (goals, scene) {
+  for (const { loadBalancer, leavers, isEmptied } of departures(goals, scene)) {
+    if (isEmptied) yield remove("loadBalancer", loadBalancer, ...leavers);
+  }
+};
+
+/** Each load balancer that some Services must leave, and what it is without them. */
+export function departures(goals: readonly Goal[], scene: Scene) {
+  return scene.world.all("loadBalancer").flatMap((loadBalancer) => {
+    const leavers = goals.filter((goal) => isOn(loadBalancer, goal) && homeOf(goal, scene) !== loadBalancer);
+    const rest = leavers.reduce(withoutService, loadBalancer);
+    return leavers.length > 0 ? [{ loadBalancer, leavers, rest, isEmptied: isDisposable(rest, scene.settings) }] : [];
+  });
+}
+
+export function isOn(loadBalancer: LoadBalancer, goal: Goal): boolean {
+  return heldFrontends(loadBalancer, goal).length > 0 ||
+    (loadBalancer.properties?.probes ?? []).some((probe) => owns(goal, probe));
+}
+
+function withoutService(loadBalancer: LoadBalancer, goal: Goal): LoadBalancer {
+  const loadBalancingRules = rulesOf(loadBalancer).filter((rule) => !owns(goal, rule));
+  return withChildren(loadBalancer, {
+    frontendIPConfigurations: withoutSpareFrontends(loadBalancer, goal),
+    loadBalancingRules,
+    probes: withoutSpareProbes(loadBalancer.properties?.probes ?? [], loadBalancingRules, goal),
+  });
+}
+
+/** Whether nothing is left but the cluster's own pools. */
+function isDisposable(loadBalancer: LoadBalancer, settings: Settings): boolean {
+  const { backendAddressPools = [], probes = [] } = loadBalancer.properties ?? {};
+  return frontendsOf(loadBalancer).length === 0 && probes.length === 0 &&
+    backendAddressPools.every((pool) => isClusterPool(settings, pool)) &&
+    !isPreConfigured(settings, isInternal(loadBalancer));
+}
+
+function checkPublicIpsAreFree(loadBalancer: LoadBalancer, goal: EnsureGoal, scene: Scene): void {
+  for (const ip of chosenPublicIps(goal, scene)) {
+    const holder = ip.properties?.ipConfiguration?.id;
+    if (holder && !holder.toLowerCase().startsWith(`${loadBalancer.id!.toLowerCase()}/`)) {
+      throw new AzureError("InUse", `Public IP ${ip.name} is in use by ${holder}`);
+    }
+  }
+}

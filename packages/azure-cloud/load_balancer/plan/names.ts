@@ -1,0 +1,97 @@
+/** Resource names. They are the Go provider's wherever Azure accepts those, so either can take over from the other. */
+import type { LoadBalancer } from "../../arm/network_resources.ts";
+import { lastSegment, sameName } from "../../arm/resource_id.ts";
+import type { Family } from "../goal/addresses.ts";
+import type { EnsureGoal, Goal } from "../goal/goal.ts";
+import type { Listener } from "../goal/listeners.ts";
+import type { Stack } from "../goal/stacks.ts";
+import { primaryVmSet, type Settings } from "../settings.ts";
+
+const MAX_LENGTH = 80;
+const INTERNAL = /-internal$/i;
+
+export const SHARED_PROBE = "cluster-service-shared-health-probe";
+
+export function owns({ prefix }: Goal, child: { name?: string }): boolean {
+  const name = child.name ?? "";
+  return (name[prefix.length] ?? "-") === "-" && sameName(name.slice(0, prefix.length), prefix);
+}
+
+/** Whether some Service, which may be gone, made this child. */
+export function isMadeByAService(child: { name?: string }): boolean {
+  return /^a[0-9a-f]{31}(-|$)/i.test(child.name ?? "");
+}
+
+export function isInternal(loadBalancer: LoadBalancer): boolean {
+  return INTERNAL.test(loadBalancer.name ?? "");
+}
+
+/** The name that a public load balancer and its internal twin share. */
+export function baseName(name: string): string {
+  return name.replace(INTERNAL, "");
+}
+
+export function loadBalancerName(settings: Settings, vmSet: string, internal: boolean): string {
+  const isPrimary = sameName(vmSet, primaryVmSet(settings));
+  const base = isPrimary ? settings.loadBalancerName || settings.clusterName : vmSet.toLowerCase();
+  return internal ? `${base}-internal` : base;
+}
+
+export function isPrimary(settings: Settings, loadBalancer: LoadBalancer): boolean {
+  return sameName(loadBalancer.name, loadBalancerName(settings, primaryVmSet(settings), isInternal(loadBalancer)));
+}
+
+/** The inverse of {@linkcode loadBalancerName}. */
+export function vmSetOf(settings: Settings, loadBalancer: LoadBalancer): string {
+  return isPrimary(settings, loadBalancer) ? primaryVmSet(settings) : baseName(loadBalancer.name!);
+}
+
+export function poolName(settings: Settings, family: Family): string {
+  return family === "IPv6" ? `${settings.clusterName}-IPv6` : settings.clusterName;
+}
+
+export function isClusterPool(settings: Settings, pool: { name?: string }): boolean {
+  return sameName(pool.name, poolName(settings, "IPv4")) || sameName(pool.name, poolName(settings, "IPv6"));
+}
+
+export function frontendName({ prefix, wants }: EnsureGoal, suffix: string): string {
+  return cut(wants.subnet?.annotated ? `${prefix}-${wants.subnet.annotated}` : prefix, suffix);
+}
+
+/** Also the name of the rule's probe. */
+export function ruleName({ prefix, wants }: EnsureGoal, stack: Stack, { protocol, port }: Listener): string {
+  const start = wants.subnet?.annotated ? `${prefix}-${wants.subnet.annotated}` : prefix;
+  const end = `-${protocol}-${port}${stack.suffix}`;
+  return start.slice(0, MAX_LENGTH - end.length) + end;
+}
+
+export function publicIpName(settings: Settings, goal: Goal, stack: Stack, suffix: string): string {
+  const base = `${settings.clusterName}-${goal.prefix}`;
+  const room = MAX_LENGTH - "-IPv6".length;
+  if (!stack.publicIpPrefixId) return fit(base + suffix);
+  const name = `${base}-${lastSegment(stack.publicIpPrefixId)}`;
+  return fit((base.length < room ? name.slice(0, room).replace(/\W$/, "_") : name) + suffix);
+}
+
+/** `owner` is a Service's prefix, or `shared`. */
+export function securityRuleName(owner: string, listener: Listener, source: string, suffix: string): string {
+  const safe = source.replaceAll(":", ".").replace(/[^\w.-]/g, "_");
+  return fit(`${owner}-${listener.protocol}-${listener.port}-${safe}${suffix}`);
+}
+
+/** Shortens a name that is too long for Azure, in such a way that different names stay different. */
+export function fit(name: string): string {
+  return name.length <= MAX_LENGTH ? name : cut(name, `-${digest(name)}`);
+}
+
+/** FNV-1a, as 16 hexadecimal digits. */
+export function digest(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of new TextEncoder().encode(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(16).padStart(16, "0");
+}
+
+/** A name may not end in a hyphen or a full stop. */
+function cut(name: string, suffix: string): string {
+  return (name.slice(0, MAX_LENGTH - suffix.length) + suffix).replace(/\W$/, "_");
+}

@@ -1,0 +1,99 @@
+/** The whole of reconciliation, with no I/O: the stages in their order, and the changes that they come to. */
+import type { LoadBalancer, PublicIpAddress } from "../../arm/network_resources.ts";
+import type { Resource } from "../../arm/resource.ts";
+import type { AzureError } from "../../runtime/error.ts";
+import type { Notice } from "../goal/annotations.ts";
+import type { Goal } from "../goal/goal.ts";
+import { withChildren, withProperties } from "./edits.ts";
+import { frontendsOf } from "./frontends.ts";
+import { deleteEmptiedLoadBalancers, joinLoadBalancers, leaveLoadBalancers } from "./load_balancers.ts";
+import { clearPoolAddresses, listPoolAddresses } from "./pool_addresses.ts";
+import { updateMachines, updateScaleSetModels } from "./pool_members.ts";
+import { needsStandIn } from "./public_ip_choice.ts";
+import { claimPublicIps, freeDnsLabels, releasePublicIps } from "./public_ips.ts";
+import { closeOldAddresses, openWantedPorts } from "./security_rules.ts";
+import { matters, type Scene, type Stage } from "./stage.ts";
+import type { Entry } from "./world.ts";
+
+/**
+ * A resource is made before anything refers to it, and deleted after nothing does. Each stage works from what Azure
+ * has, never from what an earlier pass did, so a pass that stops anywhere is finished by the next.
+ */
+const STAGES: readonly Stage[] = [
+  closeOldAddresses,
+  freeDnsLabels,
+  claimPublicIps,
+  joinLoadBalancers,
+  openWantedPorts,
+  leaveLoadBalancers,
+  clearPoolAddresses,
+  updateMachines,
+  updateScaleSetModels,
+  listPoolAddresses,
+  deleteEmptiedLoadBalancers,
+  releasePublicIps,
+];
+
+/** One write, for the sake of `goals`. */
+export type Write = Entry & { before: Resource | undefined; goals: Goal[] };
+
+export interface Plan {
+  writes: Write[];
+  notices: (Notice & { goal: Goal })[];
+  failures: Map<Goal, AzureError>;
+}
+
+export function stagesFor(goals: readonly Goal[], scene: Scene): readonly Stage[] {
+  return goals.some((goal) => needsStandIn(goal, scene)) ? [...STAGES, ...STAGES] : STAGES;
+}
+
+/** Runs one stage. However many Services edit a resource, it is written once. */
+export function planStage(stage: Stage, goals: readonly Goal[], scene: Scene): Plan {
+  const plan: Plan = { writes: [], notices: [], failures: new Map() };
+  const writes = new Map<string, Write>();
+  for (const outcome of stage(goals, scene)) {
+    if ("error" in outcome) outcome.goals.forEach((goal) => plan.failures.set(goal, outcome.error));
+    else if ("notice" in outcome) plan.notices.push(...outcome.goals.map((goal) => ({ ...outcome.notice, goal })));
+    else if (matters(outcome, scene.world)) {
+      const { kind, id } = outcome.edit;
+      const earlier = writes.get(id.toLowerCase())?.goals ?? [];
+      const before = scene.world.get(kind, id);
+      writes.set(id.toLowerCase(), { ...outcome.edit, before, goals: [...new Set([...earlier, ...outcome.goals])] });
+    }
+  }
+  return { ...plan, writes: [...writes.values()] };
+}
+
+/** Runs every stage on the assumption that each write succeeds. A Service that fails in any stage gets no write. */
+export function planAll(goals: readonly Goal[], start: Scene): Plan {
+  const whole: Plan = { writes: [], notices: [], failures: new Map() };
+  let scene = start;
+  for (const stage of stagesFor(goals, start)) {
+    const { writes, notices, failures } = planStage(stage, goals, scene);
+    if (failures.size > 0) {
+      const rest = planAll(goals.filter((goal) => !failures.has(goal)), start);
+      return { ...rest, failures: new Map([...failures, ...rest.failures]) };
+    }
+    whole.writes.push(...writes);
+    whole.notices.push(...notices);
+    scene = { ...scene, world: scene.world.with(writes.map(foresee)) };
+  }
+  return whole;
+}
+
+/** What Azure will make of a write, with a description in place of each address that it has yet to assign. */
+function foresee(write: Entry): Entry {
+  if (!write.after) return write;
+  let after = withProperties(write.after, { provisioningState: "Succeeded" });
+  if (write.kind === "publicIp" && !(after as PublicIpAddress).properties?.ipAddress) {
+    after = withProperties<PublicIpAddress>(after, { ipAddress: `(address of ${after.name})` });
+  } else if (write.kind === "loadBalancer") {
+    const frontendIPConfigurations = frontendsOf(after).map((frontend) =>
+      frontend.properties?.subnet && !frontend.properties.privateIPAddress
+        ? withProperties(frontend, { privateIPAddress: `(address of ${frontend.name})` })
+        : frontend
+    );
+    after = withChildren<LoadBalancer>(after, { frontendIPConfigurations });
+  }
+  return { ...write, after };
+}

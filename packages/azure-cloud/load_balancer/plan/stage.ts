@@ -1,0 +1,81 @@
+/** What a stage of planning is: a pure function from goals and a scene to the resources as they should be. */
+import type { Resource } from "../../arm/resource.ts";
+import type { Node } from "../../nodes/node.ts";
+import { AzureError } from "../../runtime/error.ts";
+import type { Notice } from "../goal/annotations.ts";
+import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
+import type { Settings } from "../settings.ts";
+import { hasFailed } from "./edits.ts";
+import type { Entry, Kind, ResourceOf, World } from "./world.ts";
+
+/** A resource that can refer to pools: a VM's primary interface, a scale set's instance, or its model. */
+export interface Member {
+  kind: "networkInterface" | "scaleSetVm" | "scaleSet";
+  id: string;
+  /** In lower case. A model stands for all its instances. */
+  nodeNames: string[];
+  /** The availability set or scale set; empty if there is none. */
+  vmSet: string;
+}
+
+/** Everything that a stage may look at. */
+export interface Scene {
+  settings: Settings;
+  /** By lower-case name. */
+  nodes: ReadonlyMap<string, Node>;
+  /** The names of machines that are not among `nodes`, and that the cluster has deleted or excluded. */
+  departed: ReadonlySet<string>;
+  members: readonly Member[];
+  /** Azure before the first stage. */
+  observed: World;
+  /** Azure after the stages so far. */
+  world: World;
+}
+
+/** What a stage yields. `goals` are those that it concerns. */
+export type Outcome = { goals: readonly Goal[] } & ({ edit: Entry } | { notice: Notice } | { error: AzureError });
+
+export type Stage = (goals: readonly Goal[], scene: Scene) => Iterable<Outcome>;
+
+export function put<K extends Kind>(kind: K, resource: ResourceOf[K], ...goals: readonly Goal[]): Outcome {
+  return { goals, edit: { kind, id: resource.id!, after: resource } };
+}
+
+export function remove(kind: Kind, resource: Resource, ...goals: readonly Goal[]): Outcome {
+  return { goals, edit: { kind, id: resource.id!, after: undefined } };
+}
+
+export function warn(reason: string, message: string, ...goals: readonly Goal[]): Outcome {
+  return { goals, notice: { reason, message } };
+}
+
+/** A stage that takes Services one at a time. Each sees the edits of those before it; one that throws makes none. */
+export function eachService(step: (goal: Goal, scene: Scene, goals: readonly Goal[]) => Iterable<Outcome>): Stage {
+  return function* (goals, scene) {
+    let { world } = scene;
+    for (const goal of goals) {
+      try {
+        const outcomes = [...step(goal, { ...scene, world }, goals)].filter((outcome) => matters(outcome, world));
+        world = world.with(outcomes.flatMap((outcome) => "edit" in outcome ? [outcome.edit] : []));
+        yield* outcomes;
+      } catch (error) {
+        if (!(error instanceof AzureError)) throw error;
+        yield { goals: [goal], error };
+      }
+    }
+  };
+}
+
+/** As {@linkcode eachService}, but passes over Services that are being deleted. */
+export function eachEnsured(
+  step: (goal: EnsureGoal, scene: Scene, goals: readonly Goal[]) => Iterable<Outcome>,
+): Stage {
+  return eachService((goal, scene, goals) => isEnsure(goal) ? step(goal, scene, goals) : []);
+}
+
+/** Putting a resource as it is achieves nothing, unless Azure failed to provision it: then that is the repair. */
+export function matters(outcome: Outcome, world: World): boolean {
+  if (!("edit" in outcome)) return true;
+  const { kind, id, after } = outcome.edit;
+  return after !== world.get(kind, id) || (after !== undefined && hasFailed(after));
+}

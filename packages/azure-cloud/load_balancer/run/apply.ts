@@ -1,0 +1,97 @@
+/** Sends the writes of one stage. */
+import type { ResourceClient } from "../../arm/client_types.ts";
+import type { ScaleSet } from "../../arm/compute_resources.ts";
+import { isInactiveInstance } from "../../arm/failure.ts";
+import type { Resource } from "../../arm/resource.ts";
+import { type ParentRef, parseResourceId } from "../../arm/resource_id.ts";
+import { isNotFound } from "../../runtime/error.ts";
+import { frontendsOf } from "../plan/frontends.ts";
+import type { Write } from "../plan/plan.ts";
+import type { Entry, Kind } from "../plan/world.ts";
+import { patiently, type Session } from "./calls.ts";
+
+const CLIENTS = {
+  loadBalancer: "loadBalancers",
+  backendPool: "backendPools",
+  publicIp: "publicIps",
+  securityGroup: "securityGroups",
+  subnet: "subnets",
+  networkInterface: "interfaces",
+  scaleSetVm: "scaleSetVms",
+  scaleSet: "scaleSets",
+} as const satisfies Record<Kind, string>;
+
+const WRITES_AT_ONCE = 32;
+
+export interface Applied {
+  /** The resources as Azure now has them. */
+  results: Entry[];
+  failures: { write: Write; error: unknown }[];
+}
+
+/** Tries every write, so that one bad machine does not keep the others out of a pool. */
+export async function apply(session: Session, writes: readonly Write[]): Promise<Applied> {
+  const applied: Applied = { results: [], failures: [] };
+  const lanes = [...new Set(writes.map(({ kind }) => kind))].flatMap((kind) => {
+    const waiting = writes.filter((write) => write.kind === kind);
+    return Array.from({ length: Math.min(waiting.length, widthFor(kind, session)) }, async () => {
+      for (let write = waiting.shift(); write; write = waiting.shift()) {
+        try {
+          applied.results.push({ kind, id: write.id, after: await send(session, write) });
+        } catch (error) {
+          if (!hasVanished(write, error)) applied.failures.push({ write, error });
+        }
+      }
+    });
+  });
+  await Promise.all(lanes);
+  session.signal.throwIfAborted();
+  return applied;
+}
+
+function widthFor(kind: Kind, { settings }: Session): number {
+  // Azure runs one operation at a time on a load balancer.
+  if (kind === "backendPool") return 1;
+  return kind === "scaleSetVm" ? settings.putVMSSVMBatchSize || Infinity : WRITES_AT_ONCE;
+}
+
+/** Each write is conditional on the ETag that it was planned from, or on the resource not existing yet. */
+function send(session: Session, { kind, id, before, after }: Write): Promise<Resource | undefined> {
+  const client = session.clients[CLIENTS[kind]] as ResourceClient<Resource, ParentRef>;
+  const ref = parseResourceId(id)!;
+  // A pool shares its load balancer's ETag, which writing the other family's pool changes. Its list is wholly ours.
+  const conditions = kind === "backendPool" ? {} : { ifMatch: before?.etag, createOnly: !before };
+  return patiently(session, async (options) => {
+    if (after) return await client.put(ref, bodyOf(kind, after), { ...options, ...conditions });
+    await client.delete(ref, { ...options, ...conditions });
+  });
+}
+
+/** Network resources are replaced whole. Compute merges, and would act on any other field that it was sent. */
+function bodyOf(kind: Kind, { etag: _condition, ...resource }: Resource): Resource {
+  const { location = "", properties = {} } = resource as Resource;
+  switch (kind) {
+    case "scaleSetVm": {
+      const { hardwareProfile, networkProfileConfiguration } = properties;
+      return { location, properties: { hardwareProfile, networkProfileConfiguration } };
+    }
+    case "scaleSet": {
+      const networkProfile = (resource as ScaleSet).properties?.virtualMachineProfile?.networkProfile;
+      return { location, properties: { virtualMachineProfile: { networkProfile } } };
+    }
+    case "loadBalancer": {
+      // A subnet sent in full would need permission to write the virtual network.
+      const frontendIPConfigurations = frontendsOf(resource).map((frontend) => {
+        const id = frontend.properties?.subnet?.id;
+        return id ? { ...frontend, properties: { ...frontend.properties, subnet: { id } } } : frontend;
+      });
+      return { ...resource, properties: { ...properties, frontendIPConfigurations } };
+    }
+    default:
+      return resource;
+  }
+}
+
+function hasVanished({ kind }: Write, error: unknown): boolean {
+  return (kind === "scaleSetVm" || kind === "scaleSet") && (isNotFound(error) || isInactiveInstance(error));
+}

@@ -1,0 +1,34 @@
+/** What reading and writing share. */
+import type { CloudContext } from "../../provider/context.ts";
+import { AzureError } from "../../runtime/error.ts";
+import type { Settings } from "../settings.ts";
+
+/** One pass's way to Azure. */
+export interface Session extends Pick<CloudContext, "clients" | "clock" | "random"> {
+  settings: Settings;
+  signal: AbortSignal;
+}
+
+/**
+ * Waits out the client-side rate limit. A pass that failed on an empty bucket would spend the next tokens on reading
+ * everything again, and a large one might never finish. Azure's own throttling is never waited for here.
+ */
+export async function patiently<T>(
+  session: Session,
+  call: (options: { signal: AbortSignal }) => Promise<T>,
+): Promise<T> {
+  const { clock, signal } = session;
+  for (;;) {
+    try {
+      return await call({ signal });
+    } catch (error) {
+      if (!(error instanceof AzureError) || error.reason !== "RateLimited") throw error;
+      await clock.sleep(Math.max(1, error.retryAfterMs ?? 1000), signal);
+    }
+  }
+}
+
+/** Drops the names that differ from an earlier one only in case. */
+export function distinct(names: readonly (string | undefined)[]): string[] {
+  return [...new Map(names.flatMap((name) => name ? [[name.toLowerCase(), name]] : [])).values()];
+}

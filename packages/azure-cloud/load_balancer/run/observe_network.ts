@@ -1,0 +1,108 @@
+/** Reads the network resources of a pass. They are never cached: every write depends on a current ETag. */
+import type { LoadBalancer, PublicIpAddress } from "../../arm/network_resources.ts";
+import { parseResourceId, sameName } from "../../arm/resource_id.ts";
+import { hasReason } from "../../runtime/error.ts";
+import { type Goal, isEnsure } from "../goal/goal.ts";
+import { heldFrontends } from "../plan/frontends.ts";
+import { World } from "../plan/world.ts";
+import { distinct, patiently, type Session } from "./calls.ts";
+
+/** Told of a read that failed, with the Services that cannot do without it and the reason of their event. */
+export type OnFailure = (goals: readonly Goal[], error: unknown, reason?: string) => void;
+
+export class NetworkObserver {
+  readonly #session: Session;
+  readonly #goals: readonly Goal[];
+  readonly #onFailure: OnFailure;
+  #publicIpGroups: string[] = [];
+
+  constructor(session: Session, goals: readonly Goal[], onFailure: OnFailure) {
+    this.#session = session;
+    this.#goals = goals;
+    this.#onFailure = onFailure;
+  }
+
+  /** Load balancers and public IPs. `searchers` also look in resource groups that they no longer name. */
+  async addresses(searchers: readonly Goal[]): Promise<World> {
+    const world = await this.loadBalancers(new World());
+    const ids = [...this.#heldPublicIps(world.all("loadBalancer")), ...await this.#strayPublicIps(searchers)];
+    this.#publicIpGroups = distinct([
+      this.#session.settings.resourceGroup,
+      ...this.#goals.map((goal) => goal.publicIpGroup),
+      ...ids.map((id) => parseResourceId(id ?? "")?.resourceGroup),
+    ]);
+    return await this.publicIps(world);
+  }
+
+  async loadBalancers(world: World): Promise<World> {
+    const { clients, settings } = this.#session;
+    const scope = { resourceGroup: settings.loadBalancerResourceGroup };
+    try {
+      return world.withAll("loadBalancer", await this.#call((options) => clients.loadBalancers.list(scope, options)));
+    } catch (error) {
+      this.#onFailure(this.#goals, error, "ListLoadBalancers");
+      throw error;
+    }
+  }
+
+  async publicIps(world: World): Promise<World> {
+    const lists = await Promise.all(this.#publicIpGroups.map((group) => this.#publicIpsIn(group)));
+    return world.withAll("publicIp", lists.flat());
+  }
+
+  async securityGroup(world: World): Promise<World> {
+    const { clients, settings } = this.#session;
+    const ref = { resourceGroup: settings.securityGroupResourceGroup, name: settings.securityGroupName };
+    const group = ref.name && await this.#call((options) => clients.securityGroups.get(ref, options));
+    return world.withAll("securityGroup", group ? [group] : []);
+  }
+
+  async subnets(world: World): Promise<World> {
+    const { subnets } = this.#session.clients;
+    const found = await Promise.all(
+      distinct(this.#goals.map((goal) => goal.wants?.subnet?.id)).map((id) =>
+        this.#call((options) => subnets.get(parseResourceId(id)!, options)).catch((error): undefined => {
+          this.#onFailure(this.#goals.filter((goal) => sameName(goal.wants?.subnet?.id, id)), error);
+        })
+      ),
+    );
+    return world.withAll("subnet", found.filter((subnet) => subnet !== undefined));
+  }
+
+  /** A Service that named a group we may not read can have nothing there, and must still be deletable. */
+  async #publicIpsIn(resourceGroup: string): Promise<PublicIpAddress[]> {
+    const { clients, settings } = this.#session;
+    try {
+      return await this.#call((options) => clients.publicIps.list({ resourceGroup }, options));
+    } catch (error) {
+      if (!hasReason(error, "Forbidden") || sameName(resourceGroup, settings.resourceGroup)) {
+        this.#onFailure(this.#goals, error, "ListPublicIPs");
+        throw error;
+      }
+      const needy = this.#goals.filter((goal) =>
+        isEnsure(goal) && !goal.wants.internal && sameName(goal.publicIpGroup, resourceGroup)
+      );
+      this.#onFailure(needy, error, "ListPublicIPs");
+      return [];
+    }
+  }
+
+  #heldPublicIps(loadBalancers: LoadBalancer[]): (string | undefined)[] {
+    return loadBalancers.flatMap((loadBalancer) => this.#goals.flatMap((goal) => heldFrontends(loadBalancer, goal)))
+      .map((frontend) => frontend.properties?.publicIPAddress?.id);
+  }
+
+  /** If a pass was cut short and the group annotation then changed, only its name leads to a public IP. */
+  async #strayPublicIps(searchers: readonly Goal[]): Promise<(string | undefined)[]> {
+    if (searchers.length === 0) return [];
+    const all = await this.#call((options) => this.#session.clients.publicIps.listAll(options)).catch((error) => {
+      if (hasReason(error, "Forbidden", "NotFound")) return [];
+      throw error;
+    });
+    return all.filter(({ name }) => searchers.some(({ prefix }) => name?.includes(prefix))).map(({ id }) => id);
+  }
+
+  #call<T>(call: (options: { signal: AbortSignal }) => Promise<T>): Promise<T> {
+    return patiently(this.#session, call);
+  }
+}

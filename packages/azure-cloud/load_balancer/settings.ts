@@ -1,0 +1,43 @@
+import { formatResourceId } from "../arm/resource_id.ts";
+import type { Config } from "../config/config.ts";
+
+/** The configuration, and the few other fixed facts that decide what a Service gets. */
+export interface Settings extends Config {
+  clusterName: string;
+  /** The subscription that holds the network resources. */
+  networkSubscriptionId: string;
+  isAzureStack: boolean;
+}
+
+export function isStandard(settings: Settings): boolean {
+  return settings.loadBalancerSku === "standard";
+}
+
+/** The SKU as ARM spells it. */
+export function skuName(settings: Settings): string {
+  return isStandard(settings) ? "Standard" : "Basic";
+}
+
+/** Whether each availability set or scale set has load balancers of its own. If not, one pair serves all nodes. */
+export function balancesPerVmSet(settings: Settings): boolean {
+  return !isStandard(settings) || settings.enableMultipleStandardLoadBalancers;
+}
+
+/** The VM set behind the primary load balancer; empty if none is configured. */
+export function primaryVmSet(settings: Settings): string {
+  return settings.vmType === "vmss" ? settings.primaryScaleSetName : settings.primaryAvailabilitySetName;
+}
+
+/** Whether pools list node addresses. If not, machines refer to pools. */
+export function poolsListAddresses(settings: Settings): boolean {
+  return settings.loadBalancerBackendPoolConfigurationType === "nodeIP";
+}
+
+/** Whether someone else decides who is in the pools of internal, or of public, load balancers. */
+export function isPreConfigured(settings: Settings, internal: boolean): boolean {
+  return ["all", internal ? "internal" : "external"].includes(settings.preConfiguredBackendPoolLoadBalancerTypes);
+}
+
+export function networkId(settings: Settings, resourceGroup: string, type: string, ...names: string[]): string {
+  return formatResourceId(settings.networkSubscriptionId, resourceGroup, type, ...names);
+}

@@ -1,0 +1,93 @@
+/** The frontends of a load balancer, and their private addresses. */
+import type { FrontendIpConfiguration, LoadBalancer, PublicIpAddress, Subnet } from "../../arm/network_resources.ts";
+import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { familyOf, parseRange, rangeContains, sameAddress } from "../../load_balancer/goal/addresses.ts";
+import { ArmFault, type ArmState } from "../state.ts";
+import { isStandard } from "./public_ips.ts";
+
+/** Checks the frontends, and gives the private ones their addresses. */
+export function prepareFrontends(
+  loadBalancer: LoadBalancer,
+  previous: LoadBalancer | undefined,
+  state: ArmState,
+): void {
+  const frontends = loadBalancer.properties?.frontendIPConfigurations ?? [];
+  const refuse = (code: string, problem: string) =>
+    new ArmFault(400, code, `Load balancer ${loadBalancer.id} ${problem}.`);
+  if (frontends.length === 0 && previous?.properties?.frontendIPConfigurations?.length) {
+    throw refuse("DeletingAllIpConfigsInLoadbalancerNotSupported", "cannot lose all its frontends");
+  }
+  const limit = isStandard(loadBalancer) ? 600 : 200;
+  if (frontends.length > limit) throw refuse("FrontendIPConfigurationCountLimitReached", `has over ${limit} frontends`);
+  const internal = frontends.filter(({ properties }) => !properties?.publicIPAddress);
+  if (internal.length > 0 && internal.length < frontends.length) {
+    throw refuse("LoadBalancerCannotHaveBothPublicAndPrivateFrontends", "has public and private frontends");
+  }
+  for (const { properties = {} } of frontends) {
+    properties.privateIPAllocationMethod ??= "Dynamic";
+    const ip = state.get<PublicIpAddress>(properties.publicIPAddress?.id ?? "");
+    if (ip && isStandard(ip) !== isStandard(loadBalancer)) {
+      throw refuse("PublicIPAndLBSkuDoNotMatch", `has another SKU than ${ip.id}`);
+    }
+  }
+  if (internal.length === 0) return;
+  const taken = addressesElsewhere(loadBalancer, state);
+  for (const frontend of internal) keepAddress(frontend, taken, state);
+  for (const frontend of internal) assignAddress(frontend, taken, state);
+}
+
+/** The IP version of a frontend's address. */
+export function versionOf({ properties = {} }: FrontendIpConfiguration, state: ArmState): string {
+  const ip = state.get<PublicIpAddress>(properties.publicIPAddress?.id ?? "");
+  return ip?.properties?.publicIPAddressVersion ?? properties.privateIPAddressVersion ?? "IPv4";
+}
+
+/** A static frontend has the address that it asks for; a dynamic one keeps the one it had, if that still fits. */
+function keepAddress({ id, properties = {} }: FrontendIpConfiguration, taken: string[], state: ArmState): void {
+  const version = properties.privateIPAddressVersion ??= "IPv4";
+  const range = rangeOf(properties.subnet?.id, version, state);
+  const isStatic = sameName(properties.privateIPAllocationMethod, "Static");
+  const address = (isStatic ? properties : state.get<FrontendIpConfiguration>(id!)?.properties)?.privateIPAddress ?? "";
+  delete properties.privateIPAddress;
+  if (!rangeContains(range, address)) {
+    if (!isStatic) return;
+    throw new ArmFault(400, "PrivateIPAddressNotInSubnet", `Private IP address '${address}' is not in ${range}.`);
+  }
+  if (taken.some((other) => sameAddress(other, address))) {
+    throw new ArmFault(400, "PrivateIPAddressInUse", `Private IP address ${address} of ${id} is already allocated.`);
+  }
+  taken.push(properties.privateIPAddress = address);
+}
+
+/** Counts down from the top of the subnet, where machines are not. */
+function assignAddress({ id, properties = {} }: FrontendIpConfiguration, taken: string[], state: ArmState): void {
+  if (properties.privateIPAddress) return;
+  const range = rangeOf(properties.subnet?.id, properties.privateIPAddressVersion!, state);
+  const [network = "", length] = range.split("/");
+  for (let offset = 1; offset < 4096; offset++) {
+    const top = network.split(".").reduce((sum, octet) => sum * 256 + Number(octet), 0) + 2 ** (32 - Number(length)) -
+      1;
+    const address = familyOf(network) === "IPv6"
+      ? `${network}f:${(0xffff - offset).toString(16)}`
+      : [24, 16, 8, 0].map((shift) => (top - offset) >>> shift & 255).join(".");
+    if (taken.includes(address) || !rangeContains(range, address)) continue;
+    return void taken.push(properties.privateIPAddress = address);
+  }
+  throw new ArmFault(400, "SubnetIsFull", `The subnet of ${id} has no free address.`);
+}
+
+function rangeOf(subnetId: string | undefined, version: string, state: ArmState): string {
+  const subnet = state.get<Subnet>(subnetId ?? "")?.properties;
+  if (!subnet) throw new ArmFault(400, "InvalidResourceReference", `Subnet '${subnetId}' was not found.`);
+  const range = [subnet.addressPrefix ?? "", ...subnet.addressPrefixes ?? []].map(parseRange)
+    .find((range) => sameName(range?.family, version));
+  if (range) return range.text;
+  throw new ArmFault(400, "SubnetHasNoAddressPrefixOfVersion", `Subnet ${subnetId} has no ${version} range.`);
+}
+
+function addressesElsewhere({ id }: LoadBalancer, state: ArmState): string[] {
+  return [TYPES.loadBalancer, TYPES.networkInterface, TYPES.scaleSetInterface].flatMap((type) => state.list(type))
+    .filter((other) => other.id !== id)
+    .flatMap(({ properties = {} }) => properties.frontendIPConfigurations ?? properties.ipConfigurations ?? [])
+    .flatMap((holder) => (holder as FrontendIpConfiguration).properties?.privateIPAddress ?? []);
+}
