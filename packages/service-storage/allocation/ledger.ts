@@ -1,0 +1,177 @@
+/** This process's view of which values are held. It guides the choice of a free one; the store alone decides. */
+import type { CallOptions, Store, Write } from "../stores/store.ts";
+import { allRanges, claimFor, locate, type Range, type RangeKind, type Ranges } from "./ranges.ts";
+
+/** Chooses values for one attempt at one write. */
+export interface Picker {
+  /** Takes the value, unless it is held already, even by the object being written. */
+  take(range: Range, value: bigint): boolean;
+  /** Takes any free value, unless the range is full. */
+  next(range: Range): bigint | undefined;
+  /** Whether the object held the claim before, or has taken it now. */
+  holds(claim: string): boolean;
+}
+
+/** How much of one range is in use. */
+export interface RangeUsage {
+  /** What the range holds. */
+  kind: RangeKind;
+  /** Such as `10.96.0.0/16` or `30000-32767`. */
+  range: string;
+  /** How many values can be given out in all. An IPv6 range may hold more than a `number` can count. */
+  size: bigint;
+  /** How many are held. */
+  used: number;
+}
+
+/** Thrown by a picker that would have to trust the view to say that a band is full. Refresh, then try again. */
+export class StaleView extends Error {}
+
+/** Beyond this many revisions out of order, the view gives up knowing that it is exact. */
+const MAX_UNORDERED = 1024;
+const RANDOM_PROBES = 512;
+
+/** The values held in one range, as offsets from its start. Memory grows with those, not with the range. */
+class Held {
+  readonly offsets = new Set<number>();
+  /** Offsets that a write in flight has chosen. */
+  readonly pending = new Set<number>();
+
+  /** A random free offset from `start` up to `end`. */
+  find(start: number, end: number, random: () => number): number | undefined {
+    const size = end - start;
+    const isFree = (offset: number) => !this.offsets.has(offset) && !this.pending.has(offset);
+    let at = 0;
+    for (let probes = Math.min(size, RANDOM_PROBES); probes > 0; probes--) {
+      at = Math.floor(random() * size);
+      if (isFree(start + at)) return start + at;
+    }
+    // Nearly full. This ends within as many steps as there are held values.
+    for (let step = 0; step < size; step++) if (isFree(start + (at + step) % size)) return start + (at + step) % size;
+  }
+}
+
+export class Ledger {
+  readonly #store: Store;
+  readonly #ranges: Ranges;
+  readonly #random: () => number;
+  readonly #held: Map<Range, Held>;
+  /** The view reflects every write up to this revision. */
+  #exactAt = -1;
+  readonly #unordered = new Set<number>();
+  /** Own commits that ended while the claims were being read. */
+  #meanwhile: Write[] | undefined;
+  #running: Promise<void> = Promise.resolve();
+  #queued: Promise<void> | undefined;
+
+  constructor(store: Store, ranges: Ranges, random: () => number) {
+    this.#store = store;
+    this.#ranges = ranges;
+    this.#random = random;
+    this.#held = new Map(allRanges(ranges).map((range) => [range, new Held()]));
+  }
+
+  #mark(claims: readonly string[], isHeld: boolean): void {
+    for (const claim of claims) {
+      const found = locate(this.#ranges, claim);
+      if (!found) continue;
+      const { offsets } = this.#held.get(found.range)!;
+      const offset = Number(found.value - found.range.first);
+      if (isHeld) offsets.add(offset);
+      else offsets.delete(offset);
+    }
+  }
+
+  /** Commits a write and keeps the view in step with it. */
+  async commit(write: Write): Promise<number | undefined> {
+    const revision = await this.#store.commit(write);
+    if (revision === undefined) return;
+    this.#mark(write.release, false);
+    this.#mark(write.claim, true);
+    this.#meanwhile?.push(write);
+    if (this.#unordered.size >= MAX_UNORDERED) this.#unordered.clear();
+    if (revision > this.#exactAt) this.#unordered.add(revision);
+    while (this.#unordered.delete(this.#exactAt + 1)) this.#exactAt++;
+    return revision;
+  }
+
+  /** Makes the view at least as new as the store is now. That costs one small read unless others have written. */
+  refresh(): Promise<void> {
+    return this.#queued ??= this.#running.catch(() => {}).then(() => {
+      this.#queued = undefined;
+      return this.#running = this.#reload();
+    });
+  }
+
+  async #reload(): Promise<void> {
+    const revision = await this.#store.revision();
+    if (revision <= this.#exactAt) return;
+    const meanwhile: Write[] = this.#meanwhile = [];
+    const claims = await this.#store.claims().finally(() => this.#meanwhile = undefined);
+    for (const { offsets } of this.#held.values()) offsets.clear();
+    this.#mark(claims, true);
+    for (const write of meanwhile) {
+      this.#mark(write.release, false);
+      this.#mark(write.claim, true);
+    }
+    this.#exactAt = Math.max(this.#exactAt, revision);
+    for (const seen of this.#unordered) if (seen <= revision) this.#unordered.delete(seen);
+    while (this.#unordered.delete(this.#exactAt + 1)) this.#exactAt++;
+  }
+
+  /** Counts from the store's claims, which are exact. */
+  async usage(options?: CallOptions): Promise<RangeUsage[]> {
+    const counts = new Map<Range | undefined, number>();
+    for (const claim of await this.#store.claims(undefined, options)) {
+      const range = locate(this.#ranges, claim)?.range;
+      counts.set(range, (counts.get(range) ?? 0) + 1);
+    }
+    return allRanges(this.#ranges).map((range) => {
+      return { kind: range.kind, range: range.text, size: range.size, used: counts.get(range) ?? 0 };
+    });
+  }
+
+  /**
+   * Starts an attempt for an object that holds `own` and names `wanted`. `isFresh` says that the view was refreshed for
+   * it. Call `done` when the attempt ends, however it does.
+   */
+  async picker(
+    own: string[],
+    wanted: string[],
+    isFresh: boolean,
+    options?: CallOptions,
+  ): Promise<Picker & { done(): void }> {
+    const mine = new Set(own);
+    const asked = wanted.filter((claim) => !mine.has(claim) && locate(this.#ranges, claim));
+    const taken = new Set(asked.length ? await this.#store.claims(asked, options) : []);
+    const avoided = new Set([...own, ...asked]);
+    const pending: [Held, number][] = [];
+    return {
+      holds: (claim) => mine.has(claim),
+      take(range, value) {
+        const claim = claimFor(range.kind, value);
+        return !taken.has(claim) && !mine.has(claim) && !!mine.add(claim);
+      },
+      next: (range) => {
+        const held = this.#held.get(range)!;
+        // Offsets are exact in a `number`: values are chosen from the first 2^53 of a larger range.
+        const end = Math.min(Number(range.size), Number.MAX_SAFE_INTEGER);
+        const split = Math.min(Number(range.staticSize), end);
+        while (true) {
+          let offset = held.find(split, end, this.#random);
+          if (offset === undefined && !isFresh) throw new StaleView();
+          offset ??= held.find(0, split, this.#random);
+          if (offset === undefined) return undefined;
+          held.pending.add(offset);
+          pending.push([held, offset]);
+          const value = range.first + BigInt(offset);
+          const claim = claimFor(range.kind, value);
+          if (!avoided.has(claim) && mine.add(claim)) return value;
+        }
+      },
+      done() {
+        for (const [held, offset] of pending) held.pending.delete(offset);
+      },
+    };
+  }
+}

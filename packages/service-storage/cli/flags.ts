@@ -1,0 +1,99 @@
+/** The command line's flags and help. */
+import { parseArgs } from "node:util";
+import { messageOf, quote } from "../api/failures.ts";
+
+export class UsageError extends Error {}
+
+export const HELP = `Kubernetes' Service API, without Kubernetes.
+
+Usage:
+  [serve] [FLAGS]               Serve the API to kubectl and client libraries
+  export [FILE] [FLAGS]         Write every Service and Endpoints to FILE or standard output
+  import FILE [FLAGS]           Restore an export, or the output of "kubectl get svc -A -o yaml" (- reads standard input)
+
+Flags of every command:
+  --store STORE                     memory, sqlite:PATH, kv:PATH or etcd:URL[,URL] (default sqlite:data/services.db)
+  --service-cluster-ip-range CIDRS  One CIDR, or one for each family (default: the store's, or else 10.96.0.0/16)
+  --service-node-port-range RANGE   (default: the store's, or else 30000-32767)
+  --etcd-prefix PREFIX              (default /kube-ts/)
+  --etcd-cafile FILE, --etcd-certfile FILE, --etcd-keyfile FILE
+
+Flags of serve:
+  --port PORT                       (default 8001; 0 takes a free one)
+  --bind-address IP                 (default 127.0.0.1; any but loopback needs --token-auth-file)
+  --tls-cert-file FILE, --tls-private-key-file FILE
+  --token-auth-file FILE            kube-apiserver's CSV: token,user,uid,"group1,group2"
+  --pod-source SOURCE               Turns on services/NAME/proxy, and says who vouches for an endpoint's address:
+                                    "kubelet" (with --kubelet-url or --kubeconfig) or "cluster" (with --kubeconfig)
+  --kubeconfig FILE                 (default: $KUBECONFIG, ~/.kube/config or the pod's service account)
+  --kubelet-url URL                 One node's kubelet, reached with:
+  --kubelet-certificate-authority FILE, --kubelet-server-name NAME, --kubelet-token-file FILE,
+  --kubelet-client-certificate FILE, --kubelet-client-key FILE
+  --proxy-ca-file FILE              The authority for pods that serve HTTPS
+  --proxy-insecure-skip-tls-verify  Accept any pod's certificate, as kube-apiserver does
+  --proxy-forward-cookies           Pass callers' cookies on to pods
+
+Flags of export:
+  -o, --output json|yaml            (default: by FILE's ending, or else json)
+
+Flags of import:
+  --dry-run                         Check the file and store no object`;
+
+const text = { type: "string" } as const, toggle = { type: "boolean" } as const;
+
+const COMMON = {
+  help: { ...toggle, short: "h" },
+  store: text,
+  "service-cluster-ip-range": text,
+  "service-node-port-range": text,
+  "etcd-prefix": text,
+  "etcd-cafile": text,
+  "etcd-certfile": text,
+  "etcd-keyfile": text,
+} as const;
+
+const OWN = {
+  serve: {
+    port: text,
+    "bind-address": text,
+    "tls-cert-file": text,
+    "tls-private-key-file": text,
+    "token-auth-file": text,
+    "pod-source": text,
+    kubeconfig: text,
+    "kubelet-url": text,
+    "kubelet-certificate-authority": text,
+    "kubelet-server-name": text,
+    "kubelet-token-file": text,
+    "kubelet-client-certificate": text,
+    "kubelet-client-key": text,
+    "proxy-ca-file": text,
+    "proxy-insecure-skip-tls-verify": toggle,
+    "proxy-forward-cookies": toggle,
+  },
+  export: { output: { ...text, short: "o" } },
+  import: { "dry-run": toggle },
+} as const;
+
+type Options = typeof COMMON & typeof OWN.serve & typeof OWN.export & typeof OWN.import;
+export type Flags = { [Name in keyof Options]?: Options[Name]["type"] extends "string" ? string : boolean };
+export type Command = keyof typeof OWN;
+
+export function parseCommandLine(args: string[]): { command: Command; file: string | undefined; flags: Flags } {
+  let flags: Flags, positionals: string[];
+  try {
+    const options = { ...COMMON, ...OWN.serve, ...OWN.export, ...OWN.import };
+    ({ values: flags, positionals } = parseArgs({ args, options, allowPositionals: true }));
+  } catch (error) {
+    throw new UsageError(messageOf(error).split(". ")[0]);
+  }
+  const [name = "serve", ...files] = positionals;
+  if (!Object.hasOwn(OWN, name)) throw new UsageError(`Unknown command ${quote(name)}`);
+  const command = name as Command;
+  if (files.length > (command === "serve" ? 0 : 1)) throw new UsageError(`Unexpected argument ${quote(files.at(-1))}`);
+  for (const [flag, value] of Object.entries(flags)) {
+    if (!(flag in COMMON || flag in OWN[command])) throw new UsageError(`${command} takes no --${flag}`);
+    if (value === "") throw new UsageError(`--${flag} needs a value`);
+  }
+  return { command, file: files[0], flags };
+}

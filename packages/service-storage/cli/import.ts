@@ -1,0 +1,97 @@
+/** The `import` command. */
+import type { RecordedRanges } from "../allocation/recorded_ranges.ts";
+import { messageOf, quote } from "../api/failures.ts";
+import type { Input } from "../api/meta.ts";
+import type { Service } from "../api/service.ts";
+import { isNotFound } from "../api/status.ts";
+import { printable } from "../encoding/text.ts";
+import { isTree } from "../encoding/tree.ts";
+import { parseYaml } from "../encoding/yaml.ts";
+import type { ResourceRegistry } from "../registry/resource_registry.ts";
+import { ServiceRegistry } from "../registry/service_registry.ts";
+import { slices } from "../stores/slices.ts";
+import { readText } from "./files.ts";
+import { type Flags, UsageError } from "./flags.ts";
+import { openStore, rangesFor } from "./open_store.ts";
+
+type Item = Input<Service> & { kind: string };
+
+const AT_ONCE = 64;
+const MAX_PROBLEMS = 20;
+
+function itemsOf(document: unknown, kind?: string): Item[] {
+  if (Array.isArray(document)) return document.flatMap((item) => itemsOf(item, kind));
+  if (!isTree(document)) throw new Error("The file holds something other than Kubernetes objects");
+  const own = String(document.kind ?? kind ?? "");
+  if (own.endsWith("List")) return itemsOf(document.items ?? [], own.slice(0, -"List".length));
+  if (own === "Service" || own === "Endpoints") return [{ ...document, kind: own } as Item];
+  throw new Error(`The file holds an object of kind ${quote(own)}: expected only Service and Endpoints`);
+}
+
+function registryFor(registry: ServiceRegistry, { kind }: Item): ResourceRegistry<Service> {
+  return kind === "Service" ? registry : registry.endpoints as unknown as ResourceRegistry<Service>;
+}
+
+/** Runs `work` on every item, then fails with all that went wrong. */
+async function forEach(items: Item[], heading: string, work: (item: Item) => Promise<unknown>): Promise<void> {
+  const problems: string[] = [];
+  for (const some of slices(items, AT_ONCE)) {
+    await Promise.all(some.map((item) =>
+      work(item).catch((error) => {
+        const { namespace = "default", name = "" } = item.metadata ?? {};
+        problems.push(`${item.kind} ${namespace}/${name}: ${messageOf(error)}`);
+      })
+    ));
+  }
+  if (!problems.length) return;
+  for (const problem of problems.slice(0, MAX_PROBLEMS)) console.error(printable(problem));
+  throw new Error(`${problems.length} of ${items.length} objects failed. ${heading}`);
+}
+
+/** Those that name their values go first, so that none of these is given to an object that would take any. */
+async function restoreAll(registry: ServiceRegistry, items: Item[], heading: string, dryRun = false): Promise<void> {
+  const rank = ({ spec }: Item) => spec?.clusterIP ? 0 : /"(healthCheckN|n)odePort"/.test(JSON.stringify(spec)) ? 1 : 2;
+  for (const turn of [0, 1, 2]) {
+    const some = items.filter((item) => rank(item) === turn);
+    await forEach(
+      some,
+      heading,
+      (item) => registryFor(registry, item).restore(item, { dryRun, fieldValidation: "Strict" }),
+    );
+  }
+}
+
+export async function importObjects(flags: Flags, path: string | undefined): Promise<void> {
+  if (!path) throw new UsageError("import needs a FILE, or - for standard input");
+  const onDuplicate = (key: string) => {
+    throw new SyntaxError(`The file repeats the key ${quote(key)} in one object; is a "---" line missing?`);
+  };
+  const documents = await parseYaml(await readText(path, "the file"), { maxTokens: Infinity, onDuplicate });
+  if (!documents.length) throw new Error(`The file ${quote(path)} is empty`);
+  const items = itemsOf(documents);
+  const store = await openStore(flags, { create: true });
+  try {
+    const ranges = await rangesFor(flags, store, (documents[0] as { ranges?: RecordedRanges }).ranges);
+    const untouched = "Nothing was imported";
+    const advice =
+      "If an address or port is out of range, give --service-cluster-ip-range or --service-node-port-range";
+    // First the objects are tried against each other, then against the store.
+    await restoreAll(new ServiceRegistry(ranges), items, `${untouched}. ${advice}`);
+    const registry = new ServiceRegistry({ store, ...ranges });
+    const present = new Set<Item>();
+    await forEach(items, untouched, async (item) => {
+      const { name = "", namespace, uid } = item.metadata ?? {};
+      const stored = await registryFor(registry, item).get(name, { namespace })
+        .catch((error) => isNotFound(error) ? undefined : Promise.reject(error));
+      if (stored && stored.metadata.uid === uid) present.add(item);
+    });
+    const missing = items.filter((item) => !present.has(item));
+    await restoreAll(registry, missing, untouched, true);
+    if (!flags["dry-run"]) await restoreAll(registry, missing, "Run the import again to finish it");
+    console.log(
+      `${flags["dry-run"] ? "Would import" : "Imported"} ${missing.length} objects; ${present.size} were there already`,
+    );
+  } finally {
+    await store.close();
+  }
+}

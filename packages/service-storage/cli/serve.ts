@@ -1,0 +1,105 @@
+/** The `serve` command. */
+import { joinHostPort } from "../allocation/ip.ts";
+import { messageOf, quote } from "../api/failures.ts";
+import { printable } from "../encoding/text.ts";
+import { tokenAuthenticator } from "../http/access.ts";
+import { createHandler } from "../http/handler.ts";
+import { type Logger, ServiceRegistry } from "../registry/service_registry.ts";
+import { readText } from "./files.ts";
+import { type Flags, UsageError } from "./flags.ts";
+import { isLoopback, refuseForeign } from "./local_only.ts";
+import { openStore, rangesFor } from "./open_store.ts";
+import { proxyOptionsFor } from "./proxy_flags.ts";
+import { ServiceProxy } from "../proxy/service_proxy.ts";
+import { parseTokenFile } from "./token_file.ts";
+
+/** How long requests in flight get to finish after a signal. */
+const GRACE_MS = 3000;
+
+const logger: Logger = {
+  warn: (message, fields) => console.error(printable(`${message} ${JSON.stringify(fields ?? {})}`)),
+};
+
+async function listenOptions(flags: Flags): Promise<{ hostname: string; port: number; cert?: string; key?: string }> {
+  const { port = "8001", "bind-address": hostname = "127.0.0.1" } = flags;
+  const { "tls-cert-file": certFile, "tls-private-key-file": keyFile } = flags;
+  if (!/^\d+$/.test(port) || Number(port) > 65535) {
+    throw new UsageError(`--port must be from 0 to 65535, not ${quote(port)}`);
+  }
+  if (!flags["token-auth-file"] && !isLoopback(hostname)) {
+    throw new UsageError(
+      `Refusing to serve ${quote(hostname)} without --token-auth-file: anybody could change Services`,
+    );
+  }
+  if (!certFile !== !keyFile) throw new UsageError("--tls-cert-file and --tls-private-key-file go together");
+  if (!certFile || !keyFile) return { hostname, port: Number(port) };
+  const [cert, key] = [await readText(certFile, "the certificate"), await readText(keyFile, "the private key")];
+  return { hostname, port: Number(port), cert, key };
+}
+
+function shellWord(text: string): string {
+  return /^[\w./:=-]+$/.test(text) ? text : `'${printable(text).replaceAll("'", "'\\''")}'`;
+}
+
+function announce({ hostname, port }: Deno.NetAddr, flags: Flags, store: string): void {
+  const { "tls-cert-file": certFile, "token-auth-file": tokens } = flags;
+  const host = hostname === "0.0.0.0" || hostname === "::" ? "localhost" : hostname;
+  const url = `${certFile ? "https" : "http"}://${joinHostPort(host, port)}`;
+  const words = ["kubectl", "--server", url];
+  // Over HTTPS kubectl prompts for a password unless it has some token.
+  if (certFile) words.push("--certificate-authority", certFile, "--token", tokens ? "TOKEN" : "none");
+  console.log(`Serving ${url} from ${store}. Try:`);
+  console.log(`  ${words.map(shellWord).join(" ")} create service clusterip web --tcp=80`);
+  if (tokens && !certFile) {
+    console.error("Tokens travel in plain text without --tls-cert-file, and kubectl does not send them so.");
+  }
+}
+
+/** Aborts at the first SIGINT or SIGTERM. A second one ends the process as usual. */
+function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  const names: Deno.Signal[] = Deno.build.os === "windows" ? ["SIGINT"] : ["SIGINT", "SIGTERM"];
+  const stop = () => {
+    for (const name of names) Deno.removeSignalListener(name, stop);
+    controller.abort();
+  };
+  for (const name of names) Deno.addSignalListener(name, stop);
+  return controller.signal;
+}
+
+export async function serve(flags: Flags): Promise<void> {
+  const listen = await listenOptions(flags);
+  const tokenFile = flags["token-auth-file"];
+  const authenticate = tokenFile
+    ? tokenAuthenticator(parseTokenFile(await readText(tokenFile, "the token file")))
+    : undefined;
+  const proxyOptions = await proxyOptionsFor(flags);
+  const store = await openStore(flags, { create: true });
+  let proxy: ServiceProxy | undefined;
+  try {
+    const registry = new ServiceRegistry({ store, logger, ...await rangesFor(flags, store) });
+    await registry.ready();
+    proxy = proxyOptions && new ServiceProxy(registry, { ...proxyOptions, logger });
+    const signal = stopSignal();
+    const handler = createHandler(registry, { authenticate, proxy, signal, logger });
+    let server: Deno.HttpServer<Deno.NetAddr>;
+    try {
+      server = Deno.serve(
+        { ...listen, onListen() {} },
+        authenticate ? handler : (request) => refuseForeign(request) ?? handler(request),
+      );
+    } catch (cause) {
+      throw new Error(`Cannot serve ${joinHostPort(listen.hostname, listen.port)}: ${messageOf(cause)}`, { cause });
+    }
+    announce(server.addr, flags, store.name);
+
+    await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    await new Promise((resolve) => {
+      const timer = setTimeout(resolve, GRACE_MS);
+      server.shutdown().then(() => resolve(clearTimeout(timer)));
+    });
+  } finally {
+    await proxy?.close();
+    await store.close();
+  }
+}

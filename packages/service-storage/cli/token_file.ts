@@ -1,0 +1,30 @@
+/** kube-apiserver's static token file: `token,user,uid,"group1,group2"`. */
+import type { User } from "../http/access.ts";
+
+const FIELD = /\s*(?:"((?:[^"]|"")*)"\s*|([^",]*))(,|$)/y;
+
+function fieldsOf(line: string): string[] | undefined {
+  const fields: string[] = [];
+  FIELD.lastIndex = 0;
+  for (let match; (match = FIELD.exec(line));) {
+    fields.push((match[1]?.replaceAll('""', '"') ?? match[2]!).trim());
+    if (!match[3]) return fields;
+  }
+}
+
+/** Errors give line numbers and never a line's text, which holds a secret. */
+export function parseTokenFile(text: string): Map<string, User> {
+  const users = new Map<string, User>();
+  text.split(/\r\n?|\n/).forEach((line, index) => {
+    const refuse = (why: string) => new SyntaxError(`Cannot use line ${index + 1} of the token file: ${why}`);
+    // kube-apiserver would take a comment or a heading for a token that anybody can guess.
+    if (/^[\s,]*$|^\s*#|^\s*"?token"?\s*,\s*"?user/i.test(line)) return;
+    const [token, name, uid, groups] = fieldsOf(line) ?? [];
+    if (!token || !name || uid === undefined) throw refuse('expected token,user,uid and optionally "group1,group2"');
+    if (!/^[!-~]+$/.test(token)) throw refuse("a token consists of printable ASCII without spaces");
+    if (users.has(token)) throw refuse("its token is on an earlier line too");
+    users.set(token, { name, uid, groups: groups?.split(",").map((group) => group.trim()).filter(Boolean) ?? [] });
+  });
+  if (!users.size) throw new SyntaxError("Cannot use the token file: it holds no token");
+  return users;
+}

@@ -1,0 +1,48 @@
+/** The rules for Endpoints. */
+import type { EndpointAddress, Endpoints, EndpointSubset } from "../api/endpoints.ts";
+import type { Strategy } from "../registry/strategy.ts";
+import { endpointsSchema } from "../schema/endpoints.ts";
+import { Causes } from "../validation/causes.ts";
+import * as formats from "../validation/formats.ts";
+import { validateMetadata } from "../validation/metadata.ts";
+
+function validateAddress(causes: Causes, at: string, { ip, hostname, nodeName }: EndpointAddress): void {
+  causes.check(`${at}.ip`, ip, formats.routableAddress);
+  causes.check(`${at}.hostname`, hostname, formats.dnsLabel);
+  causes.check(`${at}.nodeName`, nodeName, formats.dnsSubdomain);
+}
+
+function validateSubset(causes: Causes, at: string, subset: EndpointSubset): void {
+  if (!subset.addresses && !subset.notReadyAddresses) {
+    causes.required(at, "must specify `addresses` or `notReadyAddresses`");
+  }
+  for (const key of ["addresses", "notReadyAddresses"] as const) {
+    subset[key]?.forEach((address, index) => validateAddress(causes, `${at}.${key}[${index}]`, address));
+  }
+  subset.ports?.forEach(({ name, port, protocol, appProtocol }, index, ports) => {
+    const field = `${at}.ports[${index}]`;
+    if (!name && ports.length > 1) causes.required(`${field}.name`);
+    causes.check(`${field}.name`, name, formats.dnsLabel);
+    causes.check(`${field}.port`, port, formats.portNumber);
+    causes.oneOf(`${field}.protocol`, protocol, formats.PROTOCOLS);
+    causes.check(`${field}.appProtocol`, appProtocol, formats.qualifiedName);
+  });
+}
+
+export const endpointsStrategy: Strategy<Endpoints> = {
+  kind: "Endpoints",
+  resource: "endpoints",
+  schema: endpointsSchema,
+  selectableFields: {},
+  setDefaults({ subsets = [] }) {
+    for (const port of subsets.flatMap(({ ports = [] }) => ports)) port.protocol ??= "TCP";
+  },
+  setDefaultsOnRead() {},
+  claimsOf: () => [],
+  admit({ metadata, subsets }, old) {
+    const causes = new Causes();
+    validateMetadata(causes, metadata, old?.metadata, formats.dnsSubdomain);
+    subsets?.forEach((subset, index) => validateSubset(causes, `subsets[${index}]`, subset));
+    causes.throwIfAny("Endpoints", metadata.name);
+  },
+};

@@ -1,0 +1,25 @@
+/** The columns that `kubectl get endpoints` shows. */
+import { joinHostPort } from "../allocation/ip.ts";
+import type { Endpoints } from "../api/endpoints.ts";
+import { AGE, type Column, NAME } from "../table/columns.ts";
+
+const SHOWN = 3;
+
+function backends({ subsets }: Endpoints): string {
+  if (!subsets) return "<none>";
+  const shown: string[] = [];
+  let count = 0;
+  for (const { addresses = [], ports = [undefined] } of subsets) {
+    count += addresses.length * ports.length;
+    for (const port of ports) {
+      shown.push(...addresses.slice(0, SHOWN - shown.length).map(({ ip }) => port ? joinHostPort(ip, port.port) : ip));
+    }
+  }
+  return shown.join(",") + (count > SHOWN ? ` + ${count - SHOWN} more...` : "");
+}
+
+export const endpointsColumns: Column<Endpoints>[] = [
+  NAME,
+  { name: "Endpoints", description: "The first ready backends.", cell: backends },
+  AGE,
+];

@@ -1,0 +1,79 @@
+/**
+ * The etcd store, for replicas on several machines. It speaks to etcd 3.4 or later through its JSON gateway, and needs
+ * `--allow-net` for the endpoints.
+ *
+ * ```ts no-eval
+ * import { ServiceRegistry } from "@kube-ts/service-storage";
+ * import { openEtcdStore } from "@kube-ts/service-storage/etcd";
+ *
+ * const tls = { caFile: "ca.crt", certFile: "client.crt", keyFile: "client.key" };
+ * const store = await openEtcdStore(["https://etcd-0.example:2379", "https://etcd-1.example:2379"], { tls });
+ * await using services = new ServiceRegistry({ store });
+ * ```
+ *
+ * @module
+ */
+import { createTransport, type TlsOptions } from "@kube-ts/kubelet-client";
+import { messageOf, refusedStore } from "./api/failures.ts";
+import { decode, encode, EtcdClient } from "./stores/etcd_client.ts";
+import { EtcdStore } from "./stores/etcd_store.ts";
+import {
+  type CallOptions,
+  FORMAT_VERSION,
+  historyLimitOf,
+  type Store,
+  type StoreOptions,
+  whyNotFormat,
+} from "./stores/store.ts";
+
+/**
+ * Options of {@linkcode openEtcdStore}. etcd compacts all of its keys together: where it is shared and somebody else
+ * compacts it, set `historyLimit` to `Infinity`.
+ */
+export interface EtcdStoreOptions extends StoreOptions, CallOptions {
+  /** The start of every key. Defaults to `/kube-ts/`. */
+  prefix?: string | undefined;
+  /** The authority to trust, and the client certificate. Defaults to the runtime's roots and no certificate. */
+  tls?: TlsOptions | undefined;
+  /** How long to wait for each endpoint's answer. Defaults to 10,000. */
+  timeoutMs?: number | undefined;
+}
+
+function originOf(endpoint: string): string {
+  const url = URL.canParse(endpoint) ? new URL(endpoint) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url.origin;
+  // The text is left out, since it may hold a password.
+  throw new SyntaxError(
+    "Cannot use an etcd endpoint: expected http://HOST:PORT or https://HOST:PORT, with nothing else",
+  );
+}
+
+/** Connects to the first endpoint that answers, and moves on to the next whenever one fails. */
+export async function openEtcdStore(
+  endpoints: string | readonly string[],
+  options: EtcdStoreOptions = {},
+): Promise<Store> {
+  const origins = [endpoints].flat().map(originOf);
+  if (!origins.length) throw new RangeError("Cannot open an etcd store: no endpoint was given");
+  const prefix = (options.prefix ?? "/kube-ts/").replace(/\/?$/, "/");
+  const name = `the etcd store at ${origins.join(",")}`;
+  const historyLimit = historyLimitOf(options);
+  const { tls, signal, timeoutMs = 10_000 } = options;
+  const client = new EtcdClient(origins, createTransport({ tls, timeoutMs, connectTimeoutMs: timeoutMs / 2 }));
+  try {
+    const key = encode(`${prefix}format`);
+    const { responses } = await client.call("kv/txn", {
+      compare: [{ key, target: "MOD", mod_revision: 0 }],
+      success: [{ request_put: { key, value: encode(String(FORMAT_VERSION)) } }],
+      failure: [{ request_range: { key } }],
+    }, { signal });
+    const found = responses?.[0]?.response_range?.kvs?.[0];
+    const why = found && whyNotFormat(Number(decode(found.value)));
+    if (why) throw new Error(why);
+    return new EtcdStore(name, client, prefix, historyLimit);
+  } catch (error) {
+    await client.close();
+    signal?.throwIfAborted();
+    throw refusedStore(name, messageOf(error), error);
+  }
+}

@@ -1,0 +1,73 @@
+/** Reading request bodies, within their limit. */
+import { badRequest, messageOf, quote, tooLarge } from "../api/failures.ts";
+import { StatusError } from "../api/status.ts";
+import { parseJson } from "../encoding/json.ts";
+import { decodeText } from "../encoding/text.ts";
+import { MAX_BODY_BYTES } from "../encoding/tree.ts";
+import { parseYaml } from "../encoding/yaml.ts";
+import type { Struct } from "../schema/types.ts";
+
+export const JSON_TYPE = "application/json";
+export const YAML_TYPE = "application/yaml";
+export const PROTOBUF_TYPE = "application/vnd.kubernetes.protobuf";
+export const APPLY_TYPE = "application/apply-patch+yaml";
+export const OBJECT_TYPES: string[] = [JSON_TYPE, YAML_TYPE, PROTOBUF_TYPE];
+export const PATCH_TYPES = {
+  "application/json-patch+json": "json",
+  "application/merge-patch+json": "merge",
+  "application/strategic-merge-patch+json": "strategic",
+  [APPLY_TYPE]: "apply",
+} as const;
+
+export function mediaTypeOf<T extends string>(request: Request, accepted: readonly T[]): T {
+  const type = request.headers.get("content-type")?.split(";", 1)[0]?.trim().toLowerCase() || JSON_TYPE;
+  if (accepted.includes(type as T)) return type as T;
+  throw new StatusError(
+    "UnsupportedMediaType",
+    `cannot read a body of type ${quote(type)}: use ${accepted.join(", ")}`,
+  );
+}
+
+export async function readBytes(request: Request): Promise<Uint8Array> {
+  const refusal = () => tooLarge(`limit is ${MAX_BODY_BYTES}`);
+  const declared = request.headers.get("content-length");
+  if (Number(declared) > MAX_BODY_BYTES) throw refusal();
+  try {
+    // A server reads no more than the declared length, and this way is much faster than a stream.
+    if (declared && !request.headers.has("transfer-encoding")) {
+      const bytes = new Uint8Array(await request.arrayBuffer());
+      if (bytes.length > MAX_BODY_BYTES) throw refusal();
+      return bytes;
+    }
+    const chunks: Uint8Array<ArrayBuffer>[] = [];
+    let size = 0;
+    for await (const chunk of request.body ?? []) {
+      if ((size += chunk.length) > MAX_BODY_BYTES) throw refusal();
+      chunks.push(chunk);
+    }
+    return size ? new Uint8Array(await new Blob(chunks).arrayBuffer()) : new Uint8Array();
+  } catch (error) {
+    throw error instanceof StatusError ? error : badRequest(`cannot read the body: ${messageOf(error)}`, error);
+  }
+}
+
+/** Parses a body of an accepted type. Each repeated key adds a complaint. */
+export async function parseBody(
+  bytes: Uint8Array,
+  type: string,
+  schema: Struct,
+  complaints: string[],
+): Promise<unknown> {
+  if (type === PROTOBUF_TYPE) return (await import("../encoding/protobuf.ts")).parseProtobuf(bytes, schema);
+  let text: string;
+  try {
+    text = decodeText(bytes);
+  } catch (error) {
+    throw badRequest("the body is not UTF-8 or UTF-16 text", error);
+  }
+  const onDuplicate = (path: string) => complaints.push(`duplicate field ${quote(path)}`);
+  if (!type.endsWith("yaml")) return parseJson(text, onDuplicate);
+  const documents = await parseYaml(text, { onDuplicate });
+  if (documents.length !== 1) throw badRequest(`the body holds ${documents.length} YAML documents: send exactly one`);
+  return documents[0];
+}

@@ -1,0 +1,74 @@
+/** Query parameters as registry options. */
+import { badRequest, quote } from "../api/failures.ts";
+import type { ListOptions, WatchOptions, WriteOptions } from "../registry/options.ts";
+import { Causes } from "../validation/causes.ts";
+import { flag } from "./route.ts";
+
+const DEFAULT_WATCH_SECONDS = 1800;
+const MAX_MANAGER_LENGTH = 128;
+
+function integer(query: URLSearchParams, name: string): number | undefined {
+  const text = query.get(name);
+  if (text && !/^-?\d+$/.test(text)) throw badRequest(`invalid ${name} ${quote(text)}: expected an integer`);
+  return text ? Number(text) : undefined;
+}
+
+export function listOptions(query: URLSearchParams, isWatch: boolean): ListOptions & WatchOptions {
+  const text = (name: string) => query.get(name) || undefined;
+  const options = {
+    labelSelector: text("labelSelector"),
+    fieldSelector: text("fieldSelector"),
+    limit: integer(query, "limit"),
+    continue: text("continue"),
+    resourceVersion: text("resourceVersion"),
+    resourceVersionMatch: text("resourceVersionMatch") as ListOptions["resourceVersionMatch"],
+    sendInitialEvents: flag(query, "sendInitialEvents"),
+    allowWatchBookmarks: flag(query, "allowWatchBookmarks"),
+    // Spread out, so that watchers which started together do not come back together.
+    timeoutMs: (integer(query, "timeoutSeconds") || DEFAULT_WATCH_SECONDS * (1 + Math.random())) * 1000,
+  };
+  const { resourceVersion, resourceVersionMatch: match, sendInitialEvents } = options;
+  const causes = new Causes();
+  const forbidMatch = (why: string) => causes.forbidden("resourceVersionMatch", why);
+  causes.oneOf("resourceVersionMatch", match, isWatch ? ["NotOlderThan"] : ["Exact", "NotOlderThan"]);
+  if (match && options.continue) forbidMatch("may not be given with continue");
+  if (isWatch) {
+    if (sendInitialEvents !== undefined && match !== "NotOlderThan") {
+      forbidMatch("sendInitialEvents needs NotOlderThan");
+    }
+    if (sendInitialEvents === undefined && match) forbidMatch("a watch takes it only with sendInitialEvents");
+  } else {
+    if (match && !resourceVersion) forbidMatch("needs a resourceVersion");
+    if (match === "Exact" && resourceVersion === "0") forbidMatch('Exact may not be given with resourceVersion "0"');
+    if (sendInitialEvents !== undefined) causes.forbidden("sendInitialEvents", "only a watch takes it");
+  }
+  causes.throwIfAny("ListOptions", "");
+  return options;
+}
+
+export function isDryRun(causes: Causes, values: string[]): boolean {
+  for (const value of values) causes.oneOf("dryRun", value, ["All"]);
+  return values.length > 0;
+}
+
+/** `isApply` is absent for a write that is no patch. */
+export function writeOptions(
+  query: URLSearchParams,
+  userAgent: string | null,
+  isApply?: boolean,
+): WriteOptions & { fieldManager: string; force: boolean | undefined } {
+  const causes = new Causes();
+  const dryRun = isDryRun(causes, query.getAll("dryRun"));
+  const fieldValidation = (query.get("fieldValidation") || undefined) as WriteOptions["fieldValidation"];
+  causes.oneOf("fieldValidation", fieldValidation, ["Ignore", "Strict", "Warn"]);
+  const manager = query.get("fieldManager") ?? "";
+  if (manager.length > MAX_MANAGER_LENGTH) causes.tooLong("fieldManager", MAX_MANAGER_LENGTH);
+  if (/\p{C}/u.test(manager)) causes.invalid("fieldManager", manager, "must have only printable characters");
+  const force = flag(query, "force");
+  if (isApply && !manager) causes.required("fieldManager", "is required for apply patch");
+  if (isApply === false && force !== undefined) causes.forbidden("force", "may not be specified for non-apply patch");
+  causes.throwIfAny(isApply === undefined ? "WriteOptions" : "PatchOptions", "");
+  const fieldManager = manager || userAgent?.split("/", 1)[0]?.replace(/\p{C}/gu, "").slice(0, MAX_MANAGER_LENGTH) ||
+    "unknown";
+  return { dryRun, fieldValidation, fieldManager, force };
+}

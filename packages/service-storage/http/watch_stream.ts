@@ -1,0 +1,46 @@
+/** A watch as a streamed reply: one JSON event a line. */
+import type { ApiObject } from "../api/meta.ts";
+import type { StatusError } from "../api/status.ts";
+import type { WatchEvent } from "../registry/options.ts";
+import { JSON_TYPE } from "./body.ts";
+import type { Format } from "./reply.ts";
+
+/** An event is read only when the client has taken the one before. A failure becomes a last `ERROR` event. */
+export function watchReply(
+  start: (signal: AbortSignal) => AsyncIterable<WatchEvent<ApiObject>>,
+  format: Format,
+  { signal, toStatusError }: { signal: AbortSignal | undefined; toStatusError(error: unknown): StatusError },
+): Response {
+  const stop = new AbortController();
+  const events = start(stop.signal)[Symbol.asyncIterator]();
+  const abort = () => stop.abort();
+  if (signal?.aborted) abort();
+  signal?.addEventListener("abort", abort, { signal: stop.signal });
+  const line = (type: string, object: unknown) => new TextEncoder().encode(`${JSON.stringify({ type, object })}\n`);
+  let isCancelled = false;
+
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller) {
+      try {
+        const { done, value } = await events.next();
+        if (isCancelled) return;
+        if (!done) {
+          const { type, object } = value;
+          return controller.enqueue(line(type, type === "BOOKMARK" ? object : format.convert(object)));
+        }
+      } catch (error) {
+        if (isCancelled) return;
+        controller.enqueue(line("ERROR", toStatusError(error).status));
+      }
+      abort();
+      controller.close();
+    },
+    async cancel() {
+      isCancelled = true;
+      abort();
+      await events.return?.();
+    },
+  });
+  // `no-transform` keeps servers from compressing the stream, which would hold events back.
+  return new Response(body, { headers: { "content-type": JSON_TYPE, "cache-control": "no-cache, no-transform" } });
+}

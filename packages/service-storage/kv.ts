@@ -1,0 +1,69 @@
+/**
+ * The Deno KV store, for Deno Deploy: any number of instances can share it, and none keeps anything that another needs.
+ * Outside Deploy it needs `--unstable-kv`, and `--allow-read` and `--allow-write` for the file's folder.
+ *
+ * ```ts
+ * import { ServiceRegistry } from "@kube-ts/service-storage";
+ * import { openKvStore } from "@kube-ts/service-storage/kv";
+ *
+ * await using store = await openKvStore(":memory:"); // On Deno Deploy: openKvStore()
+ * await new ServiceRegistry({ store }).create({ metadata: { name: "web" }, spec: { ports: [{ port: 80 }] } });
+ * ```
+ *
+ * @module
+ */
+import { messageOf, quote, refusedStore } from "./api/failures.ts";
+import { JournalStore } from "./stores/journal_store.ts";
+import type { KvDatabase } from "./stores/kv_database.ts";
+import { KvJournal } from "./stores/kv_journal.ts";
+import { KvLayout } from "./stores/kv_layout.ts";
+import { FORMAT_VERSION, historyLimitOf, type Store, type StoreOptions, whyNotFormat } from "./stores/store.ts";
+
+export type { KvAtomic, KvDatabase, KvEntry, KvKey } from "./stores/kv_database.ts";
+
+/** Options of {@linkcode openKvStore}. */
+export interface KvStoreOptions extends StoreOptions {
+  /** The first part of every key, so that the database can hold other data too. Defaults to `kube-ts`. */
+  prefix?: string | undefined;
+  /** How long to wait for each answer. Defaults to 10,000. */
+  timeoutMs?: number | undefined;
+  /** How often each waiting watch reads the log for other instances' writes. Defaults to 1,000. */
+  pollIntervalMs?: number | undefined;
+}
+
+async function openDatabase(path: string | undefined): Promise<KvDatabase> {
+  const { openKv } = (globalThis as { Deno?: { openKv?: (path?: string) => Promise<KvDatabase> } }).Deno ?? {};
+  if (!openKv) throw new Error("Deno.openKv is missing; run Deno with --unstable-kv");
+  return await openKv(path);
+}
+
+/**
+ * Opens the store in the database at a path or URL, in the default one, or in one that is open already. Closing the
+ * store leaves the last kind open.
+ */
+export async function openKvStore(database?: string | KvDatabase, options: KvStoreOptions = {}): Promise<Store> {
+  const { prefix = "kube-ts", timeoutMs = 10_000, pollIntervalMs = 1000 } = options;
+  const name = typeof database === "string" ? `the Deno KV store ${quote(database)}` : "the Deno KV store";
+  const ownsDatabase = typeof database !== "object";
+  const settings = { name, historyLimit: historyLimitOf(options), pollIntervalMs, ownsDatabase };
+  let kv: KvDatabase | undefined;
+  try {
+    kv = typeof database === "object" ? database : await openDatabase(database);
+    const layout = new KvLayout(kv, prefix, timeoutMs);
+    const key = layout.key("format");
+    const [format] = await layout.read([key]);
+    if (format?.versionstamp) {
+      const why = whyNotFormat(format.value);
+      if (why) throw new Error(why);
+    } else {
+      const atomic = kv.atomic();
+      atomic.check({ key, versionstamp: null });
+      atomic.set(key, FORMAT_VERSION);
+      await layout.timed(atomic.commit());
+    }
+    return new JournalStore(new KvJournal(layout, settings));
+  } catch (error) {
+    if (ownsDatabase) kv?.close();
+    throw refusedStore(name, messageOf(error), error);
+  }
+}

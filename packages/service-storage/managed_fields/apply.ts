@@ -1,0 +1,98 @@
+/** Server-side apply. */
+import { badRequest, quote } from "../api/failures.ts";
+import type { ApiObject } from "../api/meta.ts";
+import { StatusError } from "../api/status.ts";
+import { isTree, sameTree, type Tree } from "../encoding/tree.ts";
+import { decode, TypeMismatch } from "../schema/decode.ts";
+import { annotationsFit } from "../validation/metadata.ts";
+import { merge, prune, statedPaths } from "./merge.ts";
+import { canOwn, difference, disown, type Owner, ownerFor, readOwners, writeOwners, type Writer } from "./owners.ts";
+import { describePath, nodesOf, type PathSet, withParents } from "./paths.ts";
+
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+function readConfig(config: Tree, writer: Writer): PathSet {
+  try {
+    decode(writer.schema, config, (path) => {
+      throw new TypeMismatch(`.${path}: field not declared in schema`);
+    });
+    return statedPaths(writer.schema, config);
+  } catch (error) {
+    // kube-apiserver answers this with a 500 that has no reason.
+    throw error instanceof TypeMismatch
+      ? new StatusError("", `cannot apply the configuration: ${error.message}`)
+      : error;
+  }
+}
+
+/** The fields that client-side `kubectl apply` set and nobody has changed since. Server-side kubectl may take them. */
+function appliedByKubectl(live: ApiObject, writer: Writer): PathSet {
+  try {
+    const last = JSON.parse(live.metadata.annotations?.[LAST_APPLIED] ?? "");
+    const then = nodesOf(writer.schema, last), now = nodesOf(writer.schema, live);
+    return new Set([...readConfig(last, writer)].filter((path) => sameTree(then.get(path), now.get(path))));
+  } catch {
+    return new Set();
+  }
+}
+
+function refuseConflicts(others: Owner[], changed: string[]): void {
+  const causes = others.flatMap(({ manager, operation, subresource, paths }) => {
+    const through = subresource ? ` with subresource ${quote(subresource)}` : "";
+    const message = `conflict with ${quote(manager)}${through}${operation === "Update" ? " using v1" : ""}`;
+    return changed.filter((path) => paths.has(path))
+      .map((path) => ({ reason: "FieldManagerConflict", message, field: describePath(path) }));
+  });
+  if (!causes.length) return;
+  const count = `${causes.length} conflict${causes.length > 1 ? "s" : ""}`;
+  const lines = causes.map(({ message, field }) => `${message}: ${field}`).join("\n");
+  throw new StatusError("Conflict", `Apply failed with ${count}: ${lines}`, { details: { causes } });
+}
+
+/** Keeps client-side `kubectl apply` working on an object that it has managed. */
+function updateLastApplied({ metadata: { annotations } }: ApiObject, config: Tree): void {
+  if (!annotations?.[LAST_APPLIED]) return;
+  const copy = structuredClone(config) as Partial<ApiObject>;
+  delete copy.metadata?.annotations?.[LAST_APPLIED];
+  annotations[LAST_APPLIED] = `${JSON.stringify(copy)}\n`;
+  if (!annotationsFit(annotations)) delete annotations[LAST_APPLIED];
+}
+
+/** Gives the object that results from applying `config` to `live`, with its new `managedFields`. */
+export function apply<T extends ApiObject>(live: T, config: unknown, writer: Writer, force: boolean): T {
+  const { schema } = writer;
+  if (!isTree(config) || config.apiVersion !== live.apiVersion || config.kind !== live.kind) {
+    throw badRequest(`an applied configuration needs apiVersion ${live.apiVersion} and kind ${live.kind}`);
+  }
+  if (isTree(config.metadata) && config.metadata.managedFields) throw badRequest("metadata.managedFields must be nil");
+  const stated = readConfig(config, writer);
+
+  const owners = readOwners(live.metadata.managedFields) ?? [];
+  if (!owners.length && live.metadata.uid) {
+    const first = ownerFor(owners, { ...writer, manager: "before-first-apply" }, "Update");
+    first.paths = new Set(difference(decode(schema, {}), live, writer).changed);
+    first.time = writer.time;
+  }
+  const applier = ownerFor(owners, writer, "Apply");
+  const others = owners.filter((owner) => owner !== applier);
+
+  // A field goes when this manager stated it before, and now nobody does.
+  const before = withParents(applier.paths);
+  const wanted = withParents([...stated, ...others.flatMap(({ paths }) => [...paths])]);
+  const merged = prune(schema, merge(schema, live, config), (path) => before.has(path) && !wanted.has(path)) as Tree;
+
+  const diff = difference(live, merged, writer);
+  const isKubectl = writer.manager === "kubectl";
+  if (!force) {
+    const inherited = isKubectl ? appliedByKubectl(live, writer) : undefined;
+    refuseConflicts(others, diff.changed.filter((path) => !inherited?.has(path)));
+  }
+  disown(others, diff);
+  applier.paths = new Set([...stated].filter(canOwn(writer)));
+  if (!sameTree(live, merged)) applier.time = writer.time;
+
+  const result = decode<T>(schema, merged);
+  result.metadata.managedFields = writeOwners(owners);
+  if (isKubectl) updateLastApplied(result, config);
+  return result;
+}

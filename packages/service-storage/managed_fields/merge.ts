@@ -1,0 +1,79 @@
+/** The tree operations of server-side apply. */
+import { quote } from "../api/failures.ts";
+import { isTree, own, type Tree } from "../encoding/tree.ts";
+import { TypeMismatch } from "../schema/decode.ts";
+import type { List, Type } from "../schema/types.ts";
+import { describePath, fieldPath, isAtomic, itemPath, memberType, type PathSet } from "./paths.ts";
+
+/**
+ * The paths that a well-typed configuration states an opinion on: its leaves, list items and empty objects.
+ *
+ * @throws {TypeMismatch} for a list item that lacks its key or repeats one.
+ */
+export function statedPaths(type: Type, value: unknown, path = "", paths: PathSet = new Set()): PathSet {
+  if (value === undefined) return paths;
+  if (value === null || isAtomic(type)) return paths.add(path);
+  if (type.kind === "list") {
+    for (const item of value as unknown[]) {
+      const lacksKey = item === null || (isTree(item) && (item[type.keys![0]!] ?? null) === null);
+      if (lacksKey) throw new TypeMismatch(`${describePath(path)}: the item ${quote(item)} lacks its key`);
+      const at = itemPath(path, type, item);
+      if (paths.has(at)) throw new TypeMismatch(`duplicate entries for ${describePath(at)}`);
+      statedPaths(type.items, item, at, paths.add(at));
+    }
+    return paths;
+  }
+  const members = Object.entries(value as Tree);
+  if (!members.length) paths.add(path);
+  for (const [name, member] of members) statedPaths(memberType(type, name)!, member, fieldPath(path, name), paths);
+  return paths;
+}
+
+/** Items come in the configuration's order. One that only the live list has stays after the item that it followed. */
+function mergeItems(type: List, live: unknown[], config: unknown[]): unknown[] {
+  const keyOf = (item: unknown) => itemPath("", type, item);
+  const liveKeys = live.map(keyOf), configKeys = config.map(keyOf);
+  const liveByKey = new Map(liveKeys.map((key, index) => [key, live[index]]));
+  const configured = new Set(configKeys);
+  const shared = configKeys.filter((key) => liveByKey.has(key));
+  const result: unknown[] = [];
+  let at = 0, sharedDone = 0;
+  config.forEach((item, index) => {
+    // Catch up to the next item that both lists have.
+    for (; at < live.length && liveKeys[at] !== shared[sharedDone]; at++) {
+      if (!configured.has(liveKeys[at]!)) result.push(live[at]);
+    }
+    result.push(merge(type.items, liveByKey.get(configKeys[index]!), item));
+    if (configKeys[index] === shared[sharedDone]) sharedDone++;
+  });
+  return result.concat(live.slice(at).filter((item) => !configured.has(keyOf(item))));
+}
+
+/** Lays a configuration over the live value. */
+export function merge(type: Type, live: unknown, config: unknown): unknown {
+  if (config === undefined) return live;
+  if (live === undefined || isAtomic(type)) return config;
+  if (type.kind === "list") return mergeItems(type, live as unknown[], config as unknown[] ?? []);
+  const result = { ...live as Tree };
+  for (const [name, member] of Object.entries(config ?? {})) {
+    result[name] = merge(memberType(type, name)!, own(result, name), member);
+  }
+  return result;
+}
+
+/** Copies a value without the nodes whose paths are `dropped`. */
+export function prune(type: Type, value: unknown, dropped: (path: string) => boolean, path = ""): unknown {
+  if (value === null || value === undefined || isAtomic(type)) return value;
+  if (type.kind === "list") {
+    return (value as unknown[]).flatMap((item) => {
+      const at = itemPath(path, type, item);
+      return dropped(at) ? [] : [prune(type.items, item, dropped, at)];
+    });
+  }
+  return Object.fromEntries(
+    Object.entries(value as Tree).flatMap(([name, member]) => {
+      const at = fieldPath(path, name);
+      return dropped(at) ? [] : [[name, prune(memberType(type, name)!, member, dropped, at)]];
+    }),
+  );
+}

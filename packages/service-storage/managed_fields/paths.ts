@@ -1,0 +1,103 @@
+/**
+ * Field paths and sets of them. A path is its FieldsV1 steps, each after a NUL: `\0f:spec\0f:ports\0k:{"port":80}`.
+ */
+import { isTree, type Tree } from "../encoding/tree.ts";
+import type { List, Type } from "../schema/types.ts";
+
+export type PathSet = Set<string>;
+
+const STEP = "\0";
+/** Stands for a node whose members are owned one by one. */
+const BRANCH = Symbol("branch");
+
+export function fieldPath(parent: string, name: string): string {
+  return `${parent}${STEP}f:${name}`;
+}
+
+export function itemPath(parent: string, type: List, item: unknown): string {
+  if (!type.keys?.length || type.items.kind !== "struct") return `${parent}${STEP}v:${JSON.stringify(item)}`;
+  const { fields } = type.items;
+  const keys = type.keys.map((key) => `"${key}":${JSON.stringify((item as Tree)[key] ?? fields.get(key)?.default)}`);
+  return `${parent}${STEP}k:{${keys.join(",")}}`;
+}
+
+export function isUnder(path: string, ancestor: string): boolean {
+  return path.startsWith(ancestor) && (path.length === ancestor.length || path[ancestor.length] === STEP);
+}
+
+/** Whether a value of this type is owned whole. */
+export function isAtomic(type: Type): boolean {
+  return type.kind === "list" ? !type.keys : type.kind === "map" || type.kind === "struct" ? type.atomic : true;
+}
+
+const STRING: Type = { kind: "string" };
+
+export function memberType(type: Type, name: string): Type | undefined {
+  return type.kind === "struct" ? type.fields.get(name)?.type : STRING;
+}
+
+/** Every node of an object by path: a leaf's value, or one marker for all branches. */
+export function nodesOf(
+  type: Type,
+  value: unknown,
+  path = "",
+  nodes = new Map<string, unknown>(),
+): Map<string, unknown> {
+  if (value === undefined) return nodes;
+  if (value === null || isAtomic(type)) return nodes.set(path, value);
+  if (path) nodes.set(path, BRANCH);
+  if (type.kind === "list") {
+    for (const item of value as unknown[]) nodesOf(type.items, item, itemPath(path, type, item), nodes);
+  } else {
+    for (const name in value as Tree) {
+      const member = memberType(type, name);
+      if (member) nodesOf(member, (value as Tree)[name], fieldPath(path, name), nodes);
+    }
+  }
+  return nodes;
+}
+
+/** The set, with each named field that lies on the way to one of its paths. */
+export function withParents(paths: Iterable<string>): PathSet {
+  const result = new Set(paths);
+  for (const path of result) {
+    for (let end = path.lastIndexOf(STEP); end > 0; end = path.lastIndexOf(STEP, end - 1)) {
+      if (path[path.lastIndexOf(STEP, end - 1) + 1] === "f") result.add(path.slice(0, end));
+    }
+  }
+  return result;
+}
+
+export function toFieldsV1(paths: PathSet): Tree {
+  const root: Tree = {};
+  const sorted = [...paths].sort(); // A node sorts right before its first child.
+  sorted.forEach((path, index) => {
+    let node = root;
+    for (const step of path.slice(1).split(STEP)) node = (node[step] ??= {}) as Tree;
+    if (isUnder(sorted[index + 1] ?? "", path)) node["."] = {};
+  });
+  return root;
+}
+
+/** Throws a `SyntaxError` for a tree that is not FieldsV1. */
+export function fromFieldsV1(tree: unknown, path = "", paths: PathSet = new Set()): PathSet {
+  if (!isTree(tree)) throw new SyntaxError("a FieldsV1 node must be an object");
+  const steps = Object.keys(tree);
+  if (path && (!steps.length || "." in tree)) paths.add(path);
+  for (const step of steps) {
+    if (step === ".") continue;
+    if (!/^[fkvi]:[^\0]*$/.test(step)) throw new SyntaxError("a FieldsV1 key must start with f:, k:, v: or i:");
+    fromFieldsV1(tree[step], path + STEP + step, paths);
+  }
+  return paths;
+}
+
+/** A path as conflict messages spell it: `.spec.ports[port=80,protocol="TCP"].name`. */
+export function describePath(path: string): string {
+  return path.slice(1).split(STEP).map((step) => {
+    const text = step.slice(2);
+    if (step[0] === "f") return `.${text}`;
+    if (step[0] !== "k") return `[=${text}]`;
+    return `[${Object.entries(JSON.parse(text)).map(([key, value]) => `${key}=${JSON.stringify(value)}`).join(",")}]`;
+  }).join("");
+}

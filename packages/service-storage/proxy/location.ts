@@ -1,0 +1,69 @@
+/** Chooses the backend that a request for a Service goes to. */
+import { canonicalIP, joinHostPort } from "../allocation/ip.ts";
+import type { EndpointAddress } from "../api/endpoints.ts";
+import { badRequest, messageOf, quote } from "../api/failures.ts";
+import type { Service } from "../api/service.ts";
+import { StatusError } from "../api/status.ts";
+import type { Logger } from "../registry/service_registry.ts";
+import type { EndpointsSource, LookupOptions, PodSource } from "./sources.ts";
+
+export interface Sources {
+  services: { get(name: string, options: LookupOptions): Promise<Service> };
+  endpoints: EndpointsSource;
+  pods: PodSource;
+  random: () => number;
+  logger: Logger | undefined;
+}
+
+function parseId(id: string): { scheme: string; name: string; port: string } {
+  const parts = id.split(":");
+  const [scheme, name, port = "", extra] = parts.length < 3 ? ["", ...parts] : parts;
+  if (!name || extra !== undefined || !["", "http", "https"].includes(scheme!)) {
+    throw badRequest(`invalid service request ${quote(id)}: expected name, name:port or scheme:name:port`);
+  }
+  return { scheme: scheme || "http", name, port };
+}
+
+function fromRandomStart<T>(items: readonly T[] = [], random: () => number): T[] {
+  const start = Math.floor(random() * items.length);
+  return [...items.slice(start), ...items.slice(0, start)];
+}
+
+/** The address in canonical spelling, which no URL parser reads as another, if its pod has it. */
+async function vouchedFor({ ip, nodeName, targetRef }: EndpointAddress, pods: PodSource, options: LookupOptions) {
+  if (!targetRef?.name) throw new Error("it has no targetRef");
+  if (targetRef.namespace !== options.namespace) throw new Error("its targetRef is in another namespace");
+  const pod = await pods.get(targetRef.name, { ...options, nodeName });
+  if (!pod) throw new Error(`there is no pod ${quote(targetRef.name)}`);
+  const address = canonicalIP(ip);
+  if (address && pod.status?.podIPs?.some((own) => canonicalIP(own.ip ?? "") === address)) return address;
+  throw new Error(`the pod ${quote(targetRef.name)} does not have it`);
+}
+
+export async function locate(id: string, sources: Sources, options: LookupOptions): Promise<URL> {
+  const { scheme, name, port } = parseId(id);
+  let portName = port;
+  if (/^[-+]?\d+$/.test(port)) {
+    const { spec } = await sources.services.get(name, options);
+    const declared = spec.ports?.find((entry) => entry.port === Number(port));
+    if (!declared) {
+      throw new StatusError("ServiceUnavailable", `no service port ${port} found for service ${quote(name)}`);
+    }
+    portName = declared.name ?? "";
+  }
+  const { subsets } = await sources.endpoints.get(name, options);
+  for (const { addresses, ports } of fromRandomStart(subsets, sources.random)) {
+    const target = ports?.find((entry) => (entry.name ?? "") === portName);
+    if (!target) continue;
+    for (const address of fromRandomStart(addresses, sources.random)) {
+      try {
+        return new URL(`${scheme}://${joinHostPort(await vouchedFor(address, sources.pods, options), target.port)}`);
+      } catch (error) {
+        options.signal?.throwIfAborted();
+        const fields = { namespace: options.namespace, service: name, ip: address.ip, why: messageOf(error) };
+        sources.logger?.warn("Skipped an endpoint address", fields);
+      }
+    }
+  }
+  throw new StatusError("ServiceUnavailable", `no endpoints available for service ${quote(id)}`);
+}

@@ -1,0 +1,43 @@
+/** What all the resources of one registry share. */
+import { Ledger } from "../allocation/ledger.ts";
+import type { Ranges } from "../allocation/ranges.ts";
+import { adoptRanges } from "../allocation/recorded_ranges.ts";
+import type { Store } from "../stores/store.ts";
+
+/** @internal */
+export class Backend {
+  readonly ledger: Ledger;
+  readonly store: Store;
+  readonly ranges: Ranges;
+  readonly now: () => number;
+  readonly random: () => number;
+  readonly #turns = new Map<string, Promise<unknown>>();
+  #ready: Promise<void> | undefined;
+
+  constructor(store: Store, ranges: Ranges, now: () => number, random: () => number) {
+    this.store = store;
+    this.ranges = ranges;
+    this.now = now;
+    this.random = random;
+    this.ledger = new Ledger(store, ranges, random);
+  }
+
+  /** Checks the store's ranges, once. A failure is not remembered. */
+  ready(): Promise<void> {
+    return this.#ready ??= adoptRanges(this.store, this.ranges).catch((error) => {
+      this.#ready = undefined;
+      throw error;
+    });
+  }
+
+  /** Runs this process's writes to one key one after another, since side by side all but one would have to start over. */
+  async inTurn<R>(key: string, work: () => Promise<R>): Promise<R> {
+    const turn = (this.#turns.get(key) ?? this.ready()).then(work, () => this.ready().then(work));
+    this.#turns.set(key, turn);
+    try {
+      return await turn;
+    } finally {
+      if (this.#turns.get(key) === turn) this.#turns.delete(key);
+    }
+  }
+}

@@ -1,0 +1,96 @@
+/** The options of registry calls. Names and meanings follow the Kubernetes API's query parameters. */
+import type { CallOptions } from "../stores/store.ts";
+
+/** Options of a call about one object. */
+export interface ObjectOptions extends CallOptions {
+  /** Defaults to the given object's own namespace, or else `default`. */
+  namespace?: string | undefined;
+}
+
+/** Options of a call about many objects. */
+export interface SelectOptions extends CallOptions {
+  /** Defaults to every namespace, except when deleting: then to `default`. */
+  namespace?: string | undefined;
+  /** Such as `tier in (web, db), !canary`. */
+  labelSelector?: string | undefined;
+  /** On `metadata.name`, `metadata.namespace`, and a Service's `spec.type` and `spec.clusterIP`. */
+  fieldSelector?: string | undefined;
+}
+
+/** Options of a list. */
+export interface ListOptions extends SelectOptions {
+  /** The most objects in one page. Defaults to all. */
+  limit?: number | undefined;
+  /** The token from the page before. All pages show the same moment. */
+  continue?: string | undefined;
+  /** The oldest version that will do. */
+  resourceVersion?: string | undefined;
+  /** `Exact` lists at `resourceVersion` itself. Defaults to `NotOlderThan`. */
+  resourceVersionMatch?: "Exact" | "NotOlderThan" | undefined;
+}
+
+/** Options of a watch. Aborting the signal ends it without an error. */
+export interface WatchOptions extends SelectOptions {
+  /** Report the changes after this version. */
+  resourceVersion?: string | undefined;
+  /** Whether to start with `ADDED` for each existing object. Defaults to true when there is no `resourceVersion`. */
+  sendInitialEvents?: boolean | undefined;
+  /** Whether to send `BOOKMARK` each minute, at the timeout, and after initial events that were asked for. */
+  allowWatchBookmarks?: boolean | undefined;
+  /** Ends the watch after this long. Defaults to never. */
+  timeoutMs?: number | undefined;
+}
+
+/** A change to an object, or a note of how far the watch has come. */
+export type WatchEvent<T> =
+  | { type: "ADDED" | "MODIFIED" | "DELETED"; object: T }
+  | {
+    type: "BOOKMARK";
+    object: {
+      kind: string;
+      apiVersion: "v1";
+      metadata: { resourceVersion: string; annotations?: Record<string, string> };
+    };
+  };
+
+/** Options of a write. The signal cancels it only until its commit starts, so a cancelled write stored nothing. */
+export interface WriteOptions extends ObjectOptions {
+  /** Check everything and store nothing. */
+  dryRun?: boolean | undefined;
+  /** Who is recorded as the owner of the written fields. Defaults to `kube-ts`. */
+  fieldManager?: string | undefined;
+  /** What to do about unknown fields. Defaults to `Warn`, which drops them and tells `onWarning`. */
+  fieldValidation?: "Ignore" | "Warn" | "Strict" | undefined;
+  /** Told of each thing that is allowed but probably not meant. */
+  onWarning?: ((text: string) => void) | undefined;
+}
+
+/** Options of an update. */
+export interface UpdateOptions extends WriteOptions {
+  /** Whether a missing object is created. Defaults to true, and to false for the status subresource. */
+  allowCreate?: boolean | undefined;
+  /** Called if it was. */
+  onCreate?: (() => void) | undefined;
+}
+
+/** Options of a patch. */
+export interface PatchOptions extends WriteOptions {
+  /** Defaults to `json` for an array, and otherwise to `strategic`, as in kubectl. */
+  type?: "json" | "merge" | "strategic" | undefined;
+}
+
+/** Options of a server-side apply. */
+export interface ApplyOptions extends UpdateOptions {
+  /** Who owns the applied fields. */
+  fieldManager: string;
+  /** Take fields from other managers instead of failing with a conflict. */
+  force?: boolean | undefined;
+}
+
+/** Options of a deletion. */
+export interface DeleteOptions extends ObjectOptions {
+  /** Check everything and delete nothing. */
+  dryRun?: boolean | undefined;
+  /** Fail with a conflict unless the object has these. */
+  preconditions?: { uid?: string | undefined; resourceVersion?: string | undefined } | undefined;
+}

@@ -1,0 +1,220 @@
+/** The verbs of the Kubernetes API, for one kind of object. */
+import { badRequest, conflict, invalid, notFound, quote } from "../api/failures.ts";
+import { type ApiObject, type Input, type ObjectList, timestamp } from "../api/meta.ts";
+import { isAlreadyExists, isNotFound, StatusError } from "../api/status.ts";
+import { checkTree } from "../encoding/tree.ts";
+import { apply } from "../managed_fields/apply.ts";
+import { trackUpdate, type Writer } from "../managed_fields/owners.ts";
+import { jsonPatch } from "../patch/json_patch.ts";
+import { mergePatch } from "../patch/merge_patch.ts";
+import { strategicMergePatch } from "../patch/strategic.ts";
+import { decode } from "../schema/decode.ts";
+import type { Backend } from "./backend.ts";
+import { intake } from "./intake.ts";
+import { checkPreconditions, generateName } from "./lifecycle.ts";
+import { list } from "./listing.ts";
+import type {
+  ApplyOptions,
+  DeleteOptions,
+  ListOptions,
+  ObjectOptions,
+  PatchOptions,
+  SelectOptions,
+  UpdateOptions,
+  WatchEvent,
+  WatchOptions,
+  WriteOptions,
+} from "./options.ts";
+import { keyOf, present } from "./stored.ts";
+import type { Strategy } from "./strategy.ts";
+import { watch } from "./watching.ts";
+import { type Proposal, Writing, type Written } from "./writing.ts";
+
+const NAME_ATTEMPTS = 8;
+const DELETIONS_AT_ONCE = 64;
+
+/** A copy for one attempt at a write to change. */
+function copyOf<T>(strategy: Strategy<T>, object: T): T {
+  return decode<T>(strategy.schema, object);
+}
+
+/**
+ * Reads and writes one kind of object as kube-apiserver does. Every failure is a `StatusError`, and every object that
+ * it gives is the caller's own copy.
+ */
+export class ResourceRegistry<T extends ApiObject> {
+  readonly #backend: Backend;
+  readonly #strategy: Strategy<T>;
+  readonly #writing: Writing<T>;
+  readonly #afterDelete: ((object: T) => Promise<void>) | undefined;
+  readonly #empty: T;
+
+  /** @internal */
+  constructor(backend: Backend, strategy: Strategy<T>, afterDelete?: (object: T) => Promise<void>) {
+    this.#backend = backend;
+    this.#strategy = strategy;
+    this.#writing = new Writing(backend, strategy);
+    this.#afterDelete = afterDelete;
+    this.#empty = decode<T>(strategy.schema, { kind: strategy.kind, apiVersion: "v1" });
+  }
+
+  /** Reads one object. */
+  async get(name: string, options: ObjectOptions = {}): Promise<T> {
+    const { resource } = this.#strategy;
+    await this.#backend.ready();
+    const entry = await this.#backend.store.get(keyOf(resource, options.namespace || "default", name), options);
+    if (!entry) throw notFound(resource, name);
+    return present(this.#strategy, entry);
+  }
+
+  /** Lists the matching objects as they stood at one moment. */
+  async list(options: ListOptions = {}): Promise<ObjectList<T>> {
+    await this.#backend.ready();
+    return await list(this.#backend.store, this.#strategy, options);
+  }
+
+  /**
+   * Reports changes to the matching objects, in order. Nothing is buffered for a slow reader: one that falls behind the
+   * store's history gets an error that satisfies `isExpired`.
+   */
+  watch(options: WatchOptions = {}): AsyncIterable<WatchEvent<T>> {
+    return watch(this.#backend, this.#strategy, options);
+  }
+
+  /** Stores a new object, named by `metadata.name` or after `metadata.generateName`. */
+  async create(input: Input<T>, options: WriteOptions = {}): Promise<T> {
+    const object = this.#intake(input, options);
+    const { namespace, generateName: prefix, name: given, resourceVersion } = object.metadata;
+    if (Number(resourceVersion)) {
+      throw new StatusError("", "resourceVersion should not be set on objects to be created");
+    }
+    for (let attempt = 1;; attempt++) {
+      const name = object.metadata.name = given || !prefix ? given : generateName(prefix, this.#backend.random);
+      const propose = (_: unknown, now: string) =>
+        this.#tracked(undefined, copyOf(this.#strategy, object), now, options);
+      try {
+        return await this.#save({ namespace, name, mode: "create", propose }, options);
+      } catch (error) {
+        if (given || !isAlreadyExists(error) || attempt === NAME_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  /**
+   * Stores an object from a backup or another cluster. It is checked like a new one, but keeps its UID, times, status
+   * and field owners.
+   */
+  async restore(input: Input<T>, options: WriteOptions = {}): Promise<T> {
+    const object = this.#intake(input, options);
+    const { metadata } = object;
+    metadata.uid ??= crypto.randomUUID();
+    metadata.creationTimestamp ??= timestamp(this.#backend.now());
+    return await this.#save({ ...metadata, mode: "restore", propose: () => copyOf(this.#strategy, object) }, options);
+  }
+
+  /** Replaces an object. With a `metadata.resourceVersion` or `uid`, it replaces only the one that has it. */
+  async update(input: Input<T>, options: UpdateOptions = {}): Promise<T> {
+    const { resource } = this.#strategy;
+    const object = this.#intake(input, options);
+    const { namespace, name, uid } = object.metadata;
+    const propose = (old: T | undefined, now: string) => {
+      if (old) checkPreconditions(resource, old.metadata, { uid });
+      else this.#checkMayCreate(object, options);
+      return this.#tracked(old, copyOf(this.#strategy, object), now, options);
+    };
+    return await this.#save({ namespace, name, mode: "update", propose }, options);
+  }
+
+  /** Changes an object with a JSON, merge or strategic merge patch. */
+  async patch(name: string, patch: object, options: PatchOptions = {}): Promise<T> {
+    checkTree(patch);
+    const strategy = this.#strategy;
+    const { type = Array.isArray(patch) ? "json" : "strategic" } = options;
+    const namespace = options.namespace || "default";
+    const refuse = (message: string) =>
+      invalid(strategy.kind, name, [{ reason: "FieldValueInvalid", message, field: "patch" }]);
+    const propose = (old: T | undefined, now: string) => {
+      if (!old) throw notFound(strategy.resource, name);
+      const patched = type === "json"
+        ? jsonPatch(old, patch)
+        : type === "merge"
+        ? mergePatch(old, patch)
+        : strategicMergePatch(old, patch, strategy.schema, (text) => options.onWarning?.(text));
+      return this.#tracked(old, intake(strategy, patched, { ...options, namespace, name }, refuse), now, options);
+    };
+    return await this.#save({ namespace, name, mode: "update", propose }, options);
+  }
+
+  /**
+   * Server-side apply: sets the given fields, and removes those that this manager applied before and nobody else owns.
+   * The configuration needs `apiVersion`, `kind` and `metadata.name`.
+   */
+  async apply(config: Input<T>, options: ApplyOptions): Promise<T> {
+    checkTree(config);
+    const plain = JSON.parse(JSON.stringify(config));
+    const { name, namespace: own } = plain?.metadata ?? {};
+    const namespace = options.namespace || own || "default";
+    if (typeof name !== "string" || typeof namespace !== "string") {
+      throw badRequest("an applied configuration needs a name");
+    }
+    if (!options.fieldManager) throw badRequest("an apply needs a fieldManager");
+    const propose = (old: T | undefined, now: string) => {
+      const applied = apply(old ?? this.#empty, plain, this.#writer(now, options), !!options.force);
+      const object = intake(this.#strategy, applied, { namespace, name });
+      if (!old) this.#checkMayCreate(object, options);
+      return object;
+    };
+    return await this.#save({ namespace, name, mode: "update", propose }, options);
+  }
+
+  /** Deletes an object and gives it. One with finalizers is only marked, and goes when the last is removed. */
+  async delete(name: string, options: DeleteOptions = {}): Promise<T> {
+    return await this.#finish(await this.#writing.remove(options.namespace || "default", name, options), options);
+  }
+
+  /** Deletes the matching objects of one namespace, and gives them as they were. */
+  async deleteCollection(options: SelectOptions & DeleteOptions = {}): Promise<ObjectList<T>> {
+    const { labelSelector, fieldSelector, signal } = options;
+    const namespace = options.namespace || "default";
+    const found = await this.list({ namespace, labelSelector, fieldSelector, signal });
+    for (let start = 0; start < found.items.length; start += DELETIONS_AT_ONCE) {
+      const some = found.items.slice(start, start + DELETIONS_AT_ONCE);
+      for (const result of await Promise.allSettled(some.map(({ metadata }) => this.delete(metadata.name, options)))) {
+        if (result.status === "rejected" && !isNotFound(result.reason)) throw result.reason;
+      }
+    }
+    return found;
+  }
+
+  #intake(input: unknown, options: WriteOptions): T {
+    checkTree(input);
+    return intake(this.#strategy, input, options);
+  }
+
+  #checkMayCreate({ metadata: { name, uid } }: T, options: UpdateOptions): void {
+    const { resource, subresource } = this.#strategy;
+    if (!(options.allowCreate ?? !subresource)) throw notFound(resource, name);
+    if (uid) throw conflict(resource, name, `no object has the uid ${quote(uid)}`);
+  }
+
+  #writer(time: string, { fieldManager }: WriteOptions): Writer {
+    const { schema, subresource, resetField } = this.#strategy;
+    return { schema, subresource, resetField, manager: fieldManager || "kube-ts", time };
+  }
+
+  #tracked(old: T | undefined, next: T, now: string, options: WriteOptions): T {
+    next.metadata.managedFields = trackUpdate(old ?? this.#empty, next, this.#writer(now, options));
+    return next;
+  }
+
+  async #save(proposal: Proposal<T>, options: UpdateOptions): Promise<T> {
+    const written = await this.#writing.save(proposal, options);
+    if (written.outcome === "created") options.onCreate?.();
+    return await this.#finish(written, options);
+  }
+
+  async #finish({ object, outcome }: Written<T>, { dryRun }: WriteOptions): Promise<T> {
+    if (outcome === "deleted" && !dryRun) await this.#afterDelete?.(object);
+    return object;
+  }
+}

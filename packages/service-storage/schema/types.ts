@@ -1,0 +1,62 @@
+/**
+ * The vocabulary in which objects are described. One description drives decoding, protobuf, strategic merge,
+ * server-side apply and OpenAPI.
+ */
+
+export interface Scalar {
+  kind: "string" | "int32" | "int64" | "boolean" | "time" | "intOrString" | "fieldsV1";
+}
+
+/** A map from strings to strings. */
+export interface StringMap {
+  kind: "map";
+  /** Whether one manager owns it whole. */
+  atomic: boolean;
+}
+
+export interface List {
+  kind: "list";
+  items: Type;
+  /** The fields that identify an item: none for a set of scalars, and absent for a list that is replaced whole. */
+  keys: string[] | undefined;
+}
+
+export interface Struct {
+  kind: "struct";
+  /** The OpenAPI name. */
+  name: string;
+  doc: string;
+  atomic: boolean;
+  fields: Map<string, Field>;
+}
+
+export type Type = Scalar | StringMap | List | Struct;
+
+export interface Field {
+  /** The protobuf field number. */
+  tag: number;
+  type: Type;
+  doc: string;
+  /** By default a zero value is dropped. `kept` keeps one that was given; `always` and `required` also fill one in. */
+  zero?: "kept" | "always" | "required";
+  /** What an omitted list key stands for. */
+  default?: string;
+}
+
+export const string: Scalar = { kind: "string" };
+export const int32: Scalar = { kind: "int32" };
+export const int64: Scalar = { kind: "int64" };
+export const boolean: Scalar = { kind: "boolean" };
+export const time: Scalar = { kind: "time" };
+
+export function list(items: Type, keys?: string[]): List {
+  return { kind: "list", items, keys };
+}
+
+export function field(tag: number, type: Type, doc: string, zero?: Field["zero"]): Field {
+  return zero ? { tag, type, doc, zero } : { tag, type, doc };
+}
+
+export function struct(name: string, doc: string, fields: Record<string, Field>, { atomic = false } = {}): Struct {
+  return { kind: "struct", name, doc, atomic, fields: new Map(Object.entries(fields)) };
+}

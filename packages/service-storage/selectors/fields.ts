@@ -1,0 +1,26 @@
+/** Field selectors, such as `spec.type=NodePort,metadata.name!=web`. */
+import { badRequest, quote } from "../api/failures.ts";
+import type { ApiObject } from "../api/meta.ts";
+import { own } from "../encoding/tree.ts";
+
+export function parseFieldSelector<T extends ApiObject>(
+  selector: string,
+  selectable: Record<string, (object: T) => string>,
+): (object: T) => boolean {
+  const readers: typeof selectable = {
+    "metadata.name": ({ metadata }) => metadata.name,
+    "metadata.namespace": ({ metadata }) => metadata.namespace,
+    ...selectable,
+  };
+  const tests = (selector.match(/(?:\\.?|[^\\,])+/gs) ?? []).map((term) => {
+    const [, field, operator, escaped] = /^([^=!]*)(!=|==?)((?:\\[\\,=]|[^\\=])*)$/.exec(term) ?? [];
+    if (field === undefined || escaped === undefined) {
+      throw badRequest(`invalid field selector ${quote(selector)}: expected field=value or field!=value`);
+    }
+    const read = own(readers, field);
+    if (!read) throw badRequest(`field label not supported: ${quote(field)}; use ${Object.keys(readers).join(", ")}`);
+    const value = escaped.replace(/\\(.)/g, "$1");
+    return (object: T) => (read(object) === value) === (operator !== "!=");
+  });
+  return (object) => tests.every((test) => test(object));
+}

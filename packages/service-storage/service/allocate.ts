@@ -1,0 +1,160 @@
+/** Decides which addresses and node ports a Service gets. Nothing is held until the write commits. */
+import { familyOf, formatIP, parseIP } from "../allocation/ip.ts";
+import type { Picker } from "../allocation/ledger.ts";
+import { claimFor, contains, type Ranges } from "../allocation/ranges.ts";
+import { internalError } from "../api/failures.ts";
+import type { IPFamily, Service, ServiceSpec } from "../api/service.ts";
+import { StatusError } from "../api/status.ts";
+import type { Admission } from "../registry/strategy.ts";
+import { Causes } from "../validation/causes.ts";
+import { allocatesNodePorts, mayHaveNodePorts, needsClusterIP, needsHealthCheck, nodePortsOf } from "./traits.ts";
+
+/** The claims on every address and port that the Service names. */
+export function claimsOf({ spec }: Service): string[] {
+  const claims = new Set<string>();
+  for (const text of [spec.clusterIP ?? "", ...spec.clusterIPs ?? []]) {
+    const address = parseIP(text);
+    if (address) claims.add(claimFor(address.family, address.value));
+  }
+  for (const port of [...nodePortsOf(spec), spec.healthCheckNodePort]) {
+    if (port) claims.add(claimFor("NodePort", BigInt(port)));
+  }
+  return [...claims];
+}
+
+/** Fills one Service's spec with values from a picker. */
+export class Allocation {
+  readonly #name: string;
+  readonly #spec: ServiceSpec;
+  readonly #ranges: Ranges;
+  readonly #picker: Picker;
+  /** kube-apiserver's dry runs let a taken address and a port outside the range pass. Here they do so with a warning. */
+  readonly #excuse: (problem: string) => boolean;
+
+  constructor({ metadata, spec }: Service, ranges: Ranges, { picker, dryRun, restoring, warn }: Admission) {
+    this.#excuse = (problem) => {
+      if (!dryRun || restoring) return false;
+      warn(`without a dry run this write fails: ${problem}`);
+      return true;
+    };
+    this.#name = metadata.name;
+    this.#spec = spec;
+    this.#ranges = ranges;
+    this.#picker = picker;
+  }
+
+  forCreate(): void {
+    this.#allAddresses();
+    if (mayHaveNodePorts(this.#spec)) this.#firstNodePorts();
+    if (needsHealthCheck(this.#spec)) this.#healthCheckPort();
+  }
+
+  forUpdate(old: ServiceSpec): void {
+    const spec = this.#spec;
+    if (!needsClusterIP(old)) this.#allAddresses();
+    else if (needsClusterIP(spec) && old.clusterIP !== "None" && old.ipFamilies?.length === 1) {
+      if (spec.ipFamilies?.[1]) this.#address(1, spec.ipFamilies[1]);
+    }
+    if (mayHaveNodePorts(spec)) this.#changedNodePorts(nodePortsOf(old));
+    if (needsHealthCheck(spec) && !needsHealthCheck(old)) this.#healthCheckPort();
+  }
+
+  /** Takes whatever a valid Service names that no rule above allocated, so that none is stored without being held. */
+  holdTheRest(): void {
+    const spec = this.#spec;
+    spec.clusterIPs?.forEach((text, index) => {
+      const address = parseIP(text);
+      if (address && !this.#picker.holds(claimFor(address.family, address.value))) this.#address(index, address.family);
+    });
+    const isHeld = (port: number | undefined) => !port || this.#picker.holds(claimFor("NodePort", BigInt(port)));
+    spec.ports?.forEach(({ nodePort }, index) => isHeld(nodePort) || this.#nodePort(index, nodePort));
+    if (!isHeld(spec.healthCheckNodePort)) this.#healthCheckPort();
+  }
+
+  #refuse(field: string, value: unknown, why: string): void {
+    const causes = new Causes();
+    causes.invalid(field, value, why);
+    causes.throwIfAny("Service", this.#name);
+  }
+
+  #allAddresses(): void {
+    const spec = this.#spec;
+    if (!needsClusterIP(spec) || spec.clusterIPs?.[0] === "None") return;
+    spec.ipFamilies?.forEach((family, index) => this.#address(index, family));
+    spec.clusterIP = spec.clusterIPs?.[0];
+  }
+
+  #address(index: number, family: IPFamily): void {
+    const ips = this.#spec.clusterIPs ??= [];
+    const range = this.#ranges.clusterIPs.find(({ kind }) => kind === family);
+    const wanted = ips[index];
+    let value = parseIP(wanted ?? "")?.value;
+    if (wanted && value !== undefined) {
+      const why = !range || familyOf(wanted) !== family || !contains(range, value)
+        ? `it is not a usable address of ${range?.text ?? "any configured range"}`
+        : !this.#picker.take(range, value) && "provided IP is already allocated";
+      if (why && !(range && contains(range, value) && this.#excuse(`${wanted} is already allocated`))) {
+        this.#refuse("spec.clusterIPs", ips, `failed to allocate IP ${wanted}: ${why}`);
+      }
+    } else {
+      value = range && this.#picker.next(range);
+      if (value === undefined) throw internalError(`failed to allocate a serviceIP: range is full (${range?.text})`);
+    }
+    ips[index] ??= formatIP({ family, value });
+  }
+
+  /** Takes the wanted port, or else any. Gives the port, or why there is none. */
+  #port(wanted: number | undefined): number | string {
+    const range = this.#ranges.nodePorts;
+    if (!wanted) return Number(this.#picker.next(range) ?? 0) || `range is full (${range.text})`;
+    if (!contains(range, BigInt(wanted))) {
+      if (this.#excuse(`the port ${wanted} is outside ${range.text}`)) return wanted;
+      return `provided port is not in the valid range. The range of valid ports is ${range.text}`;
+    }
+    return this.#picker.take(range, BigInt(wanted)) ? wanted : "provided port is already allocated";
+  }
+
+  #nodePort(index: number, wanted: number | undefined): number {
+    const result = this.#port(wanted);
+    if (typeof result === "number") return result;
+    if (wanted) this.#refuse(`spec.ports[${index}].nodePort`, wanted, result);
+    throw internalError(`failed to allocate a nodePort: ${result}`);
+  }
+
+  #healthCheckPort(): void {
+    const wanted = this.#spec.healthCheckNodePort;
+    const result = this.#port(wanted);
+    if (typeof result === "number") this.#spec.healthCheckNodePort = result;
+    else {throw internalError(
+        `failed to allocate ${wanted ? `health check port ${wanted}` : "a health check port"}: ${result}`,
+      );}
+  }
+
+  /** On creation, entries with the same port number share a node port unless they name different ones. */
+  #firstNodePorts(): void {
+    const ports = this.#spec.ports ?? [];
+    const requested = new Map<number, number>();
+    for (const { port, nodePort } of ports) if (nodePort && !requested.has(port)) requested.set(port, nodePort);
+    const given = new Map<number, number>();
+    ports.forEach((entry, index) => {
+      if (!entry.nodePort && !allocatesNodePorts(this.#spec)) return;
+      const shared = given.get(entry.port);
+      if (!shared) given.set(entry.port, entry.nodePort = this.#nodePort(index, requested.get(entry.port)));
+      else if ((entry.nodePort ??= shared) !== shared) this.#nodePort(index, entry.nodePort);
+    });
+  }
+
+  #changedNodePorts(held: Set<number>): void {
+    const seen = new Set<string>();
+    this.#spec.ports?.forEach((entry, index) => {
+      if (!entry.nodePort && !allocatesNodePorts(this.#spec)) return;
+      if (!entry.nodePort || !held.has(entry.nodePort)) {
+        held.add(entry.nodePort = this.#nodePort(index, entry.nodePort));
+      }
+      const key = `${entry.protocol} ${entry.nodePort}`;
+      // kube-apiserver answers this with a 500 that has no reason.
+      if (seen.has(key)) throw new StatusError("", `duplicate nodePort: {${key}}`);
+      seen.add(key);
+    });
+  }
+}

@@ -1,0 +1,32 @@
+/** The columns that `kubectl get services` shows. */
+import type { Service } from "../api/service.ts";
+import { AGE, type Column, NAME } from "../table/columns.ts";
+
+function externalAddresses({ spec, status }: Service): string {
+  if (spec.type === "ExternalName") return spec.externalName ?? "";
+  const isBalanced = spec.type === "LoadBalancer";
+  const ingress = isBalanced ? status.loadBalancer.ingress?.flatMap(({ ip, hostname }) => ip ?? hostname ?? []) : [];
+  return [...[...new Set(ingress)].sort(), ...spec.externalIPs ?? []].join(",") ||
+    (isBalanced ? "<pending>" : "<none>");
+}
+
+function ports({ spec }: Service): string {
+  return spec.ports?.map(({ port, nodePort, protocol }) => `${port}${nodePort ? `:${nodePort}` : ""}/${protocol}`).join(
+    ",",
+  ) ??
+    "<none>";
+}
+
+function selector({ spec }: Service): string {
+  return Object.keys(spec.selector ?? {}).sort().map((key) => `${key}=${spec.selector?.[key]}`).join(",") || "<none>";
+}
+
+export const serviceColumns: Column<Service>[] = [
+  NAME,
+  { name: "Type", description: "How the Service is exposed.", cell: ({ spec }) => spec.type },
+  { name: "Cluster-IP", description: "The primary address.", cell: ({ spec }) => spec.clusterIPs?.[0] ?? "<none>" },
+  { name: "External-IP", description: "The addresses outside the cluster.", cell: externalAddresses },
+  { name: "Port(s)", description: "Each port, with its node port.", cell: ports },
+  AGE,
+  { name: "Selector", description: "The labels of the pods that receive traffic.", cell: selector, priority: 1 },
+];

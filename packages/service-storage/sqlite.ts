@@ -1,0 +1,42 @@
+/**
+ * The SQLite store: durable, on one machine. It needs `--allow-read` and `--allow-write` for the file's folder.
+ *
+ * ```ts
+ * import { ServiceRegistry } from "@kube-ts/service-storage";
+ * import { openSqliteStore } from "@kube-ts/service-storage/sqlite";
+ *
+ * await using store = await openSqliteStore(`${await Deno.makeTempDir()}/services.db`);
+ * await new ServiceRegistry({ store }).create({ metadata: { name: "web" }, spec: { ports: [{ port: 80 }] } });
+ * ```
+ *
+ * @module
+ */
+import { setImmediate } from "node:timers/promises";
+import { messageOf, quote, refusedStore } from "./api/failures.ts";
+import { JournalStore } from "./stores/journal_store.ts";
+import { openDatabase } from "./stores/sqlite_file.ts";
+import { SqliteJournal } from "./stores/sqlite_journal.ts";
+import { historyLimitOf, type Store, type StoreOptions } from "./stores/store.ts";
+
+/** Options of {@linkcode openSqliteStore}. */
+export interface SqliteStoreOptions extends StoreOptions {
+  /** How long to wait while another process writes to the file. Defaults to 5,000. */
+  timeoutMs?: number | undefined;
+}
+
+/**
+ * Opens or creates the store at `path`. A write is synced to disk before it is acknowledged, and writes that wait
+ * together share one sync. A file that is corrupt, newer or another program's is refused and left as it is.
+ */
+// deno-lint-ignore require-await
+export async function openSqliteStore(path: string, options: SqliteStoreOptions = {}): Promise<Store> {
+  if (!path) throw new TypeError("Cannot open a SQLite store: the path is empty");
+  const name = `the SQLite store ${quote(path)}`;
+  const historyLimit = historyLimitOf(options);
+  try {
+    const db = openDatabase(path, Math.round(options.timeoutMs ?? 5000));
+    return new JournalStore(new SqliteJournal(name, db, historyLimit), () => setImmediate());
+  } catch (error) {
+    throw refusedStore(name, messageOf(error), error);
+  }
+}

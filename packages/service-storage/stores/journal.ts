@@ -1,0 +1,29 @@
+/** The little that a database must offer for `JournalStore` to make a store of it. */
+import type { Change, Entry, Write } from "./store.ts";
+
+/** A value or a promise of it. */
+export type Awaitable<T> = T | Promise<T>;
+
+/** Current entries and a log with one change per revision, without gaps. Reads need not be snapshots. */
+export interface Journal {
+  /** Names the store in errors. */
+  readonly name: string;
+  /** How often a waiting watch looks for other processes' writes, if there can be any. */
+  readonly pollIntervalMs?: number;
+  /** The latest revision. */
+  head(): Awaitable<number>;
+  /** Reads one key. */
+  get(key: string): Awaitable<Entry | undefined>;
+  /** Up to `limit` entries that have the prefix and come after `after`, in key order. */
+  scan(prefix: string, after: string, limit: number): Awaitable<Entry[]>;
+  /** Which of the named claims are held, or every held claim. */
+  claims(among: readonly string[] | undefined): Awaitable<string[]>;
+  /** Up to `limit` of the oldest changes after `revision` that are still kept. */
+  changes(revision: number, limit: number): Awaitable<Change[]>;
+  /** Throws if the write is too large for any commit. */
+  check?(write: Write): void;
+  /** Decides one or more of the first writes, in order and in one transaction. Gives a result for each that it decided. */
+  commit(writes: readonly Write[]): Awaitable<(number | undefined)[]>;
+  /** Releases the database. */
+  close(): Awaitable<void>;
+}

@@ -1,0 +1,82 @@
+/** Where things lie in Deno KV, and how they are read. Every key starts with the store's prefix. */
+import type { KvDatabase, KvEntry, KvKey } from "./kv_database.ts";
+import { slices } from "./slices.ts";
+
+/** A stored value: its text, or for a large one the number of chunks under `["chunk", revision, index]`. */
+export interface Version {
+  revision: number;
+  value: string | number;
+}
+
+export interface LogRecord {
+  key: string;
+  value: Version["value"] | undefined;
+  previous: Version | undefined;
+}
+
+/** Two values of this many characters fit in a log record, under the limit of 64 KiB. */
+const MAX_INLINE_CHARS = 12_000;
+const CHUNK_BYTES = 60_000;
+const KEYS_PER_READ = 10;
+
+/** The chunks of a value that is too large to store whole, or none. */
+export function chunksOf(value: string): Uint8Array[] {
+  if (value.length <= MAX_INLINE_CHARS) return [];
+  const bytes = new TextEncoder().encode(value);
+  const length = Math.ceil(bytes.length / CHUNK_BYTES);
+  return Array.from({ length }, (_, index) => bytes.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
+}
+
+export class KvLayout {
+  readonly kv: KvDatabase;
+  readonly #prefix: string;
+  readonly #timeoutMs: number;
+
+  constructor(kv: KvDatabase, prefix: string, timeoutMs: number) {
+    this.kv = kv;
+    this.#prefix = prefix;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  key(table: "format" | "head" | "entry" | "claim" | "log" | "chunk", ...rest: KvKey): KvKey {
+    return [this.#prefix, table, ...rest];
+  }
+
+  chunkKeys({ revision, value }: Version): KvKey[] {
+    return Array.from(
+      { length: typeof value === "number" ? value : 0 },
+      (_, index) => this.key("chunk", revision, index),
+    );
+  }
+
+  /** Deno KV takes no signal, so the work goes on after the timeout. */
+  timed<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => reject(new Error(`no answer within ${this.#timeoutMs} ms`)), this.#timeoutMs);
+      work.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
+  }
+
+  async read(keys: KvKey[]): Promise<KvEntry[]> {
+    return (await this.timed(Promise.all(slices(keys, KEYS_PER_READ).map((some) => this.kv.getMany(some))))).flat();
+  }
+
+  range(start: KvKey, end: KvKey, limit?: number): Promise<KvEntry[]> {
+    const collect = async () => {
+      const entries: KvEntry[] = [];
+      const options = limit ? { limit, batchSize: Math.min(limit, 500) } : { batchSize: 500 };
+      for await (const entry of this.kv.list({ start, end }, options)) entries.push(entry);
+      return entries;
+    };
+    return this.timed(collect());
+  }
+
+  /** Gives nothing if the chunks were trimmed meanwhile. */
+  async text(version: Version): Promise<string | undefined> {
+    if (typeof version.value === "string") return version.value;
+    const chunks = (await this.read(this.chunkKeys(version))).map(({ value }) =>
+      value as Uint8Array<ArrayBuffer> | null
+    );
+    return chunks.every((chunk) => chunk !== null) ? await new Blob(chunks).text() : undefined;
+  }
+}

@@ -1,0 +1,118 @@
+/** The interface behind which every store sits. */
+
+/** Options of a call that waits. */
+export interface CallOptions {
+  /** Cancels the call. */
+  signal?: AbortSignal | undefined;
+}
+
+/** A stored value. */
+export interface Entry {
+  /** Printable ASCII. */
+  key: string;
+  /** The value. */
+  value: string;
+  /** The revision that last wrote it. */
+  revision: number;
+}
+
+/** One conditional write. All of it is stored, under a revision of its own, or none of it. */
+export interface Write {
+  /** The key to write. */
+  key: string;
+  /** The revision that the key must have, or 0 if it must be absent. */
+  expect: number;
+  /** The new value, or `undefined` to delete the key. */
+  value: string | undefined;
+  /** Claims that must be free, and are held afterwards. */
+  claim: readonly string[];
+  /** Claims of this key that are free afterwards. */
+  release: readonly string[];
+}
+
+/** One entry of the change log. */
+export interface Change {
+  /** The key that was written. */
+  key: string;
+  /** The revision of the write. */
+  revision: number;
+  /** The new value, or `undefined` for a deletion. */
+  value: string | undefined;
+  /** What was there before. */
+  previous: Omit<Entry, "key"> | undefined;
+}
+
+/** Which part of a listing to read. */
+export interface PageOptions extends CallOptions {
+  /** The most entries to give. At least 1. */
+  limit: number;
+  /** Only keys after this one. */
+  after?: string | undefined;
+  /** The revision to read at. Defaults to the latest. */
+  revision?: number | undefined;
+}
+
+/** Entries in key order, as they stood at one revision. */
+export interface Page {
+  /** There may be fewer than the limit even when more follow. */
+  entries: Entry[];
+  /** The revision that was read. */
+  revision: number;
+  /** The `after` of the next page, unless this is surely the last. */
+  next: string | undefined;
+}
+
+/**
+ * Revisioned keys, exclusive claims and a bounded change log.
+ *
+ * Failures are `StatusError`s: `Expired` for a revision whose history is gone, `ServiceUnavailable` when nothing was
+ * written, and one that satisfies `isOutcomeUnknown` when a commit may have been.
+ */
+export interface Store extends AsyncDisposable {
+  /** Names the store in errors. */
+  readonly name: string;
+  /** The latest revision. */
+  revision(options?: CallOptions): Promise<number>;
+  /** Reads one key. */
+  get(key: string, options?: CallOptions): Promise<Entry | undefined>;
+  /** Reads the keys that start with `prefix`. */
+  list(prefix: string, options: PageOptions): Promise<Page>;
+  /** Which of the named claims are held, or every held claim. */
+  claims(among?: readonly string[], options?: CallOptions): Promise<string[]>;
+  /** Gives the write's revision once it is durable, or `undefined` if a condition failed. It cannot be cancelled. */
+  commit(write: Write): Promise<number | undefined>;
+  /** Every change after `revision` to keys that start with `prefix`, in order, until the signal aborts or the store closes. */
+  watch(prefix: string, revision: number, options?: CallOptions): AsyncIterable<Change>;
+  /** Finishes waiting writes, ends watches and releases the store. */
+  close(): Promise<void>;
+}
+
+/** Options that every store takes. */
+export interface StoreOptions {
+  /** How many revisions stay available to watches and later pages. Defaults to 10,000. */
+  historyLimit?: number | undefined;
+}
+
+/** The layout that this release writes. It opens no later one. */
+export const FORMAT_VERSION = 1;
+
+export function historyLimitOf({ historyLimit = 10_000 }: StoreOptions): number {
+  if (historyLimit >= 1) return Math.floor(historyLimit);
+  throw new RangeError(`Cannot keep ${historyLimit} revisions: historyLimit must be at least 1`);
+}
+
+/** The first key that starts with `prefix` and comes after `after`. */
+export function startOf(prefix: string, after = ""): string {
+  return after < prefix ? prefix : `${after} `;
+}
+
+/** The first key after all those that start with `prefix`. */
+export function endOf(prefix: string): string {
+  return `${prefix}\x7f`;
+}
+
+/** Why a store that records this format version cannot be opened, if it cannot. */
+export function whyNotFormat(version: unknown): string | undefined {
+  if (version === FORMAT_VERSION) return;
+  return `it has format ${version}, and this release reads format ${FORMAT_VERSION}; use a newer release`;
+}

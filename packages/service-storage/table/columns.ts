@@ -1,0 +1,46 @@
+/** What every table has. */
+import type { ApiObject } from "../api/meta.ts";
+
+export interface Column<T> {
+  name: string;
+  description: string;
+  format?: string;
+  /** Above 0, only `-o wide` shows it. */
+  priority?: number;
+  cell(object: T, nowMs: number): string;
+}
+
+const UNITS = { s: 1, m: 60, h: 3600, d: 86_400, y: 365 * 86_400 };
+type Unit = keyof typeof UNITS;
+
+/** Below each bound, an age is written in these units. */
+const SCALES: [bound: number, major: Unit, minor?: Unit][] = [
+  [2 * UNITS.m, "s"],
+  [10 * UNITS.m, "m", "s"],
+  [3 * UNITS.h, "m"],
+  [8 * UNITS.h, "h", "m"],
+  [2 * UNITS.d, "h"],
+  [8 * UNITS.d, "d", "h"],
+  [2 * UNITS.y, "d"],
+  [8 * UNITS.y, "y", "d"],
+];
+
+export function formatAge(ms: number): string {
+  const seconds = Math.max(0, ms / 1000);
+  const [, major = "y", minor] = SCALES.find(([bound]) => seconds < bound) ?? [];
+  const rest = minor && Math.floor(seconds % UNITS[major] / UNITS[minor]);
+  return `${Math.floor(seconds / UNITS[major])}${major}${rest ? `${rest}${minor}` : ""}`;
+}
+
+export const NAME: Column<ApiObject> = {
+  name: "Name",
+  description: "Unique within the namespace.",
+  format: "name",
+  cell: ({ metadata }) => metadata.name,
+};
+
+export const AGE: Column<ApiObject> = {
+  name: "Age",
+  description: "The time since creation.",
+  cell: ({ metadata }, nowMs) => formatAge(nowMs - Date.parse(metadata.creationTimestamp)),
+};

@@ -1,0 +1,48 @@
+/** Collects what is wrong with an object, field by field. */
+import { invalid, quote } from "../api/failures.ts";
+import type { StatusCause } from "../api/status.ts";
+
+export class Causes {
+  readonly all: StatusCause[] = [];
+
+  #add(field: string, reason: string, ...parts: (string | undefined)[]): void {
+    this.all.push({ reason, message: parts.filter(Boolean).join(": "), field });
+  }
+
+  required(field: string, why?: string): void {
+    this.#add(field, "FieldValueRequired", "Required value", why);
+  }
+
+  invalid(field: string, value: unknown, why: string): void {
+    this.#add(field, "FieldValueInvalid", "Invalid value", quote(value), why);
+  }
+
+  forbidden(field: string, why: string): void {
+    this.#add(field, "FieldValueForbidden", "Forbidden", why);
+  }
+
+  duplicate(field: string, value: unknown): void {
+    this.#add(field, "FieldValueDuplicate", "Duplicate value", quote(value));
+  }
+
+  tooLong(field: string, maxBytes: number): void {
+    this.#add(field, "FieldValueTooLong", "Too long", `may not be more than ${maxBytes} bytes`);
+  }
+
+  /** Adds a cause unless `value` is absent or one of `supported`. */
+  oneOf(field: string, value: string | undefined, supported: readonly string[]): void {
+    if (value === undefined || supported.includes(value)) return;
+    const choices = `supported values: ${supported.map(quote).join(", ")}`;
+    this.#add(field, "FieldValueNotSupported", "Unsupported value", quote(value), choices);
+  }
+
+  /** Adds a cause if `value` is present and `rule` has an objection to it. */
+  check<T>(field: string, value: T | undefined, rule: (value: T) => string | undefined): void {
+    const why = value === undefined ? undefined : rule(value);
+    if (why) this.invalid(field, value, why);
+  }
+
+  throwIfAny(kind: string, name: string | undefined): void {
+    if (this.all.length) throw invalid(kind, name ?? "", this.all);
+  }
+}

@@ -1,0 +1,44 @@
+/** Replays the scenarios recorded from kube-apiserver against every store. */
+import { assertEquals, assertMatch } from "#assert";
+import { createHandler, memoryStore, ServiceRegistry } from "@kube-ts/service-storage";
+import { openEtcdStore } from "@kube-ts/service-storage/etcd";
+import { openKvStore } from "@kube-ts/service-storage/kv";
+import { openSqliteStore } from "@kube-ts/service-storage/sqlite";
+import { Etcd } from "../e2e/support/control_plane.ts";
+import { run } from "../e2e/support/program.ts";
+
+const FOLDER = `${import.meta.dirname}/../../../shared/conformance`;
+const DUAL = "10.96.0.0/16,fd00:96::/108";
+const FILES = {
+  "dual.protocol": DUAL,
+  "dual.walks": DUAL,
+  "dual.apply": DUAL,
+  "ipv4.walks": "10.96.0.0/16",
+  "ipv6-first.walks": "fd00:96::/108,10.96.0.0/16",
+};
+
+for (const kind of ["memory", "sqlite", "kv", "etcd"] as const) {
+  for (const [file, clusterIPRange] of Object.entries(FILES)) {
+    Deno.test(`conformance: ${file} on ${kind}`, async () => {
+      const dir = await Deno.makeTempDir();
+      await using _dir = { [Symbol.asyncDispose]: () => Deno.remove(dir, { recursive: true }) };
+      await using etcd = kind === "etcd" ? await Etcd.start() : undefined;
+      const store = await {
+        memory: () => memoryStore(),
+        sqlite: () => openSqliteStore(`${dir}/db`),
+        kv: () => openKvStore(`${dir}/db`),
+        etcd: () => openEtcdStore(etcd!.url),
+      }[kind]();
+      await using registry = new ServiceRegistry({ store, clusterIPRange });
+      const handler = createHandler(registry, { logger: console });
+      await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, handler);
+      const { code, stdout, stderr } = await run(Deno.execPath(), [
+        ..."run --no-config --allow-net=127.0.0.1 --allow-read --allow-env".split(" "),
+        `${FOLDER}/replay.ts`,
+        `${FOLDER}/cases/${file}.jsonl.gz`,
+      ], { env: { API_URL: `http://127.0.0.1:${server.addr.port}` } });
+      assertEquals(code, 0, stdout + stderr);
+      assertMatch(stdout, /conformance: [1-9]\d* passed, 0 failed/);
+    });
+  }
+}
