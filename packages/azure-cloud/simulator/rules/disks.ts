@@ -1,4 +1,72 @@
-import type { ResourceRule } from "../state.ts";
+/** Managed disks and snapshots. */
+import type { Disk, Snapshot, VirtualMachine } from "../../arm/compute_resources.ts";
+import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
+import { holdersOf } from "./data_disks.ts";
 
-/** The rules for disks. */
-export const diskRules: ResourceRule[] = [];
+const NAME = /^[a-z\d]([\w.-]{0,78}\w)?$/i;
+const SKU = /^((Standard|UltraSSD|PremiumV2)_LRS|(Premium|StandardSSD)_[LZ]RS|Standard_ZRS)$/i;
+
+function invalid(message: string): ArmFault {
+  return new ArmFault(400, "InvalidParameter", message);
+}
+
+/** What disks and snapshots share: a name, a SKU, a source and a size. */
+function prepareContents(resource: Disk | Snapshot, previous: Disk | Snapshot | undefined, state: ArmState): void {
+  const properties = resource.properties!;
+  const { createOption, sourceResourceId = "" } = properties.creationData ?? {};
+  resource.sku = { name: "Standard_LRS", ...resource.sku };
+  resource.sku.tier = resource.sku.name!.replace(/(SSD|V2)?_.*/, "");
+  if (!NAME.test(resource.name!)) throw invalid(`The name '${resource.name}' is invalid.`);
+  if (!SKU.test(resource.sku.name!)) throw invalid(`The SKU '${resource.sku.name}' is not supported.`);
+  if (!createOption) throw invalid("Required parameter 'creationData.createOption' is missing.");
+  const source = !previous && sameName(createOption, "Copy") ? state.get<Disk>(sourceResourceId) ?? null : undefined;
+  if (source === null) throw new ArmFault(404, "NotFound", `The source '${sourceResourceId}' is not found.`);
+  const least = (previous ?? source)?.properties?.diskSizeGB;
+  const size = properties.diskSizeGB ??= least ?? 0;
+  if (!Number.isInteger(size) || size < (least ?? 1)) {
+    throw new ArmFault(400, "BadRequest", `The size must be a whole number of GiB from ${least ?? 1}, and is ${size}.`);
+  }
+  properties.diskSizeBytes = size * 2 ** 30;
+  properties.uniqueId ??= state.uuid();
+  properties.encryption ??= { type: "EncryptionAtRestWithPlatformKey" };
+}
+
+/** A scale set instance goes by its ARM name here, such as `pool_3`, instead of by its instance ID. */
+function managerId({ id = "", name = "" }: VirtualMachine): string {
+  return id.replace(/[^/]+$/, () => name);
+}
+
+const disks: ResourceRule<Disk> = {
+  type: TYPES.disk,
+  prepare(disk, previous, state) {
+    prepareContents(disk, previous, state);
+    const { diskSizeGB, diskIOPSReadWrite, diskMBpsReadWrite } = disk.properties!;
+    const sku = disk.sku!.name!;
+    if ((diskIOPSReadWrite ?? diskMBpsReadWrite) !== undefined && !/^(UltraSSD|PremiumV2)_/i.test(sku)) {
+      throw invalid(`IOPS and throughput cannot be set on a ${sku} disk.`);
+    }
+    if (disk.zones?.length && /_ZRS$/i.test(sku)) throw invalid("A zone-redundant disk cannot be given a zone.");
+    if (previous && previous.properties?.diskSizeGB !== diskSizeGB && holdersOf(disk.id, state).length > 0) {
+      throw new ArmFault(409, "OperationNotAllowed", `Cannot resize disk ${disk.name} while it is attached.`);
+    }
+    delete disk.managedBy;
+    delete disk.managedByExtended;
+  },
+  deleting({ id, name }, state) {
+    const [holder] = holdersOf(id, state);
+    if (holder) throw new ArmFault(409, "OperationNotAllowed", `Disk ${name} is attached to VM ${holder.id}.`);
+  },
+  view(disk, state) {
+    const managers = holdersOf(disk.id, state).map(managerId);
+    const properties = disk.properties ??= {};
+    properties.diskState = managers.length > 0 ? "Attached" : "Unattached";
+    if (managers[0]) disk.managedBy = managers[0];
+    if (managers[0] && (properties.maxShares ?? 1) > 1) disk.managedByExtended = managers;
+  },
+};
+
+const snapshots: ResourceRule<Snapshot> = { type: TYPES.snapshot, prepare: prepareContents };
+
+/** The rules for disks and snapshots. */
+export const diskRules: ResourceRule[] = [disks, snapshots];

@@ -1,4 +1,75 @@
-import type { ResourceRule } from "../state.ts";
+/** Storage accounts and file shares. Blobs and files themselves are not simulated. */
+import { sameName, TYPES } from "../../arm/resource_id.ts";
+import type { FileShare, StorageAccount } from "../../arm/storage_resources.ts";
+import { ArmFault, type ResourceRule } from "../state.ts";
 
-/** The rules for storage accounts. */
-export const storageAccountRules: ResourceRule[] = [];
+/** A name that never resolves, so that nothing which follows an endpoint can reach Azure. */
+const ENDPOINT_SUFFIX = "storage.invalid";
+
+function servicesOf({ kind, sku }: StorageAccount): string[] {
+  if (sameName(kind, "FileStorage")) return ["file"];
+  return /BlobStorage$/i.test(kind ?? "") || /^Premium/i.test(sku?.name ?? "") ? ["blob"] : ["blob", "file"];
+}
+
+const accounts: ResourceRule<StorageAccount> = {
+  type: TYPES.storageAccount,
+  prepare(account, previous, state) {
+    const { name = "", kind, sku } = account;
+    const properties = account.properties!;
+    if (!/^[a-z\d]{3,24}$/.test(name)) {
+      throw new ArmFault(400, "AccountNameInvalid", `${name} is not 3 to 24 lower-case letters and digits.`);
+    }
+    if (!previous && state.list(TYPES.storageAccount).some((other) => other.name === name)) {
+      throw new ArmFault(409, "StorageAccountAlreadyTaken", `The storage account named ${name} is already taken.`);
+    }
+    if (!kind || !sku?.name) {
+      throw new ArmFault(400, "MissingRequiredAccountProperty", "An account needs a kind and a SKU.");
+    }
+    sku.tier = sku.name.replace(/(V2)?_.*/, "");
+    if (sameName(kind, "FileStorage") && sameName(sku.name, "Standard_LRS")) {
+      throw new ArmFault(400, "InvalidValuesForRequestParameters", `The kind ${kind} cannot have SKU ${sku.name}.`);
+    }
+    const missing = properties.networkAcls?.virtualNetworkRules?.find(({ id = "" }) => !state.get(id));
+    if (missing) throw new ArmFault(400, "NetworkAclsValidationFailure", `Subnet ${missing.id} is not found.`);
+    account.tags ??= {};
+    properties.supportsHttpsTrafficOnly ??= true;
+    properties.networkAcls = { defaultAction: "Allow", virtualNetworkRules: [], ...properties.networkAcls };
+    properties.primaryEndpoints ??= Object.fromEntries(
+      servicesOf(account).map((service) => [service, `https://${name}.${service}.${ENDPOINT_SUFFIX}/`]),
+    );
+  },
+  actions: {
+    listKeys: ({ name }) => ({
+      keys: ["key1", "key2"].map((keyName) => ({
+        keyName,
+        value: btoa(`simulated ${keyName} of ${name}`),
+        permissions: "FULL",
+      })),
+    }),
+  },
+};
+
+const shares: ResourceRule<FileShare> = {
+  type: TYPES.fileShare,
+  prepare(share, _previous, state) {
+    const account = state.get<StorageAccount>(share.id!.replace(/\/fileServices\/.*/i, ""))!;
+    const isPremium = sameName(account.kind, "FileStorage");
+    const properties = share.properties!;
+    const quota = properties.shareQuota ??= 102_400;
+    if (!/^(?!.*--)[a-z\d][a-z\d-]{1,61}[a-z\d]$/.test(share.name!)) {
+      throw new ArmFault(400, "InvalidResourceName", `The share name ${share.name} is invalid.`);
+    }
+    if (!servicesOf(account).includes("file")) {
+      throw new ArmFault(400, "FeatureNotSupportedForAccount", "File is not supported for the account.");
+    }
+    if (!Number.isInteger(quota) || quota < (isPremium ? 100 : 1) || quota > 102_400) {
+      throw new ArmFault(400, "InvalidHeaderValue", `The quota ${quota} is out of range for the account.`);
+    }
+    if (sameName(properties.enabledProtocols, "NFS") && !isPremium) {
+      throw new ArmFault(400, "InvalidHeaderValue", "NFS shares need an account of the kind FileStorage.");
+    }
+  },
+};
+
+/** The rules for storage accounts and file shares. */
+export const storageAccountRules: ResourceRule[] = [accounts, shares];

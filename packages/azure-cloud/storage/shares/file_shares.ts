@@ -1,4 +1,4 @@
-import type { ChildRef } from "../../arm/resource_id.ts";
+import { type ChildRef, sameName } from "../../arm/resource_id.ts";
 import type { CloudContext } from "../../provider/context.ts";
 import { AzureError, hasErrorCode } from "../../runtime/error.ts";
 import { KeyedLock } from "../../runtime/keyed_lock.ts";
@@ -9,6 +9,8 @@ import { wholeGiB } from "../size.ts";
 import type { FileShares, FileShareSpec } from "./types.ts";
 
 const MAX_SHARE_GIB = 102_400;
+/** Azure refuses a smaller share in a premium account. */
+const MIN_PREMIUM_GIB = 100;
 const NAME = /^(?=.{3,63}$)[a-z\d]+(-[a-z\d]+)*$/;
 
 type Context = Pick<CloudContext, "config" | "clients" | "closing">;
@@ -26,11 +28,12 @@ function clusterSubnets({ config, clients }: Context): string[] {
 function accountFor(context: Context, { protocol, account = {} }: FileShareSpec): AccountSpec {
   if (account.name) return account;
   const nfs = protocol === "NFS";
-  const sku = account.sku || (nfs ? "Premium_LRS" : undefined);
+  // With any SKU allowed, a small share could land in a premium account, and be billed as 100 GiB.
+  const sku = account.sku || (nfs || sameName(account.kind, "FileStorage") ? "Premium_LRS" : "Standard_LRS");
   return {
     ...account,
     sku,
-    kind: account.kind || (/^premium/i.test(sku ?? "") ? "FileStorage" : undefined),
+    kind: account.kind || (/^premium/i.test(sku) ? "FileStorage" : undefined),
     httpsOnly: account.httpsOnly ?? !nfs,
     subnetIds: nfs && !account.subnetIds?.length ? clusterSubnets(context) : account.subnetIds,
     prefix: account.prefix ?? "f",
@@ -56,13 +59,12 @@ export function fileShares(context: Context, accounts: Accounts): FileShares {
           `Cannot ${action}: expected 3 to 63 lower-case letters, digits and single hyphens`,
         );
       }
-      const properties = {
-        shareQuota: wholeGiB(action, spec, MAX_SHARE_GIB),
-        ...protocol === "NFS" && { enabledProtocols: protocol },
-      };
+      const sizeGiB = wholeGiB(action, spec, MAX_SHARE_GIB);
       return await withDeadline(action, options, async (signal) => {
-        const { name, resourceGroup, key } = await accounts.choose(accountFor(context, spec), "file", signal);
+        const { name, resourceGroup, key, resource } = await accounts.choose(accountFor(context, spec), "file", signal);
         const ref = refOf({ name, resourceGroup }, spec.name);
+        const shareQuota = /^Premium_/i.test(resource.sku?.name ?? "") ? Math.max(sizeGiB, MIN_PREMIUM_GIB) : sizeGiB;
+        const properties = { shareQuota, ...protocol === "NFS" && { enabledProtocols: protocol } };
         await lock.run(shares.id(ref), async () => {
           // A PUT on a share that exists could lower its quota.
           if (await shares.get(ref, { signal })) return;

@@ -11,7 +11,7 @@ export interface FileShareSpec extends StorageSize {
    * and that by default admits only the cluster's subnet.
    */
   protocol?: "SMB" | "NFS" | undefined;
-  /** The account to hold it. A premium SKU implies the kind `FileStorage`. */
+  /** The account to hold it, by default `Standard_LRS`. A premium one is `FileStorage`, with shares from 100 GiB. */
   account?: AccountSpec | undefined;
 }
 

@@ -1,0 +1,58 @@
+import { assertEquals, assertMatch, assertNotEquals } from "#assert";
+import { TYPES } from "../../arm/resource_id.ts";
+import type { FileShare, StorageAccount } from "../../arm/storage_resources.ts";
+import { failure } from "../../testdata/fixture.ts";
+import { type StorageFixture, storageFixture } from "../testdata/fixture.ts";
+
+function share({ azure }: StorageFixture, account: string, name: string) {
+  return azure.get<FileShare>(azure.id(TYPES.fileShare, account, "default", name))?.properties;
+}
+
+Deno.test("a file share is created once, only grows, and is deleted", async () => {
+  await using f = await storageFixture();
+  const account = await f.fileShares.create({ name: "media", sizeGiB: 5 });
+  assertMatch(account.name, /^f/);
+  assertEquals(await f.fileShares.create({ name: "media", sizeGiB: 1 }), account);
+  assertEquals([share(f, account.name, "media"), f.writes()], [{ shareQuota: 5 }, 2]);
+  const sizes = await Promise.all([9, 7].map((sizeGiB) => f.fileShares.resize(account, "media", { sizeGiB })));
+  assertEquals([sizes, share(f, account.name, "media")], [[9, 9], { shareQuota: 9 }]);
+  await f.fileShares.delete(account, "media");
+  await f.fileShares.delete(account, "media");
+  assertEquals((await failure(f.fileShares.resize(account, "media", { sizeGiB: 10 }))).reason, "NotFound");
+});
+
+Deno.test("an NFS share gets a fenced premium account, which other shares stay out of", async () => {
+  await using f = await storageFixture();
+  const { name } = await f.fileShares.create({ name: "exports", sizeGiB: 5, protocol: "NFS" });
+  const { kind, properties } = f.azure.get<StorageAccount>(f.azure.id(TYPES.storageAccount, name))!;
+  assertEquals([kind, properties?.supportsHttpsTrafficOnly], ["FileStorage", false]);
+  assertEquals(properties?.networkAcls, {
+    defaultAction: "Deny",
+    virtualNetworkRules: [{ id: f.azure.addNetwork(), action: "Allow" }],
+  });
+  assertEquals(share(f, name, "exports"), { shareQuota: 100, enabledProtocols: "NFS" });
+  for (const account of [{}, { sku: "Premium_LRS" }]) {
+    assertNotEquals((await f.fileShares.create({ name: "media", sizeGiB: 5, account })).name, name);
+  }
+});
+
+Deno.test("a share goes in the account named, and never in one without the file service", async () => {
+  await using f = await storageFixture();
+  const add = (name: string, kind: string) =>
+    f.azure.put(f.azure.id(TYPES.storageAccount, name), { kind, sku: { name: "Standard_LRS" } });
+  add("blobsonly", "BlobStorage");
+  add("general", "StorageV2");
+  add("named", "StorageV2");
+  assertEquals((await f.fileShares.create({ name: "media", sizeGiB: 1 })).name, "general");
+  assertEquals((await f.fileShares.create({ name: "media", sizeGiB: 1, account: { name: "named" } })).name, "named");
+  f.azure.inject({ match: { kind: "write" }, status: 409, code: "ShareAlreadyExists" });
+  assertEquals((await f.fileShares.create({ name: "raced", sizeGiB: 1 })).name, "general");
+});
+
+Deno.test("a bad share name is refused before an account is made for it", async () => {
+  await using f = await storageFixture();
+  for (const name of ["ab", "Media", "a--b", "a/b", "a".repeat(64)]) {
+    assertEquals((await failure(f.fileShares.create({ name, sizeGiB: 1 }))).reason, "Invalid");
+  }
+  assertEquals(f.azure.calls, []);
+});
