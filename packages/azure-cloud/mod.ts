@@ -54,4 +54,5 @@ export {
 } from "./runtime/error.ts";
 export type { Env } from "./runtime/host.ts";
 export type { CallOptions, Logger } from "./runtime/waiting.ts";
+export * from "./storage/mod.ts";
 export type { Clock } from "@kube-ts/azure-imds";

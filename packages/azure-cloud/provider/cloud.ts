@@ -10,6 +10,7 @@ import { NodeCache } from "../nodes/node_cache.ts";
 import type { Routes } from "../routes/routes.ts";
 import { AzureError, messageOf } from "../runtime/error.ts";
 import { withDeadline } from "../runtime/waiting.ts";
+import type { CloudStorage } from "../storage/types.ts";
 import { type CloudContext, createContext } from "./context.ts";
 import type { EventRecorder } from "./events.ts";
 import type { CloudOptions, InitializeOptions } from "./options.ts";
@@ -54,6 +55,8 @@ export interface Cloud extends AsyncDisposable {
   readonly routes: Routes;
   /** The load balancers of Services. */
   readonly loadBalancers: LoadBalancers;
+  /** Disks, storage accounts, file shares and volume labels. */
+  readonly storage: CloudStorage;
   /** Whether the provider implements the interface: all but `Clusters`. */
   supports(name: CloudInterface): boolean;
   /**
@@ -147,6 +150,10 @@ export class AzureCloud implements Cloud {
 
   get routes(): Routes {
     return this.#parts.routes;
+  }
+
+  get storage(): CloudStorage {
+    return this.#parts.storage;
   }
 
   get loadBalancers(): LoadBalancers {

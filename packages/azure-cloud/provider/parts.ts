@@ -3,6 +3,8 @@ import { createZones, type Zones } from "../instances/zones.ts";
 import type { LoadBalancers } from "../load_balancer/api.ts";
 import { AzureLoadBalancers } from "../load_balancer/load_balancers.ts";
 import { AzureRoutes, type Routes } from "../routes/routes.ts";
+import { createStorage } from "../storage/storage.ts";
+import type { CloudStorage } from "../storage/types.ts";
 import type { CloudContext } from "./context.ts";
 
 /** The parts of a provider with one configuration. None of them knows another. */
@@ -12,6 +14,7 @@ export interface Parts {
   zones: Zones;
   routes: Routes;
   loadBalancers: LoadBalancers;
+  storage: CloudStorage;
 }
 
 /** Builds the parts. They end their work when `context.closing` fires. */
@@ -22,5 +25,6 @@ export function createParts(context: CloudContext): Parts {
     zones: createZones(context),
     routes: new AzureRoutes(context),
     loadBalancers: new AzureLoadBalancers(context),
+    storage: createStorage(context),
   };
 }

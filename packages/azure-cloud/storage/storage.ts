@@ -7,8 +7,6 @@ import { managedDisks } from "./managed/managed_disks.ts";
 import { fileShares } from "./shares/file_shares.ts";
 import type { CloudStorage } from "./types.ts";
 
-export type { CloudStorage };
-
 /** Puts the storage parts together. It does no I/O. */
 export function createStorage(context: CloudContext): CloudStorage {
   const accounts = new Accounts(context);
