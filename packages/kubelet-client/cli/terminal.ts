@@ -12,7 +12,7 @@ export interface Terminal {
   stdout: Output;
   stderr: Output;
   /** Starts reading. `raw` passes keys on as they are typed; `stop` restores the terminal. */
-  stdin(raw: boolean): { chunks: AsyncIterable<Uint8Array>; isTerminal: boolean; stop(): void };
+  stdin(raw: boolean): { chunks: AsyncIterable<Uint8Array>; stop(): void };
   /** Reports the size now and whenever it changes, until the returned function is called. */
   watchSize(listener: (size: TerminalSize) => void): () => void;
   /** Aborts when there is no point in going on, such as when the reader of stdout has gone. */
@@ -44,7 +44,7 @@ export function processTerminal(): Terminal {
         if (raw && isTerminal) stdin.setRawMode(false);
         stdin.destroy();
       };
-      return { chunks: stdin, isTerminal, stop };
+      return { chunks: stdin, stop };
     },
     watchSize(listener) {
       const { stdout } = process;

@@ -1,5 +1,6 @@
 /** HTTP/2, for those who offer `h2`. It is loaded only when a server has agreed to it. */
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, type IncomingHttpHeaders } from "node:http2";
+import { setImmediate } from "node:timers";
 import { streamOf } from "./bytes.ts";
 import { hasBody } from "./http1_reply.ts";
 import { type Outgoing, upload } from "./request.ts";
@@ -30,6 +31,9 @@ export class Http2Session {
       retire();
       link.source.destroy();
     });
+    // Deno's session does not notice by itself that the connection beneath has ended.
+    const cut = () => setImmediate(() => this.#session.destroy(new Error("the server closed the connection")));
+    link.source.once("end", cut).once("close", cut);
     hold(link, false);
   }
 

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertLessOrEqual, assertRejects, assertStringIncludes } from "#assert";
 import * as fc from "fast-check";
-import { createTransport, type TlsOptions } from "../mod.ts";
+import { createTransport, httpConnectDialer, type TlsOptions } from "../mod.ts";
 import {
   answering,
   CLOSED_PORT,
@@ -12,6 +12,7 @@ import {
   rawServer,
   reply,
   serve,
+  tunnelling,
   until,
 } from "../testdata/servers.ts";
 
@@ -80,6 +81,20 @@ for (const [stack, certificate, tls] of stacks) {
     await failsWith("Closed", () => open.text());
     await failsWith("Closed", () => transport.fetch(server.url));
     await until(() => cancelled === 3);
+  });
+
+  Deno.test(`${stack}: a connection that is cut fails its reply, and the next call makes another`, async () => {
+    const unfinished = () => new ReadableStream({ start: (out) => out.enqueue(encode("x")) });
+    await using server = serve(() => new Response(unfinished()), certificate);
+    using proxy = rawServer(tunnelling);
+    await using transport = createTransport({ tls, dial: httpConnectDialer({ url: proxy.url }) });
+    for (const readerWaits of [true, false, true]) {
+      const reader = (await transport.fetch(server.url)).body!.getReader();
+      await reader.read();
+      await Promise.all([...proxy.open].map((conn) => conn.closeWrite().catch(() => {})));
+      if (!readerWaits) await pause(30);
+      await failsWith("ConnectionLost", () => reader.read());
+    }
   });
 
   Deno.test(`${stack}: a reader that stops holds the server back`, async () => {

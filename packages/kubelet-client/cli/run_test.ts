@@ -1,0 +1,168 @@
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "#assert";
+import { ApiServerSimulator, KubeletSimulator } from "../testing.ts";
+import { CLOSED_PORT, decode, encode, keyPair, pkiPath, textOf, until, WEB } from "../testdata/servers.ts";
+import { run } from "./run.ts";
+
+/** Starts a command line on a pretended terminal. */
+function start(line: string, { input = "", isTerminal = false } = {}) {
+  const stop = new AbortController(), printed = { stdout: "", stderr: "" };
+  const output = (name: keyof typeof printed) => ({
+    isTerminal,
+    write: (data: string | Uint8Array) =>
+      Promise.resolve(void (printed[name] += typeof data === "string" ? data : decode(data))),
+  });
+  const done = run(line.split(" ").filter(Boolean), {
+    stdout: output("stdout"),
+    stderr: output("stderr"),
+    stdin: () => ({ chunks: ReadableStream.from([encode(input)]), stop() {} }),
+    watchSize: () => () => {},
+    signal: stop.signal,
+  }).then((code) => ({ code, ...printed }));
+  return { done, printed, [Symbol.asyncDispose]: async () => void await (stop.abort(), done) };
+}
+
+async function cluster(extraNodes = 0) {
+  const node1 = new KubeletSimulator({
+    pods: [{ name: "web", containers: ["main", "side"], memoryBytes: 2n ** 64n - 2n ** 30n - 1n }, {
+      name: "\x1b[2Jodd",
+      namespace: "x",
+    }],
+    async exec({ command, stdin, stdout, stderr }) {
+      await stdout(await textOf(stdin));
+      await stderr("oops");
+      return Number(command[1]);
+    },
+    portForward: () => new TransformStream(),
+  });
+  const node2 = new KubeletSimulator({ nodeName: "node2", pods: [{ name: "busy", cpuNanoCores: 1_900_000_000n }] });
+  const more = Array.from({ length: extraNodes }, (_, i) => new KubeletSimulator({ nodeName: `more${i}` }));
+  const api = new ApiServerSimulator({ kubelets: [node1, node2, ...more] });
+  const server = await api.listen(), kubeconfig = await Deno.makeTempFile();
+  const clusters = [{ name: "c", cluster: { server: server.url } }],
+    contexts = [{ name: "c", context: { cluster: "c" } }];
+  await Deno.writeTextFile(kubeconfig, JSON.stringify({ "current-context": "c", clusters, contexts }));
+  return {
+    api,
+    node1,
+    start: (line: string, options = {}) => start(`--kubeconfig ${kubeconfig} ${line}`, options),
+    [Symbol.asyncDispose]: () => server.close().then(() => Deno.remove(kubeconfig)),
+  };
+}
+
+Deno.test("tables", async () => {
+  await using lab = await cluster();
+  const table = async (line: string) => {
+    const { code, stdout, stderr } = await lab.start(line).done;
+    assertEquals([code, stderr, stdout.includes("\x1b")], [0, "", false]);
+    return stdout.replace(/ +/g, " ").split("\n").slice(1, -1);
+  };
+  assertEquals(await table("health --all-nodes"), ["node1 healthy 3/3 -", "node2 healthy 3/3 -"]);
+  assertMatch((await table("pods --node node1 -n x")).join("\n"), /^node1 x \[2Jodd 1\/1 Running 0 \d+s 127.0.0.1$/);
+  assertEquals(await table("stats --node node2"), [
+    "node2 - (whole node) 2000m 272Mi - - -",
+    "node2 default busy 1900m 16Mi - - -",
+  ]);
+  assertEquals((await table("top --all-nodes"))[0], "node2 2000m 50% 272Mi 3% 1");
+  assertEquals((await table("top pods --all-nodes --sort-by memory"))[0], "default web 10m 16Ei node1");
+  assertEquals(
+    await table("metrics slis --node node1 --match health").then((rows) => rows[0]),
+    'node1 kubernetes_healthcheck 1 name="ping"',
+  );
+  assertEquals(await table("config --node node1"), ["node1 maxPods 110", "node1 port 10250"]);
+});
+
+Deno.test("JSON has an entry for each node, exact counters, and a failure sets the exit code", async () => {
+  await using lab = await cluster();
+  lab.api.unreachableNodes = ["node2"];
+  const { code, stdout, stderr } = await lab.start("stats --all-nodes -o json").done;
+  const [first, second] = JSON.parse(stdout);
+  assertEquals([code, first.ok, second.node, second.error.reason], [1, true, "node2", "ServerError"]);
+  assertStringIncludes(stdout, `"workingSetBytes": ${2n ** 64n - 2n ** 30n - 1n}`);
+  assertStringIncludes(stderr, 'on node "node2"');
+  lab.node1.checks.log = false;
+  const sick = await lab.start("health --node node1").done;
+  assertEquals([sick.code, /unhealthy +2\/3 +log/.test(sick.stdout)], [1, true]);
+});
+
+Deno.test("top --watch repeats, and shows progress on a terminal for many nodes", async () => {
+  await using lab = await cluster(12);
+  await using watching = lab.start("top --all-nodes --watch --interval 1ms", { isTerminal: true });
+  await until(() => watching.printed.stdout.split("\x1b[2J").length > 2);
+  assertStringIncludes(watching.printed.stderr, "14/14 nodes");
+});
+
+Deno.test("logs finds the pod and its first container, and follows", async () => {
+  await using lab = await cluster();
+  lab.node1.appendLog(WEB, "one", "two words");
+  const { stdout, stderr } = await lab.start("logs default/web --all-nodes --tail 1").done;
+  assertEquals([stdout, stderr], ["two words\n", "Using the container main of main, side; choose with -c\n"]);
+  await using following = lab.start("logs default/web -c main -f -o json --node node1");
+  await until(() => following.printed.stdout.includes('"line":"two words"}\n'));
+  lab.node1.appendLog(WEB, "three");
+  await until(() => following.printed.stdout.includes("three"));
+  const missing = await lab.start("logs default/web --node node2").done;
+  assertEquals([missing.code, missing.stderr], [1, 'error: Cannot find the pod default/web on the node "node2"\n']);
+});
+
+Deno.test("exec passes on input, output and the exit code", async () => {
+  await using lab = await cluster();
+  const exec = (code: number) =>
+    lab.start(`exec default/web -c main -i --node node1 -- --help ${code}`, { input: "in" }).done;
+  assertEquals(await exec(7), { code: 7, stdout: "in", stderr: "oops" });
+  assertEquals([(await exec(0)).code, (await exec(256)).code], [0, 1]);
+});
+
+Deno.test("port-forward listens, and answers a client that has finished sending", async () => {
+  await using lab = await cluster();
+  await using forwarding = lab.start("port-forward default/web :80 --all-nodes -o json");
+  await until(() => forwarding.printed.stdout !== "");
+  const { localPort } = JSON.parse(forwarding.printed.stdout);
+  using conn = await Deno.connect({ hostname: "127.0.0.1", port: localPort });
+  await conn.write(encode("ping"));
+  await conn.closeWrite();
+  assertEquals(decode((await conn.readable.getReader().read()).value), "ping");
+  const taken = await lab.start(`port-forward default/web ${localPort}:80 --node node1`).done;
+  assertEquals([taken.code, taken.stderr.includes(`Cannot listen on port ${localPort}`)], [1, true]);
+});
+
+Deno.test("wrong usage exits with 2 and names the mistake", async () => {
+  const url = `--url http://127.0.0.1:${CLOSED_PORT}`;
+  const cases = {
+    "": "Usage:",
+    "dance": "the command must be one of",
+    "pods": "give one target",
+    "pods --all-nodes --node a": "give one target",
+    "pods --nod a": "--nod",
+    "pods --node a --ca x": "--ca needs --direct",
+    "pods --url 127.0.0.1:10250": "https://",
+    [`pods ${url} extra`]: 'does not take "extra"',
+    [`pods ${url} --tail 1`]: "does not apply to pods",
+    [`pods ${url} -o yaml`]: "table, json",
+    [`pods ${url} --timeout 5`]: "500ms",
+    [`logs web ${url}`]: "default/web",
+    [`logs a/b --tail x ${url}`]: "whole number",
+    [`exec a/b ${url}`]: "after --",
+    [`port-forward a/b 99999 ${url}`]: "65535",
+    [`metrics nope ${url}`]: "cadvisor",
+  };
+  for (const [line, mistake] of Object.entries(cases)) {
+    const { code, stdout, stderr } = await start(line).done;
+    assert(code === 2 && stdout === "" && stderr.includes(mistake), `${line}: ${code} ${stderr}`);
+  }
+  assertEquals((await start("--help").done).code, 0);
+});
+
+Deno.test("as a process, --url needs only the network and its files, and ends by itself", async () => {
+  await using server = await new KubeletSimulator().listen({ tls: keyPair("named") });
+  const script = `import { main } from "${new URL(
+    "../cli.ts",
+    import.meta.url,
+  )}"; Deno.exitCode = await main(Deno.args);`;
+  const permissions = ["--no-prompt", "--allow-net=127.0.0.1", `--allow-read=${pkiPath("")}`];
+  const target = ["--url", server.url, "--ca", pkiPath("ca.crt"), "--server-name", "node1"];
+  const args = ["run", "--quiet", ...permissions, "-", "health", ...target];
+  const child = new Deno.Command(Deno.execPath(), { args, stdin: "piped", stdout: "piped", stderr: "piped" }).spawn();
+  await new Blob([script]).stream().pipeTo(child.stdin);
+  const { code, stdout, stderr } = await child.output();
+  assertEquals([code, decode(stderr), decode(stdout).includes(" healthy ")], [0, "", true]);
+});
