@@ -74,7 +74,7 @@ export function spawnDeno(args: string[], endpoint?: string, env: Record<string,
   const permissions = endpoint ? [`--allow-net=${new URL(endpoint).host}`] : [];
   return new Deno.Command(Deno.execPath(), {
     args: ["run", "--quiet", "--no-prompt", "--no-config", ...permissions, ...args],
-    env: { NO_COLOR: "1", ...env },
+    env: { NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1", ...env },
     stdout: "piped",
     stderr: "piped",
   }).spawn();

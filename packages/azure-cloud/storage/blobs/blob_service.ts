@@ -58,6 +58,8 @@ export class BlobService {
     { endpoint, name, key }: { endpoint: string; name: string; key: string },
     { fetch, action, signal }: { fetch: typeof globalThis.fetch; action: string; signal: AbortSignal },
   ): Promise<BlobService> {
+    // The SDK asks this in a promise that nobody awaits, where a missing --allow-sys would end the process.
+    (await import("node:os")).release();
     const { BlobServiceClient, StorageSharedKeyCredential } = await import("@azure/storage-blob");
     const client = new BlobServiceClient(endpoint, new StorageSharedKeyCredential(name, key), {
       httpClient: httpClientOver(fetch, action, signal),
