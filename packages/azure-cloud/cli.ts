@@ -13,6 +13,10 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<{ run(args: 
     summary: "Check a cloud config and print the effective one",
     load: () => import("./commands/config.ts"),
   }],
+  ["plan", {
+    summary: "Show what reconciling LoadBalancer Services would change in Azure",
+    load: () => import("./commands/plan.ts"),
+  }],
 ]);
 
 const HELP = `Usage: azure COMMAND [--help]

@@ -1,5 +1,6 @@
 import { isObject } from "../config/document.ts";
 import { AzureError, messageOf } from "../runtime/error.ts";
+import { invalidSetting } from "../runtime/host.ts";
 import type { Reply } from "../runtime/http.ts";
 import { type CallOptions, type Logger, withDeadline } from "../runtime/waiting.ts";
 import type { Gate } from "./gate.ts";
@@ -120,6 +121,7 @@ export class Channel {
     if (!transport.authorizer) {
       throw new AzureError("NoCredentials", `Cannot ${action}: the cloud config has no Azure credentials`);
     }
+    if (!segments[1]) throw invalidSetting("subscriptionId", "is not set, and calls to Azure need it");
     const query = new URLSearchParams({ "api-version": apiVersion, ...operation.query });
     const url = `${transport.endpoint}${segments.map((segment) => encode(action, segment)).join("/")}?${query}`;
     const startedAt = transport.clock.now();
@@ -159,7 +161,7 @@ export class Channel {
 /** An empty or dotted name would address the parent, whatever its encoding. */
 function encode(action: string, segment: string): string {
   if (typeof segment === "string" && !/^\.{0,2}$/.test(segment)) return encodeURIComponent(segment);
-  throw new TypeError(`Cannot ${action}: a subscription, resource group or name is empty or only dots`);
+  throw new TypeError(`Cannot ${action}: the resource group or a name is empty or only dots`);
 }
 
 function objectOf<T>({ action }: ArmRequest, { json, status }: Reply): T {

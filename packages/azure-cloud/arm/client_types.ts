@@ -1,5 +1,12 @@
 import type { CallOptions } from "../runtime/waiting.ts";
-import type { Disk, ScaleSet, Snapshot, VirtualMachine, VirtualMachineSize } from "./compute_resources.ts";
+import type {
+  Disk,
+  InstanceView,
+  ScaleSet,
+  Snapshot,
+  VirtualMachine,
+  VirtualMachineSize,
+} from "./compute_resources.ts";
 import type {
   BackendAddressPool,
   LoadBalancer,
@@ -47,6 +54,12 @@ export interface AddressClient<T> extends ResourceClient<T> {
   listAll(options?: CallOptions): Promise<T[]>;
 }
 
+/** A client for virtual machines or scale set instances. `get` includes the instance view. */
+export interface MachineClient<Scope extends GroupRef = GroupRef> extends ResourceClient<VirtualMachine, Scope> {
+  /** The machine's running state alone, or `undefined` if there is no such machine. */
+  getInstanceView(ref: Scope & { name: string }, options?: CallOptions): Promise<InstanceView | undefined>;
+}
+
 /** The client for scale sets. */
 export interface ScaleSetClient extends ResourceClient<ScaleSet> {
   /** Deletes instances. */
@@ -58,7 +71,7 @@ export interface ScaleSetClient extends ResourceClient<ScaleSet> {
 }
 
 /** The client for scale set instances. With backoff on it also retries a 404, which replication lag can cause. */
-export interface ScaleSetVmClient extends ResourceClient<VirtualMachine, ParentRef> {
+export interface ScaleSetVmClient extends MachineClient<ParentRef> {
   /** The instance with its instance view. `retryNotFound: false` takes the first 404 as the answer. */
   get(
     ref: ChildRef,
@@ -104,8 +117,8 @@ export interface ArmClients {
   publicIps: AddressClient<PublicIpAddress>;
   /** Network security groups. */
   securityGroups: ResourceClient<SecurityGroup>;
-  /** Virtual machines. `get` includes the instance view. */
-  virtualMachines: ResourceClient<VirtualMachine>;
+  /** Virtual machines. */
+  virtualMachines: MachineClient;
   /** Storage accounts. */
   storageAccounts: StorageAccountClient;
   /** Managed disks. */

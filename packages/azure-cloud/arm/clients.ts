@@ -8,7 +8,14 @@ import type { ArmClients } from "./client_types.ts";
 import { Gate } from "./gate.ts";
 import { BasicClient } from "./resource_client.ts";
 import { TYPES } from "./resource_id.ts";
-import { Addresses, retriesForInstances, ScaleSets, ScaleSetVms, StorageAccounts } from "./special_clients.ts";
+import {
+  Addresses,
+  retriesForInstances,
+  ScaleSets,
+  ScaleSetVms,
+  StorageAccounts,
+  VirtualMachines,
+} from "./special_clients.ts";
 import type { Authorizer, Transport } from "./transport.ts";
 
 export type { ArmClients };
@@ -91,7 +98,7 @@ export function createClients(parts: ClientParts): ArmClients {
         channel: channel("vmss_interfaces", "machine", "scaleSetNetwork", interfaceGates),
       },
     ),
-    virtualMachines: new BasicClient(
+    virtualMachines: new VirtualMachines(
       channel("vm", "machine", "compute", gates("virtualMachineRateLimit")),
       { type: TYPES.virtualMachine, getQuery: instanceView },
     ),

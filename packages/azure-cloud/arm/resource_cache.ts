@@ -17,11 +17,7 @@ export class ResourceCache<T> {
 
   constructor(client: ResourceClient<T>, ttlInSeconds: number, clock: Clock) {
     this.#client = client;
-    const load = (id: string, signal: AbortSignal) => {
-      const ref = parseResourceId(id);
-      if (!ref) throw new TypeError(`Cannot get ${JSON.stringify(id)}: a subscription, group or name is missing`);
-      return client.get(ref, { signal });
-    };
+    const load = (id: string, signal: AbortSignal) => client.get(parseResourceId(id)!, { signal });
     this.#cache = new TimedCache(load, { ttlMs: ttlInSeconds * 1000, clock });
   }
 
@@ -32,11 +28,10 @@ export class ResourceCache<T> {
 
   /** The cached resource itself. */
   async getFrozen(ref: ResourceRef, options?: ReadOptions): Promise<T | undefined> {
-    // A name with a slash would be read back from the ID as another resource.
-    if (`${ref.resourceGroup}${ref.name}`.includes("/") || !this.#client.subscriptionId) {
-      return await this.#client.get(ref, options);
-    }
-    return await this.#cache.get(this.#client.id(ref).toLowerCase(), options);
+    const id = this.#client.id(ref).toLowerCase();
+    // A reference with an empty part or a slash cannot be read back from its ID. The client deals with it.
+    if (parseResourceId(id)?.names.length !== 1) return await this.#client.get(ref, options);
+    return await this.#cache.get(id, options);
   }
 
   /** Drops the entry. */

@@ -2,12 +2,18 @@
 import { AzureError, isNotFound, messageOf } from "../runtime/error.ts";
 import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
 import type { Channel } from "./channel.ts";
-import type { AddressClient, ScaleSetClient, ScaleSetVmClient, StorageAccountClient } from "./client_types.ts";
-import type { ScaleSet, VirtualMachine } from "./compute_resources.ts";
+import type {
+  AddressClient,
+  MachineClient,
+  ScaleSetClient,
+  ScaleSetVmClient,
+  StorageAccountClient,
+} from "./client_types.ts";
+import type { InstanceView, ScaleSet, VirtualMachine } from "./compute_resources.ts";
 import { isInactiveInstance, isTransient } from "./failure.ts";
 import type { Resource } from "./resource.ts";
 import { BasicClient, type ResourceKind, unlessMissing } from "./resource_client.ts";
-import { type ChildRef, type ParentRef, parseResourceId, type ResourceRef } from "./resource_id.ts";
+import { type ChildRef, type GroupRef, type ParentRef, parseResourceId, type ResourceRef } from "./resource_id.ts";
 import type { StorageAccount, StorageAccountKey } from "./storage_resources.ts";
 
 /** Network interfaces and public IPs. Those of scale set instances have another type, API version and tenant. */
@@ -63,13 +69,24 @@ export class ScaleSets extends BasicClient<ScaleSet> implements ScaleSetClient {
   }
 }
 
+/** Virtual machines. */
+export class VirtualMachines<Scope extends GroupRef = GroupRef> extends BasicClient<VirtualMachine, Scope>
+  implements MachineClient<Scope> {
+  getInstanceView(ref: Scope & { name: string }, options?: CallOptions): Promise<InstanceView | undefined> {
+    const operation = this.operation("get instance view", ref, options);
+    return this.channel.read<InstanceView>({ ...operation, segments: [...operation.segments, "instanceView"] }).catch(
+      unlessMissing,
+    );
+  }
+}
+
 /** An instance may be unknown to ARM for a moment after it appears; one that is "not active" is gone for good. */
 export function retriesForInstances(error: unknown): boolean {
   return (isTransient(error) || isNotFound(error)) && !isInactiveInstance(error);
 }
 
 /** Scale set instances. */
-export class ScaleSetVms extends BasicClient<VirtualMachine, ParentRef> implements ScaleSetVmClient {
+export class ScaleSetVms extends VirtualMachines<ParentRef> implements ScaleSetVmClient {
   override get(...[ref, options]: Parameters<ScaleSetVmClient["get"]>): Promise<VirtualMachine | undefined> {
     const retries = options?.retryNotFound === false ? isTransient : undefined;
     return this.channel.read<VirtualMachine>({

@@ -5,6 +5,7 @@ import { unlessMissing } from "../arm/resource_client.ts";
 import type { Node } from "../nodes/node.ts";
 import type { Cloud } from "../provider/cloud.ts";
 import type { EventRecorder } from "../provider/events.ts";
+import { AzureError, hasReason, messageOf } from "../runtime/error.ts";
 import { type CallOptions, type Logger, withDeadline } from "../runtime/waiting.ts";
 import { type KubeApi, kubeApi } from "./api.ts";
 import { KubeEventRecorder } from "./event_recorder.ts";
@@ -66,8 +67,14 @@ export async function connect(
 ): Promise<ClusterConnection> {
   const { watchNodes = true, logger, clock = systemClock, signal, timeoutMs = 300_000 } = options;
   const events = new KubeEventRecorder(api, { logger, clock });
+  let lastFailure = "";
   const informer = new Informer<Node>(api, "/api/v1/nodes", {
-    logger,
+    logger: {
+      warn(message, fields) {
+        lastFailure = String(fields?.error);
+        logger?.warn(message, fields);
+      },
+    },
     clock,
     onChange: (previous, current) => current ? cloud.nodes.set(current) : cloud.nodes.delete(keyOf(previous!)),
   });
@@ -86,7 +93,9 @@ export async function connect(
     });
   } catch (error) {
     await close();
-    throw error;
+    if (!hasReason(error, "Timeout")) throw error;
+    const why = cloud.isConfigured ? lastFailure : "secret kube-system/azure-cloud-provider gave no usable config";
+    throw new AzureError("Timeout", `${messageOf(error)}${why && `: ${why}`}`, { cause: error });
   }
   return { events, close, [Symbol.asyncDispose]: close };
 }

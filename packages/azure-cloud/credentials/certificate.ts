@@ -36,7 +36,7 @@ function openPkcs12(
     invalidSetting("aadClientCertPath", `names a file that ${why}`, cause);
   let store: forge.pkcs12.Pkcs12Pfx;
   try {
-    store = forge.pkcs12.pkcs12FromAsn1(forge.asn1.fromDer(Buffer.from(file).toString("binary")), password);
+    store = decrypt(forge.asn1.fromDer(Buffer.from(file).toString("binary")), password);
   } catch (cause) {
     if (Buffer.from(file).includes("-----BEGIN")) throw invalid("is PEM: convert it with openssl pkcs12 -export");
     throw invalid("is not PKCS#12, or that aadClientCertPassword does not open", cause);
@@ -50,4 +50,18 @@ function openPkcs12(
   );
   if (!certificate?.cert) throw invalid("holds no certificate for its key");
   return { key, certificate: certificate.cert };
+}
+
+/**
+ * The file's MAC takes the password as UTF-16 and its AES parts as UTF-8, while forge passes one string to both.
+ * That matters beyond ASCII, where the parts are then opened without the MAC.
+ */
+function decrypt(pfx: forge.asn1.Asn1, password: string): forge.pkcs12.Pkcs12Pfx {
+  try {
+    return forge.pkcs12.pkcs12FromAsn1(pfx, password);
+  } catch (error) {
+    const utf8 = forge.util.encodeUtf8(password);
+    if (utf8 === password) throw error;
+    return forge.pkcs12.pkcs12FromAsn1({ ...pfx, value: pfx.value.slice(0, 2) }, utf8);
+  }
 }

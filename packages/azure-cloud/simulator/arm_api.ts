@@ -139,7 +139,8 @@ export class ArmApi {
     if (!resource) return new Response(null, { status: 204 });
     checkConditions(request.headers, resource);
     if (takesEffect(fault)) this.#resources.remove(id);
-    const { status, poll } = slowed(remove, fault);
+    // Azure drops an interface at once (200) only if no machine has ever used it.
+    const { status, poll } = slowed(resource.properties?.macAddress ? { ...remove, status: 202 } : remove, fault);
     return new Response(null, { status, headers: poll ? this.#operations.start(url, poll, fault) : {} });
   }
 

@@ -40,7 +40,13 @@ const virtualMachines: ResourceRule<VirtualMachine> = {
     throw new ArmFault(400, "InvalidResourceReference", `A network interface of ${vm.id} was not found.`);
   },
   stored(vm, _previous, state) {
-    for (const nic of interfacesOf(vm, state)) nic!.properties!.virtualMachine = { id: vm.id! };
+    for (const nic of interfacesOf(vm, state)) {
+      nic!.properties!.virtualMachine = { id: vm.id! };
+      nic!.properties!.macAddress ??= `000D3A${state.next("MAC").toString(16).padStart(6, "0")}`.toUpperCase().replace(
+        /..\B/g,
+        "$&-",
+      );
+    }
   },
   deleted(vm, state) {
     for (const nic of interfacesOf(vm, state)) delete nic?.properties?.virtualMachine;

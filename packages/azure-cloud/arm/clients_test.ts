@@ -1,0 +1,199 @@
+import { assertEquals, assertRejects } from "#assert";
+import type { ConfigInput, RateLimitKey } from "../config/config.ts";
+import { AzureError, isThrottled } from "../runtime/error.ts";
+import { failure, fixture } from "../testdata/fixture.ts";
+import type { ArmClients } from "./client_types.ts";
+import { TYPES } from "./resource_id.ts";
+
+type Name = keyof ArmClients;
+const REF = { resourceGroup: "example-rg", parent: "p", name: "1" };
+
+/** Each client's rate limit key, and whose resources it handles. */
+const CLIENTS: Record<Name, [RateLimitKey | undefined, "network" | "machine" | "cluster"]> = {
+  routes: ["routeRateLimit", "network"],
+  subnets: ["subnetsRateLimit", "network"],
+  routeTables: ["routeTableRateLimit", "network"],
+  loadBalancers: ["loadBalancerRateLimit", "network"],
+  backendPools: ["loadBalancerRateLimit", "network"],
+  publicIps: ["publicIPAddressRateLimit", "network"],
+  securityGroups: ["securityGroupRateLimit", "network"],
+  interfaces: ["interfaceRateLimit", "machine"],
+  virtualMachines: ["virtualMachineRateLimit", "machine"],
+  scaleSets: ["virtualMachineScaleSetRateLimit", "machine"],
+  scaleSetVms: ["virtualMachineScaleSetRateLimit", "machine"],
+  storageAccounts: ["storageAccountRateLimit", "cluster"],
+  disks: ["diskRateLimit", "cluster"],
+  snapshots: ["snapshotRateLimit", "cluster"],
+  fileShares: [undefined, "cluster"],
+  vmSizes: ["virtualMachineSizesRateLimit", "cluster"],
+};
+const NAMES = Object.keys(CLIENTS) as Name[];
+
+const read = (clients: ArmClients, name: Name) =>
+  name === "vmSizes" ? clients.vmSizes.list("eastus") : clients[name].get(REF);
+
+Deno.test("clients: each uses its own tenant, subscription and auxiliary token", async () => {
+  await using f = await fixture();
+  const { tenantId: home, subscriptionId: own } = f.azure;
+  f.azure.addResourceGroup("example-rg", { subscriptionId: "net-sub", tenantId: "net-tenant" });
+  f.azure.addResourceGroup("example-rg", { subscriptionId: "sister-sub" });
+  const plain = [own, home, ""];
+  const modes: [ConfigInput, Record<string, string[]>][] = [
+    [{}, {}],
+    [{ networkResourceSubscriptionID: "sister-sub" }, { network: ["sister-sub", home, ""] }],
+    [{ networkResourceTenantID: "net-tenant" }, {}],
+    [
+      { networkResourceTenantID: "net-tenant", networkResourceSubscriptionID: "net-sub" },
+      { network: ["net-sub", "net-tenant", ""], machine: [own, home, "net-tenant"] },
+    ],
+  ];
+  for (const [config, expected] of modes) {
+    const { cloud } = await f.another({ config });
+    for (const name of NAMES) {
+      await read(cloud.clients, name);
+      const { id, tenantId, auxiliaryTenantId } = f.azure.calls.at(-1)!;
+      assertEquals([name, id.split("/")[2], tenantId, auxiliaryTenantId], [
+        name,
+        ...expected[CLIENTS[name][1]] ?? plain,
+      ]);
+    }
+  }
+});
+
+Deno.test("clients: an interface can refer to another tenant's subnet only with the auxiliary token", async () => {
+  await using f = await fixture();
+  f.azure.addResourceGroup("net", { subscriptionId: "net-sub", tenantId: "net-tenant" });
+  const vnet = f.azure.put(`/subscriptions/net-sub/resourceGroups/net/providers/${TYPES.virtualNetwork}/v`, {
+    properties: { subnets: [{ name: "s" }] },
+  }) as { id?: string };
+  const nic = {
+    location: "eastus",
+    properties: { ipConfigurations: [{ name: "a", properties: { subnet: { id: `${vnet.id}/subnets/s` } } }] },
+  };
+  assertEquals((await failure(f.cloud.clients.interfaces.put(REF, nic))).code, "LinkedAuthorizationFailed");
+  const { cloud } = await f.another({
+    config: { networkResourceTenantID: "net-tenant", networkResourceSubscriptionID: "net-sub" },
+  });
+  assertEquals((await cloud.clients.interfaces.put(REF, nic)).name, "1");
+});
+
+Deno.test("clients: each has the read and write buckets of its own key", async () => {
+  const keys = [...new Set(Object.values(CLIENTS).flatMap(([key]) => key ?? []))];
+  const reads = (key: RateLimitKey) => keys.indexOf(key) + 1;
+  const writes = (key: RateLimitKey) => keys.length - keys.indexOf(key);
+  const limits = keys.map((key) => [key, {
+    cloudProviderRateLimit: true,
+    cloudProviderRateLimitBucket: reads(key),
+    cloudProviderRateLimitBucketWrite: writes(key),
+  }]);
+  await using f = await fixture({ config: { cloudProviderRateLimit: true, ...Object.fromEntries(limits) } });
+  const allowed = async (call: () => Promise<unknown>) =>
+    (await Promise.allSettled(Array.from({ length: 20 }, call))).filter((result) =>
+      result.status === "fulfilled" || !isThrottled(result.reason)
+    ).length;
+  const { clients } = f.cloud;
+  for (const name of NAMES) {
+    const [key] = CLIENTS[name];
+    const spent = name === "backendPools"; // By the load balancer client, just before.
+    assertEquals([name, await allowed(() => read(clients, name))], [name, spent ? 0 : key ? reads(key) : 20]);
+    if (name === "vmSizes") continue;
+    assertEquals([name, await allowed(() => clients[name].delete(REF))], [name, spent ? 0 : key ? writes(key) : 20]);
+  }
+});
+
+Deno.test("clients: unknown fields survive a round trip, and a stale ETag is refused", async () => {
+  await using f = await fixture();
+  const id = f.azure.id(TYPES.routeTable, "1");
+  f.azure.put(id, { future: { a: [1, null] }, properties: { novel: "x" } });
+  const table = (await f.cloud.clients.routeTables.get(REF))!;
+  await f.cloud.clients.routeTables.put(REF, { ...table, tags: { a: "b" } });
+  assertEquals({ ...f.azure.get(id), etag: "" }, { ...table, tags: { a: "b" }, etag: "" });
+  const stale = [
+    f.cloud.clients.routeTables.put(REF, table),
+    f.cloud.clients.routeTables.delete(REF, { ifMatch: table.etag }),
+    f.cloud.clients.routeTables.put(REF, { location: "eastus" }, { createOnly: true }),
+  ];
+  for (const error of await Promise.all(stale.map(failure))) {
+    assertEquals([error.reason, error.status], ["PreconditionFailed", 412]);
+  }
+});
+
+Deno.test("clients: single routes, machine sizes and instance actions", async () => {
+  await using f = await fixture();
+  const { routes, vmSizes, scaleSets, scaleSetVms } = f.cloud.clients;
+  f.azure.put(f.azure.id(TYPES.routeTable, "p"), {});
+  await routes.put(REF, { properties: { addressPrefix: "10.0.0.0/24", nextHopType: "None" } });
+  assertEquals((await routes.list(REF)).map(({ id }) => id), [routes.id(REF)]);
+  await routes.delete(REF);
+  assertEquals(await routes.get(REF), undefined);
+  assertEquals((await vmSizes.list("eastus"))[0]?.numberOfCores, 2);
+
+  f.azure.addScaleSet({ name: "p", capacity: 3 });
+  const set = { ...REF, name: "p" };
+  await scaleSets.deallocateInstances(set, ["0", "1"]);
+  await scaleSets.startInstances(set, ["0"]);
+  await scaleSets.deleteInstances(set, ["2"]);
+  await scaleSets.deleteInstances(set, []);
+  const states = (await scaleSetVms.list(REF)).map(({ properties }) => properties?.instanceView?.statuses?.[1]?.code);
+  assertEquals(states, ["PowerState/running", "PowerState/deallocated"]);
+});
+
+Deno.test("clients: a batch of instances is awaited whole, and its errors are combined", async () => {
+  await using f = await fixture();
+  f.azure.addScaleSet({ name: "p", capacity: 3 });
+  const updates = ["8", "0", "9", "1", "2"].map((name) => ({ ref: { ...REF, name }, body: { tags: { done: "yes" } } }));
+  const error = await failure(f.cloud.clients.scaleSetVms.putAll(updates, { batchSize: 2 }));
+  assertEquals([error.code, (error.cause as AggregateError).errors.length], ["InvalidParameter", 2]);
+  assertEquals(f.azure.state.list(TYPES.scaleSetVm).map(({ tags }) => tags?.done), ["yes", "yes", "yes"]);
+});
+
+Deno.test("clients: a missing group is empty only for load balancers and public IPs", async () => {
+  await using f = await fixture();
+  const { loadBalancers, publicIps, disks } = f.cloud.clients;
+  const scope = { resourceGroup: "nowhere" };
+  assertEquals([await loadBalancers.list(scope), await publicIps.list(scope)], [[], []]);
+  assertEquals((await failure(disks.list(scope))).code, "ResourceGroupNotFound");
+  await disks.delete({ ...scope, name: "d" });
+});
+
+Deno.test("clients: a name cannot leave its path segment", async () => {
+  await using f = await fixture();
+  const { disks, subnets } = f.cloud.clients;
+  for (const name of ["", ".", ".."]) await assertRejects(() => disks.delete({ ...REF, name }), TypeError);
+  await assertRejects(() => subnets.list({ ...REF, parent: "" }), TypeError);
+  assertEquals(await disks.get({ ...REF, name: "../a?b#c" }), undefined);
+  assertEquals(f.azure.calls.at(-1)?.id, f.azure.id(TYPES.disk, "..%2Fa?b#c"));
+  const { cloud } = await f.another({ config: { subscriptionId: "" } });
+  assertEquals(
+    (await assertRejects(() => cloud.clients.disks.get(REF), AzureError)).problems[0]?.key,
+    "subscriptionId",
+  );
+});
+
+Deno.test("caches: hold for the configured lifetime, give copies, and drop what is written", async () => {
+  await using f = await fixture({
+    config: { loadBalancerCacheTTLInSeconds: 10, nsgCacheTTLInSeconds: 20, routeTableCacheTTLInSeconds: 30 },
+  });
+  const kinds = [["loadBalancers", TYPES.loadBalancer, 10], ["securityGroups", TYPES.securityGroup, 20], [
+    "routeTables",
+    TYPES.routeTable,
+    30,
+  ]] as const;
+  for (const [name, type, ttl] of kinds) {
+    const version = async () => (await f.context.caches[name].get(REF))?.tags?.v;
+    const change = (v: string) => f.azure.put(f.azure.id(type, "1"), { tags: { v } });
+    assertEquals(await version(), undefined);
+    change("1");
+    (await f.context.caches[name].get(REF))!.tags!.v = "edited";
+    change("2");
+    f.clock.advance(ttl * 1000 - 1);
+    assertEquals(await version(), "1");
+    f.clock.advance(1);
+    assertEquals(await version(), "2");
+    change("3");
+    await failure(f.cloud.clients[name].put(REF, { etag: "stale" }));
+    assertEquals(await version(), "3");
+  }
+  await f.cloud.clients.routes.put({ ...REF, parent: "1" }, { properties: { addressPrefix: "10.0.0.0/24" } });
+  assertEquals((await f.context.caches.routeTables.get(REF))?.properties?.routes?.length, 1);
+});

@@ -1,0 +1,150 @@
+import { assert, assertEquals, assertThrows } from "#assert";
+import type { VirtualMachine } from "../arm/compute_resources.ts";
+import { TYPES } from "../arm/resource_id.ts";
+import { LABELS } from "../nodes/node.ts";
+import { failure, type Fixture, fixture } from "../testdata/fixture.ts";
+
+const VMSS = { config: { vmType: "vmss" } } as const;
+const instanceLists = ({ azure }: Fixture) => azure.count({ type: TYPES.scaleSetVm, isList: true });
+
+Deno.test("Machines: asking about 5,000 nodes in 10 scale sets lists each set once", async () => {
+  await using f = await fixture(VMSS);
+  const nodes = Array.from({ length: 10 }, (_, i) => f.azure.addScaleSet({ name: `pool${i}-`, capacity: 500 })).flat();
+  const ids = await Promise.all(nodes.map(({ name }) => f.cloud.instances.instanceId(name)));
+  assertEquals(ids, nodes.map(({ id }) => id));
+  for (const { providerID } of nodes) assert(await f.cloud.instances.existsByProviderId(providerID));
+  const listed = f.azure.calls.filter(({ type }) => type === TYPES.scaleSetVm).map(({ id }) => id);
+  assertEquals([ids.length, listed.length, new Set(listed).size], [5000, 10, 10]);
+  assertEquals(f.azure.count({ kind: "read" }), 12); // And one list each of the scale sets and of the plain VMs.
+});
+
+Deno.test("Machines: names are base 36 after the computer name prefix, and IDs come in many forms", async () => {
+  await using f = await fixture(VMSS);
+  const nodes = f.azure.addScaleSet({ name: "my_set", computerNamePrefix: "Pool", capacity: 37 });
+  const vm = f.azure.addVirtualMachine({ name: "control-000001", availabilitySet: "masters" });
+  const { machines } = f.context;
+  assertEquals((await machines.require("pool00000a")).ref.name, "10");
+  assertEquals((await machines.require("pool000010")).vmSet, "my_set");
+  assertEquals((await machines.require(vm.name)).vmSet, "masters");
+  const { id, providerID } = nodes[10]!;
+  for (
+    const form of [
+      id,
+      providerID,
+      id.toLowerCase(),
+      id.replace(/10$/, "my_set_10"),
+      `${id}/networkInterfaces/nic/ipConfigurations/a`,
+    ]
+  ) {
+    assertEquals((await machines.byId(form))?.nodeName, "pool00000a");
+  }
+  const address = `${f.azure.id(TYPES.networkInterface, `${vm.name}-nic`)}/ipConfigurations/ipconfig1`;
+  assertEquals((await machines.byId(address))?.id, vm.id);
+  assertEquals((await failure(machines.byId(f.azure.id(TYPES.disk, "d")))).reason, "Invalid");
+  const { resource } = await machines.require(vm.name);
+  assertThrows(() => resource.properties!.hardwareProfile = {}, TypeError);
+});
+
+Deno.test("Machines: new instances, scale sets and plain VMs are found in spite of the caches", async () => {
+  await using f = await fixture(VMSS);
+  f.azure.addScaleSet({ name: "pool", capacity: 1 });
+  await f.context.machines.require("pool000000");
+  f.azure.addScaleSet({ name: "pool", capacity: 50 });
+  f.azure.addScaleSet({ name: "fresh", capacity: 1 });
+  f.azure.addVirtualMachine({ name: "late" });
+  await Promise.all(["pool000001", "pool000002", "pool000003"].map((name) => f.context.machines.require(name)));
+  assertEquals(instanceLists(f), 2);
+  for (const name of ["fresh000000", "late"]) assertEquals((await f.context.machines.require(name)).nodeName, name);
+});
+
+Deno.test("Machines: a missing instance costs one list, then none while its tombstone stands", async () => {
+  await using f = await fixture({ config: { vmType: "vmss", disableAvailabilitySetNodes: true } });
+  f.azure.addScaleSet({ name: "pool", capacity: 1 });
+  for (let i = 0; i < 5; i++) {
+    for (const name of ["pool000001", "other000001"]) {
+      assertEquals(await f.context.machines.byNodeName(name), undefined);
+    }
+  }
+  assertEquals([
+    instanceLists(f),
+    f.azure.count({ type: TYPES.scaleSet }),
+    f.azure.count({ type: TYPES.virtualMachine }),
+  ], [1, 2, 0]);
+  f.azure.addScaleSet({ name: "pool", capacity: 2 });
+  f.clock.advance(15_000);
+  assert(await f.context.machines.byNodeName("pool000001"));
+});
+
+Deno.test("Machines: a written instance is read again alone, and many by one list", async () => {
+  await using f = await fixture(VMSS);
+  const nodes = f.azure.addScaleSet({ name: "pool", capacity: 30 });
+  const { machines, clients } = f.context;
+  const write = async (count: number, v: string) => {
+    const updates = nodes.slice(0, count).map((_, i) => ({
+      ref: { resourceGroup: "example-rg", parent: "pool", name: `${i}` },
+      body: { tags: { v } },
+    }));
+    await clients.scaleSetVms.putAll(updates);
+    for (const { name } of nodes.slice(0, count)) assertEquals((await machines.require(name)).resource.tags?.v, v);
+  };
+  await machines.require("pool000000");
+  await write(2, "a");
+  assertEquals(instanceLists(f), 1);
+  await write(30, "b");
+  assertEquals(instanceLists(f), 2);
+  f.azure.put(nodes[5]!.id, { tags: { v: "c" } });
+  assertEquals((await machines.require(nodes[5]!.name, { read: "force-refresh" })).resource.tags?.v, "c");
+  assertEquals([(await machines.require(nodes[5]!.name)).resource.tags?.v, instanceLists(f)], ["c", 2]);
+  assertEquals((await machines.instances({ resourceGroup: "example-rg", name: "pool" }))[5]?.resource.tags?.v, "c");
+});
+
+Deno.test("Machines: each cache lasts as long as configured", async () => {
+  const ttls = {
+    vmCacheTTLInSeconds: 10,
+    vmssVirtualMachinesCacheTTLInSeconds: 20,
+    vmssCacheTTLInSeconds: 30,
+    availabilitySetNodesCacheTTLInSeconds: 40,
+  };
+  await using f = await fixture({ config: { vmType: "vmss", ...ttls } });
+  const names = [
+    f.azure.addVirtualMachine({ name: "vm" }).name,
+    f.azure.addScaleSet({ name: "pool", capacity: 1 })[0]!.name,
+  ];
+  for (let second = 0; second < 120; second++, f.clock.advance(1000)) {
+    for (const name of names) await f.context.machines.require(name);
+  }
+  const reads = [[TYPES.virtualMachine, false], [TYPES.scaleSetVm, true], [TYPES.scaleSet, true], [
+    TYPES.virtualMachine,
+    true,
+  ]] as const;
+  assertEquals(reads.map(([type, isList]) => f.azure.count({ type, isList })), [12, 6, 4, 3]);
+});
+
+Deno.test("Machines: nodes in other groups are found, under an ID with only the group in lower case", async () => {
+  await using f = await fixture(VMSS);
+  f.azure.addVirtualMachine({ name: "Edge", resourceGroup: "K8S-Other" });
+  f.azure.addScaleSet({ name: "Far", resourceGroup: "K8S-Other", capacity: 1 });
+  f.cloud.nodes.replace(
+    ["edge", "far000000"].map((name) => ({ metadata: { name, labels: { [LABELS.resourceGroup]: "K8S-Other" } } })),
+  );
+  const compute = `/subscriptions/${f.azure.subscriptionId}/resourceGroups/k8s-other/providers/Microsoft.Compute`;
+  assertEquals((await f.context.machines.require("edge")).id, `${compute}/virtualMachines/Edge`);
+  assertEquals(
+    (await f.context.machines.require("far000000")).id,
+    `${compute}/virtualMachineScaleSets/Far/virtualMachines/0`,
+  );
+});
+
+Deno.test("Machines: one that is being deleted is absent, and a half-made instance is not listed", async () => {
+  await using f = await fixture(VMSS);
+  const [deleting, halfMade] = f.azure.addScaleSet({ name: "pool", capacity: 3 });
+  const vm = f.azure.addVirtualMachine({ name: "vm" });
+  for (const { id } of [deleting!, vm]) f.azure.state.get(id)!.properties!.provisioningState = "Deleting";
+  delete f.azure.state.get<VirtualMachine>(halfMade!.id)!.properties!.networkProfile;
+  for (const { name } of [deleting!, vm]) {
+    assertEquals((await failure(f.context.machines.require(name))).reason, "InstanceNotFound");
+  }
+  const listed = await f.context.machines.instances({ resourceGroup: "example-rg", name: "pool" });
+  assertEquals(listed.map(({ nodeName }) => nodeName), ["pool000002"]);
+  assert(await f.cloud.instances.existsByProviderId(halfMade!.providerID));
+});

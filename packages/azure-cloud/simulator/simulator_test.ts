@@ -1,0 +1,67 @@
+import { assertEquals, assertRejects } from "#assert";
+import { VirtualClock } from "@kube-ts/azure-imds/testing";
+import { TYPES } from "../arm/resource_id.ts";
+import { AzureSimulator } from "./simulator.ts";
+
+async function call(azure: AzureSimulator, method: string, path: string, body?: unknown, token = azure.issueToken()) {
+  const init = {
+    method,
+    headers: { authorization: `Bearer ${token}` },
+    body: body === undefined ? null : JSON.stringify(body),
+  };
+  const response = await azure.fetch(`${azure.url}${path}?api-version=1`, init);
+  const text = await response.text();
+  return `${response.status} ${text && (JSON.parse(text).error?.code ?? "")}`.trim();
+}
+
+Deno.test("AzureSimulator: refuses tokens that are unknown, expired, or for another audience or tenant", async () => {
+  const clock = new VirtualClock();
+  const azure = new AzureSimulator({ clock });
+  const old = azure.issueToken();
+  clock.advance(3_600_000);
+  const tokens = [
+    "made-up",
+    old,
+    azure.issueToken({ resource: "https://vault.test" }),
+    azure.issueToken({ tenantId: "t" }),
+  ];
+  assertEquals(await Promise.all(tokens.map((token) => call(azure, "GET", azure.id(TYPES.disk), undefined, token))), [
+    "401 InvalidAuthenticationToken",
+    "401 ExpiredAuthenticationToken",
+    "401 InvalidAuthenticationTokenAudience",
+    "401 InvalidAuthenticationTokenTenant",
+  ]);
+});
+
+Deno.test("AzureSimulator: is strict about names, references and routes, and stores nothing that it refuses", async () => {
+  const azure = new AzureSimulator();
+  azure.addVirtualMachine({ name: "vm" });
+  const table = azure.id(TYPES.routeTable, "t");
+  const put = (...routes: [string, string][]) =>
+    call(azure, "PUT", table, {
+      location: "x",
+      properties: { routes: routes.map(([name, addressPrefix]) => ({ name, properties: { addressPrefix } })) },
+    });
+  assertEquals(await put(["a:b", "10.0.0.0/8"]), "400 InvalidResourceName");
+  assertEquals(await put(["a".repeat(81), "10.0.0.0/8"]), "400 InvalidResourceName");
+  assertEquals(await put(["a", "10.0.0.0/8"], ["A", "11.0.0.0/8"]), "400 DuplicateResourceName");
+  assertEquals(await put(["a", "10.0.0.0/8"], ["b", "10.0.0.0/8"]), "400 RouteConflict");
+  assertEquals(await call(azure, "PUT", table, {}), "400 LocationRequired");
+  assertEquals(
+    await call(azure, "PUT", table, { location: "x", properties: { routes: 5 } }),
+    "400 InvalidRequestFormat",
+  );
+  assertEquals(await call(azure, "PUT", `${table}/routes/r`, {}), "404 ParentResourceNotFound");
+  assertEquals(await call(azure, "DELETE", azure.id(TYPES.networkInterface, "vm-nic")), "400 NicInUse");
+  assertEquals(azure.get(table), undefined);
+});
+
+Deno.test("AzureSimulator: over HTTP, a write can be applied while its connection drops", async () => {
+  await using azure = new AzureSimulator();
+  const table = azure.id(TYPES.routeTable, "t");
+  const url = `${await azure.listen()}${table}?api-version=1`;
+  azure.inject({ disconnect: true, afterApplying: true });
+  const init = { method: "PUT", headers: { authorization: `Bearer ${azure.issueToken()}` }, body: '{"location": "x"}' };
+  await assertRejects(() => fetch(url, init), TypeError);
+  assertEquals([azure.get(table)?.name, azure.count({ kind: "write", status: 0 })], ["t", 1]);
+});
