@@ -263,3 +263,16 @@ Deno.test("metrics: one per operation, and a hook that throws breaks nothing", a
     undefined,
   ]]);
 });
+
+Deno.test("beforeWrite: stops a write, even between its retries, and no read", async () => {
+  let allowed = 1;
+  await using f = await fixture({
+    config: BACKOFF,
+    beforeWrite() {
+      if (allowed-- <= 0) throw new Error("no longer the leader");
+    },
+  });
+  f.azure.inject({ status: 503 });
+  await assertRejects(() => f.cloud.clients.routeTables.put(REF, TABLE), Error, "no longer the leader");
+  assertEquals([await f.cloud.clients.routeTables.list(REF), f.azure.count({ kind: "write" })], [[], 1]);
+});

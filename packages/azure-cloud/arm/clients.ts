@@ -23,7 +23,7 @@ export type { ArmClients };
 /** What the clients are made from. */
 export interface ClientParts
   extends
-    Pick<Transport, "endpoint" | "fetch" | "clock" | "random">,
+    Pick<Transport, "endpoint" | "fetch" | "clock" | "random" | "beforeWrite">,
     Pick<ChannelOptions, "closing" | "logger" | "onRequest" | "onWrite"> {
   config: Config;
   apiVersions: ApiVersions;
@@ -143,8 +143,10 @@ function networkSubscription(config: Config): string {
   return config.networkResourceSubscriptionID || config.subscriptionId;
 }
 
-function transportFor(owner: Owner, { config, tokens, endpoint, fetch, clock, random }: ClientParts): Transport {
+function transportFor(owner: Owner, parts: ClientParts): Transport {
+  const { config, tokens, endpoint, fetch, clock, random, beforeWrite } = parts;
   return {
+    beforeWrite,
     endpoint,
     fetch,
     clock,

@@ -28,6 +28,7 @@ export interface Transport {
   fetch: typeof fetch;
   clock: Clock;
   random(): number;
+  beforeWrite?: (() => void) | undefined;
 }
 
 /** One HTTP request. */
@@ -78,6 +79,7 @@ async function sendOnce(transport: Transport, request: ArmRequest, url: URL): Pr
     ...request.headers,
     ...await transport.authorizer?.headers(signal),
   };
+  if (method !== "GET") transport.beforeWrite?.();
   const reply = await exchange(transport.fetch, action, url, { method, headers, body, signal });
   if (reply.status >= 200 && reply.status < 300) return reply;
   if (reply.status === 401) transport.authorizer?.refused();

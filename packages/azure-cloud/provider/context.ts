@@ -75,6 +75,7 @@ export async function createContext(
     apiVersions: { ...apiVersionsFor(environment), ...options.apiVersions },
     tokens: credential && new TokenSource(credential, environment.tokenAudience, host),
     onRequest: options.onRequest,
+    beforeWrite: options.beforeWrite,
     onWrite(written) {
       const id = parseResourceId(written);
       if (!id) return;

@@ -22,6 +22,8 @@ export interface CloudOptions extends CallOptions {
   apiVersions?: Partial<ApiVersions> | undefined;
   /** Told of each finished ARM operation. */
   onRequest?: ((metric: RequestMetric) => void) | undefined;
+  /** Called just before each ARM request that is not a GET, retries included. If it throws, nothing is sent. */
+  beforeWrite?: (() => void) | undefined;
   /** The name of the node this runs on. Default: `NODE_NAME`, else the host name. */
   hostname?: string | undefined;
   /** Reads an environment variable. Default: the process's own, where reading it is already permitted. */

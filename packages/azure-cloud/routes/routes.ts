@@ -15,6 +15,8 @@ export interface NodeRoute {
   targetNode: string;
   /** The pod CIDR. */
   destinationCIDR: string;
+  /** Where a listed route leads, if that is an address. `create` finds the node's own. */
+  nextHopIpAddress?: string | undefined;
 }
 
 /**
@@ -55,8 +57,15 @@ export class AzureRoutes implements Routes {
     const { caches, nodes, logger, closing } = this.#context;
     return withDeadline("list routes", options, async (signal) => {
       const table = await caches.routeTables.getFrozen(this.#table(), { signal });
-      const routes = (table?.properties?.routes ?? []).map(({ name = "", properties }) => (
-        { name, targetNode: nodeOfRoute(name), destinationCIDR: properties?.addressPrefix ?? "" }
+      const routes: (NodeRoute & { name: string })[] = (table?.properties?.routes ?? []).map((
+        { name = "", properties },
+      ) => (
+        {
+          name,
+          targetNode: nodeOfRoute(name),
+          destinationCIDR: properties?.addressPrefix ?? "",
+          nextHopIpAddress: properties?.nextHopIpAddress,
+        }
       ));
       for (const [node, cidrs] of this.#unmanaged) {
         if (!nodes.isUnmanaged(node)) this.#unmanaged.delete(node);

@@ -36,7 +36,7 @@ Deno.test("Routes: each family goes to the node's address of that family, under 
     ["n1____102440024", "10.224.0.4"],
     ["n1____fd12345664", "fd00:224::4"],
   ]);
-  assertEquals((await f.cloud.routes.list())[0], { name: "n1____102440024", ...N1 });
+  assertEquals((await f.cloud.routes.list())[0], { name: "n1____102440024", nextHopIpAddress: "10.224.0.4", ...N1 });
   const error = await failure(f.cloud.routes.create({ targetNode: "n2", destinationCIDR: "fd12:1::/64" }));
   assertEquals(error.reason, "Invalid");
 });

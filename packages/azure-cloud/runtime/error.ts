@@ -26,6 +26,7 @@
  * | `DanglingAttachment` | The disk is attached to another node, named in `nodeName` |
  * | `LimitExceeded` | No rule, priority, LUN or account is left |
  * | `Unsupported` | The provider does not implement this |
+ * | `LeaseLost` | The controller is no longer the leader |
  * | `Closed` | The provider was closed |
  */
 export type AzureErrorReason =
@@ -53,6 +54,7 @@ export type AzureErrorReason =
   | "DanglingAttachment"
   | "LimitExceeded"
   | "Unsupported"
+  | "LeaseLost"
   | "Closed";
 
 /** The `error` object of an ARM reply. */
