@@ -2,8 +2,11 @@ import { KubeletError, printable } from "../errors.ts";
 import type { Summary } from "./summary.ts";
 
 const MAX_DEPTH = 32;
-/** A member whose value may be past 2^53. A quote after a word character and before a colon can only end a key. */
-const LONG_INTEGER = /(\w"\s*:\s*)(\d{16,20})(?=\s*[,}])/g;
+/**
+ * A member's value that may be past 2^53. A quote after a word character and before a colon can only end a key, so
+ * digits in a string never match. They come first in the pattern because that lets the search skip ahead.
+ */
+const LONG_INTEGER = /\d{16}(?<=\w"\s*:\s*\d{16})\d{0,4}(?=\s*[,}])/g;
 
 type JsonObject = Record<string, unknown>;
 
@@ -30,29 +33,45 @@ export function parseList<T>(text: string, expected: string): T {
   return parseObject(text, expected, (list) => "items" in list && Array.isArray(list.items ??= []));
 }
 
-/** Turns integers into bigints in place. It gives up, with `false`, on meeting one that has been rounded. */
-function widen(object: JsonObject, depth: number, boxed: boolean): boolean {
+/** Gives back the digits that parsing rounded away. Values that round alike must be asked for in the text's order. */
+function unrounder(text: string): (rounded: number) => bigint {
+  const matches = text.matchAll(LONG_INTEGER), passed = new Map<number, string[]>();
+  return (rounded) => {
+    // The text is searched only as far as it must be: such counters are usually the node's, which come first.
+    for (let match; !passed.get(rounded)?.length && (match = matches.next().value);) {
+      const [digits] = match;
+      if (!passed.get(Number(digits))?.push(digits)) passed.set(Number(digits), [digits]);
+    }
+    return BigInt(passed.get(rounded)?.shift() ?? rounded);
+  };
+}
+
+/** Turns integers into bigints, in place. This is several times faster than a reviver. */
+function widen(object: JsonObject, depth: number, unround: (rounded: number) => bigint): void {
   if (depth > MAX_DEPTH) throw new KubeletError("TooLarge", `the reply is nested over ${MAX_DEPTH} levels deep`);
+  if (Array.isArray(object)) {
+    for (const item of object) if (typeof item === "object" && item !== null) widen(item, depth + 1, unround);
+    return;
+  }
   for (const key in object) {
     const value = object[key];
-    if (typeof value === "number") {
-      if (!Number.isInteger(value) || key.startsWith("avg")) continue;
-      if (!boxed && !Number.isSafeInteger(value)) return false;
-      object[key] = BigInt(value);
-    } else if (typeof value === "object" && value !== null) {
-      const digits = boxed && (value as JsonObject)["\0"];
-      if (typeof digits === "string" && /^\d+$/.test(digits)) object[key] = BigInt(digits);
-      else if (!widen(value as JsonObject, depth + 1, boxed)) return false;
+    if (typeof value === "object") {
+      if (value !== null) widen(value as JsonObject, depth + 1, unround);
+    } else if (typeof value === "number" && key !== "avg10" && key !== "avg60" && key !== "avg300") {
+      if (value === 0) object[key] = 0n;
+      else if (Number.isSafeInteger(value)) object[key] = BigInt(value);
+      else if (Number.isInteger(value)) object[key] = unround(value);
     }
   }
-  return true;
 }
 
 export function parseSummary(text: string): Summary {
-  const parse = (json: string) =>
-    parseObject<JsonObject>(json, "a stats summary", (s) => isObject(s.node) && Array.isArray(s.pods ??= []));
-  let parsed = parse(text);
-  if (!widen(parsed, 0, false)) widen(parsed = parse(text.replace(LONG_INTEGER, '$1{"\\u0000":"$2"}')), 0, true);
+  const parsed = parseObject<JsonObject>(
+    text,
+    "a stats summary",
+    (s) => isObject(s.node) && Array.isArray(s.pods ??= []),
+  );
+  widen(parsed, 0, unrounder(text));
   const summary = parsed as unknown as Summary;
   for (const pod of summary.pods) {
     if (!isObject(pod) || !isObject(pod.podRef)) throw unexpected("a stats summary", text);

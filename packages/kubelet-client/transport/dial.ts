@@ -10,7 +10,7 @@ export async function established<T extends Duplex>(socket: T, ready: string, si
   try {
     const event = new Promise((resolve, reject) => {
       const closed = () => reject(new Error("the server closed the connection"));
-      socket.once(ready, resolve).on("error", reject).once("close", closed);
+      socket.once(ready, () => resolve(socket.off("close", closed))).on("error", reject).once("close", closed);
     });
     await abortable(event, signal);
     return socket;

@@ -68,7 +68,7 @@ export class Wire {
   /** Up to `maxBytes` of what comes next, or nothing at the end. */
   async read(maxBytes = Infinity): Promise<Uint8Array | undefined> {
     while (this.#queue.length === 0) {
-      if (this.#failure) throw this.#failure.error;
+      if (this.#failure) throw this.#failure.error ?? connectionLost();
       if (this.#ended) return undefined;
       if (this.#paused) {
         this.#paused = false;
@@ -114,8 +114,8 @@ export class Wire {
     });
   }
 
-  /** Ends the connection at once. Reads and writes then fail with `error`. */
-  destroy(error: unknown = connectionLost()): void {
+  /** Ends the connection at once. Reads and writes then fail, with `error` if it is given. */
+  destroy(error?: unknown): void {
     this.#queue.length = this.#queuedBytes = 0;
     this.#failure ??= { error };
     this.#end();
