@@ -1,55 +1,98 @@
 /** The cost of one node event in a small cluster and in a very large one. */
-import { createCloud, type Node } from "@kube-ts/azure-cloud";
+import { type Cloud, createCloud, type Node } from "@kube-ts/azure-cloud";
+import { connect } from "../../packages/azure-cloud/cluster/connect.ts";
 
 const SIZES = [500, 50_000];
-const EVENTS = 100_000;
+const EVENTS = 30_000;
 const ROUNDS = 7;
 
-/** As the JSON of a watch event. Every tenth node is in a group of its own pool. */
-function nodeJson(index: number, zone: number): string {
+interface WatchEvent {
+  type: string;
+  object: Node;
+}
+
+/** A Node of about 1 KiB. Every tenth is in one of seven other resource groups. */
+function node(index: number, version: number): Node {
+  const name = `aks-nodepool1-12345678-vmss${index.toString(36).padStart(6, "0")}`;
   const labels = {
-    "topology.kubernetes.io/zone": `eastus-${zone % 3 + 1}`,
-    "kubernetes.azure.com/resource-group": index % 10 === 0 ? `group-${index % 70}` : undefined,
+    "kubernetes.io/hostname": name,
+    "topology.kubernetes.io/zone": `eastus-${version % 3 + 1}`,
+    ...index % 10 === 0 && { "kubernetes.azure.com/resource-group": `group-${index % 70}` },
   };
-  return JSON.stringify({
-    metadata: { name: `node-${index}`, labels },
-    status: { conditions: [{ type: "Ready", status: "True" }] },
+  const conditions = ["MemoryPressure", "DiskPressure", "PIDPressure", "Ready"].map((type) => (
+    { type, status: type === "Ready" ? "True" : "False", reason: "Kubelet", lastHeartbeatTime: "2026-01-01T00:00:00Z" }
+  ));
+  const providerID = `azure:///subscriptions/${"0".repeat(36)}/resourceGroups/rg/providers/Microsoft.Compute/${name}`;
+  return { metadata: { name, labels, resourceVersion: String(version) }, spec: { providerID }, status: { conditions } };
+}
+
+/** In every ten, eight relabels, a deletion and that node's return, scattered over the cluster. */
+function watchLines(size: number): string[] {
+  return Array.from({ length: EVENTS }, (_, n) => {
+    const type = n % 10 === 8 ? "DELETED" : n % 10 === 9 ? "ADDED" : "MODIFIED";
+    return JSON.stringify({ type, object: node((type === "ADDED" ? n - 1 : n) * 7919 % size, size + n) });
   });
 }
 
-/** Nanoseconds per event: eight relabels, a deletion and an addition in every ten, each followed by two queries. */
-async function measure(size: number): Promise<number> {
-  await using cloud = await createCloud({ config: { resourceGroup: "rg", location: "eastus" } });
-  const { nodes } = cloud;
-  nodes.replace(Array.from({ length: size }, (_, index) => JSON.parse(nodeJson(index, index))));
-  const events: Node[] = Array.from(
-    { length: EVENTS },
-    (_, n) => JSON.parse(nodeJson((n - Number(n % 10 === 9)) * 7919 % size, n)),
-  );
+function collectGarbage(): void {
   (globalThis as { gc?: () => void }).gc?.();
-  let answers = 0;
-  const start = performance.now();
-  for (const [n, node] of events.entries()) {
-    const name = node.metadata!.name!;
-    if (n % 10 === 8) nodes.delete(name);
-    else nodes.set(node);
-    answers += nodes.resourceGroupOf(name).length + Number(nodes.isExcludedFromLoadBalancers(name));
-  }
-  const elapsed = performance.now() - start;
-  if (nodes.names().size !== size || nodes.activeZones().size !== 3 || answers === 0) {
-    throw new Error("The cache is wrong");
-  }
-  return elapsed * 1e6 / EVENTS;
 }
 
-const times = SIZES.map(() => [] as number[]);
-for (let round = 0; round < ROUNDS; round++) {
-  for (const [index, size] of SIZES.entries()) times[index]!.push(await measure(size));
+/** From the line of a watch, through client-node's informer, into the cache. Gives milliseconds. */
+async function throughInformer(cloud: Cloud, items: Node[], lines: string[]): Promise<number> {
+  const [go, done] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  await using _ = await connect(cloud, {
+    request: () => Promise.resolve({ items, metadata: { resourceVersion: "1" } } as never),
+    async *lines() {
+      await go.promise;
+      yield* lines;
+      await new Promise(() => done.resolve());
+    },
+  });
+  collectGarbage();
+  const start = performance.now();
+  go.resolve();
+  await done.promise;
+  return check(cloud, items, performance.now() - start);
 }
-const medians = times.map((values) => values.sort((a, b) => a - b)[ROUNDS >> 1]!);
-console.log("| Nodes | Per node event (ns) | Against 500 nodes |\n| ---: | ---: | ---: |");
-for (const [index, size] of SIZES.entries()) {
-  console.log(
-    `| ${size.toLocaleString("en")} | ${medians[index]!.toFixed(0)} | ${(medians[index]! / medians[0]!).toFixed(2)} |`,
-  );
+
+/** The cache's own share, on events that are already parsed. */
+function cacheAlone(cloud: Cloud, items: Node[], lines: string[]): number {
+  const events: WatchEvent[] = lines.map((line) => JSON.parse(line));
+  cloud.nodes.replace(items);
+  collectGarbage();
+  const start = performance.now();
+  for (const { type, object } of events) {
+    if (type === "DELETED") cloud.nodes.delete(object.metadata!.name!);
+    else cloud.nodes.set(object);
+  }
+  return check(cloud, items, performance.now() - start);
+}
+
+/** The first list has one zone, and only the events bring the other two. */
+function check({ nodes }: Cloud, items: Node[], elapsed: number): number {
+  if (nodes.names().size !== items.length || nodes.activeZones().size !== 3) throw new Error("The cache is wrong");
+  return elapsed;
+}
+
+const cases = SIZES.map((size) => ({ size, lines: watchLines(size), whole: [] as number[], own: [] as number[] }));
+for (let round = 0; round < ROUNDS; round++) {
+  for (const { size, lines, whole, own } of cases) {
+    const items: Node[] = JSON.parse(JSON.stringify(Array.from({ length: size }, (_, index) => node(index, 0))));
+    for (const [times, measure] of [[whole, throughInformer], [own, cacheAlone]] as const) {
+      await using cloud = await createCloud({
+        config: { location: "eastus", cloudConfigType: "file", useInstanceMetadata: true },
+      });
+      times.push(await measure(cloud, items, lines) * 1000 / EVENTS);
+    }
+  }
+}
+const median = (values: number[]) => values.sort((a, b) => a - b)[ROUNDS >> 1]!;
+console.log("| Nodes | Per event (µs) | Against 500 nodes | The cache alone (µs) | Against 500 nodes |");
+console.log("| ---: | ---: | ---: | ---: | ---: |");
+for (const one of cases) {
+  const cells = (["whole", "own"] as const).flatMap((
+    field,
+  ) => [median(one[field]), median(one[field]) / median(cases[0]![field])]);
+  console.log(`| ${one.size.toLocaleString("en")} | ${cells.map((cell) => cell.toFixed(2)).join(" | ")} |`);
 }

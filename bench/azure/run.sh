@@ -19,6 +19,6 @@ deno install --quiet
 
 deno run --quiet --allow-run --allow-read --allow-write bench/azure/imports.ts "$peers/deno.json"
 echo
-deno run --quiet --v8-flags=--expose-gc bench/azure/node_events.ts
+deno run --quiet --allow-env --v8-flags=--expose-gc bench/azure/node_events.ts
 echo
 deno run --quiet --allow-net=127.0.0.1 --allow-read --allow-env bench/azure/load_balancer.ts

@@ -76,6 +76,7 @@ async function read(source: ConfigSource, findings: Findings): Promise<ConfigInp
   const document = await parseDocument(source).catch((error) => {
     throw error instanceof SyntaxError ? invalidConfig([{ key: "", message: messageOf(error) }]) : error;
   });
+  if (Object.keys(document).length === 0) findings.warnings.push({ key: "", message: "the config is empty" });
   return readSettings(document, findings);
 }
 

@@ -126,6 +126,7 @@ Deno.test("loadConfig: credentials never travel in the clear, nor across tenants
 
 Deno.test("loadConfig: warns of typos, foreign keys, retired features and likely mistakes", async () => {
   assertEquals(await warnings(QUIET), []);
+  assertEquals((await warnings("\n"))[0], "the config is empty");
   assertEquals(await warnings(`${QUIET}resourceGrup: a\nzzz: 1\nproviderKeyName: k\ntags: a=b,oops`), [
     "resourceGrup is unknown, and is ignored; did you mean resourceGroup?",
     "zzz is unknown, and is ignored",
@@ -177,6 +178,7 @@ Deno.test("loadConfig: a malformed document is refused with its cause, and no se
     ['{"aadClientSecret": "hunter2",\n"aadClientSecret": "b"}', "line 2, column 1: this key is given twice"],
     ['{"aadClientSecret": "hunter2" "a": 1}', "line 1"],
     ['{\n// the secret\n"aadClientSecret": "hunter2"}', "// comments"],
+    ['// exported\n{\n"aadClientSecret": "hunter2"}', "// comment"],
     ["{aadClientSecret:hunter2}", "missing space"],
     ["aadClientSecret: *hunter2", "alias"],
     ["aadClientSecret: !hunter2", "unknown tag"],

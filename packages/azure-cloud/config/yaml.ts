@@ -28,6 +28,8 @@ const DESCRIPTIONS: Record<string, string> = {
   BLOCK_AS_IMPLICIT_KEY: "wrong indentation, or a value with a colon needs quotes",
   DUPLICATE_KEY: "this key is given twice",
   MISSING_CHAR: "a quote, comma, colon or bracket is missing",
+  MULTILINE_IMPLICIT_KEY:
+    "this is not `key: value` (look for a // comment, a code fence, or no plain space after a colon)",
   MULTIPLE_DOCS: "a second document starts here, expected one",
   RESOURCE_EXHAUSTION: "nested too deeply",
   TAB_AS_INDENT: "indented with a tab, expected spaces",

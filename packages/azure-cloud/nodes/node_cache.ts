@@ -5,12 +5,18 @@ import { isExcludedFromLoadBalancers, isLabelledUnmanaged, LABELS, type Node } f
 /** The keys of the configuration that the node cache reads. */
 export type NodeSettings = { resourceGroup: string; location: string; excludeNotReadyNodesFromLB: boolean };
 
-/** What is kept of a node. None of it depends on the configuration, which may arrive later. */
-interface Facts {
+/**
+ * What is kept of a node. None of it depends on the configuration, which may arrive later.
+ * Nodes that are alike share one, so even a large cluster has only a few.
+ */
+interface Profile {
+  key: string;
   zone: string;
   resourceGroup: string;
+  unmanaged: boolean;
   optedOut: boolean;
   notReady: boolean;
+  nodes: number;
 }
 
 /** A deleted node stays excluded from load balancers for between one and two of these. */
@@ -34,10 +40,8 @@ const FORGET_DELETED_MS = 3_600_000;
 export class NodeCache {
   readonly #settings: () => NodeSettings;
   readonly #clock: Pick<Clock, "now">;
-  readonly #nodes = new Map<string, Facts>();
-  readonly #zones = new Map<string, number>();
-  readonly #groups = new Map<string, number>();
-  readonly #unmanaged = new Set<string>();
+  readonly #nodes = new Map<string, Profile>();
+  readonly #profiles = new Map<string, Profile>();
   #deleted = { since: -Infinity, recent: new Set<string>(), older: new Set<string>() };
   #state: "no-informer" | "syncing" | "synced" = "no-informer";
 
@@ -68,26 +72,18 @@ export class NodeCache {
   /** Takes a node that was added or changed. */
   set(node: Node): void {
     const name = nameOf(node);
-    const labels = node.metadata?.labels ?? {};
-    const resourceGroup = labels[LABELS.resourceGroup]?.toLowerCase() ?? "";
-    const facts: Facts = {
-      zone: (labels[LABELS.zone] || labels[LABELS.betaZone]) ?? "",
-      resourceGroup,
-      optedOut: isExcludedFromLoadBalancers(node, { resourceGroup, excludeNotReadyNodesFromLB: false }),
-      notReady: isExcludedFromLoadBalancers(node, { resourceGroup, excludeNotReadyNodesFromLB: true }),
-    };
-    this.#count(facts, 1);
-    this.#count(this.#nodes.get(name), -1);
-    this.#nodes.set(name, facts);
-    if (isLabelledUnmanaged(node)) this.#unmanaged.add(name);
-    else this.#unmanaged.delete(name);
+    const profile = this.#profileOf(node);
+    const previous = this.#nodes.get(name);
+    if (profile === previous) return;
+    profile.nodes++;
+    this.#leave(previous);
+    this.#nodes.set(name, profile);
   }
 
   /** Takes the name of a node that was deleted. */
   delete(name: string): void {
-    this.#count(this.#nodes.get(name), -1);
+    this.#leave(this.#nodes.get(name));
     this.#nodes.delete(name);
-    this.#unmanaged.delete(name);
     this.#recentlyDeleted().recent.add(name);
   }
 
@@ -102,7 +98,9 @@ export class NodeCache {
       throw new AzureError("NoInformer", "Cannot list the active zones: nothing feeds the node cache");
     }
     const prefix = `${this.#settings().location}-`;
-    return new Set([...this.#zones.keys()].filter((zone) => zone.toLowerCase().startsWith(prefix)));
+    return new Set(
+      Array.from(this.#profiles.values(), ({ zone }) => zone).filter((zone) => zone.toLowerCase().startsWith(prefix)),
+    );
   }
 
   /** The node's resource group: that of its label, else the configured one. */
@@ -113,31 +111,33 @@ export class NodeCache {
 
   /** The configured resource group, and every other that has a node. */
   resourceGroups(): Set<string> {
-    const labelled = this.#isFed("list the resource groups") ? this.#groups.keys() : [];
-    return new Set([this.#settings().resourceGroup, ...labelled]);
+    const { resourceGroup: own } = this.#settings();
+    const profiles = this.#isFed("list the resource groups") ? this.#profiles.values() : [];
+    return new Set([own, ...Array.from(profiles, ({ resourceGroup }) => resourceGroup || own)]);
   }
 
   /** The nodes labelled `kubernetes.azure.com/managed=false`. */
   unmanaged(): Set<string> {
-    return new Set(this.#isFed("list the unmanaged nodes") ? this.#unmanaged : []);
+    const nodes = this.#isFed("list the unmanaged nodes") ? [...this.#nodes] : [];
+    return new Set(nodes.filter(([, { unmanaged }]) => unmanaged).map(([name]) => name));
   }
 
   /** Whether the node has that label. */
   isUnmanaged(name: string): boolean {
-    return this.#isFed("tell whether a node is managed") && this.#unmanaged.has(name);
+    return this.#isFed("tell whether a node is managed") && this.#nodes.get(name)?.unmanaged === true;
   }
 
   /** Whether the node is unmanaged, opted out, in another resource group, not Ready, or recently deleted. */
   isExcludedFromLoadBalancers(name: string): boolean {
     if (!this.#isFed("tell whether a node is excluded")) return false;
-    const facts = this.#nodes.get(name);
-    if (!facts) {
+    const profile = this.#nodes.get(name);
+    if (!profile) {
       const { recent, older } = this.#recentlyDeleted();
       return recent.has(name) || older.has(name);
     }
     const { resourceGroup, excludeNotReadyNodesFromLB } = this.#settings();
-    const elsewhere = facts.resourceGroup !== "" && facts.resourceGroup !== resourceGroup;
-    return facts.optedOut || elsewhere || (facts.notReady && excludeNotReadyNodesFromLB);
+    const elsewhere = profile.resourceGroup !== "" && profile.resourceGroup !== resourceGroup;
+    return profile.optedOut || elsewhere || (profile.notReady && excludeNotReadyNodesFromLB);
   }
 
   #isFed(action: string): boolean {
@@ -147,9 +147,23 @@ export class NodeCache {
     return this.#state === "synced";
   }
 
-  #count(facts: Facts | undefined, change: 1 | -1): void {
-    if (facts?.zone) addTo(this.#zones, facts.zone, change);
-    if (facts?.resourceGroup) addTo(this.#groups, facts.resourceGroup, change);
+  #profileOf(node: Node): Profile {
+    const labels = node.metadata?.labels ?? {};
+    const zone = (labels[LABELS.zone] || labels[LABELS.betaZone]) ?? "";
+    const resourceGroup = labels[LABELS.resourceGroup]?.toLowerCase() ?? "";
+    const unmanaged = isLabelledUnmanaged(node);
+    const optedOut = isExcludedFromLoadBalancers(node, { resourceGroup, excludeNotReadyNodesFromLB: false });
+    const notReady = isExcludedFromLoadBalancers(node, { resourceGroup, excludeNotReadyNodesFromLB: true });
+    const key = `${+unmanaged}${+optedOut}${+notReady}${zone} ${resourceGroup}`;
+    let profile = this.#profiles.get(key);
+    if (!profile) {
+      this.#profiles.set(key, profile = { key, zone, resourceGroup, unmanaged, optedOut, notReady, nodes: 0 });
+    }
+    return profile;
+  }
+
+  #leave(profile: Profile | undefined): void {
+    if (profile && --profile.nodes === 0) this.#profiles.delete(profile.key);
   }
 
   /** Two generations of names, so that old ones are dropped without a timer or a scan. */
@@ -162,12 +176,6 @@ export class NodeCache {
     }
     return this.#deleted;
   }
-}
-
-function addTo(counts: Map<string, number>, key: string, change: number): void {
-  const count = (counts.get(key) ?? 0) + change;
-  if (count > 0) counts.set(key, count);
-  else counts.delete(key);
 }
 
 function nameOf(node: Node): string {
