@@ -17,6 +17,14 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<{ run(args: 
     summary: "Show what reconciling LoadBalancer Services would change in Azure",
     load: () => import("./commands/plan.ts"),
   }],
+  ["controller", {
+    summary: "Run the cloud controller: nodes, load balancers and routes",
+    load: () => import("./commands/controller.ts"),
+  }],
+  ["simulate", {
+    summary: "Serve a simulated Azure on loopback, and write a config for it",
+    load: () => import("./commands/simulate.ts"),
+  }],
 ]);
 
 const HELP = `Usage: azure COMMAND [--help]

@@ -4,3 +4,4 @@
  * @module
  */
 export { type ClusterConnection, connectCluster, type ConnectClusterOptions } from "./cluster/connect.ts";
+export * from "./controller/mod.ts";

@@ -1,0 +1,39 @@
+/** What the commands that run until they are stopped share. */
+import process from "node:process";
+import { messageOf } from "../runtime/error.ts";
+import { UsageError } from "./usage.ts";
+
+/** Reads a flag's value as a whole number within bounds. */
+export function parseInteger(flag: string, text: string, least: number, most: number): number {
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+  throw new UsageError(`${flag} is ${JSON.stringify(text)}, expected a whole number from ${least} to ${most}`);
+}
+
+/** Serves `handler`, and gives the URL. */
+export function listen(
+  hostname: string,
+  port: number,
+  handler: (request: Request) => Promise<Response>,
+): { url: string; close(): Promise<void> } {
+  const host = hostname.includes(":") ? `[${hostname}]` : hostname;
+  const closing = new AbortController();
+  try {
+    const server = Deno.serve({ hostname, port, signal: closing.signal, onListen() {} }, handler);
+    return { url: `http://${host}:${server.addr.port}`, close: () => (closing.abort(), server.finished) };
+  } catch (cause) {
+    throw new Error(`Cannot listen on ${host}:${port}: ${messageOf(cause)}. Choose another with --port`, { cause });
+  }
+}
+
+/** Waits for SIGINT or SIGTERM, or for `work` to settle. After that, a signal ends the process at once. */
+export async function untilStopped(work: Promise<void> = new Promise(() => {})): Promise<void> {
+  const names = process.platform === "win32" ? ["SIGINT"] as const : ["SIGINT", "SIGTERM"] as const;
+  let stop: () => void;
+  const stopped = new Promise<void>((resolve) => stop = resolve);
+  for (const name of names) Deno.addSignalListener(name, stop!);
+  try {
+    await Promise.race([stopped, work]);
+  } finally {
+    for (const name of names) Deno.removeSignalListener(name, stop!);
+  }
+}

@@ -1,0 +1,130 @@
+import { existsSync } from "node:fs";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import type { ConfigInput } from "../config/config.ts";
+import { AzureSimulator } from "../simulator/simulator.ts";
+import { listen, parseInteger, untilStopped } from "./service_process.ts";
+import {
+  addMachines,
+  clusterCidrs,
+  type ClusterShape,
+  metadataServiceOf,
+  nodeList,
+  SAMPLE_SERVICE,
+  SCALE_SET,
+  simulatorHandler,
+} from "./simulated_cluster.ts";
+import { printable, UsageError } from "./usage.ts";
+
+const HELP = `Usage: azure simulate [FLAGS]
+
+Serves a simulated Azure (Resource Manager, Entra ID and the metadata service) on loopback until SIGINT
+or SIGTERM, and prints each write made to it. Its resources are kept in memory only. It writes a matching
+azure.json, the machines' Nodes as nodes.json, and a LoadBalancer Service as service.json.
+
+  --dir DIR         Where the files go (default data/azure)
+  --port PORT       (default: a free one)
+  --nodes COUNT     How many machines, up to 256 (default 3)
+  --node NAME       Instead, a VM of this name, to match a node you already have. May be repeated
+  --vm-type TYPE    standard (default), or vmss for one scale set
+  --ipv6            Give each machine an IPv6 address and pod CIDR too`;
+
+/** One for each /24 of the pod network. */
+const MAX_NODES = 256;
+
+/** The `simulate` command. */
+export async function run(args: string[]): Promise<number> {
+  const { values } = parseArgs({
+    args,
+    options: {
+      dir: { type: "string", default: join("data", "azure") },
+      port: { type: "string", default: "0" },
+      nodes: { type: "string" },
+      node: { type: "string", multiple: true },
+      "vm-type": { type: "string", default: "standard" },
+      ipv6: { type: "boolean", default: false },
+      help: { type: "boolean", short: "h" },
+    },
+  });
+  if (values.help) {
+    console.log(HELP);
+    return 0;
+  }
+  const port = parseInteger("--port", values.port, 0, 65535);
+  const shape = shapeOf(values);
+  const azure = new AzureSimulator();
+  await checkOurs(values.dir, azure.config());
+  const machines = addMachines(azure, shape);
+  const server = listen("127.0.0.1", port, simulatorHandler(azure, machines, (line) => console.log(printable(line))));
+  const imds = await metadataServiceOf(azure, machines[0]!);
+  try {
+    const config = azure.config({
+      resourceManagerEndpoint: server.url,
+      instanceMetadataEndpoint: await imds.listen(),
+      useInstanceMetadata: true,
+      cloudConfigType: "file",
+      vmType: shape.vmType,
+      ...shape.vmType === "vmss" && { primaryScaleSetName: SCALE_SET },
+      // Nothing is throttled here, so nobody need wait minutes to see an effect.
+      routeUpdateIntervalInSeconds: 1,
+      vmCacheTTLInSeconds: 1,
+      vmssVirtualMachinesCacheTTLInSeconds: 1,
+    });
+    const write = (name: string, value: object) =>
+      writeFile(join(values.dir, name), JSON.stringify(value, null, 2) + "\n");
+    await mkdir(values.dir, { recursive: true });
+    await write("azure.json", config);
+    await write("nodes.json", nodeList(machines, shape));
+    if (!existsSync(join(values.dir, "service.json"))) await write("service.json", SAMPLE_SERVICE);
+    const stopped = untilStopped();
+    console.log(printable(instructions(values.dir, config, shape, machines.at(-1)!.name)));
+    await stopped;
+    return 0;
+  } finally {
+    await Promise.all([server.close(), imds.close()]);
+  }
+}
+
+function shapeOf(flags: { nodes?: string; node?: string[]; "vm-type": string; ipv6: boolean }): ClusterShape {
+  const { nodes, node, "vm-type": vmType, ipv6 } = flags;
+  if (vmType !== "standard" && vmType !== "vmss") {
+    throw new UsageError(`--vm-type is ${JSON.stringify(vmType)}, expected standard or vmss`);
+  }
+  if (node && (nodes || vmType === "vmss")) throw new UsageError("--node goes with neither --nodes nor --vm-type vmss");
+  const length = parseInteger("--nodes", nodes ?? String(node?.length ?? 3), 1, MAX_NODES);
+  const names = [...new Set(node ?? Array.from({ length }, (_, index) => `node-${index}`))];
+  const bad = names.find((name) => !/^[a-z\d]([a-z\d.-]{0,61}[a-z\d])?$/.test(name));
+  if (bad !== undefined) throw new UsageError(`--node is ${JSON.stringify(bad)}, expected a host name in lower case`);
+  return { names, vmType, ipv6 };
+}
+
+/** `azure.json` is also what a real cluster's config is called. Only an earlier run's files may be replaced. */
+async function checkOurs(dir: string, { aadClientId }: ConfigInput): Promise<void> {
+  const taken = ["azure.json", "nodes.json"].map((name) => join(dir, name)).find((path) => existsSync(path));
+  if (!taken || (await readFile(join(dir, "azure.json"), "utf8").catch(() => "")).includes(aadClientId!)) return;
+  throw new Error(`Cannot replace ${JSON.stringify(taken)}: this command did not write it. Choose another --dir`);
+}
+
+function instructions(dir: string, config: ConfigInput, shape: ClusterShape, machine: string): string {
+  const file = (name: string) => {
+    const path = join(dir, name);
+    return /^[\w./\\:-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+  };
+  return `Simulating Azure at ${config.resourceManagerEndpoint}, with ${shape.names.length} machines.
+The metadata service of the first is at ${config.instanceMetadataEndpoint}.
+
+Without a cluster:
+  deno task azure plan --cloud-config ${file("azure.json")} ${file("nodes.json")} ${file("service.json")}
+
+With a cluster that you can throw away (Nodes that are not Ready and have no machine here get deleted):
+  deno task azure controller --cloud-config ${file("azure.json")} --cluster-cidr ${
+    clusterCidrs(shape).join()
+  } --kubeconfig FILE
+  kubectl create -f ${file("nodes.json")} -f ${file("service.json")}
+  kubectl get nodes,services -o wide
+
+To stop, start or delete a machine:
+  curl -X POST ${config.resourceManagerEndpoint}/machines/${machine}/stop
+`;
+}

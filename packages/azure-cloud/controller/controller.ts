@@ -1,0 +1,138 @@
+import type { KubeConfig } from "@kubernetes/client-node";
+import { type Clock, systemClock } from "@kube-ts/azure-imds";
+import { type KubeApi, kubeApi } from "../cluster/api.ts";
+import { createCloud } from "../provider/cloud.ts";
+import { AzureError } from "../runtime/error.ts";
+import { systemHostname } from "../runtime/host.ts";
+import { endpoints } from "./endpoints.ts";
+import { leaderApi } from "./leader_api.ts";
+import { LeaseLock } from "./lease.ts";
+import { Metrics } from "./metrics.ts";
+import { type ControllerLogger, type ControllerOptions, settingsOf } from "./options.ts";
+import { runTerm } from "./term.ts";
+
+/** A running cloud controller. */
+export interface Controller extends AsyncDisposable {
+  /** `standby` until it has the Lease, then `starting` until it has its config and every Node and Service. */
+  readonly state: "standby" | "starting" | "leading" | "stopped";
+  /** Answers `/healthz`, `/livez`, `/readyz` and `/metrics`. */
+  readonly handler: (request: Request) => Promise<Response>;
+  /**
+   * Settles when all work has stopped. It resolves after `close`, and rejects if the controller stopped by itself:
+   * with `LeaseLost`, or because its configuration cannot be used.
+   */
+  readonly finished: Promise<void>;
+  /** Ends the calls under way, writes the last events and hands the Lease over. */
+  close(): Promise<void>;
+}
+
+/**
+ * Starts a cloud controller: it initialises Nodes, deletes those whose machines are gone, and keeps the cluster's load
+ * balancers and routes. It resolves once the options and the config are checked, and then campaigns for the Lease.
+ * A controller leads once: after losing the Lease it writes nothing more, so start another.
+ *
+ * RBAC: the package's `controller/rbac.yaml`.
+ *
+ * @example
+ * ```ts ignore
+ * import { KubeConfig } from "npm:@kubernetes/client-node@2";
+ * import { startController } from "@kube-ts/azure-cloud/kubernetes";
+ *
+ * const kubeConfig = new KubeConfig();
+ * kubeConfig.loadFromCluster();
+ * await using controller = await startController(kubeConfig, {
+ *   config: await Deno.readFile("/etc/kubernetes/azure.json"),
+ *   clusterCidrs: ["10.244.0.0/16"],
+ *   logger: console,
+ * });
+ * await using server = Deno.serve({ port: 10258 }, controller.handler);
+ * await controller.finished;
+ * ```
+ */
+export async function startController(kubeConfig: KubeConfig, options: ControllerOptions = {}): Promise<Controller> {
+  return await start(kubeApi(kubeConfig), options);
+}
+
+/** A step of the wall clock must neither prolong a lease nor end it. */
+const steadyClock: Clock = { now: () => performance.now(), sleep: systemClock.sleep };
+
+/** {@linkcode startController}, over any transport and clock. */
+export async function start(api: KubeApi, options: ControllerOptions, clock: Clock = steadyClock): Promise<Controller> {
+  const { logger = { warn() {} } as ControllerLogger, random = Math.random } = options;
+  const settings = settingsOf(options, options.hostname ?? await systemHostname());
+  const lease = settings.lease && new LeaseLock(settings.lease, { api, clock, random, logger });
+  const metrics = new Metrics();
+  const stopping = new AbortController();
+  const closed = new AzureError("Closed", "The controller is closed");
+  let state: Controller["state"] = "standby";
+
+  /** A timer cannot be the fence: a process that was paused may get to a write before its timers fire. */
+  const fence = () => {
+    if (!lease || lease.isHeld) return;
+    const error = lease.lost();
+    stopping.abort(error);
+    throw error;
+  };
+  const cloud = await createCloud({
+    ...options,
+    beforeWrite() {
+      fence();
+      options.beforeWrite?.();
+    },
+    onRequest(metric) {
+      metrics.observeRequest(metric);
+      options.onRequest?.(metric);
+    },
+  });
+  const { signal } = stopping;
+  signal.addEventListener("abort", () => void cloud.close(), { once: true });
+
+  async function run(): Promise<void> {
+    const renewing = new AbortController();
+    let held: Promise<void> | undefined;
+    try {
+      if (lease) {
+        logger.info?.("Waiting for the lease", { identity: settings.lease?.identity });
+        await lease.acquire(signal);
+        held = lease.hold(renewing.signal).catch((error) => stopping.abort(error));
+      }
+      state = "starting";
+      const onSynced = () => {
+        state = "leading";
+        logger.info?.("Leading", { controllers: [...settings.controllers] });
+      };
+      await runTerm({ cloud, api: leaderApi(api, fence), settings, metrics, logger, clock, random, signal, onSynced });
+    } catch (error) {
+      stopping.abort(error);
+    }
+    state = "stopped";
+    await cloud.close();
+    renewing.abort();
+    await held;
+    await lease?.release();
+    if (signal.reason !== closed) throw signal.reason;
+  }
+
+  const finished = run();
+  const ended = finished.catch(() => {});
+  const close = () => {
+    stopping.abort(closed);
+    return ended;
+  };
+  const handler = endpoints({
+    isLive: () => !signal.aborted,
+    // A standby must count as ready, or a rolling update would wait for ever.
+    isReady: () => !signal.aborted && (state === "leading" || (state === "standby" && !!lease?.isReachable)),
+    state: () => signal.aborted ? "stopped" : state,
+    metrics: () => metrics.response(lease && { name: settings.lease!.name, isHeld: lease.isHeld }),
+  });
+  return {
+    get state() {
+      return state;
+    },
+    handler,
+    finished,
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}

@@ -1,0 +1,75 @@
+/** What the control loops share. Each is a `sync` of one key, and the rules for which change queues which key. */
+import type { KubeApi } from "../../cluster/api.ts";
+import type { Service } from "../../load_balancer/service.ts";
+import type { Node } from "../../nodes/node.ts";
+import type { Cloud } from "../../provider/cloud.ts";
+import type { CloudEvent, EventRecorder } from "../../provider/events.ts";
+import type { ApiObject } from "../edit.ts";
+
+export type ClusterNode = ApiObject & Node & { metadata: { deletionTimestamp?: string | undefined } };
+export type ClusterService = ApiObject & Service & { metadata: { finalizers?: string[] | undefined } };
+
+/** An informer's copy of a collection, by `name` or `namespace/name`. */
+export interface Store<T> {
+  get(key: string): T | undefined;
+  list(): T[];
+}
+
+export interface LoopContext {
+  cloud: Pick<Cloud, "instances" | "routes" | "loadBalancers">;
+  api: KubeApi;
+  nodes: Store<ClusterNode>;
+  services: Store<ClusterService>;
+  events: EventRecorder;
+  /** How often addresses and load balancers are checked when nothing changes. */
+  resyncPeriodMs: number;
+  /** How often routes, and the machines of nodes that are not Ready, are checked. */
+  monitorPeriodMs: number;
+  random(): number;
+  /** Fires when this controller must stop writing. */
+  signal: AbortSignal;
+}
+
+export interface Loop {
+  queue: { workers: number; firstDelayMs: number; maxDelayMs: number };
+  /** The keys to sync when the loop starts. */
+  keys(): Iterable<string>;
+  /** The keys to sync after a change. `previous` is absent for a new object, and `current` for a deleted one. */
+  onNode(previous: ClusterNode | undefined, current: ClusterNode | undefined): Iterable<string>;
+  onService?(previous: ClusterService | undefined, current: ClusterService | undefined): Iterable<string>;
+  /** Gives the time after which to sync the key again, if it should be. */
+  sync(key: string): Promise<number | undefined>;
+}
+
+export function nodePath(node: ClusterNode): string {
+  return `/api/v1/nodes/${encodeURIComponent(node.metadata.name)}`;
+}
+
+export function hasTaint(node: ClusterNode, key: string): boolean {
+  return node.spec?.taints?.some((taint) => taint.key === key) ?? false;
+}
+
+export function taintsWithout(node: ClusterNode, key: string): object[] {
+  return node.spec?.taints?.filter((taint) => taint.key !== key) ?? [];
+}
+
+/** Whether a change concerns a loop that reads only `view` of an object. Coming, going and being replaced always do. */
+export function differs<T extends ApiObject>(
+  a: T | undefined,
+  b: T | undefined,
+  view: (object: T) => unknown,
+): boolean {
+  return !a || !b || a.metadata.uid !== b.metadata.uid || JSON.stringify(view(a)) !== JSON.stringify(view(b));
+}
+
+/** Gives a function that records events about one object. */
+export function eventsAbout(
+  { events, signal }: Pick<LoopContext, "events" | "signal">,
+  kind: "Node" | "Service",
+  { metadata: { name, namespace, uid } }: ApiObject,
+): (type: CloudEvent["type"], reason: string, message: string) => void {
+  const involvedObject = { apiVersion: "v1", kind, name, namespace, uid };
+  return (type, reason, message) => {
+    if (!signal.aborted) events.record({ involvedObject, type, reason, message });
+  };
+}

@@ -1,0 +1,64 @@
+import { isNodeReady } from "../../nodes/node.ts";
+import { messageOf } from "../../runtime/error.ts";
+import { edit, ignoring } from "../edit.ts";
+import {
+  type ClusterNode,
+  differs,
+  eventsAbout,
+  hasTaint,
+  type Loop,
+  type LoopContext,
+  nodePath,
+  taintsWithout,
+} from "./loop.ts";
+
+export const SHUTDOWN_TAINT = "node.cloudprovider.kubernetes.io/shutdown";
+
+/** Asks Azure about nodes that are not Ready: taints those that are switched off, and deletes those that are gone. */
+export function nodeLifecycleLoop(context: LoopContext): Loop {
+  const { api, cloud, nodes, signal } = context;
+
+  /** Only the very Node that was judged: one that has changed since, or taken its name, is judged afresh. */
+  async function remove(node: ClusterNode): Promise<void> {
+    const record = eventsAbout(context, "Node", node);
+    const { uid, resourceVersion } = node.metadata;
+    const body = { apiVersion: "v1", kind: "DeleteOptions", preconditions: { uid, resourceVersion } };
+    try {
+      const deleted = await api.request(nodePath(node), { method: "DELETE", body, signal }).catch(ignoring(404, 409));
+      if (deleted) record("Normal", "DeletingNode", "Deleting the node, because Azure has no machine for it");
+    } catch (error) {
+      record("Warning", "DeletingNodeFailed", messageOf(error));
+      throw error;
+    }
+  }
+
+  return {
+    queue: { workers: 16, firstDelayMs: context.monitorPeriodMs, maxDelayMs: 300_000 },
+    keys: () => nodes.list().map(({ metadata }) => metadata.name),
+    onNode(previous, current) {
+      const view = (node: ClusterNode) => [isNodeReady(node), hasTaint(node, SHUTDOWN_TAINT)];
+      return differs(previous, current, view) ? [(current ?? previous)!.metadata.name] : [];
+    },
+    async sync(name) {
+      const node = nodes.get(name);
+      if (!node || node.metadata.deletionTimestamp) return undefined;
+      if (isNodeReady(node)) return void await edit(context, nodePath(node), node, { patchFor: untaint });
+      // `exists` rejects on any doubt, and the node is then left as it is.
+      if (!await cloud.instances.exists(node, { signal })) await remove(node);
+      else if (await cloud.instances.isShutdown(node, { signal })) {
+        await edit(context, nodePath(node), node, { patchFor: taint });
+      }
+      return context.monitorPeriodMs;
+    },
+  };
+}
+
+function taint(node: ClusterNode) {
+  if (isNodeReady(node) || hasTaint(node, SHUTDOWN_TAINT)) return undefined;
+  return { spec: { taints: [...node.spec?.taints ?? [], { key: SHUTDOWN_TAINT, effect: "NoSchedule" }] } };
+}
+
+function untaint(node: ClusterNode) {
+  if (!isNodeReady(node) || !hasTaint(node, SHUTDOWN_TAINT)) return undefined;
+  return { spec: { taints: taintsWithout(node, SHUTDOWN_TAINT) } };
+}

@@ -1,0 +1,79 @@
+import { assert, assertEquals } from "#assert";
+import type { Fault } from "../../simulator/faults.ts";
+import { nodeAt, readiness, TestCluster } from "../testdata/cluster.ts";
+import { refusal } from "../testdata/fake_api.ts";
+import { until } from "../testdata/manual_clock.ts";
+import { SHUTDOWN_TAINT } from "./node_lifecycle.ts";
+
+const ONLY = { controllers: ["node-lifecycle"] } as const;
+
+Deno.test("node lifecycle: a node that is switched off is tainted until it is Ready again", async () => {
+  await using t = new TestCluster();
+  const theirs = { key: "dedicated", effect: "NoSchedule" };
+  const id = t.addNode("n1", { taints: [theirs] });
+  await t.start(ONLY);
+  t.api.apply(nodeAt("n1"), readiness("Unknown"));
+  await until(() => t.clock.pending === 1);
+  assertEquals(t.api.writes, []);
+  t.azure.setPowerState(id, "deallocated");
+  t.azureClock.advance(60_000);
+  await t.advanceUntil(5000, () => t.api.writes.length > 0);
+  assertEquals(t.node("n1")?.spec?.taints, [theirs, { key: SHUTDOWN_TAINT, effect: "NoSchedule" }]);
+  t.api.apply(nodeAt("n1"), readiness("True"));
+  await until(() => t.node("n1")?.spec?.taints?.length === 1);
+  assertEquals([t.node("n1")?.spec?.taints, t.clock.pending], [[theirs], 0]);
+});
+
+Deno.test("node lifecycle: of the nodes that have no machine, only those not Ready and managed are deleted", async () => {
+  await using t = new TestCluster();
+  t.api.apply(nodeAt("ready"), readiness("True"));
+  t.api.apply(nodeAt("labelled"), { metadata: { labels: { "kubernetes.azure.com/managed": "false" } } });
+  t.api.apply(nodeAt("elsewhere"), { spec: { providerID: "aws:///us-east-1a/i-1" } });
+  t.api.apply(nodeAt("gone"), readiness("False"));
+  await t.start(ONLY);
+  await t.event("gone", "DeletingNode");
+  await t.clock.advance(10_000);
+  assertEquals(t.api.list("nodes").map(({ metadata }) => metadata.name), ["ready", "labelled", "elsewhere"]);
+});
+
+Deno.test("node lifecycle: no failure of Azure's deletes a node", async () => {
+  const faults: Fault[] = [...[401, 403, 429, 500, 503].map((status) => ({ status })), { disconnect: true }];
+  for (const fault of faults) {
+    await using t = new TestCluster();
+    t.api.apply(nodeAt("n1"), readiness("False"));
+    t.azure.inject({ ...fault, times: Infinity });
+    await t.start(ONLY);
+    await t.advanceUntil(5000, () => t.warnings.length >= 2);
+    assert(t.node("n1"), JSON.stringify(fault));
+    t.azure.clearFaults();
+    t.azureClock.advance(600_000);
+    await t.advanceUntil(60_000, () => !t.node("n1"));
+  }
+});
+
+Deno.test("node lifecycle: a node that turns Ready, or is replaced, while Azure is asked survives", async () => {
+  for (const replaced of [false, true]) {
+    await using t = new TestCluster();
+    t.api.apply(nodeAt("n1"), readiness("False"));
+    t.azure.inject({
+      before() {
+        if (replaced) t.api.delete(nodeAt("n1"));
+        t.api.apply(nodeAt("n1"), readiness("True"));
+      },
+    });
+    await t.start(ONLY);
+    await until(() => t.api.writes.includes("DELETE /api/v1/nodes/n1"));
+    await t.clock.advance(10_000);
+    assertEquals([t.node("n1")?.metadata.name, t.reasons("n1"), t.warnings], ["n1", [], []]);
+  }
+});
+
+Deno.test("node lifecycle: a refused deletion is reported and tried again", async () => {
+  await using t = new TestCluster();
+  t.api.apply(nodeAt("n1"), {});
+  t.api.before = (method) => method === "DELETE" && Promise.reject(refusal(403));
+  await t.start(ONLY);
+  await t.event("n1", "DeletingNodeFailed");
+  t.api.before = undefined;
+  await t.advanceUntil(5000, () => !t.node("n1"));
+});

@@ -1,0 +1,2 @@
+export { type Controller, startController } from "./controller.ts";
+export type { ControllerLogger, ControllerName, ControllerOptions, LeaderElectionOptions } from "./options.ts";

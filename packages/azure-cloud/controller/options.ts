@@ -1,0 +1,105 @@
+import { parseRange } from "../load_balancer/goal/addresses.ts";
+import type { CloudOptions } from "../provider/options.ts";
+import type { Logger } from "../runtime/waiting.ts";
+import type { LeaseSettings } from "./lease.ts";
+
+/** The controllers that can be run. */
+export type ControllerName = "nodes" | "node-lifecycle" | "services" | "routes";
+
+/** Where the controller's messages go. `console` is one. */
+export interface ControllerLogger extends Logger {
+  /** Reports a change of leadership, or something done to a Node or Service. */
+  info?(message: string, fields?: Record<string, unknown>): void;
+}
+
+/** How replicas choose the one that works. */
+export interface LeaderElectionOptions {
+  /** The Lease's namespace. Default `kube-system`. */
+  namespace?: string | undefined;
+  /** The Lease's name. Default `cloud-controller-manager`, which Kubernetes' own controller also holds. */
+  name?: string | undefined;
+  /** This replica's name, which no other may have. Default: the host name and a random UUID. */
+  identity?: string | undefined;
+  /** How long others wait for a leader that has gone silent. Default 15,000. */
+  leaseDurationMs?: number | undefined;
+  /** How long a leader goes on without a renewal. It must be less than `leaseDurationMs`. Default 10,000. */
+  renewDeadlineMs?: number | undefined;
+  /** The time between attempts to renew or take the Lease. It must be less than `renewDeadlineMs`. Default 2,000. */
+  retryPeriodMs?: number | undefined;
+}
+
+/** Options of `startController`: those of `createCloud`, whose `clock` drives the provider alone, and these. */
+export interface ControllerOptions extends CloudOptions {
+  /** The pod network, one CIDR for each IP family. Routes outside it are never touched. Default: none. */
+  clusterCidrs?: readonly string[] | undefined;
+  /** Which controllers to run. Default: all, `routes` only if there are `clusterCidrs`. */
+  controllers?: readonly ControllerName[] | undefined;
+  /** `false` starts work at once, and is safe only with a single replica. Default: elect with the defaults. */
+  leaderElection?: LeaderElectionOptions | false | undefined;
+  /** How often addresses and load balancers are checked when nothing changes. Default 300,000. */
+  resyncPeriodMs?: number | undefined;
+  /** How often routes, and the machines of nodes that are not Ready, are checked. Default 5,000. */
+  monitorPeriodMs?: number | undefined;
+  /** Told of failures, and through `info` of progress. Default: nobody. */
+  logger?: ControllerLogger | undefined;
+}
+
+/** The controller's own options, checked and with their defaults. */
+export interface Settings {
+  clusterCidrs: readonly string[];
+  controllers: ReadonlySet<ControllerName>;
+  lease: LeaseSettings | undefined;
+  resyncPeriodMs: number;
+  monitorPeriodMs: number;
+}
+
+const NAMES: readonly ControllerName[] = ["nodes", "node-lifecycle", "services", "routes"];
+
+/** Throws a `RangeError` for an option that cannot be used. */
+export function settingsOf(options: ControllerOptions, hostname: string): Settings {
+  const { clusterCidrs = [], leaderElection = {}, resyncPeriodMs = 300_000, monitorPeriodMs = 5000 } = options;
+  const { controllers = NAMES.filter((name) => name !== "routes" || clusterCidrs.length > 0) } = options;
+  for (const cidr of clusterCidrs) {
+    // Every route inside is taken for the cluster's, so /0 would delete other people's.
+    expect(!!parseRange(cidr)?.length, `the cluster CIDR is ${JSON.stringify(cidr)}`, "one such as 10.244.0.0/16");
+  }
+  for (const name of controllers) {
+    expect(NAMES.includes(name), `a controller is named ${JSON.stringify(name)}`, `one of ${NAMES.join(", ")}`);
+  }
+  expect(!controllers.includes("routes") || clusterCidrs.length > 0, "routes are asked for", "a cluster CIDR too");
+  expectDurations({ "resync period": resyncPeriodMs, "monitor period": monitorPeriodMs });
+  const lease = leaderElection ? leaseOf(leaderElection, hostname) : undefined;
+  return { clusterCidrs, controllers: new Set(controllers), lease, resyncPeriodMs, monitorPeriodMs };
+}
+
+function leaseOf(options: LeaderElectionOptions, hostname: string): LeaseSettings {
+  const { namespace = "kube-system", name = "cloud-controller-manager" } = options;
+  const { identity = `${hostname}_${crypto.randomUUID()}` } = options;
+  const { leaseDurationMs = 15_000, renewDeadlineMs = 10_000, retryPeriodMs = 2000 } = options;
+  for (const text of [namespace, name]) {
+    const valid = /^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/.test(text);
+    expect(valid, `the lease's name or namespace is ${JSON.stringify(text)}`, "a DNS name in lower case");
+  }
+  expect(identity !== "", "the identity is empty", "a name that no other replica has");
+  expectDurations({
+    "lease duration": leaseDurationMs,
+    "renew deadline": renewDeadlineMs,
+    "retry period": retryPeriodMs,
+  });
+  expect(
+    retryPeriodMs < renewDeadlineMs && renewDeadlineMs < leaseDurationMs,
+    `the retry period, renew deadline and lease duration are ${retryPeriodMs}, ${renewDeadlineMs} and ${leaseDurationMs} ms`,
+    "each to be longer than the one before",
+  );
+  return { namespace, name, identity, leaseDurationMs, renewDeadlineMs, retryPeriodMs };
+}
+
+function expectDurations(durations: Record<string, number>): void {
+  for (const [what, ms] of Object.entries(durations)) {
+    expect(ms > 0 && Number.isFinite(ms), `the ${what} is ${ms} ms`, "a positive number");
+  }
+}
+
+function expect(holds: boolean, found: string, expected: string): void {
+  if (!holds) throw new RangeError(`Cannot start the controller: ${found}, expected ${expected}`);
+}

@@ -1,0 +1,74 @@
+# What the Azure cloud controller may do, and no more.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: azure-cloud-controller
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: azure-cloud-controller
+rules:
+  # Labels, taints and the provider ID; deleting a Node whose machine is gone.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch, patch, delete]
+  # The finalizer.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch, patch]
+  # Addresses, and the network condition.
+  - apiGroups: [""]
+    resources: [nodes/status, services/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: azure-cloud-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: azure-cloud-controller
+subjects:
+  - kind: ServiceAccount
+    name: azure-cloud-controller
+    namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: azure-cloud-controller
+  namespace: kube-system
+rules:
+  # RBAC cannot limit create to a name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [cloud-controller-manager]
+    verbs: [get, update]
+  # Not needed with cloudConfigType: file.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [azure-cloud-provider]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: azure-cloud-controller
+  namespace: kube-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: azure-cloud-controller
+subjects:
+  - kind: ServiceAccount
+    name: azure-cloud-controller
+    namespace: kube-system

@@ -1,0 +1,123 @@
+/** What a replica does while it leads: informers feed the loops' queues. */
+import type { Clock } from "@kube-ts/azure-imds";
+import type { KubeApi } from "../cluster/api.ts";
+import { connect } from "../cluster/connect.ts";
+import { Informer, keyOf } from "../cluster/informer.ts";
+import type { Cloud } from "../provider/cloud.ts";
+import type { EventRecorder } from "../provider/events.ts";
+import { AzureError, messageOf } from "../runtime/error.ts";
+import { invalidSetting } from "../runtime/host.ts";
+import { abortable } from "../runtime/waiting.ts";
+import type { ClusterNode, ClusterService, Loop, LoopContext } from "./loops/loop.ts";
+import { nodeLifecycleLoop } from "./loops/node_lifecycle.ts";
+import { nodeLoop } from "./loops/nodes.ts";
+import { routeLoop } from "./loops/routes.ts";
+import { ServiceLoop } from "./loops/services.ts";
+import type { Metrics } from "./metrics.ts";
+import type { ControllerLogger, ControllerName, Settings } from "./options.ts";
+import { WorkQueue } from "./work_queue.ts";
+
+export interface Term {
+  cloud: Cloud;
+  api: KubeApi;
+  settings: Settings;
+  metrics: Metrics;
+  logger: ControllerLogger;
+  clock: Clock;
+  random(): number;
+  /** Ends the term. */
+  signal: AbortSignal;
+  /** Called when every Node and Service is known, and work begins. */
+  onSynced(): void;
+}
+
+const LOOPS: Record<ControllerName, (context: LoopContext, clusterCidrs: readonly string[]) => Loop> = {
+  nodes: nodeLoop,
+  "node-lifecycle": nodeLifecycleLoop,
+  services: (context) => new ServiceLoop(context),
+  routes: routeLoop,
+};
+
+/** Works until the signal fires, and rejects with its reason once nothing is under way. */
+export async function runTerm(term: Term): Promise<never> {
+  const { cloud, api, settings, logger, random, signal } = term;
+  const running: { loop: Loop; queue: WorkQueue }[] = [];
+  const enqueue = (keysOf: (loop: Loop) => Iterable<string> | undefined) => {
+    for (const { loop, queue } of running) for (const key of keysOf(loop) ?? []) queue.add(key);
+  };
+  const nodes = new Informer<ClusterNode>(api, "/api/v1/nodes", {
+    logger,
+    onChange(previous, current) {
+      if (current) cloud.nodes.set(current);
+      else cloud.nodes.delete(keyOf(previous!));
+      enqueue((loop) => loop.onNode(previous, current));
+    },
+  });
+  const services = new Informer<ClusterService>(api, "/api/v1/services", {
+    logger,
+    onChange: (previous, current) => enqueue((loop) => loop.onService?.(previous, current)),
+  });
+  cloud.nodes.expectInformer();
+  const connection = await connect(cloud, api, {
+    watchNodes: false,
+    // Once the lease is lost, every waiting event fails alike.
+    logger: { warn: (message, fields) => signal.aborted || logger.warn(message, fields) },
+    signal,
+    timeoutMs: Infinity,
+  });
+  try {
+    checkUsable(cloud, settings);
+    // With half a list, the loops would take live nodes out of pools and routes.
+    await Promise.all([nodes.start(signal), settings.controllers.has("services") && services.start(signal)]);
+    cloud.nodes.replace(nodes.list());
+    const events = logged(connection.events, logger);
+    const context: LoopContext = { ...settings, cloud, api, nodes, services, events, random, signal };
+    for (const name of settings.controllers) {
+      const loop = LOOPS[name](context, settings.clusterCidrs);
+      running.push({ loop, queue: queueFor(name, loop, term) });
+    }
+    enqueue((loop) => loop.keys());
+    term.onSynced();
+    return await abortable(new Promise<never>(() => {}), signal);
+  } finally {
+    await Promise.all([nodes.close(), services.close(), ...running.map(({ queue }) => queue.idle())]);
+    await connection.close();
+  }
+}
+
+function checkUsable(cloud: Cloud, settings: Settings): void {
+  if (!cloud.hasCredentials) {
+    throw new AzureError("NoCredentials", "Cannot run the controller: the cloud config has no credentials");
+  }
+  if (settings.controllers.has("routes") && !cloud.config.routeTableName) {
+    throw invalidSetting("routeTableName", "is not set, and the routes of the cluster CIDR need it");
+  }
+}
+
+function queueFor(name: string, loop: Loop, { clock, signal, logger, metrics }: Term): WorkQueue {
+  const queue = new WorkQueue((key) => loop.sync(key), {
+    ...loop.queue,
+    clock,
+    signal,
+    onResult(result) {
+      metrics.observeSync(name, result);
+      if (!result.failure) return;
+      const { error, retryInMs } = result.failure;
+      logger.warn("A sync failed", { controller: name, key: result.key, error: messageOf(error), retryInMs });
+    },
+  });
+  metrics.queues.set(name, queue);
+  return queue;
+}
+
+/** Events go to the log too, but for failures, which their queue reports. */
+function logged(events: EventRecorder, logger: ControllerLogger): EventRecorder {
+  return {
+    record(event) {
+      const { involvedObject, reason, message } = event;
+      const object = `${involvedObject.kind} ${keyOf({ metadata: involvedObject })}`;
+      if (!reason.includes("Failed")) logger.info?.(`${object}: ${message}`, { reason });
+      events.record(event);
+    },
+  };
+}

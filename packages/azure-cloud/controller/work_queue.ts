@@ -1,0 +1,111 @@
+import type { Clock } from "@kube-ts/azure-imds";
+import { AzureError } from "../runtime/error.ts";
+
+/** Brings one key up to date. It may give the time after which the key is to be looked at again. */
+export type Sync = (key: string) => Promise<number | undefined>;
+
+/** How a queue runs. */
+export interface WorkQueueOptions {
+  /** How many keys are synced at once. */
+  workers: number;
+  /** The wait after a key's first failure. It doubles with each further one. */
+  firstDelayMs: number;
+  maxDelayMs: number;
+  clock: Clock;
+  /** Stops the queue for good. */
+  signal: AbortSignal;
+  /** Told of each sync that ended before the queue stopped. */
+  onResult(result: SyncResult): void;
+}
+
+export type SyncResult = { key: string; durationMs: number; failure?: { error: unknown; retryInMs: number } };
+
+/**
+ * Keys that need work. A key is never synced twice at once, and however often it is added meanwhile, it is synced
+ * once more afterwards. A key that fails waits on its own, and holds up no other.
+ */
+export class WorkQueue {
+  readonly #sync: Sync;
+  readonly #options: WorkQueueOptions;
+  /** In order of arrival. */
+  readonly #waiting = new Set<string>();
+  readonly #running = new Map<string, Promise<void>>();
+  readonly #addedWhileRunning = new Set<string>();
+  readonly #timers = new Map<string, AbortController>();
+  readonly #failures = new Map<string, number>();
+
+  constructor(sync: Sync, options: WorkQueueOptions) {
+    this.#sync = sync;
+    this.#options = options;
+    options.signal.addEventListener("abort", () => {
+      this.#waiting.clear();
+      this.#addedWhileRunning.clear();
+      for (const timer of this.#timers.values()) timer.abort();
+      this.#timers.clear();
+    }, { once: true });
+  }
+
+  /** How many keys wait for a worker. */
+  get depth(): number {
+    return this.#waiting.size + this.#addedWhileRunning.size;
+  }
+
+  /** Syncs the key as soon as a worker is free, cutting short any wait: what it failed on may have changed. */
+  add(key: string): void {
+    if (this.#options.signal.aborted) return;
+    this.#timers.get(key)?.abort();
+    this.#timers.delete(key);
+    (this.#running.has(key) ? this.#addedWhileRunning : this.#waiting).add(key);
+    this.#dispatch();
+  }
+
+  /** Resolves when no sync is under way. */
+  async idle(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all(this.#running.values());
+  }
+
+  #dispatch(): void {
+    for (const key of this.#waiting) {
+      if (this.#running.size >= this.#options.workers) return;
+      this.#waiting.delete(key);
+      this.#running.set(key, this.#run(key));
+    }
+  }
+
+  async #run(key: string): Promise<void> {
+    const { clock, signal, onResult } = this.#options;
+    // Whoever added the key finishes first, and whatever else it adds of the same key is covered by this sync.
+    await undefined;
+    this.#addedWhileRunning.delete(key);
+    const start = clock.now();
+    let delayMs: number | undefined;
+    let failure: SyncResult["failure"];
+    try {
+      signal.throwIfAborted();
+      delayMs = await this.#sync(key);
+      this.#failures.delete(key);
+    } catch (error) {
+      delayMs = this.#backOff(key, error);
+      failure = { error, retryInMs: delayMs };
+    }
+    this.#running.delete(key);
+    if (signal.aborted) return;
+    if (this.#addedWhileRunning.delete(key)) this.#waiting.add(key);
+    else if (delayMs !== undefined) this.#addAfter(key, delayMs);
+    this.#dispatch();
+    onResult({ key, durationMs: clock.now() - start, ...failure && { failure } });
+  }
+
+  #backOff(key: string, error: unknown): number {
+    const failures = this.#failures.get(key) ?? 0;
+    this.#failures.set(key, failures + 1);
+    const asked = error instanceof AzureError ? error.retryAfterMs ?? 0 : 0;
+    return Math.max(asked, Math.min(this.#options.firstDelayMs * 2 ** failures, this.#options.maxDelayMs));
+  }
+
+  #addAfter(key: string, delayMs: number): void {
+    const timer = new AbortController();
+    this.#timers.set(key, timer);
+    this.#options.clock.sleep(delayMs, timer.signal).then(() => timer.signal.aborted || this.add(key), () => {});
+  }
+}
