@@ -22,7 +22,8 @@ import type { LoadBalancerStatus, Service } from "./service.ts";
  *   metadata: { namespace: "default", name: "web", uid: crypto.randomUUID() },
  *   spec: { ports: [{ port: 80, nodePort: 30080 }] },
  * };
- * console.log(formatPlan(await cloud.loadBalancers.plan(service, nodes)));
+ * const diff = formatPlan(await cloud.loadBalancers.plan(service, nodes));
+ * console.log(diff.split("\n").at(-1)); // Plan: 2 to create, 2 to update, 0 to delete.
  * const { ingress } = await cloud.loadBalancers.ensure(service, nodes);
  * console.log(ingress[0]?.ip);
  * await cloud.loadBalancers.delete(service);

@@ -20,7 +20,7 @@ import { Batcher } from "./run/batcher.ts";
 import type { Session } from "./run/calls.ts";
 import { MachineObserver } from "./run/observe_machines.ts";
 import { NetworkObserver } from "./run/observe_network.ts";
-import { Pass, type Result } from "./run/pass.ts";
+import { Pass, type PassOptions, type Result } from "./run/pass.ts";
 import type { LoadBalancerStatus, Service } from "./service.ts";
 import type { Settings } from "./settings.ts";
 
@@ -35,6 +35,8 @@ export class AzureLoadBalancers implements LoadBalancers {
   readonly #context: CloudContext;
   readonly #settings: Settings;
   readonly #machines = new MachineObserver();
+  /** The prefixes of the Services that were last ensured with success. Knowing them saves a read, nothing more. */
+  readonly #settled = new Set<string>();
   readonly #batcher = new Batcher<Job, Result>((jobs, signal) => this.#reconcile(jobs, signal));
 
   constructor(context: CloudContext) {
@@ -109,9 +111,11 @@ export class AzureLoadBalancers implements LoadBalancers {
   async #reconcile(jobs: Job[], signal: AbortSignal): Promise<Result[]> {
     const goals = jobs.map(({ goal }) => goal);
     const newestNodes = jobs.filter(({ goal }) => isEnsure(goal)).at(-1)?.nodes ?? [];
-    const updates = new Set(jobs.filter(({ isUpdate }) => isUpdate).map(({ goal }) => goal));
-    const pass = this.#pass(signal, newestNodes, this.#machines, updates);
+    const updates = jobs.filter(({ isUpdate }) => isUpdate).map(({ goal }) => goal);
+    const settled = goals.filter((goal) => this.#settled.delete(goal.prefix));
+    const pass = this.#pass(signal, newestNodes, this.#machines, { updates, settled });
     await pass.run(goals);
+    for (const [goal, result] of pass.results) if ("status" in result && result.status) this.#settled.add(goal.prefix);
     for (const { goal, reason, message } of noticesOf(goals, pass.notices)) {
       const { name = "", namespace = "default", uid } = goal.service.metadata ?? {};
       const involvedObject = { apiVersion: "v1", kind: "Service", name, namespace, uid };
@@ -120,9 +124,9 @@ export class AzureLoadBalancers implements LoadBalancers {
     return goals.map((goal) => pass.results.get(goal)!);
   }
 
-  #pass(signal: AbortSignal, nodes: readonly Node[], machines: MachineObserver, updates?: Set<Goal>): Pass {
+  #pass(signal: AbortSignal, nodes: readonly Node[], machines: MachineObserver, options?: PassOptions): Pass {
     const isExcluded = (name: string) => nodes.length > 0 && this.#context.nodes.isExcludedFromLoadBalancers(name);
-    return new Pass(this.#session(signal), { nodes, machines, isExcluded }, updates);
+    return new Pass(this.#session(signal), { nodes, machines, isExcluded }, options);
   }
 
   #session(signal: AbortSignal): Session {

@@ -1,5 +1,5 @@
 /** The whole of reconciliation, with no I/O: the stages in their order, and the changes that they come to. */
-import type { LoadBalancer, PublicIpAddress } from "../../arm/network_resources.ts";
+import type { LoadBalancer } from "../../arm/network_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
 import type { AzureError } from "../../runtime/error.ts";
 import type { Notice } from "../goal/annotations.ts";
@@ -13,7 +13,7 @@ import { needsStandIn } from "./public_ip_choice.ts";
 import { claimPublicIps, freeDnsLabels, releasePublicIps } from "./public_ips.ts";
 import { closeOldAddresses, openWantedPorts } from "./security_rules.ts";
 import { matters, type Scene, type Stage } from "./stage.ts";
-import type { Entry } from "./world.ts";
+import type { Entry, World } from "./world.ts";
 
 /**
  * A resource is made before anything refers to it, and deleted after nothing does. Each stage works from what Azure
@@ -76,24 +76,24 @@ export function planAll(goals: readonly Goal[], start: Scene): Plan {
     }
     whole.writes.push(...writes);
     whole.notices.push(...notices);
-    scene = { ...scene, world: scene.world.with(writes.map(foresee)) };
+    scene = { ...scene, world: scene.world.with(writes.flatMap((write) => foresee(write, scene.world))) };
   }
   return whole;
 }
 
-/** What Azure will make of a write, with a description in place of each address that it has yet to assign. */
-function foresee(write: Entry): Entry {
-  if (!write.after) return write;
-  let after = withProperties(write.after, { provisioningState: "Succeeded" });
-  if (write.kind === "publicIp" && !(after as PublicIpAddress).properties?.ipAddress) {
-    after = withProperties<PublicIpAddress>(after, { ipAddress: `(address of ${after.name})` });
-  } else if (write.kind === "loadBalancer") {
-    const frontendIPConfigurations = frontendsOf(after).map((frontend) =>
-      frontend.properties?.subnet && !frontend.properties.privateIPAddress
-        ? withProperties(frontend, { privateIPAddress: `(address of ${frontend.name})` })
-        : frontend
-    );
-    after = withChildren<LoadBalancer>(after, { frontendIPConfigurations });
-  }
-  return { ...write, after };
+/** What Azure will make of a write. Every frontend gets an address; one not yet known is described instead. */
+function foresee(write: Entry, world: World): Entry[] {
+  const after = write.after && withProperties(write.after, { provisioningState: "Succeeded" });
+  if (!after || write.kind !== "loadBalancer") return [{ ...write, after }];
+  const publicIps = frontendsOf(after).flatMap(({ properties }): Entry[] => {
+    const ip = world.get("publicIp", properties?.publicIPAddress?.id);
+    if (!ip || ip.properties?.ipAddress) return [];
+    return [{ kind: "publicIp", id: ip.id!, after: withProperties(ip, { ipAddress: `(address of ${ip.name})` }) }];
+  });
+  const frontendIPConfigurations = frontendsOf(after).map((frontend) =>
+    frontend.properties?.subnet && !frontend.properties.privateIPAddress
+      ? withProperties(frontend, { privateIPAddress: `(address of ${frontend.name})` })
+      : frontend
+  );
+  return [{ ...write, after: withChildren<LoadBalancer>(after, { frontendIPConfigurations }) }, ...publicIps];
 }

@@ -47,7 +47,7 @@ export const claimPublicIps: Stage = eachEnsured(function* (goal, scene) {
 export const releasePublicIps: Stage = eachService(function* (goal, scene) {
   const { settings } = scene;
   for (const ip of unwantedPublicIps(goal, scene)) {
-    const released = holdsLabel(ip, goal, settings) ? withLabelHolder(ip, undefined) : ip;
+    const released = withoutClaimToLabel(ip, goal, settings);
     const others = usersOf(ip, settings).filter((user) => !sameName(user, goal.key));
     if (!isUsedBy(ip, goal, settings)) {
       if (released !== ip) yield put("publicIp", released, goal);
@@ -101,6 +101,12 @@ function withWantedLabel(ip: PublicIpAddress, goal: EnsureGoal): PublicIpAddress
     throw new AzureError("Conflict", `Public IP ${ip.name} already has the DNS label ${labelOf(ip)}`);
   }
   return withLabel(ip, wanted, goal.key);
+}
+
+/** On a user's public IP the label itself stays: it may have been there first, and a name given up can be taken. */
+function withoutClaimToLabel(ip: PublicIpAddress, goal: Goal, settings: Settings): PublicIpAddress {
+  if (!holdsLabel(ip, goal, settings)) return ip;
+  return isUsedBy(ip, goal, settings) ? withLabel(ip, undefined, undefined) : withLabelHolder(ip, undefined);
 }
 
 function withLabel(ip: PublicIpAddress, label: string | undefined, holder: string | undefined): PublicIpAddress {

@@ -26,26 +26,32 @@ const MAX_ATTEMPTS = 6;
 /** How a Service fared. One that was deleted, or skipped, has no status. */
 export type Result = { status: LoadBalancerStatus | undefined } | { error: unknown };
 
+export interface PassOptions {
+  /** The Services to skip unless they have a frontend already. */
+  updates?: readonly Goal[];
+  /** The Services whose last pass is known to have finished, and so left no public IP behind. */
+  settled?: readonly Goal[];
+}
+
 export class Pass {
   readonly results = new Map<Goal, Result>();
   readonly notices: (Notice & { goal: Goal })[] = [];
   readonly #session: Session;
   readonly #cluster: Cluster;
-  /** The Services to skip unless they have a frontend already. */
   readonly #updates: ReadonlySet<Goal>;
-  /** The Services whose DNS label may be held by a public IP that they left behind somewhere. */
-  readonly #searchers = new Set<Goal>();
+  readonly #settled: Set<Goal>;
 
-  constructor(session: Session, cluster: Cluster, updates: ReadonlySet<Goal> = new Set()) {
+  constructor(session: Session, cluster: Cluster, { updates, settled }: PassOptions = {}) {
     this.#session = session;
     this.#cluster = cluster;
-    this.#updates = updates;
+    this.#updates = new Set(updates);
+    this.#settled = new Set(settled);
   }
 
   /** Reads Azure and plans everything, so that a Service that cannot work fails before its first write. */
   async rehearse(goals: readonly Goal[]): Promise<{ network: NetworkObserver; scene: Scene; plan: Plan }> {
     const network = new NetworkObserver(this.#session, goals, (...failure) => this.#fail(...failure));
-    const addresses = await network.addresses(goals.filter((goal) => !isEnsure(goal) || this.#searchers.has(goal)));
+    const addresses = await network.addresses(goals.filter((goal) => !this.#settled.has(goal)));
     for (const goal of this.#open(goals).filter((goal) => this.#updates.has(goal))) {
       const isServed = addresses.all("loadBalancer").some((one) => servingFrontends(one, goal).length > 0);
       if (!isServed) this.results.set(goal, { status: undefined });
@@ -71,6 +77,7 @@ export class Pass {
 
   async #attempt(all: readonly Goal[], mayStartOver: boolean): Promise<void> {
     let { network, scene } = await this.rehearse(all);
+    this.#settled.clear();
     for (const stage of stagesFor(this.#open(all), scene)) {
       const { writes, notices, failures } = planStage(stage, this.#open(all), scene);
       failures.forEach((error, goal) => this.#fail([goal], error));
@@ -89,9 +96,6 @@ export class Pass {
       if (hasErrorCode(error, "PublicIPAddressCannotBeDeleted")) {
         this.#notify(goals, eventReason(write), error);
       } else if (mayStartOver && isOutOfDate(error)) {
-        next = "startOver";
-      } else if (mayStartOver && hasErrorCode(error, "DnsRecordInUse") && !this.#searchers.has(write.goals[0]!)) {
-        this.#searchers.add(write.goals[0]!);
         next = "startOver";
       } else if (goals.length > 1 && mayBeOneServicesFault(write, error)) {
         await this.run(goals.slice(0, goals.length >> 1));

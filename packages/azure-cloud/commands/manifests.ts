@@ -1,0 +1,126 @@
+/** Services and Nodes from files, as people write them or as `kubectl get -o yaml` prints them. */
+import { Buffer } from "node:buffer";
+import { createReadStream } from "node:fs";
+import process from "node:process";
+import { decodeText, isObject } from "../config/document.ts";
+import type { Service } from "../load_balancer/service.ts";
+import type { Node } from "../nodes/node.ts";
+import { messageOf } from "../runtime/error.ts";
+
+const MAX_BYTES = 64 * 1024 * 1024;
+
+export interface Manifests {
+  services: Service[];
+  nodes: Node[];
+}
+
+/** A list is of its one item's shape; an object with the key `*` may have any keys. */
+type Shape = "text" | "number" | readonly [Shape] | { readonly [field: string]: Shape };
+
+const METADATA = {
+  name: "text",
+  namespace: "text",
+  uid: "text",
+  labels: { "*": "text" },
+  annotations: { "*": "text" },
+} as const;
+const SERVICE: Shape = {
+  metadata: METADATA,
+  spec: {
+    type: "text",
+    loadBalancerClass: "text",
+    ports: [{ name: "text", protocol: "text", appProtocol: "text", port: "number", nodePort: "number" }],
+    clusterIP: "text",
+    clusterIPs: ["text"],
+    ipFamilies: ["text"],
+    ipFamilyPolicy: "text",
+    allocateLoadBalancerNodePorts: "text",
+    loadBalancerIP: "text",
+    loadBalancerSourceRanges: ["text"],
+    sessionAffinity: "text",
+    externalTrafficPolicy: "text",
+    healthCheckNodePort: "number",
+  },
+  status: { loadBalancer: { ingress: [{ ip: "text" }] } },
+};
+const NODE: Shape = {
+  metadata: METADATA,
+  spec: { providerID: "text", taints: [{ key: "text", effect: "text" }] },
+  status: { addresses: [{ type: "text", address: "text" }], conditions: [{ type: "text", status: "text" }] },
+};
+
+/** Reads JSON, or YAML of any number of documents; `-` is standard input. Other kinds of object are passed over. */
+export async function readManifests(path: string): Promise<Manifests> {
+  try {
+    const objects = (await parse(decodeText(await readBytes(path)))).flatMap(unwrap);
+    const ofKind = (kind: string, shape: Shape) =>
+      objects.filter((object) => object.kind === kind).map((object) => pick(object, shape, kind));
+    return { services: ofKind("Service", SERVICE) as Service[], nodes: ofKind("Node", NODE) as Node[] };
+  } catch (cause) {
+    throw new Error(`Cannot read ${JSON.stringify(path)}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+async function readBytes(path: string): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
+    if ((size += chunk.length) > MAX_BYTES) throw new RangeError(`it is larger than ${MAX_BYTES >> 20} MiB`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function parse(source: string): Promise<unknown[]> {
+  const text = source.replace(/\r\n?/g, "\n");
+  try {
+    return [JSON.parse(text)];
+  } catch { /* It is YAML, or the YAML parser will say what is wrong with it. */ }
+  const { parseYaml } = await import("../config/yaml.ts");
+  let linesBefore = 0;
+  return text.replace(/^%YAML .*/, "").split(/^(?=---(?:\s|$))/m).map((document) => {
+    try {
+      return parseYaml(document);
+    } catch (error) {
+      throw new SyntaxError(messageOf(error).replace(/(?<=^line )\d+/, (line) => String(Number(line) + linesBefore)));
+    } finally {
+      linesBefore += document.split("\n").length - 1;
+    }
+  });
+}
+
+/** The items of a `ServiceList` or `NodeList` do not repeat their kind. */
+function unwrap(document: unknown): Record<string, unknown>[] {
+  if (document === null || document === undefined) return [];
+  if (!isObject(document) || typeof document.kind !== "string") {
+    throw new SyntaxError("it holds something that has no kind, expected Kubernetes objects");
+  }
+  if (!document.kind.endsWith("List") || !Array.isArray(document.items)) return [document];
+  const kind = document.kind.slice(0, -"List".length);
+  return document.items.filter(isObject).map((item) => ({ kind, ...item }));
+}
+
+/** The fields of a shape, checked. The YAML reader leaves every scalar as text. */
+function pick(value: unknown, shape: Shape, path: string): unknown {
+  const refuse = (expected: string) => new SyntaxError(`${path} is not ${expected}`);
+  if (shape === "text") {
+    if (typeof value === "object") throw refuse("a single value");
+    return String(value);
+  }
+  if (shape === "number") {
+    if (typeof value === "object" || !/^\d+$/.test(String(value))) throw refuse("a whole number");
+    return Number(value);
+  }
+  if (Array.isArray(shape)) {
+    if (!Array.isArray(value)) throw refuse("a list");
+    return value.map((item, index) => pick(item, shape[0], `${path}[${index}]`));
+  }
+  if (!isObject(value)) throw refuse("a set of keys and values");
+  const fields = new Map(Object.entries(shape));
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, item]) => {
+      const inner = fields.get(key) ?? fields.get("*");
+      return inner && item !== null ? [[key, pick(item, inner, `${path}.${key}`)]] : [];
+    }),
+  );
+}

@@ -1,0 +1,111 @@
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "#assert";
+import { main } from "../cli.ts";
+import { type Cluster, cluster, prefix, service } from "../load_balancer/testdata/cluster.ts";
+
+const WEB = `# A manifest that has never been applied
+apiVersion: apps/v1
+kind: Deployment
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: web
+  annotations:
+    service.beta.kubernetes.io/azure-pip-tags: "note=\\e[31mred"
+spec:
+  type: LoadBalancer
+  ports:
+    - port: 80
+`;
+
+/** Runs the command on one manifest, against the simulator over loopback. */
+async function plan(c: Cluster, manifest: string | Uint8Array, ...flags: string[]) {
+  const folder = await Deno.makeTempDir();
+  const { log, error } = console;
+  const printed = { out: "", err: "" };
+  try {
+    await c.azure.listen();
+    await Deno.writeTextFile(`${folder}/azure.json`, JSON.stringify(c.azure.config({ vmType: "vmss" })));
+    await Deno.writeFile(`${folder}/in`, typeof manifest === "string" ? new TextEncoder().encode(manifest) : manifest);
+    console.log = (text) => printed.out += `${text}\n`;
+    console.error = (text) => printed.err += `${text}\n`;
+    return {
+      code: await main(["plan", "--cloud-config", `${folder}/azure.json`, `${folder}/in`, ...flags]),
+      ...printed,
+    };
+  } finally {
+    Object.assign(console, { log, error });
+    await Deno.remove(folder, { recursive: true });
+  }
+}
+
+function list(c: Cluster, ...services: object[]): string {
+  const items = [
+    ...services.map((one) => ({ kind: "Service", ...one })),
+    ...c.nodes.map((one) => ({ kind: "Node", ...one })),
+  ];
+  return JSON.stringify({ kind: "List", items });
+}
+
+Deno.test("plan prints an edit as a diff, and writes nothing", async () => {
+  await using c = await cluster({ vmType: "vmss" });
+  const ip = await c.ensure(service(1), []);
+  c.azure.resetCalls();
+  const edited = service(1, { "azure-load-balancer-health-probe-protocol": "http", "azure-pls-create": "true" }, {
+    loadBalancerSourceRanges: ["10.0.0.0/8"],
+  });
+  const { code, out, err } = await plan(c, list(c, edited));
+  assertEquals([code, err], [0, ""]);
+  for (
+    const part of [
+      `~ load balancer kubernetes (example-rg)\n    ~ probes ${prefix(1)}-TCP-80\n        ~ protocol: Tcp -> Http\n`,
+      `    - securityRules ${prefix(1)}-TCP-80-Internet\n    + securityRules ${prefix(1)}-TCP-80-10.0.0.0_8\n`,
+      `+ destinationAddressPrefix: ${ip}\n`,
+      "~ 2 scale set instances: pool/0, pool/1 (example-rg)\n",
+      "Warning: default/svc-1: Annotation",
+      "Plan: 0 to create, 5 to update, 0 to delete.\n",
+    ]
+  ) assertStringIncludes(out, part);
+
+  const { changes } = JSON.parse((await plan(c, list(c, edited), "--delete", "-o", "json")).out);
+  assertEquals(changes.map(({ action }: { action: string }) => action), ["update", "delete", "delete"]);
+  assertEquals(c.azure.count({ kind: "write" }), 0);
+
+  await c.ensure(service(1));
+  assertEquals(
+    (await plan(c, list(c, service(1), service(2)), "--service", "svc-1")).out,
+    "No changes: Azure matches.\n",
+  );
+});
+
+Deno.test("plan takes a manifest that was never applied, however it was saved", async () => {
+  await using c = await cluster({ vmType: "vmss" });
+  const utf16 = new Uint8Array(Uint16Array.from(`\ufeff${WEB}`, (character) => character.charCodeAt(0)).buffer);
+  for (const manifest of [WEB, `\ufeff${WEB.replaceAll("\n", "\r\n")}`, utf16]) {
+    const { out, err } = await plan(c, manifest);
+    assertMatch(out, /destinationAddressPrefix: \(address of kubernetes-a\w{31}\)/);
+    assertStringIncludes(out, "+ frontendPort: 80\n");
+    assert(out.includes("[31mred") && !out.includes("\x1b"));
+    assertStringIncludes(err, "has no nodePort or uid yet");
+    assertStringIncludes(err, "No Nodes were given");
+  }
+});
+
+Deno.test("plan says what is wrong with its input", async () => {
+  await using c = await cluster({ vmType: "vmss" });
+  const cases: [string, string[], number, string][] = [
+    [WEB.replace("port: 80", "port: http"), [], 1, "Service.spec.ports[0].port is not a whole number"],
+    [WEB.replace("  type:", "\ttype:"), [], 1, "line 12, column 1"],
+    [WEB.replace("LoadBalancer", "NodePort"), [], 1, "found no Service of type LoadBalancer"],
+    ["just text", [], 1, "expected Kubernetes objects"],
+    [WEB, ["--service", "other/web"], 1, 'named "other/web"'],
+    [WEB, ["--delete"], 1, "has no metadata.uid"],
+    [WEB, ["-o", "xml"], 2, "expected diff or json"],
+    [list(c, service(1, { "azure-pip-name": "nope" })), [], 1, "Cannot plan Service default/svc-1: Resource group"],
+  ];
+  for (const [manifest, flags, expected, message] of cases) {
+    const { code, out, err } = await plan(c, manifest, ...flags);
+    assertEquals([code, out], [expected, ""]);
+    assertStringIncludes(err, message);
+  }
+});

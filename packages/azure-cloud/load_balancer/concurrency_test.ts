@@ -1,0 +1,128 @@
+import { assert, assertEquals, assertLessOrEqual, assertRejects } from "#assert";
+import { TYPES } from "../arm/resource_id.ts";
+import { failure } from "../testdata/fixture.ts";
+import { cluster, names, ports, prefix, service } from "./testdata/cluster.ts";
+
+const PUT_BALANCER = { method: "PUT", type: TYPES.loadBalancer };
+const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
+
+Deno.test("concurrent Services share one write of the load balancer, and meet no 412", async () => {
+  await using c = await cluster({ vmType: "vmss" });
+  const addresses = await Promise.all(upTo(50).map((number) => c.ensure(service(number))));
+  assertEquals([new Set(addresses).size, c.rules().length, c.securityRules().length], [50, 50, 50]);
+  assertEquals([c.azure.count(PUT_BALANCER), c.azure.count({ method: "PUT", type: TYPES.securityGroup })], [1, 1]);
+  await Promise.all(upTo(50).map((number) => c.lbs.delete(service(number))));
+  assertEquals([c.balancers(), c.ips(), c.securityRules(), c.azure.count({ status: 412 })], [[], [], [], 0]);
+});
+
+Deno.test("two replicas on one load balancer lose no update, and meet few 412s", async () => {
+  await using c = await cluster();
+  const replicas = [c.lbs, (await c.another()).cloud.loadBalancers];
+  await Promise.all(upTo(40).map((number) => replicas[number % 2]!.ensure(service(number), c.nodes)));
+  assertEquals([c.rules().length, c.securityRules().length, c.members().length], [40, 40, 2]);
+  assertLessOrEqual(c.azure.count({ status: 412 }), 8);
+});
+
+Deno.test("a change made between a read and a write is kept", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1));
+  const theirs = () => c.edit(c.balancer()!.id!, (balancer) => balancer.tags = { theirs: "yes" });
+  c.azure.inject({ match: PUT_BALANCER, before: theirs });
+  await c.ensure(service(1, {}, ports(443)));
+  assertEquals([c.balancer()!.tags, names(c.rules())], [{ theirs: "yes" }, [`${prefix(1)}-TCP-443`]]);
+
+  const { cloud } = await c.another();
+  const newcomer = () => cloud.loadBalancers.ensure(service(2), c.nodes);
+  c.azure.inject({ match: { method: "DELETE", type: TYPES.loadBalancer }, before: newcomer });
+  await c.lbs.delete(service(1));
+  assertEquals(names(c.frontends()), [prefix(2)]);
+});
+
+Deno.test("412s without end, and throttling, are given back to the caller", async () => {
+  await using c = await cluster();
+  c.azure.inject({ match: PUT_BALANCER, status: 412, times: Infinity });
+  assertEquals([(await failure(c.ensure(service(1)))).reason, c.azure.count(PUT_BALANCER)], ["PreconditionFailed", 6]);
+  c.azure.clearFaults();
+  c.azure.inject({ match: PUT_BALANCER, status: 429, retryAfterSeconds: 30 });
+  const errors = await Promise.all(upTo(8).map((number) => failure(c.ensure(service(number)))));
+  assertEquals([errors.every(({ retryAfterMs }) => retryAfterMs === 30_000), c.azure.count(PUT_BALANCER)], [true, 7]);
+});
+
+Deno.test("a Service that the planner or Azure refuses fails alone", async () => {
+  await using c = await cluster();
+  const internal = (loadBalancerIP?: string) =>
+    [{ "azure-load-balancer-internal": "true" }, { loadBalancerIP }] as const;
+  const results = await Promise.allSettled([
+    ...upTo(6).map((number) => c.ensure(service(number, ...internal()))),
+    c.ensure(service(7, ...internal(c.nodes[0]!.status!.addresses![0]!.address))),
+    c.ensure(service(8, { "azure-pip-name": "missing" })),
+  ]);
+  assertEquals(
+    results.map((result) => result.status === "rejected" && (result.reason.code ?? result.reason.reason)),
+    [...Array(6).fill(false), "PrivateIPAddressInUse", "NotFound"],
+  );
+  assertEquals(c.events.map(({ involvedObject, reason }) => [involvedObject.name, reason]), [
+    ["svc-7", "CreateOrUpdateLoadBalancer"],
+  ]);
+});
+
+Deno.test("calls for one Service take effect in the order made", async () => {
+  await using c = await cluster();
+  await Promise.all([c.ensure(service(1)), c.lbs.delete(service(1)), c.ensure(service(1, {}, ports(443)))]);
+  assertEquals(names(c.rules()), [`${prefix(1)}-TCP-443`]);
+});
+
+Deno.test("a pass goes on while anyone waits for it, and stops when nobody does", async () => {
+  await using c = await cluster();
+  const [impatient, alone] = [new AbortController(), new AbortController()];
+  c.azure.inject({ match: PUT_BALANCER, before: () => impatient.abort(new Error("impatient")) });
+  await Promise.all([
+    assertRejects(() => c.lbs.ensure(service(1), c.nodes, impatient), Error, "impatient"),
+    c.ensure(service(2)),
+  ]);
+  c.azure.inject({ match: { method: "PUT", type: TYPES.publicIp }, before: () => alone.abort(new Error("alone")) });
+  const writes = await c.writes(async () => {
+    await assertRejects(() => c.lbs.ensure(service(3), c.nodes, alone), Error, "alone");
+    await c.ensure(service(2));
+  });
+  assertEquals(writes, [`PUT kubernetes-${prefix(3)}`]);
+
+  c.azure.inject({ match: PUT_BALANCER, before: () => c.cloud.close() });
+  assertEquals((await failure(c.ensure(service(4)))).reason, "Closed");
+});
+
+Deno.test("a pass waits out the client-side rate limit", async () => {
+  await using c = await cluster({ vmType: "vmss", cloudProviderRateLimit: true, cloudProviderRateLimitBucket: 1 }, [
+    "a",
+    "b",
+    "c",
+  ]);
+  const start = c.clock.now();
+  await Promise.all(upTo(5).map((number) => c.ensure(service(number))));
+  assertEquals(c.members().length, 6);
+  assert(c.clock.now() - start >= 9000);
+});
+
+Deno.test("failures become warning events under the Go provider's reasons", async () => {
+  await using c = await cluster();
+  const failing = async (match: { method: string; type: string }, call: () => Promise<unknown>) => {
+    c.azure.inject({ match, status: 403, times: match.method === "GET" ? Infinity : 1 });
+    await failure(call());
+    c.azure.clearFaults();
+  };
+  await failing({ method: "GET", type: TYPES.loadBalancer }, () => c.ensure(service(1)));
+  await failing({ method: "GET", type: TYPES.publicIp }, () => c.ensure(service(1)));
+  await failing({ method: "PUT", type: TYPES.publicIp }, () => c.ensure(service(1)));
+  await failing({ method: "PUT", type: TYPES.networkInterface }, () => c.ensure(service(1)));
+  assertEquals(c.members().length, 1, "one bad interface does not hold up the other");
+  await failing({ method: "DELETE", type: TYPES.loadBalancer }, () => c.lbs.delete(service(1)));
+  await failing({ method: "DELETE", type: TYPES.publicIp }, () => c.lbs.delete(service(1)));
+  assertEquals(c.reasons(), [
+    "ListLoadBalancers",
+    "ListPublicIPs",
+    "CreateOrUpdatePublicIPAddress",
+    "CreateOrUpdateInterface",
+    "DeleteLoadBalancer",
+    "DeletePublicIPAddress",
+  ]);
+});

@@ -1,0 +1,299 @@
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "#assert";
+import { TYPES } from "../arm/resource_id.ts";
+import { failure } from "../testdata/fixture.ts";
+import { cluster, DUAL_STACK, INTERNAL, names, ports, prefix, service } from "./testdata/cluster.ts";
+
+const P = prefix(1);
+const ILB = "kubernetes-internal";
+
+Deno.test("ensure gives a public Service the Go provider's resources, and delete takes them all away", async () => {
+  await using c = await cluster({ tags: "Team=web", disableOutboundSNAT: true });
+  const web = service(1, { "azure-load-balancer-tcp-idle-timeout": "12" }, {
+    sessionAffinity: "ClientIP",
+    ports: [{ port: 80, nodePort: 30080 }, { port: 53, protocol: "UDP", nodePort: 30053 }],
+  });
+  assertEquals([c.lbs.name(web), await c.lbs.get(web)], [P, undefined]);
+  const ip = await c.ensure(web);
+
+  assertEquals(names(c.ips()), [`kubernetes-${P}`]);
+  assertEquals(c.ips()[0]!.properties!.ipAddress, ip);
+  assertEquals(names(c.frontends()), [P]);
+  assertEquals(names(c.rules()), [`${P}-TCP-80`, `${P}-UDP-53`]);
+  assertEquals(names(c.probes()), [`${P}-TCP-80`]);
+  assertEquals(
+    c.rules().map(({ properties: p = {} }) => [
+      [p.protocol, p.frontendPort, p.backendPort, p.enableFloatingIP, p.loadDistribution],
+      [p.disableOutboundSnat, p.enableTcpReset, p.idleTimeoutInMinutes, p.probe !== undefined],
+    ]),
+    [
+      [["Tcp", 80, 80, true, "SourceIP"], [true, true, 12, true]],
+      [["Udp", 53, 53, true, "SourceIP"], [true, false, 4, false]],
+    ],
+  );
+  assertEquals(
+    c.securityRules().map(({ name, properties: p }) => [name, p!.priority, p!.destinationAddressPrefix]),
+    [[`${P}-TCP-80-Internet`, 500, ip], [`${P}-UDP-53-Internet`, 501, ip]],
+  );
+  assertEquals(c.members(), ["pool-0", "pool-1"]);
+  assertEquals([c.balancer()!, c.group(), c.ips()[0]!].map(({ tags }) => tags!.team), ["web", "web", "web"]);
+  assertEquals(await c.lbs.get(web), { ingress: [{ ip }] });
+  assertEquals(await c.writes(() => c.ensure(web)), []);
+
+  assertEquals(await c.writes(() => c.lbs.delete(web)), ["PUT k8s-nsg", "DELETE kubernetes", `DELETE kubernetes-${P}`]);
+  assertEquals([c.balancers(), c.ips(), c.securityRules(), await c.lbs.get(web)], [[], [], [], undefined]);
+  assertEquals(await c.writes(() => c.lbs.delete(web)), []);
+  assertEquals(c.events, []);
+});
+
+Deno.test("an internal Service follows its subnet and address, and needs no security rule", async () => {
+  await using c = await cluster();
+  const subnet = "s".repeat(60);
+  c.azure.put(c.azure.id(TYPES.subnet, "k8s-vnet", subnet), { properties: { addressPrefix: "10.225.0.0/24" } });
+  const dynamic = await c.ensure(service(1, INTERNAL));
+  assertEquals([c.securityRules(), c.ips(), names(c.balancers())], [[], [], [ILB]]);
+
+  assertEquals(await c.ensure(service(1, INTERNAL, { loadBalancerIP: dynamic })), dynamic);
+  assertEquals(c.frontends(ILB)[0]!.properties!.privateIPAllocationMethod, "Static");
+  assertEquals(await c.ensure(service(1, INTERNAL, { loadBalancerIP: "10.224.9.9" })), "10.224.9.9");
+
+  const moved = { ...INTERNAL, "azure-load-balancer-internal-subnet": subnet };
+  assertMatch(await c.ensure(service(1, moved)), /^10\.225\.0\./);
+  assertEquals(names(c.frontends(ILB)), [`${P}-${subnet}`.slice(0, 80)]);
+  assertEquals(names(c.rules(ILB)), [`${P}-${"s".repeat(40)}-TCP-80`]);
+
+  const outside = await failure(c.ensure(service(1, moved, { loadBalancerIP: "10.224.9.9" })));
+  assertStringIncludes(outside.message, "10.224.9.9 is outside subnet");
+  const missing = await failure(c.ensure(service(2, { ...INTERNAL, "azure-load-balancer-internal-subnet": "nope" })));
+  assertStringIncludes(missing.message, "no subnet named nope");
+});
+
+Deno.test("a Service that turns internal leaves the public load balancer, and gives up its public IP", async () => {
+  await using c = await cluster({ vmType: "vmss" });
+  await c.ensure(service(1));
+  await c.ensure(service(1, INTERNAL));
+  assertEquals([names(c.balancers()), c.ips(), c.securityRules()], [[ILB], [], []]);
+  assertEquals(c.members(ILB), ["pool/0", "pool/1"]);
+  assertEquals(c.azure.count({ status: 412 }), 0);
+});
+
+Deno.test("high-availability ports make one rule, on internal standard load balancers only", async () => {
+  await using c = await cluster();
+  const ha = { "azure-load-balancer-enable-high-availability-ports": "true" };
+  await c.ensure(service(1, { ...INTERNAL, ...ha }, ports(80, 443)));
+  assertEquals(
+    c.rules(ILB).map(({ name, properties: p }) => [name, p!.protocol, p!.frontendPort, p!.backendPort]),
+    [[`${P}-TCP-80`, "All", 0, 0]],
+  );
+  await c.ensure(service(2, ha, ports(80, 443)));
+  assertEquals([c.rules().length, c.reasons()], [2, ["IgnoredAnnotation"]]);
+});
+
+Deno.test("a dual-stack Service gets a set of resources for each family, in its own order", async () => {
+  await using c = await cluster();
+  const web = service(1, { "azure-dns-label-name": "web" }, { ipFamilies: ["IPv6", "IPv4"] });
+  const status = await c.lbs.ensure(web, c.nodes);
+  assertEquals(status.ingress.map(({ ip }) => ip.includes(":")), [true, false]);
+  assertEquals(await c.lbs.get(web), status);
+  assertEquals(names(c.ips()), [`kubernetes-${P}`, `kubernetes-${P}-IPv6`]);
+  assertEquals(names(c.frontends()), [P, `${P}-IPv6`]);
+  assertEquals(names(c.rules()), [`${P}-TCP-80`, `${P}-TCP-80-IPv6`]);
+  assertEquals(names(c.securityRules()), [`${P}-TCP-80-Internet`, `${P}-TCP-80-Internet-IPv6`]);
+  assertEquals(c.members("kubernetes", "kubernetes-IPv6"), ["pool-0", "pool-1"]);
+});
+
+Deno.test("a Service keeps its address as it gains and loses a family", async () => {
+  for (const annotations of [{}, INTERNAL]) {
+    await using c = await cluster();
+    const ip = await c.ensure(service(1, annotations, { clusterIP: "fd00::1" }));
+    assertEquals(names(c.balancers().flatMap(({ name }) => c.frontends(name))), [P]);
+    assertEquals(await c.ensure(service(1, annotations, { ipFamilies: ["IPv6", "IPv4"] })), ip);
+    assertEquals(await c.ensure(service(1, annotations, { ipFamilies: ["IPv6"] })), ip);
+    assertEquals(c.balancers().flatMap(({ name }) => c.frontends(name)).length, 1);
+  }
+});
+
+Deno.test("internal IPv6 goes to the node port, and basic IPv6 gets a dynamic address", async () => {
+  await using c = await cluster({ loadBalancerSku: "basic" });
+  const pinned = {
+    ...INTERNAL,
+    "azure-load-balancer-ipv6": "FD00:224:0::99",
+    "azure-load-balancer-ipv4": "10.224.9.9",
+  };
+  const { ingress } = await c.lbs.ensure(service(1, pinned, DUAL_STACK), c.nodes);
+  assertEquals(ingress, [{ ip: "10.224.9.9" }, { ip: "fd00:224::99" }]);
+  assertEquals(c.rules(ILB).map(({ properties: p }) => [p!.enableFloatingIP, p!.backendPort]), [[true, 80], [
+    false,
+    30001,
+  ]]);
+
+  const ip = await c.ensure(service(2, {}, { ipFamilies: ["IPv6"] }));
+  assertEquals(c.ips()[0]!.properties!.publicIPAllocationMethod, "Dynamic");
+  assertEquals(c.securityRules().map(({ properties }) => properties!.destinationAddressPrefix), [ip]);
+});
+
+Deno.test("every part of a probe follows the annotations of a live Service", async () => {
+  await using c = await cluster();
+  const probe = async (annotations: Record<string, string>, spec = {}) => {
+    await c.ensure(service(1, annotations, spec));
+    const p = c.probes()[0]?.properties;
+    return p && [p.protocol, p.port, p.requestPath, p.intervalInSeconds, p.probeThreshold].join(" ");
+  };
+  const all = (name: string, value: string) => ({ [`azure-load-balancer-health-probe-${name}`]: value });
+  const http = all("protocol", "http");
+  const local = { externalTrafficPolicy: "Local", healthCheckNodePort: 32000 };
+  const app = { ports: [{ name: "web", port: 80, nodePort: 30001, appProtocol: "https" }] };
+  assertEquals(await probe({}), "Tcp 30001  5 2");
+  assertEquals(await probe(http), "Http 30001 /healthz 5 2");
+  assertEquals(await probe({ ...http, ...all("request-path", "/ready") }), "Http 30001 /ready 5 2");
+  assertEquals(await probe({ ...http, ...all("request-path", "/Ready") }), "Http 30001 /Ready 5 2");
+  assertEquals(await probe(http, app), "Https 30001 / 5 2");
+  assertEquals(await probe(http), "Http 30001 / 5 2", "one default path is never swapped for the other");
+  assertEquals(await probe({ ...all("interval", "10"), ...all("num-of-probe", "3") }), "Tcp 30001  10 3");
+  assertEquals(
+    await probe({
+      ...all("interval", "10"),
+      "port_80_health-probe_interval": "7",
+      "port_80_health-probe_num-of-probe": "4",
+      "port_80_health-probe_protocol": "Http",
+      "port_80_health-probe_port": "10256",
+      "port_80_health-probe_request-path": "/livez",
+    }, app),
+    "Http 10256 /livez 7 4",
+  );
+  assertEquals(await probe({}, { ...app, ...local }), "Http 32000 /healthz 5 2");
+  assertEquals(await probe({ "port_80_health-probe_port": "web" }, { ...app, ...local }), "Https 30001 / 5 2");
+  assertEquals(await probe({}, { ...local, ports: [{ port: 53, protocol: "UDP" }] }), "Http 32000 /healthz 5 2");
+  assertEquals(await probe({ port_80_no_probe_rule: "true" }), undefined);
+  assertEquals(c.events, []);
+
+  await c.ensure(service(1, { port_80_no_lb_rule: "true" }, ports(80, 443)));
+  assertEquals([names(c.rules()), names(c.securityRules())], [[`${P}-TCP-443`], [`${P}-TCP-443-Internet`]]);
+});
+
+Deno.test("the shared probe serves all Services, and goes with the last that uses it", async () => {
+  await using c = await cluster({ clusterServiceLoadBalancerHealthProbeMode: "shared" });
+  await c.ensure(service(1));
+  await c.ensure(service(2));
+  await c.ensure(service(3, {}, { externalTrafficPolicy: "Local", healthCheckNodePort: 32000 }));
+  assertEquals(c.probes().map(({ properties }) => properties!.port), [10256, 32000]);
+  await c.lbs.delete(service(1));
+  assert(names(c.probes()).includes("cluster-service-shared-health-probe"));
+  await c.lbs.delete(service(2));
+  assertEquals(names(c.probes()), [`${prefix(3)}-TCP-80`]);
+});
+
+Deno.test("Services share a frontend by address until the last leaves, and may not share a port", async () => {
+  for (const [annotations, name] of [[{}, "kubernetes"], [INTERNAL, ILB]] as const) {
+    await using c = await cluster();
+    const loadBalancerIP = await c.ensure(service(1, annotations));
+    const second = service(2, annotations, { loadBalancerIP, ...ports(443) });
+    assertEquals(await c.ensure(second), loadBalancerIP);
+    const clash = () => failure(c.ensure(service(3, annotations, { loadBalancerIP })));
+    assertEquals(await c.writes(async () => assertStringIncludes((await clash()).message, `taken by ${P}-TCP-80`)), []);
+
+    await c.lbs.delete(service(1, annotations));
+    assertEquals([names(c.frontends(name)), c.reasons()], [[P], ["DeletingFrontendIPConfiguration"]]);
+    assertEquals(await c.lbs.get(service(1, annotations)), undefined);
+    assertEquals(await c.writes(() => c.ensure(second)), []);
+    await c.lbs.delete(second);
+    assertEquals([c.balancers(), c.ips()], [[], []]);
+  }
+});
+
+Deno.test("other people's NAT rules block a port, and hold the frontend and its public IP in place", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1));
+  const frontendIPConfiguration = { id: c.frontends()[0]!.id! };
+  c.edit(c.balancer()!.id!, ({ properties }) => {
+    properties.inboundNatRules = [{
+      name: "ssh",
+      properties: { frontendIPConfiguration, protocol: "Tcp", frontendPort: 22 },
+    }];
+    const range = { frontendPortRangeStart: 100, frontendPortRangeEnd: 199 };
+    properties.inboundNatPools = [{
+      name: "range",
+      properties: { frontendIPConfiguration, protocol: "Tcp", ...range },
+    }];
+  });
+  assertStringIncludes((await failure(c.ensure(service(1, {}, ports(22))))).message, "taken by ssh");
+  assertStringIncludes((await failure(c.ensure(service(1, {}, ports(150))))).message, "taken by range");
+  await c.lbs.delete(service(1));
+  assertEquals([names(c.frontends()), c.rules(), c.ips().length], [[P], [], 1]);
+  assertEquals(c.reasons(), ["DeletingFrontendIPConfiguration", "DeletePublicIPAddress"]);
+});
+
+Deno.test("update touches only a Service that has a frontend and is not being deleted", async () => {
+  await using c = await cluster();
+  assertEquals(await c.writes(async () => assertEquals(await c.lbs.update(service(1), c.nodes), undefined)), []);
+  const ip = await c.ensure(service(1), c.nodes.slice(1));
+  const leaving = { ...service(1), metadata: { ...service(1).metadata, deletionTimestamp: new Date(0) } };
+  assertEquals([await c.lbs.update(leaving, c.nodes), c.members()], [undefined, ["pool-1"]]);
+  assertEquals(await c.lbs.update(service(1), c.nodes), { ingress: [{ ip }] });
+  assertEquals(c.members(), ["pool-0", "pool-1"]);
+});
+
+Deno.test("resources that the Go provider made are taken over without a write", async () => {
+  await using c = await cluster({ loadBalancerName: "front", loadBalancerResourceGroup: "lb-rg" });
+  const id = c.azure.id(TYPES.loadBalancer, "front").replace("example-rg", "lb-rg");
+  const ip = c.addIp(`kubernetes-${P}`, {
+    tags: { service: "default/svc-1", "kubernetes-cluster-name": "kubernetes" },
+  });
+  const child = (path: string) => ({ id: `${id}/${path}`.replace("lb-rg", "LB-RG") });
+  c.azure.put(id, {
+    sku: { name: "Standard" },
+    properties: {
+      frontendIPConfigurations: [{ name: P, properties: { publicIPAddress: { id: ip.id!.toUpperCase() } } }],
+      backendAddressPools: [{ name: "kubernetes" }],
+      probes: [{
+        name: `${P}-TCP-80`,
+        properties: { protocol: "Tcp", port: 30001, intervalInSeconds: 5, numberOfProbes: 2, probeThreshold: 2 },
+      }],
+      loadBalancingRules: [{
+        name: `${P}-TCP-80`,
+        properties: {
+          protocol: "TCP",
+          frontendPort: 80,
+          backendPort: 80,
+          enableFloatingIP: true,
+          enableTcpReset: true,
+          disableOutboundSnat: false,
+          idleTimeoutInMinutes: 9,
+          frontendIPConfiguration: child(`frontendIPConfigurations/${P}`),
+          backendAddressPool: child("backendAddressPools/kubernetes"),
+          probe: child(`probes/${P}-TCP-80`),
+        },
+      }],
+    },
+  });
+  c.edit(c.group().id!, ({ properties }) => {
+    const ends = { sourceAddressPrefix: "Internet", destinationAddressPrefix: ip.properties!.ipAddress };
+    const rest = {
+      protocol: "Tcp",
+      access: "Allow",
+      direction: "Inbound",
+      sourcePortRange: "*",
+      destinationPortRange: "80",
+    };
+    properties.securityRules = [{ name: `${P}-TCP-80-Internet`, properties: { priority: 731, ...ends, ...rest } }];
+  });
+  assertEquals(await c.writes(() => c.ensure(service(1), [])), []);
+  await c.lbs.delete(service(1));
+  assertEquals([c.balancers(), c.ips(), c.securityRules()], [[], [], []]);
+});
+
+Deno.test("network resources of another tenant are written there, and machines refer to them there", async () => {
+  await using c = await cluster({ vmType: "vmss" });
+  const network = {
+    subscriptionId: "00000000-0000-0000-0000-0000000000bb",
+    tenantId: "00000000-0000-0000-0000-0000000000cc",
+  };
+  c.azure.addResourceGroup("example-rg", network);
+  c.azure.put(c.group().id!.replace(c.azure.subscriptionId, network.subscriptionId), { properties: {} });
+  const config = { networkResourceSubscriptionID: network.subscriptionId, networkResourceTenantID: network.tenantId };
+  const { loadBalancers } = (await c.another({ config })).cloud;
+  await loadBalancers.ensure(service(1), c.nodes);
+  assertEquals([...c.balancers(), ...c.ips()].map(({ id }) => id!.includes(network.subscriptionId)), [true, true]);
+  assertEquals(c.balancers()[0]!.properties!.backendAddressPools![0]!.properties!.backendIPConfigurations!.length, 2);
+  await loadBalancers.delete(service(1));
+  assertEquals([c.balancers(), c.ips()], [[], []]);
+});

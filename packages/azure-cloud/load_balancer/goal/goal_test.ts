@@ -1,0 +1,127 @@
+import { assert, assertEquals, assertRejects, assertStringIncludes, assertThrows } from "#assert";
+import type { V1Node, V1Service } from "@kubernetes/client-node";
+import type { Node } from "../../nodes/node.ts";
+import { failure } from "../../testdata/fixture.ts";
+import type { Service } from "../service.ts";
+import { cluster, INTERNAL, service } from "../testdata/cluster.ts";
+import { parseRange, rangeContains } from "./addresses.ts";
+import { PER_PORT, SUPPORTED } from "./annotations.ts";
+
+/** Compiles only while client-node's objects can be passed in. */
+export const fromClientNode = (service: V1Service, node: V1Node): [Service, Node] => [service, node];
+
+Deno.test("a bad Service is refused, by the name of what is wrong, with no call to Azure", async () => {
+  await using c = await cluster();
+  const probe = "azure-load-balancer-health-probe";
+  const cases: [Record<string, string>, Service["spec"], string][] = [
+    [{ "azure-load-balancer-internal": "True" }, {}, 'internal is "True", expected exactly "true" or "false"'],
+    [{ "azure-load-balancer-internal": "yes" }, {}, 'internal is "yes"'],
+    [{ "azure-load-balancer-tcp-idle-timeout": "3" }, {}, "a whole number from 4 to 30"],
+    [{ "azure-load-balancer-tcp-idle-timeout": "4.5" }, {}, "a whole number from 4 to 30"],
+    [{ [`${probe}-interval`]: "4" }, {}, "interval is"],
+    [{ [`${probe}-interval`]: "30", [`${probe}-num-of-probe`]: "4" }, {}, "less than 120 s"],
+    [{ "port_80_health-probe_port": "metrics" }, {}, "the name of one of the Service's ports"],
+    [{ port_80_no_lb_rule: "on" }, {}, '"true" or "false"'],
+    [{ "azure-pip-name": "../other" }, {}, "the name of an Azure resource"],
+    [{ "azure-load-balancer-resource-group": "a/b" }, {}, "the name of an Azure resource"],
+    [{ "azure-dns-label-name": "a.b" }, {}, "3 to 63 letters"],
+    [{ "azure-pip-ip-tags": "RoutingPreference" }, {}, "type=tag pairs"],
+    [{ "azure-pip-prefix-id": "block" }, {}, "the resource ID of a public IP prefix"],
+    [{ "azure-load-balancer-ipv4": "fd00::1" }, {}, "an IPv4 address"],
+    [{ "azure-allowed-service-tags": "*" }, {}, "service tags"],
+    [{ "load-balancer-source-ranges": "10.0.0.1" }, {}, '"10.0.0.1", expected a CIDR'],
+    [{}, { loadBalancerSourceRanges: ["10.0.0.0/33"] }, "expected a CIDR"],
+    [{}, { loadBalancerIP: "fd00::1" }, "expected an IPv4 address"],
+    [{}, { ports: [] }, "no ports"],
+    [{}, { ports: [{ port: 80, protocol: "SCTP" }] }, "expected TCP or UDP"],
+    [{}, { ports: [{ port: 80 }] }, "no nodePort"],
+    [{}, { externalTrafficPolicy: "Local" }, "no healthCheckNodePort"],
+  ];
+  for (const [annotations, spec, message] of cases) {
+    const error = await failure(c.ensure(service(1, annotations, spec)));
+    assertStringIncludes(error.message, message);
+    assertEquals(error.reason, "Invalid");
+  }
+  await assertRejects(
+    () => c.ensure({ ...service(1), metadata: { name: "web" } }),
+    TypeError,
+    "metadata.uid is missing",
+  );
+  assertThrows(() => c.lbs.name({ metadata: { uid: "a/b" } }), TypeError);
+  assertEquals(c.azure.calls, []);
+});
+
+Deno.test("an unsupported or misspelt annotation that would restrict access is an error", async () => {
+  await using c = await cluster();
+  const keys = [
+    "service.beta.kubernetes.io/azure-allowed-ip-ranges",
+    "service.beta.kubernetes.io/azure-deny-all-except-load-balancer-source-ranges",
+    "service.beta.kubernetes.io/azure-disable-load-balancer-nsg-rule",
+    "service.beta.kubernetes.io/azure-load-balancer-intrenal",
+    "service.beta.kubernetes.io/load-balancer-source-range",
+    "service.kubernetes.io/azure-load-balancer-internal",
+    "azure-load-balancer-internal",
+  ];
+  for (const key of keys) {
+    const annotated = (value: string) => ({
+      ...service(1),
+      metadata: { ...service(1).metadata, annotations: { [key]: value } },
+    });
+    const error = await failure(c.ensure(annotated("true")));
+    assert(error.reason === "Unsupported" && error.message.includes(key));
+    const { warnings } = await c.lbs.plan(annotated("false"), []);
+    assertEquals(warnings.map(({ reason }) => reason), ["UnsupportedAnnotation"]);
+  }
+  assertEquals(c.azure.count({ kind: "write" }), 0);
+});
+
+Deno.test("any other Azure annotation that does nothing gets a warning event", async () => {
+  await using c = await cluster({ loadBalancerSku: "basic" });
+  await c.ensure(service(1, {
+    ...INTERNAL,
+    "azure-load-balancer-health-probe-protocol": "Https",
+    "azure-shared-securityrule": "True",
+    "azure-dns-label-name": "web",
+    port_81_no_probe_rule: "true",
+    "azure-pls-create": "true",
+    "port_80_health-probe_colour": "red",
+    "aws-load-balancer-internal": "true",
+  }));
+  assertEquals(c.reasons(), [...Array(4).fill("IgnoredAnnotation"), ...Array(2).fill("UnsupportedAnnotation")]);
+  assertEquals(c.events[0]!.involvedObject.uid, service(1).metadata!.uid);
+});
+
+Deno.test("multipleStandardLoadBalancerConfigurations is refused rather than ignored", async () => {
+  await using c = await cluster({ multipleStandardLoadBalancerConfigurations: [{ name: "kubernetes" }] });
+  assertEquals((await failure(c.ensure(service(1)))).reason, "Unsupported");
+});
+
+Deno.test("parseRange clears host bits, and takes only CIDRs", () => {
+  const texts = [
+    "10.255.1.2/9",
+    "1.2.3.4/0",
+    "FD00:0:0:1234::1/60",
+    "::/0",
+    "::ffff:1.2.3.4/128",
+    "1:2:3:4:5:6:7:8/127",
+  ];
+  assertEquals(
+    texts.map((text) => parseRange(text)?.text),
+    ["10.128.0.0/9", "0.0.0.0/0", "fd00:0:0:1230::/60", "::/0", "::ffff:102:304/128", "1:2:3:4:5:6:7:8/127"],
+  );
+  for (const text of ["", "10.0.0.0", "10.0.0/8", "010.0.0.0/8", "::/129", "fe80::1%eth0/64"]) {
+    assert(!parseRange(text), text);
+  }
+  assertEquals(["10.1.0.1", "11.0.0.1", "::1"].map((address) => rangeContains("10.0.0.0/8", address)), [
+    true,
+    false,
+    false,
+  ]);
+});
+
+Deno.test("the manual lists every supported annotation", async () => {
+  const manual = await Deno.readTextFile(new URL("../../../../docs/azure-load-balancers.md", import.meta.url));
+  for (const name of [...SUPPORTED, ...PER_PORT.map((name) => `port_N_${name}`)]) {
+    assertStringIncludes(manual, `\`${name}\``);
+  }
+});
