@@ -3,5 +3,6 @@
  *
  * @module
  */
+export type { KubeConfigLike } from "./cluster/api.ts";
 export { type ClusterConnection, connectCluster, type ConnectClusterOptions } from "./cluster/connect.ts";
 export * from "./controller/mod.ts";

@@ -10,6 +10,7 @@ export type * from "./arm/compute_resources.ts";
 export type { RequestMetric } from "./arm/metric.ts";
 export type * from "./arm/network_resources.ts";
 export type * from "./arm/resource.ts";
+export type { CachedReader, ReadOptions } from "./arm/resource_cache.ts";
 export {
   type ChildRef,
   type GroupRef,
@@ -55,4 +56,4 @@ export {
 export type { Env } from "./runtime/host.ts";
 export type { CallOptions, Logger } from "./runtime/waiting.ts";
 export * from "./storage/mod.ts";
-export type { Clock } from "@kube-ts/azure-imds";
+export type { CacheRead, Clock } from "@kube-ts/azure-imds";

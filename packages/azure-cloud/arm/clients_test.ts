@@ -180,11 +180,11 @@ Deno.test("caches: hold for the configured lifetime, give copies, and drop what 
     30,
   ]] as const;
   for (const [name, type, ttl] of kinds) {
-    const version = async () => (await f.context.caches[name].get(REF))?.tags?.v;
+    const version = async () => (await f.cloud.caches[name].get(REF))?.tags?.v;
     const change = (v: string) => f.azure.put(f.azure.id(type, "1"), { tags: { v } });
     assertEquals(await version(), undefined);
     change("1");
-    (await f.context.caches[name].get(REF))!.tags!.v = "edited";
+    (await f.cloud.caches[name].get(REF))!.tags!.v = "edited";
     change("2");
     f.clock.advance(ttl * 1000 - 1);
     assertEquals(await version(), "1");
@@ -195,5 +195,5 @@ Deno.test("caches: hold for the configured lifetime, give copies, and drop what 
     assertEquals(await version(), "3");
   }
   await f.cloud.clients.routes.put({ ...REF, parent: "1" }, { properties: { addressPrefix: "10.0.0.0/24" } });
-  assertEquals((await f.context.caches.routeTables.get(REF))?.properties?.routes?.length, 1);
+  assertEquals((await f.cloud.caches.routeTables.get(REF))?.properties?.routes?.length, 1);
 });

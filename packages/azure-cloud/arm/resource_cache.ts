@@ -10,8 +10,14 @@ export interface ReadOptions {
   signal?: AbortSignal | undefined;
 }
 
-/** Top-level resources of one type, by name. Errors and "not found" are not cached. */
-export class ResourceCache<T> {
+/** Reads by name that are cached for the configured lifetime, or until a client writes the resource. */
+export interface CachedReader<T> {
+  /** A copy of the resource, which the caller may edit. Errors and "not found" are not cached. */
+  get(ref: ResourceRef, options?: ReadOptions): Promise<T | undefined>;
+}
+
+/** Top-level resources of one type, by name. */
+export class ResourceCache<T> implements CachedReader<T> {
   readonly #client: ResourceClient<T>;
   readonly #cache: TimedCache<T | undefined>;
 
@@ -21,7 +27,6 @@ export class ResourceCache<T> {
     this.#cache = new TimedCache(load, { ttlMs: ttlInSeconds * 1000, clock });
   }
 
-  /** A copy of the resource, which the caller may edit. */
   async get(ref: ResourceRef, options?: ReadOptions): Promise<T | undefined> {
     return structuredClone(await this.getFrozen(ref, options));
   }

@@ -5,10 +5,17 @@
 import { type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest, type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
-import type { KubeConfig } from "@kubernetes/client-node";
 import { AzureError, type AzureErrorReason, messageOf } from "../runtime/error.ts";
 import { oneLine } from "../runtime/http.ts";
 import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
+
+/** What is needed of a kubeconfig. A `KubeConfig` of `@kubernetes/client-node` is one. */
+export interface KubeConfigLike {
+  /** The cluster of the current context. */
+  getCurrentCluster(): { server: string } | null;
+  /** Adds TLS settings and credentials to the options of a `node:https` request. */
+  applyToHTTPSOptions(options: object): Promise<void>;
+}
 
 /** One request. `timeoutMs` defaults to 30 s. */
 export interface ApiRequest extends CallOptions {
@@ -36,7 +43,7 @@ const REASONS: Record<number, AzureErrorReason> = {
 };
 
 /** The API server of the kubeconfig's current context. It holds no connection between requests. */
-export function kubeApi(kubeConfig: KubeConfig): KubeApi {
+export function kubeApi(kubeConfig: KubeConfigLike): KubeApi {
   const server = kubeConfig.getCurrentCluster()?.server.replace(/\/+$/, "");
   if (!server) throw new TypeError("Cannot use a kubeconfig that has no current cluster");
 

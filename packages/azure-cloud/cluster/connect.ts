@@ -1,5 +1,4 @@
 import { Buffer } from "node:buffer";
-import type { KubeConfig } from "@kubernetes/client-node";
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
 import { unlessMissing } from "../arm/resource_client.ts";
 import type { Node } from "../nodes/node.ts";
@@ -7,7 +6,7 @@ import type { Cloud } from "../provider/cloud.ts";
 import type { EventRecorder } from "../provider/events.ts";
 import { AzureError, hasReason, messageOf } from "../runtime/error.ts";
 import { type CallOptions, type Logger, withDeadline } from "../runtime/waiting.ts";
-import { type KubeApi, kubeApi } from "./api.ts";
+import { type KubeApi, kubeApi, type KubeConfigLike } from "./api.ts";
 import { KubeEventRecorder } from "./event_recorder.ts";
 import { Informer, keyOf } from "./informer.ts";
 
@@ -53,7 +52,7 @@ const SECRET_RETRY_MS = 2000;
  */
 export async function connectCluster(
   cloud: Cloud,
-  kubeConfig: KubeConfig,
+  kubeConfig: KubeConfigLike,
   options: ConnectClusterOptions = {},
 ): Promise<ClusterConnection> {
   return await connect(cloud, kubeApi(kubeConfig), options);

@@ -1,4 +1,6 @@
 import type { ArmClients } from "../arm/client_types.ts";
+import type { LoadBalancer, RouteTable, SecurityGroup } from "../arm/network_resources.ts";
+import type { CachedReader } from "../arm/resource_cache.ts";
 import type { Config } from "../config/config.ts";
 import { describeProblem, loadConfig, type LoadedConfig } from "../config/load.ts";
 import { credentialKind } from "../credentials/kind.ts";
@@ -45,6 +47,12 @@ export interface Cloud extends AsyncDisposable {
   readonly environment: Readonly<Environment>;
   /** The typed ARM clients. */
   readonly clients: ArmClients;
+  /** Cached reads of the shared network resources. */
+  readonly caches: {
+    loadBalancers: CachedReader<LoadBalancer>;
+    securityGroups: CachedReader<SecurityGroup>;
+    routeTables: CachedReader<RouteTable>;
+  };
   /** What is known about the cluster's nodes. */
   readonly nodes: NodeCache;
   /** The machines behind nodes. */
@@ -138,6 +146,10 @@ export class AzureCloud implements Cloud {
 
   get clients(): ArmClients {
     return this.context.clients;
+  }
+
+  get caches(): Cloud["caches"] {
+    return this.context.caches;
   }
 
   get instances(): Instances {
