@@ -1,6 +1,5 @@
-import type { KubeConfig } from "@kubernetes/client-node";
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
-import { type KubeApi, kubeApi } from "../cluster/api.ts";
+import { type KubeApi, kubeApi, type KubeConfigLike } from "../cluster/api.ts";
 import { createCloud } from "../provider/cloud.ts";
 import { AzureError } from "../runtime/error.ts";
 import { systemHostname } from "../runtime/host.ts";
@@ -49,7 +48,10 @@ export interface Controller extends AsyncDisposable {
  * await controller.finished;
  * ```
  */
-export async function startController(kubeConfig: KubeConfig, options: ControllerOptions = {}): Promise<Controller> {
+export async function startController(
+  kubeConfig: KubeConfigLike,
+  options: ControllerOptions = {},
+): Promise<Controller> {
   return await start(kubeApi(kubeConfig), options);
 }
 

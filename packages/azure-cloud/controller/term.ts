@@ -40,7 +40,7 @@ const LOOPS: Record<ControllerName, (context: LoopContext, clusterCidrs: readonl
 
 /** Works until the signal fires, and rejects with its reason once nothing is under way. */
 export async function runTerm(term: Term): Promise<never> {
-  const { cloud, api, settings, logger, random, signal } = term;
+  const { cloud, api, settings, logger, clock, random, signal } = term;
   const running: { loop: Loop; queue: WorkQueue }[] = [];
   const enqueue = (keysOf: (loop: Loop) => Iterable<string> | undefined) => {
     for (const { loop, queue } of running) for (const key of keysOf(loop) ?? []) queue.add(key);
@@ -71,7 +71,7 @@ export async function runTerm(term: Term): Promise<never> {
     await Promise.all([nodes.start(signal), settings.controllers.has("services") && services.start(signal)]);
     cloud.nodes.replace(nodes.list());
     const events = logged(connection.events, logger);
-    const context: LoopContext = { ...settings, cloud, api, nodes, services, events, random, signal };
+    const context: LoopContext = { ...settings, cloud, api, nodes, services, events, clock, random, signal };
     for (const name of settings.controllers) {
       const loop = LOOPS[name](context, settings.clusterCidrs);
       running.push({ loop, queue: queueFor(name, loop, term) });
@@ -95,7 +95,7 @@ function checkUsable(cloud: Cloud, settings: Settings): void {
 }
 
 function queueFor(name: string, loop: Loop, { clock, signal, logger, metrics }: Term): WorkQueue {
-  const queue = new WorkQueue((key) => loop.sync(key), {
+  const queue: WorkQueue = new WorkQueue((key) => loop.sync(key, (other) => queue.add(other)), {
     ...loop.queue,
     clock,
     signal,

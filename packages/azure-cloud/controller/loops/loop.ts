@@ -1,4 +1,5 @@
 /** What the control loops share. Each is a `sync` of one key, and the rules for which change queues which key. */
+import type { Clock } from "@kube-ts/azure-imds";
 import type { KubeApi } from "../../cluster/api.ts";
 import type { Service } from "../../load_balancer/service.ts";
 import type { Node } from "../../nodes/node.ts";
@@ -23,8 +24,9 @@ export interface LoopContext {
   events: EventRecorder;
   /** How often addresses and load balancers are checked when nothing changes. */
   resyncPeriodMs: number;
-  /** How often routes, and the machines of nodes that are not Ready, are checked. */
+  /** How often routes, and the machines of nodes that are not Ready, are checked, and pools follow nodes. */
   monitorPeriodMs: number;
+  clock: Pick<Clock, "now">;
   random(): number;
   /** Fires when this controller must stop writing. */
   signal: AbortSignal;
@@ -37,8 +39,8 @@ export interface Loop {
   /** The keys to sync after a change. `previous` is absent for a new object, and `current` for a deleted one. */
   onNode(previous: ClusterNode | undefined, current: ClusterNode | undefined): Iterable<string>;
   onService?(previous: ClusterService | undefined, current: ClusterService | undefined): Iterable<string>;
-  /** Gives the time after which to sync the key again, if it should be. */
-  sync(key: string): Promise<number | undefined>;
+  /** Gives the time after which to sync the key again, if it should be. `add` queues other keys. */
+  sync(key: string, add: (key: string) => void): Promise<number | undefined>;
 }
 
 export function nodePath(node: ClusterNode): string {

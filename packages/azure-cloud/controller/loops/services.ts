@@ -6,6 +6,16 @@ import { type ClusterService, differs, eventsAbout, type Loop, type LoopContext 
 /** Kubernetes' own name for it, so that this controller and the Go one can clean up after each other. */
 export const FINALIZER = "service.kubernetes.io/load-balancer-cleanup";
 
+/** The key that stands for every Service. It has no slash, so no Service has it. */
+const ALL = "all";
+
+interface Ensured {
+  inputs: string;
+  nodeChanges: number;
+  /** Until when further changes of pools go without an event, so that a large scale-up cannot flood the cluster. */
+  quietUntil: number;
+}
+
 /** Gives each LoadBalancer Service its Azure resources and its address, and takes them away again. */
 export class ServiceLoop implements Loop {
   /** The provider merges the calls that wait together into one write, so more workers make fewer writes. */
@@ -16,9 +26,9 @@ export class ServiceLoop implements Loop {
   /** By key, Services that vanished. Someone may have removed the finalizer by hand. */
   readonly #departed = new Map<string, ClusterService[]>();
   /** By UID, what was last done for a Service: the state that was ensured, or its clean-up. */
-  readonly #done = new Map<string, { inputs: string; nodes: number } | "cleaned">();
-  /** Counts the changes of nodes that matter to pools. */
-  #nodeChanges = 0;
+  readonly #done = new Map<string, Ensured | "cleaned">();
+  /** How many changes of nodes have mattered to pools, and for how many of them all Services were queued. */
+  readonly #nodeChanges = { seen: 0, queued: 0, pausing: false };
 
   constructor(context: LoopContext) {
     this.#context = context;
@@ -30,8 +40,8 @@ export class ServiceLoop implements Loop {
 
   onNode: Loop["onNode"] = (previous, current) => {
     if (!differs(previous, current, (node) => this.#context.cloud.loadBalancers.nodeKey(node))) return [];
-    this.#nodeChanges++;
-    return this.#balanced;
+    this.#nodeChanges.seen++;
+    return this.#nodeChanges.pausing ? [] : [ALL];
   };
 
   onService(previous: ClusterService | undefined, current: ClusterService | undefined): string[] {
@@ -49,7 +59,8 @@ export class ServiceLoop implements Loop {
     return damaged || differs(previous, current, inputsOf) ? [key] : [];
   }
 
-  async sync(key: string): Promise<number | undefined> {
+  async sync(key: string, add: (key: string) => void): Promise<number | undefined> {
+    if (key === ALL) return this.#followNodes(add);
     // A successor of the same name waits for this, since public IPs are tagged with the name.
     for (let gone; (gone = this.#departed.get(key)?.[0]);) {
       await this.#reporting(gone, this.#deleteResources(gone));
@@ -64,6 +75,16 @@ export class ServiceLoop implements Loop {
     return this.#context.resyncPeriodMs;
   }
 
+  /** A first change is followed at once, and the rest of a burst once a period, since each pass costs reads of ARM. */
+  #followNodes(add: (key: string) => void): number | undefined {
+    const changes = this.#nodeChanges;
+    changes.pausing = changes.queued !== changes.seen;
+    changes.queued = changes.seen;
+    if (!changes.pausing) return undefined;
+    for (const key of this.#balanced) add(key);
+    return this.#context.monitorPeriodMs;
+  }
+
   /** Whether the Service has, or is to have, resources of ours. */
   #isOurs(service: ClusterService): boolean {
     if (isOurType(service) || this.#done.has(service.metadata.uid)) return true;
@@ -72,7 +93,7 @@ export class ServiceLoop implements Loop {
   }
 
   async #ensure(known: ClusterService): Promise<void> {
-    const { cloud, nodes, signal } = this.#context;
+    const { cloud, nodes, clock, resyncPeriodMs, signal } = this.#context;
     // Nothing is created until the finalizer is stored: from then on, the Service cannot vanish before its resources.
     const service = await edit(this.#context, pathOf(known), known, {
       patchFor: (service) =>
@@ -82,9 +103,9 @@ export class ServiceLoop implements Loop {
     });
     if (!service || !wantsLoadBalancer(service)) return;
     const record = eventsAbout(this.#context, "Service", service);
-    const state = { inputs: inputsOf(service), nodes: this.#nodeChanges };
     const last = this.#done.get(service.metadata.uid);
-    const before = typeof last === "object" ? last : { inputs: "", nodes: 0 };
+    const before = typeof last === "object" ? last : { inputs: "", nodeChanges: 0, quietUntil: -Infinity };
+    const state = { ...before, inputs: inputsOf(service), nodeChanges: this.#nodeChanges.seen };
     const edited = before.inputs !== state.inputs;
     this.#done.set(service.metadata.uid, before);
     if (edited) record("Normal", "EnsuringLoadBalancer", "Ensuring the load balancer");
@@ -98,7 +119,8 @@ export class ServiceLoop implements Loop {
     });
     this.#done.set(service.metadata.uid, state);
     if (edited) record("Normal", "EnsuredLoadBalancer", "The load balancer is ready");
-    else if (before.nodes !== state.nodes) {
+    else if (before.nodeChanges !== state.nodeChanges && clock.now() >= state.quietUntil) {
+      state.quietUntil = clock.now() + resyncPeriodMs;
       record("Normal", "UpdatedLoadBalancer", "The pools follow the changed nodes");
     }
   }

@@ -121,15 +121,36 @@ Deno.test("services: pools follow the eligible nodes, and a heartbeat costs noth
   await t.event("web", "UpdatedLoadBalancer");
   assert(isPooled(t, "n2"));
   t.api.apply(nodeAt("n1"), readiness("False"));
-  await until(() => !isPooled(t, "n1"));
+  await t.advanceUntil(1000, () => !isPooled(t, "n1"));
   t.api.apply(nodeAt("n1"), readiness("True"));
-  await until(() => isPooled(t, "n1"));
+  await t.advanceUntil(1000, () => isPooled(t, "n1"));
   t.api.delete(nodeAt("n2"));
-  await until(() => !isPooled(t, "n2") && t.clock.pending === 1);
+  await t.advanceUntil(1000, () => !isPooled(t, "n2"));
+  await t.clock.advance(10_000);
+  await until(() => t.clock.pending === 1);
   t.azure.resetCalls();
   t.api.apply(nodeAt("n1"), { status: { conditions: [{ type: "Ready", status: "True", lastHeartbeatTime: "now" }] } });
   await t.clock.advance(1000);
   assertEquals(t.azure.calls, []);
+});
+
+Deno.test("services: a burst of new nodes costs two passes and one event", async () => {
+  await using t = await withService();
+  t.azure.resetCalls();
+  const events = () => t.api.writes.filter((write) => write.includes("/events")).length;
+  const before = events();
+  t.addNode("first");
+  await t.event("web", "UpdatedLoadBalancer");
+  const readsPerPass = t.azure.count({ kind: "read", type: TYPES.loadBalancer });
+  const names = Array.from({ length: 20 }, (_, index) => `m${index}`);
+  for (const name of names) {
+    t.addNode(name);
+    await t.clock.advance(200);
+  }
+  await t.clock.advance(1000);
+  await until(() => names.every((name) => isPooled(t, name)) && t.clock.pending === 2);
+  await t.controller.close();
+  assertEquals([t.azure.count({ kind: "read", type: TYPES.loadBalancer }), events()], [2 * readsPerPass, before + 1]);
 });
 
 Deno.test("services: other types and classes are left alone, and a bad Service fails alone", async () => {
