@@ -91,7 +91,7 @@ export class Channel {
   }
 
   /** Deletes a resource or acts on it, and waits until Azure has finished. */
-  perform(method: "POST" | "DELETE", operation: Operation): Promise<void> {
+  perform(method: "POST" | "PUT" | "DELETE", operation: Operation): Promise<void> {
     return this.#change(method, operation, () => Promise.resolve());
   }
 

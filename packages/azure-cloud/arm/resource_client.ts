@@ -80,7 +80,8 @@ export class BasicClient<T extends Resource, Scope extends GroupRef = GroupRef> 
   }
 }
 
-function conditions({ ifMatch, createOnly }: WriteOptions, body?: Resource): Record<string, string> {
+/** The headers that make a write conditional. */
+export function conditions({ ifMatch, createOnly }: WriteOptions, body?: Resource): Record<string, string> {
   const etag = ifMatch ?? body?.etag;
   return createOnly ? { "if-none-match": "*" } : etag ? { "if-match": etag } : {};
 }

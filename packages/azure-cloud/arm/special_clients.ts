@@ -12,7 +12,7 @@ import type {
 import type { InstanceView, ScaleSet, VirtualMachine } from "./compute_resources.ts";
 import { isInactiveInstance, isTransient } from "./failure.ts";
 import type { Resource } from "./resource.ts";
-import { BasicClient, type ResourceKind, unlessMissing } from "./resource_client.ts";
+import { BasicClient, conditions, type ResourceKind, unlessMissing } from "./resource_client.ts";
 import { type ChildRef, type GroupRef, type ParentRef, parseResourceId, type ResourceRef } from "./resource_id.ts";
 import type { StorageAccount, StorageAccountKey } from "./storage_resources.ts";
 
@@ -107,7 +107,10 @@ export class ScaleSetVms extends VirtualMachines<ParentRef> implements ScaleSetV
     await withDeadline("update scale set instances", options, async (signal) => {
       for (let start = 0; start < updates.length; start += size) {
         const batch = updates.slice(start, start + size);
-        await Promise.all(batch.map(({ ref, body }) => this.put(ref, body, { signal }).catch((e) => failures.push(e))));
+        await Promise.all(batch.map(({ ref, body }) => {
+          const operation = { ...this.operation("put", ref, { signal }), body, headers: conditions({}, body) };
+          return this.channel.perform("PUT", operation).catch((error) => failures.push(error));
+        }));
       }
     });
     const [first] = failures;

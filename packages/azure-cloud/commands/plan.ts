@@ -85,6 +85,8 @@ async function readCluster(cloud: Cloud, kubeconfig: string, timeoutMs: number):
 
 /** The Services that the controller would take on. Of two manifests for one, the later counts. */
 function select(services: Service[], keys: string[]): Service[] {
+  const odd = services.find(({ spec }) => !/^(ClusterIP|NodePort|LoadBalancer|ExternalName|)$/.test(spec?.type ?? ""));
+  if (odd) throw new Error(`Cannot plan Service ${keyOf(odd)}: ${JSON.stringify(odd.spec?.type)} is no Service type`);
   const ours = services.filter(({ spec }) => spec?.type === "LoadBalancer" && !spec.loadBalancerClass);
   const byKey = new Map(ours.map((service) => [keyOf(service), service]));
   const wanted = new Set(

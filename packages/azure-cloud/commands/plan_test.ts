@@ -97,6 +97,7 @@ Deno.test("plan says what is wrong with its input", async () => {
     [WEB.replace("port: 80", "port: http"), [], 1, "Service.spec.ports[0].port is not a whole number"],
     [WEB.replace("  type:", "\ttype:"), [], 1, "line 12, column 1"],
     [WEB.replace("LoadBalancer", "NodePort"), [], 1, "found no Service of type LoadBalancer"],
+    [WEB.replace("LoadBalancer", "loadbalancer"), [], 1, '"loadbalancer" is no Service type'],
     ["just text", [], 1, "expected Kubernetes objects"],
     [WEB, ["--service", "other/web"], 1, 'named "other/web"'],
     [WEB, ["--delete"], 1, "has no metadata.uid"],

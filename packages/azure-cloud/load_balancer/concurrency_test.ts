@@ -126,3 +126,14 @@ Deno.test("failures become warning events under the Go provider's reasons", asyn
     "DeletePublicIPAddress",
   ]);
 });
+
+Deno.test("a Service is deleted in full though another, leaving the same load balancer, fails part of the way", async () => {
+  await using c = await cluster({ loadBalancerBackendPoolConfigurationType: "nodeIP" });
+  await Promise.all([c.ensure(service(1)), c.ensure(service(2))]);
+  c.azure.inject({ match: { method: "PUT", type: TYPES.backendPool }, status: 500 });
+  await Promise.all([
+    failure(c.ensure(service(1, { "azure-load-balancer-internal": "true" }))),
+    c.lbs.delete(service(2)),
+  ]);
+  assertEquals([names(c.frontends()), c.ips().length], [[prefix(1)], 1]);
+});

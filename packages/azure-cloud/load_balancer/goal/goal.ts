@@ -56,11 +56,15 @@ export function prefixOf(service: Service): string {
 /** The goal of having nothing. No annotation can make it fail. */
 export function deleteGoal(service: Service, settings: Settings): Goal {
   const { name, namespace, annotations } = service.metadata ?? {};
-  if (!name) throw new TypeError("Cannot find a load balancer: the Service has no metadata.name");
+  const key = `${namespace || "default"}/${name ?? ""}`;
+  // The key goes into a list in a tag, and must be found there again.
+  if (!/^[\w.-]+\/[\w.-]+$/.test(key)) {
+    throw new TypeError(`Cannot find the load balancer of Service ${quote(key)}: expected a valid namespace and name`);
+  }
   const group = new Annotations(annotations).text("azure-load-balancer-resource-group");
   return {
     service,
-    key: `${namespace || "default"}/${name}`,
+    key,
     prefix: prefixOf(service),
     publicIpGroup: group && isResourceName(group) ? group : settings.resourceGroup,
     wants: undefined,

@@ -47,6 +47,11 @@ Deno.test("a bad Service is refused, by the name of what is wrong, with no call 
     TypeError,
     "metadata.uid is missing",
   );
+  await assertRejects(
+    () => c.lbs.delete({ metadata: { name: "a,b", uid: "1" } }),
+    TypeError,
+    "valid namespace and name",
+  );
   assertThrows(() => c.lbs.name({ metadata: { uid: "a/b" } }), TypeError);
   assertEquals(c.azure.calls, []);
 });

@@ -23,10 +23,12 @@ const CLIENTS = {
 
 const WRITES_AT_ONCE = 32;
 
+export type FailedWrite = { write: Write; error: unknown };
+
 export interface Applied {
   /** The resources as Azure now has them. */
   results: Entry[];
-  failures: { write: Write; error: unknown }[];
+  failures: FailedWrite[];
 }
 
 /** Tries every write, so that one bad machine does not keep the others out of a pool. */
@@ -62,8 +64,12 @@ function send(session: Session, { kind, id, before, after }: Write): Promise<Res
   // A pool shares its load balancer's ETag, which writing the other family's pool changes. Its list is wholly ours.
   const conditions = kind === "backendPool" ? {} : { ifMatch: before?.etag, createOnly: !before };
   return patiently(session, async (options) => {
-    if (after) return await client.put(ref, bodyOf(kind, after), { ...options, ...conditions });
-    await client.delete(ref, { ...options, ...conditions });
+    if (!after) return void await client.delete(ref, { ...options, ...conditions });
+    if (kind !== "scaleSetVm") return await client.put(ref, bodyOf(kind, after), { ...options, ...conditions });
+    // Unlike `put`, this does not read the instance back, which for a large cluster is a thousand reads.
+    const body = { ...bodyOf(kind, after), ...before?.etag && { etag: before.etag } };
+    await session.clients.scaleSetVms.putAll([{ ref, body }], options);
+    return after;
   });
 }
 

@@ -16,12 +16,13 @@ import { type Plan, planStage, stagesFor, type Write } from "../plan/plan.ts";
 import type { Scene } from "../plan/stage.ts";
 import type { World } from "../plan/world.ts";
 import type { LoadBalancerStatus } from "../service.ts";
-import { type Applied, apply } from "./apply.ts";
+import { apply, type FailedWrite } from "./apply.ts";
 import type { Session } from "./calls.ts";
 import { type Cluster, observeAndPlan } from "./observe.ts";
 import { NetworkObserver } from "./observe_network.ts";
 
-const MAX_ATTEMPTS = 6;
+/** How often a pass may find that Azure changed under it, before it gives up. */
+const MAX_RACES = 6;
 
 /** How a Service fared. One that was deleted, or skipped, has no status. */
 export type Result = { status: LoadBalancerStatus | undefined } | { error: unknown };
@@ -62,50 +63,53 @@ export class Pass {
     return { network, scene, plan };
   }
 
-  /** Gives each Service a result. If Azure changes under an attempt, the next starts over from what is there. */
+  /** Gives each Service a result. After a failure, the Services still without one start over from what Azure has. */
   async run(goals: readonly Goal[]): Promise<void> {
     const { clock, random, signal } = this.#session;
-    for (let attempt = 1; this.#open(goals).length > 0; attempt++) {
+    let races = 0;
+    while (this.#open(goals).length > 0) {
       try {
-        await this.#attempt(this.#open(goals), attempt < MAX_ATTEMPTS);
+        const failures = await this.#attempt(this.#open(goals));
+        const mayRaceAgain = failures.some(({ error }) => isOutOfDate(error)) && ++races < MAX_RACES;
+        for (const failure of failures) if (!mayRaceAgain || !isOutOfDate(failure.error)) await this.#blame(failure);
+        if (mayRaceAgain && races > 1) await clock.sleep(random() * 100 * 2 ** races, signal);
       } catch (error) {
         this.#fail(goals, error);
       }
-      if (attempt > 1 && this.#open(goals).length > 0) await clock.sleep(random() * 100 * 2 ** attempt, signal);
     }
   }
 
-  async #attempt(all: readonly Goal[], mayStartOver: boolean): Promise<void> {
-    let { network, scene } = await this.rehearse(all);
+  /** Plans and applies each stage in turn, and stops at the first that goes wrong. */
+  async #attempt(candidates: readonly Goal[]): Promise<FailedWrite[]> {
+    let { network, scene } = await this.rehearse(candidates);
     this.#settled.clear();
-    for (const stage of stagesFor(this.#open(all), scene)) {
-      const { writes, notices, failures } = planStage(stage, this.#open(all), scene);
-      failures.forEach((error, goal) => this.#fail([goal], error));
-      this.notices.push(...notices);
-      const applied = await apply(this.#session, writes);
-      if (await this.#handleFailures(applied, mayStartOver) === "startOver") return;
-      scene = { ...scene, world: await refresh(network, scene.world.with(applied.results), writes) };
+    const goals = this.#open(candidates);
+    for (const stage of stagesFor(goals, scene)) {
+      const plan = planStage(stage, goals, scene);
+      plan.failures.forEach((error, goal) => this.#fail([goal], error));
+      // Earlier stages counted on every Service going through.
+      if (this.#open(goals).length < goals.length) return [];
+      this.notices.push(...plan.notices);
+      const { results, failures } = await apply(this.#session, plan.writes);
+      const grave = failures.filter((failure) => !this.#tolerate(failure));
+      if (grave.length > 0) return grave;
+      scene = { ...scene, world: await refresh(network, scene.world.with(results), plan.writes) };
     }
-    for (const goal of this.#open(all)) this.results.set(goal, resultOf(goal, scene));
+    for (const goal of this.#open(goals)) this.results.set(goal, resultOf(goal, scene));
+    return [];
   }
 
-  async #handleFailures({ failures }: Applied, mayStartOver: boolean): Promise<"startOver" | "goOn"> {
-    let next: "startOver" | "goOn" = "goOn";
-    for (const { write, error } of failures) {
-      const goals = this.#open(write.goals);
-      if (hasErrorCode(error, "PublicIPAddressCannotBeDeleted")) {
-        this.#notify(goals, eventReason(write), error);
-      } else if (mayStartOver && isOutOfDate(error)) {
-        next = "startOver";
-      } else if (goals.length > 1 && mayBeOneServicesFault(write, error)) {
-        await this.run(goals.slice(0, goals.length >> 1));
-        await this.run(goals.slice(goals.length >> 1));
-        next = "startOver";
-      } else {
-        this.#fail(goals, error, eventReason(write));
-      }
-    }
-    return next;
+  #tolerate({ write, error }: FailedWrite): boolean {
+    const isInUse = hasErrorCode(error, "PublicIPAddressCannotBeDeleted");
+    if (isInUse) this.#notify(write.goals, eventReason(write), error);
+    return isInUse;
+  }
+
+  async #blame({ write, error }: FailedWrite): Promise<void> {
+    const goals = this.#open(write.goals);
+    if (goals.length < 2 || !mayBeOneServicesFault(write, error)) return this.#fail(goals, error, eventReason(write));
+    await this.run(goals.slice(0, goals.length >> 1));
+    await this.run(goals.slice(goals.length >> 1));
   }
 
   #open(goals: readonly Goal[]): Goal[] {
