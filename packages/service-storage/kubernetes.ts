@@ -1,1 +1,100 @@
-export {};
+/**
+ * Sources that read a real cluster, for a `ServiceProxy`. This entry point loads `@kubernetes/client-node`, and needs
+ * `--allow-env`, `--allow-read` and `--allow-sys`.
+ *
+ * ```ts no-eval
+ * import { KubeConfig } from "@kubernetes/client-node";
+ * import { ServiceProxy, ServiceRegistry } from "@kube-ts/service-storage";
+ * import { clusterSources } from "@kube-ts/service-storage/kubernetes";
+ *
+ * const kubeConfig = new KubeConfig();
+ * kubeConfig.loadFromDefault();
+ * const { pods, endpointSlices } = clusterSources(kubeConfig);
+ * await using proxy = new ServiceProxy(new ServiceRegistry(), { pods, endpoints: endpointSlices });
+ * console.log((await proxy.resourceLocation("web:http")).url);
+ * ```
+ *
+ * @module
+ */
+import {
+  ApiException,
+  type ConfigurationOptions,
+  CoreV1Api,
+  DiscoveryV1Api,
+  type KubeConfig,
+  Observable,
+} from "@kubernetes/client-node";
+import type { Endpoints } from "./api/endpoints.ts";
+import { notFound, unavailable } from "./api/failures.ts";
+import { endpointSliceSource, type EndpointsSource, type PodSource } from "./proxy/sources.ts";
+import { dnsSubdomain } from "./validation/formats.ts";
+
+/** Options of {@linkcode clusterSources}. */
+export interface ClusterSourcesOptions {
+  /** How long to wait for each answer. Defaults to 30,000. */
+  timeoutMs?: number | undefined;
+}
+
+/** Each asks the API server on every look-up, and keeps nothing. */
+export interface ClusterSources {
+  /** Needs `get` on `pods`. */
+  pods: PodSource;
+  /** Needs `get` on `endpoints`. */
+  endpoints: EndpointsSource;
+  /** Needs `list` on `endpointslices` in `discovery.k8s.io`. */
+  endpointSlices: EndpointsSource;
+}
+
+/** Makes sources for the kubeconfig's current context. */
+export function clusterSources(
+  kubeConfig: KubeConfig,
+  { timeoutMs = 30_000 }: ClusterSourcesOptions = {},
+): ClusterSources {
+  const core = kubeConfig.makeApiClient(CoreV1Api), discovery = kubeConfig.makeApiClient(DiscoveryV1Api);
+
+  /** Gives nothing for an object that is missing, or whose name no object can have. */
+  async function ask<T>(
+    names: string[],
+    callerSignal: AbortSignal | undefined,
+    call: (options: ConfigurationOptions) => Promise<T>,
+  ): Promise<T | undefined> {
+    if (names.some(dnsSubdomain)) return;
+    const signal = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...callerSignal ? [callerSignal] : []]);
+    try {
+      return await call({
+        middlewareMergeStrategy: "append",
+        middleware: [{
+          pre(request) {
+            request.setSignal(signal);
+            return new Observable(Promise.resolve(request));
+          },
+          post: (response) => new Observable(Promise.resolve(response)),
+        }],
+      });
+    } catch (error) {
+      callerSignal?.throwIfAborted();
+      if (error instanceof ApiException && error.code === 404) return;
+      // client-node's message holds the reply's headers.
+      throw unavailable("the API server", error instanceof ApiException ? `it answered ${error.code}` : error);
+    }
+  }
+
+  return {
+    pods: {
+      get: (name, { namespace, signal }) =>
+        ask([namespace, name], signal, (options) => core.readNamespacedPod({ namespace, name }, options)),
+    },
+    endpoints: {
+      async get(name, { namespace, signal }) {
+        const found = await ask([namespace, name], signal, (o) => core.readNamespacedEndpoints({ namespace, name }, o));
+        if (!found) throw notFound("endpoints", name);
+        return found as Pick<Endpoints, "subsets">;
+      },
+    },
+    endpointSlices: endpointSliceSource(async (name, { namespace, signal }) => {
+      const query = { namespace, labelSelector: `kubernetes.io/service-name=${name}` };
+      return (await ask([namespace, name], signal, (o) => discovery.listNamespacedEndpointSlice(query, o)))?.items ??
+        [];
+    }),
+  };
+}

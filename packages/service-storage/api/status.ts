@@ -107,36 +107,36 @@ export class StatusError extends Error {
   }
 }
 
-function hasReason(error: unknown, reason: StatusReason): error is StatusError {
+function hasReason(error: unknown, reason: StatusReason): boolean {
   return error instanceof StatusError && error.reason === reason;
 }
 
 /** Whether the object does not exist. */
-export function isNotFound(error: unknown): error is StatusError {
+export function isNotFound(error: unknown): error is StatusError & { reason: "NotFound" } {
   return hasReason(error, "NotFound");
 }
 
 /** Whether the name is taken. */
-export function isAlreadyExists(error: unknown): error is StatusError {
+export function isAlreadyExists(error: unknown): error is StatusError & { reason: "AlreadyExists" } {
   return hasReason(error, "AlreadyExists");
 }
 
 /** Whether a precondition failed, or another manager owns an applied field. */
-export function isConflict(error: unknown): error is StatusError {
+export function isConflict(error: unknown): error is StatusError & { reason: "Conflict" } {
   return hasReason(error, "Conflict");
 }
 
 /** Whether the object broke a rule. `details.causes` names the fields. */
-export function isInvalid(error: unknown): error is StatusError {
+export function isInvalid(error: unknown): error is StatusError & { reason: "Invalid" } {
   return hasReason(error, "Invalid");
 }
 
 /** Whether a watch or a page asked for history that is gone. List again. */
-export function isExpired(error: unknown): error is StatusError {
+export function isExpired(error: unknown): error is StatusError & { reason: "Expired" } {
   return hasReason(error, "Expired");
 }
 
 /** Whether a write may or may not have been stored. Read the object before trying again. */
-export function isOutcomeUnknown(error: unknown): error is StatusError {
-  return hasReason(error, "Timeout") && error.details?.causes?.[0]?.reason === "OutcomeUnknown";
+export function isOutcomeUnknown(error: unknown): error is StatusError & { reason: "Timeout" } {
+  return error instanceof StatusError && error.details?.causes?.[0]?.reason === "OutcomeUnknown";
 }

@@ -4,15 +4,19 @@ import { ServiceRegistry } from "../registry/service_registry.ts";
 import { type Flags, UsageError } from "./flags.ts";
 import { openStore, rangesFor } from "./open_store.ts";
 
+async function writeAll(to: { write(bytes: Uint8Array): Promise<number> }, text: string): Promise<void> {
+  const bytes = new TextEncoder().encode(text);
+  for (let done = 0; done < bytes.length;) done += await to.write(bytes.subarray(done));
+}
+
 /** A file is replaced only once the new one is whole and on disk. */
 async function writeOut(text: string, path: string): Promise<void> {
-  const bytes = new Blob([text]).stream();
-  if (path === "-") return await bytes.pipeTo(Deno.stdout.writable, { preventClose: true });
+  if (path === "-") return await writeAll(Deno.stdout, text);
+  // A link, pipe or device is written through, never replaced.
+  if (await Deno.lstat(path).then(({ isFile }) => !isFile, () => false)) return await Deno.writeTextFile(path, text);
   const partial = `${path}.partial`;
   const file = await Deno.create(partial);
-  await bytes.pipeTo(file.writable, { preventClose: true });
-  await file.sync();
-  file.close();
+  await writeAll(file, text).then(() => file.sync()).finally(() => file.close());
   await Deno.rename(partial, path);
 }
 

@@ -90,12 +90,12 @@ export class Writing<T extends ApiObject> {
     const held = old ? strategy.claimsOf(old) : [];
     const picker = await this.#backend.ledger.picker(held, strategy.claimsOf(next), isFresh, options);
     try {
-      const warnings: string[] = [];
+      const warnings = new Set<string>();
       strategy.admit(next, old, {
         picker,
         restoring: mode === "restore",
         dryRun: !!options.dryRun,
-        warn: (text) => warnings.push(text),
+        warn: (text) => warnings.add(text),
       });
       if (entry && !old) throw alreadyExists(strategy.resource, name);
       const written = await this.#commit(key, entry, old, next, held, options);

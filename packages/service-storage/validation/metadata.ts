@@ -68,7 +68,7 @@ export function validateMetadata(
   old: ObjectMeta | undefined,
   nameRule: (name: string) => string | undefined,
 ): void {
-  causes.check("metadata.generateName", meta.generateName, (prefix) => nameRule(prefix.replace(/(?<=.)-$/, "a")));
+  if (!old) causes.check("metadata.generateName", meta.generateName, (text) => nameRule(text.replace(/(?<=.)-$/, "a")));
   if (meta.name) causes.check("metadata.name", meta.name, nameRule);
   else causes.required("metadata.name", "name or generateName is required");
   causes.check("metadata.namespace", meta.namespace, dnsLabel);

@@ -49,14 +49,18 @@ export class ApiServer implements AsyncDisposable {
   readonly token = "local-test-token";
   readonly url: string;
   readonly program: Program;
+  /** How long etcd and kube-apiserver took to start. */
+  readyMs = 0;
   readonly #client: Deno.HttpClient;
 
   static async start(options: ApiServerOptions = {}): Promise<ApiServer> {
     if (!Deno.env.get("KUBE_TS_ISOLATED")) throw new Error("Start kube-apiserver only under scripts/isolated.sh");
     const dir = await Deno.makeTempDir();
     const { certFile, keyFile } = await writeCertificate(dir);
+    const started = performance.now();
     const server = new ApiServer(new Etcd(), dir, certFile, keyFile, options);
     await server.ready();
+    server.readyMs = performance.now() - started;
     return server;
   }
 

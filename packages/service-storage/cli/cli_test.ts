@@ -1,0 +1,121 @@
+import { Buffer } from "node:buffer";
+import { assert, assertEquals, assertMatch, assertStringIncludes, assertThrows } from "#assert";
+import { main } from "../cli.ts";
+import { openKvStore } from "../kv.ts";
+import { ServiceRegistry } from "../mod.ts";
+import { openSqliteStore } from "../sqlite.ts";
+import { DUAL, service, SERVICES, tempDir } from "../testdata/fixtures.ts";
+import { refuseForeign } from "./local_only.ts";
+import { parseTokenFile } from "./token_file.ts";
+
+async function run(...args: string[]) {
+  const { log, error } = console, lines: string[] = [];
+  console.log = console.error = (line) => lines.push(line);
+  try {
+    return { code: await main(args), said: lines.join("\n") };
+  } finally {
+    Object.assign(console, { log, error });
+  }
+}
+
+Deno.test("wrong usage exits with 2 and says why", async () => {
+  const cases = {
+    "--bind-address 0.0.0.0": "without --token-auth-file",
+    "--port 99999": "--port must be",
+    "--store nowhere": "--store must be",
+    "--store memory --service-cluster-ip-range 10.0.0.0": "expected a CIDR",
+    "--tls-cert-file x": "go together",
+    "--kubelet-url x": "needs --pod-source",
+    "--prot 1": "--prot",
+    "export --port 1": "export takes no --port",
+    "import": "needs a FILE",
+  };
+  for (const [line, why] of Object.entries(cases)) {
+    const { code, said } = await run(...line.split(" "));
+    assertEquals(code, 2, line);
+    assertStringIncludes(said, why);
+  }
+  assertMatch((await run("--help")).said, /--token-auth-file/);
+});
+
+Deno.test("without tokens, only this machine's names are served", () => {
+  const status = (headers: Record<string, string>) =>
+    refuseForeign(new Request("http://127.0.0.1/", { headers }))?.status;
+  for (const host of ["localhost:8001", "127.0.0.1", "[::1]:1"]) {
+    assertEquals(status({ host, origin: "http://localhost:3000" }), undefined);
+  }
+  for (const host of ["example.com", "127.0.0.1.example.com", "localhost.example.com:80", "0127.0.0.1"]) {
+    assertEquals(status({ host }), 403);
+  }
+  for (const origin of ["https://example.com", "null"]) assertEquals(status({ origin }), 403);
+});
+
+Deno.test("the token file takes groups, skips what is no secret, and never shows a token", () => {
+  const users = parseTokenFile('token,user,uid\r\n# old,ann,1\r\n\r\n s3cret ,ann,1,"a, b"\r\n');
+  assertEquals([...users], [["s3cret", { name: "ann", uid: "1", groups: ["a", "b"] }]]);
+  for (const text of ["s3cret;ann;1", 's3cret,"ann,1', "s3cret,a,1\ns3cret,b,2", ""]) {
+    assert(!assertThrows(() => parseTokenFile(text), SyntaxError).message.includes("s3cret"));
+  }
+});
+
+Deno.test("export and import move everything between stores, and can be repeated", async () => {
+  using dir = tempDir();
+  await using source = new ServiceRegistry({ store: await openSqliteStore(`${dir.path}/a`), clusterIPRange: DUAL });
+  const local = { type: "LoadBalancer", externalTrafficPolicy: "Local", ipFamilyPolicy: "RequireDualStack" };
+  await source.create(service("web", local, { finalizers: ["a.example/x"], labels: { on: "yes", n: "010" } }));
+  await source.status.patch("web", { status: { loadBalancer: { ingress: [{ ip: "192.0.2.1" }] } } });
+  await source.delete("web");
+  await source.endpoints.create({ metadata: { name: "web" } });
+  const contents = async (registry: ServiceRegistry) =>
+    JSON.stringify([(await registry.list()).items, (await registry.endpoints.list()).items]).replace(
+      /"resourceVersion":"\d+"/g,
+      "",
+    );
+  for (const file of [`${dir.path}/out.json`, `${dir.path}/out.yaml`]) {
+    assertEquals((await run("export", file, "--store", `sqlite:${dir.path}/a`)).code, 0);
+    assertEquals(await run("import", file, "--store", `kv:${file}.kv`), {
+      code: 0,
+      said: "Imported 2 objects; 0 were there already",
+    });
+    Deno.writeFileSync(file, Buffer.from(`\ufeff${Deno.readTextFileSync(file).replaceAll("\n", "\r\n")}`, "utf16le"));
+    assertEquals(
+      (await run("import", file, "--store", `kv:${file}.kv`)).said,
+      "Imported 0 objects; 2 were there already",
+    );
+    await using target = new ServiceRegistry({ store: await openKvStore(`${file}.kv`), clusterIPRange: DUAL });
+    assertEquals([await contents(target), await target.usage()], [await contents(source), await source.usage()]);
+  }
+  assertMatch((await run("export", "--store", `sqlite:${dir.path}/missing`)).said, /no store at/);
+});
+
+Deno.test("an import with one bad object imports none", async () => {
+  using dir = tempDir();
+  const store = `sqlite:${dir.path}/db`, file = `${dir.path}/in.json`;
+  await using registry = new ServiceRegistry({ store: await openSqliteStore(`${dir.path}/db`) });
+  await registry.create(service("held", { clusterIP: "10.96.0.7" }));
+  const good = service("good", { clusterIP: "10.96.0.5" });
+  const bad: [object, string][] = [
+    [service("twin", { clusterIP: "10.96.0.5" }), "already allocated"],
+    [service("clash", { clusterIP: "10.96.0.7" }), "default/clash"],
+    [service("far", { clusterIP: "10.0.0.1" }), "--service-cluster-ip-range"],
+    [service("held"), "already exists"],
+    [{ kind: "Pod" }, '"Pod"'],
+  ];
+  for (const [item, why] of bad) {
+    Deno.writeTextFileSync(file, JSON.stringify({ kind: "List", items: [good, item] }));
+    const { code, said } = await run("import", file, "--store", store);
+    assertEquals([code, said.includes(why), (await registry.list()).items.length], [1, true, 1], said);
+  }
+});
+
+Deno.test("serve prints a command to try, and stops cleanly with a watch open", async () => {
+  const args = ["run", "--allow-net=127.0.0.1", `${import.meta.dirname}/../cli.ts`, "--store", "memory", "--port", "0"];
+  const child = new Deno.Command(Deno.execPath(), { args, stdout: "piped" }).spawn();
+  let said = "";
+  const output = child.stdout.pipeThrough(new TextDecoderStream());
+  for await (const text of output.values({ preventCancel: true })) if ((said += text).includes("kubectl")) break;
+  const watch = await fetch(`${/kubectl --server (\S+)/.exec(said)![1]}${SERVICES}?watch=true`);
+  child.kill("SIGTERM");
+  assertEquals([await watch.text(), (await child.status).code], ["", 0]);
+  await output.cancel();
+});

@@ -1,0 +1,118 @@
+import { Buffer } from "node:buffer";
+import { assert, assertEquals, assertLessOrEqual } from "#assert";
+import { server, service, SERVICES } from "../testdata/fixtures.ts";
+
+const YAML = { "content-type": "application/yaml" };
+const PROTOBUF = { "content-type": "application/vnd.kubernetes.protobuf" };
+
+/** A length-delimited protobuf field of under 128 bytes. */
+function field(tag: number, ...parts: (string | number[])[]): number[] {
+  const bytes = parts.flatMap((part) => typeof part === "string" ? [...Buffer.from(part)] : part);
+  return [tag << 3 | 2, bytes.length, ...bytes];
+}
+
+function protobuf(label: string): Uint8Array {
+  const metadata = field(1, field(1, "web"), field(8), field(11, field(1, label), field(2, "v")));
+  const port = field(1, [3 << 3, 80], field(4, [1 << 3, 1], field(3, "http")));
+  return Uint8Array.from([
+    ...Buffer.from("k8s\0"),
+    ...field(1, field(1, "v1"), field(2, "Service")),
+    ...field(2, metadata, field(2, port)),
+  ]);
+}
+
+Deno.test("protobuf bodies are read, and no truncation of one is accepted", async () => {
+  const { send } = server();
+  const bytes = protobuf("k");
+  for (let length = 0; length < bytes.length; length++) {
+    assertEquals((await send("POST", SERVICES, bytes.slice(0, length), PROTOBUF)).status, 400, `${length} bytes`);
+  }
+  assertEquals((await send("POST", SERVICES, protobuf("__proto__"), PROTOBUF)).status, 400);
+  const { metadata, spec } = await (await send("POST", SERVICES, bytes, PROTOBUF)).json();
+  assertEquals([metadata.labels, spec.ports], [{ k: "v" }, [{ protocol: "TCP", port: 80, targetPort: "http" }]]);
+});
+
+Deno.test("YAML reads as in Kubernetes, however it was saved", async () => {
+  const text = `---
+metadata:
+  generateName: web-
+  labels: &labels {day: 2020-01-01, e: e3}
+  annotations: {<<: *labels, time: 12:30, note: é}
+spec: {publishNotReadyAddresses: yes, ports: [{port: 0120}]}
+`;
+  const utf16 = Buffer.from(`\ufeff${text}`, "utf16le");
+  const { send } = server();
+  for (
+    const body of [
+      text,
+      `\ufeff${text}`,
+      text.replaceAll("\n", "\r\n"),
+      `${text}---\n`,
+      utf16,
+      Buffer.from(utf16).swap16(),
+    ]
+  ) {
+    const { metadata, spec } = await (await send("POST", SERVICES, body, YAML)).json();
+    assertEquals(metadata.annotations, { day: "2020-01-01", e: "e3", time: "12:30", note: "é" });
+    assertEquals([spec.publishNotReadyAddresses, spec.ports[0].port], [true, 80]);
+  }
+  assertEquals((await send("POST", SERVICES, `${text}${text}`, YAML)).status, 400);
+});
+
+Deno.test("hostile bodies get a 4xx and change nothing", async () => {
+  const { send, registry } = server();
+  await registry.create(service("web"));
+  const before = await registry.list();
+  const patch = (type: string) => ({ "content-type": `application/${type}` });
+  const bomb = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`).join("\n");
+  const copies = Array(40).fill({ op: "copy", from: "/spec", path: "/spec/ports/-" });
+  const polluting =
+    '{"metadata":{"name":"web","labels":{"__proto__":{"polluted":1}}},"apiVersion":"v1","kind":"Service"}';
+  const cases: [string, unknown, Record<string, string>?][] = [
+    ["POST", "[".repeat(1_000_000)],
+    ["POST", `${'{"a":'.repeat(100)}1${"}".repeat(100)}`],
+    ["POST", "[".repeat(1_000_000), YAML],
+    ["POST", "- ".repeat(500_000), YAML],
+    ["POST", `a0: &a0 [x]\n${bomb}`, YAML],
+    ["POST", `a: &a ${"x".repeat(100_000)}\nb: [${Array(90).fill("*a")}]`, YAML],
+    ["POST", "&a {spec: *a}", YAML],
+    ["POST", "__proto__: {polluted: 1}", YAML],
+    ["POST", Uint8Array.of(0x7b, 0xff, 0x7d)],
+    ["POST", "null"],
+    ["PUT", polluting],
+    ...["merge-patch+json", "strategic-merge-patch+json", "apply-patch+yaml"].map((type) =>
+      ["PATCH", polluting, patch(type)] as never
+    ),
+    ["PATCH", [{ op: "add", path: "/__proto__/polluted", value: 1 }], patch("json-patch+json")],
+    ["PATCH", [{ op: "add", path: "/constructor/prototype/polluted", value: 1 }], patch("json-patch+json")],
+    ["PATCH", copies, patch("json-patch+json")],
+    [
+      "PATCH",
+      '{"$setElementOrder/__proto__":[],"$deleteFromPrimitiveList/__proto__":1}',
+      patch("strategic-merge-patch+json"),
+    ],
+    ["DELETE", '{"preconditions":5}'],
+  ];
+  for (const [index, [method, body, headers]] of cases.entries()) {
+    const { status } = await send(
+      method,
+      `${SERVICES}${method === "POST" ? "" : "/web"}?fieldManager=m`,
+      body,
+      headers,
+    );
+    assert(status >= 400 && status < 500, `case ${index} got ${status}`);
+  }
+  assertEquals(await registry.list(), before);
+  assert(!("polluted" in {}));
+});
+
+Deno.test("a body over 3 MiB gets 413 without being read", async () => {
+  const { send } = server();
+  let mebibytes = 0;
+  const endless = () =>
+    new ReadableStream({ pull: (c) => c.enqueue((mebibytes++, new Uint8Array(1 << 20))) }, { highWaterMark: 0 });
+  assertEquals((await send("POST", SERVICES, endless(), { "content-length": "4000000" })).status, 413);
+  assertEquals(mebibytes, 0);
+  assertEquals((await send("POST", SERVICES, endless())).status, 413);
+  assertLessOrEqual(mebibytes, 5);
+});

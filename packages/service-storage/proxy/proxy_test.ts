@@ -1,0 +1,194 @@
+import { assert, assertEquals, assertMatch } from "#assert";
+import { type Dialer, KubeletClient } from "@kube-ts/kubelet-client";
+import { KubeletSimulator } from "@kube-ts/kubelet-client/testing";
+import {
+  createHandler,
+  endpointSliceSource,
+  kubeletPodSource,
+  type PodSource,
+  ServiceProxy,
+  ServiceRegistry,
+} from "../mod.ts";
+import { refusal, service, SERVICES } from "../testdata/fixtures.ts";
+
+const POD_IPS: Record<string, string> = { one: "192.0.2.1", two: "2001:db8::2", octal: "177.0.0.1" };
+const pods: PodSource = {
+  get: (name) => Promise.resolve(name in POD_IPS ? { status: { podIPs: [{ ip: POD_IPS[name] }] } } : undefined),
+};
+const address = (name: string, ip = POD_IPS[name], namespace = "default") => ({
+  ip,
+  nodeName: "node1",
+  targetRef: { name, namespace },
+});
+
+async function registryWith(subset: object) {
+  const registry = new ServiceRegistry();
+  await registry.create(service("web", { ports: [{ name: "http", port: 80 }] }));
+  await registry.endpoints.create({
+    metadata: { name: "web" },
+    subsets: [{ ports: [{ name: "http", port: 8080 }], ...subset }],
+  });
+  return registry;
+}
+
+Deno.test("resourceLocation takes ports by number or name, and spreads over ready addresses", async () => {
+  const registry = await registryWith({ addresses: [address("one"), address("two")] });
+  let roll = 0;
+  await using proxy = new ServiceProxy(registry, { pods, random: () => roll });
+  assertEquals((await proxy.resourceLocation("web:80")).url.href, "http://192.0.2.1:8080/");
+  roll = 0.9;
+  assertEquals((await proxy.resourceLocation("https:web:http")).url.href, "https://[2001:db8::2]:8080/");
+  for (const id of ["", ":80", "ftp:web:80", "http:web:80:1"]) await refusal(proxy.resourceLocation(id), 400);
+  await refusal(proxy.resourceLocation("web:81"), 503, "no service port 81");
+  for (const id of ["web", "web:other"]) await refusal(proxy.resourceLocation(id), 503, "no endpoints available");
+  for (const id of ["db", "db:80"]) await refusal(proxy.resourceLocation(id), 404);
+});
+
+Deno.test("an address that no pod vouches for is skipped, and one that is used has one reading", async () => {
+  const unvouched = [
+    { ip: "192.0.2.1" },
+    address("one", "192.0.2.1", "other"),
+    address("gone", "192.0.2.1"),
+    address("one", "192.0.2.9"),
+  ];
+  const skipped: unknown[] = [];
+  const logger = { warn: (_: string, fields?: Record<string, unknown>) => skipped.push(fields?.why) };
+  await using none = new ServiceProxy(
+    await registryWith({ addresses: unvouched, notReadyAddresses: [address("one")] }),
+    { pods, logger },
+  );
+  await refusal(none.resourceLocation("web:80"), 503);
+  assertEquals(new Set(skipped).size, 4);
+  await using some = new ServiceProxy(
+    await registryWith({ addresses: [...unvouched, address("octal", "0177.0.0.1")] }),
+    { pods },
+  );
+  assertEquals((await some.resourceLocation("web:80")).url.hostname, "177.0.0.1");
+});
+
+Deno.test("EndpointSlices and a kubelet serve as sources", async () => {
+  await using kubelet = await new KubeletSimulator({
+    nodeName: "node1",
+    pods: [{ name: "one", ip: "192.0.2.1" }, { name: "b", ip: "192.0.2.3" }],
+  }).listen();
+  await using client = new KubeletClient({ nodes: [kubelet.node], https: false });
+  const endpoint = (name: string, ip: string, ready?: boolean) => ({
+    ...address(name),
+    addresses: [ip],
+    conditions: { ready },
+  });
+  const slice = {
+    addressType: "IPv4",
+    ports: [{ port: 81 }],
+    endpoints: [endpoint("b", "192.0.2.3", false), endpoint("one", "192.0.2.1")],
+  };
+  const endpoints = endpointSliceSource(() => Promise.resolve([slice]));
+  await using proxy = new ServiceProxy(new ServiceRegistry(), {
+    pods: kubeletPodSource(client),
+    endpoints,
+    random: () => 0,
+  });
+  assertEquals((await proxy.resourceLocation("web")).url.host, "192.0.2.1:81");
+});
+
+/** A server whose proxy reaches `backend` on loopback, whichever address it means to dial. */
+async function proxied(backend: (request: Request) => Response | Promise<Response>) {
+  const listen = (handler: typeof backend) => Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, handler);
+  const pod = listen(backend);
+  const dial: Dialer = () => Deno.connect({ port: pod.addr.port });
+  const registry = await registryWith({ addresses: [address("one")] });
+  const proxy = new ServiceProxy(registry, { pods, transport: { dial } });
+  const handler = createHandler(registry, { proxy }), front = listen(handler);
+  const url = `http://127.0.0.1:${front.addr.port}${SERVICES}/web:80/proxy`;
+  return {
+    url,
+    handler,
+    pod,
+    [Symbol.asyncDispose]: () =>
+      proxy.close().then(() => Promise.all([front.shutdown(), pod.shutdown()])).then(() => {}),
+  };
+}
+
+Deno.test("the proxy passes method, path, query and body, but no credential or hop-by-hop header", async () => {
+  await using server = await proxied(async (request) => {
+    const seen = {
+      line: `${request.method} ${request.url}`,
+      headers: [...request.headers.keys()],
+      body: await request.text(),
+    };
+    return Response.json(seen, {
+      status: 418,
+      headers: [["set-cookie", "a=1"], ["set-cookie", "b=2"], ["keep-alive", "1"]],
+    });
+  });
+  const secrets = {
+    authorization: "Bearer x",
+    cookie: "s=1",
+    "proxy-authorization": "x",
+    "x-remote-user": "x",
+    connection: "x-hop",
+    "x-hop": "1",
+  };
+  for (const method of ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"]) {
+    const response = await server.handler(
+      new Request(`${server.url}//a%2Fb?q=1`, { method, body: "hi", headers: { ...secrets, "x-own": "1" } }),
+    );
+    const { line, headers, body } = await response.json();
+    assertEquals([response.status, line, body], [418, `${method} http://192.0.2.1:8080//a%2Fb?q=1`, "hi"]);
+    assertEquals(headers.filter((name: string) => name in secrets || name === "x-own"), ["x-own"]);
+    assertEquals([response.headers.getSetCookie(), response.headers.has("keep-alive")], [["a=1", "b=2"], false]);
+  }
+});
+
+Deno.test("the proxy streams both ways at once", async () => {
+  await using server = await proxied((request) => new Response(request.body));
+  const { readable, writable } = new TextEncoderStream(), writer = writable.getWriter();
+  writer.write("ping");
+  const reader = (await fetch(`${server.url}/`, { method: "POST", body: readable })).body!.pipeThrough(
+    new TextDecoderStream(),
+  ).getReader();
+  assertEquals((await reader.read()).value, "ping");
+  await writer.write("pong");
+  assertEquals((await reader.read()).value, "pong");
+  await writer.close();
+  assert((await reader.read()).done);
+});
+
+Deno.test("redirects within the pod point back through the proxy, and an unreachable pod is a 503", async () => {
+  await using server = await proxied((request) =>
+    new Response(null, { status: 302, headers: { location: request.headers.get("to")! } })
+  );
+  const prefix = new URL(server.url).pathname;
+  const location = async (path: string, to: string) =>
+    (await server.handler(new Request(server.url + path, { headers: { to } }))).headers.get("location");
+  assertEquals(await location("/a/b", "/login?x=1"), `${prefix}/login?x=1`);
+  assertEquals(await location("/a/b", "../../../c"), `${prefix}/c`);
+  assertEquals(await location("/", "http://192.0.2.1:8080/d"), `${prefix}/d`);
+  assertEquals(await location("/", "https://example.com/"), "https://example.com/");
+  assertEquals(await location("?q=1", ""), `${prefix}/?q=1`);
+  await server.pod.shutdown();
+  const response = await server.handler(new Request(`${server.url}/`));
+  assertEquals(response.status, 503);
+  assertMatch((await response.json()).message, /error trying to reach service "web:80"/);
+});
+
+Deno.test("WebSockets pass through with their subprotocol and close code, but not a token", async () => {
+  let offered: string | null = null;
+  await using server = await proxied((request) => {
+    offered = request.headers.get("sec-websocket-protocol");
+    const { socket, response } = Deno.upgradeWebSocket(request, { protocol: "chat" });
+    socket.onmessage = ({ data }) => data === "bye" ? socket.close(4001, "done") : socket.send(data);
+    return response;
+  });
+  const socket = new WebSocket(`${server.url.replace("http", "ws")}/`, [
+    "base64url.bearer.authorization.k8s.io.c2VjcmV0",
+    "chat",
+  ]);
+  socket.binaryType = "arraybuffer";
+  const received: unknown[] = [];
+  socket.onopen = () => ["text", Uint8Array.of(1, 2)].forEach((message) => socket.send(message));
+  socket.onmessage = ({ data }) =>
+    received.push(typeof data === "string" ? data : [...new Uint8Array(data)]) === 2 && socket.send("bye");
+  const { code, reason } = await new Promise<CloseEvent>((resolve) => socket.onclose = resolve);
+  assertEquals([offered, socket.protocol, received, code, reason], ["chat", "chat", ["text", [1, 2]], 4001, "done"]);
+});

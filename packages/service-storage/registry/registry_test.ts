@@ -1,0 +1,232 @@
+import type { V1Endpoints, V1Service } from "@kubernetes/client-node";
+import { assert, assertEquals, assertMatch, assertRejects } from "#assert";
+import {
+  isAlreadyExists,
+  isConflict,
+  isExpired,
+  isInvalid,
+  isNotFound,
+  memoryStore,
+  ServiceRegistry,
+  toTable,
+} from "../mod.ts";
+import { DUAL, nodePort, refusal, service, take, used } from "../testdata/fixtures.ts";
+
+const failure = (call: Promise<unknown>) => assertRejects(() => call);
+const names = ({ items }: { items: { metadata: { name: string } }[] }) => items.map(({ metadata }) => metadata.name);
+
+Deno.test("client-node's models go in, and the caller's objects stay the caller's", async () => {
+  const registry = new ServiceRegistry({ clock: { now: () => 86_400_500 } });
+  const input: V1Service = {
+    metadata: { name: "web", creationTimestamp: new Date() },
+    spec: { ports: [{ port: 80 }] },
+  };
+  const before = structuredClone(input);
+  const created = await registry.create(input);
+  assertEquals(input, before);
+  assertEquals(created.metadata.creationTimestamp, "1970-01-02T00:00:00Z");
+  created.spec.ports![0]!.port = 1;
+  assertEquals((await registry.get("web")).spec.ports, [{ protocol: "TCP", port: 80, targetPort: 80 }]);
+  await registry.endpoints.create({ metadata: { name: "web" } } as V1Endpoints);
+});
+
+Deno.test("failures satisfy their predicates and name their fields", async () => {
+  const registry = new ServiceRegistry();
+  const created = await registry.create(service("web"));
+  assert(isNotFound(await failure(registry.get("web", { namespace: "other" }))));
+  assert(isAlreadyExists(await failure(registry.create(service("web")))));
+  await registry.patch("web", { metadata: { labels: { a: "b" } } });
+  assert(isConflict(await failure(registry.update(created))));
+  assert(isConflict(await failure(registry.delete("web", { preconditions: { uid: "other" } }))));
+  const error = await failure(registry.create(service("Bad", { ports: [{ port: 0, targetPort: 1 }] })));
+  assert(!isNotFound(error) && isInvalid(error));
+  assertEquals(error.details?.causes?.map(({ field }) => field), ["metadata.name", "spec.ports[0].port"]);
+});
+
+Deno.test("a generated name that is taken is generated again", async () => {
+  let calls = 0;
+  const registry = new ServiceRegistry({ random: () => calls++ < 10 ? 0 : 0.5 });
+  const input = { metadata: { generateName: "web-" }, spec: { clusterIP: "None" } };
+  assertEquals((await registry.create(input)).metadata.name, "web-bbbbb");
+  assertMatch((await registry.create(input)).metadata.name, /^web-[^b]{5}$/);
+});
+
+Deno.test("an update carries allocations over, and one that changes nothing writes nothing", async () => {
+  let now = 0;
+  const registry = new ServiceRegistry({ clock: { now: () => now += 5000 } });
+  const created = await registry.create(nodePort("web"));
+  assertEquals(await registry.update(nodePort("web")), created);
+  const plain = await registry.patch("web", { spec: { type: "ClusterIP" } });
+  assertEquals([plain.spec.clusterIP, await used(registry)], [created.spec.clusterIP, [1, 0]]);
+});
+
+Deno.test("spec and status are each reset by the other's writes, and status never creates", async () => {
+  const registry = new ServiceRegistry();
+  const status = { loadBalancer: { ingress: [{ ip: "192.0.2.1", ipMode: "VIP" as const }] } };
+  const created = await registry.create({ ...service("web", { type: "LoadBalancer" }), status });
+  assertEquals(created.status, { loadBalancer: {} });
+  const reported = await registry.status.update({
+    ...service("web", { type: "LoadBalancer", selector: { a: "b" } }),
+    status,
+  });
+  assertEquals([reported.spec, reported.status], [created.spec, status]);
+  assertEquals((await registry.patch("web", { status: null })).status, status);
+  await refusal(registry.status.update(service("other")), 404);
+  await refusal(registry.status.apply(service("other"), { fieldManager: "m" }), 404);
+});
+
+Deno.test("concurrent patches through two replicas all land", async () => {
+  const store = memoryStore(), replicas = [new ServiceRegistry({ store }), new ServiceRegistry({ store })];
+  await replicas[0]!.create(service("web"));
+  await Promise.all(
+    Array.from({ length: 60 }, (_, i) => replicas[i % 2]!.patch("web", { metadata: { labels: { [`l${i}`]: "" } } })),
+  );
+  assertEquals(Object.keys((await replicas[0]!.get("web")).metadata.labels!).length, 60);
+});
+
+Deno.test("a cancelled write stores nothing", async () => {
+  const registry = new ServiceRegistry(), controller = new AbortController();
+  const creating = registry.create(service("web"), { signal: controller.signal });
+  controller.abort();
+  await assertRejects(() => creating, DOMException);
+  assertEquals(names(await registry.list()), []);
+});
+
+Deno.test("lists select, span namespaces, and page through one moment", async () => {
+  const registry = new ServiceRegistry();
+  for (
+    const [name, namespace, tier] of [["a", "one", "web"], ["ab", "one", "db"], ["c", "two", "web"], [
+      "d",
+      "two",
+      "7",
+    ]] as const
+  ) {
+    await registry.create(service(name, {}, { namespace, labels: { tier } }));
+  }
+  const selections = {
+    "tier=web": ["a", "c"],
+    "tier notin (web, db)": ["d"],
+    "tier>6": ["d"],
+    "!constructor,tier!=web": ["ab", "d"],
+  };
+  for (const [labelSelector, expected] of Object.entries(selections)) {
+    assertEquals(names(await registry.list({ labelSelector })), expected);
+  }
+  assertEquals(names(await registry.list({ namespace: "one", fieldSelector: "metadata.name=a" })), ["a"]);
+  await refusal(registry.list({ labelSelector: "a in b" }), 400);
+  await refusal(registry.list({ fieldSelector: "constructor=x" }), 400);
+
+  const first = await registry.list({ limit: 2 });
+  assertEquals(names(await registry.deleteCollection({ namespace: "two" })), ["c", "d"]);
+  const second = await registry.list({ limit: 2, continue: first.metadata.continue });
+  assertEquals([names(first), names(second), second.metadata.continue], [["a", "ab"], ["c", "d"], undefined]);
+  assertEquals(names(await registry.deleteCollection()), []);
+  assertEquals(names(await registry.list()), ["a", "ab"]);
+});
+
+Deno.test("a watch sends initial events, bookmarks, and moves in and out of its selection", async () => {
+  const registry = new ServiceRegistry();
+  await registry.create(service("web", {}, { labels: { on: "" } }));
+  const seen: string[] = [];
+  const steps = [{ on: null }, { on: "" }, { more: "" }];
+  for await (
+    const { type, object } of registry.watch({
+      labelSelector: "on",
+      sendInitialEvents: true,
+      allowWatchBookmarks: true,
+    })
+  ) {
+    seen.push(`${type} ${object.metadata.resourceVersion} ${Object.keys(object.metadata.annotations ?? {})}`.trim());
+    if (seen.length === 5) break;
+    if (seen.length > 1) await registry.patch("web", { metadata: { labels: steps.shift() } });
+  }
+  assertEquals(seen, ["ADDED 2", "BOOKMARK 2 k8s.io/initial-events-end", "DELETED 3", "ADDED 4", "MODIFIED 5"]);
+  const quiet = await take(
+    registry.watch({ namespace: "other", resourceVersion: "2", allowWatchBookmarks: true, timeoutMs: 20 }),
+  );
+  assertEquals(quiet.map(({ type, object }) => [type, object.metadata.resourceVersion]), [["BOOKMARK", "5"]]);
+  await refusal(take(registry.watch({ resourceVersion: "99" })), 504, "Too large resource version");
+});
+
+Deno.test("a watcher that falls behind the history is dropped, and so is a late page", async () => {
+  const registry = new ServiceRegistry({ store: memoryStore({ historyLimit: 5 }) });
+  await registry.create(service("a"));
+  const slow = registry.watch()[Symbol.asyncIterator]();
+  await slow.next();
+  await registry.create(service("b"));
+  const page = await registry.list({ limit: 1 });
+  for (let i = 0; i < 10; i++) await registry.create(service(`s${i}`));
+  assert(isExpired(await failure(slow.next())));
+  assert(isExpired(await failure(registry.list({ continue: page.metadata.continue }))));
+});
+
+Deno.test("Services from old servers get their defaults on read", async () => {
+  const store = memoryStore(), registry = new ServiceRegistry({ store, clusterIPRange: DUAL });
+  const read = async (name: string, spec: object) => {
+    const value = JSON.stringify({ ...service(name, { type: "ClusterIP", ...spec }), status: { loadBalancer: {} } });
+    await store.commit({ key: `services/default/${name}`, expect: 0, value, claim: [], release: [] });
+    const { clusterIPs, ipFamilies, ipFamilyPolicy, internalTrafficPolicy } = (await registry.get(name)).spec;
+    return [clusterIPs, ipFamilies, ipFamilyPolicy, internalTrafficPolicy];
+  };
+  assertEquals(await read("a", { clusterIP: "fd00:96::5" }), [["fd00:96::5"], ["IPv6"], "SingleStack", undefined]);
+  assertEquals(await read("b", { clusterIP: "None" }), [["None"], ["IPv4", "IPv6"], "RequireDualStack", undefined]);
+  assertEquals(await read("c", { clusterIP: "None", selector: { a: "b" } }), [
+    ["None"],
+    ["IPv4"],
+    "SingleStack",
+    undefined,
+  ]);
+  assertEquals(await read("d", { type: "ExternalName", internalTrafficPolicy: "Cluster" }), Array(4).fill(undefined));
+});
+
+Deno.test("deleting a Service deletes its Endpoints, but not on a dry run or while finalizers remain", async () => {
+  const registry = new ServiceRegistry();
+  await registry.create(service("web", {}, { finalizers: ["a.example/hold"] }));
+  await registry.create(service("db"));
+  for (const name of ["web", "db"]) await registry.endpoints.create({ metadata: { name } });
+  await registry.delete("db", { dryRun: true });
+  await registry.delete("web");
+  assertEquals(names(await registry.endpoints.list()), ["db", "web"]);
+  await registry.delete("db");
+  await registry.patch("web", { metadata: { finalizers: null } });
+  assertEquals(names(await registry.endpoints.list()), []);
+});
+
+Deno.test("Endpoints may not be loopback, link-local or unspecified in any spelling", async () => {
+  const { endpoints } = new ServiceRegistry();
+  const spellings =
+    "127.0.0.1 0127.9.9.09 ::1 0:0:0:0:0:0:0:01 ::ffff:127.0.0.1 ::FFFF:7f00:1 0.0.0.0 :: ::ffff:0.0.0.0 " +
+    "169.254.0.1 ::ffff:a9fe:1 fe80::1 FEBF::1 224.0.0.1 ff02::1 127.1 0x7f.0.0.1 2130706433 localhost [::1]";
+  for (const ip of spellings.split(" ")) {
+    for (const key of ["addresses", "notReadyAddresses"]) {
+      await refusal(
+        endpoints.create({ metadata: { name: "web" }, subsets: [{ [key]: [{ ip }] }] }),
+        422,
+        `${key}[0].ip`,
+      );
+    }
+  }
+});
+
+Deno.test("tables show what kubectl prints", async () => {
+  const registry = new ServiceRegistry({ clock: { now: () => 0 } });
+  const ports = [{ port: 80, nodePort: 30001 }];
+  const web = await registry.create(
+    service("web", { type: "LoadBalancer", clusterIP: "10.96.0.5", ports, selector: { app: "web" } }),
+  );
+  const cellsAt = (seconds: number) => toTable(web, { clock: { now: () => seconds * 1000 } }).rows[0]!.cells;
+  assertEquals(cellsAt(119), ["web", "LoadBalancer", "10.96.0.5", "<pending>", "80:30001/TCP", "119s", "app=web"]);
+  assertEquals([125, 600, 3 * 3600 + 60, 50 * 3600, 800 * 86400].map((age) => cellsAt(age)[5]), [
+    "2m5s",
+    "10m",
+    "3h1m",
+    "2d2h",
+    "2y70d",
+  ]);
+  const subsets = [{
+    addresses: [{ ip: "192.0.2.1" }, { ip: "2001:db8::1" }],
+    ports: [{ name: "a", port: 1 }, { name: "b", port: 2 }],
+  }];
+  const { rows } = toTable(await registry.endpoints.create({ metadata: { name: "web" }, subsets }));
+  assertEquals(rows[0]!.cells[1], "192.0.2.1:1,[2001:db8::1]:1,192.0.2.1:2 + 1 more...");
+});

@@ -1,0 +1,123 @@
+import { DatabaseSync } from "node:sqlite";
+import { assert, assertEquals, assertLessOrEqual, assertRejects } from "#assert";
+import { type KvDatabase, openKvStore } from "../kv.ts";
+import { isOutcomeUnknown, memoryStore, ServiceRegistry, type Store } from "../mod.ts";
+import { openSqliteStore } from "../sqlite.ts";
+import { nodePort, refusal, service, tempDir, used } from "../testdata/fixtures.ts";
+import { storeContract } from "../testdata/store_contract.ts";
+
+storeContract("memory", () => {
+  let store: Store | undefined;
+  return { open: (options) => Promise.resolve(store ??= memoryStore(options)), [Symbol.asyncDispose]: async () => {} };
+});
+
+for (const [kind, open] of [["SQLite", openSqliteStore], ["KV", openKvStore]] as const) {
+  storeContract(kind, () => {
+    const dir = Deno.makeTempDirSync();
+    return {
+      open: (options) => open(`${dir}/db`, { ...options, ...{ pollIntervalMs: 20 } }),
+      [Symbol.asyncDispose]: () => Deno.remove(dir, { recursive: true }),
+    };
+  });
+}
+
+async function populated(path: string) {
+  await using registry = new ServiceRegistry({ store: await openSqliteStore(path) });
+  await Promise.all(Array.from({ length: 40 }, (_, i) => registry.create(nodePort(`s${i}`))));
+}
+
+function exec(path: string, sql: string) {
+  const db = new DatabaseSync(path);
+  db.exec(sql);
+  db.close();
+}
+
+const DAMAGE: [string, string, (path: string) => void][] = [
+  ["that is no database", "not a database", (path) => Deno.writeTextFileSync(path, "hello".repeat(100))],
+  ["that is cut short", "malformed", (path) => Deno.truncateSync(path, 20_000)],
+  ["with a damaged page", "", (path) => Deno.writeFileSync(path, Deno.readFileSync(path).fill(255, 24_576, 28_672))],
+  ["from a newer release", "format 2", (path) => exec(path, "PRAGMA user_version = 2")],
+  ["of another program", "another program", (path) => exec(path, "PRAGMA application_id = 0")],
+];
+for (const [what, why, damage] of DAMAGE) {
+  Deno.test(`a SQLite file ${what} is refused by name and left as it is`, async () => {
+    using dir = tempDir();
+    const path = `${dir.path}/db`;
+    await populated(path);
+    damage(path);
+    const before = Deno.readFileSync(path);
+    assert((await refusal(openSqliteStore(path), 500, path)).message.includes(why));
+    assertEquals(Deno.readFileSync(path), before);
+  });
+}
+
+Deno.test("a store whose Services fall outside new ranges is refused and left as it is; wider ranges are taken", async () => {
+  using dir = tempDir();
+  const path = `${dir.path}/db`;
+  await populated(path);
+  const before = Deno.readFileSync(path);
+  for (const ranges of [{ clusterIPRange: "10.97.0.0/16" }, { nodePortRange: "1000-2000" }]) {
+    await using registry = new ServiceRegistry({ store: await openSqliteStore(path), ...ranges });
+    await refusal(registry.ready(), 500, path);
+    await refusal(registry.create(service("new")), 500, "made for 10.96.0.0/16 and 30000-32767");
+  }
+  assertEquals(Deno.readFileSync(path), before);
+  await using wider = new ServiceRegistry({ store: await openSqliteStore(path), clusterIPRange: "10.96.0.0/12" });
+  assertEquals(await used(wider), [40, 40]);
+});
+
+/** Deno KV, with each commit passed through `around`. */
+function intercepted(
+  kv: Deno.Kv,
+  around: (commit: () => Promise<{ ok: boolean }>) => Promise<{ ok: boolean }>,
+): KvDatabase {
+  return {
+    getMany: (keys) => kv.getMany([...keys]),
+    list: (selector, options) => kv.list(selector, options),
+    close: () => kv.close(),
+    atomic() {
+      const atomic = kv.atomic(), commit = atomic.commit.bind(atomic);
+      return Object.assign(atomic, { commit: () => around(commit) });
+    },
+  };
+}
+
+Deno.test("waiting writes share a commit", async () => {
+  using kv = await Deno.openKv(":memory:");
+  let commits = 0;
+  await using registry = new ServiceRegistry({
+    store: await openKvStore(intercepted(kv, (commit) => (commits++, commit()))),
+  });
+  await Promise.all(Array.from({ length: 100 }, (_, i) => registry.create(service(`s${i}`))));
+  assertLessOrEqual(commits, 10);
+});
+
+Deno.test("a KV commit that is never confirmed is reported as unknown, and applied once", async () => {
+  using kv = await Deno.openKv(":memory:");
+  let isSilent = false;
+  const database = intercepted(kv, (commit) => commit().then((result) => isSilent ? new Promise(() => {}) : result));
+  await using registry = new ServiceRegistry({ store: await openKvStore(database, { timeoutMs: 1000 }) });
+  await registry.create(service("web", { externalIPs: ["192.0.2.1"] }));
+  isSilent = true;
+  const append = [{ op: "add", path: "/spec/externalIPs/-", value: "192.0.2.2" }];
+  assert(isOutcomeUnknown(await assertRejects(() => registry.patch("web", append))));
+  assertEquals((await registry.get("web")).spec.externalIPs, ["192.0.2.1", "192.0.2.2"]);
+});
+
+Deno.test("KV keeps no chunk of a value that left the history, and refuses what no commit can hold", async () => {
+  using kv = await Deno.openKv(":memory:");
+  await using registry = new ServiceRegistry({ store: await openKvStore(kv, { historyLimit: 2 }) });
+  await registry.create(service("big", {}, { annotations: { a: "x".repeat(200_000) } }));
+  await registry.delete("big");
+  for (let i = 0; i < 5; i++) await registry.create(service(`s${i}`));
+  assertEquals(await Array.fromAsync(kv.list({ prefix: ["kube-ts", "chunk"] })), []);
+  const ports = Array.from({ length: 1000 }, (_, i) => ({ name: `p${i}`, port: i + 1 }));
+  await refusal(registry.create(service("many", { type: "NodePort", ports })), 413, "Deno KV");
+  await registry.create(service("many", { type: "NodePort", ports: ports.slice(0, 980) }));
+});
+
+Deno.test("a KV database from a newer release is refused", async () => {
+  using kv = await Deno.openKv(":memory:");
+  await kv.set(["kube-ts", "format"], 2);
+  await refusal(openKvStore(kv), 500, "format 2");
+});
