@@ -20,10 +20,18 @@ export interface ClusterOptions extends Omit<KubeletClientOptions, "apiServer"> 
   signal?: AbortSignal | undefined;
 }
 
+/** A `KubeConfig` of `@kubernetes/client-node`. Its custom authenticators and plugin policy are honoured. */
+export interface LoadedKubeConfig {
+  /** The name of the context to use. */
+  getCurrentContext(): string;
+  /** Runs its credential plugins. */
+  applyToHTTPSOptions(options: never): Promise<void>;
+}
+
 /** Options of {@linkcode fromKubeConfig}. */
 export interface KubeConfigOptions extends ClusterOptions {
   /** A file, or a loaded `KubeConfig`. Default: `$KUBECONFIG`, `~/.kube/config`, or else the pod's service account. */
-  kubeconfig?: string | KubeConfig | undefined;
+  kubeconfig?: string | LoadedKubeConfig | undefined;
   /** The context to take from the files. Default: the current one. */
   context?: string | undefined;
 }
@@ -59,7 +67,7 @@ export async function fromKubeConfig(options: KubeConfigOptions = {}): Promise<K
   const { kubeconfig, context } = options;
   if (typeof kubeconfig !== "object") return await build(await loadKubeConfig(kubeconfig, context), options);
   if (context !== undefined) throw new TypeError("Cannot choose a context of a loaded KubeConfig: set its current one");
-  return await build(kubeconfig, options);
+  return await build(kubeconfig as KubeConfig, options);
 }
 
 /**

@@ -8,6 +8,8 @@ import { LogPosition } from "./log_position.ts";
 
 /** The waits before each try at reopening a log whose kubelet is away. */
 const RETRY_WAITS_MS = [100, 400, 1000, 2000, 4000, 7500, 15_000];
+/** A log that stayed open this long was working, even if it said nothing. */
+const STEADY_MS = 10_000;
 
 /** Options of {@linkcode Kubelet.containerLogs}. */
 export interface LogOptions extends StreamOptions {
@@ -62,8 +64,10 @@ async function* resumedLines(caller: Caller, ref: ContainerRef, options: LogOpti
     const relative = options.tailLines !== undefined || options.sinceMs !== undefined;
     const sinceTime = position.rewind() ?? (relative ? openedAt : undefined);
     const start = sinceTime ? { sinceTime, sinceMs: undefined, tailLines: undefined } : {};
+    let readingSince: number | undefined;
     try {
       const { body, headers } = await caller.stream(logCall(ref, { ...options, ...start, timestamps: true }), options);
+      readingSince = Date.now();
       openedAt ??= new Date(Date.parse(headers.get("date") ?? "") || Date.now());
       for await (const block of lineBlocks(body)) {
         for (const line of linesOf(block)) {
@@ -78,9 +82,10 @@ async function* resumedLines(caller: Caller, ref: ContainerRef, options: LogOpti
       // A kubelet that has just restarted may not yet know the pod, or the state of its containers.
       const passing = hasReason(error, "Timeout", "ConnectionLost", "Unreachable", "TlsFailed", "ServerError") ||
         (failures > 0 && hasReason(error, "NotFound", "BadRequest"));
+      const wentIdle = readingSince !== undefined && hasReason(error, "Timeout");
+      if (wentIdle || Date.now() - (readingSince ?? Infinity) > STEADY_MS) failures = 0;
       if (!openedAt || !passing || failures === RETRY_WAITS_MS.length) throw error;
-      if (hasReason(error, "Timeout") && error.detail.includes("silent")) failures = 0;
-      else await sleep(RETRY_WAITS_MS[failures++]!, options.signal);
+      if (!wentIdle) await sleep(RETRY_WAITS_MS[failures++]!, options.signal);
     }
   }
 }

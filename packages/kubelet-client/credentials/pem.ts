@@ -43,6 +43,24 @@ function blocks({ text, origin }: Loaded, kind: "CERTIFICATE" | "PRIVATE KEY"): 
   throw new KubeletError("BadCredentials", `${origin} holds no usable PEM ${kind.toLowerCase()}${hint}`);
 }
 
+/** The DER of a PEM text's first block, one character a byte. */
+export function firstBlock(pem: string): string {
+  return atob(pem.split("-----")[2]!);
+}
+
+/** Deno would find a mismatch only during the handshake, and then not say so. */
+async function checkPair(cert: string, key: string): Promise<void> {
+  const { createPrivateKey, createPublicKey } = await import("node:crypto");
+  let matches: boolean;
+  try {
+    const publicKey = createPublicKey(createPrivateKey(key)).export({ type: "spki", format: "der" });
+    matches = firstBlock(cert).includes(publicKey.toString("latin1"));
+  } catch (cause) {
+    throw new KubeletError("BadCredentials", "the client certificate or its key is damaged", { cause });
+  }
+  if (!matches) throw new KubeletError("BadCredentials", "the client key does not belong to the client certificate");
+}
+
 /** Gives a loader of the options' certificates. It returns the same object for as long as they are unchanged. */
 export function tlsMaterial(options: TlsOptions): () => Promise<TlsMaterial> {
   if ((options.keyData ?? options.keyFile) !== undefined && (options.certData ?? options.certFile) === undefined) {
@@ -56,6 +74,8 @@ export function tlsMaterial(options: TlsOptions): () => Promise<TlsMaterial> {
       ...ca && { ca: blocks(ca, "CERTIFICATE") },
       ...cert && { cert: blocks(cert, "CERTIFICATE").join(""), key: blocks(key ?? cert, "PRIVATE KEY")[0]! },
     };
-    return last && JSON.stringify(last) === JSON.stringify(material) ? last : material;
+    if (last && JSON.stringify(last) === JSON.stringify(material)) return last;
+    if (material.cert && material.key) await checkPair(material.cert, material.key);
+    return material;
   });
 }

@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { SecureContext, TLSSocket } from "node:tls";
-import { type TlsMaterial, tlsMaterial } from "../credentials/pem.ts";
+import { firstBlock, type TlsMaterial, tlsMaterial } from "../credentials/pem.ts";
 import { hasReason, KubeletError, messageOf } from "../errors.ts";
 import { established } from "./dial.ts";
 import type { Origin } from "./request.ts";
@@ -61,6 +61,10 @@ export class TlsPolicy {
     const pems = verify ? material : { ...material, ca: [] };
     if (this.#context?.material !== material) {
       try {
+        // Early Deno crashes on a certificate with no version field, which comes after two sequence headers.
+        if (EARLY_DENO && pems.cert && !firstBlock(pems.cert).slice(6, 11).includes("\xa0\x03\x02")) {
+          throw new Error(`Deno ${denoVersion} takes no X.509 version 1 certificate`);
+        }
         this.#context = { material, context: tls.createSecureContext(pems) };
       } catch (cause) {
         throw new KubeletError("BadCredentials", `the certificate or key is unusable: ${messageOf(cause)}`, { cause });
@@ -78,8 +82,8 @@ export class TlsPolicy {
     };
     return async (source, signal) => {
       try {
-        if (EARLY_DENO && !(source instanceof net.Socket)) {
-          throw new Error(`on Deno ${denoVersion} the dialer must give a node:net socket`);
+        if (EARLY_DENO && !(source instanceof net.Socket && source.remotePort)) {
+          throw new Error(`on Deno ${denoVersion} the dialer must give a node:net socket over TCP`);
         }
         const beneath = EARLY_DENO || (!denoVersion && source instanceof net.Socket);
         const socket = tls.connect({ ...options, socket: beneath ? source : interpose(stream.Duplex, source) });

@@ -35,6 +35,6 @@ export function explainTlsError(cause: unknown, name: string, hasCa: boolean): K
 
 /** For a runtime that keeps the cause to itself. */
 export function unexplainedTlsError(name: string, hasCa: boolean): KubeletError {
-  const guess = `the server's certificate may be ${unsigned(hasCa)}, or not for "${name}"`;
+  const guess = `the server's certificate may be expired, ${unsigned(hasCa)}, or not for "${name}"`;
   return new KubeletError("TlsFailed", `the TLS handshake failed: ${guess}. ${CA_REMEDY}. ${NAME_REMEDY}`);
 }

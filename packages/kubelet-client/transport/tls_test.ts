@@ -16,6 +16,7 @@ const refused: [string, string, TlsOptions, string][] = [
   ["the wrong name", "named", { caData: ca, serverName: "node2" }, 'not for "node2"'],
   ["the wrong name, though the address is right", "loopback", { caData: ca, serverName: "node1" }, 'not for "node1"'],
   ["the wrong address as a name", "loopback", { caData: ca, serverName: "127.0.0.9" }, 'not for "127.0.0.9"'],
+  ["an expired certificate", "expired", { caData: ca }, "expired"],
   ["the wrong CA with h2 on offer", "loopback", { caData: pki("other-ca.crt"), alpnProtocols: ["h2"] }, "not signed"],
 ];
 for (const [title, certificate, tls, remedy] of refused) {
@@ -100,6 +101,7 @@ Deno.test("unusable PEM is named, and never means the public roots", async () =>
     [{ caData: btoa(ca) }, "decode it from base64"],
     [{ caFile: "/no/such/ca.crt" }, 'cannot read the CA file "/no/such/ca.crt"'],
     [{ caData: ca, certData: pki("client.crt") }, "no usable PEM private key"],
+    [{ caData: ca, certData: pki("client.crt"), keyData: pki("named.key") }, "does not belong"],
   ];
   for (const [tls, message] of cases) {
     await using transport = createTransport({ tls });
