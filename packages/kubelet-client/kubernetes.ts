@@ -56,7 +56,7 @@ async function build(config: KubeConfig, options: ClusterOptions): Promise<Kubel
  * impersonation are refused by name.
  *
  * @example
- * ```ts no-eval
+ * ```ts ignore
  * import { fromKubeConfig } from "@kube-ts/kubelet-client/kubernetes";
  *
  * await using client = await fromKubeConfig({ context: "staging" });
@@ -74,7 +74,7 @@ export async function fromKubeConfig(options: KubeConfigOptions = {}): Promise<K
  * Makes a client with the service account of the pod that it runs in, and follows the token's rotation.
  *
  * @example
- * ```ts no-eval
+ * ```ts ignore
  * import { inCluster } from "@kube-ts/kubelet-client/kubernetes";
  *
  * await using client = await inCluster({ via: "direct" });

@@ -7,9 +7,11 @@ export async function parseYaml(text: string): Promise<unknown> {
   } catch { /* Not JSON. */ }
   const { parse, YAMLError } = await import("yaml");
   try {
-    return parse(text, { version: "1.1", logLevel: "error", uniqueKeys: false });
+    return parse(text.replace(/\r(?!\n)/g, "\n"), { version: "1.1", logLevel: "error", uniqueKeys: false });
   } catch (error) {
-    const where = error instanceof YAMLError ? ` at line ${error.linePos?.[0].line} (${error.code})` : "";
+    const where = error instanceof YAMLError
+      ? ` at line ${error.linePos?.[0].line}: ${error.code.toLowerCase().replaceAll("_", " ")}`
+      : "";
     throw new SyntaxError(`it is not valid YAML${where}`);
   }
 }
