@@ -48,11 +48,32 @@ Deno.test("loadKubeConfig: reads a file as Windows saves it, with paths relative
   ]);
 });
 
+Deno.test("loadKubeConfig: skips verification only where the file says so", async () => {
+  for (const [written, meant] of [["true", true], ["yes", true], ["false", false], ["", false]] as const) {
+    await using file = await saved(
+      KUBECONFIG.replace("certificate-authority: ca.crt", `insecure-skip-tls-verify: ${written}`),
+    );
+    assertEquals((await loadKubeConfig(file.path)).getCurrentCluster()?.skipTLSVerify, meant);
+  }
+});
+
+Deno.test("loadKubeConfig: follows a tokenFile as it rotates", async () => {
+  await using file = await saved(KUBECONFIG.replace("token: hunter2", "tokenFile: token"));
+  await Deno.writeTextFile(`${file.dir}/ca.crt`, "");
+  const kubeConfig = await loadKubeConfig(file.path);
+  for (const token of ["first", "second"]) {
+    await Deno.writeTextFile(`${file.dir}/token`, `${token}\r\n`);
+    const options = { headers: {} };
+    await kubeConfig.applyToHTTPSOptions(options);
+    assertEquals(options.headers, { Authorization: `Bearer ${token}` });
+  }
+});
+
 Deno.test("loadKubeConfig: says what is wrong with a file, and quotes none of it", async () => {
   const cases = [
-    [`${KUBECONFIG}     bad: [`, "not valid YAML (line 8)"],
+    [`${KUBECONFIG}     bad: [`, "line 8"],
     [KUBECONFIG.replace("current-context: c", "current-context: x"), "names no cluster"],
-    ["", "Cannot use kubeconfig"],
+    ["", "no keys and values"],
   ] as const;
   for (const [text, why] of cases) {
     await using file = await saved(text);

@@ -1,8 +1,9 @@
 import { readFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import process from "node:process";
 import { KubeConfig } from "@kubernetes/client-node";
-import { decodeText } from "../config/document.ts";
+import { decodeText, isObject } from "../config/document.ts";
+import { parseYaml } from "../config/yaml.ts";
 import { messageOf } from "../runtime/error.ts";
 import { UsageError } from "./usage.ts";
 
@@ -17,16 +18,35 @@ export async function loadKubeConfig(path: string | undefined): Promise<KubeConf
     kubeConfig.loadFromCluster();
     return kubeConfig;
   }
-  const refusal = (why: string) => new Error(`Cannot use kubeconfig ${JSON.stringify(path)}: ${why}`);
   try {
-    kubeConfig.loadFromString(decodeText(await readFile(path)));
-  } catch (error) {
-    // A YAML error quotes the lines around it, which may hold a token.
-    const { name, mark } = Object(error);
-    if (name !== "YAMLException") throw refusal(messageOf(error));
-    throw refusal(`it is not valid YAML${mark ? ` (line ${mark.line + 1})` : ""}`);
+    // client-node's own YAML errors quote the lines around them, which may hold a token.
+    const document = parseYaml(decodeText(await readFile(path)).replace(/\r\n?/g, "\n"));
+    if (!isObject(document)) throw new Error("it holds no keys and values");
+    kubeConfig.loadFromString(JSON.stringify(document, withBooleans));
+    kubeConfig.makePathsAbsolute(dirname(path));
+    if (!kubeConfig.getCurrentCluster()) throw new Error("its current-context names no cluster");
+    const { users } = document as { users?: { name: string; user?: { tokenFile?: string } }[] };
+    const tokenFile = users?.find(({ name }) => name === kubeConfig.getCurrentUser()?.name)?.user?.tokenFile;
+    if (tokenFile) useTokenFile(kubeConfig, resolve(dirname(path), tokenFile));
+  } catch (cause) {
+    throw new Error(`Cannot use kubeconfig ${JSON.stringify(path)}: ${messageOf(cause)}`, { cause });
   }
-  kubeConfig.makePathsAbsolute(dirname(path));
-  if (!kubeConfig.getCurrentCluster()) throw refusal("its current-context names no cluster");
   return kubeConfig;
+}
+
+/** `parseYaml` leaves every scalar as text. These are the booleans that client-node reads. */
+function withBooleans(key: string, value: unknown): unknown {
+  const isFlag = key === "insecure-skip-tls-verify" || key === "provideClusterInfo";
+  return isFlag ? /^(true|yes|on|y)$/i.test(String(value)) : value;
+}
+
+/** client-node ignores `tokenFile`. It is read for each request, because such tokens rotate. */
+function useTokenFile(kubeConfig: KubeConfig, path: string): void {
+  kubeConfig.addAuthenticator({
+    isAuthProvider: () => true,
+    async applyAuthentication(_user, options) {
+      const token = decodeText(await readFile(path)).trim();
+      options.headers = { ...options.headers, Authorization: `Bearer ${token}` };
+    },
+  });
 }

@@ -4,7 +4,6 @@ import { createCloud } from "../provider/cloud.ts";
 import { AzureError } from "../runtime/error.ts";
 import { systemHostname } from "../runtime/host.ts";
 import { endpoints } from "./endpoints.ts";
-import { leaderApi } from "./leader_api.ts";
 import { LeaseLock } from "./lease.ts";
 import { Metrics } from "./metrics.ts";
 import { type ControllerLogger, type ControllerOptions, settingsOf } from "./options.ts";
@@ -103,7 +102,7 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
         state = "leading";
         logger.info?.("Leading", { controllers: [...settings.controllers] });
       };
-      await runTerm({ cloud, api: leaderApi(api, fence), settings, metrics, logger, clock, random, signal, onSynced });
+      await runTerm({ cloud, api, fence, settings, metrics, logger, clock, random, signal, onSynced });
     } catch (error) {
       stopping.abort(error);
     }

@@ -8,6 +8,7 @@ import type { EventRecorder } from "../provider/events.ts";
 import { AzureError, messageOf } from "../runtime/error.ts";
 import { invalidSetting } from "../runtime/host.ts";
 import { abortable } from "../runtime/waiting.ts";
+import { leaderApi } from "./leader_api.ts";
 import type { ClusterNode, ClusterService, Loop, LoopContext } from "./loops/loop.ts";
 import { nodeLifecycleLoop } from "./loops/node_lifecycle.ts";
 import { nodeLoop } from "./loops/nodes.ts";
@@ -20,6 +21,8 @@ import { WorkQueue } from "./work_queue.ts";
 export interface Term {
   cloud: Cloud;
   api: KubeApi;
+  /** Throws if the lease is gone. */
+  fence(): void;
   settings: Settings;
   metrics: Metrics;
   logger: ControllerLogger;
@@ -40,7 +43,8 @@ const LOOPS: Record<ControllerName, (context: LoopContext, clusterCidrs: readonl
 
 /** Works until the signal fires, and rejects with its reason once nothing is under way. */
 export async function runTerm(term: Term): Promise<never> {
-  const { cloud, api, settings, logger, clock, random, signal } = term;
+  const { cloud, settings, logger, clock, random, signal } = term;
+  const api = leaderApi(term.api, term.fence);
   const running: { loop: Loop; queue: WorkQueue }[] = [];
   const enqueue = (keysOf: (loop: Loop) => Iterable<string> | undefined) => {
     for (const { loop, queue } of running) for (const key of keysOf(loop) ?? []) queue.add(key);
@@ -58,7 +62,8 @@ export async function runTerm(term: Term): Promise<never> {
     onChange: (previous, current) => enqueue((loop) => loop.onService?.(previous, current)),
   });
   cloud.nodes.expectInformer();
-  const connection = await connect(cloud, api, {
+  // Events are written one at a time, and would pile up if each had to wait behind the work.
+  const connection = await connect(cloud, leaderApi(term.api, term.fence), {
     watchNodes: false,
     // Once the lease is lost, every waiting event fails alike.
     logger: { warn: (message, fields) => signal.aborted || logger.warn(message, fields) },
