@@ -177,3 +177,14 @@ Deno.test("a cluster can switch to nodeIP pools and back", async () => {
   await c.ensure(service(1));
   assertEquals([c.members().length, addresses(c).length], [2, 0]);
 });
+
+Deno.test("no machine joins a primary load balancer that is about to be deleted", async () => {
+  await using c = await cluster({
+    vmType: "vmss",
+    primaryScaleSetName: "pool",
+    enableMultipleStandardLoadBalancers: true,
+  });
+  await c.ensure(service(1, INTERNAL), []);
+  await c.ensure(service(1));
+  assertEquals([names(c.balancers()), c.members()], [["kubernetes"], ["pool/0", "pool/1"]]);
+});

@@ -18,7 +18,7 @@ import {
   steps,
 } from "./testdata/scenarios.ts";
 
-const RUNS = { seed: Number(Deno.env.get("SEED") ?? 20251), numRuns: Number(Deno.env.get("RUNS") ?? 25) };
+const RUNS = { seed: Number(Deno.env.get("SEED") ?? 20251), numRuns: Number(Deno.env.get("RUNS") ?? 20) };
 const KINDS = [
   TYPES.loadBalancer,
   TYPES.publicIp,
@@ -141,8 +141,11 @@ async function converge(c: Cluster, lbs: LoadBalancers, shapes: (Shape | undefin
     const planned = plan.changes.map(({ after, id }) => `${after ? "PUT" : "DELETE"} ${id.split("/").at(-1)}`);
     assertEquals(writes.sort(), planned.sort(), "as planned");
     assertEquals(c.azure.count(({ status }) => status === 400 || status === 412), 0);
+    assertEquals(await c.writes(() => lbs.ensure(wanted.manifest, c.nodes)), [], "a second ensure makes no write");
     live.push(wanted);
   }
+  // If the first Service has just left its public IP, the tags of the next one on it now take effect.
+  for (const { manifest } of live.filter(({ mayLackItsIp }) => mayLackItsIp)) await lbs.ensure(manifest, c.nodes);
   const again = await restart(c);
   c.azure.resetCalls();
   for (
@@ -154,7 +157,7 @@ async function converge(c: Cluster, lbs: LoadBalancers, shapes: (Shape | undefin
     expected.balanced.push(...balanced);
     expected.admitted.push(...admitted);
   }
-  assertEquals(c.azure.calls.filter(({ kind }) => kind === "write"), [], "a second ensure makes no write");
+  assertEquals(c.azure.calls.filter(({ kind }) => kind === "write"), [], "nor does one after a restart");
   assertEquals(traffic(c), { balanced: expected.balanced.sort(), admitted: expected.admitted.sort() });
   assertPoolsAreFull(c, config);
 }

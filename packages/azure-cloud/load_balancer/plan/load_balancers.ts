@@ -39,21 +39,25 @@ export const leaveLoadBalancers: Stage = function* (goals, scene) {
         yield warn("DeletingFrontendIPConfiguration", `Frontend ${name} stays on ${rest.name}: ${why}`, goal);
       }
     }
-    const frontendIPConfigurations = kept;
     const { loadBalancingRules = [], probes = [] } = rest.properties ?? {};
-    const edited = withChildren(loadBalancer, { frontendIPConfigurations, loadBalancingRules, probes });
+    const edited = withChildren(loadBalancer, { frontendIPConfigurations: kept, loadBalancingRules, probes });
     yield put("loadBalancer", edited, ...leavers);
   }
 };
 
 export const deleteEmptiedLoadBalancers: Stage = function* (goals, scene) {
-  for (const { loadBalancer, leavers, isEmptied } of departures(goals, scene)) {
-    if (isEmptied) yield remove("loadBalancer", loadBalancer, ...leavers);
+  for (const { loadBalancer, leavers } of emptiedLoadBalancers(goals, scene)) {
+    yield remove("loadBalancer", loadBalancer, ...leavers);
   }
 };
 
+/** The load balancers that this pass will delete, and the Services that leave each. */
+export function emptiedLoadBalancers(goals: readonly Goal[], scene: Scene) {
+  return departures(goals, scene).filter(({ isEmptied }) => isEmptied);
+}
+
 /** Each load balancer that some Services must leave, and what it is without them. */
-export function departures(goals: readonly Goal[], scene: Scene) {
+function departures(goals: readonly Goal[], scene: Scene) {
   return scene.world.all("loadBalancer").flatMap((loadBalancer) => {
     const leavers = goals.filter((goal) => isOn(loadBalancer, goal) && homeOf(goal, scene) !== loadBalancer);
     const rest = leavers.reduce(withoutService, loadBalancer);
@@ -61,7 +65,7 @@ export function departures(goals: readonly Goal[], scene: Scene) {
   });
 }
 
-export function isOn(loadBalancer: LoadBalancer, goal: Goal): boolean {
+function isOn(loadBalancer: LoadBalancer, goal: Goal): boolean {
   return heldFrontends(loadBalancer, goal).length > 0 ||
     (loadBalancer.properties?.probes ?? []).some((probe) => owns(goal, probe));
 }

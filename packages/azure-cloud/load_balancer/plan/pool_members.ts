@@ -5,7 +5,7 @@ import type { Goal } from "../goal/goal.ts";
 import { isStandard, poolsListAddresses } from "../settings.ts";
 import { childReference, hasFailed } from "./edits.ts";
 import { canJoin, standingOf } from "./eligibility.ts";
-import { departures } from "./load_balancers.ts";
+import { emptiedLoadBalancers } from "./load_balancers.ts";
 import { baseName, isInternal } from "./names.ts";
 import { joiningConfiguration, poolIdsOf, withPools } from "./pool_references.ts";
 import { managedPools, type Pool, takesVmSet } from "./pools.ts";
@@ -80,7 +80,7 @@ function rulesOut(otherPoolId: string, { loadBalancer }: Pool, { settings }: Sce
 
 /** Azure refuses to delete a load balancer that a scale set refers to. */
 function doomedPools(goals: readonly Goal[], scene: Scene): { id: string; goals: Goal[] }[] {
-  return departures(goals, scene).filter(({ isEmptied }) => isEmptied).flatMap(({ loadBalancer, leavers }) =>
+  return emptiedLoadBalancers(goals, scene).flatMap(({ loadBalancer, leavers }) =>
     (loadBalancer.properties?.backendAddressPools ?? [])
       .map(({ name }) => ({ ...childReference(loadBalancer, "backendAddressPools", name!), goals: leavers }))
   );

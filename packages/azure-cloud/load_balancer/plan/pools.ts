@@ -5,6 +5,7 @@ import type { Family } from "../goal/addresses.ts";
 import { type Goal, isEnsure } from "../goal/goal.ts";
 import { balancesPerVmSet, isPreConfigured, isStandard, type Settings } from "../settings.ts";
 import { childReference } from "./edits.ts";
+import { emptiedLoadBalancers } from "./load_balancers.ts";
 import { isInternal, isPrimary, poolName, vmSetOf } from "./names.ts";
 import { homeOf } from "./placement.ts";
 import type { Scene } from "./stage.ts";
@@ -24,7 +25,8 @@ export interface Pool {
 export function managedPools(goals: readonly Goal[], scene: Scene): Pool[] {
   const { settings, world, observed } = scene;
   const ensured = goals.filter(isEnsure).map((goal) => ({ goal, home: homeOf(goal, scene) }));
-  return world.all("loadBalancer").flatMap((loadBalancer) =>
+  const doomed = emptiedLoadBalancers(goals, scene).map(({ loadBalancer }) => loadBalancer);
+  return world.all("loadBalancer").filter((loadBalancer) => !doomed.includes(loadBalancer)).flatMap((loadBalancer) =>
     (["IPv4", "IPv6"] as const).flatMap((family): Pool[] => {
       const { id } = childReference(loadBalancer, "backendAddressPools", poolName(settings, family));
       const vmSet = balancesPerVmSet(settings) ? vmSetOf(settings, loadBalancer) : "";

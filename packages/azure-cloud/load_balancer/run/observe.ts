@@ -1,8 +1,7 @@
 /** Reads all that the planner needs, and plans. */
 import type { Node } from "../../nodes/node.ts";
-import type { Goal } from "../goal/goal.ts";
-import { isEnsure } from "../goal/goal.ts";
-import { departures } from "../plan/load_balancers.ts";
+import { type Goal, isEnsure } from "../goal/goal.ts";
+import { emptiedLoadBalancers } from "../plan/load_balancers.ts";
 import { type Plan, planAll } from "../plan/plan.ts";
 import { reportedMembers } from "../plan/pools.ts";
 import type { Scene } from "../plan/stage.ts";
@@ -47,7 +46,7 @@ export async function observeAndPlan(
 
 function needsMachines(goals: readonly Goal[], scene: Scene): boolean {
   const { settings, world } = scene;
-  if (!goals.some(isEnsure)) return departures(goals, scene).some(({ isEmptied }) => isEmptied);
+  if (!goals.some(isEnsure)) return emptiedLoadBalancers(goals, scene).length > 0;
   return !poolsListAddresses(settings) || balancesPerVmSet(settings) ||
     world.all("loadBalancer").some((loadBalancer) => reportedMembers(loadBalancer, settings).length > 0);
 }
