@@ -1,0 +1,50 @@
+/** `deno task check [NAME...]`: runs the named checks, or all. It changes no source, and needs no JSR. */
+import { join } from "node:path";
+import { importProblems } from "./release/imports.ts";
+import { deno } from "./release/run.ts";
+import { snapshotProblems } from "./release/snapshots.ts";
+import { filesUnder, readPackages, ROOT } from "./release/workspace.ts";
+
+const packages = readPackages();
+
+async function failures(args: string[], cwd = ROOT): Promise<string[]> {
+  return await deno(args, cwd).then(() => [], (error: Error) => [error.message]);
+}
+
+async function inTurn<T>(items: T[], check: (item: T) => Promise<string[]>): Promise<string[]> {
+  const problems = [];
+  for (const item of items) problems.push(...await check(item));
+  return problems;
+}
+
+/** Tests are left to `deno test`, which checks those that it runs. */
+function typeProblems(): Promise<string[]> {
+  const apart = filesUnder(join(ROOT, "scripts/release/compiler"), ".ts");
+  const sources = ["packages", "scripts", "examples"].flatMap((dir) => filesUnder(join(ROOT, dir), ".ts"))
+    .filter((file) => !/_test\.ts$|[\\/]testdata[\\/]/.test(file) && !apart.includes(file));
+  return inTurn([sources, ["--no-config", "--no-lock", ...apart]], (args) => failures(["check", "--quiet", ...args]));
+}
+
+const CHECKS: Record<string, () => Promise<string[]>> = {
+  format: () => failures(["fmt", "--check"]),
+  lint: () => failures(["lint"]),
+  types: typeProblems,
+  // A package's entry points go together, since one may use a type that another exports.
+  docs: () =>
+    inTurn(packages, (member) => failures(["doc", "--quiet", "--lint", ...Object.values(member.entryPoints)])),
+  publish: () => inTurn(packages, ({ dir }) => failures(["publish", "--quiet", "--dry-run", "--allow-dirty"], dir)),
+  imports: () => importProblems(ROOT),
+  api: () => snapshotProblems(ROOT),
+};
+
+const unknown = Deno.args.find((name) => !Object.hasOwn(CHECKS, name));
+if (unknown !== undefined) {
+  console.error(`There is no check "${unknown}": choose from ${Object.keys(CHECKS).join(", ")}`);
+  Deno.exit(2);
+}
+for (const name of Deno.args.length > 0 ? Deno.args : Object.keys(CHECKS)) {
+  const problems = await CHECKS[name]!().catch((error: Error) => [error.message]);
+  console.log(`${name} ... ${problems.length === 0 ? "ok" : "FAILED"}`);
+  for (const problem of problems) console.log(problem.replace(/^/gm, "  "));
+  if (problems.length > 0) Deno.exitCode = 1;
+}

@@ -1,0 +1,57 @@
+/**
+ * An npm tarball of one package. `deno pack` does most of it, but leaves workspace siblings out of `dependencies`, keeps
+ * `using`, which Node reads only from 24, and puts absolute paths in source maps.
+ */
+import { Buffer } from "node:buffer";
+import { basename, join } from "node:path";
+import { compiler, deno, run } from "./run.ts";
+import { filesUnder, type Package } from "./workspace.ts";
+
+const INLINE_MAP = /^\/\/# sourceMappingURL=data:application\/json;base64,(.*)\s*$/m;
+/** It may match in a comment or string too, which costs that file only its source map. */
+const USING = /\busing\s+[\p{ID_Start}_$][\p{ID_Continue}$]*\s*(=|of\b)/u;
+
+async function addSiblings(manifestFile: string, { siblings }: Package): Promise<void> {
+  const manifest = JSON.parse(await Deno.readTextFile(manifestFile));
+  manifest.dependencies = { ...siblings, ...manifest.dependencies };
+  await Deno.writeTextFile(manifestFile, `${JSON.stringify(manifest, null, 2)}\n`);
+}
+
+/** Moves the source map to a file that names its source by a relative path, or lowers `using` and drops the map. */
+async function mendModule(file: string): Promise<void> {
+  const text = await Deno.readTextFile(file), code = text.replace(INLINE_MAP, ""), encoded = INLINE_MAP.exec(text)?.[1];
+  if (USING.test(code)) {
+    await Deno.writeTextFile(file, code);
+    await Deno.writeTextFile(file, await compiler("lower_using.ts", [file]));
+  } else if (encoded) {
+    const map: { sources: string[] } = JSON.parse(Buffer.from(encoded, "base64").toString());
+    await Deno.writeTextFile(
+      `${file}.map`,
+      JSON.stringify({ ...map, sources: map.sources.map((url) => basename(url)) }),
+    );
+    await Deno.writeTextFile(file, `${code}//# sourceMappingURL=${basename(file)}.map\n`);
+  }
+}
+
+/** The name that `npm pack` would give. */
+export function tarballName({ name, version }: Package): string {
+  return `${name.slice(1).replace("/", "-")}-${version}.tgz`;
+}
+
+/** Writes the tarball into `outDir`, and gives its path. `root` is the workspace, which holds the licence. */
+export async function pack(member: Package, root: string, outDir: string): Promise<string> {
+  const stage = await Deno.makeTempDir(), contents = join(stage, "package"), raw = join(stage, "raw.tgz");
+  try {
+    await deno(["pack", "--allow-dirty", "--output", raw], member.dir);
+    await run("tar", ["-xzf", raw, "-C", stage]);
+    await addSiblings(join(contents, "package.json"), member);
+    for (const file of filesUnder(contents, ".js")) await mendModule(file);
+    await Deno.copyFile(join(member.dir, "README.md"), join(contents, "README.md"));
+    await Deno.copyFile(join(root, "LICENSE"), join(contents, "LICENSE"));
+    const tarball = join(outDir, tarballName(member));
+    await run("tar", ["-czf", tarball, "-C", stage, "package"]);
+    return tarball;
+  } finally {
+    await Deno.remove(stage, { recursive: true });
+  }
+}
