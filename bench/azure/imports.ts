@@ -1,7 +1,7 @@
 /** Import time and memory in a new process, beside the Azure SDKs. Usage: imports.ts PEERS_DENO_JSON */
 import { fileURLToPath } from "node:url";
 
-const ROUNDS = 9;
+const ROUNDS = 7;
 const peers = Deno.args[0]!;
 const workspace = fileURLToPath(import.meta.resolve("../../deno.json"));
 const subjects = [

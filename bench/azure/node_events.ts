@@ -4,7 +4,7 @@ import { connect } from "../../packages/azure-cloud/cluster/connect.ts";
 
 const SIZES = [500, 50_000];
 const EVENTS = 30_000;
-const ROUNDS = 7;
+const ROUNDS = 5;
 
 interface WatchEvent {
   type: string;

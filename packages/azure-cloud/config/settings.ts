@@ -1,9 +1,9 @@
 /** From an untyped object to the settings that it states: canonical keys, typed values, no defaults yet. */
-import { distance } from "fastest-levenshtein";
 import type { ConfigProblem } from "../runtime/error.ts";
 import type { ConfigInput } from "./config.ts";
 import { isObject } from "./document.ts";
 import { FOREIGN_KEYS, KEYS, type KeySpec, RATE_LIMIT_KEYS } from "./keys.ts";
+import { nearest } from "./nearest.ts";
 
 /** What was found wrong so far. Problems make a configuration invalid; warnings do not. */
 export interface Findings {
@@ -68,13 +68,9 @@ function reportUnknown(written: string, known: string[], prefix: string, finding
   if (FOREIGN_KEYS.some((foreign) => foreign.toLowerCase() === lower)) {
     return void findings.warnings.push({ key, message: "is not implemented by this provider, and is ignored" });
   }
-  const [nearest] = known.map((name) => ({ name, edits: distance(lower, name.toLowerCase()) }))
-    .filter(({ edits }) => edits <= Math.max(2, lower.length / 3))
-    .sort((a, b) => a.edits - b.edits);
-  findings.warnings.push({
-    key,
-    message: `is unknown, and is ignored${nearest ? `; did you mean ${nearest.name}?` : ""}`,
-  });
+  // Suggesting costs time, and a file with this many warnings is no cloud config.
+  const meant = findings.warnings.length < 100 && nearest(lower, known, Math.max(2, lower.length / 3));
+  findings.warnings.push({ key, message: `is unknown, and is ignored${meant ? `; did you mean ${meant}?` : ""}` });
 }
 
 function readValue(

@@ -1,5 +1,4 @@
 /** What the provider asks of the machine it runs on. Nothing here is touched until a call needs it. */
-import process from "node:process";
 import { AzureError, messageOf } from "./error.ts";
 
 /** Reads an environment variable. */
@@ -7,10 +6,9 @@ export type Env = (name: string) => string | undefined;
 
 /** Reads a variable if that needs no prompt, so that an optional override never costs a permission. */
 export function grantedEnv(variable: string): string | undefined {
-  if (typeof Deno !== "undefined" && Deno.permissions.querySync({ name: "env", variable }).state !== "granted") {
-    return undefined;
-  }
-  return process.env[variable];
+  // The global spares importing `node:process`, which is slow under Deno.
+  if (typeof Deno === "undefined") return globalThis.process.env[variable];
+  return Deno.permissions.querySync({ name: "env", variable }).state === "granted" ? Deno.env.get(variable) : undefined;
 }
 
 /** The machine's host name. */

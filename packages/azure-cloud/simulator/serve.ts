@@ -1,13 +1,31 @@
 import type { AddressInfo } from "node:net";
 
+type Handler = (request: Request) => Promise<Response>;
+
 /** A server on loopback. */
 export interface Listener {
   url: string;
   close(): Promise<void>;
 }
 
-/** Serves `handler`. It uses `node:http`, which can drop the connection when the handler rejects, on every runtime. */
-export async function serve(handler: (request: Request) => Promise<Response>, port: number): Promise<Listener> {
+const HOST = "127.0.0.1";
+
+/** Serves `handler`. When it rejects, the connection is dropped. */
+export async function serve(handler: Handler, port: number): Promise<Listener> {
+  // The `node:http` variant hangs on Deno 2.5.
+  return typeof Deno === "undefined" ? await serveOnNode(handler, port) : serveOnDeno(handler, port);
+}
+
+function serveOnDeno(handler: Handler, port: number): Listener {
+  // `Deno.serve` gives no socket to destroy, but it ends the connection after a body that falls short of its length.
+  const onError = () =>
+    new Response(new Blob([]).stream().pipeThrough(new TransformStream()), { headers: { "content-length": "1" } });
+  const stop = new AbortController();
+  const { addr, finished } = Deno.serve({ hostname: HOST, port, signal: stop.signal, onError, onListen() {} }, handler);
+  return { url: `http://${HOST}:${addr.port}`, close: () => (stop.abort(), finished) };
+}
+
+async function serveOnNode(handler: Handler, port: number): Promise<Listener> {
   const [{ createServer }, { text }] = await Promise.all([import("node:http"), import("node:stream/consumers")]);
   const server = createServer(async (incoming, outgoing) => {
     try {
@@ -19,13 +37,11 @@ export async function serve(handler: (request: Request) => Promise<Response>, po
       incoming.socket.destroy();
     }
   });
-  await new Promise<void>((listening, failed) =>
-    server.on("error", failed).listen({ port, host: "127.0.0.1" }, listening)
-  );
+  await new Promise<void>((listening, failed) => server.on("error", failed).listen({ port, host: HOST }, listening));
   const close = () =>
     new Promise<void>((closed) => {
       server.close(() => closed());
       server.closeAllConnections();
     });
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, close };
+  return { url: `http://${HOST}:${(server.address() as AddressInfo).port}`, close };
 }

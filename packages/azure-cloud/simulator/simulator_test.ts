@@ -62,6 +62,6 @@ Deno.test("AzureSimulator: over HTTP, a write can be applied while its connectio
   const url = `${await azure.listen()}${table}?api-version=1`;
   azure.inject({ disconnect: true, afterApplying: true });
   const init = { method: "PUT", headers: { authorization: `Bearer ${azure.issueToken()}` }, body: '{"location": "x"}' };
-  await assertRejects(() => fetch(url, init), TypeError);
+  await assertRejects(async () => await (await fetch(url, init)).text(), TypeError);
   assertEquals([azure.get(table)?.name, azure.count({ kind: "write", status: 0 })], ["t", 1]);
 });
