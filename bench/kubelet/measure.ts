@@ -49,7 +49,7 @@ export function row(...cells: string[]): void {
 export const verdict = (goal: string, met: boolean): string => `${goal}: ${met ? "met" : "MISSED"}`;
 
 export function ratioRow(measure: string, oursMs: number, peerMs: number, goal?: number): void {
-  const ratio = peerMs / oursMs, ms = (value: number) => `${value.toPrecision(3)} ms`;
+  const ratio = peerMs / oursMs, ms = (value: number) => `${Number(value.toPrecision(3))} ms`;
   row(measure, ms(oursMs), ms(peerMs), `${ratio.toFixed(1)}x`, goal ? verdict(`${goal}x`, ratio >= goal) : "");
 }
 

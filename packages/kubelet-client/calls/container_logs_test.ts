@@ -42,6 +42,7 @@ Deno.test("a followed log gives the old lines, then new ones, past the timeout",
   simulator.appendLog(WEB, "one", "two");
   await using server = await simulator.listen();
   await using client = new KubeletClient();
+  await client.at(server.url).healthz(); // So that the short timeout need not cover connecting.
   const lines = client.at(server.url).containerLogLines(WEB, { follow: true, tailLines: 1, timeoutMs: 700 });
   assertEquals((await lines.next()).value, "two");
   pause(750).then(() => simulator.appendLog(WEB, "three"));
