@@ -2,7 +2,7 @@
  * The etcd store, for replicas on several machines. It speaks to etcd 3.4 or later through its JSON gateway, and needs
  * `--allow-net` for the endpoints.
  *
- * ```ts no-eval
+ * ```ts ignore
  * import { ServiceRegistry } from "@kube-ts/service-storage";
  * import { openEtcdStore } from "@kube-ts/service-storage/etcd";
  *

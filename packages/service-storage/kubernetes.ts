@@ -2,7 +2,7 @@
  * Sources that read a real cluster, for a `ServiceProxy`. This entry point loads `@kubernetes/client-node`, and needs
  * `--allow-env`, `--allow-read` and `--allow-sys`.
  *
- * ```ts no-eval
+ * ```ts ignore
  * import { KubeConfig } from "@kubernetes/client-node";
  * import { ServiceProxy, ServiceRegistry } from "@kube-ts/service-storage";
  * import { clusterSources } from "@kube-ts/service-storage/kubernetes";

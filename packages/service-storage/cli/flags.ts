@@ -16,6 +16,7 @@ Flags of every command:
   --service-cluster-ip-range CIDRS  One CIDR, or one for each family (default: the store's, or else 10.96.0.0/16)
   --service-node-port-range RANGE   (default: the store's, or else 30000-32767)
   --etcd-prefix PREFIX              (default /kube-ts/)
+  --etcd-no-compaction              Leave compaction to others who share the etcd
   --etcd-cafile FILE, --etcd-certfile FILE, --etcd-keyfile FILE
 
 Flags of serve:
@@ -47,6 +48,7 @@ const COMMON = {
   "service-cluster-ip-range": text,
   "service-node-port-range": text,
   "etcd-prefix": text,
+  "etcd-no-compaction": toggle,
   "etcd-cafile": text,
   "etcd-certfile": text,
   "etcd-keyfile": text,

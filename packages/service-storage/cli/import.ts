@@ -45,6 +45,9 @@ async function forEach(items: Item[], heading: string, work: (item: Item) => Pro
   }
   if (!problems.length) return;
   for (const problem of problems.slice(0, MAX_PROBLEMS)) console.error(printable(problem));
+  if (problems.some((problem) => /not a usable address|not in the valid range|not configured/.test(problem))) {
+    console.error("Give the ranges that these came from with --service-cluster-ip-range and --service-node-port-range");
+  }
   throw new Error(`${problems.length} of ${items.length} objects failed. ${heading}`);
 }
 
@@ -73,10 +76,9 @@ export async function importObjects(flags: Flags, path: string | undefined): Pro
   try {
     const ranges = await rangesFor(flags, store, (documents[0] as { ranges?: RecordedRanges }).ranges);
     const untouched = "Nothing was imported";
-    const advice =
-      "If an address or port is out of range, give --service-cluster-ip-range or --service-node-port-range";
+
     // First the objects are tried against each other, then against the store.
-    await restoreAll(new ServiceRegistry(ranges), items, `${untouched}. ${advice}`);
+    await restoreAll(new ServiceRegistry(ranges), items, untouched);
     const registry = new ServiceRegistry({ store, ...ranges });
     const present = new Set<Item>();
     await forEach(items, untouched, async (item) => {

@@ -32,7 +32,12 @@ export async function openStore(flags: Flags, { create }: { create: boolean }): 
   if (!place) throw new UsageError("--store must be memory, sqlite:PATH, kv:PATH or etcd:URL[,URL]");
   if (kind === "etcd") {
     const tls = { caFile: flags["etcd-cafile"], certFile: flags["etcd-certfile"], keyFile: flags["etcd-keyfile"] };
-    return (await import("../etcd.ts")).openEtcdStore(place.split(","), { tls, prefix: flags["etcd-prefix"] });
+    const options = {
+      tls,
+      prefix: flags["etcd-prefix"],
+      historyLimit: flags["etcd-no-compaction"] ? Infinity : undefined,
+    };
+    return (await import("../etcd.ts")).openEtcdStore(place.split(","), options);
   }
   if (!/^https?:\/\//.test(place)) {
     if (create) await Deno.mkdir(dirname(place), { recursive: true });

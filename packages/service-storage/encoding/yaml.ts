@@ -41,7 +41,7 @@ export async function parseYaml(text: string, options: YamlOptions = {}): Promis
   const tokens: CST.Token[] = [];
   let count = 0;
   lines.addNewLine(0);
-  for (const lexeme of new Lexer().lex(text)) {
+  for (const lexeme of new Lexer().lex(text.replace(/\r\n?/g, "\n"))) {
     tokens.push(...parser.next(lexeme));
     if (parser.stack.length > MAX_DEPTH) throw tooDeep();
     if (++count > maxTokens) throw tooLarge(`YAML is limited to ${maxTokens} tokens; send JSON instead`);
