@@ -53,7 +53,8 @@ Deno.test("controller: losing the lease ends the calls under way, and nothing mo
   assertEquals((await assertRejects(() => a.finished, AzureError)).reason, "LeaseLost");
   slow.resolve();
   await t.clock.advance(600_000);
-  assertEquals([t.api.writes, t.azure.count({ kind: "write" }), holder(t), t.clock.pending], [[], 0, "b", 0]);
+  assertEquals(t.api.writes, [`PUT ${LEASE}`], "only the renewal that was refused");
+  assertEquals([t.azure.count({ kind: "write" }), holder(t), t.clock.pending], [0, "b", 0]);
 });
 
 Deno.test("controller: resumed after its lease ran out, it writes neither to Kubernetes nor to Azure", async () => {

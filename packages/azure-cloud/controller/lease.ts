@@ -76,7 +76,7 @@ export class LeaseLock {
     const timeLeft = () => this.#heldUntil - clock.now();
     for (;;) {
       await clock.sleep(Math.max(0, Math.min(this.#settings.retryPeriodMs, timeLeft())), signal);
-      const timeoutMs = timeLeft();
+      const timeoutMs = Math.ceil(timeLeft());
       if (timeoutMs <= 0) throw this.lost();
       if (await this.#attempt(timeoutMs, signal) === "theirs") {
         this.#heldUntil = -Infinity;
@@ -121,15 +121,23 @@ export class LeaseLock {
   }
 
   async #claim(signal: AbortSignal): Promise<"ours" | "theirs" | "unknown"> {
+    // A holder writes without reading first, so that a busy process needs only one round trip.
+    if (this.isHeld && await this.#write(this.#seen?.lease, signal)) return "ours";
+    const lease = await this.#read(signal);
+    // A Lease that someone deleted still binds: its holder may not have noticed.
+    const { holderIdentity, leaseDurationSeconds = 0 } = this.#seen?.lease.spec ?? {};
+    const isLive = this.#host.clock.now() < (this.#seen?.since ?? 0) + leaseDurationSeconds * 1000;
+    if (holderIdentity && holderIdentity !== this.#settings.identity && isLive) return "theirs";
+    return await this.#write(lease, signal) ? "ours" : "unknown";
+  }
+
+  /** Puts our name on the Lease if it is still as given, and says whether that makes it ours. */
+  async #write(lease: Lease | undefined, signal: AbortSignal): Promise<boolean> {
     const { api, clock } = this.#host;
     const { name, identity, leaseDurationMs, renewDeadlineMs } = this.#settings;
     const start = clock.now();
-    const lease = await this.#read(signal);
-    // A Lease that someone deleted still binds: its holder may not have noticed.
     const last = this.#seen?.lease.spec ?? {};
     const renewing = last.holderIdentity === identity;
-    const expiry = (this.#seen?.since ?? 0) + (last.leaseDurationSeconds ?? 0) * 1000;
-    if (last.holderIdentity && !renewing && clock.now() < expiry) return "theirs";
     const now = microTime();
     const spec = {
       ...lease?.spec,
@@ -142,12 +150,12 @@ export class LeaseLock {
     const writing = lease
       ? api.request<Lease>(this.#path, { method: "PUT", body: { ...lease, spec }, signal })
       : api.request<Lease>(this.#collection, { method: "POST", body: { metadata: { name }, spec }, signal });
-    const written = await writing.catch(ignoring(409));
-    if (!written) return "unknown";
+    const written = await writing.catch(lease ? ignoring(404, 409) : ignoring(409));
+    if (!written) return false;
     this.#seen = { lease: written, since: clock.now() };
     // Others start counting when the write lands, which is after `start`, however late its reply comes.
     this.#heldUntil = start + renewDeadlineMs;
-    return this.isHeld ? "ours" : "unknown";
+    return this.isHeld;
   }
 
   async #read(signal: AbortSignal): Promise<Lease | undefined> {

@@ -34,6 +34,18 @@ Deno.test("LeaseLock: of candidates that start together one wins, and keeps the 
   assertMatch(String(renewTime), /:\d\d\.\d{6}Z$/);
 });
 
+Deno.test("LeaseLock: a renewal is one request, and survives someone's edit of the Lease", async () => {
+  await using t = setUp();
+  const { lock } = t.candidate("a");
+  await turn();
+  const methods: string[] = [];
+  t.api.before = (method) => methods.push(method);
+  await t.clock.advance(2000);
+  t.api.apply(PATH, { metadata: { labels: { team: "a" } } });
+  await t.clock.advance(4000);
+  assertEquals([methods, lock.isHeld], [["PUT", "PUT", "GET", "PUT", "PUT"], true]);
+});
+
 Deno.test("LeaseLock: a silent holder is waited for as long as it asked, whatever its clock said", async () => {
   await using t = setUp();
   const spec = { holderIdentity: "go", leaseDurationSeconds: 30, renewTime: "1999-01-01T00:00:00.000000Z", future: 1 };

@@ -2,7 +2,7 @@ import { assert, assertEquals, assertFalse, assertMatch, assertStringIncludes } 
 import type { V1Lease, V1Node, V1Service } from "@kubernetes/client-node";
 import type { NetworkInterface, RouteTable, SecurityGroup } from "@kube-ts/azure-cloud";
 import { AzureSimulator } from "@kube-ts/azure-cloud/testing";
-import { eventually, run } from "../support/program.ts";
+import { eventually, Program, run } from "../support/program.ts";
 import { azureCommand, Cluster } from "./cluster.ts";
 
 const LEASE = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/cloud-controller-manager";
@@ -222,6 +222,42 @@ Deno.test("the controller runs a cluster with only its own RBAC", async (t) => {
     await cluster.apply(newService("after"));
     assertEquals(await addresses("after"), publicIps());
   });
+});
+
+Deno.test("the controller and a Go program take turns at one Lease", async () => {
+  await using azure = new AzureSimulator();
+  await azure.listen();
+  await using cluster = await Cluster.start();
+  const configFile = `${cluster.server.dir}/azure.json`;
+  await Deno.writeTextFile(configFile, JSON.stringify(azure.config()));
+  const start = () => cluster.controller(`--cloud-config=${configFile}`, ...FLAGS);
+  const lease = async () => (await cluster.get<V1Lease>(LEASE))!.spec!;
+  /** Waits for longer than a lease lasts, and checks that its holder was never displaced. */
+  const assertStaysHeld = async () => {
+    const { holderIdentity, leaseTransitions } = await lease();
+    await new Promise((resolve) => setTimeout(resolve, 10_000));
+    const later = await lease();
+    assertEquals([later.holderIdentity, later.leaseTransitions], [holderIdentity, leaseTransitions]);
+  };
+
+  const first = start();
+  await first.becomes("leading");
+  // It elects with client-go, as cloud-controller-manager does.
+  await using scheduler = new Program("kube-scheduler", [
+    `--kubeconfig=${cluster.server.kubeconfig()}`,
+    "--secure-port=0",
+    "--leader-elect-resource-name=cloud-controller-manager",
+    ...FLAGS.filter((flag) => flag.startsWith("--leader-elect")),
+  ]);
+  await eventually("the scheduler to campaign", () => /attempting to acquire leader lease/i.test(scheduler.output));
+  await assertStaysHeld();
+  await first.program.stop("SIGTERM");
+  await eventually("the scheduler to lead", () => /successfully acquired lease/i.test(scheduler.output));
+  const second = start();
+  await second.becomes("standby");
+  await assertStaysHeld();
+  await scheduler.stop("SIGKILL");
+  await second.becomes("leading");
 });
 
 Deno.test("what azure simulate prints works as written", async () => {
