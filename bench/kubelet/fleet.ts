@@ -10,7 +10,8 @@ const NODES = 5000, PODS = 30, COUNTER = 2n ** 60n + 1n;
 await using real = directClient();
 const model = await eventually("a summary of every pod", async () => {
   const summary = await real.at(env("KUBELET_URL")).statsSummary({ onlyCpuAndMemory: true });
-  return summary.pods.length === 3 ? summary : undefined;
+  const containers = summary.pods.filter((pod) => pod.cpu).flatMap((pod) => pod.containers);
+  return containers.filter((it) => it.cpu?.usageCoreNanoSeconds && it.memory).length === 4 ? summary : undefined;
 });
 model.node.cpu!.usageCoreNanoSeconds = COUNTER;
 const page = stringifyExact({ ...model, pods: Array.from({ length: PODS }, (_, i) => model.pods[i % 3]) }, 1);

@@ -17,7 +17,7 @@ export class Pool {
   readonly #idle: { key: string; wire: Wire; since: number }[] = [];
   readonly #sessions = new Map<Http2Session, string>();
 
-  constructor(connector: Connector, maxIdle = 64) {
+  constructor(connector: Connector, maxIdle = 32) {
     if (!(maxIdle >= 0)) throw new RangeError(`Cannot use ${maxIdle} as maxIdleConnections: it must be 0 or more`);
     this.#connector = connector;
     this.#maxIdle = maxIdle;

@@ -70,7 +70,7 @@ export interface TransportOptions {
   timeoutMs?: number | undefined;
   /** The time allowed for dialling and the TLS handshake. Default: 10 s. */
   connectTimeoutMs?: number | undefined;
-  /** How many unused connections are kept, over all hosts. Default: 64. */
+  /** How many unused connections are kept, over all hosts. Default: 32. */
   maxIdleConnections?: number | undefined;
   /** Opens connections. It wins over `egressLookup`. Default: TCP, with no regard to proxy variables. */
   dial?: Dialer | undefined;
