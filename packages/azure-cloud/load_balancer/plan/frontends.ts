@@ -6,7 +6,7 @@ import { rangeContains, sameAddress } from "../goal/addresses.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";
 import { named, pointsTo, withChild } from "./edits.ts";
-import { frontendName, isMadeByAService, owns } from "./names.ts";
+import { frontendName, isMadeByAService, ownerOf, owns } from "./names.ts";
 import { choosePublicIp } from "./public_ip_choice.ts";
 import type { Scene } from "./stage.ts";
 import type { World } from "./world.ts";
@@ -83,10 +83,27 @@ export function withoutSpareFrontends(loadBalancer: LoadBalancer, goal: Goal, ke
   return frontendsOf(loadBalancer).filter((frontend) => !spare.includes(frontend));
 }
 
+/** For each load balancer, which is never changed in place: the frontends that each Service's rules point to. */
+const USE = new WeakMap<LoadBalancer, Map<string, Frontend[]>>();
+
+function indexUse(loadBalancer: LoadBalancer): Map<string, Frontend[]> {
+  const users = new Map<string, Set<string>>();
+  for (const rule of rulesOf(loadBalancer)) {
+    const name = lastSegment(rule.properties?.frontendIPConfiguration?.id ?? "").toLowerCase();
+    users.set(name, (users.get(name) ?? new Set<string>()).add(ownerOf(rule)));
+  }
+  const use = new Map<string, Frontend[]>();
+  for (const frontend of frontendsOf(loadBalancer)) {
+    for (const owner of users.get(frontend.name?.toLowerCase() ?? "") ?? []) {
+      use.set(owner, [...use.get(owner) ?? [], frontend]);
+    }
+  }
+  USE.set(loadBalancer, use);
+  return use;
+}
+
 function usedFrontends(loadBalancer: LoadBalancer, goal: Goal): Frontend[] {
-  const references = rulesOf(loadBalancer).filter((rule) => owns(goal, rule))
-    .map((rule) => rule.properties?.frontendIPConfiguration);
-  return frontendsOf(loadBalancer).filter((frontend) => references.some((reference) => pointsTo(reference, frontend)));
+  return (USE.get(loadBalancer) ?? indexUse(loadBalancer)).get(goal.prefix.toLowerCase()) ?? [];
 }
 
 function isUsedByOthers(loadBalancer: LoadBalancer, frontend: Frontend, goal: Goal): boolean {

@@ -17,6 +17,11 @@ export function owns({ prefix }: Goal, child: { name?: string }): boolean {
   return (name[prefix.length] ?? "-") === "-" && sameName(name.slice(0, prefix.length), prefix);
 }
 
+/** The prefix, in lower case, of the Service that {@linkcode owns} the child, if any does. */
+export function ownerOf({ name = "" }: { name?: string }): string {
+  return name.split("-", 1)[0]!.toLowerCase();
+}
+
 /** Whether some Service, which may be gone, made this child. */
 export function isMadeByAService(child: { name?: string }): boolean {
   return /^a[0-9a-f]{31}(-|$)/i.test(child.name ?? "");
