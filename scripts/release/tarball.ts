@@ -8,8 +8,8 @@ import { compiler, deno, run } from "./run.ts";
 import { filesUnder, type Package } from "./workspace.ts";
 
 const INLINE_MAP = /^\/\/# sourceMappingURL=data:application\/json;base64,(.*)\s*$/m;
-/** It may match in a comment or string too, which costs that file only its source map. */
-const USING = /\busing\s+[\p{ID_Start}_$][\p{ID_Continue}$]*\s*(=|of\b)/u;
+/** It passes over the lines of doc comments. A match in a string costs that file only its source map. */
+const USING = /^(?! *\* ).*\busing\s+[\p{ID_Start}_$][\p{ID_Continue}$]*\s*(=|of\b)/mu;
 
 async function addSiblings(manifestFile: string, { siblings }: Package): Promise<void> {
   const manifest = JSON.parse(await Deno.readTextFile(manifestFile));

@@ -1,0 +1,28 @@
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { run } from "../../scripts/release/run.ts";
+import { type Package, ROOT } from "../../scripts/release/workspace.ts";
+
+/** Clones the working tree, uncommitted changes included, to `dir/kube-ts` by a git URL. */
+export async function cloneInto(dir: string): Promise<string> {
+  const origin = join(dir, "origin");
+  const files = await run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], { cwd: ROOT });
+  for (const file of files.split("\0")) {
+    if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(origin, file));
+  }
+  const env = { GIT_CONFIG_GLOBAL: "/dev/null" }, identity = ["-c", "user.name=test", "-c", "user.email=test@invalid"];
+  for (const args of [["init"], ["add", "."], [...identity, "commit", "--message", "snapshot"]]) {
+    await run("git", args, { cwd: origin, env });
+  }
+  await run("git", ["clone", pathToFileURL(origin).href, "kube-ts"], { cwd: dir, env });
+  await Deno.remove(origin, { recursive: true });
+  return join(dir, "kube-ts");
+}
+
+/** Makes a project in `dir` that holds only the package's jobs. */
+export function emptyProject(dir: string, member: Package): string {
+  const project = join(dir, `uses-${member.id}`);
+  cpSync(join(import.meta.dirname!, "jobs", member.id), project, { recursive: true });
+  return project;
+}
