@@ -21,9 +21,11 @@ export interface ClusterOptions extends Omit<KubeletClientOptions, "apiServer"> 
 }
 
 /** A `KubeConfig` of `@kubernetes/client-node`. Its custom authenticators and plugin policy are honoured. */
-export interface LoadedKubeConfig {
+export interface KubeConfigLike {
   /** The name of the context to use. */
   getCurrentContext(): string;
+  /** Makes one of client-node's API clients. */
+  makeApiClient(api: never): unknown;
   /** Runs its credential plugins. */
   applyToHTTPSOptions(options: never): Promise<void>;
 }
@@ -31,7 +33,7 @@ export interface LoadedKubeConfig {
 /** Options of {@linkcode fromKubeConfig}. */
 export interface KubeConfigOptions extends ClusterOptions {
   /** A file, or a loaded `KubeConfig`. Default: `$KUBECONFIG`, `~/.kube/config`, or else the pod's service account. */
-  kubeconfig?: string | LoadedKubeConfig | undefined;
+  kubeconfig?: string | KubeConfigLike | undefined;
   /** The context to take from the files. Default: the current one. */
   context?: string | undefined;
 }
@@ -83,4 +85,14 @@ export async function fromKubeConfig(options: KubeConfigOptions = {}): Promise<K
  */
 export async function inCluster(options: ClusterOptions = {}): Promise<KubeletClient> {
   return await build(loadInCluster(), options);
+}
+
+/**
+ * Reads a kubeconfig as kubectl does, for use with client-node itself. Unlike client-node's own loader it follows
+ * `tokenFile`, reads UTF-16, and keeps the file's secrets out of its errors.
+ */
+export function readKubeConfig(
+  { kubeconfig, context }: { kubeconfig?: string | undefined; context?: string | undefined } = {},
+): Promise<KubeConfigLike> {
+  return loadKubeConfig(kubeconfig, context);
 }

@@ -29,6 +29,12 @@ import { notFound, unavailable } from "./api/failures.ts";
 import { endpointSliceSource, type EndpointsSource, type PodSource } from "./proxy/sources.ts";
 import { dnsSubdomain } from "./validation/formats.ts";
 
+/** A `KubeConfig` of `@kubernetes/client-node`. */
+export interface KubeConfigLike {
+  /** Makes a client for the current context. */
+  makeApiClient(api: never): unknown;
+}
+
 /** Options of {@linkcode clusterSources}. */
 export interface ClusterSourcesOptions {
   /** How long to wait for each answer. Defaults to 30,000. */
@@ -47,10 +53,11 @@ export interface ClusterSources {
 
 /** Makes sources for the kubeconfig's current context. */
 export function clusterSources(
-  kubeConfig: KubeConfig,
+  kubeConfig: KubeConfigLike,
   { timeoutMs = 30_000 }: ClusterSourcesOptions = {},
 ): ClusterSources {
-  const core = kubeConfig.makeApiClient(CoreV1Api), discovery = kubeConfig.makeApiClient(DiscoveryV1Api);
+  const config = kubeConfig as KubeConfig;
+  const core = config.makeApiClient(CoreV1Api), discovery = config.makeApiClient(DiscoveryV1Api);
 
   /** Gives nothing for an object that is missing, or whose name no object can have. */
   async function ask<T>(

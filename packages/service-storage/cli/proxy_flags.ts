@@ -19,7 +19,9 @@ async function podSourceFor(flags: Flags): Promise<PodSource> {
     };
     return kubeletPodSource(new KubeletClient({ tls, tokenFile: flags["kubelet-token-file"] }).at(url));
   }
-  throw new UsageError("KUBECONFIG_TODO");
+  const { fromKubeConfig, readKubeConfig } = await import("@kube-ts/kubelet-client/kubernetes");
+  if (source === "kubelet") return kubeletPodSource(await fromKubeConfig({ kubeconfig }));
+  return (await import("../kubernetes.ts")).clusterSources(await readKubeConfig({ kubeconfig })).pods;
 }
 
 export async function proxyOptionsFor(flags: Flags): Promise<ServiceProxyOptions | undefined> {
