@@ -40,13 +40,21 @@ function argumentsOf(example: string, replace: Record<string, string>): string[]
     .map((word) => replacements.reduce((text, [from, to]) => text.replace(from, () => to), word));
 }
 
-/** Resolves once the example listens. `EXAMPLE_DENO` names another Deno than the running one. */
+/** The running Deno, or the one in `EXAMPLE_DENO`. That may be npm's launcher, whose child would outlive a kill. */
+function denoPath(): string {
+  const other = Deno.env.get("EXAMPLE_DENO");
+  if (!other) return Deno.execPath();
+  const args = ["run", "--no-config", "data:text/javascript,console.log(Deno.execPath())"];
+  return new TextDecoder().decode(new Deno.Command(other, { args, stderr: "inherit" }).outputSync().stdout).trim();
+}
+
+/** Resolves once the example listens. */
 export async function startExample(example: string, { env, replace = {} }: ExampleOptions): Promise<RunningExample> {
   const inherited = Object.entries(Deno.env.toObject())
     .filter(([name]) =>
       /^(HOME|USERPROFILE|LOCALAPPDATA|SYSTEMROOT|PATH|XDG_CACHE_HOME|DENO_DIR|NPM_CONFIG_.*)$/i.test(name)
     );
-  const child = new Deno.Command(Deno.env.get("EXAMPLE_DENO") ?? Deno.execPath(), {
+  const child = new Deno.Command(denoPath(), {
     args: argumentsOf(example, replace),
     cwd: ROOT,
     clearEnv: true,

@@ -59,7 +59,7 @@ Deno.test("the dashboard shows a simulated cluster", async (t) => {
     const { status, headers, source, text } = await view();
     assertEquals([status, headers.get("cache-control")], [200, "no-store"]);
     assertStringIncludes(text, "Nodes answering 1 of 2 Pods 2 CPU 1 core of 4 cores 25% Memory 2 GiB of 8 GiB 25%");
-    assertMatch(text, /node2 127.0.0.1 Unreachable 503 .*connection refused node1 127.0.0.1 Ready CPU 1 core/);
+    assertMatch(text, /node2 127.0.0.1 Unreachable .*503 .*connection refused node1 127.0.0.1 Ready CPU 1 core/);
     assertStringIncludes(text, "shop/ busy 800m 256 MiB default/ idle 100m 1.5 GiB");
     const widths = [...source.matchAll(/<rect width="([\d.]+)%"/g)].map(([, width]) => Number(width));
     assertEquals(widths, [25, 25, 25, 25, 100, 16.7, 12.5, 100]);

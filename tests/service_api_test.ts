@@ -95,4 +95,9 @@ Deno.test("two instances of the Service API share one database", async (t) => {
     await call(three, "DELETE", `/${metadata.name}`);
     assertEquals((await create(three, "extra")).body.spec.ports?.[0]?.nodePort, spec.ports?.[0]?.nodePort);
   });
+
+  await t.step("an instance whose range leaves out stored addresses refuses to start", async () => {
+    const startElsewhere = async () => (await start(folder.path, { ...env, CLUSTER_IP_RANGE: "10.8.0.0/24" })).kill();
+    await assertRejects(startElsewhere, ExampleExited, "10.7.0.0/27");
+  });
 });

@@ -20,7 +20,7 @@ export function bar(colour: string, value: number | undefined, whole: number | u
   const width = Math.min(percentOf(value, whole) ?? 0, 100).toFixed(1);
   return html`
     <svg class="bar ${colour}" aria-hidden="true">
-      <rect width="${width}%" height="100%" rx="3" />
+      <rect width="${width}%" height="100%" ry="50%" />
     </svg>
   `;
 }

@@ -9,13 +9,16 @@ function podTable(pods: PodUsage[], largest: Resources): Html {
   const cell = (pod: PodUsage, resource: keyof Resources) =>
     html`
       <td>
-        <div>${bar(resource, pod[resource], largest[resource])}${figure(resource, pod[resource])}</div>
+        <div>${figure(resource, pod[resource])}${bar(resource, pod[resource], largest[resource])}</div>
       </td>
     `;
   const row = (pod: PodUsage) =>
-    html`<tr><th scope="row"><span>${pod.namespace}/</span>${pod.name}</th>${
-      RESOURCES.map((it) => cell(pod, it))
-    }</tr>`;
+    html`
+      <tr>
+        <th scope="row"><span>${pod.namespace}/</span>${pod.name}</th>
+        ${RESOURCES.map((resource) => cell(pod, resource))}
+      </tr>
+    `;
   return html`
     <table>
       <thead>

@@ -27,10 +27,13 @@ h1 { font-size: 1.75rem; letter-spacing: -0.02em; line-height: 1.25 }
 h2 { font-size: 1.0625rem }
 footer, .facts, .amount, .empty, small, summary, tbody th span, .top p { color: var(--muted) }
 footer { font-size: 0.75rem }
-.label, thead th { color: var(--muted); font-size: 0.6875rem; font-weight: 600; letter-spacing: 0.07em; text-transform: uppercase }
+.label, thead th {
+  color: var(--muted); font-size: 0.6875rem; font-weight: 600; letter-spacing: 0.07em; text-transform: uppercase;
+}
 .card { background: var(--card); border: 1px solid var(--line); border-radius: 0.875rem; padding: 1.125rem 1.375rem }
 
-.top { display: flex; flex-wrap: wrap; gap: 0.75rem; align-items: end; justify-content: space-between; margin-bottom: 1.5rem }
+.top { display: flex; flex-wrap: wrap; gap: 0.75rem; align-items: end; justify-content: space-between }
+main { margin-top: 1.5rem }
 .top a {
   display: inline-block; margin-left: 0.625rem; padding: 0.375rem 0.875rem; color: var(--text); font-weight: 600;
   background: var(--card); border: 1px solid var(--line); border-radius: 0.5rem; text-decoration: none;
@@ -48,9 +51,10 @@ footer { font-size: 0.75rem }
 .gauge strong { grid-area: 1 / 2 / 3; font-size: 1.5rem; line-height: 1.2 }
 .gauge .bar { grid-column: 1 / 3; height: 0.625rem; margin-top: 0.5rem }
 .bar { width: 100%; height: 0.375rem; border-radius: 1rem; background: var(--track) }
-.cpu { fill: var(--cpu) } .memory { fill: var(--memory) } .high { fill: var(--warn) } .critical { fill: var(--bad) }
+.cpu { fill: var(--cpu) } .memory { fill: var(--memory) } .high { fill: #f5a524 } .critical { fill: var(--bad) }
 
 .nodes { grid-template-columns: repeat(auto-fit, minmax(min(32rem, 100%), 1fr)) }
+/* A lone answering node fills the row below those that are down. */
 .nodes:has(> .down):not(:has(> :not(.down) ~ :not(.down))) { grid-template-columns: minmax(0, 1fr) }
 .up { --state: var(--good) } .unready { --state: var(--warn) } .down { --state: var(--bad) }
 .node header { display: flex; flex-wrap: wrap; gap: 0.25rem 0.75rem; align-items: baseline; margin-bottom: 1rem }
@@ -69,7 +73,7 @@ th:first-child { width: 38% }
 th + th, td { padding-left: 1.5rem }
 tbody tr { border-top: 1px solid var(--line) }
 tbody th { font-weight: 500 }
-td div { display: grid; grid-template-columns: minmax(0, 1fr) 4.75rem; align-items: center; text-align: right; white-space: nowrap }
+td div { display: grid; grid-template-columns: 4.75rem minmax(0, 1fr); align-items: center; white-space: nowrap }
 details table { margin: 0 }
 summary { padding-top: 0.5rem; border-top: 1px solid var(--line); cursor: pointer }
 .node .empty { margin-top: 1rem }
@@ -78,6 +82,6 @@ summary { padding-top: 0.5rem; border-top: 1px solid var(--line); cursor: pointe
 @media (max-width: 34rem) {
   .totals .card:not(.count) { grid-column: 1 / 3 }
   th + th, td { padding-left: 0.75rem }
-  td div { grid-template-columns: minmax(0, 1fr); gap: 0.25rem; text-align: left }
+  td div { grid-template-columns: minmax(0, 1fr); gap: 0.125rem }
 }
 `);

@@ -56,7 +56,8 @@ function readingOf(summary: Summary): Reading {
 function failureOf(error: Error): Failure {
   if (!(error instanceof KubeletError)) return { problem: "Not read", detail: error.message };
   const isDenied = error.reason === "Forbidden" || error.reason === "Unauthorized";
-  return { problem: isDenied ? "No access" : "Unreachable", detail: error.detail };
+  if (isDenied) return { problem: "No access", detail: error.detail };
+  return { problem: "Unreachable", detail: (error.status ? "Through the API server: " : "") + error.detail };
 }
 
 function describe({ metadata, status }: Node) {

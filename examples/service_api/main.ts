@@ -15,6 +15,7 @@ try {
     nodePortRange: setting("NODE_PORT_RANGE"),
     logger: console,
   });
+  await services.ready(); // Refuses ranges that leave out what is already stored.
   const authenticate = tokenAuthenticator(new Map([[token, { name: "admin" }]]));
   Deno.serve(createHandler(services, { authenticate, logger: console }));
 } catch (error) {
