@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { importProblems } from "./release/imports.ts";
 import { deno } from "./release/run.ts";
 import { snapshotProblems } from "./release/snapshots.ts";
-import { filesUnder, readPackages, ROOT } from "./release/workspace.ts";
+import { filesUnder, type Package, readPackages, ROOT } from "./release/workspace.ts";
 
 const packages = readPackages();
 
@@ -25,13 +25,17 @@ function typeProblems(): Promise<string[]> {
   return inTurn([sources, ["--no-config", "--no-lock", ...apart]], (args) => failures(["check", "--quiet", ...args]));
 }
 
+/** An entry point may use a type that another of its package exports, or a sibling's `mod.ts`, so they go together. */
+function docProblems({ entryPoints, siblings }: Package): Promise<string[]> {
+  const borrowed = packages.filter(({ name }) => name in siblings).map((sibling) => sibling.entryPoints[sibling.name]!);
+  return failures(["doc", "--quiet", "--lint", ...Object.values(entryPoints), ...borrowed]);
+}
+
 const CHECKS: Record<string, () => Promise<string[]>> = {
   format: () => failures(["fmt", "--check"]),
   lint: () => failures(["lint"]),
   types: typeProblems,
-  // A package's entry points go together, since one may use a type that another exports.
-  docs: () =>
-    inTurn(packages, (member) => failures(["doc", "--quiet", "--lint", ...Object.values(member.entryPoints)])),
+  docs: () => inTurn(packages, docProblems),
   publish: () => inTurn(packages, ({ dir }) => failures(["publish", "--quiet", "--dry-run", "--allow-dirty"], dir)),
   imports: () => importProblems(ROOT),
   api: () => snapshotProblems(ROOT),

@@ -15,4 +15,4 @@ done
 [[ -x $KUBE_TS_TOOLS/tsc-5.9.3/node_modules/.bin/tsc ]] ||
   npm install --silent --prefix "$KUBE_TS_TOOLS/tsc-5.9.3" typescript@5.9.3 @types/node@22.18.0
 
-exec deno test --allow-read --allow-write --allow-env --allow-run "$@" tests/install
+exec deno test --parallel --allow-read --allow-write --allow-env --allow-run "$@" tests/install
