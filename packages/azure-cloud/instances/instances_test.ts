@@ -248,3 +248,12 @@ Deno.test("Zones: from ARM for the local host, with the rules for odd answers", 
   }
   assertEquals((await failure(f.cloud.zones.byProviderId(`${vm.providerID}x`))).reason, "InstanceNotFound");
 });
+
+Deno.test("Instances: a node exists if its scale set is newer than the cache, and shares a prefix with another", async () => {
+  await using f = await fixture(VMSS);
+  const [old] = f.azure.addScaleSet({ name: "blue", computerNamePrefix: "pool", capacity: 1 });
+  assert(await f.cloud.instances.exists(byName(old!)));
+  const [, fresh] = f.azure.addScaleSet({ name: "green", computerNamePrefix: "pool", capacity: 2 });
+  assert(await f.cloud.instances.exists(byName(fresh!)));
+  assertFalse(await f.cloud.instances.exists({ metadata: { name: "pool000002" } }));
+});

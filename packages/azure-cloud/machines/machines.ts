@@ -175,8 +175,8 @@ export class Machines {
       if (machine) return machine;
       if (sets === cached) stale.push(group);
     }
-    // No known set has the prefix: it may be a new one.
-    if (tried.size > 0 || (read !== "force-refresh" && this.#missingSets.has(parts.prefix))) return undefined;
+    // The set may be a new one. Sets can share a prefix, so a forced read lists them even if a known one has it.
+    if (read !== "force-refresh" && (tried.size > 0 || this.#missingSets.has(parts.prefix))) return undefined;
     for (const group of stale) {
       const machine = await search(await this.#scaleSets.get(group, { read: "force-refresh", signal }));
       if (machine) return machine;
