@@ -9,7 +9,7 @@ const SEPARATOR = "____";
 /** One queued change. `tags` changes nothing itself: every pass adds the missing tags. */
 export type RouteChange =
   | { kind: "add"; name: string; addressPrefix: string; nextHopIpAddress: string }
-  | { kind: "remove"; names: string[] }
+  | { kind: "remove"; name: string | undefined; node: string; addressPrefix: string }
   | { kind: "tags" };
 
 /** What a plan depends on besides the table and the changes. */
@@ -74,7 +74,7 @@ function renamed(existing: readonly Route[], { dualStack, nodeNames }: RouteSett
 function apply(routes: Map<string, Route>, changes: readonly RouteChange[]) {
   const authors = new Map<Route, RouteChange>();
   for (const change of changes) {
-    if (change.kind === "remove") change.names.forEach((name) => routes.delete(name.toLowerCase()));
+    if (change.kind === "remove") remove(routes, change);
     if (change.kind !== "add") continue;
     const { name, addressPrefix, nextHopIpAddress } = change;
     const wanted = { addressPrefix, nextHopType: "VirtualAppliance", nextHopIpAddress };
@@ -85,6 +85,14 @@ function apply(routes: Map<string, Route>, changes: readonly RouteChange[]) {
     authors.set(route, change);
   }
   return { routes, authors };
+}
+
+/** A name alone does not make a route the one meant: the node's bare name may be that of a route to anywhere. */
+function remove(routes: Map<string, Route>, { name, node, addressPrefix }: RouteChange & { kind: "remove" }): void {
+  if (name) routes.delete(name.toLowerCase());
+  for (const key of [true, false].map((dualStack) => routeName(node, addressPrefix, dualStack).toLowerCase())) {
+    if (sameName(routes.get(key)?.properties?.addressPrefix, addressPrefix)) routes.delete(key);
+  }
 }
 
 /** A table holds one route per prefix. The route that was there first stays. */

@@ -28,7 +28,7 @@ export interface Routes {
   list(options?: CallOptions): Promise<(NodeRoute & { name: string })[]>;
   /** Adds or corrects a route, creating the table if need be. An identical route costs no write. */
   create(route: NodeRoute, options?: CallOptions): Promise<void>;
-  /** Removes a route. An absent one costs no write. */
+  /** Removes the node's route for that CIDR. An absent one costs no write. */
   delete(route: NodeRoute, options?: CallOptions): Promise<void>;
 }
 
@@ -109,12 +109,11 @@ export class AzureRoutes implements Routes {
   }
 
   delete({ name, targetNode, destinationCIDR }: NodeRoute, options: CallOptions = {}): Promise<void> {
-    const { config, closing } = this.#context;
+    const { closing } = this.#context;
     return withDeadline(`delete a route to node ${JSON.stringify(targetNode)}`, options, async (signal) => {
       if (this.#unmanaged.get(targetNode)?.delete(destinationCIDR)) return;
       this.#table();
-      const names = [routeName(targetNode, destinationCIDR, config.ipv6DualStackEnabled), targetNode, name ?? ""];
-      await this.#updater.submit({ kind: "remove", names }, signal);
+      await this.#updater.submit({ kind: "remove", name, node: targetNode, addressPrefix: destinationCIDR }, signal);
     }, closing);
   }
 

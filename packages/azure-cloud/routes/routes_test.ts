@@ -173,3 +173,16 @@ Deno.test("Routes: an aborted change is withdrawn from its batch", async () => {
   await kept;
   assertEquals(names(f), ["n1____102440024", "n2____102441024"]);
 });
+
+Deno.test("Routes: a deletion spares a route that is named after the node and has another prefix", async () => {
+  for (const ipv6DualStackEnabled of [true, false]) {
+    await using f = await fixture({ config: { ipv6DualStackEnabled } });
+    const routes = [
+      { name: "n1", properties: hop("0.0.0.0/0", "10.224.0.4") },
+      { name: "n1____102440024", properties: hop(N1.destinationCIDR, "10.224.0.4") },
+    ];
+    f.azure.put(tableId(f), { properties: { routes } });
+    await f.cloud.routes.delete((await f.cloud.routes.list())[1]!);
+    assertEquals(names(f), ["n1"]);
+  }
+});
