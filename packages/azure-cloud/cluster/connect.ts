@@ -4,7 +4,7 @@ import { unlessMissing } from "../arm/resource_client.ts";
 import type { Node } from "../nodes/node.ts";
 import type { Cloud } from "../provider/cloud.ts";
 import type { EventRecorder } from "../provider/events.ts";
-import { AzureError, hasReason, messageOf } from "../runtime/error.ts";
+import { AzureError, hasReason, isRetriable, messageOf } from "../runtime/error.ts";
 import { type CallOptions, type Logger, withDeadline } from "../runtime/waiting.ts";
 import { type KubeApi, kubeApi, type KubeConfigLike } from "./api.ts";
 import { KubeEventRecorder } from "./event_recorder.ts";
@@ -14,7 +14,7 @@ import { Informer, keyOf } from "./informer.ts";
 export interface ConnectClusterOptions extends CallOptions {
   /** Feed `cloud.nodes` from an informer. Default `true`; turn it off to feed the cache yourself. */
   watchNodes?: boolean | undefined;
-  /** Told of lost watches and of events that could not be written. Default: nobody. */
+  /** Told of lost watches, failed reads of the secret, and events that could not be written. Default: nobody. */
   logger?: Logger | undefined;
   /** Drives the waits between attempts. Default: the real clock. */
   clock?: Clock | undefined;
@@ -67,13 +67,14 @@ export async function connect(
   const { watchNodes = true, logger, clock = systemClock, signal, timeoutMs = 300_000 } = options;
   const events = new KubeEventRecorder(api, { logger, clock });
   let lastFailure = "";
-  const informer = new Informer<Node>(api, "/api/v1/nodes", {
-    logger: {
-      warn(message, fields) {
-        lastFailure = String(fields?.error);
-        logger?.warn(message, fields);
-      },
+  const noting: Logger = {
+    warn(message, fields) {
+      lastFailure = String(fields?.error);
+      logger?.warn(message, fields);
     },
+  };
+  const informer = new Informer<Node>(api, "/api/v1/nodes", {
+    logger: noting,
     clock,
     onChange: (previous, current) => current ? cloud.nodes.set(current) : cloud.nodes.delete(keyOf(previous!)),
   });
@@ -84,7 +85,8 @@ export async function connect(
   try {
     await withDeadline("get the cloud config and the nodes from the cluster", { signal, timeoutMs }, async (signal) => {
       if (watchNodes) cloud.nodes.expectInformer();
-      const initialize = () => cloud.initialize({ events, signal, readSecret: (signal) => readSecret(api, signal) });
+      const readSecret = (signal: AbortSignal) => awaitSecret(api, { clock, logger: noting, signal });
+      const initialize = () => cloud.initialize({ events, readSecret, signal, timeoutMs: Infinity });
       for (await initialize(); !cloud.isConfigured; await initialize()) await clock.sleep(SECRET_RETRY_MS, signal);
       if (!watchNodes) return;
       await informer.start(signal);
@@ -99,8 +101,20 @@ export async function connect(
   return { events, close, [Symbol.asyncDispose]: close };
 }
 
-async function readSecret(api: KubeApi, signal: AbortSignal): Promise<Uint8Array | undefined> {
-  const secret = await api.request<{ data?: Record<string, string> }>(SECRET_PATH, { signal }).catch(unlessMissing);
-  const encoded = secret?.data?.["cloud-config"];
-  return encoded ? Buffer.from(encoded, "base64") : undefined;
+/** Outwaits a passing failure. Going on without the secret would leave half a config in force for good. */
+async function awaitSecret(
+  api: KubeApi,
+  { clock, logger, signal }: { clock: Clock; logger: Logger; signal: AbortSignal },
+): Promise<Uint8Array | undefined> {
+  for (;;) {
+    try {
+      const secret = await api.request<{ data?: Record<string, string> }>(SECRET_PATH, { signal }).catch(unlessMissing);
+      const encoded = secret?.data?.["cloud-config"];
+      return encoded ? Buffer.from(encoded, "base64") : undefined;
+    } catch (error) {
+      if (signal.aborted || !isRetriable(error)) throw error;
+      logger.warn("Cannot read the config secret; trying again", { error: messageOf(error) });
+      await clock.sleep(SECRET_RETRY_MS, signal);
+    }
+  }
 }

@@ -84,3 +84,16 @@ Deno.test("KubeEventRecorder: counts repeats, replaces an expired event, and onl
   ]);
   assertEquals([requests[0]?.path, warnings], ["/api/v1/namespaces/shop/events", ["Cannot record an event"]]);
 });
+
+Deno.test("connect: a passing failure to read the secret does not leave the file's config in force", async () => {
+  const azure = new AzureSimulator();
+  const secret = { data: { "cloud-config": btoa("vmType: vmss") } };
+  const vmTypeAfter = async (...replies: unknown[]) => {
+    await using cloud = await createCloud({ config: azure.config(), fetch: azure.fetch, env: () => undefined });
+    await using _ = await connect(cloud, scripted(replies).api, { watchNodes: false, clock: new VirtualClock() });
+    return cloud.config.vmType;
+  };
+  const down = [new AzureError("Unreachable", "refused"), new AzureError("RequestFailed", "503", { retriable: true })];
+  assertEquals(await vmTypeAfter(...down, secret), "vmss");
+  assertEquals(await vmTypeAfter(new AzureError("Forbidden", "403"), secret), "standard");
+});
