@@ -142,6 +142,8 @@ export class ServiceLoop implements Loop {
           ? { metadata: { finalizers: service.metadata.finalizers!.filter((name) => name !== FINALIZER) } }
           : undefined,
     });
+    // One that lives on may pass to the controller of a class. One that is going is forgotten when it has gone.
+    if (!known.metadata.deletionTimestamp) this.#done.delete(known.metadata.uid);
   }
 
   async #deleteResources(service: ClusterService): Promise<void> {

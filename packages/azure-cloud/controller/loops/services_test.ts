@@ -170,3 +170,17 @@ Deno.test("services: other types and classes are left alone, and a bad Service f
   assertEquals([ipOf(t, "bad"), t.api.writes.filter((write) => /plain|classy/.test(write))], [undefined, []]);
   assertLessOrEqual(t.azure.count({ method: "PUT", type: TYPES.loadBalancer }), 3);
 });
+
+Deno.test("services: one that was ours and has passed to a class keeps that controller's finalizer", async () => {
+  await using t = await withService();
+  t.api.apply(serviceAt("web"), { spec: { type: "ClusterIP" } });
+  await until(() => !t.service("web")?.metadata.finalizers?.length);
+  await t.clock.advance(1000);
+  t.api.apply(serviceAt("web"), {
+    metadata: { finalizers: [FINALIZER] },
+    spec: { type: "LoadBalancer", loadBalancerClass: "example.com/lb" },
+  });
+  t.api.apply(serviceAt("other"), balanced(81));
+  await t.event("other", "EnsuredLoadBalancer");
+  assertEquals(t.service("web")?.metadata.finalizers, [FINALIZER]);
+});
