@@ -1,4 +1,4 @@
-import { distance } from "fastest-levenshtein";
+import { nearest } from "../../config/nearest.ts";
 import { AzureError } from "../../runtime/error.ts";
 
 const DOMAIN = "service.beta.kubernetes.io/";
@@ -46,8 +46,7 @@ export type AnnotationName = typeof SUPPORTED[number] | `port_${number}_${typeof
 /** Something that the owner of a Service should know, though the Service works. */
 export type Notice = { reason: string; message: string };
 
-/** Keys meant for this provider, including those under a mistyped domain. */
-const MEANT_FOR_AZURE = /^(?:[^/]*(?:kubernetes|k8s)\.io\/)?(azure-.*|port_\d.*|load-balancer-source.*)$/i;
+const RESTRICTIONS = ["azure-load-balancer-internal", "azure-allowed-service-tags", "load-balancer-source-ranges"];
 
 /** Reads a Service's annotations and remembers which, so that none goes unheeded in silence. */
 export class Annotations {
@@ -73,6 +72,13 @@ export class Annotations {
 
   list(name: AnnotationName): string[] {
     return (this.text(name) ?? "").split(",").map((entry) => entry.trim()).filter(Boolean);
+  }
+
+  /** A list of who is admitted. Commas alone are a template gone wrong, and must not be read as "everyone". */
+  allowList(name: AnnotationName): string[] {
+    const entries = this.list(name);
+    if (entries.length === 0 && this.text(name)) throw this.invalid(name, "at least one entry");
+    return entries;
   }
 
   flag(name: AnnotationName): boolean {
@@ -106,7 +112,7 @@ export class Annotations {
   /** Call last. Reports each Azure annotation that nothing read, and throws if one would have restricted access. */
   finish(): Notice[] {
     for (const [key, value] of Object.entries(this.#values)) {
-      const name = MEANT_FOR_AZURE.exec(key)?.[1];
+      const name = nameIfMeantForAzure(key);
       if (name === undefined || this.#read.has(key)) continue;
       if (key === DOMAIN + name && isSupported(name)) {
         this.warn(name, "has no effect on this Service");
@@ -134,6 +140,14 @@ export function quote(text: string | undefined): string {
   return text === undefined ? "missing" : JSON.stringify(text.length > 120 ? `${text.slice(0, 120)}…` : text);
 }
 
+/** A key without its domain, if it is meant for this provider, though either part may be mistyped. */
+function nameIfMeantForAzure(key: string): string | undefined {
+  const name = /^(?:(?:service\.[^/]*|[^/]*(?:kubernetes|k8s)\.io)\/)?([^/]+)$/i.exec(key)?.[1];
+  if (name === undefined) return undefined;
+  // Other clouds' names for the same things are four edits away, or more.
+  return /^(azure[-_]|port_\d|load-balancer-source)/i.test(name) || nearest(name, RESTRICTIONS, 2) ? name : undefined;
+}
+
 function isSupported(name: string): name is AnnotationName {
   const perPort = /^port_\d+_(.*)$/.exec(name)?.[1];
   return (perPort === undefined ? SUPPORTED : PER_PORT).some((known) => known === (perPort ?? name));
@@ -141,7 +155,5 @@ function isSupported(name: string): name is AnnotationName {
 
 /** Errs towards yes, so as to catch annotations newer than this code and misspellings of the known ones. */
 function restrictsAccess(name: string): boolean {
-  return /internal|allow|deny|source-?range|nsg|no.lb.rule/.test(name) ||
-    ["azure-load-balancer-internal", "azure-allowed-service-tags", "load-balancer-source-ranges"]
-      .some((known) => distance(name, known) <= 3);
+  return /internal|allow|deny|source-?range|nsg|no.lb.rule/.test(name) || nearest(name, RESTRICTIONS, 3) !== undefined;
 }

@@ -130,3 +130,25 @@ Deno.test("the manual lists every supported annotation", async () => {
     assertStringIncludes(manual, `\`${name}\``);
   }
 });
+
+Deno.test("a restriction that is mistyped, or lists nothing, does not leave the Service open", async () => {
+  await using c = await cluster();
+  const plan = (key: string, value: string) =>
+    c.lbs.plan({ ...service(1), metadata: { ...service(1).metadata, annotations: { [key]: value } } }, []);
+  const outcome = (key: string, value: string) => plan(key, value).then(() => "open", (error) => error.reason);
+  const domain = "service.beta.kubernetes.io/";
+  const cases = [
+    ["service.beta.kuberentes.io/azure-load-balancer-internal", "true", "Unsupported"],
+    [`${domain}azur-load-balancer-internal`, "true", "Unsupported"],
+    [`${domain}azure_load_balancer_internal`, "true", "Unsupported"],
+    [`${domain}loadbalancer-source-ranges`, "10.0.0.0/8", "Unsupported"],
+    [`${domain}load-balancer-source-ranges`, " , ", "Invalid"],
+    [`${domain}azure-allowed-service-tags`, ",", "Invalid"],
+    [`${domain}load-balancer-source-ranges`, "", "open"],
+    [`${domain}aws-load-balancer-internal`, "true", "open"],
+    [`${domain}oci-load-balancer-internal`, "true", "open"],
+    ["example.com/azure-load-balancer-internal", "true", "open"],
+  ] as const;
+  const found = await Promise.all(cases.map(async ([key, value]) => [key, value, await outcome(key, value)]));
+  assertEquals<unknown>(found, cases);
+});

@@ -8,7 +8,7 @@ export function readSources(service: Service, annotations: Annotations, family: 
   const all = readRanges(service, annotations);
   const ranges = all.filter((range) => range.family === family);
   const limited = ranges.filter((range) => range.length > 0).map((range) => range.text);
-  const tags = annotations.list("azure-allowed-service-tags");
+  const tags = annotations.allowList("azure-allowed-service-tags");
   if (!tags.every((tag) => /^[a-z][\w.-]*$/i.test(tag) || parseRange(tag))) {
     throw annotations.invalid("azure-allowed-service-tags", "service tags separated by commas");
   }
@@ -21,7 +21,7 @@ export function readSources(service: Service, annotations: Annotations, family: 
 
 function readRanges(service: Service, annotations: Annotations): Range[] {
   const field = service.spec?.loadBalancerSourceRanges ?? [];
-  const entries = field.length > 0 ? field : annotations.list("load-balancer-source-ranges");
+  const entries = field.length > 0 ? field : annotations.allowList("load-balancer-source-ranges");
   return entries.map((entry) => {
     const range = parseRange(entry.trim());
     if (range) return range;
