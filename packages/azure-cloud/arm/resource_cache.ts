@@ -1,4 +1,5 @@
 import { type CacheRead, type Clock, TimedCache } from "@kube-ts/azure-imds";
+import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
 import type { ResourceClient } from "./client_types.ts";
 import { parseResourceId, type ResourceRef } from "./resource_id.ts";
 
@@ -13,7 +14,7 @@ export interface ReadOptions {
 /** Reads by name that are cached for the configured lifetime, or until a client writes the resource. */
 export interface CachedReader<T> {
   /** A copy of the resource, which the caller may edit. Errors and "not found" are not cached. */
-  get(ref: ResourceRef, options?: ReadOptions): Promise<T | undefined>;
+  get(ref: ResourceRef, options?: ReadOptions & CallOptions): Promise<T | undefined>;
 }
 
 /** Top-level resources of one type, by name. */
@@ -27,8 +28,9 @@ export class ResourceCache<T> implements CachedReader<T> {
     this.#cache = new TimedCache(load, { ttlMs: ttlInSeconds * 1000, clock });
   }
 
-  async get(ref: ResourceRef, options?: ReadOptions): Promise<T | undefined> {
-    return structuredClone(await this.getFrozen(ref, options));
+  async get(ref: ResourceRef, options: ReadOptions & CallOptions = {}): Promise<T | undefined> {
+    const read = (signal: AbortSignal) => this.getFrozen(ref, { read: options.read, signal });
+    return structuredClone(await withDeadline(`get ${JSON.stringify(this.#client.id(ref))}`, options, read));
   }
 
   /** The cached resource itself. */

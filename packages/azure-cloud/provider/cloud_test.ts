@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import { assert, assertEquals, assertFalse, assertStringIncludes, assertThrows } from "#assert";
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
 import { AzureError } from "../runtime/error.ts";
+import { abortable } from "../runtime/waiting.ts";
 import { AzureSimulator } from "../simulator/simulator.ts";
 import { failure } from "../testdata/fixture.ts";
 import { createCloud } from "./cloud.ts";
@@ -110,4 +111,14 @@ Deno.test("Cloud: a process with no permission imports it, uses it and exits onc
   ];
   const { stdout, stderr } = await new Deno.Command(Deno.execPath(), { args }).output();
   assertEquals(new TextDecoder().decode(stdout), "Closed\n", new TextDecoder().decode(stderr));
+});
+
+Deno.test("Cloud: a cached read ends at its timeout", async () => {
+  const azure = new AzureSimulator();
+  const hang = (_input: unknown, init?: RequestInit) => abortable(new Promise<never>(() => {}), init?.signal!);
+  const send: typeof fetch = (input, init) => (/routeTables/i.test(String(input)) ? hang : azure.fetch)(input, init);
+  await using cloud = await createCloud({ config: azure.config(), fetch: send, env: () => undefined });
+  const options = { timeoutMs: 10, signal: AbortSignal.timeout(3000) };
+  const error = await failure(cloud.caches.routeTables.get({ resourceGroup: "group", name: "table" }, options));
+  assertEquals(error.reason, "Timeout");
 });
