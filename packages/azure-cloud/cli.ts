@@ -4,8 +4,9 @@
  * @module
  */
 import process from "node:process";
-import { printable, UsageError } from "./commands/usage.ts";
+import { UsageError } from "./commands/usage.ts";
 import { messageOf } from "./runtime/error.ts";
+import { printable } from "./runtime/printable.ts";
 
 /** Each is loaded only when it is run. */
 const COMMANDS = new Map<string, { summary: string; load(): Promise<{ run(args: string[]): Promise<number> }> }>([

@@ -55,7 +55,7 @@ Deno.test("retries: other statuses, a 429, and any error with Retry-After are no
   for (
     const fault of [...[400, 403, 404, 409, 412, 429].map((status) => ({ status })), {
       status: 503,
-      retryAfterSeconds: 9,
+      retryAfterMs: 9000,
     }]
   ) {
     f.azure.inject(fault);
@@ -80,7 +80,7 @@ Deno.test("retries: scale set instances repeat a 404, but never 'not an active i
 Deno.test("throttling: Retry-After stops that client's reads locally, and nothing else", async () => {
   await using f = await fixture();
   const { disks, snapshots } = f.cloud.clients;
-  f.azure.inject({ status: 429, retryAfterSeconds: 30 });
+  f.azure.inject({ status: 429, retryAfterMs: 30_000 });
   assertEquals((await failure(disks.list(REF))).retryAfterMs, 30_000);
   f.clock.advance(29_000);
   const error = await failure(disks.get(REF));
@@ -121,10 +121,10 @@ Deno.test("operations: a slow one is polled at Retry-After, else every 5 s, for 
   const { routeTables } = f.cloud.clients;
   f.azure.inject({ pendingPolls: 2 });
   assertEquals((await routeTables.put(REF, TABLE)).properties?.provisioningState, "Succeeded");
-  f.azure.inject({ pendingPolls: 1, retryAfterSeconds: 2 });
+  f.azure.inject({ pendingPolls: 1, retryAfterMs: 2000 });
   await routeTables.delete(REF);
   assertEquals(f.clock.sleeps, [5000, 5000, 2000, 2000]);
-  f.azure.inject({ pendingPolls: Infinity, retryAfterSeconds: 60 });
+  f.azure.inject({ pendingPolls: Infinity, retryAfterMs: 60_000 });
   const start = f.clock.now();
   assertEquals((await failure(routeTables.put(REF, TABLE))).reason, "Timeout");
   assertEquals(f.clock.now() - start, 15 * 60_000);
@@ -143,7 +143,7 @@ Deno.test("operations: a failure arrives inside a 200", async () => {
 
 Deno.test("operations: failed polls are ridden out, and a lost status does not pass for a deletion", async () => {
   await using f = await fixture();
-  f.azure.inject({ match: { kind: "poll" }, status: 429, retryAfterSeconds: 7 });
+  f.azure.inject({ match: { kind: "poll" }, status: 429, retryAfterMs: 7000 });
   f.azure.inject({ match: { kind: "poll" }, disconnect: true });
   await f.cloud.clients.routeTables.put(REF, TABLE);
   assertEquals([f.clock.sleeps, f.azure.count({ kind: "write" })], [[7000, 5000], 1]);

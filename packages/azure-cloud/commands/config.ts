@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { describeProblem, loadConfig, redactConfig } from "../config/load.ts";
-import { printable, readConfigFile, stderrLogger, UsageError } from "./usage.ts";
+import { printable } from "../runtime/printable.ts";
+import { readConfigFile, stderrLogger, UsageError } from "./usage.ts";
 
 const HELP = `Usage: azure config FILE [-o yaml|json] [--secret FILE]
 

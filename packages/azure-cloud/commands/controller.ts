@@ -6,8 +6,9 @@ import {
   settingsOf,
 } from "../controller/options.ts";
 import { messageOf } from "../runtime/error.ts";
+import { printable } from "../runtime/printable.ts";
 import { listen, parseInteger, untilStopped } from "./service_process.ts";
-import { parseDuration, printable, readConfigFile, UsageError } from "./usage.ts";
+import { parseDuration, readConfigFile, UsageError } from "./usage.ts";
 
 const HELP = `Usage: azure controller [--cloud-config FILE] [--kubeconfig FILE] [FLAGS]
 

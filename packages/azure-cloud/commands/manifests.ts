@@ -1,11 +1,9 @@
 /** Services and Nodes from files, as people write them or as `kubectl get -o yaml` prints them. */
-import { Buffer } from "node:buffer";
-import { createReadStream } from "node:fs";
-import process from "node:process";
 import { decodeText, isObject } from "../config/document.ts";
 import type { Service } from "../load_balancer/service.ts";
 import type { Node } from "../nodes/node.ts";
 import { messageOf } from "../runtime/error.ts";
+import { readUpTo } from "./usage.ts";
 
 const MAX_BYTES = 64 * 1024 * 1024;
 
@@ -52,23 +50,15 @@ const NODE: Shape = {
 /** Reads JSON, or YAML of any number of documents; `-` is standard input. Other kinds of object are passed over. */
 export async function readManifests(path: string): Promise<Manifests> {
   try {
-    const objects = (await parse(decodeText(await readBytes(path)))).flatMap(unwrap);
+    const bytes = await readUpTo(path, MAX_BYTES);
+    if (bytes.length > MAX_BYTES) throw new RangeError(`it is larger than ${MAX_BYTES >> 20} MiB`);
+    const objects = (await parse(decodeText(bytes))).flatMap(unwrap);
     const ofKind = (kind: string, shape: Shape) =>
       objects.filter((object) => object.kind === kind).map((object) => pick(object, shape, kind));
     return { services: ofKind("Service", SERVICE) as Service[], nodes: ofKind("Node", NODE) as Node[] };
   } catch (cause) {
     throw new Error(`Cannot read ${JSON.stringify(path)}: ${messageOf(cause)}`, { cause });
   }
-}
-
-async function readBytes(path: string): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
-    if ((size += chunk.length) > MAX_BYTES) throw new RangeError(`it is larger than ${MAX_BYTES >> 20} MiB`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 async function parse(source: string): Promise<unknown[]> {

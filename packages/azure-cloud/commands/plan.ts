@@ -2,9 +2,10 @@ import { parseArgs } from "node:util";
 import { formatPlan, type Service } from "../load_balancer/mod.ts";
 import type { Node } from "../nodes/node.ts";
 import { type Cloud, createCloud } from "../provider/cloud.ts";
+import { printable } from "../runtime/printable.ts";
 import { withAllocations } from "./allocations.ts";
 import { type Manifests, readManifests } from "./manifests.ts";
-import { parseDuration, printable, readConfigFile, stderrLogger, UsageError } from "./usage.ts";
+import { parseDuration, readConfigFile, stderrLogger, UsageError } from "./usage.ts";
 
 const HELP = `Usage: azure plan [--cloud-config FILE] [--kubeconfig FILE] [FLAGS] [MANIFEST...]
 

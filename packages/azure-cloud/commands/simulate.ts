@@ -3,6 +3,7 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import type { ConfigInput } from "../config/config.ts";
+import { printable } from "../runtime/printable.ts";
 import { AzureSimulator } from "../simulator/simulator.ts";
 import { listen, parseInteger, untilStopped } from "./service_process.ts";
 import {
@@ -15,7 +16,7 @@ import {
   SCALE_SET,
   simulatorHandler,
 } from "./simulated_cluster.ts";
-import { printable, UsageError } from "./usage.ts";
+import { UsageError } from "./usage.ts";
 
 const HELP = `Usage: azure simulate [FLAGS]
 

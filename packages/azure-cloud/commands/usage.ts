@@ -5,32 +5,28 @@ import process from "node:process";
 
 import { MAX_CONFIG_BYTES } from "../config/document.ts";
 import { messageOf } from "../runtime/error.ts";
+import { printable } from "../runtime/printable.ts";
 import type { Logger } from "../runtime/waiting.ts";
 
 /** Wrong arguments: the command exits with 2. */
 export class UsageError extends Error {}
 
-/** The bytes of a cloud config, or of standard input for `-`. It stops reading just past the size limit. */
-export async function readConfigFile(path: string): Promise<Uint8Array> {
+/** The bytes of a file, or of standard input for `-`. It stops reading just past `maxBytes`. */
+export async function readUpTo(path: string, maxBytes: number): Promise<Uint8Array> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  try {
-    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
-      chunks.push(chunk);
-      if ((size += chunk.length) > MAX_CONFIG_BYTES) break;
-    }
-  } catch (cause) {
-    throw new Error(`Cannot read ${JSON.stringify(path)}: ${messageOf(cause)}`, { cause });
+  for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
+    chunks.push(chunk);
+    if ((size += chunk.length) > maxBytes) break;
   }
   return Buffer.concat(chunks);
 }
 
-/** Text with its control characters, line breaks aside, made visible, so that it cannot drive the terminal. */
-export function printable(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu,
-    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+/** The bytes of a cloud config. One that is too large is left for `loadConfig` to refuse. */
+export function readConfigFile(path: string): Promise<Uint8Array> {
+  return readUpTo(path, MAX_CONFIG_BYTES).catch((cause) => {
+    throw new Error(`Cannot read ${JSON.stringify(path)}: ${messageOf(cause)}`, { cause });
+  });
 }
 
 /** Prints warnings on standard error, one to a line. */

@@ -22,7 +22,7 @@ export function applyDefaults(settings: ConfigInput): Config {
 }
 
 /** A region's name as ARM and zone labels spell it. */
-export function normalizeLocation(location: string): string {
+export function normalizeLocation(location: string = ""): string {
   return location.toLowerCase().replace(/\s/g, "");
 }
 

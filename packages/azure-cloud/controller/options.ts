@@ -1,5 +1,5 @@
-import { parseRange } from "../load_balancer/goal/addresses.ts";
 import type { CloudOptions } from "../provider/options.ts";
+import { parseRange } from "../runtime/addresses.ts";
 import type { Logger } from "../runtime/waiting.ts";
 import type { LeaseSettings } from "./lease.ts";
 

@@ -43,7 +43,7 @@ Deno.test("412s without end, and throttling, are given back to the caller", asyn
   c.azure.inject({ match: PUT_BALANCER, status: 412, times: Infinity });
   assertEquals([(await failure(c.ensure(service(1)))).reason, c.azure.count(PUT_BALANCER)], ["PreconditionFailed", 6]);
   c.azure.clearFaults();
-  c.azure.inject({ match: PUT_BALANCER, status: 429, retryAfterSeconds: 30 });
+  c.azure.inject({ match: PUT_BALANCER, status: 429, retryAfterMs: 30_000 });
   const errors = await Promise.all(upTo(8).map((number) => failure(c.ensure(service(number)))));
   assertEquals([errors.every(({ retryAfterMs }) => retryAfterMs === 30_000), c.azure.count(PUT_BALANCER)], [true, 7]);
 });

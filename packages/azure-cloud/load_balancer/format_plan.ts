@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import { parseResourceId } from "../arm/resource_id.ts";
 import { isObject } from "../config/document.ts";
+import { printableLine } from "../runtime/printable.ts";
 import type { LoadBalancerPlan, PlannedChange } from "./api.ts";
 
 const SIGNS = { create: "+", update: "~", delete: "-" } as const;
@@ -36,7 +36,7 @@ export function formatPlan({ changes, warnings }: LoadBalancerPlan): string {
     : `Plan: ${count("create")} to create, ${count("update")} to update, ${count("delete")} to delete.`;
   const notes = warnings.map(({ service, message }) => `Warning: ${service}: ${message}`);
   return [...blocks, notes, [summary]].filter((block) => block.length > 0)
-    .map((block) => block.map(printable).join("\n")).join("\n\n");
+    .map((block) => block.map(printableLine).join("\n")).join("\n\n");
 }
 
 function heading({ action, type, id }: PlannedChange, names: string[]): string {
@@ -55,7 +55,7 @@ function fields(before: Record<string, unknown>, after: Record<string, unknown>)
 }
 
 function field(label: string, before: unknown, after: unknown): string[] {
-  if (before === after || isDeepStrictEqual(before, after)) return [];
+  if (before === after || JSON.stringify(before) === JSON.stringify(after)) return [];
   const sign = before === undefined ? "+" : after === undefined ? "-" : "~";
   const value = after ?? before;
   if (Array.isArray(before ?? []) && Array.isArray(after ?? [])) return list(label, before ?? [], after ?? []);
@@ -102,9 +102,4 @@ function asObject(value: unknown): Record<string, unknown> {
 
 function indent(lines: string[]): string[] {
   return lines.map((line) => `    ${line}`);
-}
-
-/** Tags and annotations are users' text, and must not steer a terminal. */
-function printable(line: string): string {
-  return line.replace(/[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)!.toString(16)}}`);
 }

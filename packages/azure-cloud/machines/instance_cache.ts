@@ -53,13 +53,6 @@ export class InstanceCache {
     }, options);
   }
 
-  /** Every instance of the set that has a computer name and a network interface. */
-  async list(setId: string, options: ReadOptions = {}): Promise<Machine[]> {
-    const set = setId.toLowerCase();
-    if (this.#outdated.get(set)?.size) this.dropSet(set);
-    return [...(await this.#listings.get(set, options)).byInstanceId.values()];
-  }
-
   /** One instance. A miss lists the set again, once; a forced read asks for the instance alone. */
   async find(setId: string, wanted: Wanted, { read, signal }: ReadOptions = {}): Promise<Machine | undefined> {
     const set = setId.toLowerCase();

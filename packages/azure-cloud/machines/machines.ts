@@ -4,14 +4,7 @@ import type { ScaleSet, VirtualMachine } from "../arm/compute_resources.ts";
 import type { NetworkInterface } from "../arm/network_resources.ts";
 import { type ReadOptions, ResourceCache } from "../arm/resource_cache.ts";
 import { unlessMissing } from "../arm/resource_client.ts";
-import {
-  formatResourceId,
-  parseResourceId,
-  type ResourceId,
-  type ResourceRef,
-  sameName,
-  TYPES,
-} from "../arm/resource_id.ts";
+import { formatResourceId, parseResourceId, type ResourceId, sameName, TYPES } from "../arm/resource_id.ts";
 import type { Config } from "../config/config.ts";
 import type { NodeCache } from "../nodes/node_cache.ts";
 import { AzureError } from "../runtime/error.ts";
@@ -56,11 +49,6 @@ export class Machines {
       const vms = await clients.virtualMachines.list({ resourceGroup }, { signal }).catch(unlessMissing) ?? [];
       return new Set(vms.map(({ name = "" }) => name.toLowerCase()));
     }, { ttlMs: config.availabilitySetNodesCacheTTLInSeconds * 1000, clock });
-  }
-
-  /** The name of the primary availability set or scale set; empty if none is configured. */
-  get primaryVmSet(): string {
-    return this.#config.vmType === "vmss" ? this.#config.primaryScaleSetName : this.#config.primaryAvailabilitySetName;
   }
 
   /** The machine of a node. `resourceGroup` outranks what the node cache knows. */
@@ -108,17 +96,6 @@ export class Machines {
       "Invalid",
       `Cannot find a machine by ${JSON.stringify(id)}: expected the ID of a VM or scale set VM`,
     );
-  }
-
-  /** The scale sets of every resource group that has a node. They are frozen. */
-  async scaleSets(options: ReadOptions = {}): Promise<ScaleSet[]> {
-    const groups = [...this.#nodes.resourceGroups()];
-    return (await Promise.all(groups.map((group) => this.#scaleSets.get(group, options)))).flat();
-  }
-
-  /** The instances of a scale set. */
-  instances(ref: ResourceRef, options?: ReadOptions): Promise<Machine[]> {
-    return this.#instances.list(this.#clients.scaleSets.id(ref), options);
   }
 
   /** The machine's primary network interface, read afresh. */

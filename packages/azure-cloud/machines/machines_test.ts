@@ -95,7 +95,6 @@ Deno.test("Machines: a written instance is read again alone, and many by one lis
   f.azure.put(nodes[5]!.id, { tags: { v: "c" } });
   assertEquals((await machines.require(nodes[5]!.name, { read: "force-refresh" })).resource.tags?.v, "c");
   assertEquals([(await machines.require(nodes[5]!.name)).resource.tags?.v, instanceLists(f)], ["c", 2]);
-  assertEquals((await machines.instances({ resourceGroup: "example-rg", name: "pool" }))[5]?.resource.tags?.v, "c");
 });
 
 Deno.test("Machines: each cache lasts as long as configured", async () => {
@@ -144,7 +143,7 @@ Deno.test("Machines: one that is being deleted is absent, and a half-made instan
   for (const { name } of [deleting!, vm]) {
     assertEquals((await failure(f.context.machines.require(name))).reason, "InstanceNotFound");
   }
-  const listed = await f.context.machines.instances({ resourceGroup: "example-rg", name: "pool" });
-  assertEquals(listed.map(({ nodeName }) => nodeName), ["pool000002"]);
+  assertEquals(await f.context.machines.byNodeName(halfMade!.name), undefined);
+  assert(await f.context.machines.byNodeName("pool000002"));
   assert(await f.cloud.instances.existsByProviderId(halfMade!.providerID));
 });

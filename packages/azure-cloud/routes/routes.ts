@@ -1,6 +1,7 @@
 import { type ResourceRef, sameName } from "../arm/resource_id.ts";
 import { configuredTags, mergeTags } from "../config/tags.ts";
 import type { CloudContext } from "../provider/context.ts";
+import { familyOf, parseRange } from "../runtime/addresses.ts";
 import { AzureError, isPreconditionFailed, messageOf } from "../runtime/error.ts";
 import { invalidSetting } from "../runtime/host.ts";
 import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
@@ -84,7 +85,9 @@ export class AzureRoutes implements Routes {
     const { config, nodes, machines, closing } = this.#context;
     const action = `create a route to node ${JSON.stringify(targetNode)}`;
     return withDeadline(action, options, async (signal) => {
-      const ipv6 = isIpv6Cidr(action, destinationCIDR);
+      // A malformed one is refused here, where it cannot fail the whole batch.
+      const family = parseRange(destinationCIDR)?.family;
+      if (!family) throw new SyntaxError(`Cannot ${action}: ${JSON.stringify(destinationCIDR)} is not a CIDR`);
       if (nodes.isUnmanaged(targetNode)) {
         return void this.#unmanaged.set(
           targetNode,
@@ -100,9 +103,9 @@ export class AzureRoutes implements Routes {
         );
       }
       const addresses = await machines.privateIps(await machines.require(targetNode, { signal }), { signal });
-      const nextHopIpAddress = addresses.find((address) => address.includes(":") === ipv6);
+      const nextHopIpAddress = addresses.find((address) => familyOf(address) === family);
       if (!nextHopIpAddress) {
-        throw new AzureError("Invalid", `Cannot ${action}: its primary interface has no IPv${ipv6 ? 6 : 4} address`);
+        throw new AzureError("Invalid", `Cannot ${action}: its primary interface has no ${family} address`);
       }
       await this.#updater.submit({ kind: "add", name, addressPrefix: destinationCIDR, nextHopIpAddress }, signal);
     }, closing);
@@ -145,14 +148,4 @@ export class AzureRoutes implements Routes {
     const { config } = this.#context;
     return sameName(config.routeTableResourceGroup, config.resourceGroup) ? configuredTags(config) : {};
   }
-}
-
-/** The family of a CIDR. A malformed one is refused here, where it cannot fail the whole batch. */
-function isIpv6Cidr(action: string, cidr: string): boolean {
-  const [, address = "", bits] = /^([\da-f:.]+)\/(\d{1,3})$/i.exec(cidr) ?? [];
-  const ipv6 = address.includes(":");
-  const url = `http://${ipv6 ? `[${address}]` : address}/`;
-  const valid = URL.canParse(url) && (ipv6 || (/^[\d.]+$/.test(address) && new URL(url).hostname === address));
-  if (valid && Number(bits) <= (ipv6 ? 128 : 32)) return ipv6;
-  throw new SyntaxError(`Cannot ${action}: ${JSON.stringify(cidr)} is not a CIDR`);
 }

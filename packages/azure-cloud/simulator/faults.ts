@@ -39,8 +39,8 @@ export interface Fault {
   code?: string | undefined;
   /** The error's message. */
   message?: string | undefined;
-  /** The `Retry-After` of the error, or of a slow operation. */
-  retryAfterSeconds?: number | undefined;
+  /** The `Retry-After` of the error, or of a slow operation. It is rounded up to whole seconds. */
+  retryAfterMs?: number | undefined;
   /** Drop the connection instead of answering. */
   disconnect?: boolean | undefined;
   /** Apply the write all the same, so that only its reply is lost or wrong. */
@@ -71,8 +71,8 @@ export function matches(filter: CallFilter, call: SimulatedCall): boolean {
 }
 
 /** The error reply that a fault with a `status` asks for. */
-export function faultReply({ status = 500, code, message = "A simulated fault.", retryAfterSeconds }: Fault): Response {
-  const headers = retryAfterSeconds === undefined ? {} : { "retry-after": String(retryAfterSeconds) };
+export function faultReply({ status = 500, code, message = "A simulated fault.", retryAfterMs }: Fault): Response {
+  const headers = retryAfterHeader(retryAfterMs);
   return Response.json({ error: { code: code ?? USUAL_CODES[status] ?? "SimulatedFault", message } }, {
     status,
     headers,
@@ -101,4 +101,9 @@ export class FaultQueue {
       return entry.fault;
     }
   }
+}
+
+/** The header that asks for that wait, if there is one. */
+export function retryAfterHeader(ms: number | undefined): Record<string, string> {
+  return ms === undefined ? {} : { "retry-after": String(Math.ceil(ms / 1000)) };
 }

@@ -1,4 +1,4 @@
-import type { Fault } from "./faults.ts";
+import { type Fault, retryAfterHeader } from "./faults.ts";
 import type { WriteReply } from "./resource_types.ts";
 import { ArmFault } from "./state.ts";
 
@@ -21,8 +21,8 @@ export class Operations {
 
   /** Starts one for the request at `url`, and gives the headers that announce it. */
   start(url: URL, style: NonNullable<WriteReply["poll"]>, fault: Fault, result?: unknown): Record<string, string> {
-    const { pendingPolls = 0, failOperation, retryAfterSeconds } = fault;
-    const retryAfter = retryAfterSeconds === undefined ? {} : { "retry-after": String(retryAfterSeconds) };
+    const { pendingPolls = 0, failOperation, retryAfterMs } = fault;
+    const retryAfter = retryAfterHeader(retryAfterMs);
     const error = failOperation &&
       { code: failOperation.code, message: failOperation.message ?? "A simulated failure." };
     const id = ++this.#started;

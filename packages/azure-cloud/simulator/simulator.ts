@@ -45,7 +45,7 @@ const MAX_CALLS_KEPT = 200_000;
  * const node = azure.addVirtualMachine({ name: "node-0" });
  * await using cloud = await createCloud({ config: azure.config() });
  *
- * azure.inject({ status: 429, retryAfterSeconds: 30 });
+ * azure.inject({ status: 429, retryAfterMs: 30_000 });
  * console.log(await cloud.instances.existsByProviderId(node.providerID).catch(isThrottled)); // true
  * console.log(azure.count({ kind: "read" })); // 1
  * ```

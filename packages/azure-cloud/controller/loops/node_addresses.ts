@@ -1,5 +1,5 @@
-import { familyOf, sameAddress } from "../../load_balancer/goal/addresses.ts";
 import type { Node, NodeAddress } from "../../nodes/node.ts";
+import { familyOf, sameAddress } from "../../runtime/addresses.ts";
 import { AzureError } from "../../runtime/error.ts";
 
 /** Where the kubelet leaves the value of its `--node-ip`. */

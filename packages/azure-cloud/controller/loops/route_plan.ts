@@ -1,7 +1,7 @@
 /** Which routes the nodes need, and which are left over. No I/O. */
-import { parseRange, rangeContains } from "../../load_balancer/goal/addresses.ts";
 import type { Node } from "../../nodes/node.ts";
 import type { NodeRoute } from "../../routes/routes.ts";
+import { parseRange, rangeContains } from "../../runtime/addresses.ts";
 
 export interface RoutePlan<N, R> {
   /** Routes inside the cluster CIDR that lead to no node's pods. */

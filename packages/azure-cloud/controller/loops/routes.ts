@@ -1,4 +1,4 @@
-import { sameAddress } from "../../load_balancer/goal/addresses.ts";
+import { sameAddress } from "../../runtime/addresses.ts";
 import { messageOf } from "../../runtime/error.ts";
 import { edit } from "../edit.ts";
 import { type ClusterNode, differs, eventsAbout, type Loop, type LoopContext, nodePath } from "./loop.ts";

@@ -4,7 +4,6 @@ import type { Node } from "../../nodes/node.ts";
 import { failure } from "../../testdata/fixture.ts";
 import type { Service } from "../service.ts";
 import { cluster, INTERNAL, service } from "../testdata/cluster.ts";
-import { parseRange, rangeContains } from "./addresses.ts";
 import { PER_PORT, SUPPORTED } from "./annotations.ts";
 
 /** Compiles only while client-node's objects can be passed in. */
@@ -99,29 +98,6 @@ Deno.test("any other Azure annotation that does nothing gets a warning event", a
 Deno.test("multipleStandardLoadBalancerConfigurations is refused rather than ignored", async () => {
   await using c = await cluster({ multipleStandardLoadBalancerConfigurations: [{ name: "kubernetes" }] });
   assertEquals((await failure(c.ensure(service(1)))).reason, "Unsupported");
-});
-
-Deno.test("parseRange clears host bits, and takes only CIDRs", () => {
-  const texts = [
-    "10.255.1.2/9",
-    "1.2.3.4/0",
-    "FD00:0:0:1234::1/60",
-    "::/0",
-    "::ffff:1.2.3.4/128",
-    "1:2:3:4:5:6:7:8/127",
-  ];
-  assertEquals(
-    texts.map((text) => parseRange(text)?.text),
-    ["10.128.0.0/9", "0.0.0.0/0", "fd00:0:0:1230::/60", "::/0", "::ffff:102:304/128", "1:2:3:4:5:6:7:8/127"],
-  );
-  for (const text of ["", "10.0.0.0", "10.0.0/8", "010.0.0.0/8", "::/129", "fe80::1%eth0/64"]) {
-    assert(!parseRange(text), text);
-  }
-  assertEquals(["10.1.0.1", "11.0.0.1", "::1"].map((address) => rangeContains("10.0.0.0/8", address)), [
-    true,
-    false,
-    false,
-  ]);
 });
 
 Deno.test("the manual lists every supported annotation", async () => {

@@ -1,6 +1,6 @@
+import { type Family, parseRange, type Range } from "../../runtime/addresses.ts";
 import { AzureError } from "../../runtime/error.ts";
 import type { Service } from "../service.ts";
-import { type Family, parseRange, type Range } from "./addresses.ts";
 import { type Annotations, quote } from "./annotations.ts";
 
 /** Who may reach the Service over one IP family, as the sources of security rules. Each source gets its own rules. */

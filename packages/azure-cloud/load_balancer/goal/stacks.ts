@@ -1,7 +1,7 @@
 import { parseResourceId } from "../../arm/resource_id.ts";
+import { canonicalAddress, type Family, familyOf } from "../../runtime/addresses.ts";
 import { AzureError } from "../../runtime/error.ts";
 import type { Service } from "../service.ts";
-import { canonicalAddress, type Family, familyOf } from "./addresses.ts";
 import { type Annotations, quote } from "./annotations.ts";
 import { readSources } from "./sources.ts";
 

@@ -1,7 +1,7 @@
 /** The stages for pools that list the addresses of nodes (`nodeIP`). A pool cannot hold both addresses and machines. */
 import type { BackendAddress, BackendAddressPool } from "../../arm/network_resources.ts";
 import { TYPES } from "../../arm/resource_id.ts";
-import { canonicalAddress, familyOf } from "../goal/addresses.ts";
+import { canonicalAddress, familyOf } from "../../runtime/addresses.ts";
 import { networkId, poolsListAddresses } from "../settings.ts";
 import { withChildren } from "./edits.ts";
 import { internalAddresses, standingOf } from "./eligibility.ts";

@@ -4,7 +4,7 @@ import type { IpConfiguration, NetworkInterface } from "../../arm/network_resour
 import type { Resource } from "../../arm/resource.ts";
 import { sameName } from "../../arm/resource_id.ts";
 import { primaryOf } from "../../machines/primary.ts";
-import type { Family } from "../goal/addresses.ts";
+import type { Family } from "../../runtime/addresses.ts";
 import type { Member } from "./stage.ts";
 
 type Kind = Member["kind"];

@@ -1,7 +1,7 @@
 /** The pools whose membership a pass looks after. */
 import type { LoadBalancer } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
-import type { Family } from "../goal/addresses.ts";
+import type { Family } from "../../runtime/addresses.ts";
 import { type Goal, isEnsure } from "../goal/goal.ts";
 import { balancesPerVmSet, isPreConfigured, isStandard, type Settings } from "../settings.ts";
 import { childReference } from "./edits.ts";

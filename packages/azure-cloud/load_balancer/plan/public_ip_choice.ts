@@ -1,8 +1,8 @@
 /** Which public IP a Service should be on. */
 import type { PublicIpAddress } from "../../arm/network_resources.ts";
 import { parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
+import { sameAddress } from "../../runtime/addresses.ts";
 import { AzureError } from "../../runtime/error.ts";
-import { sameAddress } from "../goal/addresses.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";
 import { isStandard, networkId, skuName } from "../settings.ts";

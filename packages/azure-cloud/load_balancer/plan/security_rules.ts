@@ -1,8 +1,8 @@
 /** The stages that open and close the cluster's security group. */
 import type { SecurityGroup, SecurityRule } from "../../arm/network_resources.ts";
 import { configuredTags } from "../../config/tags.ts";
+import { sameAddress } from "../../runtime/addresses.ts";
 import { AzureError } from "../../runtime/error.ts";
-import { sameAddress } from "../goal/addresses.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import { named, withChild, withChildren, withTags } from "./edits.ts";
 import { addressOf, heldFrontends } from "./frontends.ts";

@@ -1,7 +1,7 @@
 /** Taking a Service's addresses out of security rules that hold the addresses of many. */
 import type { LoadBalancingRule, SecurityRule } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
-import { sameAddress } from "../goal/addresses.ts";
+import { sameAddress } from "../../runtime/addresses.ts";
 import { type Goal, isEnsure } from "../goal/goal.ts";
 import { pointsTo, withProperties } from "./edits.ts";
 import { addressOf, frontendsOf, rulesOf } from "./frontends.ts";

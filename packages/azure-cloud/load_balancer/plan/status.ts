@@ -1,5 +1,5 @@
+import { familyOf } from "../../runtime/addresses.ts";
 import type { Goal } from "../goal/goal.ts";
-import { familyOf } from "../goal/addresses.ts";
 import { familiesOf } from "../goal/stacks.ts";
 import type { LoadBalancerStatus } from "../service.ts";
 import type { Settings } from "../settings.ts";

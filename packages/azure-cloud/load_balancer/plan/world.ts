@@ -79,6 +79,6 @@ export class World {
   }
 }
 
-export function parentId(childId: string): string {
+function parentId(childId: string): string {
   return childId.split("/").slice(0, -2).join("/");
 }

@@ -20,7 +20,7 @@ export interface Cluster {
   machines: MachineObserver;
 }
 
-export function sceneOf({ settings }: Session, world: World, nodes: readonly Node[] = []): Scene {
+function sceneOf({ settings }: Session, world: World, nodes: readonly Node[] = []): Scene {
   const byName = new Map(nodes.map((node) => [node.metadata?.name?.toLowerCase() ?? "", node]));
   return { settings, nodes: byName, departed: new Set(), members: [], observed: world, world };
 }

@@ -51,7 +51,7 @@ export const steps = fc.array(fc.record({ edits, fault: faults, notReady: fc.sub
 export function inject(azure: AzureSimulator, { kind, skip }: Fault): void {
   const write = { match: { kind: "write" }, skip: skip % 5 } as const;
   if (kind === "412") azure.inject({ ...write, status: 412, times: 1 + skip });
-  if (kind === "429") azure.inject({ skip, status: 429, retryAfterSeconds: 1 });
+  if (kind === "429") azure.inject({ skip, status: 429, retryAfterMs: 1000 });
   if (kind === "500") azure.inject({ skip, status: 500, times: 2 });
   if (kind === "503 but applied") azure.inject({ ...write, status: 503, afterApplying: true });
   if (kind === "failed operation") azure.inject({ ...write, failOperation: { code: "InternalExecutionError" } });

@@ -1,7 +1,7 @@
 /** The frontends of a load balancer, and their private addresses. */
 import type { FrontendIpConfiguration, LoadBalancer, PublicIpAddress, Subnet } from "../../arm/network_resources.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
-import { familyOf, parseRange, rangeContains, sameAddress } from "../../load_balancer/goal/addresses.ts";
+import { familyOf, parseRange, rangeContains, sameAddress } from "../../runtime/addresses.ts";
 import { ArmFault, type ArmState } from "../state.ts";
 import { isStandard } from "./public_ips.ts";
 

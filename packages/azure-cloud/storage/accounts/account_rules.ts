@@ -1,10 +1,10 @@
 /** Which account fits a request, and what a new one looks like. */
 import { parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
 import type { StorageAccount } from "../../arm/storage_resources.ts";
+import { normalizeLocation } from "../../config/defaults.ts";
 import { mergeTags } from "../../config/tags.ts";
 import { AzureError } from "../../runtime/error.ts";
 import { hasFailed } from "../provisioning.ts";
-import { regionOf } from "../region.ts";
 import type { AccountSpec } from "./types.ts";
 
 const NAME_LENGTH = 23;
@@ -31,7 +31,7 @@ export function fits(account: StorageAccount, spec: AccountSpec, service?: Stora
   return !hasFailed(account) && allowSharedKeyAccess !== false &&
     (!spec.sku || sameName(spec.sku, account.sku?.name)) &&
     (!spec.kind || sameName(spec.kind, account.kind)) &&
-    (!spec.location || regionOf(spec.location) === regionOf(account.location)) &&
+    (!spec.location || normalizeLocation(spec.location) === normalizeLocation(account.location)) &&
     (!spec.subnetIds?.length || spec.subnetIds.some(allows)) &&
     (spec.httpsOnly === undefined || spec.httpsOnly === supportsHttpsTrafficOnly) &&
     (!service || !primaryEndpoints || primaryEndpoints[service] !== undefined);

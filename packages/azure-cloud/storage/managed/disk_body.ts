@@ -1,8 +1,8 @@
 import type { CreationData, Disk } from "../../arm/compute_resources.ts";
 import { formatResourceId, parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
+import { normalizeLocation } from "../../config/defaults.ts";
 import { mergeTags } from "../../config/tags.ts";
 import { AzureError } from "../../runtime/error.ts";
-import { regionOf } from "../region.ts";
 import { wholeGiB } from "../size.ts";
 import { checkDiskName } from "./disk_id.ts";
 import type { ManagedDiskSpec } from "./types.ts";
@@ -78,7 +78,7 @@ export function diskBody(spec: ManagedDiskSpec, placement: Placement): Disk {
     location: placement.location,
     sku: { name: spec.sku || "Standard_LRS" },
     tags: mergeTags({ "created-by": "kubernetes-azure-dd" }, Object.fromEntries(tags)).tags,
-    ...zonesOf(spec, regionOf(placement.location)),
+    ...zonesOf(spec, normalizeLocation(placement.location)),
     properties: {
       creationData: creationDataOf(spec, placement),
       ...!inheritsSize && { diskSizeGB: wholeGiB(`create disk "${name}"`, spec, MAX_DISK_GIB) },
@@ -92,7 +92,7 @@ export function diskBody(spec: ManagedDiskSpec, placement: Placement): Disk {
 /** The first way in which an existing disk is not the one wanted, if there is one. It may have been grown since. */
 export function mismatch(existing: Disk, wanted: Disk): string | undefined {
   const aspects: Record<string, (disk: Disk) => string | number | undefined> = {
-    region: (disk) => regionOf(disk.location),
+    region: (disk) => normalizeLocation(disk.location),
     SKU: (disk) => disk.sku?.name,
     zone: (disk) => disk.zones?.join(),
     source: (disk) => disk.properties?.creationData?.sourceResourceId,

@@ -1,8 +1,8 @@
+import { normalizeLocation } from "../../config/defaults.ts";
 import { LABELS } from "../../nodes/node.ts";
 import type { CloudContext } from "../../provider/context.ts";
 import { AzureError } from "../../runtime/error.ts";
 import type { CallOptions } from "../../runtime/waiting.ts";
-import { regionOf } from "../region.ts";
 import { isBlobUri, parseDiskId } from "./disk_id.ts";
 
 /** The part of a Kubernetes PersistentVolume that the provider reads. A `V1PersistentVolume` or parsed JSON fits. */
@@ -20,12 +20,12 @@ export async function labelsForVolume(
 ): Promise<Record<string, string>> {
   const source = volume.spec?.azureDisk;
   if (!source || source.diskName === PLACEHOLDER) return {};
-  if (isBlobUri(source.diskURI)) return { [LABELS.region]: regionOf(config.location) };
+  if (isBlobUri(source.diskURI)) return { [LABELS.region]: normalizeLocation(config.location) };
   const action = `label the volume of disk ${JSON.stringify(source.diskURI)}`;
   const ref = parseDiskId(action, source.diskURI);
   const disk = hasCredentials ? await clients.disks.get(ref, options) : {};
   if (!disk) throw new AzureError("NotFound", `Cannot ${action}: the disk does not exist`);
-  const region = regionOf(disk.location ?? config.location);
+  const region = normalizeLocation(disk.location ?? config.location);
   const zone = disk.zones?.[0];
   if (zone === undefined) return { [LABELS.region]: region };
   if (/^\d+$/.test(zone)) return { [LABELS.region]: region, [LABELS.zone]: `${region}-${zone}` };

@@ -1,12 +1,11 @@
-/** The little address arithmetic needed here. `ip-num` would add 60 ms to every import of the package. */
-import { isIP } from "node:net";
+/** IP addresses and CIDR ranges. A library, or even `node:net`, would slow every import of the package. */
 
 export type Family = "IPv4" | "IPv6";
 
 /** The family of a bare address; `undefined` if it is none. */
 export function familyOf(text: string): Family | undefined {
-  const version = text.includes("%") ? 0 : isIP(text);
-  return version === 0 ? undefined : version === 4 ? "IPv4" : "IPv6";
+  if (/^((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){4}$/.test(`${text}.`)) return "IPv4";
+  return /^[\da-f:.]+$/i.test(text) && URL.canParse(`http://[${text}]/`) ? "IPv6" : undefined;
 }
 
 /** The shortest lower-case spelling of an IPv6 address. Any other text comes back as it is. */
