@@ -24,15 +24,8 @@ async function call<T = Service>(...request: Parameters<typeof send>): Promise<{
   return { status: response.status, body: await response.json() };
 }
 
-/** A write that meets the other process's lock on the KV file is answered 504, so this asks again as a client would. */
-async function create(instance: RunningExample, name: string, nodePort?: number) {
-  const service = { metadata: { name }, spec: { type: "NodePort", ports: [{ port: 80, nodePort }] } };
-  for (let attempt = 1;; attempt++) {
-    const reply = await call(instance, "POST", "", service);
-    if (reply.status !== 504 || attempt === 50) return reply;
-    await new Promise((resolve) => setTimeout(resolve, attempt * 2));
-  }
-}
+const create = (instance: RunningExample, name: string, nodePort?: number) =>
+  call(instance, "POST", "", { metadata: { name }, spec: { type: "NodePort", ports: [{ port: 80, nodePort }] } });
 
 Deno.test("the Service API refuses to start without a usable token, and makes no database", async () => {
   using folder = temporaryFolder();

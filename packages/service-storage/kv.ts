@@ -16,7 +16,7 @@ import { messageOf, quote, refusedStore } from "./api/failures.ts";
 import { JournalStore } from "./stores/journal_store.ts";
 import type { KvDatabase } from "./stores/kv_database.ts";
 import { KvJournal } from "./stores/kv_journal.ts";
-import { KvLayout } from "./stores/kv_layout.ts";
+import { isLocked, KvLayout } from "./stores/kv_layout.ts";
 import { FORMAT_VERSION, historyLimitOf, type Store, type StoreOptions, whyNotFormat } from "./stores/store.ts";
 
 export type { KvAtomic, KvDatabase, KvEntry, KvKey } from "./stores/kv_database.ts";
@@ -31,10 +31,28 @@ export interface KvStoreOptions extends StoreOptions {
   pollIntervalMs?: number | undefined;
 }
 
+const OPEN_ATTEMPTS = 100;
+
+/** Both kinds of store are SQLite files. The other kind has "kube" as the application ID in its header. */
+async function isSqliteStore(path: string): Promise<boolean> {
+  if (/^(:memory:$|https?:)/.test(path)) return false;
+  const file = await Deno.open(path).catch(() => undefined), header = new Uint8Array(72);
+  await file?.read(header).finally(() => file.close());
+  return new TextDecoder().decode(header.subarray(68)) === "kube";
+}
+
 async function openDatabase(path: string | undefined): Promise<KvDatabase> {
   const { openKv } = (globalThis as { Deno?: { openKv?: (path?: string) => Promise<KvDatabase> } }).Deno ?? {};
   if (!openKv) throw new Error("Deno.openKv is missing; run Deno with --unstable-kv");
-  return await openKv(path);
+  if (path && await isSqliteStore(path)) throw new Error("it is a SQLite store, which Deno KV would add its tables to");
+  for (let attempt = 1;; attempt++) {
+    try {
+      return await openKv(path);
+    } catch (error) {
+      if (!isLocked(error) || attempt === OPEN_ATTEMPTS) throw error;
+      await new Promise((resolve) => setTimeout(resolve, Math.random() * 50));
+    }
+  }
 }
 
 /**
@@ -59,7 +77,7 @@ export async function openKvStore(database?: string | KvDatabase, options: KvSto
       const atomic = kv.atomic();
       atomic.check({ key, versionstamp: null });
       atomic.set(key, FORMAT_VERSION);
-      await layout.timed(atomic.commit());
+      await layout.commit(atomic); // If it loses, another process is marking the same new database.
     }
     return new JournalStore(new KvJournal(layout, settings));
   } catch (error) {

@@ -16,8 +16,10 @@ export interface Cidr extends Address {
 }
 
 function parseIPv4(text: string): number | undefined {
-  const octets = /^(\d+)\.(\d+)\.(\d+)\.(\d+)$/.exec(text)?.slice(1).map(Number);
-  return octets?.every((octet) => octet <= 255) ? octets.reduce((sum, octet) => sum * 256 + octet) : undefined;
+  const match = /^(\d+)\.(\d+)\.(\d+)\.(\d+)$/.exec(text);
+  if (!match) return;
+  const a = +match[1]!, b = +match[2]!, c = +match[3]!, d = +match[4]!;
+  return Math.max(a, b, c, d) > 255 ? undefined : (a << 24 | b << 16 | c << 8 | d) >>> 0;
 }
 
 function parseIPv6(text: string): bigint | undefined {

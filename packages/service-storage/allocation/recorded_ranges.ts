@@ -11,28 +11,35 @@ export interface RecordedRanges {
   nodePortRange: string;
 }
 
+function toRecord({ clusterIPs, nodePorts }: Ranges): RecordedRanges {
+  return { clusterIPRange: clusterIPs.map(({ text }) => text).join(","), nodePortRange: nodePorts.text };
+}
+
 export async function recordedRanges(store: Store): Promise<RecordedRanges | undefined> {
   const entry = await store.get(KEY);
   return entry && JSON.parse(entry.value);
 }
 
-/** Records `ranges`, unless the store holds a value outside them: then it is refused and left as it is. */
+/** Refuses a store that holds a value outside `ranges`. */
+export async function checkRanges(store: Store, ranges: Ranges): Promise<void> {
+  const outside = (await store.claims()).filter((claim) => !locate(ranges, claim));
+  if (!outside.length) return;
+  const describe = (recorded: RecordedRanges | undefined) => Object.values(recorded ?? ["other ranges"]).join(" and ");
+  const examples = outside.slice(0, 3).map((claim) => claim.replace("/", " ")).join(", ");
+  throw refusedStore(
+    store.name,
+    `it was made for ${describe(await recordedRanges(store))}, and ${describe(toRecord(ranges))} leave out ` +
+      `${outside.length} of its Services' values (${examples})`,
+  );
+}
+
+/** Records `ranges`, unless the store is refused: then it is left as it is. */
 export async function adoptRanges(store: Store, ranges: Ranges): Promise<void> {
-  const clusterIPRange = ranges.clusterIPs.map(({ text }) => text).join(",");
-  const value = JSON.stringify({ clusterIPRange, nodePortRange: ranges.nodePorts.text } satisfies RecordedRanges);
+  const value = JSON.stringify(toRecord(ranges));
   while (true) {
     const entry = await store.get(KEY);
     if (entry?.value === value) return;
-    const outside = (await store.claims()).filter((claim) => !locate(ranges, claim));
-    if (outside.length) {
-      const before = entry ? Object.values(JSON.parse(entry.value)).join(" and ") : "other ranges";
-      const examples = outside.slice(0, 3).map((claim) => claim.replace("/", " ")).join(", ");
-      throw refusedStore(
-        store.name,
-        `it was made for ${before}, and ${clusterIPRange} and ${ranges.nodePorts.text} leave out ` +
-          `${outside.length} of its Services' values (${examples})`,
-      );
-    }
+    await checkRanges(store, ranges);
     // The next round reads whether it was stored, by this process or by another.
     await store.commit({ key: KEY, expect: entry?.revision ?? 0, value, claim: [], release: [] })
       .catch(async (error) => {

@@ -1,8 +1,6 @@
 /** Builders for the failures that several parts report. */
 import { type StatusCause, StatusError } from "./status.ts";
 
-const MAX_CAUSES = 100;
-
 /** A user's value as it appears in a message: escaped, and cut if it is long. */
 export function quote(value: unknown): string {
   const text = JSON.stringify(value) ?? "null";
@@ -42,10 +40,9 @@ export function conflict(resource: string, name: string, why: string): StatusErr
   });
 }
 
-export function invalid(kind: string, name: string, all: StatusCause[]): StatusError {
-  const causes = all.slice(0, MAX_CAUSES);
+export function invalid(kind: string, name: string, causes: StatusCause[]): StatusError {
   const lines = [...new Set(causes.map(({ field, message }) => `${field}: ${message}`))];
-  if (all.length > causes.length) lines.push(`and ${all.length - causes.length} more`);
+
   const summary = lines.length > 1 ? `[${lines.join(", ")}]` : lines[0];
   return new StatusError("Invalid", `${kind} ${quote(name)} is invalid: ${summary}`, {
     details: { name, kind, causes },

@@ -99,7 +99,12 @@ export type Input<T> = T extends string ? T | (string & Record<never, never>)
     }
   : T;
 
+/** One write formats the same second several times. */
+let last = { second: NaN, text: "" };
+
 /** A time as Kubernetes writes it: RFC 3339 in UTC, to the second. */
 export function timestamp(epochMs: number): string {
-  return `${new Date(epochMs).toISOString().slice(0, -5)}Z`;
+  const second = Math.floor(epochMs / 1000);
+  if (second !== last.second) last = { second, text: `${new Date(epochMs).toISOString().slice(0, -5)}Z` };
+  return last.text;
 }

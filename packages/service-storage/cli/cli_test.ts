@@ -119,3 +119,24 @@ Deno.test("serve prints a command to try, and stops cleanly with a watch open", 
   assertEquals([await watch.text(), (await child.status).code], ["", 0]);
   await output.cancel();
 });
+
+Deno.test("neither a dry-run import nor the wrong kind of store changes a file", async () => {
+  using dir = tempDir();
+  const path = `${dir.path}/db`, file = `${dir.path}/in.json`;
+  Deno.writeTextFileSync(file, JSON.stringify(service("web")));
+  await run("import", file, "--store", `sqlite:${path}`);
+  const before = Deno.readFileSync(path);
+  Deno.writeTextFileSync(file, JSON.stringify(service("db")));
+  const dryRun = await run(
+    "import",
+    file,
+    "--store",
+    `sqlite:${path}`,
+    "--dry-run",
+    "--service-node-port-range",
+    "1-9",
+  );
+  assertMatch(dryRun.said, /^Would import 1/);
+  assertMatch((await run("export", "--store", `kv:${path}`)).said, /it is a SQLite store/);
+  assertEquals(Deno.readFileSync(path), before);
+});

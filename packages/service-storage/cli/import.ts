@@ -1,21 +1,28 @@
 /** The `import` command. */
-import type { RecordedRanges } from "../allocation/recorded_ranges.ts";
+import { parseRanges } from "../allocation/ranges.ts";
+import { checkRanges, type RecordedRanges } from "../allocation/recorded_ranges.ts";
 import { messageOf, quote } from "../api/failures.ts";
 import type { Input } from "../api/meta.ts";
 import type { Service } from "../api/service.ts";
-import { isNotFound } from "../api/status.ts";
+
 import { printable } from "../encoding/text.ts";
 import { isTree } from "../encoding/tree.ts";
 import { parseYaml } from "../encoding/yaml.ts";
 import type { ResourceRegistry } from "../registry/resource_registry.ts";
 import { ServiceRegistry } from "../registry/service_registry.ts";
+import { keyOf, parseStored } from "../registry/stored.ts";
+import { decode } from "../schema/decode.ts";
+import { serviceSchema } from "../schema/service.ts";
+import { claimsOf } from "../service/allocate.ts";
 import { slices } from "../stores/slices.ts";
+import type { Store } from "../stores/store.ts";
 import { readText } from "./files.ts";
 import { type Flags, UsageError } from "./flags.ts";
 import { openStore, rangesFor } from "./open_store.ts";
 
 type Item = Input<Service> & { kind: string };
 
+const UNTOUCHED = "Nothing was imported";
 const AT_ONCE = 64;
 const MAX_PROBLEMS = 20;
 
@@ -52,16 +59,29 @@ async function forEach(items: Item[], heading: string, work: (item: Item) => Pro
 }
 
 /** Those that name their values go first, so that none of these is given to an object that would take any. */
-async function restoreAll(registry: ServiceRegistry, items: Item[], heading: string, dryRun = false): Promise<void> {
+async function restoreAll(registry: ServiceRegistry, items: Item[], heading: string): Promise<void> {
   const rank = ({ spec }: Item) => spec?.clusterIP ? 0 : /"(healthCheckN|n)odePort"/.test(JSON.stringify(spec)) ? 1 : 2;
   for (const turn of [0, 1, 2]) {
     const some = items.filter((item) => rank(item) === turn);
     await forEach(
       some,
       heading,
-      (item) => registryFor(registry, item).restore(item, { dryRun, fieldValidation: "Strict" }),
+      (item) => registryFor(registry, item).restore(item, { fieldValidation: "Strict" }),
     );
   }
+}
+
+/** Whether the store has this very object. Fails if another has its name, or one of its addresses or ports. */
+async function isPresent(store: Store, item: Item): Promise<boolean> {
+  const { name = "", namespace, uid } = item.metadata ?? {};
+  const entry = await store.get(
+    keyOf(item.kind === "Service" ? "services" : "endpoints", namespace || "default", name),
+  );
+  if (entry && parseStored(entry).metadata.uid === uid) return true;
+  if (entry) throw new Error("another object of that name already exists");
+  const [taken] = item.spec ? await store.claims(claimsOf(decode<Service>(serviceSchema, item))) : [];
+  if (taken) throw new Error(`${taken.replace("/", " ")} is already allocated`);
+  return false;
 }
 
 export async function importObjects(flags: Flags, path: string | undefined): Promise<void> {
@@ -75,21 +95,15 @@ export async function importObjects(flags: Flags, path: string | undefined): Pro
   const store = await openStore(flags, { create: true });
   try {
     const ranges = await rangesFor(flags, store, (documents[0] as { ranges?: RecordedRanges }).ranges);
-    const untouched = "Nothing was imported";
-
-    // First the objects are tried against each other, then against the store.
-    await restoreAll(new ServiceRegistry(ranges), items, untouched);
-    const registry = new ServiceRegistry({ store, ...ranges });
+    // First the objects are tried against each other, then against the store, which is only read.
+    await restoreAll(new ServiceRegistry(ranges), items, UNTOUCHED);
+    await checkRanges(store, parseRanges(ranges.clusterIPRange, ranges.nodePortRange));
     const present = new Set<Item>();
-    await forEach(items, untouched, async (item) => {
-      const { name = "", namespace, uid } = item.metadata ?? {};
-      const stored = await registryFor(registry, item).get(name, { namespace })
-        .catch((error) => isNotFound(error) ? undefined : Promise.reject(error));
-      if (stored && stored.metadata.uid === uid) present.add(item);
-    });
+    await forEach(items, UNTOUCHED, async (item) => await isPresent(store, item) && present.add(item));
     const missing = items.filter((item) => !present.has(item));
-    await restoreAll(registry, missing, untouched, true);
-    if (!flags["dry-run"]) await restoreAll(registry, missing, "Run the import again to finish it");
+    if (!flags["dry-run"]) {
+      await restoreAll(new ServiceRegistry({ store, ...ranges }), missing, "Run the import again to finish it");
+    }
     console.log(
       `${flags["dry-run"] ? "Would import" : "Imported"} ${missing.length} objects; ${present.size} were there already`,
     );

@@ -1,6 +1,8 @@
 /** JSON with the two checks that `JSON.parse` lacks: nesting depth and repeated keys. */
 import { badRequest, messageOf } from "../api/failures.ts";
-import { MAX_DEPTH, tooDeep } from "./tree.ts";
+import { formatPath, MAX_DEPTH, tooDeep } from "./tree.ts";
+
+const MAX_REPORTED = 100;
 
 function endOfString(text: string, start: number): number {
   let at = start + 1;
@@ -11,7 +13,7 @@ function endOfString(text: string, start: number): number {
 /** Parses a document, and reports the path of each key that an object repeats. The last value wins. */
 export function parseJson(text: string, onDuplicate?: (path: string) => void): unknown {
   const open: { keys: Set<string> | undefined; step: string | number }[] = [];
-  let expectsKey = false;
+  let expectsKey = false, duplicates = 0;
   for (let at = 0; at < text.length; at++) {
     const char = text[at];
     const top = open[open.length - 1];
@@ -20,9 +22,7 @@ export function parseJson(text: string, onDuplicate?: (path: string) => void): u
       if (expectsKey && top?.keys) {
         const key = top.step = text.slice(at + 1, end);
         if (!top.keys.has(key)) top.keys.add(key);
-        else {onDuplicate?.(
-            open.map(({ step }) => typeof step === "number" ? `[${step}]` : `.${step}`).join("").slice(1),
-          );}
+        else if (++duplicates <= MAX_REPORTED) onDuplicate?.(formatPath(open.map(({ step }) => step)));
       }
       expectsKey = false;
       at = end;

@@ -5,9 +5,10 @@ export type Tree = Record<string, unknown>;
 
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
 export const MAX_DEPTH = 64;
+const MAX_ITEMS = 20_000;
 
 export function isTree(value: unknown): value is Tree {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
 }
 
 /** A member of the tree itself, never an inherited one such as `constructor`. */
@@ -21,6 +22,11 @@ export function sameTree(a: unknown, b: unknown): boolean {
   if (!isTree(a) || !isTree(b)) return false;
   const keys = Object.keys(a);
   return keys.length === Object.keys(b).length && keys.every((key) => sameTree(a[key], own(b, key)));
+}
+
+/** A path as messages spell it: `spec.ports[0].name`. */
+export function formatPath(steps: (string | number)[]): string {
+  return steps.map((step) => typeof step === "number" ? `[${step}]` : `.${step.slice(0, 320)}`).join("").slice(1);
 }
 
 export function tooDeep(): Error {
@@ -38,14 +44,15 @@ export function checkTree(root: unknown, maxBytes: number = MAX_BODY_BYTES): num
     if (size > maxBytes) throw tooLarge(`limit is ${maxBytes}`);
     if (typeof value !== "object" || value === null) return;
     if (depth > MAX_DEPTH) throw tooDeep();
-    if (Array.isArray(value)) { for (const item of value) visit(item, depth + 1); }
-    else {
-      for (const key of Object.keys(value)) {
+    if (Array.isArray(value)) {
+      if (value.length > MAX_ITEMS) throw tooLarge(`a list may have ${MAX_ITEMS} items`);
+      for (const item of value) visit(item, depth + 1);
+    } else if (Symbol.iterator in value) throw badRequest("a Map or Set is not JSON: use a plain object or an array");
+    else {for (const key of Object.keys(value)) {
         if (key === "__proto__") throw badRequest('the key "__proto__" is not allowed');
         size += key.length;
         visit((value as Tree)[key], depth + 1);
-      }
-    }
+      }}
   };
   visit(root, 1);
   return size;

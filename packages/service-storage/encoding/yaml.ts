@@ -6,6 +6,8 @@ import { MAX_DEPTH, tooDeep } from "./tree.ts";
 
 /** Parsing costs some microseconds a token, and blocks other requests meanwhile. */
 const MAX_TOKENS = 200_000;
+/** The library walks the whole document for each one. */
+const MAX_ALIASES = 100;
 
 /** The YAML 1.1 scalars that Kubernetes knows. Dates and base-60 numbers stay strings there. */
 const YAML_1_1: ScalarTag[] = [
@@ -35,7 +37,7 @@ export async function parseYaml(text: string, options: YamlOptions = {}): Promis
       return [value];
     } catch { /* It may be YAML's flow style. */ }
   }
-  const { Composer, Lexer, LineCounter, Parser, visit } = await import("yaml");
+  const { Composer, isScalar, Lexer, LineCounter, Parser, visit } = await import("yaml");
   const lines = new LineCounter();
   const parser = new Parser(lines.addNewLine);
   const tokens: CST.Token[] = [];
@@ -51,16 +53,25 @@ export async function parseYaml(text: string, options: YamlOptions = {}): Promis
     schema: "core",
     customTags: (tags) => [...YAML_1_1, ...tags],
     merge: true,
+    resolveKnownTags: false,
     uniqueKeys: false, // The library's check takes quadratic time.
     logLevel: "silent",
   });
   return Array.from(composer.compose(tokens), (document) => {
     const [error] = document.errors;
     if (error) throw badRequest(`invalid YAML at line ${lines.linePos(error.pos[0]).line}: ${error.message}`, error);
+    let aliases = 0;
     visit(document, {
+      Alias() {
+        if (++aliases > MAX_ALIASES) throw badRequest(`a YAML document may use ${MAX_ALIASES} aliases`);
+      },
       Map(_, map) {
         const seen = new Set<string>();
-        for (const key of map.items.map((pair) => String(pair.key))) seen.has(key) ? onDuplicate?.(key) : seen.add(key);
+        for (const { key } of map.items) {
+          if (!isScalar(key)) throw badRequest("a YAML key must be plain text; is a template's {{ … }} left in it?");
+          const name = String(key.value);
+          seen.has(name) ? onDuplicate?.(name) : seen.add(name);
+        }
       },
     });
     try {

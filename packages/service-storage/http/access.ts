@@ -16,7 +16,7 @@ export interface User {
 /** Tells who sent a request, or gives `undefined` to answer 401. */
 export type Authenticator = (request: Request) => User | undefined | Promise<User | undefined>;
 
-/** Gives true to allow a request, or false to answer 403. */
+/** Gives true to allow a request, or false to answer 403. An update or apply that would create also asks for `create`. */
 export type Authorizer = (user: User, attributes: RequestAttributes) => boolean | Promise<boolean>;
 
 /** Authenticates `Authorization: Bearer TOKEN` against a map from tokens to users. */
@@ -29,17 +29,16 @@ export function tokenAuthenticator(users: ReadonlyMap<string, User>): Authentica
 
 const ANONYMOUS: User = { name: "system:anonymous", groups: ["system:unauthenticated"] };
 
-export async function checkAccess(
-  request: Request,
-  attributes: RequestAttributes,
-  authenticate: Authenticator | undefined,
-  authorize: Authorizer | undefined,
-): Promise<void> {
+export async function identify(request: Request, authenticate: Authenticator | undefined): Promise<User> {
   const user = authenticate ? await authenticate(request) : ANONYMOUS;
   if (!user) throw new StatusError("Unauthorized", "Unauthorized");
   // Ignoring it would let `kubectl --as` act with the caller's own rights.
   if (request.headers.has("impersonate-user")) throw new StatusError("Forbidden", "impersonation is not supported");
-  if (!authorize || await authorize(user, attributes)) return;
+  return user;
+}
+
+export async function checkAccess(user: User, attributes: RequestAttributes, authorize: Authorizer): Promise<void> {
+  if (await authorize(user, attributes)) return;
   const { verb, path, resource, subresource, namespace } = attributes;
   const what = resource
     ? `resource ${quote(subresource ? `${resource}/${subresource}` : resource)}`

@@ -79,6 +79,12 @@ Deno.test("hostile bodies get a 4xx and change nothing", async () => {
     ["POST", "__proto__: {polluted: 1}", YAML],
     ["POST", Uint8Array.of(0x7b, 0xff, 0x7d)],
     ["POST", "null"],
+    ["POST", `a: ${"{".repeat(30)}a${"}".repeat(30)}`, YAML],
+    ["POST", `a: &a x\nb: [${Array(5000).fill("*a")}]`, YAML],
+    ["POST", `{"spec":{"ports":[${Array(350_000).fill("{}")}]}}`],
+    ["POST", service("a", {}, { creationTimestamp: "9999-12-31T23:59:59-01:00" })],
+    ["POST", service("a", {}, { creationTimestamp: "2025-02-30T00:00:00Z" })],
+    ["PATCH", { spec: { ports: Array(3000).fill({ port: 80 }) } }, patch("strategic-merge-patch+json")],
     ["PUT", polluting],
     ...["merge-patch+json", "strategic-merge-patch+json", "apply-patch+yaml"].map((type) =>
       ["PATCH", polluting, patch(type)] as never

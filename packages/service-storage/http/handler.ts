@@ -8,7 +8,7 @@ import type { Logger, ServiceRegistry } from "../registry/service_registry.ts";
 import { endpointsSchema } from "../schema/endpoints.ts";
 import { serviceSchema } from "../schema/service.ts";
 import type { Struct } from "../schema/types.ts";
-import { type Authenticator, type Authorizer, checkAccess } from "./access.ts";
+import { type Authenticator, type Authorizer, checkAccess, identify } from "./access.ts";
 import { DISCOVERY, SLICE_GROUP } from "./discovery.ts";
 import { Metrics } from "./metrics.ts";
 import { emptyOpenApiV2, openApiV3 } from "./openapi.ts";
@@ -66,6 +66,13 @@ export function createHandler(
     if (error instanceof StatusError) return error;
     logger?.warn("Cannot answer a request", { error: error instanceof Error ? error.stack : messageOf(error) });
     return internalError("see the server's log", error);
+  }
+
+  async function admit(request: Request, route: Route): Promise<Exchange["checkCreate"]> {
+    const user = await identify(request, authenticate);
+    if (!authorize) return;
+    await checkAccess(user, route, authorize);
+    return () => checkAccess(user, { ...route, verb: "create" }, authorize);
   }
 
   async function servePath(exchange: Exchange): Promise<Response> {
@@ -128,8 +135,8 @@ export function createHandler(
     try {
       const url = new URL(request.url);
       route = routeOf(request.method, url);
-      if (!PUBLIC_PATHS.has(route.path)) await checkAccess(request, route, authenticate, authorize);
-      response = await dispatch({ request, url, route, warnings, signal, toStatusError });
+      const checkCreate = PUBLIC_PATHS.has(route.path) ? undefined : await admit(request, route);
+      response = await dispatch({ request, url, route, warnings, checkCreate, signal, toStatusError });
     } catch (error) {
       const { status, code } = toStatusError(error);
       response = json(status, code);

@@ -99,3 +99,25 @@ Deno.test("/readyz fails when the store does", async () => {
   await registry.close();
   assertEquals([(await send("GET", "/readyz")).status, (await send("GET", "/livez")).status], [503, 200]);
 });
+
+Deno.test("a PUT or apply that would create needs the right to", async () => {
+  const { send, registry } = server({ authorize: (_, { verb }) => verb !== "create" });
+  const apply = { "content-type": "application/apply-patch+yaml" };
+  const statuses = async () => [
+    (await send("PUT", `${SERVICES}/web`, service("web"))).status,
+    (await send("PUT", `${SERVICES}/web/status`, service("web"))).status,
+    (await send("PATCH", `${SERVICES}/web?fieldManager=m`, service("web"), apply)).status,
+  ];
+  assertEquals(await statuses(), [403, 403, 403]);
+  await registry.create(service("web"));
+  assertEquals(await statuses(), [200, 200, 200]);
+  assertEquals((await server({ authorize: () => true }).send("PUT", `${SERVICES}/web`, service("web"))).status, 201);
+});
+
+Deno.test("deleting a collection keeps to its limit, and the watch path deletes nothing", async () => {
+  const { send, registry } = server();
+  for (const name of ["a", "b", "c"]) await registry.create(service(name));
+  assertEquals((await send("DELETE", "/api/v1/watch/namespaces/default/services")).status, 405);
+  await send("DELETE", `${SERVICES}?limit=1`);
+  assertEquals((await registry.list()).items.length, 2);
+});

@@ -60,7 +60,7 @@ export function routeOf(method: string, url: URL): Route {
     };
   }
   const match = RESOURCE_PATH.exec(path);
-  if (!match) return { verb: method.toLowerCase(), path, rest: "" };
+  if (!match || (match[2] && verb !== "get")) return { verb: method.toLowerCase(), path, rest: "" };
   const [, apiGroup = "", legacyWatch, namespace, resource, name, subresource, rest = ""] = match;
   if (verb === "get" && !subresource && legacyWatch) verb = "watch";
   else if (verb === "get" && !name) verb = url.search && flag(url.searchParams, "watch") ? "watch" : "list";

@@ -1,7 +1,7 @@
 /** Answers a request about stored objects by calling the registry. */
 import { badRequest, quote } from "../api/failures.ts";
 import type { ApiObject, Input } from "../api/meta.ts";
-import { StatusError } from "../api/status.ts";
+import { isNotFound, StatusError } from "../api/status.ts";
 import { checkTree, isTree } from "../encoding/tree.ts";
 import { complain } from "../registry/intake.ts";
 import type { DeleteOptions } from "../registry/options.ts";
@@ -22,6 +22,8 @@ export interface Exchange {
   url: URL;
   route: Route;
   warnings: Set<string>;
+  /** Fails unless the caller may also create what it names. Absent when everybody may. */
+  checkCreate: (() => Promise<void>) | undefined;
   /** Aborts when the server is stopping. */
   signal: AbortSignal | undefined;
   toStatusError(error: unknown): StatusError;
@@ -70,8 +72,6 @@ async function write(exchange: Exchange, { registry, schema }: Target): Promise<
     namespace,
     onWarning: (text: string) => warnings.add(text),
     onCreate: () => status = 201,
-    // kube-apiserver lets a PUT create through the status subresource too.
-    allowCreate: verb === "update" || !subresource,
   };
   const repeated: string[] = [];
   const body = await parseBody(await readBytes(request), type, schema, repeated);
@@ -88,7 +88,14 @@ async function write(exchange: Exchange, { registry, schema }: Target): Promise<
   const given = isTree(body.metadata) ? body.metadata.name : undefined;
   if (isApply && !given && isTree(body.metadata ??= {})) body.metadata.name = name;
   else if (given !== name) throw badRequest(`the object's name ${quote(given ?? "")} is not the URL's, ${quote(name)}`);
-  const object = isApply ? await registry.apply(input, options) : await registry.update(input, options);
+  const put = (allowCreate: boolean) => registry[isApply ? "apply" : "update"](input, { ...options, allowCreate });
+  // kube-apiserver lets a PUT create through the status subresource too.
+  const mayCreate = verb === "update" || !subresource;
+  const object = await put(mayCreate && !exchange.checkCreate).catch(async (error) => {
+    if (!mayCreate || !exchange.checkCreate || !isNotFound(error)) throw error;
+    await exchange.checkCreate();
+    return await put(true);
+  });
   return { object, status };
 }
 
@@ -114,9 +121,6 @@ export async function serveResource(exchange: Exchange, target: Target): Promise
     return reply(format, await registry.delete(name, await readDeleteOptions(exchange)));
   }
   if (verb !== "deletecollection") throw methodNotAllowed(exchange);
-  const { labelSelector, fieldSelector } = listOptions(url.searchParams, false);
-  return reply(
-    format,
-    await registry.deleteCollection({ ...await readDeleteOptions(exchange), labelSelector, fieldSelector }),
-  );
+  const options = { ...listOptions(url.searchParams, false), ...await readDeleteOptions(exchange) };
+  return reply(format, await registry.deleteCollection(options));
 }

@@ -5,7 +5,12 @@ import type { WatchEvent } from "../registry/options.ts";
 import { JSON_TYPE } from "./body.ts";
 import type { Format } from "./reply.ts";
 
-/** An event is read only when the client has taken the one before. A failure becomes a last `ERROR` event. */
+const STALL_MS = 60_000;
+
+/**
+ * An event is read only when the client has taken the one before, and a client that takes none for a minute is dropped.
+ * A failure becomes a last `ERROR` event.
+ */
 export function watchReply(
   start: (signal: AbortSignal) => AsyncIterable<WatchEvent<ApiObject>>,
   format: Format,
@@ -17,15 +22,26 @@ export function watchReply(
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort, { signal: stop.signal });
   const line = (type: string, object: unknown) => new TextEncoder().encode(`${JSON.stringify({ type, object })}\n`);
-  let isCancelled = false;
+  let isCancelled = false, stall: ReturnType<typeof setTimeout> | undefined;
+  const end = async () => {
+    isCancelled = true;
+    clearTimeout(stall);
+    abort();
+    await events.return?.();
+  };
 
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
+      clearTimeout(stall);
       try {
         const { done, value } = await events.next();
         if (isCancelled) return;
         if (!done) {
           const { type, object } = value;
+          stall = setTimeout(() => {
+            controller.error(new Error(`a watcher took no event for ${STALL_MS} ms`));
+            end();
+          }, STALL_MS);
           return controller.enqueue(line(type, type === "BOOKMARK" ? object : format.convert(object)));
         }
       } catch (error) {
@@ -35,11 +51,7 @@ export function watchReply(
       abort();
       controller.close();
     },
-    async cancel() {
-      isCancelled = true;
-      abort();
-      await events.return?.();
-    },
+    cancel: end,
   });
   // `no-transform` keeps servers from compressing the stream, which would hold events back.
   return new Response(body, { headers: { "content-type": JSON_TYPE, "cache-control": "no-cache, no-transform" } });

@@ -36,11 +36,11 @@ function appliedByKubectl(live: ApiObject, writer: Writer): PathSet {
   }
 }
 
-function refuseConflicts(others: Owner[], changed: string[]): void {
+function refuseConflicts(others: Owner[], changed: PathSet): void {
   const causes = others.flatMap(({ manager, operation, subresource, paths }) => {
     const through = subresource ? ` with subresource ${quote(subresource)}` : "";
     const message = `conflict with ${quote(manager)}${through}${operation === "Update" ? " using v1" : ""}`;
-    return changed.filter((path) => paths.has(path))
+    return [...paths].filter((path) => changed.has(path))
       .map((path) => ({ reason: "FieldManagerConflict", message, field: describePath(path) }));
   });
   if (!causes.length) return;
@@ -85,7 +85,7 @@ export function apply<T extends ApiObject>(live: T, config: unknown, writer: Wri
   const isKubectl = writer.manager === "kubectl";
   if (!force) {
     const inherited = isKubectl ? appliedByKubectl(live, writer) : undefined;
-    refuseConflicts(others, diff.changed.filter((path) => !inherited?.has(path)));
+    refuseConflicts(others, new Set(diff.changed.filter((path) => !inherited?.has(path))));
   }
   disown(others, diff);
   applier.paths = new Set([...stated].filter(canOwn(writer)));

@@ -63,8 +63,9 @@ export function writeOwners(all: Owner[]): ManagedFieldsEntry[] | undefined {
     const isFolded = ({ manager }: Owner) => manager === "ancient-changes";
     const oldest = updaters.sort((a, b) => +isFolded(b) - +isFolded(a)).slice(0, 1 - MAX_UPDATERS);
     const paths = new Set(oldest.flatMap(({ paths }) => [...paths]));
+    const gone = new Set(oldest);
     const folded: Owner = { ...oldest.at(-1)!, manager: "ancient-changes", subresource: undefined, paths };
-    owners = [...owners.filter((owner) => !oldest.includes(owner)), folded].sort(compareOwners);
+    owners = [...owners.filter((owner) => !gone.has(owner)), folded].sort(compareOwners);
   }
   if (!owners.length) return;
   return owners.map(({ paths, ...owner }) => ({
@@ -98,7 +99,8 @@ export function difference(before: object, after: object, writer: Writer): Diffe
 }
 
 export function disown(owners: Owner[], { changed, removed }: Difference): void {
-  for (const { paths } of owners) for (const path of [...changed, ...removed]) paths.delete(path);
+  const lost = new Set([...changed, ...removed]);
+  for (const { paths } of owners) for (const path of paths) if (lost.has(path)) paths.delete(path);
 }
 
 /** The `managedFields` of `next` after an ordinary write, which takes over whatever it changes. */

@@ -7,6 +7,7 @@ import type { List, Type } from "../schema/types.ts";
 export type PathSet = Set<string>;
 
 const STEP = "\0";
+const MAX_PATH_LENGTH = 1024;
 /** Stands for a node whose members are owned one by one. */
 const BRANCH = Symbol("branch");
 
@@ -84,6 +85,7 @@ export function fromFieldsV1(tree: unknown, path = "", paths: PathSet = new Set(
   if (!isTree(tree)) throw new SyntaxError("a FieldsV1 node must be an object");
   const steps = Object.keys(tree);
   if (path && (!steps.length || "." in tree)) paths.add(path);
+  if (path.length > MAX_PATH_LENGTH) throw new SyntaxError("a FieldsV1 path is too long");
   for (const step of steps) {
     if (step === ".") continue;
     if (!/^[fkvi]:[^\0]*$/.test(step)) throw new SyntaxError("a FieldsV1 key must start with f:, k:, v: or i:");

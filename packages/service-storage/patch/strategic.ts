@@ -7,6 +7,9 @@ import type { List, Type } from "../schema/types.ts";
 const SET_ORDER = "$setElementOrder/";
 const DELETE_FROM = "$deleteFromPrimitiveList/";
 
+/** How often a patch may name one list item. Each time copies it. */
+const MAX_MERGES = 8;
+
 type Warn = (text: string) => void;
 
 /** kube-apiserver answers these with a 500 that has no reason. */
@@ -87,12 +90,15 @@ function mergeList(
       if (deleted.has(idOf(item)) && seen.size === seen.add(idOf(item)).size) lost(item);
     }
   }
+  const merges = new Map<number, number>();
   for (const item of plain as Tree[]) {
     const position = positions.get(idOf(item));
     if (position === undefined) {
       positions.set(idOf(item), merged.push(item) - 1);
       continue;
     }
+    merges.set(position, (merges.get(position) ?? 0) + 1);
+    if (merges.get(position)! > MAX_MERGES) throw badRequest(`the patch names one ${mergeKey} too many times`);
     const before = merged[position]!;
     const after = merged[position] = mergeTree(before, item, type.items, warn);
     if (secondKey && (before[secondKey] ?? "TCP") !== (after[secondKey] ?? "TCP")) {
@@ -108,14 +114,14 @@ function mergeTree(stored: Tree, patch: Tree, type: Type | undefined, warn: Warn
   if (directive === "delete") return {};
   if (directive !== undefined) throw unmergeable(`an object cannot have the directive ${quote(directive)}`);
 
-  const retained = listAt(patch, "$retainKeys");
-  const result = Object.fromEntries(Object.entries(stored).filter(([key]) => retained?.includes(key) ?? true));
+  const retained = "$retainKeys" in patch ? new Set(listAt(patch, "$retainKeys")) : undefined;
+  const result = Object.fromEntries(Object.entries(stored).filter(([key]) => retained?.has(key) ?? true));
   const names = Object.keys(members).map((key) => key.replace(SET_ORDER, "").replace(DELETE_FROM, ""));
   for (const name of new Set(names)) {
     const before = own(result, name), value = own(members, name);
     const child = type?.kind === "struct" ? type.fields.get(name)?.type : undefined;
     const order = listAt(patch, SET_ORDER + name), removed = new Set(listAt(patch, DELETE_FROM + name));
-    if (retained && value !== null && value !== undefined && !retained.includes(name)) {
+    if (retained && value !== null && value !== undefined && !retained.has(name)) {
       throw badRequest(`$retainKeys lacks ${quote(name)}, which the patch sets`);
     }
     if (value === null) delete result[name];

@@ -11,8 +11,8 @@ const HOP_BY_HOP = [
   "transfer-encoding",
   "upgrade",
 ];
-/** The caller's credentials, and the identity that an authenticating proxy in front may add. */
-const PRIVATE = /^(authorization$|impersonate-|x-remote-)/;
+/** The caller's credentials, and claims about who or where it is that a pod might believe. */
+const PRIVATE = /^(authorization$|impersonate-|x-remote-|x-forwarded-|forwarded$|x-real-ip$)/;
 /** Browsers send a token as a WebSocket subprotocol with this prefix. */
 const TOKEN_PROTOCOL = "base64url.bearer.authorization.k8s.io.";
 

@@ -230,3 +230,33 @@ Deno.test("tables show what kubectl prints", async () => {
   const { rows } = toTable(await registry.endpoints.create({ metadata: { name: "web" }, subsets }));
   assertEquals(rows[0]!.cells[1], "192.0.2.1:1,[2001:db8::1]:1,192.0.2.1:2 + 1 more...");
 });
+
+Deno.test("a watch from now starts at its call, and can be left while it waits", async () => {
+  const registry = new ServiceRegistry();
+  const events = registry.watch({ sendInitialEvents: false })[Symbol.asyncIterator]();
+  await registry.create(service("web"));
+  assertEquals((await events.next()).value.type, "ADDED");
+  const waiting = events.next();
+  await events.return?.();
+  assert((await waiting).done);
+});
+
+Deno.test("restore keeps a settled Service as it is, and completes one that is not", async () => {
+  const registry = new ServiceRegistry({ clusterIPRange: DUAL });
+  const settled = { clusterIP: "10.96.0.8", clusterIPs: ["10.96.0.8"], ipFamilies: ["IPv4"] };
+  const kept = await registry.restore(service("a", { ...settled, ipFamilyPolicy: "PreferDualStack" }, { uid: "u" }));
+  assertEquals([kept.metadata.uid, kept.spec.clusterIPs], ["u", ["10.96.0.8"]]);
+  await registry.restore(service("b", { type: "NodePort", clusterIP: "10.96.0.9" }));
+  await registry.restore(service("c", { ipFamilyPolicy: "RequireDualStack", clusterIP: "10.96.0.10" }));
+  assertEquals(await used(registry), [3, 1, 1]);
+});
+
+Deno.test("a patch may hold a Date, but no Map", async () => {
+  const registry = new ServiceRegistry();
+  await registry.create(service("web"));
+  const { status } = await registry.status.patch("web", {
+    status: { conditions: [{ type: "A", lastTransitionTime: new Date(0) }] },
+  });
+  assertEquals(status.conditions?.[0]?.lastTransitionTime, "1970-01-01T00:00:00Z");
+  await refusal(registry.patch("web", { spec: { selector: new Map([["a", "b"]]) } }), 400, "Map");
+});

@@ -19,7 +19,6 @@ import type {
   ListOptions,
   ObjectOptions,
   PatchOptions,
-  SelectOptions,
   UpdateOptions,
   WatchEvent,
   WatchOptions,
@@ -172,11 +171,9 @@ export class ResourceRegistry<T extends ApiObject> {
     return await this.#finish(await this.#writing.remove(options.namespace || "default", name, options), options);
   }
 
-  /** Deletes the matching objects of one namespace, and gives them as they were. */
-  async deleteCollection(options: SelectOptions & DeleteOptions = {}): Promise<ObjectList<T>> {
-    const { labelSelector, fieldSelector, signal } = options;
-    const namespace = options.namespace || "default";
-    const found = await this.list({ namespace, labelSelector, fieldSelector, signal });
+  /** Deletes what a list of one namespace would give, and gives them as they were. */
+  async deleteCollection(options: ListOptions & DeleteOptions = {}): Promise<ObjectList<T>> {
+    const found = await this.list({ ...options, namespace: options.namespace || "default" });
     for (let start = 0; start < found.items.length; start += DELETIONS_AT_ONCE) {
       const some = found.items.slice(start, start + DELETIONS_AT_ONCE);
       for (const result of await Promise.allSettled(some.map(({ metadata }) => this.delete(metadata.name, options)))) {

@@ -11,6 +11,7 @@ import { memoryStore } from "../stores/memory.ts";
 import type { CallOptions, Store } from "../stores/store.ts";
 import { Backend } from "./backend.ts";
 import { ResourceRegistry } from "./resource_registry.ts";
+import { keyOf } from "./stored.ts";
 
 /** Receives what went wrong without failing a call. `console` is one. */
 export interface Logger {
@@ -60,10 +61,13 @@ export class ServiceRegistry extends ResourceRegistry<Service> implements AsyncD
     const backend = new Backend(store, ranges, () => clock.now(), random);
     const endpoints = new ResourceRegistry(backend, endpointsStrategy);
     const deleteEndpoints = async ({ metadata: { namespace, name } }: Service) => {
-      await endpoints.delete(name, { namespace }).catch((error) => {
+      try {
+        // Most Services have none, and a read costs less than a failed deletion.
+        if (await store.get(keyOf("endpoints", namespace, name))) await endpoints.delete(name, { namespace });
+      } catch (error) {
         if (isNotFound(error)) return;
         logger?.warn("Cannot delete a deleted Service's Endpoints", { namespace, name, error: messageOf(error) });
-      });
+      }
     };
     const { main, status } = serviceStrategies(ranges);
     super(backend, main, deleteEndpoints);

@@ -27,14 +27,16 @@ function eventFor<T extends ApiObject>(
   return before && { type: "DELETED", object: before };
 }
 
-/** Bad options throw at once. The store is first read when the first event is asked for. */
+/** Bad options throw at once. */
 export function watch<T extends ApiObject>(
   backend: Backend,
   strategy: Strategy<T>,
   options: WatchOptions,
 ): AsyncIterable<WatchEvent<T>> {
   const { store } = backend;
-  const { signal, allowWatchBookmarks, timeoutMs = Infinity } = options;
+  const { allowWatchBookmarks, timeoutMs = Infinity } = options;
+  const left = new AbortController();
+  const signal = options.signal ? AbortSignal.any([options.signal, left.signal]) : left.signal;
   const selection = select(strategy, options);
   const from = parseVersion(options.resourceVersion);
   const bookmark = (revision: number, more = {}): WatchEvent<T> => ({
@@ -42,17 +44,22 @@ export function watch<T extends ApiObject>(
     object: { kind: strategy.kind, apiVersion: "v1", metadata: { resourceVersion: String(revision), ...more } },
   });
 
-  async function* events(): AsyncIterable<WatchEvent<T>> {
+  const isInitial = options.sendInitialEvents ?? !from;
+  const readHead = () => backend.ready().then(() => store.revision());
+  // "From now" is the moment of the call, though the first event may be asked for later.
+  const now = from || isInitial ? undefined : readHead();
+  now?.catch(() => {});
+
+  async function* events(): AsyncGenerator<WatchEvent<T>, undefined> {
     const deadline = performance.now() + timeoutMs;
-    await backend.ready();
-    const head = await store.revision();
+    const head = await (now ?? readHead());
     if (from && from > head) throw tooNew(from, head);
     let revision = from ?? head;
-    if (options.sendInitialEvents ?? !from) {
+    if (isInitial) {
       revision = head;
       for await (const entries of entriesOf(store, selection.prefix, { limit: ENTRIES_PER_READ, revision })) {
         for (const object of entries.map((entry) => present(strategy, entry)).filter(selection.matches)) {
-          if (signal?.aborted) return;
+          if (signal.aborted) return;
           yield { type: "ADDED", object };
         }
       }
@@ -62,14 +69,14 @@ export function watch<T extends ApiObject>(
     }
 
     // Each round ends when a bookmark is due. Those count other keys' changes too, so that a quiet watch keeps up.
-    for (let isLast = false; !isLast && !signal?.aborted;) {
-      const left = deadline - performance.now();
+    for (let isLast = false; !isLast && !signal.aborted;) {
+      const leftMs = deadline - performance.now();
       const longest = allowWatchBookmarks ? BOOKMARK_INTERVAL_MS : LONGEST_TIMER_MS;
-      isLast = left <= longest;
+      isLast = leftMs <= longest;
       const round = new AbortController();
       const endRound = () => round.abort();
-      const timer = setTimeout(endRound, Math.min(left, longest));
-      signal?.addEventListener("abort", endRound);
+      const timer = setTimeout(endRound, Math.min(leftMs, longest));
+      signal.addEventListener("abort", endRound);
       try {
         for await (const change of store.watch(allowWatchBookmarks ? "" : selection.prefix, revision, round)) {
           revision = change.revision;
@@ -78,11 +85,14 @@ export function watch<T extends ApiObject>(
         }
       } finally {
         clearTimeout(timer);
-        signal?.removeEventListener("abort", endRound);
+        signal.removeEventListener("abort", endRound);
       }
-      if (signal?.aborted || !round.signal.aborted) return; // Cancelled, or the store closed.
+      if (signal.aborted || !round.signal.aborted) return; // Cancelled, or the store closed.
       if (allowWatchBookmarks) yield bookmark(revision);
     }
   }
-  return events();
+  // A generator's own `return` would wait for the next event.
+  const iterator = events();
+  const leave = () => (left.abort(), iterator.return(undefined));
+  return { [Symbol.asyncIterator]: () => ({ next: () => iterator.next(), return: leave }) };
 }

@@ -108,13 +108,14 @@ export class Writing<T extends ApiObject> {
     }
   }
 
-  #serialise(object: T, metadata: Partial<ApiObject["metadata"]> = {}): string {
-    const stored = { ...object, metadata: { ...object.metadata, resourceVersion: undefined, ...metadata } };
-    const value = JSON.stringify(decode(this.#strategy.schema, stored));
+  /** A fresh copy in canonical form, and its JSON. */
+  #serialise(object: T, metadata: Partial<ApiObject["metadata"]> = {}): { object: T; value: string } {
+    const versionless = { ...object, metadata: { ...object.metadata, resourceVersion: undefined, ...metadata } };
+    const copy = decode<T>(this.#strategy.schema, versionless), value = JSON.stringify(copy);
     if (value.length * 3 > MAX_STORED_BYTES && new TextEncoder().encode(value).length > MAX_STORED_BYTES) {
       throw tooLarge(`a stored object is limited to ${MAX_STORED_BYTES} bytes`);
     }
-    return value;
+    return { object: copy, value };
   }
 
   /** Stores `next`, or deletes the object if it was waiting for the finalizers that `next` no longer has. */
@@ -128,15 +129,18 @@ export class Writing<T extends ApiObject> {
   ): Promise<Written<T> | undefined> {
     const strategy = this.#strategy;
     const expect = entry?.revision ?? 0;
-    let value = this.#serialise(next);
+    let { object, value } = this.#serialise(next);
     if (entry && old && value.length === entry.value.length && sameOwnership(next.metadata, old.metadata)) {
       // A write that changes only when its manager last wrote changes nothing.
-      if (this.#serialise(next, { managedFields: old.metadata.managedFields }) === entry.value) value = entry.value;
+      const timeless = this.#serialise(next, { managedFields: old.metadata.managedFields });
+      if (timeless.value === entry.value) ({ object, value } = timeless);
     }
     const isFinished = !!old?.metadata.deletionTimestamp && !next.metadata.finalizers;
     let revision: number | undefined = expect;
     if (!dryRun && (isFinished || value !== entry?.value)) {
       const wanted = new Set(isFinished ? [] : strategy.claimsOf(next));
+      const { name, maxClaims = Infinity } = this.#backend.store;
+      if (wanted.size > maxClaims) throw tooLarge(`in ${name}, a Service may hold ${maxClaims} addresses and ports`);
       const release = held.filter((claim) => !wanted.delete(claim));
       signal?.throwIfAborted();
       revision = await this.#backend.ledger.commit({
@@ -148,8 +152,7 @@ export class Writing<T extends ApiObject> {
       });
       if (revision === undefined) return;
     }
-    const object = parseStored<T>({ value, revision: isFinished ? expect : revision });
-    if (!revision) delete object.metadata.resourceVersion;
+    if (revision) object.metadata.resourceVersion = String(isFinished ? expect : revision);
     return { object, outcome: isFinished ? "deleted" : old ? "updated" : "created" };
   }
 

@@ -1,7 +1,7 @@
 /** Turns a caller's tree into a fresh, well-typed one in canonical form, as a round trip through Go's structs would. */
 import { quote } from "../api/failures.ts";
 import { timestamp } from "../api/meta.ts";
-import { isTree, own, type Tree } from "../encoding/tree.ts";
+import { formatPath, isTree, own, type Tree } from "../encoding/tree.ts";
 import type { Struct, Type } from "./types.ts";
 
 /** A value of the wrong type. */
@@ -20,6 +20,16 @@ const EXPECTED: Record<Type["kind"], string> = {
   struct: "an object",
   list: "a list",
 };
+
+function readTime(value: unknown): string | undefined {
+  const isText = typeof value === "string" && RFC_3339.test(value);
+  const ms = isText ? Date.parse(value) : value instanceof Date ? value.getTime() : NaN;
+  const time = Number.isNaN(ms) ? "" : timestamp(ms);
+  if (time === value) return time;
+  // `Date` takes 30 February for a day in March, and writes years past 9999 in another form.
+  const isRealDay = !isText || (time && timestamp(Date.parse(value.slice(0, 10))).startsWith(value.slice(0, 10)));
+  return isRealDay && RFC_3339.test(time) ? time : undefined;
+}
 
 function zeroOf(type: Type): unknown {
   if (type.kind === "struct") return decode(type, {});
@@ -41,9 +51,7 @@ class Decoder {
   }
 
   #where(...more: string[]): string {
-    return [...this.#path, ...more].map((step) => typeof step === "number" ? `[${step}]` : `.${step}`).join("").slice(
-      1,
-    );
+    return formatPath([...this.#path, ...more]);
   }
 
   #child(step: string | number, type: Type, value: unknown): unknown {
@@ -87,12 +95,8 @@ class Decoder {
         if (Number.isSafeInteger(value)) return value;
         break;
       case "time": {
-        const ms = value instanceof Date
-          ? +value
-          : typeof value === "string" && RFC_3339.test(value)
-          ? Date.parse(value)
-          : NaN;
-        if (!Number.isNaN(ms)) return timestamp(ms);
+        const time = readTime(value);
+        if (time) return time;
         break;
       }
       case "fieldsV1":

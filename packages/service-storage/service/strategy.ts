@@ -10,7 +10,7 @@ import { Allocation, claimsOf } from "./allocate.ts";
 import { carryOverAllocations, dropNodePorts, dropUnneededFields, followClusterIP } from "./carry_over.ts";
 import { pluraliseClusterIP, setDefaults, setDefaultsOnRead, upgradeOldSpec } from "./defaults.ts";
 import { settleFamilies } from "./families.ts";
-import { needsClusterIP, nodePortsOf } from "./traits.ts";
+import { isComplete, needsClusterIP, nodePortsOf } from "./traits.ts";
 import { validateSpec, validateStatus } from "./validate.ts";
 import { warningsFor } from "./warnings.ts";
 
@@ -54,7 +54,7 @@ export function serviceStrategies(ranges: Ranges): { main: Strategy<Service>; st
         allocation.forUpdate(old.spec);
         service.status = { ...old.status };
         dropUnneededFields(service, old.spec);
-      } else if (restoring && spec.clusterIP) {
+      } else if (restoring && isComplete(spec)) {
         // It was settled where it came from. Settling it again could add a family, or refuse a shared node port.
         upgradeOldSpec(spec, families[0]);
       } else {

@@ -30,6 +30,18 @@ export function nodePortsOf(spec: ServiceSpec): Set<number> {
   return new Set(spec.ports?.flatMap(({ nodePort }) => nodePort || []));
 }
 
+/** Whether it has every value that a server, today's or one from before dual stack, would have given it. */
+export function isComplete(spec: ServiceSpec): boolean {
+  const { clusterIP, clusterIPs, ipFamilies, ipFamilyPolicy, ports = [] } = spec;
+  const count = ipFamilies?.length ?? 0;
+  const hasFamilies = ipFamilyPolicy
+    ? (ipFamilyPolicy === "PreferDualStack" ? count > 0 : count === (ipFamilyPolicy === "SingleStack" ? 1 : 2)) &&
+      (isHeadless(spec) || clusterIPs?.length === count)
+    : count === 0;
+  return !!clusterIP && hasFamilies && (!allocatesNodePorts(spec) || ports.every(({ nodePort }) => nodePort)) &&
+    (!needsHealthCheck(spec) || !!spec.healthCheckNodePort);
+}
+
 /** An absent list equals an empty one. */
 export function sameList(a: readonly string[] = [], b: readonly string[] = []): boolean {
   return a.length === b.length && a.every((item, index) => item === b[index]);

@@ -21,6 +21,7 @@ const CLAIMS_PER_READ = 10_000;
 
 export class EtcdStore implements Store {
   readonly name: string;
+  readonly maxClaims = OPERATIONS_PER_LEVEL ** 2;
   readonly #client: EtcdClient;
   readonly #entries: string;
   readonly #claims: string;

@@ -10,6 +10,8 @@ export interface Journal {
   readonly name: string;
   /** How often a waiting watch looks for other processes' writes, if there can be any. */
   readonly pollIntervalMs?: number;
+  /** The most claims that one write can release. */
+  readonly maxClaims?: number;
   /** The latest revision. */
   head(): Awaitable<number>;
   /** Reads one key. */

@@ -15,6 +15,7 @@ interface Waiting {
 
 export class JournalStore implements Store {
   readonly name: string;
+  readonly maxClaims: number | undefined;
   readonly #journal: Journal;
   readonly #gather: (() => Promise<void>) | undefined;
   readonly #queue: Waiting[] = [];
@@ -26,6 +27,7 @@ export class JournalStore implements Store {
   /** `gather` waits for more writes to arrive before a commit starts. */
   constructor(journal: Journal, gather?: () => Promise<void>) {
     this.name = journal.name;
+    this.maxClaims = journal.maxClaims;
     this.#journal = journal;
     this.#gather = gather;
   }

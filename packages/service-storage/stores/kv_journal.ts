@@ -21,6 +21,7 @@ export interface KvSettings {
 export class KvJournal implements Journal {
   readonly name: string;
   readonly pollIntervalMs: number;
+  readonly maxClaims = 980;
   readonly #layout: KvLayout;
   readonly #settings: KvSettings;
   /** The log is known to be gone up to this revision. */
@@ -98,9 +99,7 @@ export class KvJournal implements Journal {
       const atomic = layout.kv.atomic();
       atomic.check({ key, versionstamp: head?.versionstamp ?? null });
       for (const [key, value] of mutations) value === undefined ? atomic.delete(key) : atomic.set(key, value);
-      const { ok } = await layout.timed(atomic.commit()).catch((error) =>
-        Promise.reject(outcomeUnknown(this.name, error))
-      );
+      const ok = await layout.commit(atomic).catch((error) => Promise.reject(outcomeUnknown(this.name, error)));
       if (ok) return results;
       await new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(race, 20)));
     }
@@ -121,7 +120,7 @@ export class KvJournal implements Journal {
     for (const some of slices(keys, RECORDS_PER_TRIM)) {
       const atomic = layout.kv.atomic();
       for (const key of some) atomic.delete(key);
-      await layout.timed(atomic.commit());
+      if (!await layout.commit(atomic)) return;
     }
     if (old.length < RECORDS_PER_TRIM) this.#trimmed = horizon;
   }

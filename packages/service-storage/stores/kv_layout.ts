@@ -1,5 +1,5 @@
 /** Where things lie in Deno KV, and how they are read. Every key starts with the store's prefix. */
-import type { KvDatabase, KvEntry, KvKey } from "./kv_database.ts";
+import type { KvAtomic, KvDatabase, KvEntry, KvKey } from "./kv_database.ts";
 import { slices } from "./slices.ts";
 
 /** A stored value: its text, or for a large one the number of chunks under `["chunk", revision, index]`. */
@@ -25,6 +25,11 @@ export function chunksOf(value: string): Uint8Array[] {
   const bytes = new TextEncoder().encode(value);
   const length = Math.ceil(bytes.length / CHUNK_BYTES);
   return Array.from({ length }, (_, index) => bytes.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
+}
+
+/** A local KV file does not wait for another process's lock: it fails at once, having changed nothing. */
+export function isLocked(error: unknown): boolean {
+  return error instanceof Error && error.message.includes("database is locked");
 }
 
 export class KvLayout {
@@ -55,6 +60,11 @@ export class KvLayout {
       const timer = setTimeout(() => reject(new Error(`no answer within ${this.#timeoutMs} ms`)), this.#timeoutMs);
       work.then(resolve, reject).finally(() => clearTimeout(timer));
     });
+  }
+
+  /** Whether the transaction was stored. Meeting a lock counts as losing a race. */
+  commit(atomic: KvAtomic): Promise<boolean> {
+    return this.timed(atomic.commit()).then(({ ok }) => ok, (error) => isLocked(error) ? false : Promise.reject(error));
   }
 
   async read(keys: KvKey[]): Promise<KvEntry[]> {

@@ -14,13 +14,24 @@ import {
 /** History is also cut to about this many characters, so that large objects cannot fill the heap. */
 const MAX_HISTORY_SIZE = 64 * 1024 * 1024;
 
+/** Where `key` is or belongs. */
+function positionOf(sorted: string[], key: string): number {
+  let low = 0;
+  for (let high = sorted.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle]! < key) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 class MemoryJournal implements Journal {
   readonly name = "the memory store";
   readonly #historyLimit: number;
   readonly #entries = new Map<string, Entry>();
   readonly #claims = new Set<string>();
   readonly #log = new Map<number, Change>();
-  /** The keys in order, made again by the first scan after one came or went. */
+  /** The keys in order, from the first scan on. */
   #sorted: string[] | undefined;
   #head = 0;
   #historySize = 0;
@@ -39,13 +50,7 @@ class MemoryJournal implements Journal {
 
   scan(prefix: string, after: string, limit: number): Entry[] {
     const keys = this.#sorted ??= [...this.#entries.keys()].sort();
-    const start = startOf(prefix, after);
-    let low = 0;
-    for (let high = keys.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (keys[middle]! < start) low = middle + 1;
-      else high = middle;
-    }
+    const low = positionOf(keys, startOf(prefix, after));
     return keys.slice(low, low + limit).filter((key) => key.startsWith(prefix)).map((key) => this.#entries.get(key)!);
   }
 
@@ -65,7 +70,8 @@ class MemoryJournal implements Journal {
       const revision = ++this.#head;
       if (value === undefined) this.#entries.delete(key);
       else this.#entries.set(key, { key, value, revision });
-      if (!old || value === undefined) this.#sorted = undefined;
+      if (!old && value !== undefined) this.#sorted?.splice(positionOf(this.#sorted, key), 0, key);
+      if (old && value === undefined) this.#sorted?.splice(positionOf(this.#sorted, key), 1);
       for (const name of release) this.#claims.delete(name);
       for (const name of claim) this.#claims.add(name);
       this.#record({ key, revision, value, previous: old && { value: old.value, revision: old.revision } });

@@ -71,6 +71,8 @@ export interface Page {
 export interface Store extends AsyncDisposable {
   /** Names the store in errors. */
   readonly name: string;
+  /** The most claims that one write can release, and so that one key may hold. Defaults to any number. */
+  readonly maxClaims?: number | undefined;
   /** The latest revision. */
   revision(options?: CallOptions): Promise<number>;
   /** Reads one key. */

@@ -113,7 +113,9 @@ Deno.test("KV keeps no chunk of a value that left the history, and refuses what 
   assertEquals(await Array.fromAsync(kv.list({ prefix: ["kube-ts", "chunk"] })), []);
   const ports = Array.from({ length: 1000 }, (_, i) => ({ name: `p${i}`, port: i + 1 }));
   await refusal(registry.create(service("many", { type: "NodePort", ports })), 413, "Deno KV");
-  await registry.create(service("many", { type: "NodePort", ports: ports.slice(0, 980) }));
+  await registry.create(service("many", { type: "NodePort", ports: ports.slice(0, 979) }));
+  await refusal(registry.patch("many", { spec: { ports: ports.slice(979) } }), 413, "may hold 980");
+  await registry.delete("many");
 });
 
 Deno.test("a KV database from a newer release is refused", async () => {

@@ -2,11 +2,13 @@
 import { invalid, quote } from "../api/failures.ts";
 import type { StatusCause } from "../api/status.ts";
 
+const MAX_CAUSES = 100;
+
 export class Causes {
   readonly all: StatusCause[] = [];
 
   #add(field: string, reason: string, ...parts: (string | undefined)[]): void {
-    this.all.push({ reason, message: parts.filter(Boolean).join(": "), field });
+    if (this.all.length < MAX_CAUSES) this.all.push({ reason, message: parts.filter(Boolean).join(": "), field });
   }
 
   required(field: string, why?: string): void {
@@ -14,6 +16,7 @@ export class Causes {
   }
 
   invalid(field: string, value: unknown, why: string): void {
+    if (this.all.length >= MAX_CAUSES) return; // Quoting a long list for each of its items would take quadratic time.
     this.#add(field, "FieldValueInvalid", "Invalid value", quote(value), why);
   }
 
