@@ -50,7 +50,7 @@ async function kubeTs(kind: string): Promise<Result> {
   const started = performance.now();
   await using etcd = kind === "etcd" ? await Etcd.start() : undefined;
   await using program = new Program(Deno.execPath(), [
-    ...task,
+    ...kind === "no-rules" ? ["run", "--allow-net=127.0.0.1", "--allow-read", "bench/services/no_rules.ts"] : task,
     ...["--port", String(port), "--store", kind === "memory" ? kind : `${kind}:${etcd?.url ?? `${dir}/db`}`],
     ...["--tls-cert-file", certFile, "--tls-private-key-file", keyFile, "--token-auth-file", `${dir}/tokens.csv`],
   ]);
@@ -65,7 +65,7 @@ async function kubeTs(kind: string): Promise<Result> {
   return result;
 }
 
-const servers = Deno.args.length ? Deno.args : ["kube-apiserver", "memory", "sqlite", "kv", "etcd"];
+const servers = Deno.args.length ? Deno.args : ["kube-apiserver", "memory", "sqlite", "kv", "etcd", "no-rules"];
 const results = new Map(servers.map((name) => [name, [] as Result[]]));
 for (let round = 0; round < ROUNDS; round++) {
   for (const [name, all] of results) all.push(await (name === "kube-apiserver" ? kubeApiServer() : kubeTs(name)));

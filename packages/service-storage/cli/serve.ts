@@ -37,6 +37,19 @@ async function listenOptions(flags: Flags): Promise<{ hostname: string; port: nu
   return { hostname, port: Number(port), cert, key };
 }
 
+/**
+ * Over TLS and HTTP/1.1, Deno 2.9 writes a body of 512 bytes or more apart from its head, with Nagle's algorithm on,
+ * which stalls each reply for 40 ms. A chunked reply is not held up. HTTP/2 drops the header.
+ */
+function withoutStalls(handler: (request: Request) => Promise<Response>): typeof handler {
+  return async (request) => {
+    const isProxied = request.url.includes("/proxy"), isHead = request.method === "HEAD";
+    const response = await handler(request);
+    if (!isProxied && !isHead) response.headers.set("transfer-encoding", "chunked");
+    return response;
+  };
+}
+
 function shellWord(text: string): string {
   return /^[\w./:=-]+$/.test(text) ? text : `'${printable(text).replaceAll("'", "'\\''")}'`;
 }
@@ -81,7 +94,8 @@ export async function serve(flags: Flags): Promise<void> {
     await registry.ready();
     proxy = proxyOptions && new ServiceProxy(registry, { ...proxyOptions, logger });
     const signal = stopSignal();
-    const handler = createHandler(registry, { authenticate, proxy, signal, logger });
+    const api = createHandler(registry, { authenticate, proxy, signal, logger });
+    const handler = listen.cert ? withoutStalls(api) : api;
     let server: Deno.HttpServer<Deno.NetAddr>;
     try {
       server = Deno.serve(

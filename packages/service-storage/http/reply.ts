@@ -8,12 +8,10 @@ import { partialMetadata, type TableOptions, toTable } from "../table/table.ts";
 import { JSON_TYPE, YAML_TYPE } from "./body.ts";
 
 const MAX_WARNING_CHARS = 4096;
-const UTF_8 = new TextEncoder();
 
 /** What to send, and how. */
 export interface Format {
   type: string;
-  isOverTls: boolean;
   convert(value: ApiObject | ObjectList<ApiObject>): unknown;
 }
 
@@ -47,9 +45,7 @@ export function negotiate(accept: string | null, url: URL): Format {
       : as === "Table"
       ? asTable(url.searchParams)
       : /^PartialObjectMetadata(List)?$/.test(as) && AS_METADATA;
-    if (convert) {
-      return { type: type === YAML_TYPE ? YAML_TYPE : JSON_TYPE, isOverTls: url.protocol === "https:", convert };
-    }
+    if (convert) return { type: type === YAML_TYPE ? YAML_TYPE : JSON_TYPE, convert };
   }
   throw new StatusError("NotAcceptable", `only these media types can be sent: ${JSON_TYPE}, ${YAML_TYPE}`);
 }
@@ -58,31 +54,13 @@ export function json(value: unknown, status = 200): Response {
   return new Response(JSON.stringify(value), { status, headers: { "content-type": JSON_TYPE } });
 }
 
-/**
- * Over TLS and HTTP/1.1, Deno 2.9 writes a fixed body of 512 bytes or more apart from its head, with Nagle's algorithm
- * on, which stalls each reply for 40 ms. A streamed body is not held up.
- */
-function asStream(body: string): ReadableStream<Uint8Array> {
-  return new ReadableStream({
-    start(controller) {
-      controller.enqueue(UTF_8.encode(body));
-      controller.close();
-    },
-  });
-}
-
-export function text(
-  body: string | ReadableStream<Uint8Array>,
-  status = 200,
-  type = "text/plain; charset=utf-8",
-): Response {
+export function text(body: string, status = 200, type = "text/plain; charset=utf-8"): Response {
   return new Response(body, { status, headers: { "content-type": type } });
 }
 
 export async function reply(format: Format, value: ApiObject | ObjectList<ApiObject>, status = 200): Promise<Response> {
   const converted = format.convert(value);
-  const body = format.type === JSON_TYPE ? JSON.stringify(converted) : await stringifyYaml(converted);
-  return text(format.isOverTls ? asStream(body) : body, status, format.type);
+  return format.type === JSON_TYPE ? json(converted, status) : text(await stringifyYaml(converted), status, YAML_TYPE);
 }
 
 export function addWarnings(response: Response, warnings: Set<string>): Response {

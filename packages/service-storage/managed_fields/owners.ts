@@ -1,7 +1,7 @@
 /** Who owns which fields of one object, and how a write changes that. */
 import type { ApiObject, ManagedFieldsEntry } from "../api/meta.ts";
-import { sameTree } from "../encoding/tree.ts";
-import type { Struct } from "../schema/types.ts";
+import { isTree, sameTree } from "../encoding/tree.ts";
+import type { Struct, Type } from "../schema/types.ts";
 import { fieldPath, fromFieldsV1, isUnder, nodesOf, type PathSet, toFieldsV1 } from "./paths.ts";
 
 export interface Owner {
@@ -89,13 +89,26 @@ export interface Difference {
 }
 
 export function difference(before: object, after: object, writer: Writer): Difference {
-  const old = nodesOf(writer.schema, before), ownable = canOwn(writer);
-  const changed: string[] = [];
-  for (const [path, value] of nodesOf(writer.schema, after)) {
-    if (ownable(path) && !sameTree(old.get(path), value)) changed.push(path);
-    old.delete(path);
-  }
-  return { changed, removed: [...old.keys()].filter(ownable) };
+  const ownable = canOwn(writer);
+  const changed: string[] = [], removed: string[] = [];
+  const compare = (type: Type, a: unknown, b: unknown, path: string): void => {
+    if (a === b) return;
+    if (type.kind === "struct" && !type.atomic && isTree(a) && isTree(b)) {
+      // Most of an object is the same on both sides, and is passed over without naming its paths.
+      for (const [name, field] of type.fields) {
+        if (!sameTree(a[name], b[name])) compare(field.type, a[name], b[name], fieldPath(path, name));
+      }
+      return;
+    }
+    const old = nodesOf(type, a, path);
+    for (const [at, value] of nodesOf(type, b, path)) {
+      if (ownable(at) && !sameTree(old.get(at), value)) changed.push(at);
+      old.delete(at);
+    }
+    for (const at of old.keys()) if (ownable(at)) removed.push(at);
+  };
+  compare(writer.schema, before, after, "");
+  return { changed, removed };
 }
 
 export function disown(owners: Owner[], { changed, removed }: Difference): void {

@@ -46,6 +46,11 @@ function isDefinite(error: unknown): boolean {
   return error instanceof EtcdRefusal && DEFINITE_CODES.includes(error.code);
 }
 
+/** Whether a request or its reply was more than etcd takes, or than the 4 MiB that its gateway passes on. */
+export function isOversized(error: unknown): boolean {
+  return error instanceof EtcdRefusal && /too large|larger than max|too many operations/.test(error.message);
+}
+
 /** Whether a failed call surely had no effect. */
 export function hadNoEffect(error: unknown): boolean {
   if (error instanceof KubeletError) return error.reason === "Unreachable" || error.reason === "TlsFailed";

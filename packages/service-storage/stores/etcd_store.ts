@@ -1,6 +1,16 @@
 /** The store in etcd. Each write is one transaction, and etcd's revision is its own. */
-import { expired, outcomeUnknown, tooLarge, tooNew, unavailable } from "../api/failures.ts";
-import { decode, encode, type EtcdClient, EtcdRefusal, hadNoEffect, type KeyValue, type Reply } from "./etcd_client.ts";
+import { expired, messageOf, outcomeUnknown, tooLarge, tooNew, unavailable } from "../api/failures.ts";
+import {
+  decode,
+  encode,
+  type EtcdClient,
+  EtcdRefusal,
+  hadNoEffect,
+  isOversized,
+  type KeyValue,
+  type Reply,
+} from "./etcd_client.ts";
+import { SharedReads } from "./etcd_reads.ts";
 import { isCompacted, watchEtcd } from "./etcd_watch.ts";
 import { slices } from "./slices.ts";
 import {
@@ -23,6 +33,7 @@ export class EtcdStore implements Store {
   readonly name: string;
   readonly maxClaims = OPERATIONS_PER_LEVEL ** 2;
   readonly #client: EtcdClient;
+  readonly #reads: SharedReads;
   readonly #entries: string;
   readonly #claims: string;
   readonly #historyLimit: number;
@@ -33,18 +44,19 @@ export class EtcdStore implements Store {
   constructor(name: string, client: EtcdClient, prefix: string, historyLimit: number) {
     this.name = name;
     this.#client = client;
+    this.#reads = new SharedReads(client);
     this.#entries = `${prefix}entries/`;
     this.#claims = `${prefix}claims/`;
     this.#historyLimit = historyLimit;
   }
 
-  async #read(path: string, body: object, options: CallOptions | undefined): Promise<Reply> {
-    try {
-      return await this.#client.call(path, body, { signal: options?.signal });
-    } catch (error) {
-      options?.signal?.throwIfAborted();
-      throw unavailable(this.name, error);
-    }
+  #fail(error: unknown, options: CallOptions | undefined): never {
+    options?.signal?.throwIfAborted();
+    throw unavailable(this.name, error);
+  }
+
+  #read(path: string, body: object, options: CallOptions | undefined): Promise<Reply> {
+    return this.#client.call(path, body, { signal: options?.signal }).catch((error) => this.#fail(error, options));
   }
 
   #entry({ key, value, mod_revision }: KeyValue): Entry {
@@ -58,8 +70,8 @@ export class EtcdStore implements Store {
   }
 
   async get(key: string, options?: CallOptions): Promise<Entry | undefined> {
-    const { kvs } = await this.#read("kv/range", { key: encode(this.#entries + key) }, options);
-    return kvs?.[0] && this.#entry(kvs[0]);
+    const found = await this.#reads.get(this.#entries + key, options?.signal).catch((e) => this.#fail(e, options));
+    return found && this.#entry(found);
   }
 
   async list(prefix: string, options: PageOptions): Promise<Page> {
@@ -77,8 +89,7 @@ export class EtcdStore implements Store {
       if (!(cause instanceof EtcdRefusal)) throw error;
       if (isCompacted(cause)) throw expired(revision ?? 0);
       if (cause.message.includes("future revision")) throw tooNew(revision ?? 0, await this.revision(options));
-      // The gateway passes on at most 4 MiB.
-      if (cause.message.includes("larger than max") && limit > 1) {
+      if (isOversized(cause) && limit > 1) {
         return this.list(prefix, { ...options, limit: Math.ceil(limit / 4) });
       }
       throw error;
@@ -155,8 +166,8 @@ export class EtcdStore implements Store {
     try {
       reply = await this.#client.call("kv/txn", transaction, { isWrite: true });
     } catch (error) {
-      if (error instanceof EtcdRefusal && /too large|larger than max|too many operations/.test(error.message)) {
-        throw tooLarge(error.message);
+      if (isOversized(error)) {
+        throw tooLarge(messageOf(error));
       }
       if (hadNoEffect(error)) throw unavailable(this.name, error);
       // It is never sent twice. If its value is there now, it was stored; anything else proves nothing.

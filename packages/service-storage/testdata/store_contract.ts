@@ -129,6 +129,7 @@ export function storeContract(kind: string, create: () => Database | Promise<Dat
     const annotations = { note: "値x".repeat(60_000) };
     await Promise.all(Array.from({ length: 20 }, (_, i) => registry.create(service(`s${i}`, {}, { annotations }))));
     const { items } = await registry.list();
+    assertEquals(await Promise.all(items.map(({ metadata }) => registry.get(metadata.name))), items);
     assertEquals(items.filter(({ metadata }) => metadata.annotations?.note === annotations.note).length, 20);
   });
 

@@ -30,7 +30,7 @@ Deno.test("a commit without an answer is never a clean failure, and never applie
   let fate: "answered" | "lost" | "unanswered" = "answered", transactions = 0;
   await using relay = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
     const path = new URL(request.url).pathname, body = await request.text();
-    const isDoomed = fate !== "answered" && path.endsWith("txn") && ++transactions;
+    const isDoomed = fate !== "answered" && body.includes("compare") && ++transactions;
     const reply = isDoomed && fate === "lost"
       ? ""
       : await (await fetch(etcd.url + path, { method: "POST", body })).text();
