@@ -23,7 +23,7 @@ export type { AddressMapping, InboundRule, LoadBalancerMetadata } from "./instan
 export type { IpAddress, NetworkFamily, NetworkInterface, NetworkMetadata } from "./instance/network.ts";
 export type { InstanceMetadata, ReadOptions } from "./instance/reader.ts";
 export { type Clock, systemClock } from "./time/clock.ts";
-export type { WaitOptions } from "./time/deadline.ts";
+export type { CallOptions } from "./time/deadline.ts";
 export type { Fetch } from "./transport/direct_fetch.ts";
-export { ImdsError, type ImdsErrorOptions, type ImdsErrorReason, isNotFound, isTransient } from "./transport/error.ts";
+export { ImdsError, type ImdsErrorOptions, type ImdsErrorReason, isNotFound, isRetriable } from "./transport/error.ts";
 export type { Logger } from "./transport/transport.ts";

@@ -100,7 +100,7 @@ const CHECKS: Record<string, Check> = {
 for (const [name, check] of Object.entries(CHECKS)) {
   Deno.test(`IMDS sample ${name}`, async () => {
     await using simulator = new ImdsSimulator();
-    const imds = new ImdsClient({ endpoint: await simulator.listen(), clock: new VirtualClock() });
+    const imds = new ImdsClient({ endpoint: (await simulator.listen()).url, clock: new VirtualClock() });
     await check(sample(name), simulator, imds);
   });
 }

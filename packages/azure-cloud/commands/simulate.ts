@@ -62,7 +62,7 @@ export async function run(args: string[]): Promise<number> {
   try {
     const config = azure.config({
       resourceManagerEndpoint: server.url,
-      instanceMetadataEndpoint: await imds.listen(),
+      instanceMetadataEndpoint: (await imds.listen()).url,
       useInstanceMetadata: true,
       cloudConfigType: "file",
       vmType: shape.vmType,

@@ -10,7 +10,7 @@ Deno.test("azure simulate: the metadata service agrees with ARM, and its tokens 
     const azure = new AzureSimulator();
     const [machine] = addMachines(azure, { names: ["a", "b"], vmType, ipv6: true });
     await using imds = await metadataServiceOf(azure, machine!);
-    const instanceMetadataEndpoint = await imds.listen();
+    const instanceMetadataEndpoint = (await imds.listen()).url;
     await using server = azure;
     await server.listen();
     const facts = async (useInstanceMetadata: boolean) => {

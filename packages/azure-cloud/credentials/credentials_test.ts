@@ -75,7 +75,7 @@ Deno.test("credentials over HTTP: a managed identity outranks a secret, and is c
     identities: [{ clientId: "system" }, { clientId: "user", resourceId: "/subscriptions/s/identity" }],
     issueToken: (request) => (used.push(request.identity.clientId), s.azure.issueToken(request)),
   });
-  const config = { useManagedIdentityExtension: true, instanceMetadataEndpoint: await imds.listen() };
+  const config = { useManagedIdentityExtension: true, instanceMetadataEndpoint: (await imds.listen()).url };
   for (const userAssignedIdentityID of ["", "user", "/subscriptions/s/identity"]) {
     assertEquals(await s.signIn({ ...config, userAssignedIdentityID }), []);
   }

@@ -1,4 +1,4 @@
-import { type Clock, ImdsError, isTransient, TimedCache } from "@kube-ts/azure-imds";
+import { type Clock, ImdsError, isRetriable, TimedCache } from "@kube-ts/azure-imds";
 import { AzureError, messageOf } from "../runtime/error.ts";
 import { type Logger, withDeadline } from "../runtime/waiting.ts";
 import type { AccessToken, TokenCredential } from "./credential.ts";
@@ -50,7 +50,7 @@ async function fetchToken(
     async (abortSignal) => await credential.getToken(scope, { abortSignal, ...tenantId && { tenantId } }),
   ).catch((cause) => {
     if (cause instanceof AzureError || signal.aborted) throw cause;
-    const retriable = cause instanceof ImdsError && isTransient(cause);
+    const retriable = cause instanceof ImdsError && isRetriable(cause);
     throw new AzureError("AuthenticationFailed", `Cannot get a token: ${messageOf(cause)}`, { cause, retriable });
   });
   // `fetch` would quote a malformed header value, and so the token, in its error.

@@ -1,4 +1,4 @@
-import { type ComputeMetadata, ImdsError, isTransient } from "@kube-ts/azure-imds";
+import { type ComputeMetadata, ImdsError, isRetriable } from "@kube-ts/azure-imds";
 import { formatResourceId, parseResourceId, sameName, TYPES } from "../arm/resource_id.ts";
 import type { NodeAddress } from "../nodes/node.ts";
 import type { CloudContext } from "../provider/context.ts";
@@ -71,5 +71,5 @@ export class LocalMachine {
 
 function rethrow(cause: unknown): never {
   if (!(cause instanceof ImdsError)) throw cause;
-  throw new AzureError("MetadataFailed", cause.message, { cause, retriable: isTransient(cause) });
+  throw new AzureError("MetadataFailed", cause.message, { cause, retriable: isRetriable(cause) });
 }

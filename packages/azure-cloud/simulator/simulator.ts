@@ -114,10 +114,10 @@ export class AzureSimulator implements AsyncDisposable {
     return this.#listener?.url ?? UNSERVED;
   }
 
-  /** Serves on loopback, on a free port by default, and gives the URL. */
-  async listen({ port = 0 }: { port?: number | undefined } = {}): Promise<string> {
+  /** Serves on loopback, on a free port by default, at `url`. */
+  async listen({ port = 0 }: { port?: number | undefined } = {}): Promise<this> {
     this.#listener ??= await serve(this.handler, port);
-    return this.url;
+    return this;
   }
 
   /** A cloud config for the simulated cluster, with a client secret and the standard SKU. */

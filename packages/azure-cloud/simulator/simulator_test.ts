@@ -59,7 +59,7 @@ Deno.test("AzureSimulator: is strict about names, references and routes, and sto
 Deno.test("AzureSimulator: over HTTP, a write can be applied while its connection drops", async () => {
   await using azure = new AzureSimulator();
   const table = azure.id(TYPES.routeTable, "t");
-  const url = `${await azure.listen()}${table}?api-version=1`;
+  const url = `${(await azure.listen()).url}${table}?api-version=1`;
   azure.inject({ disconnect: true, afterApplying: true });
   const init = { method: "PUT", headers: { authorization: `Bearer ${azure.issueToken()}` }, body: '{"location": "x"}' };
   await assertRejects(async () => await (await fetch(url, init)).text(), TypeError);

@@ -1,4 +1,4 @@
-import type { WaitOptions } from "../time/deadline.ts";
+import type { CallOptions } from "../time/deadline.ts";
 import { tryJson } from "../transport/reply.ts";
 import { ATTESTED } from "../transport/routes.ts";
 import { base64, nonEmpty, object, optional, ShapeError, string } from "../transport/shape.ts";
@@ -6,7 +6,7 @@ import type { Transport } from "../transport/transport.ts";
 import { signedContent } from "./pkcs7.ts";
 
 /** Options of `getAttestedDocument`. */
-export interface AttestedDocumentOptions extends WaitOptions {
+export interface AttestedDocumentOptions extends CallOptions {
   /** Ten digits, chosen by whoever will verify the document. Defaults to a timestamp of the service's. */
   nonce?: string | undefined;
 }

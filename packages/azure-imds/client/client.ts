@@ -14,7 +14,7 @@ import type { ComputeMetadata } from "../instance/compute.ts";
 import type { LoadBalancerMetadata } from "../instance/load_balancer.ts";
 import type { NetworkMetadata } from "../instance/network.ts";
 import { type InstanceMetadata, InstanceReader, type ReadOptions } from "../instance/reader.ts";
-import type { WaitOptions } from "../time/deadline.ts";
+import type { CallOptions } from "../time/deadline.ts";
 import { Transport } from "../transport/transport.ts";
 import { type ImdsClientOptions, resolveOptions } from "./options.ts";
 import { probe } from "./probe.ts";
@@ -50,7 +50,7 @@ export class ImdsClient implements TokenCredential {
    * Whether this is an Azure VM, by one attempt of at most 2 s (or `timeoutMs`). It rejects only on abort, or when Deno
    * lacks the permission to find out.
    */
-  isOnAzure(options: WaitOptions = {}): Promise<boolean> {
+  isOnAzure(options: CallOptions = {}): Promise<boolean> {
     return probe(this.#transport, options);
   }
 
@@ -99,7 +99,7 @@ export class ImdsClient implements TokenCredential {
   }
 
   /** The events that are scheduled or under way. The first call on a VM may take two minutes. */
-  getScheduledEvents(options: WaitOptions = {}): Promise<ScheduledEvents> {
+  getScheduledEvents(options: CallOptions = {}): Promise<ScheduledEvents> {
     return fetchEvents(this.#transport, options);
   }
 
@@ -126,7 +126,7 @@ export class ImdsClient implements TokenCredential {
   }
 
   /** Lets events start before their time. An approval counts for **every** VM in the event's `Resources`. */
-  approveScheduledEvents(eventIds: string | readonly string[], options: WaitOptions = {}): Promise<void> {
+  approveScheduledEvents(eventIds: string | readonly string[], options: CallOptions = {}): Promise<void> {
     return approveEvents(this.#transport, [eventIds].flat(), options);
   }
 

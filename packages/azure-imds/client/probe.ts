@@ -1,4 +1,4 @@
-import type { WaitOptions } from "../time/deadline.ts";
+import type { CallOptions } from "../time/deadline.ts";
 import { ImdsError } from "../transport/error.ts";
 import { INSTANCE } from "../transport/routes.ts";
 import { isObject } from "../transport/shape.ts";
@@ -8,7 +8,7 @@ import type { Transport } from "../transport/transport.ts";
 const BUSY = [410, 429, 500];
 
 /** Whether Azure's service answers. Other clouds serve metadata at the same address, so a reply alone is no proof. */
-export async function probe(transport: Transport, { signal, timeoutMs = 2000 }: WaitOptions): Promise<boolean> {
+export async function probe(transport: Transport, { signal, timeoutMs = 2000 }: CallOptions): Promise<boolean> {
   const isInstance = (json: unknown) => isObject(json) && (isObject(json.compute) || isObject(json.network));
   try {
     return await transport.within(

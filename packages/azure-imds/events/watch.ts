@@ -1,6 +1,6 @@
 import { deepFreeze } from "../cache/freeze.ts";
-import { positiveMs, type WaitOptions } from "../time/deadline.ts";
-import { ImdsError, isTransient } from "../transport/error.ts";
+import { type CallOptions, positiveMs } from "../time/deadline.ts";
+import { ImdsError, isRetriable } from "../transport/error.ts";
 import { EVENTS } from "../transport/routes.ts";
 import { type Call, TIMEOUT_MS, type Transport } from "../transport/transport.ts";
 import { changesBetween, type EventChange } from "./changes.ts";
@@ -23,7 +23,7 @@ const PROMPT = { retryMs: 1000, warm: true };
 
 export function fetchEvents(
   transport: Transport,
-  options: WaitOptions,
+  options: CallOptions,
   call?: Partial<Call>,
 ): Promise<ScheduledEvents> {
   return transport.within(
@@ -33,7 +33,7 @@ export function fetchEvents(
   );
 }
 
-export async function approveEvents(transport: Transport, ids: readonly string[], options: WaitOptions): Promise<void> {
+export async function approveEvents(transport: Transport, ids: readonly string[], options: CallOptions): Promise<void> {
   if (ids.length === 0 || !ids.every((id) => typeof id === "string" && id)) {
     throw new TypeError(`Cannot approve ${JSON.stringify(ids)}: expected one or more event IDs`);
   }
@@ -55,7 +55,7 @@ export async function* watchEvents(
       try {
         return await fetchEvents(transport, { signal, timeoutMs: Math.max(giveUpAt - clock.now(), 1) }, PROMPT);
       } catch (error) {
-        const passing = isTransient(error) || (error instanceof ImdsError && error.reason === "InvalidResponse");
+        const passing = isRetriable(error) || (error instanceof ImdsError && error.reason === "InvalidResponse");
         if (!passing || clock.now() + PROMPT.retryMs >= giveUpAt) throw error;
         logger?.warn(`${(error as Error).message}; still watching`);
         await clock.sleep(PROMPT.retryMs, signal);

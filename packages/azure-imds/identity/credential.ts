@@ -1,4 +1,4 @@
-import type { WaitOptions } from "../time/deadline.ts";
+import type { CallOptions } from "../time/deadline.ts";
 
 /** An access token, in the shape that the Azure SDKs accept. */
 export interface AccessToken {
@@ -13,7 +13,7 @@ export interface AccessToken {
 }
 
 /** Options of {@linkcode TokenCredential.getToken}. */
-export interface GetTokenOptions extends WaitOptions {
+export interface GetTokenOptions extends CallOptions {
   /** The Azure SDKs' name for `signal`. */
   abortSignal?: AbortSignalLike | undefined;
   /** `force-refresh` passes over the cached token. Defaults to `default`. */

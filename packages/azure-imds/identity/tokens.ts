@@ -1,5 +1,5 @@
 import { TimedCache } from "../cache/timed_cache.ts";
-import { isNotFound, isTransient } from "../transport/error.ts";
+import { isNotFound, isRetriable } from "../transport/error.ts";
 import { TOKEN } from "../transport/routes.ts";
 import { integer, nonEmpty, object, optional, ShapeError } from "../transport/shape.ts";
 import type { Transport } from "../transport/transport.ts";
@@ -75,7 +75,7 @@ export class TokenSource {
     try {
       return await this.transport.within(TOKEN, { signal, timeoutMs: REFRESH_TIMEOUT_MS }, (s) => request(s, true));
     } catch (error) {
-      if (!isTransient(error) && !isNotFound(error)) throw error;
+      if (!isRetriable(error) && !isNotFound(error)) throw error;
       logger?.warn(`${(error as Error).message}; keeping the current token`);
       return issued(held.token, held.expiresOnTimestamp, clock.now());
     }

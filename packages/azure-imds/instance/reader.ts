@@ -1,6 +1,6 @@
 import { deepFreeze } from "../cache/freeze.ts";
 import { type CacheGetOptions, type CacheRead, TimedCache } from "../cache/timed_cache.ts";
-import type { WaitOptions } from "../time/deadline.ts";
+import type { CallOptions } from "../time/deadline.ts";
 import { ImdsError, isNotFound } from "../transport/error.ts";
 import { INSTANCE, LOAD_BALANCER } from "../transport/routes.ts";
 import { base64, object, optional } from "../transport/shape.ts";
@@ -11,7 +11,7 @@ import { decodeLoadBalancer, type LoadBalancerMetadata, withPublicAddresses } fr
 import { findPrimary, type NetworkInterface, type NetworkMetadata, networkShape, ownAddresses } from "./network.ts";
 
 /** Options of a cached read. */
-export interface ReadOptions extends WaitOptions {
+export interface ReadOptions extends CallOptions {
   /** How fresh the answer must be. Defaults to `default`. */
   read?: CacheRead | undefined;
 }

@@ -62,7 +62,7 @@ const TOKEN_PATH = "/metadata/identity/oauth2/token";
  *
  * await using simulator = new ImdsSimulator({ compute: { priority: "Spot" } });
  * simulator.inject({ status: 503, times: 2 });
- * const imds = new ImdsClient({ endpoint: await simulator.listen(), clock: new VirtualClock() });
+ * const imds = new ImdsClient({ endpoint: (await simulator.listen()).url, clock: new VirtualClock() });
  * console.log((await imds.getCompute()).priority, simulator.requests.length); // Spot 3
  * ```
  */
@@ -130,13 +130,13 @@ export class ImdsSimulator {
     this.#faults = [];
   }
 
-  /** Serves on 127.0.0.1, and returns the URL to give a client as its `endpoint`. */
-  async listen(options: ListenOptions = {}): Promise<string> {
+  /** Serves on 127.0.0.1. Give a client `url` as its `endpoint`. */
+  async listen(options: ListenOptions = {}): Promise<this> {
     this.#listener ??= await serve(this.handler, options.port ?? 0);
-    return this.#listener.url;
+    return this;
   }
 
-  /** The URL that `listen` returned. */
+  /** Where it listens. */
   get url(): string {
     if (!this.#listener) throw new TypeError("Cannot give the simulator's URL: call listen() first");
     return this.#listener.url;

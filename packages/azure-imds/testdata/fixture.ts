@@ -11,7 +11,7 @@ export async function fixture(simulated: ImdsSimulatorOptions = {}, options: Imd
   const simulator = new ImdsSimulator({ clock, ...simulated });
   const warnings: string[] = [];
   const logger = { warn: (message: string) => void warnings.push(message) };
-  const imds = new ImdsClient({ endpoint: await simulator.listen(), clock, random: () => 0, logger, ...options });
+  const imds = new ImdsClient({ endpoint: (await simulator.listen()).url, clock, random: () => 0, logger, ...options });
   return {
     clock,
     simulator,

@@ -1,7 +1,7 @@
 import { MAX_TIMER_MS } from "./clock.ts";
 
 /** How long a call may wait. */
-export interface WaitOptions {
+export interface CallOptions {
   /** Ends the call, which then rejects with the signal's reason. */
   signal?: AbortSignal | undefined;
   /** Limit on the whole call, retries included. Defaults to the client's `timeoutMs`. */

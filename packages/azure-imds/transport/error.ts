@@ -63,6 +63,6 @@ export function isNotFound(error: unknown): boolean {
 const TRANSIENT: readonly ImdsErrorReason[] = ["Unreachable", "Timeout", "Throttled", "Unavailable", "Incomplete"];
 
 /** Whether the same call may succeed later with nothing changed on the caller's side. */
-export function isTransient(error: unknown): boolean {
+export function isRetriable(error: unknown): boolean {
   return error instanceof ImdsError && TRANSIENT.includes(error.reason);
 }

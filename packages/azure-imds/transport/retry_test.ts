@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "#assert";
-import { ImdsClient, isNotFound, isTransient, systemClock } from "../mod.ts";
+import { ImdsClient, isNotFound, isRetriable, systemClock } from "../mod.ts";
 import { assertFails, fixture, rawServer, SCOPE } from "../testdata/fixture.ts";
 import { VirtualClock } from "../testing.ts";
 
@@ -9,7 +9,7 @@ for (const [status, reason] of [[429, "Throttled"], [500, "Unavailable"], [503, 
     f.simulator.inject({ status, times: 5, body: { error: "try later" } });
     const error = await assertFails(f.imds.getCompute(), reason, `${f.simulator.url}/metadata/instance`);
     assertStringIncludes(error.message, `HTTP ${status} (try later)`);
-    assert(isTransient(error));
+    assert(isRetriable(error));
     assertEquals([f.times(), f.warnings.length], [[0, 2, 6, 14, 30], 4]);
     assertEquals((await f.imds.getCompute()).name, "node-0");
   });

@@ -1,5 +1,5 @@
 import type { Clock } from "../time/clock.ts";
-import { type WaitOptions, withDeadline } from "../time/deadline.ts";
+import { type CallOptions, withDeadline } from "../time/deadline.ts";
 import { type Fetch, localAddressOf } from "./direct_fetch.ts";
 import { ImdsError } from "./error.ts";
 import { Limiter } from "./limiter.ts";
@@ -61,7 +61,7 @@ export class Transport {
   }
 
   /** Runs `work` within one caller's limits. A timeout is blamed on `route`, or on the one it returns by then. */
-  within<T>(route: Route | (() => Route), options: WaitOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  within<T>(route: Route | (() => Route), options: CallOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const current = typeof route === "function" ? route : () => route;
     const { signal, timeoutMs = this.settings.timeoutMs ?? current().slowMs ?? TIMEOUT_MS } = options;
     return withDeadline({ signal, timeoutMs }, () => {
