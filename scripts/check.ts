@@ -17,7 +17,6 @@ async function inTurn<T>(items: T[], check: (item: T) => Promise<string[]>): Pro
   return problems;
 }
 
-/** Tests are left to `deno test`, which checks those that it runs. */
 function typeProblems(): Promise<string[]> {
   const apart = filesUnder(join(ROOT, "scripts/release/compiler"), ".ts");
   const sources = ["packages", "scripts", "examples"].flatMap((dir) => filesUnder(join(ROOT, dir), ".ts"))
@@ -35,6 +34,16 @@ const CHECKS: Record<string, () => Promise<string[]>> = {
   format: () => failures(["fmt", "--check"]),
   lint: () => failures(["lint"]),
   types: typeProblems,
+  // `deno task test` skips this, to stay under a minute on a first run. The other suites check their own types.
+  "test-types": () =>
+    failures([
+      "test",
+      "--quiet",
+      "--no-run",
+      "--doc",
+      "--unstable-kv",
+      "--ignore=tests/shared,tests/e2e,tests/install,bench,dist",
+    ]),
   docs: () => inTurn(packages, docProblems),
   publish: () => inTurn(packages, ({ dir }) => failures(["publish", "--quiet", "--dry-run", "--allow-dirty"], dir)),
   imports: () => importProblems(ROOT),

@@ -3,7 +3,7 @@ import { ImdsClient } from "@kube-ts/azure-imds";
 import { ImdsSimulator } from "@kube-ts/azure-imds/testing";
 
 const simulator = new ImdsSimulator();
-const imds = new ImdsClient({ endpoint: await simulator.listen() });
+const imds = new ImdsClient({ endpoint: (await simulator.listen()).url });
 const { compute, primaryInterface } = await imds.getInstance();
 assert.equal(compute.name, "node-0");
 assert.match(primaryInterface?.ipv4.ipAddress[0]?.privateIpAddress ?? "", /^10\./);
