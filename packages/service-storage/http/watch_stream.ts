@@ -39,7 +39,7 @@ export function watchReply(
         if (!done) {
           const { type, object } = value;
           stall = setTimeout(() => {
-            controller.error(new Error(`a watcher took no event for ${STALL_MS} ms`));
+            controller.close();
             end();
           }, STALL_MS);
           return controller.enqueue(line(type, type === "BOOKMARK" ? object : format.convert(object)));
