@@ -43,7 +43,8 @@ async function listenOptions(flags: Flags): Promise<{ hostname: string; port: nu
  */
 function withoutStalls(handler: (request: Request) => Promise<Response>): typeof handler {
   return async (request) => {
-    const isProxied = request.url.includes("/proxy"), isHead = request.method === "HEAD";
+    const isProxied = /\/namespaces\/[^/]+\/services\/[^/]+\/proxy/.test(request.url),
+      isHead = request.method === "HEAD";
     const response = await handler(request);
     if (!isProxied && !isHead) response.headers.set("transfer-encoding", "chunked");
     return response;
