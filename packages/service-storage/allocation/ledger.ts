@@ -82,12 +82,16 @@ export class Ledger {
     }
   }
 
+  #note({ release, claim }: Write): void {
+    this.#mark(release, false);
+    this.#mark(claim, true);
+  }
+
   /** Commits a write and keeps the view in step with it. */
   async commit(write: Write): Promise<number | undefined> {
     const revision = await this.#store.commit(write);
     if (revision === undefined) return;
-    this.#mark(write.release, false);
-    this.#mark(write.claim, true);
+    this.#note(write);
     this.#meanwhile?.push(write);
     if (this.#unordered.size >= MAX_UNORDERED) this.#unordered.clear();
     if (revision > this.#exactAt) this.#unordered.add(revision);
@@ -110,10 +114,7 @@ export class Ledger {
     const claims = await this.#store.claims().finally(() => this.#meanwhile = undefined);
     for (const { offsets } of this.#held.values()) offsets.clear();
     this.#mark(claims, true);
-    for (const write of meanwhile) {
-      this.#mark(write.release, false);
-      this.#mark(write.claim, true);
-    }
+    for (const write of meanwhile) this.#note(write);
     this.#exactAt = Math.max(this.#exactAt, revision);
     for (const seen of this.#unordered) if (seen <= revision) this.#unordered.delete(seen);
     while (this.#unordered.delete(this.#exactAt + 1)) this.#exactAt++;

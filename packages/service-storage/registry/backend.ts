@@ -8,7 +8,7 @@ import type { Store } from "../stores/store.ts";
 export class Backend {
   readonly ledger: Ledger;
   readonly store: Store;
-  readonly ranges: Ranges;
+  readonly #ranges: Ranges;
   readonly now: () => number;
   readonly random: () => number;
   readonly #turns = new Map<string, Promise<unknown>>();
@@ -16,7 +16,7 @@ export class Backend {
 
   constructor(store: Store, ranges: Ranges, now: () => number, random: () => number) {
     this.store = store;
-    this.ranges = ranges;
+    this.#ranges = ranges;
     this.now = now;
     this.random = random;
     this.ledger = new Ledger(store, ranges, random);
@@ -24,7 +24,7 @@ export class Backend {
 
   /** Checks the store's ranges, once. A failure is not remembered. */
   ready(): Promise<void> {
-    return this.#ready ??= adoptRanges(this.store, this.ranges).catch((error) => {
+    return this.#ready ??= adoptRanges(this.store, this.#ranges).catch((error) => {
       this.#ready = undefined;
       throw error;
     });

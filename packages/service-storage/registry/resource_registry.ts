@@ -9,6 +9,7 @@ import { jsonPatch } from "../patch/json_patch.ts";
 import { mergePatch } from "../patch/merge_patch.ts";
 import { strategicMergePatch } from "../patch/strategic.ts";
 import { decode } from "../schema/decode.ts";
+import { slices } from "../stores/slices.ts";
 import type { Backend } from "./backend.ts";
 import { intake } from "./intake.ts";
 import { checkPreconditions, generateName } from "./lifecycle.ts";
@@ -174,8 +175,7 @@ export class ResourceRegistry<T extends ApiObject> {
   /** Deletes what a list of one namespace would give, and gives them as they were. */
   async deleteCollection(options: ListOptions & DeleteOptions = {}): Promise<ObjectList<T>> {
     const found = await this.list({ ...options, namespace: options.namespace || "default" });
-    for (let start = 0; start < found.items.length; start += DELETIONS_AT_ONCE) {
-      const some = found.items.slice(start, start + DELETIONS_AT_ONCE);
+    for (const some of slices(found.items, DELETIONS_AT_ONCE)) {
       for (const result of await Promise.allSettled(some.map(({ metadata }) => this.delete(metadata.name, options)))) {
         if (result.status === "rejected" && !isNotFound(result.reason)) throw result.reason;
       }

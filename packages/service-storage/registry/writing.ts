@@ -2,6 +2,7 @@
 import { StaleView } from "../allocation/ledger.ts";
 import { alreadyExists, conflict, notFound, tooLarge } from "../api/failures.ts";
 import { type ApiObject, timestamp } from "../api/meta.ts";
+import { fitsIn } from "../encoding/text.ts";
 import { decode } from "../schema/decode.ts";
 import type { Entry } from "../stores/store.ts";
 import type { Backend } from "./backend.ts";
@@ -112,7 +113,7 @@ export class Writing<T extends ApiObject> {
   #serialise(object: T, metadata: Partial<ApiObject["metadata"]> = {}): { object: T; value: string } {
     const versionless = { ...object, metadata: { ...object.metadata, resourceVersion: undefined, ...metadata } };
     const copy = decode<T>(this.#strategy.schema, versionless), value = JSON.stringify(copy);
-    if (value.length * 3 > MAX_STORED_BYTES && new TextEncoder().encode(value).length > MAX_STORED_BYTES) {
+    if (!fitsIn(value, MAX_STORED_BYTES)) {
       throw tooLarge(`a stored object is limited to ${MAX_STORED_BYTES} bytes`);
     }
     return { object: copy, value };

@@ -1,5 +1,6 @@
 /** Rules for object metadata. */
 import type { ObjectMeta, OwnerReference } from "../api/meta.ts";
+import { fitsIn } from "../encoding/text.ts";
 import type { Causes } from "./causes.ts";
 import { dnsLabel, labelValue, qualifiedName } from "./formats.ts";
 
@@ -14,8 +15,7 @@ export function validateLabels(causes: Causes, field: string, labels: Record<str
 }
 
 export function annotationsFit(annotations: Record<string, string>): boolean {
-  const text = Object.entries(annotations).flat().join("");
-  return text.length * 3 <= MAX_ANNOTATION_BYTES || new TextEncoder().encode(text).length <= MAX_ANNOTATION_BYTES;
+  return fitsIn(Object.entries(annotations).flat().join(""), MAX_ANNOTATION_BYTES);
 }
 
 function validateOwners(causes: Causes, owners: OwnerReference[]): void {
