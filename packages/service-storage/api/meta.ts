@@ -66,8 +66,24 @@ export interface ObjectMeta {
   managedFields?: ManagedFieldsEntry[] | undefined;
 }
 
-/** A stored object. */
-export interface ApiObject {
+/** The metadata of an object of any scope. */
+export interface ResourceMeta extends Omit<ObjectMeta, "namespace"> {
+  /** Absent for a cluster-scoped kind, such as Node. */
+  namespace?: string | undefined;
+}
+
+/** An object of any group and scope. */
+export interface Resource {
+  /** Such as `Lease`. */
+  kind: string;
+  /** Such as `coordination.k8s.io/v1`. */
+  apiVersion: string;
+  /** Identity and bookkeeping. */
+  metadata: ResourceMeta;
+}
+
+/** A namespaced object of the core group. */
+export interface ApiObject extends Resource {
   /** `Service` or `Endpoints`. */
   kind: string;
   /** Always `v1`. */

@@ -1,13 +1,15 @@
 /** What every table has. */
-import type { ApiObject } from "../api/meta.ts";
+import type { Resource } from "../api/meta.ts";
 
 export interface Column<T> {
   name: string;
   description: string;
+  /** Defaults to `string`. */
+  type?: "string" | "integer" | "number" | "boolean" | "date";
   format?: string;
   /** Above 0, only `-o wide` shows it. */
   priority?: number;
-  cell(object: T, nowMs: number): string;
+  cell(object: T, nowMs: number): string | number | boolean | null;
 }
 
 const UNITS = { s: 1, m: 60, h: 3600, d: 86_400, y: 365 * 86_400 };
@@ -32,14 +34,14 @@ export function formatAge(ms: number): string {
   return `${Math.floor(seconds / UNITS[major])}${major}${rest ? `${rest}${minor}` : ""}`;
 }
 
-export const NAME: Column<ApiObject> = {
+export const NAME: Column<Resource> = {
   name: "Name",
   description: "Unique within the namespace.",
   format: "name",
   cell: ({ metadata }) => metadata.name,
 };
 
-export const AGE: Column<ApiObject> = {
+export const AGE: Column<Resource> = {
   name: "Age",
   description: "The time since creation.",
   cell: ({ metadata }, nowMs) => formatAge(nowMs - Date.parse(metadata.creationTimestamp)),

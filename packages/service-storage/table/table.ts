@@ -48,7 +48,7 @@ export function toTable(
       return { name, type: "string", format, description, priority };
     }),
     rows: ("items" in source ? source.items : [source]).map((object) => ({
-      cells: columns.map(({ cell }) => cell(object, now)),
+      cells: columns.map(({ cell }) => String(cell(object, now))),
       object: includeObject === "Object" ? object : includeObject === "None" ? undefined : partialMetadata(object),
     })),
   };
