@@ -18,8 +18,8 @@ Commands:
 
 Options:
   --endpoint URL       default http://169.254.169.254
-  --timeout DURATION   such as 500ms, 5s or 2m; retries included (default 5s; once the service
-                       has answered, events may take the 2m that Azure needs to switch them on)
+  --timeout DURATION   such as 500ms, 5s or 2m; retries included. By default the service has
+                       5s to reply at all, and then 90s to succeed (130s for events)
   -o, --output FORMAT  text (default) or json
   -h, --help
 

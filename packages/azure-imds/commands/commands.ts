@@ -1,6 +1,10 @@
 import { ImdsClient } from "../client/client.ts";
+import type { ImdsClientOptions } from "../client/options.ts";
+import type { CallOptions } from "../time/deadline.ts";
+import { directFetch } from "../transport/direct_fetch.ts";
 import { ImdsError } from "../transport/error.ts";
 import type { CommandName, Invocation } from "./arguments.ts";
+import { limitFirstReply } from "./first_reply.ts";
 import {
   formatAttested,
   formatChange,
@@ -11,11 +15,17 @@ import {
   printable,
 } from "./format.ts";
 
-const DEFAULT_TIMEOUT_MS = 5000;
+/** Off Azure nothing answers, and the user should hear so soon. */
+const FIRST_REPLY_MS = 5000;
+
+/** What a test replaces. */
+interface Environment extends Pick<ImdsClientOptions, "fetch" | "clock"> {
+  firstReplyMs?: number | undefined;
+}
 
 interface Session extends Invocation {
   imds: ImdsClient;
-  wait: { timeoutMs: number };
+  wait: CallOptions;
   /** Prints `value` as JSON, or else `text`. */
   print(value: unknown, text: string): void;
 }
@@ -85,13 +95,20 @@ const COMMANDS: Record<CommandName, (session: Session) => Promise<void>> = {
   },
 };
 
-export function runCommand(invocation: Invocation): Promise<void> {
-  const { command, flags, json, timeoutMs = DEFAULT_TIMEOUT_MS } = invocation;
+/** Without `--timeout`, a short limit holds until the service first replies, and the client's retry rules after that. */
+export async function runCommand(invocation: Invocation, environment: Environment = {}): Promise<void> {
+  const { command, flags, json, timeoutMs } = invocation;
+  const { fetch = directFetch, clock, firstReplyMs = FIRST_REPLY_MS } = environment;
+  const firstReply = timeoutMs === undefined ? limitFirstReply(fetch, firstReplyMs) : undefined;
   const logger = flags.watch ? { warn: (message: string) => console.error(`imds: ${printable(message)}`) } : undefined;
-  return COMMANDS[command]({
-    ...invocation,
-    imds: new ImdsClient({ endpoint: flags.endpoint, logger }),
-    wait: { timeoutMs },
-    print: (value, text) => console.log(json ? formatJson(value) : text),
-  });
+  try {
+    await COMMANDS[command]({
+      ...invocation,
+      imds: new ImdsClient({ endpoint: flags.endpoint, fetch: firstReply?.fetch ?? fetch, clock, logger }),
+      wait: { timeoutMs, signal: firstReply?.signal },
+      print: (value, text) => console.log(json ? formatJson(value) : text),
+    });
+  } finally {
+    firstReply?.cancel();
+  }
 }

@@ -1,6 +1,7 @@
 import { deepFreeze } from "../cache/freeze.ts";
 import { type CallOptions, positiveMs } from "../time/deadline.ts";
 import { ImdsError, isRetriable } from "../transport/error.ts";
+import { jsonOf, type Reply } from "../transport/reply.ts";
 import { EVENTS } from "../transport/routes.ts";
 import { type Call, TIMEOUT_MS, type Transport } from "../transport/transport.ts";
 import { changesBetween, type EventChange } from "./changes.ts";
@@ -21,16 +22,27 @@ export interface WatchEventsOptions {
 /** An eviction gives 30 s of notice, which the usual backoff would use up. */
 const PROMPT = { retryMs: 1000, warm: true };
 
-export function fetchEvents(
+function requestEvents(transport: Transport, options: CallOptions, call?: Partial<Call>): Promise<Reply> {
+  return transport.within(EVENTS, options, (signal) => transport.send(EVENTS, { ...call, signal }));
+}
+
+function decodeEvents(transport: Transport, reply: Reply): ScheduledEvents {
+  return transport.decoding(EVENTS, reply.status, () => deepFreeze(eventsShape(jsonOf(reply), "")));
+}
+
+export async function fetchEvents(transport: Transport, options: CallOptions): Promise<ScheduledEvents> {
+  return decodeEvents(transport, await requestEvents(transport, options));
+}
+
+/** Like `fetchEvents`, but an empty body gives `undefined`: it tells nothing about the events, and is no failure. */
+async function poll(
   transport: Transport,
   options: CallOptions,
   call?: Partial<Call>,
-): Promise<ScheduledEvents> {
-  return transport.within(
-    EVENTS,
-    options,
-    (signal) => transport.json(EVENTS, { ...call, signal }, (json) => deepFreeze(eventsShape(json, ""))),
-  );
+): Promise<ScheduledEvents | undefined> {
+  const reply = await requestEvents(transport, options, call);
+  if (reply.text.trim() === "") return undefined;
+  return decodeEvents(transport, reply);
 }
 
 export async function approveEvents(transport: Transport, ids: readonly string[], options: CallOptions): Promise<void> {
@@ -49,11 +61,11 @@ export async function* watchEvents(
   const { signal, vmName, intervalMs = 1000, timeoutMs = transport.settings.timeoutMs ?? TIMEOUT_MS } = options;
   positiveMs("intervalMs", intervalMs);
 
-  async function pollUntilAnswered(): Promise<ScheduledEvents> {
+  async function pollUntilAnswered(): Promise<ScheduledEvents | undefined> {
     const giveUpAt = clock.now() + timeoutMs;
     while (true) {
       try {
-        return await fetchEvents(transport, { signal, timeoutMs: Math.max(giveUpAt - clock.now(), 1) }, PROMPT);
+        return await poll(transport, { signal, timeoutMs: Math.max(giveUpAt - clock.now(), 1) }, PROMPT);
       } catch (error) {
         const passing = isRetriable(error) || (error instanceof ImdsError && error.reason === "InvalidResponse");
         if (!passing || clock.now() + PROMPT.retryMs >= giveUpAt) throw error;
@@ -67,13 +79,15 @@ export async function* watchEvents(
     vmName === undefined || Resources.some((name) => name.toLowerCase() === vmName.toLowerCase());
   let known: ScheduledEvent[] = [];
   // The first poll follows the usual rules, so that a watch which can never work says so.
-  for (let latest = await fetchEvents(transport, options);; latest = await pollUntilAnswered()) {
-    const events = latest.Events.filter(isWanted);
+  let latest = await poll(transport, options);
+  while (true) {
+    const events = latest?.Events.filter(isWanted) ?? known;
     for (const change of changesBetween(known, events)) {
       signal?.throwIfAborted();
       yield change;
     }
     known = events;
     await clock.sleep(intervalMs, signal);
+    latest = await pollUntilAnswered();
   }
 }

@@ -45,6 +45,23 @@ Deno.test("a watch polls each second through failures, and takes none of them fo
   assertEquals(f.times(), Array.from({ length: 11 }, (_, i) => i));
 });
 
+Deno.test("a watch outlasts empty replies, from the first poll on and for longer than its timeout", async () => {
+  await using f = await fixture();
+  f.simulator.inject({ body: "", times: 10 });
+  f.simulator.events.schedule({ EventId: "evicted", EventType: "Preempt" });
+  assertEquals(await next(f.imds.watchScheduledEvents({ timeoutMs: 5000 })), "new evicted Scheduled");
+});
+
+Deno.test("a watch does not take an empty reply for a finish", async () => {
+  await using f = await fixture();
+  f.simulator.events.schedule({ EventId: "a" });
+  const watch = f.imds.watchScheduledEvents();
+  await next(watch);
+  f.simulator.inject({ body: "" });
+  f.simulator.events.schedule({ EventId: "b" });
+  assertEquals(await next(watch), "new b Scheduled");
+});
+
 Deno.test("a watch fails when polls keep failing, or are refused", async () => {
   for (const [status, reason] of [[500, "Unavailable"], [400, "Refused"]] as const) {
     await using f = await fixture();

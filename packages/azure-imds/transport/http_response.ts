@@ -1,5 +1,7 @@
 /** The limit on one line, and on the header lines together. */
 const MAX_HEAD_BYTES = 16 * 1024;
+const MAX_INFORMATIONAL_REPLIES = 5;
+const SWITCHING_PROTOCOLS = 101;
 const NEWLINE = 10;
 
 /** Reads lines and counted bytes from a connection. Its errors never quote the bytes, which may hold a token. */
@@ -49,15 +51,33 @@ function malformed(): never {
   throw new Error("the reply is not valid HTTP");
 }
 
-async function readHead(wire: Wire): Promise<{ status: number; headers: Headers }> {
-  const [, status] = /^HTTP\/1\.[01] ([2-5]\d\d)(?: |$)/.exec(await wire.line()) ?? malformed();
+interface Head {
+  status: number;
+  headers: Headers;
+}
+
+async function readHead(wire: Wire): Promise<Head> {
+  const [, status] = /^HTTP\/1\.[01] ([1-5]\d\d)(?: |$)/.exec(await wire.line()) ?? malformed();
   const headers = new Headers();
-  for (let line: string, size = 0; (line = await wire.line());) {
-    if ((size += line.length) > MAX_HEAD_BYTES) throw new Error("the reply has headers over 16 KiB");
-    const [, name, value] = /^([\w!#$%&'*+.^`|~-]+):([^\0\r]*)$/.exec(line) ?? malformed();
-    headers.append(name!, value!);
+  let size = 0;
+  while (true) {
+    const line = await wire.line();
+    if (line === "") return { status: Number(status), headers };
+    size += line.length;
+    if (size > MAX_HEAD_BYTES) throw new Error("the reply has headers over 16 KiB");
+    const [, name = "", value = ""] = /^([\w!#$%&'*+.^`|~-]+):([^\0\r]*)$/.exec(line) ?? malformed();
+    headers.append(name, value);
   }
-  return { status: Number(status), headers };
+}
+
+/** Passes over informational (1xx) replies, which a server may send before the real one. */
+async function readFinalHead(wire: Wire): Promise<Head> {
+  for (let skipped = 0; skipped <= MAX_INFORMATIONAL_REPLIES; skipped++) {
+    const head = await readHead(wire);
+    if (head.status === SWITCHING_PROTOCOLS) throw new Error("the server switched to another protocol");
+    if (head.status >= 200) return head;
+  }
+  throw new Error(`the server sent over ${MAX_INFORMATIONAL_REPLIES} informational replies`);
 }
 
 async function* readBody(wire: Wire, headers: Headers): AsyncGenerator<Uint8Array> {
@@ -76,7 +96,7 @@ async function* readBody(wire: Wire, headers: Headers): AsyncGenerator<Uint8Arra
 /** Reads one HTTP/1.x response from `source`, and calls `finished` when its body has ended, failed or been cancelled. */
 export async function readResponse(source: AsyncIterator<Uint8Array>, finished: () => void): Promise<Response> {
   const wire = new Wire(source);
-  const head = await readHead(wire);
+  const head = await readFinalHead(wire);
   if ([204, 205, 304].includes(head.status)) {
     finished();
     return new Response(null, head);

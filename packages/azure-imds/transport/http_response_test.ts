@@ -38,6 +38,11 @@ Deno.test("readResponse reads each framing, however the packets fall", async () 
   assertEquals(await read("HTTP/1.0 204\n\n"), { status: 204, note: null, body: "" });
 });
 
+Deno.test("readResponse passes over informational replies and their headers", async () => {
+  const early = "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nNote: early\r\n\r\n";
+  assertEquals(await read(`${early}HTTP/1.1 200 OK\r\n\r\n{}`), { status: 200, note: null, body: "{}" });
+});
+
 Deno.test("readResponse refuses what is cut short, oversized or not HTTP", async () => {
   const ok = "HTTP/1.1 200 OK\r\n";
   const cases = [
@@ -48,6 +53,8 @@ Deno.test("readResponse refuses what is cut short, oversized or not HTTP", async
     [`${ok}no colon\r\n\r\n`, "not valid HTTP"],
     [`${ok}Content-Length: -1\r\n\r\n`, "not valid HTTP"],
     [`${ok}Transfer-Encoding: chunked\r\n\r\n1\r\nab\r\n0\r\n\r\n`, "not valid HTTP"],
+    ["HTTP/1.1 101 Switching Protocols\r\n\r\n", "another protocol"],
+    ["HTTP/1.1 100 Continue\r\n\r\n".repeat(6), "over 5 informational replies"],
     ["x".repeat(20_000), "line over 16 KiB"],
     [ok + `a: ${"b".repeat(100)}\r\n`.repeat(200), "headers over 16 KiB"],
   ];
