@@ -1,26 +1,42 @@
 /** Reads Kubernetes' protobuf encoding into the tree that the same object has in JSON. */
-import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
+import { base64Encode, BinaryReader, WireType } from "@bufbuild/protobuf/wire";
 import { badRequest, messageOf } from "../api/failures.ts";
 import { timestamp } from "../api/meta.ts";
 import { field, int32, int64, string, type Struct, struct, type Type } from "../schema/types.ts";
 import { parseJson } from "./json.ts";
 import type { Tree } from "./tree.ts";
 
+/** `k8s\0`. */
 const MAGIC = [0x6b, 0x38, 0x73, 0x00];
 
-const TYPE_META = struct("", "", { apiVersion: field(1, string, ""), kind: field(2, string, "") });
-const PAIR = struct("", "", { key: field(1, string, ""), value: field(2, string, "") });
-const TIME = struct("", "", { seconds: field(1, int64, "") });
-const RAW = struct("", "", { raw: field(1, string, "") });
-const INT_OR_STRING = struct("", "", {
-  type: field(1, int64, ""),
-  int: field(2, int32, ""),
-  text: field(3, string, ""),
-});
+/** Describes a message that exists only on the wire. Its fields are numbered from 1, in order. */
+function wireMessage(types: Record<string, Type>): Struct {
+  const fields = Object.entries(types).map(([name, type], index) => [name, field(index + 1, type, "")]);
+  return struct("", "", Object.fromEntries(fields));
+}
 
+const TYPE_META = wireMessage({ apiVersion: string, kind: string });
+const TIME = wireMessage({ seconds: int64, nanos: int32 });
+const TEXT = wireMessage({ text: string });
+const INT_OR_STRING = wireMessage({ isText: int64, int: int32, text: string });
+
+/** An empty message is a time that is not set. */
+function readTime(bytes: Uint8Array, kind: "time" | "microTime"): string | undefined {
+  if (bytes.length === 0) {
+    return undefined;
+  }
+  const { seconds = 0, nanos = 0 } = readMessage(bytes, TIME);
+  const time = timestamp(Number(seconds) * 1000);
+  const microseconds = String(Math.floor(Number(nanos) / 1000)).padStart(6, "0");
+  return kind === "time" ? time : time.replace("Z", `.${microseconds}Z`);
+}
+
+/** Reads one value, or one item of a list or map. */
 function readValue(reader: BinaryReader, wire: WireType, type: Type): unknown {
   const isVarint = type.kind === "int32" || type.kind === "int64" || type.kind === "boolean";
-  if (wire !== (isVarint ? WireType.Varint : WireType.LengthDelimited)) throw new Error(`wrong wire type ${wire}`);
+  if (wire !== (isVarint ? WireType.Varint : WireType.LengthDelimited)) {
+    throw new Error(`wrong wire type ${wire}`);
+  }
   switch (type.kind) {
     case "int32":
       return reader.int32();
@@ -30,23 +46,43 @@ function readValue(reader: BinaryReader, wire: WireType, type: Type): unknown {
       return reader.bool();
     case "string":
       return reader.string();
-    case "time": {
-      const { seconds } = readMessage(reader.bytes(), TIME);
-      return seconds === undefined ? undefined : timestamp(Number(seconds) * 1000);
-    }
+    case "bytes":
+      return base64Encode(reader.bytes());
+    case "quantity":
+      return readMessage(reader.bytes(), TEXT).text;
+    case "time":
+    case "microTime":
+      return readTime(reader.bytes(), type.kind);
     case "intOrString": {
-      const { type, int, text } = readMessage(reader.bytes(), INT_OR_STRING);
-      return type ? text : int;
+      const { isText, int, text } = readMessage(reader.bytes(), INT_OR_STRING);
+      return isText ? text : int;
     }
     case "fieldsV1":
-      return parseJson(String(readMessage(reader.bytes(), RAW).raw ?? "null"));
+      return parseJson(String(readMessage(reader.bytes(), TEXT).text ?? "null"));
     case "map":
-      return readMessage(reader.bytes(), PAIR);
+      return readMessage(reader.bytes(), wireMessage({ key: string, value: type.values }));
     case "list":
       return readValue(reader, wire, type.items);
     case "struct":
       return readMessage(reader.bytes(), type);
   }
+}
+
+/** Gives a field's value after one more occurrence of it. Lists and maps grow, and anything else is replaced. */
+function accumulate(type: Type, before: unknown, value: unknown): unknown {
+  if (type.kind === "list") {
+    const items = (before ?? []) as unknown[];
+    items.push(value);
+    return items;
+  }
+  if (type.kind === "map") {
+    // Without a prototype, a `__proto__` key is stored like any other, and refused later.
+    const entries = (before ?? Object.create(null)) as Tree;
+    const entry = value as { key?: string; value?: string };
+    entries[entry.key ?? ""] = entry.value ?? null;
+    return entries;
+  }
+  return value;
 }
 
 function readMessage(bytes: Uint8Array, type: Struct): Tree {
@@ -55,36 +91,35 @@ function readMessage(bytes: Uint8Array, type: Struct): Tree {
   const result: Tree = {};
   while (reader.pos < reader.len) {
     const [tag, wire] = reader.tag();
-    if (wire === WireType.StartGroup) throw new Error("groups are not supported");
-    const [name, known] = fields.find(([, field]) => field.tag === tag) ?? [];
-    if (!name || !known) {
+    if (wire === WireType.StartGroup) {
+      throw new Error("groups are not supported");
+    }
+    const known = fields.find(([, field]) => field.tag === tag);
+    if (!known) {
       reader.skip(wire);
       continue;
     }
-    const value = readValue(reader, wire, known.type);
-    if (known.type.kind === "list") ((result[name] ??= []) as unknown[]).push(value);
-    else if (known.type.kind === "map") {
-      // Without a prototype, a `__proto__` key is stored like any other, and refused later.
-      const pair = value as { key?: string; value?: string };
-      ((result[name] ??= Object.create(null)) as Tree)[pair.key ?? ""] = pair.value ?? "";
-    } else result[name] = value;
+    const [name, field] = known;
+    result[name] = accumulate(field.type, result[name], readValue(reader, wire, field.type));
   }
   return result;
 }
 
-/** Reads the `k8s\0` envelope and the object inside it. */
+/**
+ * Reads the `k8s\0` envelope and the object inside it.
+ *
+ * @throws {StatusError} BadRequest, if the bytes are not such an envelope.
+ */
 export function parseProtobuf(bytes: Uint8Array, type: Struct): Tree {
   try {
-    if (MAGIC.some((byte, index) => bytes[index] !== byte)) throw new Error("the k8s prefix is missing");
-    const reader = new BinaryReader(bytes.subarray(MAGIC.length));
-    let typeMeta: unknown, object: unknown;
-    while (reader.pos < reader.len) {
-      const [tag, wire] = reader.tag();
-      if (tag === 1) typeMeta = readValue(reader, wire, TYPE_META);
-      else if (tag === 2) object = readValue(reader, wire, type);
-      else readValue(reader, wire, string);
+    if (MAGIC.some((byte, index) => bytes[index] !== byte)) {
+      throw new Error("the k8s prefix is missing");
     }
-    if (!object) throw new Error("the envelope holds no object");
+    const envelope = wireMessage({ typeMeta: TYPE_META, object: type, contentEncoding: string, contentType: string });
+    const { typeMeta, object } = readMessage(bytes.subarray(MAGIC.length), envelope);
+    if (!object) {
+      throw new Error("the envelope holds no object");
+    }
     return { ...typeMeta as Tree, ...object };
   } catch (error) {
     throw badRequest(`invalid protobuf: ${messageOf(error)}`, error);

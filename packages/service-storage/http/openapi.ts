@@ -11,6 +11,9 @@ const SCALARS = {
   int32: { type: "integer", format: "int32" },
   int64: { type: "integer", format: "int64" },
   time: { type: "string", format: "date-time" },
+  microTime: { type: "string", format: "date-time" },
+  bytes: { type: "string", format: "byte" },
+  quantity: { oneOf: [{ type: "string" }, { type: "number" }] },
   fieldsV1: { type: "object" },
 };
 const INT_OR_STRING = "io.k8s.apimachinery.pkg.util.intstr.IntOrString";
@@ -32,7 +35,7 @@ function describe(type: Type, schemas: Record<string, Tree>): Tree {
   if (type.kind === "list") return { type: "array", items: describe(type.items, schemas), ...listExtensions(type) };
   if (type.kind !== "map" && type.kind !== "struct") return SCALARS[type.kind];
   const object = { type: "object", "x-kubernetes-map-type": type.atomic ? "atomic" : undefined };
-  if (type.kind === "map") return { ...object, additionalProperties: SCALARS.string };
+  if (type.kind === "map") return { ...object, additionalProperties: describe(type.values, schemas) };
   const fields = [...type.fields];
   const required = fields.filter(([, { zero }]) => zero === "required").map(([name]) => name);
   const properties = fields.map(([name, field]) => {

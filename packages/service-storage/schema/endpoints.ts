@@ -1,22 +1,12 @@
 /** The description of Endpoints. */
-import { CORE, objectFields } from "./meta.ts";
+import { CORE, objectFields, objectReference } from "./meta.ts";
 import { field, int32, list, string, type Struct, struct } from "./types.ts";
-
-const reference = struct(`${CORE}.ObjectReference`, "Points at another object.", {
-  kind: field(1, string, "The object's kind."),
-  namespace: field(2, string, "Its namespace."),
-  name: field(3, string, "Its name."),
-  uid: field(4, string, "Its UID."),
-  apiVersion: field(5, string, "Its API version."),
-  resourceVersion: field(6, string, "The version that was seen."),
-  fieldPath: field(7, string, "A part of it."),
-}, { atomic: true });
 
 const address = struct(`${CORE}.EndpointAddress`, "One backend of a Service.", {
   ip: field(1, string, "The address. Never loopback, link-local or unspecified.", "required"),
   hostname: field(3, string, "The backend's own host name."),
   nodeName: field(4, string, "The node that it runs on.", "kept"),
-  targetRef: field(2, reference, "The pod behind the address. The proxy uses only addresses that have one."),
+  targetRef: field(2, objectReference, "The pod behind the address. The proxy uses only addresses that have one."),
 }, { atomic: true });
 
 const port = struct(`${CORE}.EndpointPort`, "A port that backends listen on.", {

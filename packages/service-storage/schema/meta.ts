@@ -1,5 +1,5 @@
-/** The descriptions of object metadata and delete options. */
-import { boolean, type Field, field, int64, list, string, type Struct, struct, time } from "./types.ts";
+/** The descriptions of object metadata, delete options and the other parts that several kinds share. */
+import { boolean, type Field, field, int64, list, map, string, type Struct, struct, time } from "./types.ts";
 
 export const META = "io.k8s.apimachinery.pkg.apis.meta.v1";
 export const CORE = "io.k8s.api.core.v1";
@@ -34,8 +34,8 @@ const objectMeta = struct(`${META}.ObjectMeta`, "An object's identity and bookke
   creationTimestamp: field(8, time, "When the object was created. Set by the server."),
   deletionTimestamp: field(9, time, "When deletion was requested. The object stays until it has no finalizers."),
   deletionGracePeriodSeconds: field(10, int64, "Zero once deletion was requested.", "kept"),
-  labels: field(11, { kind: "map", atomic: false }, "Pairs that selectors match."),
-  annotations: field(12, { kind: "map", atomic: false }, "Free-form pairs for tools, 256 KiB in all."),
+  labels: field(11, map(string), "Pairs that selectors match."),
+  annotations: field(12, map(string), "Free-form pairs for tools, 256 KiB in all."),
   ownerReferences: field(13, list(ownerReference, ["uid"]), "The objects that own this one."),
   finalizers: field(14, list(string, []), "Each must be removed before the object goes."),
   managedFields: field(17, list(managedFieldsEntry), "Who owns which fields, for server-side apply."),
@@ -64,4 +64,23 @@ export const deleteOptionsSchema: Struct = struct(`${META}.DeleteOptions`, "How 
   orphanDependents: field(3, boolean, "Without effect: there is no garbage collector.", "kept"),
   propagationPolicy: field(4, string, "Without effect: there is no garbage collector.", "kept"),
   dryRun: field(5, list(string), "All, to check the deletion without making it."),
+});
+
+export const objectReference: Struct = struct(`${CORE}.ObjectReference`, "Points at another object.", {
+  kind: field(1, string, "The object's kind."),
+  namespace: field(2, string, "Its namespace."),
+  name: field(3, string, "Its name."),
+  uid: field(4, string, "Its UID."),
+  apiVersion: field(5, string, "Its API version."),
+  resourceVersion: field(6, string, "The version that was seen."),
+  fieldPath: field(7, string, "A part of it."),
+}, { atomic: true });
+
+export const condition: Struct = struct(`${META}.Condition`, "One aspect of an object's state.", {
+  type: field(1, string, "The aspect.", "required"),
+  status: field(2, string, "True, False or Unknown.", "required"),
+  observedGeneration: field(3, int64, "The generation that was looked at."),
+  lastTransitionTime: field(4, time, "When status last changed.", "required"),
+  reason: field(5, string, "Why, for programs.", "required"),
+  message: field(6, string, "Why, for people.", "required"),
 });

@@ -1,6 +1,6 @@
 /** The description of a Service. */
-import { CORE, META, objectFields } from "./meta.ts";
-import { boolean, field, int32, int64, list, string, type Struct, struct, time } from "./types.ts";
+import { condition, CORE, objectFields } from "./meta.ts";
+import { boolean, field, int32, list, map, string, type Struct, struct } from "./types.ts";
 
 const port = struct(`${CORE}.ServicePort`, "One port of a Service.", {
   name: field(1, string, "A DNS label, unique in the Service. Required when there are several ports."),
@@ -21,7 +21,7 @@ const affinity = struct(`${CORE}.SessionAffinityConfig`, "Settings of session af
 
 const spec = struct(`${CORE}.ServiceSpec`, "What a Service's owner wants.", {
   ports: field(1, list(port, ["port", "protocol"]), "The exposed ports."),
-  selector: field(2, { kind: "map", atomic: true }, "The labels of the pods that receive traffic."),
+  selector: field(2, map(string, { atomic: true }), "The labels of the pods that receive traffic."),
   clusterIP: field(3, string, "The primary address, or None for a headless Service. Allocated when omitted."),
   clusterIPs: field(18, list(string), "One address for each of ipFamilies. The first equals clusterIP."),
   type: field(4, string, "ClusterIP, NodePort, LoadBalancer or ExternalName. Defaults to ClusterIP."),
@@ -66,15 +66,6 @@ const ingress = struct(`${CORE}.LoadBalancerIngress`, "One way in through a load
 
 const loadBalancer = struct(`${CORE}.LoadBalancerStatus`, "The state of a load balancer.", {
   ingress: field(1, list(ingress), "The ways in."),
-});
-
-const condition = struct(`${META}.Condition`, "One aspect of an object's state.", {
-  type: field(1, string, "The aspect.", "required"),
-  status: field(2, string, "True, False or Unknown.", "required"),
-  observedGeneration: field(3, int64, "The generation that was looked at."),
-  lastTransitionTime: field(4, time, "When status last changed.", "required"),
-  reason: field(5, string, "Why, for programs.", "required"),
-  message: field(6, string, "Why, for people.", "required"),
 });
 
 const status = struct(`${CORE}.ServiceStatus`, "What controllers report of a Service.", {

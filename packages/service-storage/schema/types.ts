@@ -4,12 +4,23 @@
  */
 
 export interface Scalar {
-  kind: "string" | "int32" | "int64" | "boolean" | "time" | "intOrString" | "fieldsV1";
+  kind:
+    | "string"
+    | "bytes"
+    | "quantity"
+    | "int32"
+    | "int64"
+    | "boolean"
+    | "time"
+    | "microTime"
+    | "intOrString"
+    | "fieldsV1";
 }
 
-/** A map from strings to strings. */
+/** A map from strings to values that JSON writes as strings. */
 export interface StringMap {
   kind: "map";
+  values: Scalar;
   /** Whether one manager owns it whole. */
   atomic: boolean;
 }
@@ -37,8 +48,11 @@ export interface Field {
   tag: number;
   type: Type;
   doc: string;
-  /** By default a zero value is dropped. `kept` keeps one that was given; `always` and `required` also fill one in. */
-  zero?: "kept" | "always" | "required";
+  /**
+   * By default a zero value is dropped. `kept` keeps one that was given, `always` and `required` also fill one in, and
+   * `null` writes null in its place, as Go does for an unset time or list.
+   */
+  zero?: "kept" | "always" | "required" | "null";
   /** What an omitted list key stands for. */
   default?: string;
 }
@@ -48,6 +62,16 @@ export const int32: Scalar = { kind: "int32" };
 export const int64: Scalar = { kind: "int64" };
 export const boolean: Scalar = { kind: "boolean" };
 export const time: Scalar = { kind: "time" };
+/** A time to the microsecond. */
+export const microTime: Scalar = { kind: "microTime" };
+/** Binary data, which JSON writes in base64. */
+export const bytes: Scalar = { kind: "bytes" };
+/** An amount of a resource, such as `500m` or `2Gi`. */
+export const quantity: Scalar = { kind: "quantity" };
+
+export function map(values: Scalar, { atomic = false } = {}): StringMap {
+  return { kind: "map", values, atomic };
+}
 
 export function list(items: Type, keys?: string[]): List {
   return { kind: "list", items, keys };

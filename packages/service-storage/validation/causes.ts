@@ -1,6 +1,7 @@
 /** Collects what is wrong with an object, field by field. */
 import { invalid, quote } from "../api/failures.ts";
 import type { StatusCause } from "../api/status.ts";
+import { sameTree } from "../encoding/tree.ts";
 
 const MAX_CAUSES = 100;
 
@@ -30,6 +31,17 @@ export class Causes {
 
   tooLong(field: string, maxBytes: number): void {
     this.#add(field, "FieldValueTooLong", "Too long", `may not be more than ${maxBytes} bytes`);
+  }
+
+  tooMany(field: string, count: number, max: number): void {
+    this.#add(field, "FieldValueTooMany", "Too many", String(count), `must have at most ${max} items`);
+  }
+
+  /** Adds a cause if an update changes the value. */
+  immutable(field: string, value: unknown, old: unknown): void {
+    if (!sameTree(value, old)) {
+      this.invalid(field, value, "field is immutable");
+    }
   }
 
   /** Adds a cause unless `value` is absent or one of `supported`. */

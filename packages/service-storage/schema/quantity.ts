@@ -1,0 +1,72 @@
+/** Amounts of a resource, such as `500m`, `2Gi` or `1e3`. */
+
+/** Each is 1,000 times the one before. */
+const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+/** Each is 1,024 times the one before. */
+const BINARY_SUFFIXES = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+const QUANTITY = /^([+-]?)(\d{0,40})(?:\.(\d{0,40}))?([numkMGTPE]|[KMGTPE]i|[eE][+-]?\d{1,2})?$/;
+/** Kubernetes caps a binary quantity at the largest 64-bit integer. */
+const MAX_BINARY_THOUSANDTHS = (2n ** 63n - 1n) * 1000n;
+
+type Notation = "decimal" | "binary" | "exponent";
+
+function readSuffix(suffix: string): { notation: Notation; powerOfTen: number; factor: bigint } {
+  if (DECIMAL_SUFFIXES.includes(suffix)) {
+    return { notation: "decimal", powerOfTen: DECIMAL_SUFFIXES.indexOf(suffix) * 3 - 9, factor: 1n };
+  }
+  if (BINARY_SUFFIXES.includes(suffix)) {
+    return { notation: "binary", powerOfTen: 0, factor: 1024n ** BigInt(BINARY_SUFFIXES.indexOf(suffix)) };
+  }
+  return { notation: "exponent", powerOfTen: Number(suffix.slice(1)), factor: 1n };
+}
+
+/** Multiplies by a power of ten, and rounds up. */
+function scale(amount: bigint, powerOfTen: number): bigint {
+  const power = 10n ** BigInt(Math.abs(powerOfTen));
+  return powerOfTen >= 0 ? amount * power : (amount + power - 1n) / power;
+}
+
+/** Divides a positive amount by `base` for as long as it stays whole. */
+function factorOut(amount: bigint, base: bigint, maxSteps: number): { rest: bigint; steps: number } {
+  let rest = amount;
+  let steps = 0;
+  while (steps < maxSteps && rest % base === 0n) {
+    rest /= base;
+    steps++;
+  }
+  return { rest, steps };
+}
+
+/** Uses the largest suffix that leaves a whole number. */
+function format(thousandths: bigint, notation: Notation): string {
+  if (notation === "exponent") {
+    const { rest, steps } = factorOut(thousandths, 1000n, Infinity);
+    return steps === 1 ? String(rest) : `${rest}e${steps * 3 - 3}`;
+  }
+  if (notation === "binary" && thousandths % 1000n === 0n && thousandths >= 1024_000n) {
+    const { rest, steps } = factorOut(thousandths / 1000n, 1024n, BINARY_SUFFIXES.length - 1);
+    return `${rest}${BINARY_SUFFIXES[steps]}`;
+  }
+  const suffixes = DECIMAL_SUFFIXES.slice(DECIMAL_SUFFIXES.indexOf("m"));
+  const { rest, steps } = factorOut(thousandths, 1000n, suffixes.length - 1);
+  return `${rest}${suffixes[steps]}`;
+}
+
+/** The canonical spelling, rounded up to a thousandth as in every resource list. `undefined` if it is no quantity. */
+export function readQuantity(value: unknown): string | undefined {
+  const text = typeof value === "string" || typeof value === "number" ? String(value).trim() : "";
+  const match = text ? QUANTITY.exec(text) : null;
+  if (!match) {
+    return undefined;
+  }
+  const [, sign, whole = "", fraction = "", suffix = ""] = match;
+  const { notation, powerOfTen, factor } = readSuffix(suffix);
+  let thousandths = scale(BigInt(whole + fraction) * factor, powerOfTen + 3 - fraction.length);
+  if (thousandths === 0n) {
+    return "0";
+  }
+  if (notation === "binary" && thousandths > MAX_BINARY_THOUSANDTHS) {
+    thousandths = MAX_BINARY_THOUSANDTHS;
+  }
+  return (sign === "-" ? "-" : "") + format(thousandths, notation);
+}

@@ -1,0 +1,76 @@
+/** Readers for single values. Each gives the canonical form, or `undefined` for a value that is not of its type. */
+import { timestamp } from "../api/meta.ts";
+import { isTree } from "../encoding/tree.ts";
+import { readQuantity } from "./quantity.ts";
+import type { Scalar } from "./types.ts";
+
+const RFC_3339 = /^\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+const MICROSECONDS = /\.\d{6}(?!\d)/;
+const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
+
+/** `Date` takes 30 February for a day in March. */
+function isRealDay(day: string): boolean {
+  return timestamp(Date.parse(day)).startsWith(day);
+}
+
+function readTime(value: unknown): string | undefined {
+  if (value instanceof Date) {
+    return readTime(value.toJSON());
+  }
+  if (typeof value !== "string" || !RFC_3339.test(value)) {
+    return undefined;
+  }
+  const epochMs = Date.parse(value);
+  if (Number.isNaN(epochMs)) {
+    return undefined;
+  }
+  const time = timestamp(epochMs);
+  if (time === value) {
+    return time;
+  }
+  // An offset can carry the time past the year 9999, which `Date` writes in another form.
+  return isRealDay(value.slice(0, 10)) && RFC_3339.test(time) ? time : undefined;
+}
+
+/** As in Kubernetes, the text must have exactly six digits after the second. */
+function readMicroTime(value: unknown): string | undefined {
+  if (value instanceof Date) {
+    return readMicroTime(value.toJSON()?.replace("Z", "000Z"));
+  }
+  const fraction = typeof value === "string" ? MICROSECONDS.exec(value) : null;
+  return fraction ? readTime(value)?.replace("Z", `${fraction[0]}Z`) : undefined;
+}
+
+/** Line breaks are allowed, since the `base64` command writes them. Padding is required. */
+function readBytes(value: unknown): string | undefined {
+  if (typeof value !== "string") {
+    return undefined;
+  }
+  const text = value.replace(/[\r\n]/g, "");
+  if (text.length % 4 !== 0 || !BASE64.test(text)) {
+    return undefined;
+  }
+  // Only the last group can have spare bits, which a round trip clears.
+  return text.slice(0, -4) + btoa(atob(text.slice(-4)));
+}
+
+function readInt32(value: unknown): number | undefined {
+  return typeof value === "number" && (value | 0) === value ? value | 0 : undefined;
+}
+
+/** How to read each type, and what an error says was expected. */
+export const SCALARS: Record<Scalar["kind"], { expected: string; read(value: unknown): unknown }> = {
+  string: { expected: "a string", read: (value) => typeof value === "string" ? value : undefined },
+  bytes: { expected: "base64 with padding", read: readBytes },
+  quantity: { expected: "a quantity such as 500m or 2Gi", read: readQuantity },
+  int32: { expected: "a 32-bit integer", read: readInt32 },
+  int64: { expected: "an integer", read: (value) => Number.isSafeInteger(value) ? value : undefined },
+  boolean: { expected: "true or false", read: (value) => typeof value === "boolean" ? value : undefined },
+  time: { expected: "an RFC 3339 time", read: readTime },
+  microTime: { expected: "an RFC 3339 time with six digits after the second", read: readMicroTime },
+  intOrString: {
+    expected: "an integer or a string",
+    read: (value) => typeof value === "string" ? value : readInt32(value),
+  },
+  fieldsV1: { expected: "an object", read: (value) => isTree(value) ? value : undefined },
+};
