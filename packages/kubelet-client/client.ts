@@ -21,6 +21,8 @@ export interface KubeletClientOptions extends DirectOptions {
   apiServer?: ApiServerOptions | undefined;
   /** How calls reach a node. Default: through `apiServer` if that is given, and otherwise directly. */
   via?: "direct" | "apiServer" | undefined;
+  /** The namespace of a pod that is named without one. Default: `default`. */
+  namespace?: string | undefined;
   /** The largest reply that is held in memory, after decompression. Streams have no limit. Default: 64 MiB. */
   maxResponseBytes?: number | undefined;
 }
@@ -57,6 +59,8 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
   readonly #proxy: ApiServer | undefined;
   readonly #nodes: NodeGetter | undefined;
   readonly #direct: DirectDialing;
+  /** The namespace of a pod that is named without one. */
+  readonly namespace: string;
 
   /** Checks the options, and throws a `TypeError` or `RangeError` for those that cannot work. */
   constructor(options: KubeletClientOptions = {}) {
@@ -66,6 +70,7 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
         `Cannot call via ${JSON.stringify(via)}: it must be "direct", or "apiServer" with that option`,
       );
     }
+    this.namespace = options.namespace || "default";
     this.#limits = limitsOf(options);
     this.#apiServer = apiServer && new ApiServer(apiServer, this.#limits);
     this.#proxy = via === "apiServer" ? this.#apiServer : undefined;

@@ -29,6 +29,8 @@ export {
 
 export { stringifyExact } from "./api/json.ts";
 export type * from "./api/objects.ts";
+export { parseQuantity } from "./api/quantity.ts";
+export { type PodRates, type Rates, type SummaryRates, summaryRates } from "./api/rates.ts";
 export type * from "./api/summary.ts";
 
 export type { StreamOptions } from "./calls/caller.ts";
@@ -44,6 +46,8 @@ export type { ApiServerOptions } from "./nodes/api_server.ts";
 export type { ConnectionInfo, ConnectionInfoGetter, DirectOptions } from "./nodes/direct.ts";
 export type { FleetOptions, FleetResult } from "./nodes/fleet.ts";
 export type { ListNodesOptions, NodeGetter } from "./nodes/node_getter.ts";
+
+export { podStatus, type PodStatusSummary } from "./pods/status.ts";
 
 export type { ExecOptions } from "./streams/exec.ts";
 export type { ForwardedPort } from "./streams/port_forward.ts";

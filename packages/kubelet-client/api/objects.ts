@@ -52,6 +52,8 @@ export interface Container {
   stdin?: boolean;
   /** Whether it has a terminal. */
   tty?: boolean;
+  /** `Always` makes an init container a sidecar, which runs beside the others. */
+  restartPolicy?: string;
 }
 
 /** One of the three states of a container. */
@@ -61,7 +63,15 @@ export interface ContainerState {
   /** It is running. */
   running?: { startedAt?: string };
   /** It has ended. */
-  terminated?: { exitCode: number; reason?: string; message?: string; startedAt?: string; finishedAt?: string };
+  terminated?: {
+    exitCode: number;
+    signal?: number;
+    reason?: string;
+    message?: string;
+    startedAt?: string;
+    finishedAt?: string;
+    containerID?: string;
+  };
 }
 
 /** What the kubelet knows of a container. */
@@ -70,6 +80,8 @@ export interface ContainerStatus {
   name: string;
   /** Whether it passes its readiness probe. */
   ready: boolean;
+  /** Whether it has passed its startup probe. */
+  started?: boolean;
   /** How often it has been restarted. */
   restartCount: number;
   /** The image that it runs. */
@@ -82,7 +94,7 @@ export interface ContainerStatus {
   lastState?: ContainerState;
 }
 
-/** A Pod, as its kubelet sees it. */
+/** A Pod, as its kubelet or the API server sees it. */
 export interface Pod {
   /** Its identity. Times are RFC 3339 text. */
   metadata: ObjectMeta & { name: string; namespace: string; creationTimestamp?: string; deletionTimestamp?: string };
@@ -94,6 +106,8 @@ export interface Pod {
     nodeName?: string;
     hostNetwork?: boolean;
     serviceAccountName?: string;
+    restartPolicy?: string;
+    readinessGates?: { conditionType: string }[];
   };
   /** What it does run. Empty in the reply of `runningPods`. */
   status?: {
@@ -108,6 +122,8 @@ export interface Pod {
     qosClass?: string;
     containerStatuses?: ContainerStatus[];
     initContainerStatuses?: ContainerStatus[];
+    ephemeralContainerStatuses?: ContainerStatus[];
+    nominatedNodeName?: string;
   };
 }
 
