@@ -27,7 +27,7 @@ Deno.test("ensure gives a public Service the Go provider's resources, and delete
     ]),
     [
       [["Tcp", 80, 80, true, "SourceIP"], [true, true, 12, true]],
-      [["Udp", 53, 53, true, "SourceIP"], [true, false, 4, false]],
+      [["Udp", 53, 53, true, "SourceIP"], [true, false, 12, false]],
     ],
   );
   assertEquals(
@@ -58,8 +58,8 @@ Deno.test("an internal Service follows its subnet and address, and needs no secu
 
   const moved = { ...INTERNAL, "azure-load-balancer-internal-subnet": subnet };
   assertMatch(await c.ensure(service(1, moved)), /^10\.225\.0\./);
-  assertEquals(names(c.frontends(ILB)), [`${P}-${subnet}`.slice(0, 80)]);
-  assertEquals(names(c.rules(ILB)), [`${P}-${"s".repeat(40)}-TCP-80`]);
+  assertEquals(names(c.frontends(ILB)), [`${P}-${subnet}`.slice(0, 75)]);
+  assertEquals(names(c.rules(ILB)), [`${P}-${"s".repeat(35)}-TCP-80`]);
 
   const outside = await failure(c.ensure(service(1, moved, { loadBalancerIP: "10.224.9.9" })));
   assertStringIncludes(outside.message, "10.224.9.9 is outside subnet");
@@ -143,11 +143,10 @@ Deno.test("every part of a probe follows the annotations of a live Service", asy
   const local = { externalTrafficPolicy: "Local", healthCheckNodePort: 32000 };
   const app = { ports: [{ name: "web", port: 80, nodePort: 30001, appProtocol: "https" }] };
   assertEquals(await probe({}), "Tcp 30001  5 2");
-  assertEquals(await probe(http), "Http 30001 /healthz 5 2");
+  assertEquals(await probe(http), "Http 30001 / 5 2");
   assertEquals(await probe({ ...http, ...all("request-path", "/ready") }), "Http 30001 /ready 5 2");
   assertEquals(await probe({ ...http, ...all("request-path", "/Ready") }), "Http 30001 /Ready 5 2");
   assertEquals(await probe(http, app), "Https 30001 / 5 2");
-  assertEquals(await probe(http), "Http 30001 / 5 2", "one default path is never swapped for the other");
   assertEquals(await probe({ ...all("interval", "10"), ...all("num-of-probe", "3") }), "Tcp 30001  10 3");
   assertEquals(
     await probe({
@@ -179,7 +178,7 @@ Deno.test("the shared probe serves all Services, and goes with the last that use
   await c.lbs.delete(service(1));
   assert(names(c.probes()).includes("cluster-service-shared-health-probe"));
   await c.lbs.delete(service(2));
-  assertEquals(names(c.probes()), [`${prefix(3)}-TCP-80`]);
+  assertEquals(names(c.probes()), [`${prefix(3)}-TCP-32000`]);
 });
 
 Deno.test("Services share a frontend by address until the last leaves, and may not share a port", async () => {
@@ -257,7 +256,7 @@ Deno.test("resources that the Go provider made are taken over without a write", 
           enableFloatingIP: true,
           enableTcpReset: true,
           disableOutboundSnat: false,
-          idleTimeoutInMinutes: 9,
+          idleTimeoutInMinutes: 4,
           frontendIPConfiguration: child(`frontendIPConfigurations/${P}`),
           backendAddressPool: child("backendAddressPools/kubernetes"),
           probe: child(`probes/${P}-TCP-80`),

@@ -2,7 +2,7 @@
  * The load balancers of one provider. The work is in three layers:
  *
  * - `goal/` reads a Service and its annotations into a checked goal;
- * - `plan/` works out the writes from goals and a picture of Azure, with no I/O (start at `plan/plan.ts`);
+ * - `plan/` works out the writes from goals and a picture of Azure, with no I/O (start at `planner.ts`);
  * - `run/` takes that picture and sends the writes (start at `run/pass.ts`).
  */
 import { parseResourceId } from "../arm/resource_id.ts";
@@ -14,7 +14,7 @@ import type { LoadBalancerPlan, LoadBalancers, PlannedChange, PlanOptions } from
 import type { Notice } from "./goal/annotations.ts";
 import { deleteGoal, ensureGoal, type Goal, isEnsure, prefixOf } from "./goal/goal.ts";
 import { internalAddresses, standingOf } from "./plan/eligibility.ts";
-import type { Write } from "./plan/plan.ts";
+import type { Write } from "./planner.ts";
 import { currentStatus } from "./plan/status.ts";
 import { Batcher } from "./run/batcher.ts";
 import type { Session } from "./run/calls.ts";
@@ -84,7 +84,7 @@ export class AzureLoadBalancers implements LoadBalancers {
       const goals = [services].flat().map((service) => this.#goalToPlan(service, options));
       // With machines of its own, a plan hands out no object that a later pass relies on.
       const pass = this.#pass(signal, options.delete ? [] : nodes, new MachineObserver());
-      const { plan } = await pass.rehearse(goals);
+      const { plan } = await pass.dryRun(goals);
       for (const [goal, result] of pass.results) if ("error" in result) throw refusal(goal, result.error);
       const warnings = noticesOf(goals, plan.notices).map(({ goal, ...notice }) => ({ service: goal.key, ...notice }));
       return { changes: plan.writes.map(describe), warnings };

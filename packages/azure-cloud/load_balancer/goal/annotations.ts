@@ -5,8 +5,11 @@ const DOMAIN = "service.beta.kubernetes.io/";
 
 /** The annotations that the provider implements, besides those of {@linkcode PER_PORT}. */
 export const SUPPORTED = [
+  "azure-additional-public-ips",
   "azure-allowed-service-tags",
+  "azure-disable-load-balancer-floating-ip",
   "azure-dns-label-name",
+  "azure-load-balancer-configurations",
   "azure-load-balancer-disable-tcp-reset",
   "azure-load-balancer-enable-high-availability-ports",
   "azure-load-balancer-health-probe-interval",
@@ -26,6 +29,8 @@ export const SUPPORTED = [
   "azure-pip-prefix-id",
   "azure-pip-prefix-id-ipv6",
   "azure-pip-tags",
+  "azure-pls-create",
+  "azure-pls-proxy-protocol",
   "azure-shared-securityrule",
   "load-balancer-source-ranges",
 ] as const;

@@ -1,11 +1,13 @@
 /** Turns a Service into a checked statement of what it should have in Azure. Nothing later reads annotations. */
 import { TYPES } from "../../arm/resource_id.ts";
 import { parseTags } from "../../config/tags.ts";
+import { canonicalAddress, familyOf } from "../../runtime/addresses.ts";
 import { AzureError } from "../../runtime/error.ts";
 import type { Service } from "../service.ts";
 import { balancesPerVmSet, isStandard, networkId, type Settings } from "../settings.ts";
 import { Annotations, isResourceName, type Notice, quote } from "./annotations.ts";
 import { type Listener, readListeners } from "./listeners.ts";
+import { type Port, readPorts } from "./ports.ts";
 import { readStacks, type Stack } from "./stacks.ts";
 
 export interface Goal {
@@ -29,11 +31,19 @@ export interface Wants {
   /** The VM sets whose load balancers may take the Service; none means the primary one. */
   vmSets: string[] | "any";
   stacks: Stack[];
+  /** Every port of the Service, whether or not it gets a rule. */
+  ports: Port[];
   listeners: Listener[];
+  /** Whether `externalTrafficPolicy` is `Local`. */
+  isLocal: boolean;
+  /** Whether packets reach a node with the frontend's address and port. If not, they go to the node port. */
+  floatingIp: boolean;
+  /** Addresses that something else routes to the nodes. They get no frontend, but are opened and reported. */
+  additionalIps: string[];
   /** One rule for every port and protocol. */
   allPorts: boolean;
   clientAffinity: boolean;
-  idleTimeoutMinutes: number | undefined;
+  idleTimeoutMinutes: number;
   tcpReset: boolean;
   sharedSecurityRules: boolean;
   /** Empty clears the label; absent leaves it. */
@@ -89,16 +99,22 @@ export function ensureGoal(service: Service, settings: Settings): EnsureGoal {
 function readWants(service: Service, annotations: Annotations, settings: Settings): Wants {
   const internal = readInternal(annotations);
   const vmSets = balancesPerVmSet(settings) ? annotations.list("azure-load-balancer-mode") : [];
+  const ports = readPorts(service);
+  const allPorts = internal && isStandard(settings) &&
+    annotations.flag("azure-load-balancer-enable-high-availability-ports");
   return {
     internal,
     subnet: internal ? readSubnet(annotations, settings) : undefined,
     vmSets: vmSets.join().toLowerCase() === "__auto__" ? "any" : vmSets,
     stacks: readStacks(service, annotations, internal),
-    listeners: readListeners(service, annotations, settings),
-    allPorts: internal && isStandard(settings) &&
-      annotations.flag("azure-load-balancer-enable-high-availability-ports"),
+    ports,
+    listeners: readListeners(service, annotations, settings, { ports, internal, allPorts }),
+    allPorts,
+    isLocal: service.spec?.externalTrafficPolicy === "Local",
+    floatingIp: !annotations.flag("azure-disable-load-balancer-floating-ip"),
+    additionalIps: readAdditionalIps(annotations),
     clientAffinity: service.spec?.sessionAffinity === "ClientIP",
-    idleTimeoutMinutes: annotations.integer("azure-load-balancer-tcp-idle-timeout", 4, 30),
+    idleTimeoutMinutes: annotations.integer("azure-load-balancer-tcp-idle-timeout", 4, 100) ?? 4,
     tcpReset: isStandard(settings) && !annotations.flag("azure-load-balancer-disable-tcp-reset"),
     sharedSecurityRules: readSharing(annotations),
     ...(internal ? { dnsLabel: undefined, publicIpTags: {}, ipTags: undefined } : readPublicIpWants(annotations)),
@@ -110,6 +126,12 @@ function readInternal(annotations: Annotations): boolean {
   const value = annotations.raw("azure-load-balancer-internal") ?? "";
   if (value === "true" || /^(false)?$/i.test(value)) return value === "true";
   throw annotations.invalid("azure-load-balancer-internal", 'exactly "true" or "false"');
+}
+
+function readAdditionalIps(annotations: Annotations): string[] {
+  const addresses = annotations.list("azure-additional-public-ips");
+  if (addresses.every((address) => familyOf(address))) return [...new Set(addresses.map(canonicalAddress))];
+  throw annotations.invalid("azure-additional-public-ips", "IP addresses separated by commas");
 }
 
 function readSharing(annotations: Annotations): boolean {

@@ -15,8 +15,8 @@ Deno.test("a bad Service is refused, by the name of what is wrong, with no call 
   const cases: [Record<string, string>, Service["spec"], string][] = [
     [{ "azure-load-balancer-internal": "True" }, {}, 'internal is "True", expected exactly "true" or "false"'],
     [{ "azure-load-balancer-internal": "yes" }, {}, 'internal is "yes"'],
-    [{ "azure-load-balancer-tcp-idle-timeout": "3" }, {}, "a whole number from 4 to 30"],
-    [{ "azure-load-balancer-tcp-idle-timeout": "4.5" }, {}, "a whole number from 4 to 30"],
+    [{ "azure-load-balancer-tcp-idle-timeout": "3" }, {}, "a whole number from 4 to 100"],
+    [{ "azure-load-balancer-tcp-idle-timeout": "4.5" }, {}, "a whole number from 4 to 100"],
     [{ [`${probe}-interval`]: "4" }, {}, "interval is"],
     [{ [`${probe}-interval`]: "30", [`${probe}-num-of-probe`]: "4" }, {}, "less than 120 s"],
     [{ "port_80_health-probe_port": "metrics" }, {}, "the name of one of the Service's ports"],
@@ -32,7 +32,9 @@ Deno.test("a bad Service is refused, by the name of what is wrong, with no call 
     [{}, { loadBalancerSourceRanges: ["10.0.0.0/33"] }, "expected a CIDR"],
     [{}, { loadBalancerIP: "fd00::1" }, "expected an IPv4 address"],
     [{}, { ports: [] }, "no ports"],
-    [{}, { ports: [{ port: 80, protocol: "SCTP" }] }, "expected TCP or UDP"],
+    [{}, { ports: [{ port: 80, protocol: "SCTP" }] }, "only an internal standard load balancer"],
+    [{}, { ports: [{ port: 80, protocol: "QUIC" }] }, "expected TCP, UDP or SCTP"],
+    [{ "azure-additional-public-ips": "web" }, {}, "IP addresses separated by commas"],
     [{}, { ports: [{ port: 80 }] }, "no nodePort"],
     [{}, { externalTrafficPolicy: "Local" }, "no healthCheckNodePort"],
   ];
@@ -87,17 +89,12 @@ Deno.test("any other Azure annotation that does nothing gets a warning event", a
     "azure-shared-securityrule": "True",
     "azure-dns-label-name": "web",
     port_81_no_probe_rule: "true",
-    "azure-pls-create": "true",
+    "azure-load-balancer-colour": "red",
     "port_80_health-probe_colour": "red",
     "aws-load-balancer-internal": "true",
   }));
   assertEquals(c.reasons(), [...Array(4).fill("IgnoredAnnotation"), ...Array(2).fill("UnsupportedAnnotation")]);
   assertEquals(c.events[0]!.involvedObject.uid, service(1).metadata!.uid);
-});
-
-Deno.test("multipleStandardLoadBalancerConfigurations is refused rather than ignored", async () => {
-  await using c = await cluster({ multipleStandardLoadBalancerConfigurations: [{ name: "kubernetes" }] });
-  assertEquals((await failure(c.ensure(service(1)))).reason, "Unsupported");
 });
 
 Deno.test("the manual lists every supported annotation", async () => {

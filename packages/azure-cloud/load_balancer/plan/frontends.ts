@@ -8,7 +8,7 @@ import type { Stack } from "../goal/stacks.ts";
 import { named, pointsTo, withChild } from "./edits.ts";
 import { frontendName, isMadeByAService, ownerOf, owns } from "./names.ts";
 import { choosePublicIp } from "./public_ip_choice.ts";
-import type { Scene } from "./stage.ts";
+import type { PlanContext } from "./stage.ts";
 import type { World } from "./world.ts";
 
 type Frontend = FrontendIpConfiguration;
@@ -40,10 +40,10 @@ export function servingFrontends(loadBalancer: LoadBalancer, goal: Goal): Fronte
 }
 
 /** The frontend, whoever made it, that already has the address that the Service wants. */
-export function findFrontend(loadBalancer: LoadBalancer, goal: EnsureGoal, stack: Stack, scene: Scene) {
+export function findFrontend(loadBalancer: LoadBalancer, goal: EnsureGoal, stack: Stack, context: PlanContext) {
   const all = frontendsOf(loadBalancer);
   if (!goal.wants.subnet) {
-    const { id } = choosePublicIp(goal, stack, scene);
+    const { id } = choosePublicIp(goal, stack, context);
     return all.find(({ properties }) => sameName(properties?.publicIPAddress?.id, id));
   }
   if (stack.address) return all.find(({ properties }) => sameAddress(properties?.privateIPAddress, stack.address));
@@ -54,23 +54,24 @@ export function findFrontend(loadBalancer: LoadBalancer, goal: EnsureGoal, stack
 }
 
 /** The load balancer's frontends as they should be, and the name of the one for each of the Service's stacks. */
-export function planFrontends(loadBalancer: LoadBalancer, goal: EnsureGoal, scene: Scene) {
-  const found = goal.wants.stacks.map((stack) => findFrontend(loadBalancer, goal, stack, scene));
+export function planFrontends(loadBalancer: LoadBalancer, goal: EnsureGoal, context: PlanContext) {
+  const found = goal.wants.stacks.map((stack) => findFrontend(loadBalancer, goal, stack, context));
   let frontends = withoutSpareFrontends(loadBalancer, goal, found);
-  const names = goal.wants.stacks.map((stack, index) => {
+  const names = new Map<Stack, string>();
+  for (const [index, stack] of goal.wants.stacks.entries()) {
     const existing = found[index];
     const name = existing?.name ?? freeName(frontends, goal, stack);
     if (!existing) {
-      frontends = withChild(frontends, name, newFrontend(goal, stack, scene));
+      frontends = withChild(frontends, name, newFrontend(goal, stack, context));
     } else if (goal.wants.internal && owns(goal, existing)) {
-      if (stack.address) checkSubnet(goal, stack, scene);
+      if (stack.address) checkSubnet(goal, stack, context);
       // Whoever shares the frontend asked for its address, which must then stay fixed.
       if (stack.address || !isUsedByOthers(loadBalancer, existing, goal)) {
         frontends = withChild(frontends, name, { privateIPAllocationMethod: stack.address ? "Static" : "Dynamic" });
       }
     }
-    return name;
-  });
+    names.set(stack, name);
+  }
   return { frontends, names };
 }
 
@@ -127,9 +128,9 @@ function freeName(frontends: Frontend[], goal: EnsureGoal, stack: Stack): string
   }
 }
 
-function newFrontend(goal: EnsureGoal, stack: Stack, scene: Scene) {
-  if (!goal.wants.subnet) return { publicIPAddress: { id: choosePublicIp(goal, stack, scene).id! } };
-  checkSubnet(goal, stack, scene);
+function newFrontend(goal: EnsureGoal, stack: Stack, context: PlanContext) {
+  if (!goal.wants.subnet) return { publicIPAddress: { id: choosePublicIp(goal, stack, context).id! } };
+  checkSubnet(goal, stack, context);
   return {
     subnet: { id: goal.wants.subnet.id },
     privateIPAllocationMethod: stack.address ? "Static" : "Dynamic",
@@ -138,7 +139,7 @@ function newFrontend(goal: EnsureGoal, stack: Stack, scene: Scene) {
   };
 }
 
-function checkSubnet(goal: EnsureGoal, { address }: Stack, { world, settings }: Scene): void {
+function checkSubnet(goal: EnsureGoal, { address }: Stack, { world, settings }: PlanContext): void {
   const id = goal.wants.subnet!.id;
   const subnet = world.get("subnet", id);
   if (!subnet) {

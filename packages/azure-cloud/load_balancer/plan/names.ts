@@ -8,6 +8,7 @@ import type { Stack } from "../goal/stacks.ts";
 import { primaryVmSet, type Settings } from "../settings.ts";
 
 const MAX_LENGTH = 80;
+const IPV6_SUFFIX = "-IPv6";
 const INTERNAL = /-internal$/i;
 
 export const SHARED_PROBE = "cluster-service-shared-health-probe";
@@ -59,20 +60,41 @@ export function isClusterPool(settings: Settings, pool: { name?: string }): bool
   return sameName(pool.name, poolName(settings, "IPv4")) || sameName(pool.name, poolName(settings, "IPv6"));
 }
 
-export function frontendName({ prefix, wants }: EnsureGoal, suffix: string): string {
-  return cut(wants.subnet?.annotated ? `${prefix}-${wants.subnet.annotated}` : prefix, suffix);
+export function frontendName(goal: EnsureGoal, suffix: string): string {
+  const name = childPrefix(goal);
+  const room = MAX_LENGTH - Math.max(suffix.length, IPV6_SUFFIX.length);
+  if (name.length <= room) return name.replace(/\W$/, "_") + suffix;
+  return name.slice(0, room).replace(/[^\p{L}_]$/u, "_") + suffix;
 }
 
-/** Also the name of the rule's probe. */
-export function ruleName({ prefix, wants }: EnsureGoal, stack: Stack, { protocol, port }: Listener): string {
-  const start = wants.subnet?.annotated ? `${prefix}-${wants.subnet.annotated}` : prefix;
-  const end = `-${protocol}-${port}${stack.suffix}`;
-  return start.slice(0, MAX_LENGTH - end.length) + end;
+export function ruleName(
+  goal: EnsureGoal,
+  stack: Stack,
+  { protocol, port }: { protocol: string; port: number },
+): string {
+  const end = `-${protocol}-${port}`;
+  return childPrefix(goal).slice(0, MAX_LENGTH - IPV6_SUFFIX.length - end.length) + end + stack.suffix;
+}
+
+/** A rule's own probe has the rule's name. A Local Service's is named as a rule for its health check port would be. */
+export function probeName(goal: EnsureGoal, stack: Stack, listener: Listener): string {
+  switch (listener.probe?.scope) {
+    case "cluster":
+      return SHARED_PROBE;
+    case "service":
+      return ruleName(goal, stack, { protocol: "TCP", port: listener.probe.port });
+    default:
+      return ruleName(goal, stack, listener);
+  }
+}
+
+function childPrefix({ prefix, wants }: EnsureGoal): string {
+  return wants.subnet?.annotated ? `${prefix}-${wants.subnet.annotated}` : prefix;
 }
 
 export function publicIpName(settings: Settings, goal: Goal, stack: Stack, suffix: string): string {
   const base = `${settings.clusterName}-${goal.prefix}`;
-  const room = MAX_LENGTH - "-IPv6".length;
+  const room = MAX_LENGTH - IPV6_SUFFIX.length;
   if (!stack.publicIpPrefixId) return fit(base + suffix);
   const name = `${base}-${lastSegment(stack.publicIpPrefixId)}`;
   return fit((base.length < room ? name.slice(0, room).replace(/\W$/, "_") : name) + suffix);

@@ -9,37 +9,37 @@ import { balancesPerVmSet, networkId, primaryVmSet, type Settings, skuName } fro
 import { canJoin, isControlPlane } from "./eligibility.ts";
 import { addressOf, findFrontend, heldFrontends, rulesOf, servingFrontends } from "./frontends.ts";
 import { isClusterPool, isInternal, isPrimary, loadBalancerName } from "./names.ts";
-import type { Scene } from "./stage.ts";
+import type { PlanContext } from "./stage.ts";
 
 /** The load balancer of the right kind that has the Service's frontend, or its address. So a Service never moves. */
-export function homeOf(goal: Goal, scene: Scene): LoadBalancer | undefined {
+export function homeOf(goal: Goal, context: PlanContext): LoadBalancer | undefined {
   if (!isEnsure(goal)) return undefined;
-  const { settings, world } = scene;
+  const { settings, world } = context;
   const candidates = world.all("loadBalancer").filter((candidate) => isInternal(candidate) === goal.wants.internal);
   const isOurs = (candidate: LoadBalancer) =>
     isPrimary(settings, candidate) ||
     candidate.properties?.backendAddressPools?.some((pool) => isClusterPool(settings, pool));
   return candidates.find((candidate) => servingFrontends(candidate, goal).length > 0) ??
     candidates.find((candidate) =>
-      isOurs(candidate) && goal.wants.stacks.some((stack) => findFrontend(candidate, goal, stack, scene))
+      isOurs(candidate) && goal.wants.stacks.some((stack) => findFrontend(candidate, goal, stack, context))
     ) ??
     candidates.find((candidate) => heldFrontends(candidate, goal).length > 0);
 }
 
 /** The address that the Service wants for one IP family, if its load balancer has it by now. */
-export function wantedAddress(goal: EnsureGoal, stack: Stack, scene: Scene): string | undefined {
-  const home = homeOf(goal, scene);
-  const frontend = home && findFrontend(home, goal, stack, scene);
-  return frontend && addressOf(frontend, scene.world);
+export function wantedAddress(goal: EnsureGoal, stack: Stack, context: PlanContext): string | undefined {
+  const home = homeOf(goal, context);
+  const frontend = home && findFrontend(home, goal, stack, context);
+  return frontend && addressOf(frontend, context.world);
 }
 
 /** The Service's home; failing that, the candidate that does not exist yet, or else the one with the fewest rules. */
-export function chooseLoadBalancer(goal: EnsureGoal, scene: Scene): LoadBalancer {
-  const { settings, world } = scene;
-  const home = homeOf(goal, scene);
+export function chooseLoadBalancer(goal: EnsureGoal, context: PlanContext): LoadBalancer {
+  const { settings, world } = context;
+  const home = homeOf(goal, context);
   if (home) return home;
   const existing: LoadBalancer[] = [];
-  for (const vmSet of candidateVmSets(goal, scene)) {
+  for (const vmSet of candidateVmSets(goal, context)) {
     const fresh = newLoadBalancer(settings, loadBalancerName(settings, vmSet, goal.wants.internal));
     const found = world.get("loadBalancer", fresh.id);
     if (!found) return fresh;
@@ -54,7 +54,7 @@ export function chooseLoadBalancer(goal: EnsureGoal, scene: Scene): LoadBalancer
   );
 }
 
-function candidateVmSets({ wants }: EnsureGoal, { settings, members, nodes }: Scene): string[] {
+function candidateVmSets({ wants }: EnsureGoal, { settings, members, nodes }: PlanContext): string[] {
   if (wants.vmSets !== "any" && wants.vmSets.length === 0) return [primaryVmSet(settings)];
   const isWorker = (name: string) => nodes.has(name) && !isControlPlane(nodes.get(name)!);
   const known = new Set(

@@ -7,28 +7,28 @@ import { withChildren } from "./edits.ts";
 import { internalAddresses, standingOf } from "./eligibility.ts";
 import { fit } from "./names.ts";
 import { managedPools, type Pool, takesVmSet } from "./pools.ts";
-import { put, type Scene, type Stage } from "./stage.ts";
+import { type PlanContext, put, type Stage } from "./stage.ts";
 
 /** Makes way for machines, in a cluster that has switched from `nodeIP`. */
-export const clearPoolAddresses: Stage = function* (goals, scene) {
-  if (poolsListAddresses(scene.settings)) return;
-  for (const pool of managedPools(goals, scene)) {
-    const resource = scene.world.get("backendPool", pool.id)!;
+export const clearPoolAddresses: Stage = function* (goals, context) {
+  if (poolsListAddresses(context.settings)) return;
+  for (const pool of managedPools(goals, context)) {
+    const resource = context.world.get("backendPool", pool.id)!;
     if (addressesIn(resource).length > 0) yield putAddresses(pool, resource, []);
   }
 };
 
-export const listPoolAddresses: Stage = function* (goals, scene) {
-  const { settings, world, nodes } = scene;
+export const listPoolAddresses: Stage = function* (goals, context) {
+  const { settings, world, nodes } = context;
   // No nodes at all means that the caller does not know them, not that the cluster has none.
   if (!poolsListAddresses(settings) || nodes.size === 0) return;
   const id = networkId(settings, settings.vnetResourceGroup, TYPES.virtualNetwork, settings.vnetName);
-  for (const pool of managedPools(goals, scene)) {
+  for (const pool of managedPools(goals, context)) {
     const resource = world.get("backendPool", pool.id)!;
     const listed = new Map(
       addressesIn(resource).map((entry) => [canonicalAddress(entry.properties!.ipAddress!), entry]),
     );
-    const wanted = wantedAddresses(pool, listed, scene);
+    const wanted = wantedAddresses(pool, listed, context);
     const kept = [...listed].filter(([address]) => wanted.has(address)).map(([, entry]) => entry);
     const names = new Set(kept.map((entry) => entry.name?.toLowerCase()));
     // Azure wants the network on the pool or on each address, never on both.
@@ -42,7 +42,7 @@ export const listPoolAddresses: Stage = function* (goals, scene) {
 };
 
 /** Node names by address. */
-function wantedAddresses(pool: Pool, listed: Map<string, unknown>, { nodes, members, settings }: Scene) {
+function wantedAddresses(pool: Pool, listed: Map<string, unknown>, { nodes, members, settings }: PlanContext) {
   const vmSets = new Map(members.flatMap(({ nodeNames, vmSet }) => nodeNames.map((name) => [name, vmSet] as const)));
   const wanted = new Map<string, string>();
   for (const [name, node] of nodes) {

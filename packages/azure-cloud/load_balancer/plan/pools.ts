@@ -8,7 +8,7 @@ import { childReference } from "./edits.ts";
 import { emptiedLoadBalancers } from "./load_balancers.ts";
 import { isInternal, isPrimary, poolName, vmSetOf } from "./names.ts";
 import { homeOf } from "./placement.ts";
-import type { Scene } from "./stage.ts";
+import type { PlanContext } from "./stage.ts";
 
 export interface Pool {
   id: string;
@@ -22,10 +22,10 @@ export interface Pool {
   goals: Goal[];
 }
 
-export function managedPools(goals: readonly Goal[], scene: Scene): Pool[] {
-  const { settings, world, observed } = scene;
-  const ensured = goals.filter(isEnsure).map((goal) => ({ goal, home: homeOf(goal, scene) }));
-  const doomed = emptiedLoadBalancers(goals, scene).map(({ loadBalancer }) => loadBalancer);
+export function managedPools(goals: readonly Goal[], context: PlanContext): Pool[] {
+  const { settings, world, observed } = context;
+  const ensured = goals.filter(isEnsure).map((goal) => ({ goal, home: homeOf(goal, context) }));
+  const doomed = emptiedLoadBalancers(goals, context).map(({ loadBalancer }) => loadBalancer);
   return world.all("loadBalancer").filter((loadBalancer) => !doomed.includes(loadBalancer)).flatMap((loadBalancer) =>
     (["IPv4", "IPv6"] as const).flatMap((family): Pool[] => {
       const { id } = childReference(loadBalancer, "backendAddressPools", poolName(settings, family));

@@ -8,30 +8,30 @@ import type { Stack } from "../goal/stacks.ts";
 import { isStandard, networkId, skuName } from "../settings.ts";
 import { digest, fit, publicIpName } from "./names.ts";
 import { isUsedBy, newOwnershipTags, usersOf } from "./public_ip_tags.ts";
-import type { Scene } from "./stage.ts";
+import type { PlanContext } from "./stage.ts";
 
 /** The public IP that the Service names, or else its own: as it is, or as it would be created. */
-export function choosePublicIp(goal: EnsureGoal, stack: Stack, scene: Scene): PublicIpAddress {
-  if (stack.publicIpName ?? stack.address) return requestedPublicIp(goal, stack, scene);
-  const own = ownPublicIp(goal, stack, scene);
-  if (!mustBeReplaced(own, goal, scene)) return own;
+export function choosePublicIp(goal: EnsureGoal, stack: Stack, context: PlanContext): PublicIpAddress {
+  if (stack.publicIpName ?? stack.address) return requestedPublicIp(goal, stack, context);
+  const own = ownPublicIp(goal, stack, context);
+  if (!mustBeReplaced(own, goal, context)) return own;
   const name = fit(`${own.name}-${digest(ipTagsKey(goal.wants.ipTags))}`);
-  return findPublicIp(goal, name, scene) ?? newPublicIp(goal, stack, name, scene);
+  return findPublicIp(goal, name, context) ?? newPublicIp(goal, stack, name, context);
 }
 
-export function chosenPublicIps(goal: Goal, scene: Scene): PublicIpAddress[] {
+export function chosenPublicIps(goal: Goal, context: PlanContext): PublicIpAddress[] {
   if (!isEnsure(goal) || goal.wants.internal) return [];
-  return goal.wants.stacks.map((stack) => choosePublicIp(goal, stack, scene));
+  return goal.wants.stacks.map((stack) => choosePublicIp(goal, stack, context));
 }
 
 /**
  * IP tags cannot be changed, and a public IP cannot be deleted while it is a load balancer's only frontend. So one
  * round of planning moves the Service to a stand-in and deletes its own, and a second moves it back to a new own one.
  */
-export function needsStandIn(goal: Goal, scene: Scene): boolean {
+export function needsStandIn(goal: Goal, context: PlanContext): boolean {
   return isEnsure(goal) && !goal.wants.internal &&
     goal.wants.stacks.some((stack) =>
-      !stack.publicIpName && !stack.address && mustBeReplaced(ownPublicIp(goal, stack, scene), goal, scene)
+      !stack.publicIpName && !stack.address && mustBeReplaced(ownPublicIp(goal, stack, context), goal, context)
     );
 }
 
@@ -43,34 +43,34 @@ export function isOfFamily(ip: PublicIpAddress, stack: Stack): boolean {
   return sameName(ip.properties?.publicIPAddressVersion ?? "IPv4", stack.family);
 }
 
-function mustBeReplaced(ip: PublicIpAddress, goal: EnsureGoal, { settings }: Scene): boolean {
+function mustBeReplaced(ip: PublicIpAddress, goal: EnsureGoal, { settings }: PlanContext): boolean {
   return hasOtherIpTags(ip, goal) && isUsedBy(ip, goal, settings) && usersOf(ip, settings).length === 1;
 }
 
-function requestedPublicIp(goal: EnsureGoal, stack: Stack, scene: Scene): PublicIpAddress {
+function requestedPublicIp(goal: EnsureGoal, stack: Stack, context: PlanContext): PublicIpAddress {
   const isRequested = (ip: PublicIpAddress) =>
     sameAddress(ip.properties?.ipAddress, stack.address) &&
     sameName(parseResourceId(ip.id!)?.resourceGroup, goal.publicIpGroup);
   const { publicIpName: name, address } = stack;
-  const found = name ? findPublicIp(goal, name, scene) : scene.world.all("publicIp").find(isRequested);
+  const found = name ? findPublicIp(goal, name, context) : context.world.all("publicIp").find(isRequested);
   if (found && (!address || isRequested(found))) return found;
   const which = [name && `named ${name}`, address && `with the address ${address}`].filter(Boolean).join(" ");
   throw new AzureError("NotFound", `Resource group ${goal.publicIpGroup} has no public IP ${which}`);
 }
 
 /** A Service that gains or loses an IP family keeps its address, though its name is then not the usual one. */
-function ownPublicIp(goal: EnsureGoal, stack: Stack, scene: Scene): PublicIpAddress {
-  const names = [stack.suffix, `-${stack.family}`, ""].map((end) => publicIpName(scene.settings, goal, stack, end));
-  const existing = names.map((name) => findPublicIp(goal, name, scene));
+function ownPublicIp(goal: EnsureGoal, stack: Stack, context: PlanContext): PublicIpAddress {
+  const names = [stack.suffix, `-${stack.family}`, ""].map((end) => publicIpName(context.settings, goal, stack, end));
+  const existing = names.map((name) => findPublicIp(goal, name, context));
   return existing.find((ip) => ip && isOfFamily(ip, stack)) ??
-    newPublicIp(goal, stack, names[existing.indexOf(undefined)] ?? names[0]!, scene);
+    newPublicIp(goal, stack, names[existing.indexOf(undefined)] ?? names[0]!, context);
 }
 
-function findPublicIp(goal: Goal, name: string, { world, settings }: Scene): PublicIpAddress | undefined {
+function findPublicIp(goal: Goal, name: string, { world, settings }: PlanContext): PublicIpAddress | undefined {
   return world.get("publicIp", networkId(settings, goal.publicIpGroup, TYPES.publicIp, name));
 }
 
-function newPublicIp(goal: EnsureGoal, stack: Stack, name: string, { settings }: Scene): PublicIpAddress {
+function newPublicIp(goal: EnsureGoal, stack: Stack, name: string, { settings }: PlanContext): PublicIpAddress {
   return {
     id: networkId(settings, goal.publicIpGroup, TYPES.publicIp, name),
     name,

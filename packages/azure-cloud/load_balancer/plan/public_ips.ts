@@ -18,42 +18,42 @@ import {
   withLabelHolder,
   withUsers,
 } from "./public_ip_tags.ts";
-import { eachEnsured, eachService, put, remove, type Scene, type Stage, warn } from "./stage.ts";
+import { eachEnsured, eachService, type PlanContext, put, remove, type Stage, warn } from "./stage.ts";
 
 /** A DNS label is unique in its region, so it must leave the Service's old public IP before the new one can have it. */
-export const freeDnsLabels: Stage = eachEnsured(function* (goal, scene) {
+export const freeDnsLabels: Stage = eachEnsured(function* (goal, context) {
   if (!goal.wants.dnsLabel) return;
-  for (const ip of unwantedPublicIps(goal, scene)) {
-    if (holdsLabel(ip, goal, scene.settings) && sameName(labelOf(ip), goal.wants.dnsLabel)) {
+  for (const ip of unwantedPublicIps(goal, context)) {
+    if (holdsLabel(ip, goal, context.settings) && sameName(labelOf(ip), goal.wants.dnsLabel)) {
       yield put("publicIp", withLabel(ip, undefined, undefined), goal);
     }
   }
 });
 
-export const claimPublicIps: Stage = eachEnsured(function* (goal, scene) {
+export const claimPublicIps: Stage = eachEnsured(function* (goal, context) {
   if (goal.wants.internal) return;
   for (const stack of goal.wants.stacks) {
-    const ip = choosePublicIp(goal, stack, scene);
-    checkFit(ip, stack, scene.settings);
+    const ip = choosePublicIp(goal, stack, context);
+    checkFit(ip, stack, context.settings);
     if (hasOtherIpTags(ip, goal)) {
       const message = `Public IP ${ip.name} keeps its IP tags: it is shared, or was asked for by name or address`;
       yield warn("IgnoredAnnotation", message, goal);
     }
-    yield put("publicIp", withWantedLabel(withUser(ip, goal, scene.settings), goal), goal);
+    yield put("publicIp", withWantedLabel(withUser(ip, goal, context.settings), goal), goal);
   }
 });
 
 /** Takes the Service off the public IPs that it no longer wants, and deletes a managed one that nobody is left on. */
-export const releasePublicIps: Stage = eachService(function* (goal, scene) {
-  const { settings } = scene;
-  for (const ip of unwantedPublicIps(goal, scene)) {
+export const releasePublicIps: Stage = eachService(function* (goal, context) {
+  const { settings } = context;
+  for (const ip of unwantedPublicIps(goal, context)) {
     const released = withoutClaimToLabel(ip, goal, settings);
     const others = usersOf(ip, settings).filter((user) => !sameName(user, goal.key));
     if (!isUsedBy(ip, goal, settings)) {
       if (released !== ip) yield put("publicIp", released, goal);
     } else if (others.length > 0) {
       yield put("publicIp", withUsers(released, others), goal);
-    } else if (isAttached(ip, scene)) {
+    } else if (isAttached(ip, context)) {
       yield warn("DeletePublicIPAddress", `Public IP ${ip.name} is not deleted: it is still in use`, goal);
     } else {
       yield remove("publicIp", ip, goal);
@@ -61,12 +61,12 @@ export const releasePublicIps: Stage = eachService(function* (goal, scene) {
   }
 });
 
-function unwantedPublicIps(goal: Goal, scene: Scene): PublicIpAddress[] {
-  const wanted = chosenPublicIps(goal, scene);
+function unwantedPublicIps(goal: Goal, context: PlanContext): PublicIpAddress[] {
+  const wanted = chosenPublicIps(goal, context);
   const key = goal.key.toLowerCase();
   const mentionsService = (ip: PublicIpAddress) =>
     Object.values(ip.tags ?? {}).some((value) => value?.toLowerCase().includes(key));
-  return scene.world.all("publicIp").filter((ip) => mentionsService(ip) && !wanted.includes(ip));
+  return context.world.all("publicIp").filter((ip) => mentionsService(ip) && !wanted.includes(ip));
 }
 
 function checkFit(ip: PublicIpAddress, stack: Stack, settings: Settings): void {
@@ -125,7 +125,7 @@ function holdsLabel(ip: PublicIpAddress, goal: Goal, settings: Settings): boolea
 }
 
 /** For load balancers in view, the world is asked: `ipConfiguration` does not know what earlier stages planned. */
-function isAttached(ip: PublicIpAddress, { world, settings }: Scene): boolean {
+function isAttached(ip: PublicIpAddress, { world, settings }: PlanContext): boolean {
   const holder = ip.properties?.ipConfiguration?.id;
   const frontend = parseResourceId(holder ?? "", `${TYPES.loadBalancer}/frontendIPConfigurations`);
   const isInView = sameName(frontend?.resourceGroup, settings.loadBalancerResourceGroup);

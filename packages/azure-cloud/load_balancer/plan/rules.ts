@@ -1,87 +1,79 @@
-/** A Service's load-balancing rules and health probes. */
-import type { InboundNat, LoadBalancer, LoadBalancingRule, Probe } from "../../arm/network_resources.ts";
+/** A Service's load-balancing rules. */
+import type { InboundNat, LoadBalancer } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
 import { AzureError } from "../../runtime/error.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
-import { type HealthProbe, type Listener, requirePort } from "../goal/listeners.ts";
+import { type Port, requirePort } from "../goal/ports.ts";
 import type { Stack } from "../goal/stacks.ts";
 import type { Settings } from "../settings.ts";
-import { childReference, named, pointsTo, withChild } from "./edits.ts";
+import { childReference, pointsTo, withChild } from "./edits.ts";
 import { rulesOf } from "./frontends.ts";
-import { owns, poolName, ruleName, SHARED_PROBE } from "./names.ts";
+import { owns, poolName, probeName, ruleName } from "./names.ts";
+import { withoutSpareProbes, withProbe } from "./probes.ts";
 
-/** The load balancer's rules and probes as they should be. `frontendNames` has one name for each stack. */
-export function planRules(loadBalancer: LoadBalancer, goal: EnsureGoal, frontendNames: string[], settings: Settings) {
-  const { stacks, listeners, allPorts } = goal.wants;
+/** Azure has no rule for SCTP alone. */
+const RULE_PROTOCOLS = { TCP: "Tcp", UDP: "Udp", SCTP: "All" } as const;
+
+/** The load balancer's rules and probes as they should be. `frontendNames` has the frontend of each stack. */
+export function planRules(
+  loadBalancer: LoadBalancer,
+  goal: EnsureGoal,
+  frontendNames: ReadonlyMap<Stack, string>,
+  settings: Settings,
+) {
   let rules = rulesOf(loadBalancer);
   let probes = loadBalancer.properties?.probes ?? [];
   const wanted = new Set<string>();
-  for (const [index, stack] of stacks.entries()) {
-    for (const listener of allPorts ? listeners.slice(0, 1) : listeners) {
+  for (const [stack, frontend] of frontendNames) {
+    for (const listener of goal.wants.listeners) {
       const name = ruleName(goal, stack, listener);
-      const probeName = listener.probe?.shared ? SHARED_PROBE : name;
+      const probe = probeName(goal, stack, listener);
       const fields = {
         ...ruleFields(goal, stack, listener, settings),
-        frontendIPConfiguration: childReference(loadBalancer, "frontendIPConfigurations", frontendNames[index]!),
+        frontendIPConfiguration: childReference(loadBalancer, "frontendIPConfigurations", frontend),
         backendAddressPool: childReference(loadBalancer, "backendAddressPools", poolName(settings, stack.family)),
-        probe: listener.probe && childReference(loadBalancer, "probes", probeName),
+        probe: listener.probe && childReference(loadBalancer, "probes", probe),
       };
-      checkConflicts(loadBalancer, goal, { name: frontendNames[index]! }, fields);
+      checkConflicts(loadBalancer, goal, { name: frontend }, fields);
       wanted.add(name.toLowerCase());
       rules = withChild(rules, name, fields);
-      if (listener.probe) {
-        probes = withChild(probes, probeName, probeFields(listener.probe, named(probes, probeName), settings));
-      }
+      if (listener.probe) probes = withProbe(probes, probe, listener.probe, goal, settings);
     }
   }
-  rules = rules.filter((rule) => !owns(goal, rule) || wanted.has(rule.name!.toLowerCase()));
+  rules = rules.filter(({ name = "" }) => !owns(goal, { name }) || wanted.has(name.toLowerCase()));
   return { loadBalancingRules: rules, probes: withoutSpareProbes(probes, rules, goal) };
 }
 
-export function withoutSpareProbes(probes: Probe[], rules: LoadBalancingRule[], goal: Goal): Probe[] {
-  return probes.filter((probe) =>
-    !(owns(goal, probe) || sameName(probe.name, SHARED_PROBE)) ||
-    rules.some((rule) => pointsTo(rule.properties?.probe, probe))
-  );
+/** Where packets arrive on a node. With a floating IP they keep the frontend's address and port. */
+export function deliveryOf(goal: EnsureGoal, stack: Stack, { port, nodePort }: Port) {
+  if (goal.wants.floatingIp && canFloat(goal, stack)) return { floats: true, port };
+  const need = goal.wants.floatingIp ? "internal IPv6" : "a rule without a floating IP";
+  return { floats: false, port: requirePort(nodePort, `Port ${port} has no nodePort, which ${need} needs`) };
 }
 
-/**
- * Where packets arrive on a node. With a floating IP they keep the frontend's address and port. An internal IPv6
- * frontend cannot float, because a node's IPv6 address is never its primary one, and so goes to the node port.
- */
-export function deliveryOf({ wants }: EnsureGoal, stack: Stack, { port, nodePort }: Listener) {
-  if (!wants.internal || stack.family === "IPv4") return { floats: true, port };
-  return { floats: false, port: requirePort(nodePort, `Port ${port} has no nodePort, which internal IPv6 needs`) };
+/** An internal frontend floats only to a node's primary address, which is never the IPv6 one. */
+function canFloat({ wants }: EnsureGoal, stack: Stack): boolean {
+  return !wants.internal || stack.family === "IPv4";
 }
 
-function ruleFields(goal: EnsureGoal, stack: Stack, listener: Listener, settings: Settings) {
+function ruleFields(goal: EnsureGoal, stack: Stack, port: Port, settings: Settings) {
   const { allPorts, clientAffinity, idleTimeoutMinutes, tcpReset } = goal.wants;
-  const { floats, port } = deliveryOf(goal, stack, listener);
-  const carriesTcp = allPorts || listener.protocol === "TCP";
-  return {
-    protocol: allPorts ? "All" : carriesTcp ? "Tcp" : "Udp",
-    frontendPort: allPorts ? 0 : listener.port,
-    backendPort: allPorts ? 0 : port,
-    enableFloatingIP: floats,
+  const common = {
     loadDistribution: clientAffinity ? "SourceIP" : "Default",
     disableOutboundSnat: settings.disableOutboundSNAT,
-    enableTcpReset: carriesTcp && tcpReset,
-    ...(carriesTcp && idleTimeoutMinutes ? { idleTimeoutInMinutes: idleTimeoutMinutes } : {}),
+    enableTcpReset: tcpReset && (allPorts || port.protocol === "TCP"),
+    idleTimeoutInMinutes: idleTimeoutMinutes,
   };
-}
-
-function probeFields(probe: HealthProbe, existing: Probe | undefined, settings: Settings) {
-  // The two Go providers default to different paths. Swapping one for the other could fail every node at once.
-  const inherited = ["/", "/healthz"].find((path) => path === existing?.properties?.requestPath);
-  const isSameTarget = existing?.properties?.port === probe.port;
-  const path = probe.path ?? (isSameTarget ? inherited : undefined) ?? probe.defaultPath;
+  if (allPorts) {
+    return { protocol: "All", frontendPort: 0, backendPort: 0, enableFloatingIP: canFloat(goal, stack), ...common };
+  }
+  const delivery = deliveryOf(goal, stack, port);
   return {
-    protocol: probe.protocol,
-    port: probe.port,
-    requestPath: probe.protocol === "Tcp" ? undefined : path,
-    intervalInSeconds: probe.intervalSeconds,
-    numberOfProbes: probe.threshold,
-    ...(settings.isAzureStack ? {} : { probeThreshold: probe.threshold }),
+    protocol: RULE_PROTOCOLS[port.protocol],
+    frontendPort: port.port,
+    backendPort: delivery.port,
+    enableFloatingIP: delivery.floats,
+    ...common,
   };
 }
 

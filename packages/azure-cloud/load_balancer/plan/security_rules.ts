@@ -10,7 +10,7 @@ import { owns, securityRuleName } from "./names.ts";
 import { wantedAddress } from "./placement.ts";
 import { deliveryOf } from "./rules.ts";
 import { destinationsOf, withoutAddresses } from "./shared_security_rules.ts";
-import { eachEnsured, eachService, put, type Scene, type Stage } from "./stage.ts";
+import { eachEnsured, eachService, type PlanContext, put, type Stage } from "./stage.ts";
 
 const FIRST_PRIORITY = 500;
 const LAST_PRIORITY = 4095;
@@ -29,20 +29,20 @@ interface Opening {
  * Closes what a Service is about to give up. This comes before the address is released: a shared rule knows Services
  * only by address, so after a crash nobody could tell any more whose entry it was.
  */
-export const closeOldAddresses: Stage = eachService(function* (goal, scene, goals) {
-  const [group] = scene.world.all("securityGroup");
+export const closeOldAddresses: Stage = eachService(function* (goal, context, goals) {
+  const [group] = context.world.all("securityGroup");
   if (!group) return;
-  const kept = isEnsure(goal) ? wantedAddresses(goal, scene) : [];
-  const lost = heldAddresses(goal, scene).filter((address) => !kept.some((other) => sameAddress(address, other)));
+  const kept = isEnsure(goal) ? wantedAddresses(goal, context) : [];
+  const lost = heldAddresses(goal, context).filter((address) => !kept.some((other) => sameAddress(address, other)));
   const rules = rulesIn(group).filter((rule) => isEnsure(goal) || !owns(goal, rule));
-  const securityRules = withoutAddresses(rules, lost, { goal, goals, scene, isGivenUp: true });
+  const securityRules = withoutAddresses(rules, lost, { goal, goals, context, isGivenUp: true });
   const edited = withChildren(group, { securityRules });
   if (edited !== group) yield put("securityGroup", edited, goal);
 });
 
-export const openWantedPorts: Stage = eachEnsured(function* (goal, scene, goals) {
-  const { settings, world } = scene;
-  const openings = openingsOf(goal, scene);
+export const openWantedPorts: Stage = eachEnsured(function* (goal, context, goals) {
+  const { settings, world } = context;
+  const openings = openingsOf(goal, context);
   const [group] = world.all("securityGroup");
   if (!group) {
     if (goal.wants.stacks.every((stack) => stack.sources.length === 0)) return;
@@ -56,15 +56,15 @@ export const openWantedPorts: Stage = eachEnsured(function* (goal, scene, goals)
   const wanted = new Set(openings.map((opening) => opening.name.toLowerCase()));
   const isWanted = (rule: SecurityRule) => wanted.has(rule.name!.toLowerCase());
   const current = rulesIn(group).filter((rule) => !owns(goal, rule) || isWanted(rule));
-  const pruned = withoutAddresses(current, wantedAddresses(goal, scene), { goal, goals, scene, except: isWanted });
+  const pruned = withoutAddresses(current, wantedAddresses(goal, context), { goal, goals, context, except: isWanted });
   const securityRules = openings.reduce(withOpening, pruned);
   yield put("securityGroup", withTags(withChildren(group, { securityRules }), configuredTags(settings)), goal);
 });
 
 /** An address that Azure has not assigned yet gets no rule: one for any destination would expose the nodes. */
-function openingsOf(goal: EnsureGoal, scene: Scene): Opening[] {
+function openingsOf(goal: EnsureGoal, context: PlanContext): Opening[] {
   return goal.wants.stacks.flatMap((stack) => {
-    const address = wantedAddress(goal, stack, scene);
+    const address = wantedAddress(goal, stack, context);
     if (address === undefined) return [];
     return goal.wants.listeners.flatMap((listener) => {
       const { floats, port } = deliveryOf(goal, stack, listener);
@@ -109,12 +109,12 @@ function freePriority(rules: SecurityRule[]): number {
   throw new AzureError("LimitExceeded", `The security group has no free priority ${range}`);
 }
 
-function wantedAddresses(goal: EnsureGoal, scene: Scene): string[] {
-  return goal.wants.stacks.flatMap((stack) => wantedAddress(goal, stack, scene) ?? []);
+function wantedAddresses(goal: EnsureGoal, context: PlanContext): string[] {
+  return goal.wants.stacks.flatMap((stack) => wantedAddress(goal, stack, context) ?? []);
 }
 
 /** If someone has removed the frontends by hand, the Service's status still tells what their addresses were. */
-function heldAddresses(goal: Goal, { world }: Scene): string[] {
+function heldAddresses(goal: Goal, { world }: PlanContext): string[] {
   const frontends = world.all("loadBalancer").flatMap((loadBalancer) => heldFrontends(loadBalancer, goal));
   if (frontends.length > 0) return frontends.flatMap((frontend) => addressOf(frontend, world) ?? []);
   return (goal.service.status?.loadBalancer?.ingress ?? []).flatMap(({ ip }) => ip ?? []);

@@ -7,7 +7,7 @@ import { pointsTo, withProperties } from "./edits.ts";
 import { addressOf, frontendsOf, rulesOf } from "./frontends.ts";
 import { isMadeByAService, owns } from "./names.ts";
 import { overlaps } from "./rules.ts";
-import type { Scene } from "./stage.ts";
+import type { PlanContext } from "./stage.ts";
 
 const SHARED = /^shared-(TCP|UDP)-\d+-/i;
 /** cloud-provider-azure's rules. One left in place would go on admitting a source that the Service has dropped. */
@@ -17,7 +17,7 @@ const INHERITED_DENY = /^k8s-azure-lb_deny-all_/i;
 interface Departure {
   goal: Goal;
   goals: readonly Goal[];
-  scene: Scene;
+  context: PlanContext;
   /** Whether the Service leaves the addresses altogether. */
   isGivenUp?: boolean;
   /** Rules that the Service wants to stay in. */
@@ -51,7 +51,7 @@ function isOursToEdit(rule: SecurityRule, { isGivenUp = false, except }: Departu
 }
 
 /** The load-balancing rules on an address, other than the Service's own and those that this pass deletes. */
-function neighboursOn(address: string, { goal, goals, scene: { world } }: Departure): LoadBalancingRule[] {
+function neighboursOn(address: string, { goal, goals, context: { world } }: Departure): LoadBalancingRule[] {
   return world.all("loadBalancer").flatMap((loadBalancer) => {
     const frontend = frontendsOf(loadBalancer).find((candidate) => sameAddress(addressOf(candidate, world), address));
     return !frontend

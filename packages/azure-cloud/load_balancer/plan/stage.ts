@@ -1,9 +1,10 @@
-/** What a stage of planning is: a pure function from goals and a scene to the resources as they should be. */
+/** What a stage of planning is: a pure function from goals and a context to the resources as they should be. */
 import type { Resource } from "../../arm/resource.ts";
 import type { Node } from "../../nodes/node.ts";
 import { AzureError } from "../../runtime/error.ts";
 import type { Notice } from "../goal/annotations.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
+import type { ClusterState } from "../service.ts";
 import type { Settings } from "../settings.ts";
 import { hasFailed } from "./edits.ts";
 import type { Entry, Kind, ResourceOf, World } from "./world.ts";
@@ -19,8 +20,12 @@ export interface Member {
 }
 
 /** Everything that a stage may look at. */
-export interface Scene {
+export interface PlanContext {
   settings: Settings;
+  /** Absent if the provider was not given the cluster. Then nothing can be shown to be unused by looking there. */
+  cluster: ClusterState | undefined;
+  /** The region's availability zones. They are read only for a pass that creates a public IP or a frontend. */
+  zones: readonly string[];
   /** By lower-case name. */
   nodes: ReadonlyMap<string, Node>;
   /** The names of machines that are not among `nodes`, and that the cluster has deleted or excluded. */
@@ -35,7 +40,7 @@ export interface Scene {
 /** What a stage yields. `goals` are those that it concerns. */
 export type Outcome = { goals: readonly Goal[] } & ({ edit: Entry } | { notice: Notice } | { error: AzureError });
 
-export type Stage = (goals: readonly Goal[], scene: Scene) => Iterable<Outcome>;
+export type Stage = (goals: readonly Goal[], context: PlanContext) => Iterable<Outcome>;
 
 export function put<K extends Kind>(kind: K, resource: ResourceOf[K], ...goals: readonly Goal[]): Outcome {
   return { goals, edit: { kind, id: resource.id!, after: resource } };
@@ -50,12 +55,14 @@ export function warn(reason: string, message: string, ...goals: readonly Goal[])
 }
 
 /** A stage that takes Services one at a time. Each sees the edits of those before it; one that throws makes none. */
-export function eachService(step: (goal: Goal, scene: Scene, goals: readonly Goal[]) => Iterable<Outcome>): Stage {
-  return function* (goals, scene) {
-    let { world } = scene;
+export function eachService(
+  step: (goal: Goal, context: PlanContext, goals: readonly Goal[]) => Iterable<Outcome>,
+): Stage {
+  return function* (goals, context) {
+    let { world } = context;
     for (const goal of goals) {
       try {
-        const outcomes = [...step(goal, { ...scene, world }, goals)].filter((outcome) => matters(outcome, world));
+        const outcomes = [...step(goal, { ...context, world }, goals)].filter((outcome) => matters(outcome, world));
         world = world.with(outcomes.flatMap((outcome) => "edit" in outcome ? [outcome.edit] : []));
         yield* outcomes;
       } catch (error) {
@@ -68,9 +75,9 @@ export function eachService(step: (goal: Goal, scene: Scene, goals: readonly Goa
 
 /** As {@linkcode eachService}, but passes over Services that are being deleted. */
 export function eachEnsured(
-  step: (goal: EnsureGoal, scene: Scene, goals: readonly Goal[]) => Iterable<Outcome>,
+  step: (goal: EnsureGoal, context: PlanContext, goals: readonly Goal[]) => Iterable<Outcome>,
 ): Stage {
-  return eachService((goal, scene, goals) => isEnsure(goal) ? step(goal, scene, goals) : []);
+  return eachService((goal, context, goals) => isEnsure(goal) ? step(goal, context, goals) : []);
 }
 
 /** Putting a resource as it is achieves nothing, unless Azure failed to provision it: then that is the repair. */

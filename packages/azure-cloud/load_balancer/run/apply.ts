@@ -6,9 +6,9 @@ import type { Resource } from "../../arm/resource.ts";
 import { type ParentRef, parseResourceId } from "../../arm/resource_id.ts";
 import { isNotFound } from "../../runtime/error.ts";
 import { frontendsOf } from "../plan/frontends.ts";
-import type { Write } from "../plan/plan.ts";
+import type { Write } from "../planner.ts";
 import type { Entry, Kind } from "../plan/world.ts";
-import { patiently, type Session } from "./calls.ts";
+import { type Session, withRateLimitWait } from "./calls.ts";
 
 const CLIENTS = {
   loadBalancer: "loadBalancers",
@@ -63,7 +63,7 @@ function send(session: Session, { kind, id, before, after }: Write): Promise<Res
   const ref = parseResourceId(id)!;
   // A pool shares its load balancer's ETag, which writing the other family's pool changes. Its list is wholly ours.
   const conditions = kind === "backendPool" ? {} : { ifMatch: before?.etag, createOnly: !before };
-  return patiently(session, async (options) => {
+  return withRateLimitWait(session, async (options) => {
     if (!after) return void await client.delete(ref, { ...options, ...conditions });
     if (kind !== "scaleSetVm") return await client.put(ref, bodyOf(kind, after), { ...options, ...conditions });
     // Unlike `put`, this does not read the instance back, which for a large cluster is a thousand reads.

@@ -13,7 +13,7 @@ export interface Session extends Pick<CloudContext, "clients" | "clock" | "rando
  * Waits out the client-side rate limit. A pass that failed on an empty bucket would spend the next tokens on reading
  * everything again, and a large one might never finish. Azure's own throttling is never waited for here.
  */
-export async function patiently<T>(
+export async function withRateLimitWait<T>(
   session: Session,
   call: (options: { signal: AbortSignal }) => Promise<T>,
 ): Promise<T> {

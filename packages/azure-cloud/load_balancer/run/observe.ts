@@ -2,9 +2,9 @@
 import type { Node } from "../../nodes/node.ts";
 import { type Goal, isEnsure } from "../goal/goal.ts";
 import { emptiedLoadBalancers } from "../plan/load_balancers.ts";
-import { type Plan, planAll } from "../plan/plan.ts";
+import { type Plan, planAll } from "../planner.ts";
 import { reportedMembers } from "../plan/pools.ts";
-import type { Scene } from "../plan/stage.ts";
+import type { PlanContext } from "../plan/stage.ts";
 import type { World } from "../plan/world.ts";
 import { balancesPerVmSet, poolsListAddresses } from "../settings.ts";
 import type { Session } from "./calls.ts";
@@ -20,9 +20,18 @@ export interface Cluster {
   machines: MachineObserver;
 }
 
-function sceneOf({ settings }: Session, world: World, nodes: readonly Node[] = []): Scene {
+function contextOf({ settings }: Session, world: World, nodes: readonly Node[] = []): PlanContext {
   const byName = new Map(nodes.map((node) => [node.metadata?.name?.toLowerCase() ?? "", node]));
-  return { settings, nodes: byName, departed: new Set(), members: [], observed: world, world };
+  return {
+    settings,
+    cluster: undefined,
+    zones: [],
+    nodes: byName,
+    departed: new Set(),
+    members: [],
+    observed: world,
+    world,
+  };
 }
 
 /** Adds the machines to what is known of the network, reading them only if that can make a difference. */
@@ -31,11 +40,11 @@ export async function observeAndPlan(
   cluster: Cluster,
   goals: readonly Goal[],
   network: World,
-): Promise<{ scene: Scene; plan: Plan }> {
-  const bare = sceneOf(session, network, cluster.nodes);
+): Promise<{ context: PlanContext; plan: Plan }> {
+  const bare = contextOf(session, network, cluster.nodes);
   const planWith = (members: ObservedMember[]) => {
-    const scene = withMembers(bare, members, cluster);
-    return { scene, plan: planAll(goals, scene) };
+    const context = withMembers(bare, members, cluster);
+    return { context, plan: planAll(goals, context) };
   };
   if (!needsMachines(goals, bare)) return planWith([]);
   const recalled = cluster.machines.recall(session, bare);
@@ -44,18 +53,18 @@ export async function observeAndPlan(
   return first && !isDoubtful ? first : planWith(await cluster.machines.read(session, bare));
 }
 
-function needsMachines(goals: readonly Goal[], scene: Scene): boolean {
-  const { settings, world } = scene;
-  if (!goals.some(isEnsure)) return emptiedLoadBalancers(goals, scene).length > 0;
+function needsMachines(goals: readonly Goal[], context: PlanContext): boolean {
+  const { settings, world } = context;
+  if (!goals.some(isEnsure)) return emptiedLoadBalancers(goals, context).length > 0;
   return !poolsListAddresses(settings) || balancesPerVmSet(settings) ||
     world.all("loadBalancer").some((loadBalancer) => reportedMembers(loadBalancer, settings).length > 0);
 }
 
-function withMembers(scene: Scene, members: ObservedMember[], cluster: Cluster): Scene {
+function withMembers(context: PlanContext, members: ObservedMember[], cluster: Cluster): PlanContext {
   const world = MEMBER_KINDS.reduce(
     (world, kind) => world.withAll(kind, members.filter((one) => one.kind === kind).map(({ resource }) => resource)),
-    scene.world,
+    context.world,
   );
-  const unknown = members.flatMap(({ nodeNames }) => nodeNames).filter((name) => !scene.nodes.has(name));
-  return { ...scene, members, departed: new Set(unknown.filter(cluster.isExcluded)), observed: world, world };
+  const unknown = members.flatMap(({ nodeNames }) => nodeNames).filter((name) => !context.nodes.has(name));
+  return { ...context, members, departed: new Set(unknown.filter(cluster.isExcluded)), observed: world, world };
 }

@@ -5,7 +5,7 @@ import { hasReason } from "../../runtime/error.ts";
 import { type Goal, isEnsure } from "../goal/goal.ts";
 import { heldFrontends } from "../plan/frontends.ts";
 import { World } from "../plan/world.ts";
-import { distinct, patiently, type Session } from "./calls.ts";
+import { distinct, type Session, withRateLimitWait } from "./calls.ts";
 
 /** Told of a read that failed, with the Services that cannot do without it and the reason of their event. */
 export type OnFailure = (goals: readonly Goal[], error: unknown, reason?: string) => void;
@@ -103,6 +103,6 @@ export class NetworkObserver {
   }
 
   #call<T>(call: (options: { signal: AbortSignal }) => Promise<T>): Promise<T> {
-    return patiently(this.#session, call);
+    return withRateLimitWait(this.#session, call);
   }
 }

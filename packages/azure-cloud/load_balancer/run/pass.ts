@@ -12,8 +12,8 @@ import { type Goal, isEnsure } from "../goal/goal.ts";
 import { servingFrontends } from "../plan/frontends.ts";
 import { isInternal } from "../plan/names.ts";
 import { wantedAddress } from "../plan/placement.ts";
-import { type Plan, planStage, stagesFor, type Write } from "../plan/plan.ts";
-import type { Scene } from "../plan/stage.ts";
+import { type Plan, planStage, stagesFor, type Write } from "../planner.ts";
+import type { PlanContext } from "../plan/stage.ts";
 import type { World } from "../plan/world.ts";
 import type { LoadBalancerStatus } from "../service.ts";
 import { apply, type FailedWrite } from "./apply.ts";
@@ -50,7 +50,7 @@ export class Pass {
   }
 
   /** Reads Azure and plans everything, so that a Service that cannot work fails before its first write. */
-  async rehearse(goals: readonly Goal[]): Promise<{ network: NetworkObserver; scene: Scene; plan: Plan }> {
+  async dryRun(goals: readonly Goal[]): Promise<{ network: NetworkObserver; context: PlanContext; plan: Plan }> {
     const network = new NetworkObserver(this.#session, goals, (...failure) => this.#fail(...failure));
     const addresses = await network.addresses(goals.filter((goal) => !this.#settled.has(goal)));
     for (const goal of this.#open(goals).filter((goal) => this.#updates.has(goal))) {
@@ -58,9 +58,9 @@ export class Pass {
       if (!isServed) this.results.set(goal, { status: undefined });
     }
     const world = await network.subnets(await network.securityGroup(addresses));
-    const { scene, plan } = await observeAndPlan(this.#session, this.#cluster, this.#open(goals), world);
+    const { context, plan } = await observeAndPlan(this.#session, this.#cluster, this.#open(goals), world);
     plan.failures.forEach((error, goal) => this.#fail([goal], error));
-    return { network, scene, plan };
+    return { network, context, plan };
   }
 
   /** Gives each Service a result. After a failure, the Services still without one start over from what Azure has. */
@@ -81,11 +81,11 @@ export class Pass {
 
   /** Plans and applies each stage in turn, and stops at the first that goes wrong. */
   async #attempt(candidates: readonly Goal[]): Promise<FailedWrite[]> {
-    let { network, scene } = await this.rehearse(candidates);
+    let { network, context } = await this.dryRun(candidates);
     this.#settled.clear();
     const goals = this.#open(candidates);
-    for (const stage of stagesFor(goals, scene)) {
-      const plan = planStage(stage, goals, scene);
+    for (const stage of stagesFor(goals, context)) {
+      const plan = planStage(stage, goals, context);
       plan.failures.forEach((error, goal) => this.#fail([goal], error));
       // Earlier stages counted on every Service going through.
       if (this.#open(goals).length < goals.length) return [];
@@ -93,9 +93,9 @@ export class Pass {
       const { results, failures } = await apply(this.#session, plan.writes);
       const grave = failures.filter((failure) => !this.#tolerate(failure));
       if (grave.length > 0) return grave;
-      scene = { ...scene, world: await refresh(network, scene.world.with(results), plan.writes) };
+      context = { ...context, world: await refresh(network, context.world.with(results), plan.writes) };
     }
-    for (const goal of this.#open(goals)) this.results.set(goal, resultOf(goal, scene));
+    for (const goal of this.#open(goals)) this.results.set(goal, resultOf(goal, context));
     return [];
   }
 
@@ -151,10 +151,13 @@ function mayBeOneServicesFault({ kind, after }: Write, error: unknown): boolean 
       hasErrorCode(error, "LinkedAuthorizationFailed"));
 }
 
-function resultOf(goal: Goal, scene: Scene): Result {
+function resultOf(goal: Goal, context: PlanContext): Result {
   if (!isEnsure(goal)) return { status: undefined };
-  const addresses = goal.wants.stacks.map((stack) => wantedAddress(goal, stack, scene));
-  if (addresses.every((ip) => ip)) return { status: { ingress: addresses.map((ip) => ({ ip: ip! })) } };
+  const addresses = goal.wants.stacks.map((stack) => wantedAddress(goal, stack, context));
+  if (addresses.every((ip): ip is string => Boolean(ip))) {
+    const all = new Set([...addresses, ...goal.wants.additionalIps]);
+    return { status: { ingress: [...all].map((ip) => ({ ip })) } };
+  }
   return {
     error: new AzureError("NotFound", "Azure has not assigned the Service an address yet", { retriable: true }),
   };

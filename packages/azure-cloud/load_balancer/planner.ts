@@ -1,19 +1,19 @@
 /** The whole of reconciliation, with no I/O: the stages in their order, and the changes that they come to. */
-import type { LoadBalancer } from "../../arm/network_resources.ts";
-import type { Resource } from "../../arm/resource.ts";
-import type { AzureError } from "../../runtime/error.ts";
-import type { Notice } from "../goal/annotations.ts";
-import type { Goal } from "../goal/goal.ts";
-import { withChildren, withProperties } from "./edits.ts";
-import { frontendsOf } from "./frontends.ts";
-import { deleteEmptiedLoadBalancers, joinLoadBalancers, leaveLoadBalancers } from "./load_balancers.ts";
-import { clearPoolAddresses, listPoolAddresses } from "./pool_addresses.ts";
-import { updateMachines, updateScaleSetModels } from "./pool_members.ts";
-import { needsStandIn } from "./public_ip_choice.ts";
-import { claimPublicIps, freeDnsLabels, releasePublicIps } from "./public_ips.ts";
-import { closeOldAddresses, openWantedPorts } from "./security_rules.ts";
-import { matters, type Scene, type Stage } from "./stage.ts";
-import type { Entry, World } from "./world.ts";
+import type { LoadBalancer } from "../arm/network_resources.ts";
+import type { Resource } from "../arm/resource.ts";
+import type { AzureError } from "../runtime/error.ts";
+import type { Notice } from "./goal/annotations.ts";
+import type { Goal } from "./goal/goal.ts";
+import { withChildren, withProperties } from "./plan/edits.ts";
+import { frontendsOf } from "./plan/frontends.ts";
+import { deleteEmptiedLoadBalancers, joinLoadBalancers, leaveLoadBalancers } from "./plan/load_balancers.ts";
+import { clearPoolAddresses, listPoolAddresses } from "./plan/pool_addresses.ts";
+import { updateMachines, updateScaleSetModels } from "./plan/pool_members.ts";
+import { needsStandIn } from "./plan/public_ip_choice.ts";
+import { claimPublicIps, freeDnsLabels, releasePublicIps } from "./plan/public_ips.ts";
+import { closeOldAddresses, openWantedPorts } from "./plan/security_rules.ts";
+import { matters, type PlanContext, type Stage } from "./plan/stage.ts";
+import type { Entry, World } from "./plan/world.ts";
 
 /**
  * A resource is made before anything refers to it, and deleted after nothing does. Each stage works from what Azure
@@ -43,21 +43,21 @@ export interface Plan {
   failures: Map<Goal, AzureError>;
 }
 
-export function stagesFor(goals: readonly Goal[], scene: Scene): readonly Stage[] {
-  return goals.some((goal) => needsStandIn(goal, scene)) ? [...STAGES, ...STAGES] : STAGES;
+export function stagesFor(goals: readonly Goal[], context: PlanContext): readonly Stage[] {
+  return goals.some((goal) => needsStandIn(goal, context)) ? [...STAGES, ...STAGES] : STAGES;
 }
 
 /** Runs one stage. However many Services edit a resource, it is written once. */
-export function planStage(stage: Stage, goals: readonly Goal[], scene: Scene): Plan {
+export function planStage(stage: Stage, goals: readonly Goal[], context: PlanContext): Plan {
   const plan: Plan = { writes: [], notices: [], failures: new Map() };
   const writes = new Map<string, Write>();
-  for (const outcome of stage(goals, scene)) {
+  for (const outcome of stage(goals, context)) {
     if ("error" in outcome) outcome.goals.forEach((goal) => plan.failures.set(goal, outcome.error));
     else if ("notice" in outcome) plan.notices.push(...outcome.goals.map((goal) => ({ ...outcome.notice, goal })));
-    else if (matters(outcome, scene.world)) {
+    else if (matters(outcome, context.world)) {
       const { kind, id } = outcome.edit;
       const earlier = writes.get(id.toLowerCase())?.goals ?? [];
-      const before = scene.world.get(kind, id);
+      const before = context.world.get(kind, id);
       writes.set(id.toLowerCase(), { ...outcome.edit, before, goals: [...new Set([...earlier, ...outcome.goals])] });
     }
   }
@@ -65,24 +65,24 @@ export function planStage(stage: Stage, goals: readonly Goal[], scene: Scene): P
 }
 
 /** Runs every stage on the assumption that each write succeeds. A Service that fails in any stage gets no write. */
-export function planAll(goals: readonly Goal[], start: Scene): Plan {
+export function planAll(goals: readonly Goal[], start: PlanContext): Plan {
   const whole: Plan = { writes: [], notices: [], failures: new Map() };
-  let scene = start;
+  let context = start;
   for (const stage of stagesFor(goals, start)) {
-    const { writes, notices, failures } = planStage(stage, goals, scene);
+    const { writes, notices, failures } = planStage(stage, goals, context);
     if (failures.size > 0) {
       const rest = planAll(goals.filter((goal) => !failures.has(goal)), start);
       return { ...rest, failures: new Map([...failures, ...rest.failures]) };
     }
     whole.writes.push(...writes);
     whole.notices.push(...notices);
-    scene = { ...scene, world: scene.world.with(writes.flatMap((write) => foresee(write, scene.world))) };
+    context = { ...context, world: context.world.with(writes.flatMap((write) => predictResult(write, context.world))) };
   }
   return whole;
 }
 
 /** What Azure will make of a write. Every frontend gets an address; one not yet known is described instead. */
-function foresee(write: Entry, world: World): Entry[] {
+function predictResult(write: Entry, world: World): Entry[] {
   const after = write.after && withProperties(write.after, { provisioningState: "Succeeded" });
   if (!after || write.kind !== "loadBalancer") return [{ ...write, after }];
   const publicIps = frontendsOf(after).flatMap(({ properties }): Entry[] => {

@@ -1,0 +1,48 @@
+/** A Service's health probes. */
+import type { LoadBalancingRule, Probe } from "../../arm/network_resources.ts";
+import { sameName } from "../../arm/resource_id.ts";
+import type { Goal } from "../goal/goal.ts";
+import type { HealthProbe } from "../goal/probes.ts";
+import type { Settings } from "../settings.ts";
+import { named, pointsTo, withChild, withProperties } from "./edits.ts";
+import { owns, SHARED_PROBE } from "./names.ts";
+
+const DEFAULT_PATH = "/";
+const IN_TREE_DEFAULT_PATH = "/healthz";
+
+/**
+ * Whether the probe goes on asking for the in-tree provider's default path. Moving it to today's default could fail
+ * every node at once. The in-tree form is known by `numberOfProbes`, which today's provider does not send.
+ */
+export function keepsInTreePath(probe: HealthProbe, existing: readonly Probe[], goal: Goal): boolean {
+  if (probe.protocol === "Tcp" || probe.path !== undefined) return false;
+  return existing.some(({ name = "", properties = {} }) =>
+    properties.port === probe.port && properties.requestPath === IN_TREE_DEFAULT_PATH &&
+    (properties.numberOfProbes ?? 0) >= 2 && owns(goal, { name })
+  );
+}
+
+/** Adds the named probe, or brings it up to date. */
+export function withProbe(probes: Probe[], name: string, probe: HealthProbe, goal: Goal, settings: Settings): Probe[] {
+  const isInTree = keepsInTreePath(probe, probes, goal);
+  const path = probe.path ?? (isInTree ? IN_TREE_DEFAULT_PATH : DEFAULT_PATH);
+  const fields = {
+    protocol: probe.protocol,
+    port: probe.port,
+    requestPath: probe.protocol === "Tcp" ? undefined : path,
+    intervalInSeconds: probe.intervalSeconds,
+    // Azure Stack's API is older than `probeThreshold`.
+    ...(settings.isAzureStack ? { numberOfProbes: probe.threshold } : { probeThreshold: probe.threshold }),
+  };
+  const existing = named(probes, name);
+  // Azure may fill in `numberOfProbes` itself, so that field alone is no reason to write.
+  if (existing && withProperties(existing, fields) === existing) return probes;
+  return withChild(probes, name, { numberOfProbes: isInTree ? probe.threshold : undefined, ...fields });
+}
+
+/** Drops the Service's probes, and the shared one, once no rule uses them. */
+export function withoutSpareProbes(probes: Probe[], rules: LoadBalancingRule[], goal: Goal): Probe[] {
+  const mayRemove = (probe: Probe) => owns(goal, probe) || sameName(probe.name, SHARED_PROBE);
+  const isUsed = (probe: Probe) => rules.some((rule) => pointsTo(rule.properties?.probe, probe));
+  return probes.filter((probe) => !mayRemove(probe) || isUsed(probe));
+}
