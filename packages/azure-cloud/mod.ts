@@ -21,6 +21,7 @@ export {
 } from "./arm/resource_id.ts";
 export type * from "./arm/storage_resources.ts";
 export type * from "./config/config.ts";
+export type { LabelSelector, LabelSelectorRequirement } from "./config/label_selector.ts";
 export {
   type ConfigSource,
   loadConfig,
@@ -33,6 +34,7 @@ export type { Environment } from "./environment/environment.ts";
 export type { InstanceMetadata, Instances } from "./instances/instances.ts";
 export type { Zone } from "./instances/zone.ts";
 export type { Zones } from "./instances/zones.ts";
+export type { ClusterView, EndpointSlice, Namespace } from "./load_balancer/cluster_view.ts";
 export * from "./load_balancer/mod.ts";
 export type { Node, NodeAddress } from "./nodes/node.ts";
 export type { NodeCache, NodeSettings } from "./nodes/node_cache.ts";

@@ -11,6 +11,8 @@ import type {
   BackendAddressPool,
   LoadBalancer,
   NetworkInterface,
+  PrivateEndpointConnection,
+  PrivateLinkService,
   PublicIpAddress,
   Route,
   RouteTable,
@@ -99,6 +101,12 @@ export interface VmSizeClient {
   list(location: string, options?: CallOptions): Promise<VirtualMachineSize[]>;
 }
 
+/** The client for availability zones. */
+export interface ZoneClient {
+  /** The zones of a region, sorted, such as `1`, `2` and `3`. A region without zones has none. */
+  list(location: string, options?: CallOptions): Promise<string[]>;
+}
+
 /** The typed clients. Each has rate limits of its own, and the tenant and subscription that its resources are in. */
 export interface ArmClients {
   /** Routes; the parent is a route table. */
@@ -115,6 +123,10 @@ export interface ArmClients {
   backendPools: ResourceClient<BackendAddressPool, ParentRef>;
   /** Public IP addresses. */
   publicIps: AddressClient<PublicIpAddress>;
+  /** Private Link services. */
+  privateLinkServices: ResourceClient<PrivateLinkService>;
+  /** Private endpoint connections; the parent is a Private Link service, whose rate limits they share. */
+  privateEndpointConnections: ResourceClient<PrivateEndpointConnection, ParentRef>;
   /** Network security groups. */
   securityGroups: ResourceClient<SecurityGroup>;
   /** Virtual machines. */
@@ -133,4 +145,6 @@ export interface ArmClients {
   scaleSetVms: ScaleSetVmClient;
   /** Machine sizes. */
   vmSizes: VmSizeClient;
+  /** Availability zones. They are never rate limited. */
+  zones: ZoneClient;
 }

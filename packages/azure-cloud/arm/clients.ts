@@ -6,6 +6,7 @@ import type { ApiVersions } from "./api_versions.ts";
 import { Channel, type ChannelOptions } from "./channel.ts";
 import type { ArmClients } from "./client_types.ts";
 import { Gate } from "./gate.ts";
+import { PROVIDERS_API_VERSION, RegionZones } from "./region_zones.ts";
 import { BasicClient } from "./resource_client.ts";
 import { TYPES } from "./resource_id.ts";
 import {
@@ -50,7 +51,7 @@ export function createClients(parts: ClientParts): ArmClients {
   const channel = (
     name: string,
     owner: Owner,
-    family: keyof ApiVersions,
+    family: keyof ApiVersions | "providers",
     limits: Pick<ChannelOptions, "reads" | "writes" | "retries">,
   ) =>
     new Channel({
@@ -58,13 +59,14 @@ export function createClients(parts: ClientParts): ArmClients {
       ...limits,
       name,
       subscriptionId: owner === "network" ? networkSubscription(config) : config.subscriptionId,
-      apiVersion: apiVersions[family],
+      apiVersion: family === "providers" ? PROVIDERS_API_VERSION : apiVersions[family],
       transport: transportFor(owner, parts),
     });
   const network = (name: string, key: RateLimitKey) => channel(name, "network", "network", gates(key));
   const interfaceGates = gates("interfaceRateLimit");
   const publicIpGates = gates("publicIPAddressRateLimit");
   const loadBalancerGates = gates("loadBalancerRateLimit");
+  const privateLinkGates = gates("privateLinkServiceRateLimit");
   const vmSizes = channel("vm_sizes", "cluster", "compute", gates("virtualMachineSizesRateLimit"));
   const instanceView = { $expand: "instanceView" };
   return {
@@ -81,6 +83,14 @@ export function createClients(parts: ClientParts): ArmClients {
     backendPools: new BasicClient(
       channel("backend_pools", "network", "network", loadBalancerGates),
       { type: TYPES.backendPool },
+    ),
+    privateLinkServices: new BasicClient(
+      channel("private_link_services", "network", "network", privateLinkGates),
+      { type: TYPES.privateLinkService },
+    ),
+    privateEndpointConnections: new BasicClient(
+      channel("private_endpoint_connections", "network", "network", privateLinkGates),
+      { type: TYPES.privateEndpointConnection },
     ),
     publicIps: new Addresses(
       channel("public_ip_addresses", "network", "network", publicIpGates),
@@ -125,6 +135,7 @@ export function createClients(parts: ClientParts): ArmClients {
       channel("file_shares", "cluster", "fileShares", gates()),
       { type: TYPES.fileShare, getQuery: { $expand: "stats" } },
     ),
+    zones: new RegionZones(channel("zones", "cluster", "providers", gates())),
     vmSizes: {
       list: (location, { signal, timeoutMs } = {}) => {
         const provider = ["subscriptions", config.subscriptionId, "providers", "Microsoft.Compute"];

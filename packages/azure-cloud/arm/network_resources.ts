@@ -7,7 +7,9 @@ export type Route = Resource<{ addressPrefix?: string; nextHopType?: string; nex
 export type RouteTable = Resource<{ routes?: Route[] }>;
 
 /** A subnet of a virtual network. */
-export type Subnet = Resource<{ addressPrefix?: string; addressPrefixes?: string[] }>;
+export type Subnet = Resource<
+  { addressPrefix?: string; addressPrefixes?: string[]; privateLinkServiceNetworkPolicies?: string }
+>;
 
 /** An address of a network interface, or the template of one in a scale set. */
 export type IpConfiguration = Resource<{
@@ -73,7 +75,7 @@ export type LoadBalancingRule = Resource<{
   disableOutboundSnat?: boolean;
 }>;
 
-/** A health probe. */
+/** A health probe. `loadBalancingRules` is read-only. */
 export type Probe = Resource<{
   protocol?: string;
   port?: number;
@@ -81,6 +83,7 @@ export type Probe = Resource<{
   intervalInSeconds?: number;
   numberOfProbes?: number;
   probeThreshold?: number;
+  loadBalancingRules?: Reference[];
 }>;
 
 /** An inbound NAT rule, or a pool of them. */
@@ -107,6 +110,20 @@ export type LoadBalancer = Resource<{
   outboundRules?: OutboundRule[];
 }>;
 
+/** A consumer's connection to a Private Link service. */
+export type PrivateEndpointConnection = Resource<{ privateEndpoint?: Reference }>;
+
+/** A Private Link service: it offers a load balancer's frontend to other networks. Its connections are read-only. */
+export type PrivateLinkService = Resource<{
+  loadBalancerFrontendIpConfigurations?: Reference[];
+  ipConfigurations?: IpConfiguration[];
+  privateEndpointConnections?: PrivateEndpointConnection[];
+  fqdns?: string[];
+  enableProxyProtocol?: boolean;
+  visibility?: Open<{ subscriptions?: string[] }>;
+  autoApproval?: Open<{ subscriptions?: string[] }>;
+}>;
+
 /** A rule of a network security group. */
 export type SecurityRule = Resource<{
   protocol?: string;
@@ -121,6 +138,7 @@ export type SecurityRule = Resource<{
   destinationPortRanges?: string[];
   destinationAddressPrefix?: string;
   destinationAddressPrefixes?: string[];
+  destinationApplicationSecurityGroups?: Reference[];
 }>;
 
 /** A network security group. */

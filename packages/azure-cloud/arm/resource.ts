@@ -11,6 +11,7 @@ export type Resource<Properties = unknown> = Open<{
   type?: string;
   etag?: string;
   location?: string;
+  extendedLocation?: Open<{ name?: string; type?: string }>;
   tags?: Record<string, string>;
   zones?: string[];
   sku?: Open<{ name?: string; tier?: string; capacity?: number }>;

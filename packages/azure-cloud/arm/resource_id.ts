@@ -75,6 +75,8 @@ export const TYPES = {
   fileShare: "Microsoft.Storage/storageAccounts/fileServices/shares",
   loadBalancer: "Microsoft.Network/loadBalancers",
   networkInterface: "Microsoft.Network/networkInterfaces",
+  privateEndpointConnection: "Microsoft.Network/privateLinkServices/privateEndpointConnections",
+  privateLinkService: "Microsoft.Network/privateLinkServices",
   publicIp: "Microsoft.Network/publicIPAddresses",
   route: "Microsoft.Network/routeTables/routes",
   routeTable: "Microsoft.Network/routeTables",

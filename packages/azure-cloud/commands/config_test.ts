@@ -34,7 +34,7 @@ Deno.test("azure config: prints canonical keys, hides secrets, and warns apart",
 Deno.test("azure config: exits with 1 for an invalid or missing file, and 2 for wrong usage", async () => {
   const invalid = await azure("vmType: x\nloadBalancerSku: y\nresourceGrup: z", "config", "FILE");
   assertEquals([invalid.code, invalid.out], [1, ""]);
-  for (const part of ['vmType is "x", expected one of standard, vmss', 'loadBalancerSku is "y"']) {
+  for (const part of ['vmType is "x", expected one of standard, vmss, vmssflex', 'loadBalancerSku is "y"']) {
     assertStringIncludes(invalid.err, part);
   }
   assertEquals((await azure("", "config", "/no/such/file")).code, 1);

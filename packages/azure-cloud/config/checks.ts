@@ -15,13 +15,20 @@ export function checkConfig(config: Config, settings: ConfigInput, hasCredential
   const warn: Report = (key, message) => findings.warnings.push({ key, message });
   checkEnvironment(config, problem, warn);
   checkCredentials(config, hasCredential, problem, warn);
-  if (config.disableAvailabilitySetNodes && config.vmType !== "vmss") {
+  if (config.disableAvailabilitySetNodes && !["", "vmss"].includes(config.vmType)) {
     problem("disableAvailabilitySetNodes", "is only supported when vmType is vmss");
   }
   if (/[^\x20-\x7e]/.test(config.userAgent)) problem("userAgent", "must be printable ASCII");
   // A misspelt SKU has been reported, and what follows from its default would only mislead.
   if (!findings.problems.some(({ key }) => key === "loadBalancerSku")) {
-    checkLoadBalancers(config, settings, problem, warn);
+    checkLoadBalancers(config, problem, warn);
+    checkMultipleLoadBalancers(config, problem, warn);
+  }
+  if (config.extendedLocationName && !config.extendedLocationType) {
+    warn("extendedLocationName", "is ignored unless extendedLocationType is EdgeZone");
+  }
+  if (config.extendedLocationType && !config.extendedLocationName) {
+    warn("extendedLocationType", "is ignored unless extendedLocationName is set");
   }
   for (const entry of parseTags(config.tags).skipped) {
     warn("tags", `entry ${quote(entry)} is not key=value, and is skipped`);
@@ -73,27 +80,44 @@ function checkCredentials(config: Config, hasCredential: boolean, problem: Repor
   for (const key of needed) if (!config[key]) warn(key, "is not set, and calls to Azure need it");
 }
 
-function checkLoadBalancers(config: Config, settings: ConfigInput, problem: Report, warn: Report): void {
+function checkLoadBalancers(config: Config, problem: Report, warn: Report): void {
   if (config.clusterServiceSharedLoadBalancerHealthProbePort > 65535) {
     problem("clusterServiceSharedLoadBalancerHealthProbePort", "is above 65535, expected a port");
   }
-  if (config.multipleStandardLoadBalancerConfigurations.length > 0) {
-    warn(
-      "multipleStandardLoadBalancerConfigurations",
-      "is not implemented: while it is set, Services get no load balancer",
-    );
-  }
-  if (config.loadBalancerSku === "standard") return;
+  if (config.loadBalancerSku !== "basic") return;
   const needsStandard = "is only supported when loadBalancerSku is standard";
   if (config.disableOutboundSNAT) problem("disableOutboundSNAT", needsStandard);
   if (config.loadBalancerBackendPoolConfigurationType === "nodeIP") {
     problem("loadBalancerBackendPoolConfigurationType", `is nodeIP, which ${needsStandard}`);
   }
+  if (config.vmType === "vmssflex") problem("vmType", `is vmssflex, which ${needsStandard}`);
   if (config.enableMultipleStandardLoadBalancers) {
     warn("enableMultipleStandardLoadBalancers", "has no effect unless loadBalancerSku is standard");
   }
   if (!isAzureStackName(config.cloud)) {
-    const state = settings.loadBalancerSku ? "is basic" : "defaults to basic";
-    warn("loadBalancerSku", `${state}, which Azure retired on 30 September 2025; use standard`);
+    warn("loadBalancerSku", "is basic, which Azure retired on 30 September 2025; use standard");
+  }
+}
+
+function checkMultipleLoadBalancers(config: Config, problem: Report, warn: Report): void {
+  const key = "multipleStandardLoadBalancerConfigurations";
+  if (config[key].length === 0) return;
+  if (config.loadBalancerSku === "basic") {
+    warn(key, "has no effect unless loadBalancerSku is standard");
+    return;
+  }
+  if (config.loadBalancerBackendPoolConfigurationType !== "nodeIP") {
+    problem(key, "is only supported when loadBalancerBackendPoolConfigurationType is nodeIP");
+  }
+  for (const field of ["name", "primaryVMSet"] as const) {
+    const seen = new Set<string>();
+    for (const [index, { [field]: value }] of config[key].entries()) {
+      if (!value) {
+        problem(key, `has no ${field} in entry ${index}`);
+      } else if (seen.has(value.toLowerCase())) {
+        problem(key, `has the ${field} ${quote(value)} twice, expected each entry to have its own`);
+      }
+      seen.add(value.toLowerCase());
+    }
   }
 }

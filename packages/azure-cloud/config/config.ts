@@ -1,3 +1,5 @@
+import type { LabelSelector } from "./label_selector.ts";
+
 /** Client-side token buckets: one for reads, one for writes. */
 export interface RateLimitConfig {
   /** Whether calls are limited at all. Default `false`. */
@@ -20,6 +22,7 @@ export type RateLimitKey =
   | "routeTableRateLimit"
   | "loadBalancerRateLimit"
   | "publicIPAddressRateLimit"
+  | "privateLinkServiceRateLimit"
   | "securityGroupRateLimit"
   | "virtualMachineRateLimit"
   | "storageAccountRateLimit"
@@ -62,17 +65,33 @@ export interface AuthConfig {
   networkResourceSubscriptionID: string;
 }
 
+/** One entry of `multipleStandardLoadBalancerConfigurations`: a public load balancer and its internal twin. */
+export interface StandardLoadBalancerConfig {
+  /** The public load balancer's name. The internal one adds `-internal`. */
+  name: string;
+  /** The availability set or scale set whose nodes always belong to this load balancer. */
+  primaryVMSet: string;
+  /** Whether new Services may be placed here. Default `true`. */
+  allowServicePlacement: boolean;
+  /** The Services that may be placed here, by their labels. Default: any. */
+  serviceLabelSelector?: LabelSelector | undefined;
+  /** The Services that may be placed here, by the labels of their Namespace. Default: any. */
+  serviceNamespaceSelector?: LabelSelector | undefined;
+  /** The nodes that may join, by their labels. Default: any. */
+  nodeSelector?: LabelSelector | undefined;
+}
+
 /** How load balancers are built. */
 export interface LoadBalancerConfig {
-  /** The SKU of load balancers and public IPs. Default `basic`. */
-  loadBalancerSku: "basic" | "standard";
+  /** The SKU of load balancers and public IPs. Empty means standard, unless the cluster's load balancer is Basic. */
+  loadBalancerSku: "" | "basic" | "standard";
   /** The base name of the primary load balancer. Default: the cluster's name. */
   loadBalancerName: string;
   /** Default: `resourceGroup`. */
   loadBalancerResourceGroup: string;
   /** Keep control-plane nodes out of standard load balancers. Default `true`. */
   excludeMasterFromStandardLB: boolean;
-  /** Keep nodes that are not Ready out of load balancers. Default `true`. */
+  /** Keep nodes that are not Ready out of load balancers. Default `false`: the health probes decide. */
   excludeNotReadyNodesFromLB: boolean;
   /** Turn off outbound SNAT on load-balancing rules. Needs the standard SKU. */
   disableOutboundSNAT: boolean;
@@ -90,9 +109,17 @@ export interface LoadBalancerConfig {
   clusterServiceSharedLoadBalancerHealthProbePort: number;
   /** The path of that probe. Default `/healthz`. */
   clusterServiceSharedLoadBalancerHealthProbePath: string;
-  /** Not implemented. While it has entries, load balancers are not changed. */
-  multipleStandardLoadBalancerConfigurations: unknown[];
-  /** How many scale set instances are updated at once. Default 0: all. */
+  /** The load balancers that Services and nodes are spread over. It needs `nodeIP` pools. Default: none. */
+  multipleStandardLoadBalancerConfigurations: StandardLoadBalancerConfig[];
+  /** Where Private Link services are created. Default: `resourceGroup`. */
+  privateLinkServiceResourceGroup: string;
+  /** Change a public IP's IP tags in place, which keeps its address. Default `false`: replace the IP. */
+  enableIPTagMutationForExistingPublicIP: boolean;
+  /** The edge zone that new network resources are created in. It needs `extendedLocationType`. */
+  extendedLocationName: string;
+  /** `EdgeZone`, if the cluster runs in one. */
+  extendedLocationType: "" | "EdgeZone";
+  /** How many scale set instances are updated at once. Default 0: the provider chooses. */
   putVMSSVMBatchSize: number;
 }
 
@@ -116,14 +143,16 @@ export interface Config extends AuthConfig, LoadBalancerConfig, RateLimitConfig,
   routeTableName: string;
   /** Default: `resourceGroup`. */
   routeTableResourceGroup: string;
-  /** `vmss` if any node is a scale set instance. Default `standard`. */
-  vmType: "standard" | "vmss";
+  /** `standard` and `vmssflex` look only among virtual machines. `vmss` and empty find machines of every kind. */
+  vmType: "" | "standard" | "vmss" | "vmssflex";
   /** The primary VM set under `standard`. */
   primaryAvailabilitySetName: string;
-  /** The primary VM set under `vmss`. */
+  /** The primary VM set under `vmss` and `vmssflex`. */
   primaryScaleSetName: string;
-  /** Treat every node as a scale set instance. Needs `vmType: vmss`. */
+  /** Treat every node as a scale set instance. Needs `vmType: vmss`, or none. */
   disableAvailabilitySetNodes: boolean;
+  /** Look for members of Flexible scale sets even with `disableAvailabilitySetNodes`. Default `false`. */
+  enableVmssFlexNodes: boolean;
   /** Answer questions about the local node from the Instance Metadata Service. */
   useInstanceMetadata: boolean;
   /** Where that service is. Default: Azure's link-local address. */
@@ -134,6 +163,8 @@ export interface Config extends AuthConfig, LoadBalancerConfig, RateLimitConfig,
   tags: string;
   /** More tags, whose values may hold `,` and `=`. They outrank `tags`. */
   tagsMap: Record<string, string>;
+  /** Prefixes of tag keys, as `a,b`. If set, a managed resource loses each tag that is neither wanted nor listed. */
+  systemTags: string;
   /** Added to the `User-Agent` of ARM requests. */
   userAgent: string;
   /** Name routes after node and CIDR, so that a node can have one per family. Default `true`. */
@@ -170,5 +201,8 @@ export interface Config extends AuthConfig, LoadBalancerConfig, RateLimitConfig,
 
 /** A configuration as code writes it: any of the keys. */
 export type ConfigInput =
-  & { [K in Exclude<keyof Config, RateLimitKey>]?: Config[K] | undefined }
+  & {
+    [K in Exclude<keyof Config, RateLimitKey | "multipleStandardLoadBalancerConfigurations">]?: Config[K] | undefined;
+  }
+  & { multipleStandardLoadBalancerConfigurations?: unknown[] | undefined }
   & { [K in RateLimitKey]?: Partial<RateLimitConfig> | undefined };

@@ -14,6 +14,7 @@ export function applyDefaults(settings: ConfigInput): Config {
   config.securityGroupResourceGroup ||= config.resourceGroup;
   config.routeTableResourceGroup ||= config.resourceGroup;
   config.loadBalancerResourceGroup ||= config.resourceGroup;
+  config.privateLinkServiceResourceGroup ||= config.resourceGroup;
   if (!config.cloudProviderBackoff) config.cloudProviderBackoffRetries = 1;
   config.cloudProviderRateLimitQPSWrite ||= config.cloudProviderRateLimitQPS;
   config.cloudProviderRateLimitBucketWrite ||= config.cloudProviderRateLimitBucket;

@@ -1,4 +1,4 @@
-import type { Config, RateLimitConfig, RateLimitKey } from "./config.ts";
+import type { Config, RateLimitConfig, RateLimitKey, StandardLoadBalancerConfig } from "./config.ts";
 
 /** How one key's value is read. Defaults that depend on other keys are applied in `defaults.ts`. */
 export type KeySpec =
@@ -6,7 +6,7 @@ export type KeySpec =
   | { kind: "choice"; default: string; choices: readonly string[]; exactCase?: boolean }
   | { kind: "flag"; default: boolean }
   | { kind: "integer" | "number"; default: number }
-  | { kind: "map" | "list" | "rateLimit"; default?: undefined };
+  | { kind: "map" | "loadBalancers" | "selector" | "rateLimit"; default?: undefined };
 
 const text = { kind: "text", default: "" } as const;
 const secret = { kind: "secret", default: "" } as const;
@@ -36,6 +36,7 @@ export const CLIENT_KEYS: Record<RateLimitKey, KeySpec> = {
   routeTableRateLimit: rateLimit,
   loadBalancerRateLimit: rateLimit,
   publicIPAddressRateLimit: rateLimit,
+  privateLinkServiceRateLimit: rateLimit,
   securityGroupRateLimit: rateLimit,
   virtualMachineRateLimit: rateLimit,
   storageAccountRateLimit: rateLimit,
@@ -43,6 +44,16 @@ export const CLIENT_KEYS: Record<RateLimitKey, KeySpec> = {
   snapshotRateLimit: rateLimit,
   virtualMachineScaleSetRateLimit: rateLimit,
   virtualMachineSizesRateLimit: rateLimit,
+};
+
+/** The keys of an entry of `multipleStandardLoadBalancerConfigurations`. */
+export const LOAD_BALANCER_KEYS: Record<keyof StandardLoadBalancerConfig, KeySpec> = {
+  name: text,
+  primaryVMSet: text,
+  allowServicePlacement: on,
+  serviceLabelSelector: { kind: "selector" },
+  serviceNamespaceSelector: { kind: "selector" },
+  nodeSelector: { kind: "selector" },
 };
 
 /** Every key, in the order in which a configuration is printed. */
@@ -74,18 +85,19 @@ export const KEYS: Record<keyof Config, KeySpec> = {
   routeTableResourceGroup: text,
   ipv6DualStackEnabled: on,
   routeUpdateIntervalInSeconds: number(30),
-  vmType: choice("standard", "vmss"),
+  vmType: choice("", "standard", "vmss", "vmssflex"),
   primaryAvailabilitySetName: text,
   primaryScaleSetName: text,
   disableAvailabilitySetNodes: off,
+  enableVmssFlexNodes: off,
   useInstanceMetadata: off,
   instanceMetadataEndpoint: url,
   nodeInstanceNotFoundGracePeriodInSeconds: integer(0),
-  loadBalancerSku: choice("basic", "standard"),
+  loadBalancerSku: choice("", "basic", "standard"),
   loadBalancerName: text,
   loadBalancerResourceGroup: text,
   excludeMasterFromStandardLB: on,
-  excludeNotReadyNodesFromLB: on,
+  excludeNotReadyNodesFromLB: off,
   disableOutboundSNAT: off,
   maximumLoadBalancerRuleCount: integer(250),
   enableMultipleStandardLoadBalancers: off,
@@ -94,10 +106,15 @@ export const KEYS: Record<keyof Config, KeySpec> = {
   clusterServiceLoadBalancerHealthProbeMode: choice("servicenodeport", "shared"),
   clusterServiceSharedLoadBalancerHealthProbePort: integer(10256),
   clusterServiceSharedLoadBalancerHealthProbePath: { kind: "text", default: "/healthz" },
-  multipleStandardLoadBalancerConfigurations: { kind: "list" },
+  multipleStandardLoadBalancerConfigurations: { kind: "loadBalancers" },
+  privateLinkServiceResourceGroup: text,
+  enableIPTagMutationForExistingPublicIP: off,
+  extendedLocationName: text,
+  extendedLocationType: choice("", "EdgeZone"),
   putVMSSVMBatchSize: integer(0),
   tags: text,
   tagsMap: { kind: "map" },
+  systemTags: text,
   userAgent: text,
   cloudProviderBackoff: off,
   cloudProviderBackoffRetries: integer(6),
@@ -114,24 +131,3 @@ export const KEYS: Record<keyof Config, KeySpec> = {
   ...RATE_LIMIT_KEYS,
   ...CLIENT_KEYS,
 };
-
-/** Keys of other Azure providers and tools. They are no typos, so nothing is suggested for them. */
-export const FOREIGN_KEYS: readonly string[] = [
-  "aadMSIDataPlaneIdentityPath",
-  "auxiliaryTokenProvider",
-  "availabilitySetsCacheTTLInSeconds",
-  "cloudProviderBackoffMode",
-  "disableAPICallCache",
-  "enableIPTagMutationForExistingPublicIP",
-  "enableVmssFlexNodes",
-  "extendedLocationName",
-  "extendedLocationType",
-  "nonVmssUniformNodesCacheTTLInSeconds",
-  "providerKeyName",
-  "providerKeyVersion",
-  "providerVaultName",
-  "publicIPCacheTTLInSeconds",
-  "systemTags",
-  "vmssFlexCacheTTLInSeconds",
-  "vmssFlexVMCacheTTLInSeconds",
-];

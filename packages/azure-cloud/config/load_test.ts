@@ -17,8 +17,10 @@ Deno.test("loadConfig: the defaults are the Go provider's", async () => {
   const expected = {
     cloud: "AzurePublicCloud",
     cloudConfigType: "merge",
-    vmType: "standard",
-    loadBalancerSku: "basic",
+    vmType: "",
+    loadBalancerSku: "",
+    excludeNotReadyNodesFromLB: false,
+    privateLinkServiceResourceGroup: "my-rg",
     resourceGroup: "my-rg",
     location: "eastus",
     vnetResourceGroup: "my-rg",
@@ -84,7 +86,7 @@ Deno.test("loadConfig: every problem is reported at once, by key", async () => {
   const found = await problems(JSON.stringify({
     cloud: "AzureMoon",
     vmType: "vmsss",
-    disableAvailabilitySetNodes: true,
+    loadBalancerSku: "basic",
     disableOutboundSNAT: true,
     cloudConfigType: "file",
     subnetName: 5,
@@ -98,7 +100,6 @@ Deno.test("loadConfig: every problem is reported at once, by key", async () => {
   }));
   assertEquals([...new Set(found.map(({ key }) => key))].sort(), [
     "cloud",
-    "disableAvailabilitySetNodes",
     "disableOutboundSNAT",
     "diskRateLimit.cloudProviderRateLimitQPS",
     "instanceMetadataEndpoint",
@@ -130,10 +131,10 @@ Deno.test("loadConfig: warns of typos, foreign keys, retired features and likely
   assertEquals(await warnings(`${QUIET}resourceGrup: a\nzzz: 1\nproviderKeyName: k\ntags: a=b,oops`), [
     "resourceGrup is unknown, and is ignored; did you mean resourceGroup?",
     "zzz is unknown, and is ignored",
-    "providerKeyName is not implemented by this provider, and is ignored",
+    "providerKeyName is read by the Key Vault KMS plugin, and is ignored here",
     'tags entry "oops" is not key=value, and is skipped',
   ]);
-  assertStringIncludes((await warnings("useInstanceMetadata: true")).join(), "defaults to basic, which Azure retired");
+  assertStringIncludes((await warnings("loadBalancerSku: basic")).join(), "is basic, which Azure retired");
   assertStringIncludes((await warnings(`${QUIET}aadClientSecret: s`)).join(), "tenantId is not set");
   assertStringIncludes((await warnings(`${QUIET}diskRateLimit: {cloudProviderRateLimitQPS: 2}`)).join(), "not limited");
   assertEquals(

@@ -1,8 +1,10 @@
 /** From an untyped object to the settings that it states: canonical keys, typed values, no defaults yet. */
 import type { ConfigProblem } from "../runtime/error.ts";
-import type { ConfigInput } from "./config.ts";
+import type { ConfigInput, StandardLoadBalancerConfig } from "./config.ts";
 import { isObject } from "./document.ts";
-import { FOREIGN_KEYS, KEYS, type KeySpec, RATE_LIMIT_KEYS } from "./keys.ts";
+import { ignoredKeyWarning } from "./ignored_keys.ts";
+import { KEYS, type KeySpec, LOAD_BALANCER_KEYS, RATE_LIMIT_KEYS } from "./keys.ts";
+import { selectorProblem } from "./label_selector.ts";
 import { nearest } from "./nearest.ts";
 
 /** What was found wrong so far. Problems make a configuration invalid; warnings do not. */
@@ -32,23 +34,19 @@ function readObject(
   prefix: string,
   findings: Findings,
 ): Record<string, unknown> {
-  const canonical = new Map(Object.keys(specs).map((key) => [key.toLowerCase(), key]));
+  const canonical = new Map(Object.entries(specs).map(([key, spec]) => [key.toLowerCase(), { key, spec }]));
   const settings: Record<string, unknown> = {};
   for (const [written, raw] of Object.entries(object)) {
-    const key = canonical.get(written.trim().toLowerCase());
-    if (key === undefined) {
-      reportUnknown(written, [...canonical.values()], prefix, findings);
+    const known = canonical.get(written.trim().toLowerCase());
+    if (known === undefined) {
+      reportUnknown(written, Object.keys(specs), prefix, findings);
       continue;
     }
-    const problem = (message: string) => void findings.problems.push({ key: prefix + key, message });
-    const value = readValue(
-      raw,
-      specs[key]!,
-      problem,
-      (inner) => readObject(inner, RATE_LIMIT_KEYS, `${key}.`, findings),
-    );
+    const { key, spec } = known;
+    const value = readValue(raw, spec, prefix + key, findings);
     if (key in settings && JSON.stringify(settings[key]) !== JSON.stringify(value)) {
-      problem(`is given twice with different values (keys ignore case, and one is spelled ${quote(written)})`);
+      const message = `is given twice with different values (keys ignore case, and one is spelled ${quote(written)})`;
+      findings.problems.push({ key: prefix + key, message });
     }
     settings[key] = value;
   }
@@ -61,25 +59,26 @@ function reportUnknown(written: string, known: string[], prefix: string, finding
     const start = /^[^:=]{0,40}/.exec(written)![0].replace(/[^\x20-\x7e]/g, "?");
     const message = `the key that starts ${quote(start)} is malformed: check for // comments, curly quotes or a ` +
       "missing space after the colon";
-    return void findings.problems.push({ key: prefix.slice(0, -1), message });
+    findings.problems.push({ key: prefix.slice(0, -1), message });
+    return;
   }
   const lower = written.slice(0, 80).toLowerCase();
   const key = prefix + written.slice(0, 80).replace(/[^\x20-\x7e]/g, "?");
-  if (FOREIGN_KEYS.some((foreign) => foreign.toLowerCase() === lower)) {
-    return void findings.warnings.push({ key, message: "is not implemented by this provider, and is ignored" });
+  const warning = ignoredKeyWarning(lower);
+  if (warning) {
+    findings.warnings.push({ key, message: warning });
+    return;
   }
   // Suggesting costs time, and a file with this many warnings is no cloud config.
   const meant = findings.warnings.length < 100 && nearest(lower, known, Math.max(2, lower.length / 3));
   findings.warnings.push({ key, message: `is unknown, and is ignored${meant ? `; did you mean ${meant}?` : ""}` });
 }
 
-function readValue(
-  raw: unknown,
-  spec: KeySpec,
-  problem: (message: string) => undefined,
-  readRateLimit: (object: Record<string, unknown>) => unknown,
-): unknown {
+function readValue(raw: unknown, spec: KeySpec, key: string, findings: Findings): unknown {
   if (raw === null || raw === undefined || raw === "") return undefined;
+  const problem = (message: string): undefined => {
+    findings.problems.push({ key, message });
+  };
   const expected = (what: string) => problem(`is ${describe(raw, spec)}, expected ${what}`);
   const text = typeof raw === "string" ? raw.trim() : undefined;
   switch (spec.kind) {
@@ -110,11 +109,28 @@ function readValue(
     case "map":
       if (isObject(raw) && Object.values(raw).every((value) => typeof value === "string")) return { ...raw };
       return expected("an object whose values are text");
-    case "list":
-      return Array.isArray(raw) ? structuredClone(raw) : expected("a list");
+    case "loadBalancers":
+      if (!Array.isArray(raw) || !raw.every(isObject)) return expected("a list of objects");
+      return raw.map((entry, index) => readLoadBalancer(entry, `${key}[${index}].`, findings));
+    case "selector": {
+      const fault = selectorProblem(raw);
+      return fault ? problem(fault) : structuredClone(raw);
+    }
     case "rateLimit":
-      return isObject(raw) ? readRateLimit(raw) : expected("an object of rate limit keys");
+      return isObject(raw)
+        ? readObject(raw, RATE_LIMIT_KEYS, `${key}.`, findings)
+        : expected("an object of rate limit keys");
   }
+}
+
+function readLoadBalancer(
+  entry: Record<string, unknown>,
+  prefix: string,
+  findings: Findings,
+): StandardLoadBalancerConfig {
+  const stated: Partial<StandardLoadBalancerConfig> = readObject(entry, LOAD_BALANCER_KEYS, prefix, findings);
+  const { name = "", primaryVMSet = "", allowServicePlacement = true, ...selectors } = stated;
+  return { name, primaryVMSet, allowServicePlacement, ...selectors };
 }
 
 function describe(raw: unknown, spec: KeySpec): string {

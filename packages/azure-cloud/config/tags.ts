@@ -28,6 +28,25 @@ export function mergeTags(
   return { tags: Object.fromEntries(byKey.values()), changed };
 }
 
+/**
+ * As `mergeTags`. If `systemTags` lists any prefix, it also removes each tag that is not wanted and whose key starts
+ * with none of them, so `wanted` must include the ownership tags.
+ */
+export function reconcileTags(
+  existing: Readonly<Record<string, string>> | undefined,
+  wanted: Readonly<Record<string, string>>,
+  systemTags: string,
+): { tags: Record<string, string>; changed: boolean } {
+  const merged = mergeTags(existing, wanted);
+  const prefixes = systemTags.split(",").map((prefix) => prefix.trim().toLowerCase()).filter(Boolean);
+  if (prefixes.length === 0) return merged;
+  const wantedKeys = new Set(Object.keys(wanted).map((key) => key.toLowerCase()));
+  const stays = (key: string) => wantedKeys.has(key) || prefixes.some((prefix) => key.startsWith(prefix));
+  const all = Object.entries(merged.tags);
+  const kept = all.filter(([key]) => stays(key.toLowerCase()));
+  return { tags: Object.fromEntries(kept), changed: merged.changed || kept.length < all.length };
+}
+
 /** The tags that `tags` and `tagsMap` ask for. */
 export function configuredTags(config: Pick<Config, "tags" | "tagsMap">): Record<string, string> {
   return mergeTags(parseTags(config.tags).tags, config.tagsMap).tags;

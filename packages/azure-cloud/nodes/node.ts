@@ -8,6 +8,7 @@ export type Node = {
     uid?: string | undefined;
     resourceVersion?: string | undefined;
     creationTimestamp?: string | Date | undefined;
+    deletionTimestamp?: string | Date | undefined;
     labels?: Record<string, string> | undefined;
     annotations?: Record<string, string> | undefined;
   } | undefined;
@@ -36,6 +37,13 @@ export const LABELS = {
 /** The taint of a node that no cloud provider has initialised yet. */
 export const UNINITIALIZED_TAINT = "node.cloudprovider.kubernetes.io/uninitialized";
 
+/** The taint of a node that the cluster autoscaler is about to delete. */
+const AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler";
+
+function hasTaint(node: Node, key: string): boolean {
+  return node.spec?.taints?.some((taint) => taint.key === key) ?? false;
+}
+
 /** Whether the node's Ready condition is true. */
 export function isNodeReady(node: Node): boolean {
   return node.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
@@ -46,7 +54,10 @@ export function isLabelledUnmanaged(node: Node): boolean {
   return node.metadata?.labels?.[LABELS.managed] === "false";
 }
 
-/** Whether a node stays out of load balancers: unmanaged, opted out, in another resource group, or not Ready. */
+/**
+ * Whether a node stays out of load balancers: unmanaged, opted out, about to be deleted, or in another resource group.
+ * Not being Ready counts only with `excludeNotReadyNodesFromLB`.
+ */
 export function isExcludedFromLoadBalancers(
   node: Node,
   config: { resourceGroup: string; excludeNotReadyNodesFromLB: boolean },
@@ -55,7 +66,8 @@ export function isExcludedFromLoadBalancers(
   const group = labels[LABELS.resourceGroup];
   if (isLabelledUnmanaged(node) || LABELS.excludeFromLoadBalancers in labels) return true;
   if (group && group.toLowerCase() !== config.resourceGroup) return true;
+  if (node.metadata?.deletionTimestamp || hasTaint(node, AUTOSCALER_TAINT)) return true;
   // A new node joins at once: it may need the pool's outbound access to become Ready.
-  const isNew = node.spec?.taints?.some(({ key }) => key === UNINITIALIZED_TAINT) ?? false;
+  const isNew = hasTaint(node, UNINITIALIZED_TAINT);
   return config.excludeNotReadyNodesFromLB && !isNodeReady(node) && !isNew;
 }

@@ -97,7 +97,7 @@ export async function createCloud(options: CloudOptions = {}): Promise<Cloud> {
   return await AzureCloud.create(options);
 }
 
-const UNCONFIGURED = { resourceGroup: "", location: "", excludeNotReadyNodesFromLB: true };
+const UNCONFIGURED = { resourceGroup: "", location: "", excludeNotReadyNodesFromLB: false };
 const OFFERED: readonly CloudInterface[] = ["Instances", "InstancesV2", "Zones", "Routes", "LoadBalancer", "PVLabeler"];
 
 /** Holds the parts of the current configuration, and what outlives it: the node cache and the event recorder. */

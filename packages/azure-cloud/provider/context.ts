@@ -1,21 +1,25 @@
-import { type Clock, ImdsClient, systemClock } from "@kube-ts/azure-imds";
+import { type Clock, ImdsClient, systemClock, TimedCache } from "@kube-ts/azure-imds";
 import { apiVersionsFor } from "../arm/api_versions.ts";
 import { type ArmClients, createClients } from "../arm/clients.ts";
 import type { LoadBalancer, RouteTable, SecurityGroup } from "../arm/network_resources.ts";
 import { ResourceCache } from "../arm/resource_cache.ts";
 import { parseResourceId } from "../arm/resource_id.ts";
 import type { Config } from "../config/config.ts";
+import { extendedLocationOf } from "../config/edge_zone.ts";
 import { configuredCredential } from "../credentials/configured.ts";
 import { TokenSource } from "../credentials/token_source.ts";
 import { endpointProblem, withSlash } from "../environment/endpoint.ts";
 import type { Environment } from "../environment/environment.ts";
 import { resolveEnvironment } from "../environment/resolve.ts";
+import type { ClusterView } from "../load_balancer/cluster_view.ts";
 import { Machines } from "../machines/machines.ts";
 import type { NodeCache } from "../nodes/node_cache.ts";
 import { grantedEnv, systemHostname } from "../runtime/host.ts";
 import type { Logger } from "../runtime/waiting.ts";
 import type { EventRecorder } from "./events.ts";
 import type { CloudOptions } from "./options.ts";
+
+const ZONES_TTL_MS = 30 * 60_000;
 
 /** The cached network resources. */
 export interface ResourceCaches {
@@ -36,6 +40,10 @@ export interface CloudContext {
   caches: ResourceCaches;
   machines: Machines;
   nodes: NodeCache;
+  /** The cluster's objects, if the caller supplies them. */
+  cluster: ClusterView | undefined;
+  /** The zones that a zone-redundant resource lists. Azure Stack and edge zones have none. */
+  regionZones(signal: AbortSignal): Promise<string[]>;
   imds: ImdsClient;
   /** The name of the node this runs on. */
   hostname(): Promise<string>;
@@ -94,6 +102,9 @@ export async function createContext(
     ["networkSecurityGroups", caches.securityGroups],
     ["routeTables", caches.routeTables],
   ]);
+  const hasZones = !environment.isAzureStack && !extendedLocationOf(config);
+  const listZones = (location: string, signal: AbortSignal) => clients.zones.list(location, { signal });
+  const zones = new TimedCache(listZones, { ttlMs: ZONES_TTL_MS, clock });
   return {
     ...host,
     ...shared,
@@ -104,6 +115,8 @@ export async function createContext(
     clients,
     caches,
     machines,
+    cluster: options.cluster,
+    regionZones: async (signal) => hasZones ? [...await zones.get(config.location, { signal })] : [],
     imds,
     hostname: async () => (options.hostname || env("NODE_NAME") || await systemHostname()).toLowerCase(),
   };

@@ -4,6 +4,7 @@ import type { RequestMetric } from "../arm/metric.ts";
 import type { ConfigSource } from "../config/load.ts";
 import type { TokenCredential } from "../credentials/credential.ts";
 import type { Environment } from "../environment/environment.ts";
+import type { ClusterView } from "../load_balancer/cluster_view.ts";
 import type { Env } from "../runtime/host.ts";
 import type { CallOptions, Logger } from "../runtime/waiting.ts";
 import type { EventRecorder } from "./events.ts";
@@ -14,6 +15,11 @@ export interface CloudOptions extends CallOptions {
   config?: ConfigSource | undefined;
   /** The cluster's name, after which load balancers and public IPs are named. Default `kubernetes`. */
   clusterName?: string | undefined;
+  /**
+   * The cluster's Services, EndpointSlices and Namespaces, which shared security rules, the pools of Local Services
+   * and namespace selectors depend on. Default: none, and nothing is removed that another Service might use.
+   */
+  cluster?: ClusterView | undefined;
   /** Any object with `getToken`. Default: the credential that the configuration describes. */
   credential?: TokenCredential | undefined;
   /** The endpoints. Default: those that the configuration names or discovers. */

@@ -11,7 +11,7 @@ import { ArmFault } from "./state.ts";
 
 /** What a path addresses. For a list, `id` is the subscription, group or parent; for an action, the resource. */
 export interface Target {
-  shape: "resource" | "list" | "action" | "poll" | "sizes";
+  shape: "resource" | "list" | "action" | "poll" | "sizes" | "provider";
   id: string;
   type: string;
   action?: string;
@@ -34,6 +34,9 @@ export function targetOf(path: string): Target {
   if (/\/locations\/[^/]+\/vmSizes$/i.test(path)) {
     return { shape: "sizes", id: path, type: "Microsoft.Compute/locations/vmSizes" };
   }
+  if (/^\/subscriptions\/[^/]+\/providers\/Microsoft\.Compute$/i.test(path)) {
+    return { shape: "provider", id: path, type: "Microsoft.Resources/providers" };
+  }
   const canonical = (type: string) => resourceType(type)?.type ?? type;
   const resource = parseResourceId(path);
   if (resource) return { shape: "resource", id: path, type: canonical(resource.type) };
@@ -49,12 +52,20 @@ export function targetOf(path: string): Target {
     : { shape: "action", id, type: canonical(type), action: last };
 }
 
+/** The simulated region. */
+export interface Region {
+  readonly location: string;
+  readonly zones: readonly string[];
+}
+
 /** Answers requests from the resources. */
 export class ArmApi {
   readonly #resources: Resources;
   readonly #operations = new Operations();
+  readonly #region: Region;
 
-  constructor(resources: Resources) {
+  constructor(resources: Resources, region: Region) {
+    this.#region = region;
     this.#resources = resources;
   }
 
@@ -71,6 +82,8 @@ export class ArmApi {
         return this.#operations.poll(target.id);
       case "GET sizes":
         return Response.json({ value: VM_SIZES });
+      case "GET provider":
+        return Response.json(computeProvider(this.#region));
       case "GET list":
         return this.#list(request);
       case "GET resource":
@@ -149,6 +162,12 @@ export class ArmApi {
     if (result !== undefined) return Response.json(result);
     return new Response(null, { status: 202, headers: this.#operations.start(url, "both", fault) });
   }
+}
+
+/** The `Microsoft.Compute` provider resource, which says what zones each region has. */
+function computeProvider({ location, zones }: Region): unknown {
+  const zoneMappings = [{ location, zones }];
+  return { namespace: "Microsoft.Compute", resourceTypes: [{ resourceType: "virtualMachines", zoneMappings }] };
 }
 
 function takesEffect(fault: Fault): boolean {

@@ -58,6 +58,8 @@ const ALL: ResourceType[] = [
   { type: TYPES.loadBalancer, ...network, create: { status: 201, poll: "async" } },
   { type: TYPES.backendPool, ...child },
   { type: TYPES.publicIp, ...network },
+  { type: TYPES.privateLinkService, ...network },
+  { type: TYPES.privateEndpointConnection, ...child },
   { type: TYPES.securityGroup, ...network },
   {
     type: TYPES.networkInterface,

@@ -22,6 +22,8 @@ export interface AzureSimulatorOptions {
   resourceGroup?: string | undefined;
   /** The cluster's region. Default `eastus`. */
   location?: string | undefined;
+  /** The region's availability zones. Default `1`, `2` and `3`. */
+  zones?: readonly string[] | undefined;
   /** Decides when tokens expire. Default: the real clock. */
   clock?: Pick<Clock, "now"> | undefined;
 }
@@ -59,6 +61,8 @@ export class AzureSimulator implements AsyncDisposable {
   readonly resourceGroup: string;
   /** The cluster's region. */
   readonly location: string;
+  /** The region's availability zones. */
+  readonly zones: readonly string[];
   /** The resources, to inspect or to change behind the rules' back. */
   readonly state: ArmState = new ArmState();
   /** The requests so far, oldest first. Past 200,000, the older half is dropped. */
@@ -67,7 +71,7 @@ export class AzureSimulator implements AsyncDisposable {
   pageSize: number = 1000;
   readonly #clock: Pick<Clock, "now">;
   readonly #resources = new Resources(this.state, RULES);
-  readonly #api = new ArmApi(this.#resources);
+  readonly #api = new ArmApi(this.#resources, this);
   readonly #gateway = new Gateway();
   readonly #faults = new FaultQueue();
   readonly #entra: Entra;
@@ -78,6 +82,7 @@ export class AzureSimulator implements AsyncDisposable {
     this.subscriptionId = options.subscriptionId ?? "00000000-0000-0000-0000-000000000000";
     this.resourceGroup = options.resourceGroup ?? "example-rg";
     this.location = options.location ?? "eastus";
+    this.zones = options.zones ?? ["1", "2", "3"];
     this.#clock = options.clock ?? systemClock;
     this.#entra = new Entra(this.#clock);
     this.addApplication(APPLICATION);

@@ -42,6 +42,7 @@ function prepareProbe({ id, properties = {} }: Probe, standard: boolean): void {
   if (protocol !== "tcp" && !properties.requestPath) throw refuse("ProbeRequestPathIsRequired", "has no path");
   if ((properties.intervalInSeconds ??= 15) < 5) throw refuse("ProbeIntervalIsOutOfRange", "is more often than 5 s");
   properties.probeThreshold ??= 1;
+  delete properties.loadBalancingRules;
 }
 
 function prepareRule({ id, properties = {} }: LoadBalancingRule, standard: boolean, isInternal: boolean): void {
@@ -109,6 +110,16 @@ function checkVersions({ properties = {} }: LoadBalancer, state: ArmState): void
   }
 }
 
+/** Azure shows on each probe the rules that use it. */
+function listRulesOfProbes({ properties = {} }: LoadBalancer): void {
+  const probes = new Map(properties.probes?.map((probe) => [probe.id?.toLowerCase(), probe.properties]));
+  for (const probe of probes.values()) delete probe?.loadBalancingRules;
+  for (const { id = "", properties: rule } of properties.loadBalancingRules ?? []) {
+    const probe = probes.get(rule?.probe?.id?.toLowerCase());
+    if (probe) probe.loadBalancingRules = [...probe.loadBalancingRules ?? [], { id }];
+  }
+}
+
 function isBetween(value: number | undefined, min: number, max: number): boolean {
   return value !== undefined && Number.isInteger(value) && value >= min && value <= max;
 }
@@ -134,6 +145,7 @@ const loadBalancers: ResourceRule<LoadBalancer> = {
     checkPorts(loadBalancer);
     checkVersions(loadBalancer, state);
   },
+  view: listRulesOfProbes,
 };
 
 /** The rules for load balancers. */

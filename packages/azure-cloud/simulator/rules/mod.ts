@@ -5,6 +5,7 @@ import { loadBalancerRules } from "./load_balancers.ts";
 import { machineRules } from "./machines.ts";
 import { networkRules } from "./networks.ts";
 import { poolReferenceRules } from "./pool_references.ts";
+import { privateLinkRules } from "./private_links.ts";
 import { publicIpRules } from "./public_ips.ts";
 import { scaleSetRules } from "./scale_sets.ts";
 import { securityGroupRules } from "./security_groups.ts";
@@ -17,6 +18,7 @@ export const RULES: readonly ResourceRule[] = [
   ...scaleSetRules,
   ...publicIpRules,
   ...loadBalancerRules,
+  ...privateLinkRules,
   ...securityGroupRules,
   ...poolReferenceRules,
   ...diskRules,

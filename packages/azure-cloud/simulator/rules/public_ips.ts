@@ -22,11 +22,12 @@ function isStatic({ properties }: PublicIpAddress): boolean {
 }
 
 function checkUnchangeable(ip: PublicIpAddress, previous: PublicIpAddress): void {
-  const fixed = ({ sku, properties = {} }: PublicIpAddress) => ({
+  const fixed = ({ sku, zones, properties = {} }: PublicIpAddress) => ({
     SKU: sku?.name,
     version: properties.publicIPAddressVersion,
     prefix: properties.publicIPPrefix?.id,
-    "IP tags": properties.ipTags?.map(({ ipTagType, tag }) => `${ipTagType}=${tag}`).sort().join(),
+    zones: zones?.toSorted().join(),
+    "routing preference": properties.ipTags?.find(({ ipTagType }) => sameName(ipTagType, "RoutingPreference"))?.tag,
   });
   const before: Record<string, string | undefined> = fixed(previous);
   const changed = Object.entries(fixed(ip)).find(([key, value]) => !sameName(value ?? "", before[key] ?? ""));
