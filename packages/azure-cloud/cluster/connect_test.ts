@@ -95,5 +95,5 @@ Deno.test("connect: a passing failure to read the secret does not leave the file
   };
   const down = [new AzureError("Unreachable", "refused"), new AzureError("RequestFailed", "503", { retriable: true })];
   assertEquals(await vmTypeAfter(...down, secret), "vmss");
-  assertEquals(await vmTypeAfter(new AzureError("Forbidden", "403"), secret), "standard");
+  assertEquals(await vmTypeAfter(new AzureError("Forbidden", "403"), secret), "");
 });

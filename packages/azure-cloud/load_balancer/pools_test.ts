@@ -27,7 +27,7 @@ function addresses(c: Cluster, index = 0) {
 
 Deno.test("a node leaves both families' pools while it is excluded, and comes back", async () => {
   for (const vmType of ["standard", "vmss"] as const) {
-    await using c = await cluster({ vmType });
+    await using c = await cluster({ excludeNotReadyNodesFromLB: true, vmType });
     const [first, second] = [c.nodes[0]!, c.nodes[1]!];
     const sizes = async (node: typeof first) => {
       await c.ensure(service(1, {}, DUAL_STACK), [node, second]);

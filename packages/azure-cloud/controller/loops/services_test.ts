@@ -1,6 +1,7 @@
 import { assert, assertEquals, assertLessOrEqual, assertNotEquals } from "#assert";
 import type { NetworkInterface } from "../../arm/network_resources.ts";
 import { TYPES } from "../../arm/resource_id.ts";
+import { LABELS } from "../../nodes/node.ts";
 import { nodeAt, readiness, serviceAt, TestCluster } from "../testdata/cluster.ts";
 import { refusal } from "../testdata/fake_api.ts";
 import { until } from "../testdata/manual_clock.ts";
@@ -120,9 +121,9 @@ Deno.test("services: pools follow the eligible nodes, and a heartbeat costs noth
   t.addNode("n2");
   await t.event("web", "UpdatedLoadBalancer");
   assert(isPooled(t, "n2"));
-  t.api.apply(nodeAt("n1"), readiness("False"));
+  t.api.apply(nodeAt("n1"), { metadata: { labels: { [LABELS.excludeFromLoadBalancers]: "" } } });
   await t.advanceUntil(1000, () => !isPooled(t, "n1"));
-  t.api.apply(nodeAt("n1"), readiness("True"));
+  t.api.apply(nodeAt("n1"), { metadata: { labels: null } });
   await t.advanceUntil(1000, () => isPooled(t, "n1"));
   t.api.delete(nodeAt("n2"));
   await t.advanceUntil(1000, () => !isPooled(t, "n2"));
@@ -132,6 +133,14 @@ Deno.test("services: pools follow the eligible nodes, and a heartbeat costs noth
   t.api.apply(nodeAt("n1"), { status: { conditions: [{ type: "Ready", status: "True", lastHeartbeatTime: "now" }] } });
   await t.clock.advance(1000);
   assertEquals(t.azure.calls, []);
+});
+
+Deno.test("services: a node that stops being Ready stays in the pool, and costs no call", async () => {
+  await using t = await withService();
+  t.azure.resetCalls();
+  t.api.apply(nodeAt("n1"), readiness("Unknown"));
+  await t.clock.advance(10_000);
+  assertEquals([isPooled(t, "n1"), t.azure.calls], [true, []]);
 });
 
 Deno.test("services: a burst of new nodes costs two passes and one event", async () => {
