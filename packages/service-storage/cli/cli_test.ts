@@ -1,22 +1,12 @@
 import { Buffer } from "node:buffer";
 import { assert, assertEquals, assertMatch, assertStringIncludes, assertThrows } from "#assert";
-import { main } from "../cli.ts";
 import { openKvStore } from "../kv.ts";
 import { ServiceRegistry } from "../mod.ts";
 import { openSqliteStore } from "../sqlite.ts";
+import { run } from "../testdata/command.ts";
 import { DUAL, service, SERVICES, tempDir } from "../testdata/fixtures.ts";
 import { refuseForeign } from "./local_only.ts";
 import { parseTokenFile } from "./token_file.ts";
-
-async function run(...args: string[]) {
-  const { log, error } = console, lines: string[] = [];
-  console.log = console.error = (line) => lines.push(line);
-  try {
-    return { code: await main(args), said: lines.join("\n") };
-  } finally {
-    Object.assign(console, { log, error });
-  }
-}
 
 Deno.test("wrong usage exits with 2 and says why", async () => {
   const cases = {
@@ -139,4 +129,38 @@ Deno.test("neither a dry-run import nor the wrong kind of store changes a file",
   assertMatch(dryRun.said, /^Would import 1/);
   assertMatch((await run("export", "--store", `kv:${path}`)).said, /it is a SQLite store/);
   assertEquals(Deno.readFileSync(path), before);
+});
+
+for (const kind of ["sqlite", "kv"]) {
+  Deno.test(`a dry-run import makes no ${kind} store`, async () => {
+    using dir = tempDir();
+    Deno.writeTextFileSync(`${dir.path}/in.json`, JSON.stringify(service("web")));
+    const result = await run("import", `${dir.path}/in.json`, "--store", `${kind}:${dir.path}/data/db`, "--dry-run");
+    assertEquals(result, { code: 0, said: "Would import 1 objects; 0 were there already" });
+    assertEquals([...Deno.readDirSync(dir.path)].map(({ name }) => name), ["in.json"]);
+  });
+}
+
+const RANGE_HINTS: [string, object, boolean][] = [
+  ["an address outside the range", { clusterIP: "10.0.0.1" }, true],
+  ["a node port outside the range", { type: "NodePort", ports: [{ port: 80, nodePort: 80 }] }, true],
+  ["a family without a range", { ipFamilies: ["IPv6"] }, true],
+  ["two families with one range", { ipFamilyPolicy: "RequireDualStack" }, true],
+  ["a value that only reads like a range error", { type: "not configured" }, false],
+];
+
+for (const [name, spec, isHinted] of RANGE_HINTS) {
+  Deno.test(`import ${isHinted ? "names" : "does not name"} the range flags for ${name}`, async () => {
+    using dir = tempDir();
+    Deno.writeTextFileSync(`${dir.path}/in.json`, JSON.stringify(service("web", spec)));
+    const { code, said } = await run("import", `${dir.path}/in.json`, "--store", "memory");
+    assertEquals([code, said.includes("Give the ranges")], [1, isHinted], said);
+  });
+}
+
+Deno.test("a file in a legacy encoding is refused, not altered", async () => {
+  using dir = tempDir();
+  const text = JSON.stringify(service("web", {}, { annotations: { note: "é" } }));
+  Deno.writeFileSync(`${dir.path}/in.json`, Buffer.from(text, "latin1"));
+  assertStringIncludes((await run("import", `${dir.path}/in.json`, "--store", "memory")).said, "not UTF-8 or UTF-16");
 });

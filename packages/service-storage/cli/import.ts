@@ -4,7 +4,6 @@ import { checkRanges, type RecordedRanges } from "../allocation/recorded_ranges.
 import { messageOf, quote } from "../api/failures.ts";
 import type { Input } from "../api/meta.ts";
 import type { Service } from "../api/service.ts";
-
 import { printable } from "../encoding/text.ts";
 import { isTree } from "../encoding/tree.ts";
 import { parseYaml } from "../encoding/yaml.ts";
@@ -19,6 +18,7 @@ import type { Store } from "../stores/store.ts";
 import { readText } from "./files.ts";
 import { type Flags, UsageError } from "./flags.ts";
 import { openStore, rangesFor } from "./open_store.ts";
+import { claimsIn, needsOtherRanges, RANGES_HINT } from "./claims.ts";
 
 type Item = Input<Service> & { kind: string };
 
@@ -39,28 +39,40 @@ function registryFor(registry: ServiceRegistry, { kind }: Item): ResourceRegistr
   return kind === "Service" ? registry : registry.endpoints as unknown as ResourceRegistry<Service>;
 }
 
+/** Some objects could not be imported. Each has been reported. */
+class ImportError extends Error {
+  readonly failed: Item[];
+
+  constructor(message: string, failed: Item[]) {
+    super(message);
+    this.failed = failed;
+  }
+}
+
 /** Runs `work` on every item, then fails with all that went wrong. */
 async function forEach(items: Item[], heading: string, work: (item: Item) => Promise<unknown>): Promise<void> {
   const problems: string[] = [];
+  const failed: Item[] = [];
   for (const some of slices(items, AT_ONCE)) {
     await Promise.all(some.map((item) =>
       work(item).catch((error) => {
         const { namespace = "default", name = "" } = item.metadata ?? {};
         problems.push(`${item.kind} ${namespace}/${name}: ${messageOf(error)}`);
+        failed.push(item);
       })
     ));
   }
   if (!problems.length) return;
   for (const problem of problems.slice(0, MAX_PROBLEMS)) console.error(printable(problem));
-  if (problems.some((problem) => /not a usable address|not in the valid range|not configured/.test(problem))) {
-    console.error("Give the ranges that these came from with --service-cluster-ip-range and --service-node-port-range");
-  }
-  throw new Error(`${problems.length} of ${items.length} objects failed. ${heading}`);
+  throw new ImportError(`${problems.length} of ${items.length} objects failed. ${heading}`, failed);
 }
 
 /** Those that name their values go first, so that none of these is given to an object that would take any. */
 async function restoreAll(registry: ServiceRegistry, items: Item[], heading: string): Promise<void> {
-  const rank = ({ spec }: Item) => spec?.clusterIP ? 0 : /"(healthCheckN|n)odePort"/.test(JSON.stringify(spec)) ? 1 : 2;
+  const rank = (item: Item) => {
+    if (item.spec?.clusterIP) return 0;
+    return claimsIn(item).some(({ type }) => type === "NodePort") ? 1 : 2;
+  };
   for (const turn of [0, 1, 2]) {
     const some = items.filter((item) => rank(item) === turn);
     await forEach(
@@ -68,6 +80,18 @@ async function restoreAll(registry: ServiceRegistry, items: Item[], heading: str
       heading,
       (item) => registryFor(registry, item).restore(item, { fieldValidation: "Strict" }),
     );
+  }
+}
+
+/** Tries the objects against each other, in memory. */
+async function dryRun(items: Item[], ranges: RecordedRanges): Promise<void> {
+  try {
+    await restoreAll(new ServiceRegistry(ranges), items, UNTOUCHED);
+  } catch (error) {
+    if (error instanceof ImportError && error.failed.some((item) => needsOtherRanges(item, ranges))) {
+      console.error(RANGES_HINT);
+    }
+    throw error;
   }
 }
 
@@ -92,11 +116,11 @@ export async function importObjects(flags: Flags, path: string | undefined): Pro
   const documents = await parseYaml(await readText(path, "the file"), { maxTokens: Infinity, onDuplicate });
   if (!documents.length) throw new Error(`The file ${quote(path)} is empty`);
   const items = itemsOf(documents);
-  const store = await openStore(flags, { create: true });
+  const store = await openStore(flags, { create: !flags["dry-run"], missingIsEmpty: true });
   try {
     const ranges = await rangesFor(flags, store, (documents[0] as { ranges?: RecordedRanges }).ranges);
     // First the objects are tried against each other, then against the store, which is only read.
-    await restoreAll(new ServiceRegistry(ranges), items, UNTOUCHED);
+    await dryRun(items, ranges);
     await checkRanges(store, parseRanges(ranges.clusterIPRange, ranges.nodePortRange));
     const present = new Set<Item>();
     await forEach(items, UNTOUCHED, async (item) => await isPresent(store, item) && present.add(item));

@@ -24,28 +24,49 @@ export async function rangesFor(
   return { clusterIPRange, nodePortRange };
 }
 
-export async function openStore(flags: Flags, { create }: { create: boolean }): Promise<Store> {
+/** Whether a store has been made at the path. An empty file is none: opening it would make one. */
+async function hasStore(path: string): Promise<boolean> {
+  try {
+    return (await Deno.stat(path)).size > 0;
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return false;
+    throw error;
+  }
+}
+
+async function openEtcd(urls: string, flags: Flags): Promise<Store> {
+  const { openEtcdStore } = await import("../etcd.ts");
+  return openEtcdStore(urls.split(","), {
+    tls: { caFile: flags["etcd-cafile"], certFile: flags["etcd-certfile"], keyFile: flags["etcd-keyfile"] },
+    prefix: flags["etcd-prefix"],
+    historyLimit: flags["etcd-no-compaction"] ? Infinity : undefined,
+  });
+}
+
+export interface OpenStoreOptions {
+  /** Whether to make the store's file if there is none. */
+  create: boolean;
+  /** Whether a store that is not there, and is not made, reads as an empty one. Otherwise it is an error. */
+  missingIsEmpty?: boolean | undefined;
+}
+
+export async function openStore(flags: Flags, { create, missingIsEmpty }: OpenStoreOptions): Promise<Store> {
   await rangesFor(flags); // A mistyped range should not leave a new file behind.
   const { store = "sqlite:data/services.db" } = flags;
   if (store === "memory") return memoryStore();
   const [, kind, place] = /^(sqlite|kv|etcd):(.+)$/s.exec(store) ?? [];
   if (!place) throw new UsageError("--store must be memory, sqlite:PATH, kv:PATH or etcd:URL[,URL]");
-  if (kind === "etcd") {
-    const tls = { caFile: flags["etcd-cafile"], certFile: flags["etcd-certfile"], keyFile: flags["etcd-keyfile"] };
-    const options = {
-      tls,
-      prefix: flags["etcd-prefix"],
-      historyLimit: flags["etcd-no-compaction"] ? Infinity : undefined,
-    };
-    return (await import("../etcd.ts")).openEtcdStore(place.split(","), options);
+  if (kind === "etcd") return openEtcd(place, flags);
+  const isFile = !/^https?:\/\//.test(place);
+  if (isFile && !await hasStore(place)) {
+    if (create) {
+      await Deno.mkdir(dirname(place), { recursive: true });
+    } else if (missingIsEmpty) {
+      return memoryStore();
+    } else {
+      throw new Error(`There is no store at ${quote(place)}`);
+    }
   }
-  if (!/^https?:\/\//.test(place)) {
-    if (create) await Deno.mkdir(dirname(place), { recursive: true });
-    else {await Deno.stat(place).catch((cause) =>
-        Promise.reject(new Error(`There is no store at ${quote(place)}`, { cause }))
-      );}
-  }
-  return kind === "kv"
-    ? (await import("../kv.ts")).openKvStore(place)
-    : (await import("../sqlite.ts")).openSqliteStore(place);
+  if (kind === "kv") return (await import("../kv.ts")).openKvStore(place);
+  return (await import("../sqlite.ts")).openSqliteStore(place);
 }

@@ -3,6 +3,9 @@ import { badRequest, tooLarge } from "../api/failures.ts";
 
 export type Tree = Record<string, unknown>;
 
+/** The keys and indexes that lead to a value. */
+export type Path = readonly (string | number)[];
+
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
 export const MAX_DEPTH = 64;
 const MAX_ITEMS = 20_000;
@@ -25,7 +28,7 @@ export function sameTree(a: unknown, b: unknown): boolean {
 }
 
 /** A path as messages spell it: `spec.ports[0].name`. */
-export function formatPath(steps: (string | number)[]): string {
+export function formatPath(steps: Path): string {
   return steps.map((step) => typeof step === "number" ? `[${step}]` : `.${step.slice(0, 320)}`).join("").slice(1);
 }
 
@@ -47,12 +50,14 @@ export function checkTree(root: unknown, maxBytes: number = MAX_BODY_BYTES): num
     if (Array.isArray(value)) {
       if (value.length > MAX_ITEMS) throw tooLarge(`a list may have ${MAX_ITEMS} items`);
       for (const item of value) visit(item, depth + 1);
-    } else if (Symbol.iterator in value) throw badRequest("a Map or Set is not JSON: use a plain object or an array");
-    else {for (const key of Object.keys(value)) {
-        if (key === "__proto__") throw badRequest('the key "__proto__" is not allowed');
-        size += key.length;
-        visit((value as Tree)[key], depth + 1);
-      }}
+      return;
+    }
+    if (Symbol.iterator in value) throw badRequest("a Map or Set is not JSON: use a plain object or an array");
+    for (const key of Object.keys(value)) {
+      if (key === "__proto__") throw badRequest('the key "__proto__" is not allowed');
+      size += key.length;
+      visit((value as Tree)[key], depth + 1);
+    }
   };
   visit(root, 1);
   return size;

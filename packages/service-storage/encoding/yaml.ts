@@ -1,23 +1,25 @@
 /** YAML as Kubernetes reads it. This is the only file that knows the YAML library, which loads on first use. */
-import type { CST, ScalarTag } from "yaml";
+import type * as Yaml from "yaml";
 import { badRequest, messageOf, tooLarge } from "../api/failures.ts";
-import { parseJson } from "./json.ts";
-import { MAX_DEPTH, tooDeep } from "./tree.ts";
+import { StatusError } from "../api/status.ts";
+import { MAX_DUPLICATES, parseJson } from "./json.ts";
+import { formatPath, MAX_DEPTH, type Path, tooDeep } from "./tree.ts";
+import { POSSIBLE_NUMBER, resolveNumber } from "./yaml_numbers.ts";
 
 /** Parsing costs some microseconds a token, and blocks other requests meanwhile. */
 const MAX_TOKENS = 200_000;
 /** The library walks the whole document for each one. */
 const MAX_ALIASES = 100;
 
-/** The YAML 1.1 scalars that Kubernetes knows. Dates and base-60 numbers stay strings there. */
-const YAML_1_1: ScalarTag[] = [
+/** The scalars that Kubernetes reads differently from YAML 1.2. */
+const KUBERNETES_SCALARS: Yaml.ScalarTag[] = [
   {
     tag: "tag:yaml.org,2002:bool",
     default: true,
     test: /^(?:[yYnN]|[yY]es|YES|[nN]o|NO|[oO]n|ON|[oO]ff|OFF)$/,
     resolve: (text) => /^(y|on)/i.test(text),
   },
-  { tag: "tag:yaml.org,2002:int", default: true, test: /^0[0-7]+$/, resolve: (text) => parseInt(text, 8) },
+  { tag: "tag:yaml.org,2002:int", default: true, test: POSSIBLE_NUMBER, resolve: resolveNumber },
 ];
 
 export interface YamlOptions {
@@ -26,64 +28,146 @@ export interface YamlOptions {
   maxTokens?: number | undefined;
 }
 
-/** Parses each document that is not empty. JSON is tried first. */
-export async function parseYaml(text: string, options: YamlOptions = {}): Promise<unknown[]> {
-  const { onDuplicate, maxTokens = MAX_TOKENS } = options;
-  if (/^\s*[{[]/.test(text)) {
-    try {
-      const duplicates: string[] = [];
-      const value = parseJson(text, (path) => duplicates.push(path));
-      for (const path of duplicates) onDuplicate?.(path);
-      return [value];
-    } catch { /* It may be YAML's flow style. */ }
+/** One document of a YAML stream, or a whole JSON text. */
+export interface YamlDocument {
+  value: unknown;
+  /** The keys that a mapping repeats. The last value wins. */
+  duplicates: Path[];
+  /** The line of the key or item at the path. If there is none, the line of its nearest parent. */
+  lineOf(path: Path): Promise<number>;
+}
+
+/** A bad request that also tells the line, for those who report it beside a file's name. */
+export class YamlSyntaxError extends StatusError {
+  readonly line: number;
+
+  constructor(line: number, why: string) {
+    super("BadRequest", `invalid YAML at line ${line}: ${why}`);
+    this.line = line;
   }
-  const { Composer, isScalar, Lexer, LineCounter, Parser, visit } = await import("yaml");
-  const lines = new LineCounter();
-  const parser = new Parser(lines.addNewLine);
-  const tokens: CST.Token[] = [];
+}
+
+function tokenize(yaml: typeof Yaml, text: string, lines: Yaml.LineCounter, maxTokens: number): Yaml.CST.Token[] {
+  const parser = new yaml.Parser(lines.addNewLine);
+  const tokens: Yaml.CST.Token[] = [];
   let count = 0;
   lines.addNewLine(0);
-  for (const lexeme of new Lexer().lex(text.replace(/\r\n?/g, "\n"))) {
+  for (const lexeme of new yaml.Lexer().lex(text.replace(/\r\n?/g, "\n"))) {
     tokens.push(...parser.next(lexeme));
+    count++;
     if (parser.stack.length > MAX_DEPTH) throw tooDeep();
-    if (++count > maxTokens) throw tooLarge(`YAML is limited to ${maxTokens} tokens; send JSON instead`);
+    if (count > maxTokens) throw tooLarge(`YAML is limited to ${maxTokens} tokens; send JSON instead`);
   }
   tokens.push(...parser.end());
-  const composer = new Composer({
+  return tokens;
+}
+
+/** Gives the repeated keys. Refuses a key that is no scalar, and too many aliases. */
+function checkNodes(yaml: typeof Yaml, root: unknown, lines: Yaml.LineCounter): Path[] {
+  const duplicates: Path[] = [];
+  let aliases = 0;
+  const visit = (node: unknown, path: Path): void => {
+    if (yaml.isAlias(node)) {
+      aliases++;
+      if (aliases > MAX_ALIASES) throw badRequest(`a YAML document may use ${MAX_ALIASES} aliases`);
+    } else if (yaml.isSeq(node)) {
+      node.items.forEach((item, index) => visit(item, [...path, index]));
+    } else if (yaml.isMap(node)) {
+      const seen = new Set<string>();
+      for (const { key, value } of node.items) {
+        if (!yaml.isScalar(key)) {
+          const why = "a key must be plain text; is a template's {{ … }} left in it?";
+          throw new YamlSyntaxError(lines.linePos(node.range?.[0] ?? 0).line, why);
+        }
+        const name = String(key.value);
+        if (seen.has(name) && duplicates.length < MAX_DUPLICATES) duplicates.push([...path, name]);
+        seen.add(name);
+        visit(value, [...path, name]);
+      }
+    }
+  };
+  visit(root, []);
+  return duplicates;
+}
+
+function offsetOf(yaml: typeof Yaml, root: Yaml.Node | null, path: Path): number {
+  let node: unknown = root;
+  let offset = root?.range?.[0] ?? 0;
+  for (const step of path) {
+    let start: unknown;
+    if (yaml.isMap(node)) {
+      const pair = node.items.findLast(({ key }) => String(key) === step);
+      start = pair?.key;
+      node = pair?.value;
+    } else if (yaml.isSeq(node)) {
+      start = node.items[Number(step)];
+      node = start;
+    }
+    if (!yaml.isNode(start)) break;
+    offset = start.range?.[0] ?? offset;
+  }
+  return offset;
+}
+
+async function composeDocuments(text: string, maxTokens: number): Promise<YamlDocument[]> {
+  const yaml = await import("yaml");
+  const lines = new yaml.LineCounter();
+  const composer = new yaml.Composer({
     schema: "core",
-    customTags: (tags) => [...YAML_1_1, ...tags],
+    customTags: (tags) => [...KUBERNETES_SCALARS, ...tags],
     merge: true,
     resolveKnownTags: false,
     uniqueKeys: false, // The library's check takes quadratic time.
     logLevel: "silent",
   });
-  return Array.from(composer.compose(tokens), (document) => {
+  return Array.from(composer.compose(tokenize(yaml, text, lines, maxTokens)), (document) => {
     const [error] = document.errors;
-    if (error) throw badRequest(`invalid YAML at line ${lines.linePos(error.pos[0]).line}: ${error.message}`, error);
-    let aliases = 0;
-    visit(document, {
-      Alias() {
-        if (++aliases > MAX_ALIASES) throw badRequest(`a YAML document may use ${MAX_ALIASES} aliases`);
-      },
-      Map(_, map) {
-        const seen = new Set<string>();
-        for (const { key } of map.items) {
-          if (!isScalar(key)) throw badRequest("a YAML key must be plain text; is a template's {{ … }} left in it?");
-          const name = String(key.value);
-          seen.has(name) ? onDuplicate?.(name) : seen.add(name);
-        }
-      },
-    });
+    if (error) throw new YamlSyntaxError(lines.linePos(error.pos[0]).line, error.message);
+    const duplicates = checkNodes(yaml, document.contents, lines);
+    const lineAt = (path: Path) => lines.linePos(offsetOf(yaml, document.contents, path)).line;
     try {
-      return document.toJS() as unknown;
+      return { value: document.toJS() as unknown, duplicates, lineOf: (path: Path) => Promise.resolve(lineAt(path)) };
     } catch (error) {
-      throw badRequest(`invalid YAML: ${messageOf(error)}`, error);
+      throw new YamlSyntaxError(lineAt([]), messageOf(error));
     }
-  }).filter((value) => value !== null);
+  });
 }
 
-/** Writes YAML that readers of versions 1.1 and 1.2 read alike. */
+/** JSON parses much faster than YAML, so its text is read as YAML only when a line is asked for. */
+function asJson(text: string): YamlDocument | undefined {
+  if (!/^\s*[{[]/.test(text)) return undefined;
+  let composed: Promise<YamlDocument[]> | undefined;
+  const lineOf = async (path: Path) => {
+    composed ??= composeDocuments(text, Infinity);
+    const [document] = await composed;
+    return await document?.lineOf(path) ?? 1;
+  };
+  try {
+    const duplicates: Path[] = [];
+    const value = parseJson(text, (_, path) => duplicates.push(path));
+    return { value, duplicates, lineOf };
+  } catch {
+    return undefined; // It may be YAML's flow style.
+  }
+}
+
+/** Parses each document that is not empty, and keeps track of where its parts are. */
+export async function parseYamlDocuments(text: string, maxTokens: number = MAX_TOKENS): Promise<YamlDocument[]> {
+  const json = asJson(text);
+  const documents = json ? [json] : await composeDocuments(text, maxTokens);
+  return documents.filter(({ value }) => value !== null);
+}
+
+/** Gives the value of each document that is not empty. */
+export async function parseYaml(text: string, { onDuplicate, maxTokens }: YamlOptions = {}): Promise<unknown[]> {
+  const documents = await parseYamlDocuments(text, maxTokens);
+  for (const path of documents.flatMap(({ duplicates }) => duplicates)) onDuplicate?.(formatPath(path));
+  return documents.map(({ value }) => value);
+}
+
+/** Writes YAML that Kubernetes, and readers of versions 1.1 and 1.2, read alike. */
 export async function stringifyYaml(value: unknown): Promise<string> {
   const { stringify } = await import("yaml");
-  return stringify(value, { compat: "yaml-1.1", aliasDuplicateObjects: false, lineWidth: 0 });
+  const customTags = KUBERNETES_SCALARS;
+  return stringify(value, { compat: "yaml-1.1", customTags, aliasDuplicateObjects: false, lineWidth: 0 });
 }

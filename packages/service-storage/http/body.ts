@@ -2,7 +2,6 @@
 import { badRequest, messageOf, quote, tooLarge } from "../api/failures.ts";
 import { StatusError } from "../api/status.ts";
 import { parseJson } from "../encoding/json.ts";
-import { decodeText } from "../encoding/text.ts";
 import { MAX_BODY_BYTES } from "../encoding/tree.ts";
 import { parseYaml } from "../encoding/yaml.ts";
 import type { Struct } from "../schema/types.ts";
@@ -18,6 +17,8 @@ export const PATCH_TYPES = {
   "application/strategic-merge-patch+json": "strategic",
   [APPLY_TYPE]: "apply",
 } as const;
+
+const UTF_8 = new TextDecoder("utf-8", { fatal: true });
 
 export function mediaTypeOf<T extends string>(request: Request, accepted: readonly T[]): T {
   const type = request.headers.get("content-type")?.split(";", 1)[0]?.trim().toLowerCase() || JSON_TYPE;
@@ -61,9 +62,9 @@ export async function parseBody(
   if (type === PROTOBUF_TYPE) return (await import("../encoding/protobuf.ts")).parseProtobuf(bytes, schema);
   let text: string;
   try {
-    text = decodeText(bytes);
+    text = UTF_8.decode(bytes);
   } catch (error) {
-    throw badRequest("the body is not UTF-8 or UTF-16 text", error);
+    throw badRequest("the body is not UTF-8 text", error);
   }
   const onDuplicate = (path: string) => complaints.push(`duplicate field ${quote(path)}`);
   if (!type.endsWith("yaml")) return parseJson(text, onDuplicate);

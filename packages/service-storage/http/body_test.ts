@@ -40,7 +40,6 @@ metadata:
   annotations: {<<: *labels, time: 12:30, note: é}
 spec: {publishNotReadyAddresses: yes, ports: [{port: 0120}]}
 `;
-  const utf16 = Buffer.from(`\ufeff${text}`, "utf16le");
   const { send } = server();
   for (
     const body of [
@@ -48,8 +47,6 @@ spec: {publishNotReadyAddresses: yes, ports: [{port: 0120}]}
       `\ufeff${text}`,
       text.replaceAll("\n", "\r\n"),
       `${text}---\n`,
-      utf16,
-      Buffer.from(utf16).swap16(),
     ]
   ) {
     const { metadata, spec } = await (await send("POST", SERVICES, body, YAML)).json();
@@ -57,6 +54,12 @@ spec: {publishNotReadyAddresses: yes, ports: [{port: 0120}]}
     assertEquals([spec.publishNotReadyAddresses, spec.ports[0].port], [true, 80]);
   }
   assertEquals((await send("POST", SERVICES, `${text}${text}`, YAML)).status, 400);
+});
+
+Deno.test("a body that is not UTF-8 is refused", async () => {
+  const { send } = server();
+  const response = await send("POST", SERVICES, Buffer.from(`\ufeff${JSON.stringify(service("web"))}`, "utf16le"));
+  assertEquals([response.status, (await response.json()).message], [400, "the body is not UTF-8 text"]);
 });
 
 Deno.test("hostile bodies get a 4xx and change nothing", async () => {

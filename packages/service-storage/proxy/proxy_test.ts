@@ -192,3 +192,33 @@ Deno.test("WebSockets pass through with their subprotocol and close code, but no
   const { code, reason } = await new Promise<CloseEvent>((resolve) => socket.onclose = resolve);
   assertEquals([offered, socket.protocol, received, code, reason], ["chat", "chat", ["text", [1, 2]], 4001, "done"]);
 });
+
+Deno.test("a proxy that is closed before its first use refuses calls", async () => {
+  const proxy = new ServiceProxy(await registryWith({ addresses: [address("one")] }), { pods });
+  await proxy.close();
+  await refusal(proxy.resourceLocation("web:80"), 503, "closed");
+  await refusal(proxy.forward("web:80", new Request("http://localhost/")), 503, "closed");
+});
+
+Deno.test("a proxy that is closed during a look-up opens no transport", async () => {
+  const proxy = new ServiceProxy(await registryWith({ addresses: [address("one")] }), { pods });
+  const location = proxy.resourceLocation("web:80");
+  await proxy.close();
+  await refusal(location, 503, "closed");
+});
+
+Deno.test("the pod's connection is closed when the caller leaves before the reply's head", async () => {
+  using pod = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  const dial: Dialer = () => Deno.connect({ port: pod.addr.port });
+  const registry = await registryWith({ addresses: [address("one")] });
+  // With a timeout this long, only the caller's leaving can end the connection.
+  await using proxy = new ServiceProxy(registry, { pods, transport: { dial, timeoutMs: 3_600_000 } });
+  await using front = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, createHandler(registry, { proxy }));
+  const caller = await Deno.connect({ port: front.addr.port });
+  await caller.write(new TextEncoder().encode(`GET ${SERVICES}/web:80/proxy/slow HTTP/1.1\r\nhost: localhost\r\n\r\n`));
+  const connection = await pod.accept();
+  await connection.read(new Uint8Array(1));
+  caller.close();
+  await connection.readable.pipeTo(new WritableStream(), { signal: AbortSignal.timeout(20_000) })
+    .finally(() => proxy.close());
+});

@@ -4,6 +4,7 @@ import { badRequest, messageOf, quote } from "../api/failures.ts";
 import { StatusError } from "../api/status.ts";
 import type { ObjectOptions } from "../registry/options.ts";
 import type { Logger, ServiceRegistry } from "../registry/service_registry.ts";
+import { type CallerWatch, watchCaller } from "./caller.ts";
 import { headersForBackend, headersForCaller, offeredProtocols } from "./headers.ts";
 import { locate, type Sources } from "./location.ts";
 import type { EndpointsSource, PodSource } from "./sources.ts";
@@ -44,6 +45,7 @@ export class ServiceProxy implements AsyncDisposable {
   readonly #sources: Sources;
   readonly #options: ServiceProxyOptions;
   #transport: Promise<ClosableTransport> | undefined;
+  #isClosed = false;
 
   /** Does no I/O. */
   constructor(registry: ServiceRegistry, options: ServiceProxyOptions) {
@@ -54,10 +56,15 @@ export class ServiceProxy implements AsyncDisposable {
 
   /**
    * Picks a ready address at random, and checks it against its pod. `id` is `name`, `name:port` or `scheme:name:port`,
-   * with the Service's port by number or name. Fails with 400 for a malformed one, and 503 when no address will do.
+   * with the Service's port by number or name.
+   *
+   * @throws {StatusError} 400 for a malformed `id`, 404 for a missing Service, and 503 when no address will do or the
+   * proxy is closed.
    */
   async resourceLocation(id: string, { namespace, signal }: ObjectOptions = {}): Promise<ResourceLocation> {
+    this.#checkOpen();
     const url = await locate(id, this.#sources, { namespace: namespace || "default", signal });
+    this.#checkOpen(); // It may have been closed during the look-up.
     this.#transport ??= import("@kube-ts/kubelet-client").then(({ createTransport }) =>
       createTransport(this.#options.transport)
     );
@@ -66,13 +73,26 @@ export class ServiceProxy implements AsyncDisposable {
 
   /**
    * Passes a request to a pod and gives the reply, streamed both ways. The caller's credentials and hop-by-hop headers
-   * stay behind, and redirects point back through the proxy. WebSocket upgrades need `Deno.serve`.
+   * stay behind, and redirects point back through the proxy. WebSocket upgrades need `Deno.serve`. If the caller leaves
+   * before the reply's head, the connection to the pod is closed.
+   *
+   * @throws {StatusError} As {@linkcode ServiceProxy.resourceLocation} does, and 503 when the pod cannot be reached.
    */
   async forward(id: string, request: Request, options: ForwardOptions = {}): Promise<Response> {
-    const { pathPrefix = "", signal } = options;
+    const caller = watchCaller(request, options.signal);
+    try {
+      return await this.#forward(id, request, options, caller);
+    } finally {
+      caller.stop();
+    }
+  }
+
+  async #forward(id: string, request: Request, options: ForwardOptions, caller: CallerWatch): Promise<Response> {
+    const { namespace, pathPrefix = "" } = options;
+    const { signal } = caller;
     const { method } = request;
     const from = new URL(request.url);
-    const { url, transport } = await this.resourceLocation(id, options);
+    const { url, transport } = await this.resourceLocation(id, { namespace, signal });
     const isUpgrade = isWebSocketRequest(request);
     if (isUpgrade && !request.headers.has("sec-websocket-key")) throw badRequest("the WebSocket handshake has no key");
     const path = from.pathname.slice(pathPrefix.length);
@@ -88,6 +108,7 @@ export class ServiceProxy implements AsyncDisposable {
     try {
       if (!isUpgrade) return passOn(await transport.fetch(url, { method, headers, body: request.body, signal }));
       const backend = await transport.webSocket(url, { headers, protocols: offeredProtocols(request.headers), signal });
+      caller.stop();
       try {
         return bridge(request, backend);
       } catch (error) {
@@ -95,7 +116,7 @@ export class ServiceProxy implements AsyncDisposable {
         throw error;
       }
     } catch (error) {
-      signal?.throwIfAborted();
+      signal.throwIfAborted();
       const refusal = (error as { response?: Response }).response;
       if (refusal) {
         const reply = passOn(refusal);
@@ -108,8 +129,13 @@ export class ServiceProxy implements AsyncDisposable {
     }
   }
 
-  /** Ends every connection to a pod. */
+  #checkOpen(): void {
+    if (this.#isClosed) throw new StatusError("ServiceUnavailable", "the Service proxy is closed");
+  }
+
+  /** Ends every connection to a pod. Later calls are refused. */
   async close(): Promise<void> {
+    this.#isClosed = true;
     await (await this.#transport)?.close();
   }
 
