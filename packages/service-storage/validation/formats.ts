@@ -1,11 +1,15 @@
 /** Rules for single values. Each gives its objection, or nothing. */
 import { parseCidr, parseIP, whyNotRoutable } from "../allocation/ip.ts";
 
-type Rule = (value: string) => string | undefined;
+export type Rule<T = string> = (value: T) => string | undefined;
 
 function format(maxLength: number, pattern: RegExp, why: string): Rule {
-  return (value) =>
-    value.length > maxLength ? `must be no more than ${maxLength} characters` : pattern.test(value) ? undefined : why;
+  return (value) => {
+    if (value.length > maxLength) {
+      return `must be no more than ${maxLength} characters`;
+    }
+    return pattern.test(value) ? undefined : why;
+  };
 }
 
 export const PROTOCOLS: readonly string[] = ["SCTP", "TCP", "UDP"];
@@ -38,10 +42,45 @@ export const labelValue: Rule = format(
 export function qualifiedName(value: string): string | undefined {
   const slash = value.indexOf("/");
   const aboutPrefix = slash < 0 ? undefined : dnsSubdomain(value.slice(0, slash));
-  if (aboutPrefix) return `prefix part ${aboutPrefix}`;
+  if (aboutPrefix) {
+    return `prefix part ${aboutPrefix}`;
+  }
   const name = value.slice(slash + 1);
   const aboutName = name ? labelValue(name) : "must not be empty";
   return aboutName && `name part ${aboutName}`;
+}
+
+/** A domain name of two or more parts, which may end with a dot. */
+export function fullyQualifiedName(value: string): string | undefined {
+  const name = value.replace(/\.$/, "");
+  const parts = name.split(".");
+  if (parts.length < 2) {
+    return "must be a domain with at least two parts";
+  }
+  return dnsSubdomain(name) ?? parts.map(dnsLabel).find(Boolean);
+}
+
+/** Any name that can stand in a URL's path. */
+export function pathSegment(value: string): string | undefined {
+  if (value === "." || value === "..") {
+    return `may not be '${value}'`;
+  }
+  return /[/%]/.test(value) ? "may not contain '/' or '%'" : undefined;
+}
+
+/** A key of a ConfigMap or Secret, which becomes a file name. */
+export const dataKey: Rule = format(
+  253,
+  /^(?!\.$|\.\.)[-.\w]+$/,
+  "must consist of letters, digits, '-', '_' and '.', and may not be '.' or start with '..'",
+);
+
+export function nonNegative(value: number): string | undefined {
+  return value >= 0 ? undefined : "must be greater than or equal to 0";
+}
+
+export function positive(value: number): string | undefined {
+  return value > 0 ? undefined : "must be greater than 0";
 }
 
 export function portNumber(value: number): string | undefined {

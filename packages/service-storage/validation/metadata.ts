@@ -1,8 +1,8 @@
 /** Rules for object metadata. */
-import type { ObjectMeta, OwnerReference } from "../api/meta.ts";
+import type { OwnerReference, ResourceMeta } from "../api/meta.ts";
 import { fitsIn } from "../encoding/text.ts";
 import type { Causes } from "./causes.ts";
-import { dnsLabel, labelValue, qualifiedName } from "./formats.ts";
+import { dnsLabel, labelValue, nonNegative, qualifiedName, type Rule } from "./formats.ts";
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 const STANDARD_FINALIZERS = ["kubernetes", "orphan", "foregroundDeletion"];
@@ -18,6 +18,21 @@ export function annotationsFit(annotations: Record<string, string>): boolean {
   return fitsIn(Object.entries(annotations).flat().join(""), MAX_ANNOTATION_BYTES);
 }
 
+/** Kubernetes keeps finalizer names without a prefix for itself. */
+export function prefixedFinalizer(name: string): string | undefined {
+  const isAllowed = name.includes("/") || STANDARD_FINALIZERS.includes(name);
+  return isAllowed ? undefined : "must be a standard finalizer or have a prefix, as in example.com/name";
+}
+
+function validateAnnotations(causes: Causes, annotations: Record<string, string>): void {
+  for (const key of Object.keys(annotations)) {
+    causes.check("metadata.annotations", key, () => qualifiedName(key.toLowerCase()));
+  }
+  if (!annotationsFit(annotations)) {
+    causes.tooLong("metadata.annotations", MAX_ANNOTATION_BYTES);
+  }
+}
+
 function validateOwners(causes: Causes, owners: OwnerReference[]): void {
   const field = "metadata.ownerReferences";
   for (const owner of owners) {
@@ -25,7 +40,9 @@ function validateOwners(causes: Causes, owners: OwnerReference[]): void {
       causes.invalid(`${field}.apiVersion`, owner.apiVersion, "version must not be empty");
     }
     for (const key of ["kind", "name", "uid"] as const) {
-      if (!owner[key]) causes.invalid(`${field}.${key}`, "", "must not be empty");
+      if (!owner[key]) {
+        causes.invalid(`${field}.${key}`, "", "must not be empty");
+      }
     }
     if (owner.apiVersion === "v1" && owner.kind === "Event") {
       causes.invalid(field, owner, "an Event may not be an owner");
@@ -37,50 +54,57 @@ function validateOwners(causes: Causes, owners: OwnerReference[]): void {
 }
 
 function validateFinalizers(causes: Causes, finalizers: string[]): void {
-  finalizers.forEach((name, index) => {
+  for (const name of finalizers) {
     causes.check("metadata.finalizers", name, qualifiedName);
-    if (name.includes("/") || STANDARD_FINALIZERS.includes(name)) return;
-    causes.invalid(
-      `metadata.finalizers[${index}]`,
-      name,
-      "must be a standard finalizer or have a prefix, as in example.com/name",
-    );
-  });
+  }
   if (finalizers.includes("orphan") && finalizers.includes("foregroundDeletion")) {
     causes.invalid("metadata.finalizers", finalizers, "orphan and foregroundDeletion may not both be set");
   }
 }
 
-function validateChange(causes: Causes, meta: ObjectMeta, old: ObjectMeta): void {
+function validateChange(causes: Causes, meta: ResourceMeta, old: ResourceMeta): void {
   for (const key of ["uid", "deletionTimestamp", "deletionGracePeriodSeconds"] as const) {
-    if (meta[key] !== old[key]) causes.invalid(`metadata.${key}`, meta[key], "field is immutable");
+    causes.immutable(`metadata.${key}`, meta[key], old[key]);
   }
-  if (!old.deletionTimestamp) return;
   const known = new Set(old.finalizers);
-  if (meta.finalizers?.some((name) => !known.has(name))) {
+  if (old.deletionTimestamp && meta.finalizers?.some((name) => !known.has(name))) {
     causes.forbidden("metadata.finalizers", "no new finalizers can be added while the object is being deleted");
   }
 }
 
+/** The rules that hold for every kind, users' own included. */
+export function validateCommonMetadata(
+  causes: Causes,
+  meta: ResourceMeta,
+  old: ResourceMeta | undefined,
+  nameRule: Rule,
+): void {
+  if (old) {
+    validateChange(causes, meta, old);
+  } else {
+    // A prefix may end with a hyphen, since random letters follow it.
+    causes.check("metadata.generateName", meta.generateName, (prefix) => nameRule(prefix.replace(/(?<=.)-$/, "a")));
+  }
+  if (meta.name) {
+    causes.check("metadata.name", meta.name, nameRule);
+  } else {
+    causes.required("metadata.name", "name or generateName is required");
+  }
+  causes.check("metadata.namespace", meta.namespace, dnsLabel);
+  causes.check("metadata.generation", meta.generation, nonNegative);
+  validateLabels(causes, "metadata.labels", meta.labels);
+  validateAnnotations(causes, meta.annotations ?? {});
+  validateOwners(causes, meta.ownerReferences ?? []);
+  validateFinalizers(causes, meta.finalizers ?? []);
+}
+
+/** The common rules, and the stricter one for finalizers that most built-in kinds have. */
 export function validateMetadata(
   causes: Causes,
-  meta: ObjectMeta,
-  old: ObjectMeta | undefined,
-  nameRule: (name: string) => string | undefined,
+  meta: ResourceMeta,
+  old: ResourceMeta | undefined,
+  nameRule: Rule,
 ): void {
-  if (!old) causes.check("metadata.generateName", meta.generateName, (text) => nameRule(text.replace(/(?<=.)-$/, "a")));
-  if (meta.name) causes.check("metadata.name", meta.name, nameRule);
-  else causes.required("metadata.name", "name or generateName is required");
-  causes.check("metadata.namespace", meta.namespace, dnsLabel);
-  causes.check("metadata.generation", meta.generation, (n) => n < 0 ? "must be greater than or equal to 0" : undefined);
-  validateLabels(causes, "metadata.labels", meta.labels);
-  if (meta.annotations) {
-    for (const key of Object.keys(meta.annotations)) {
-      causes.check("metadata.annotations", key, () => qualifiedName(key.toLowerCase()));
-    }
-    if (!annotationsFit(meta.annotations)) causes.tooLong("metadata.annotations", MAX_ANNOTATION_BYTES);
-  }
-  if (meta.ownerReferences) validateOwners(causes, meta.ownerReferences);
-  if (meta.finalizers) validateFinalizers(causes, meta.finalizers);
-  if (old) validateChange(causes, meta, old);
+  validateCommonMetadata(causes, meta, old, nameRule);
+  meta.finalizers?.forEach((name, index) => causes.check(`metadata.finalizers[${index}]`, name, prefixedFinalizer));
 }
