@@ -1,23 +1,38 @@
 /**
- * The `serve`, `export` and `import` commands. Run with `--help` for their flags. They need `--allow-net`,
+ * The `serve`, `export`, `import` and `check` commands. Run with `--help` for their flags. They need `--allow-net`,
  * `--allow-read`, `--allow-write` and `--allow-env`; a kubeconfig also `--allow-sys`, and Deno KV `--unstable-kv`.
  *
  * @module
  */
 import { messageOf } from "./api/failures.ts";
 import { HELP, parseCommandLine, UsageError } from "./cli/flags.ts";
-import { serve } from "./cli/serve.ts";
 import { printable } from "./encoding/text.ts";
 
-/** Runs the command, and gives its exit code: 0, 1 for a failure, 2 for wrong usage. */
+async function runCommand(args: string[]): Promise<number> {
+  const { command, files, flags } = parseCommandLine(args);
+  if (flags.help) {
+    console.log(HELP);
+    return 0;
+  }
+  switch (command) {
+    case "serve":
+      await (await import("./cli/serve.ts")).serve(flags);
+      return 0;
+    case "export":
+      await (await import("./cli/export.ts")).exportObjects(flags, files[0]);
+      return 0;
+    case "import":
+      await (await import("./cli/import.ts")).importObjects(flags, files[0]);
+      return 0;
+    case "check":
+      return await (await import("./cli/check/command.ts")).check(flags, files);
+  }
+}
+
+/** Runs the command, and gives its exit code: 0, 1 for a failure or a finding of `check`, 2 for wrong usage. */
 export async function main(args: string[]): Promise<number> {
   try {
-    const { command, file, flags } = parseCommandLine(args);
-    if (flags.help) console.log(HELP);
-    else if (command === "serve") await serve(flags);
-    else if (command === "export") await (await import("./cli/export.ts")).exportObjects(flags, file);
-    else await (await import("./cli/import.ts")).importObjects(flags, file);
-    return 0;
+    return await runCommand(args);
   } catch (error) {
     console.error(printable(messageOf(error)));
     if (!(error instanceof UsageError)) return 1;

@@ -2,7 +2,10 @@
 import { canonicalIP, joinHostPort } from "../allocation/ip.ts";
 import { locate, parseRanges } from "../allocation/ranges.ts";
 import type { RecordedRanges } from "../allocation/recorded_ranges.ts";
+import { tooLarge } from "../api/failures.ts";
 import { isTree, type Path, type Tree } from "../encoding/tree.ts";
+
+const MAX_EXTERNAL_CLAIMS = 100_000;
 
 export const RANGES_HINT =
   "Give the ranges that these came from with --service-cluster-ip-range and --service-node-port-range";
@@ -53,7 +56,7 @@ function clusterIPClaims(service: unknown): Claim[] {
 }
 
 /** A node port belongs to one Service, whatever the protocol. */
-function nodePortClaims(service: unknown): Claim[] {
+export function nodePortClaims(service: unknown): Claim[] {
   return select(service, "spec.ports.*.nodePort", "spec.healthCheckNodePort")
     .filter(({ value }) => Number.isSafeInteger(value) && value !== 0)
     .map(({ value, path }) => ({ type: "NodePort", value: String(value), path }));
@@ -67,6 +70,9 @@ function externalIPClaims(service: unknown): Claim[] {
     fields.push(...select(service, "spec.loadBalancerIP", "status.loadBalancer.ingress.*.ip"));
   }
   const ports = listOf(spec.ports).map(treeOf).filter(({ port }) => typeof port === "number");
+  if (fields.length * ports.length > MAX_EXTERNAL_CLAIMS) {
+    throw tooLarge(`at most ${MAX_EXTERNAL_CLAIMS} pairs of an external IP and a port are compared`);
+  }
   return addressesIn(fields).flatMap(({ ip, path }) =>
     ports.map(({ port, protocol }): Claim => {
       const value = `${joinHostPort(ip, Number(port))}/${typeof protocol === "string" && protocol || "TCP"}`;

@@ -10,8 +10,9 @@ Usage:
   [serve] [FLAGS]               Serve the API to kubectl and client libraries
   export [FILE] [FLAGS]         Write every Service and Endpoints to FILE or standard output
   import FILE [FLAGS]           Restore an export, or the output of "kubectl get svc -A -o yaml" (- reads standard input)
+  check PATH... [FLAGS]         Report invalid and clashing Services in files, folders or - (standard input)
 
-Flags of every command:
+Flags of serve, export and import:
   --store STORE                     memory, sqlite:PATH, kv:PATH or etcd:URL[,URL] (default sqlite:data/services.db)
   --service-cluster-ip-range CIDRS  One CIDR, or one for each family (default: the store's, or else 10.96.0.0/16)
   --service-node-port-range RANGE   (default: the store's, or else 30000-32767)
@@ -38,15 +39,26 @@ Flags of export:
   -o, --output json|yaml            (default: by FILE's ending, or else json)
 
 Flags of import:
-  --dry-run                         Check the file and store no object`;
+  --dry-run                         Check the file and store nothing
 
-const text = { type: "string" } as const, toggle = { type: "boolean" } as const;
+Flags of check:
+  --against FILE                    The cluster's Services: an export, or the output of "kubectl get svc -A -o yaml"
+  -n, --namespace NAME              For Services that name none (default "default")
+  -o, --output text|json            (default text)
+  --service-cluster-ip-range CIDRS  (default: the export's, or else any address is accepted)
+  --service-node-port-range RANGE   (default: the export's, or else 30000-32767)`;
+
+const text = { type: "string" } as const;
+const toggle = { type: "boolean" } as const;
 
 const COMMON = {
   help: { ...toggle, short: "h" },
-  store: text,
   "service-cluster-ip-range": text,
   "service-node-port-range": text,
+} as const;
+
+const STORE = {
+  store: text,
   "etcd-prefix": text,
   "etcd-no-compaction": toggle,
   "etcd-cafile": text,
@@ -56,6 +68,7 @@ const COMMON = {
 
 const OWN = {
   serve: {
+    ...STORE,
     port: text,
     "bind-address": text,
     "tls-cert-file": text,
@@ -73,29 +86,35 @@ const OWN = {
     "proxy-insecure-skip-tls-verify": toggle,
     "proxy-forward-cookies": toggle,
   },
-  export: { output: { ...text, short: "o" } },
-  import: { "dry-run": toggle },
+  export: { ...STORE, output: { ...text, short: "o" } },
+  import: { ...STORE, "dry-run": toggle },
+  check: { against: text, namespace: { ...text, short: "n" }, output: { ...text, short: "o" } },
 } as const;
 
-type Options = typeof COMMON & typeof OWN.serve & typeof OWN.export & typeof OWN.import;
+const OPTIONS = { ...COMMON, ...OWN.serve, ...OWN.export, ...OWN.import, ...OWN.check };
+const MAX_FILES = { serve: 0, export: 1, import: 1, check: Infinity };
+
+type Options = typeof OPTIONS;
 export type Flags = { [Name in keyof Options]?: Options[Name]["type"] extends "string" ? string : boolean };
 export type Command = keyof typeof OWN;
 
-export function parseCommandLine(args: string[]): { command: Command; file: string | undefined; flags: Flags } {
-  let flags: Flags, positionals: string[];
+function parseFlags(args: string[]): { values: Flags; positionals: string[] } {
   try {
-    const options = { ...COMMON, ...OWN.serve, ...OWN.export, ...OWN.import };
-    ({ values: flags, positionals } = parseArgs({ args, options, allowPositionals: true }));
+    return parseArgs({ args, options: OPTIONS, allowPositionals: true });
   } catch (error) {
     throw new UsageError(messageOf(error).split(". ")[0]);
   }
+}
+
+export function parseCommandLine(args: string[]): { command: Command; files: string[]; flags: Flags } {
+  const { values: flags, positionals } = parseFlags(args);
   const [name = "serve", ...files] = positionals;
   if (!Object.hasOwn(OWN, name)) throw new UsageError(`Unknown command ${quote(name)}`);
   const command = name as Command;
-  if (files.length > (command === "serve" ? 0 : 1)) throw new UsageError(`Unexpected argument ${quote(files.at(-1))}`);
+  if (files.length > MAX_FILES[command]) throw new UsageError(`Unexpected argument ${quote(files.at(-1))}`);
   for (const [flag, value] of Object.entries(flags)) {
     if (!(flag in COMMON || flag in OWN[command])) throw new UsageError(`${command} takes no --${flag}`);
     if (value === "") throw new UsageError(`--${flag} needs a value`);
   }
-  return { command, file: files[0], flags };
+  return { command, files, flags };
 }

@@ -18,7 +18,7 @@ import type { Store } from "../stores/store.ts";
 import { readText } from "./files.ts";
 import { type Flags, UsageError } from "./flags.ts";
 import { openStore, rangesFor } from "./open_store.ts";
-import { claimsIn, needsOtherRanges, RANGES_HINT } from "./claims.ts";
+import { needsOtherRanges, nodePortClaims, RANGES_HINT } from "./claims.ts";
 
 type Item = Input<Service> & { kind: string };
 
@@ -71,7 +71,7 @@ async function forEach(items: Item[], heading: string, work: (item: Item) => Pro
 async function restoreAll(registry: ServiceRegistry, items: Item[], heading: string): Promise<void> {
   const rank = (item: Item) => {
     if (item.spec?.clusterIP) return 0;
-    return claimsIn(item).some(({ type }) => type === "NodePort") ? 1 : 2;
+    return nodePortClaims(item).length ? 1 : 2;
   };
   for (const turn of [0, 1, 2]) {
     const some = items.filter((item) => rank(item) === turn);

@@ -1,11 +1,21 @@
 /** Turns a caller's tree into a fresh, well-typed one in canonical form, as a round trip through Go's structs would. */
 import { quote } from "../api/failures.ts";
-import { formatPath, isTree, type Tree } from "../encoding/tree.ts";
+import { formatPath, isTree, type Path, type Tree } from "../encoding/tree.ts";
 import { SCALARS } from "./scalars.ts";
 import type { Field, StringMap, Struct, Type } from "./types.ts";
 
 /** A value of the wrong type. */
-export class TypeMismatch extends Error {}
+export class TypeMismatch extends Error {
+  readonly path: Path;
+  /** The message without the path. */
+  readonly why: string;
+
+  constructor(why: string, path?: Path) {
+    super(path ? `${formatPath(path) || "the body"}: ${why}` : why);
+    this.path = path ?? [];
+    this.why = why;
+  }
+}
 
 /** Where one of these is expected, the value may be part of a Secret, so an error names only its type. */
 const UNQUOTED: Type["kind"][] = ["string", "bytes", "map", "struct", "list"];
@@ -56,8 +66,7 @@ class Decoder {
   }
 
   #mismatch(type: Type, expected: string, value: unknown): never {
-    const where = formatPath(this.#path) || "the body";
-    throw new TypeMismatch(`${where}: expected ${expected}, got ${describeMismatch(type, value)}`);
+    throw new TypeMismatch(`expected ${expected}, got ${describeMismatch(type, value)}`, [...this.#path]);
   }
 
   #child(step: string | number, type: Type, value: unknown): unknown {

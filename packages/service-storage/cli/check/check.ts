@@ -1,0 +1,41 @@
+/** Checks Services, alone and against each other, as they would stand once all are applied. */
+import type { RecordedRanges } from "../../allocation/recorded_ranges.ts";
+import { type Claim, claimsIn } from "../claims.ts";
+import { ClashFinder } from "./clashes.ts";
+import type { Report } from "./findings.ts";
+import type { Manifest } from "./manifests.ts";
+import { tryService } from "./validate.ts";
+
+/** A Service with `generateName` claims no name. */
+function nameClaims({ id, name }: Manifest): Claim[] {
+  return name ? [{ type: "Name", value: id, path: ["metadata", "name"] }] : [];
+}
+
+/** `cluster` holds the Services that exist already. A manifest with the name of one is an update of it. */
+export async function checkServices(
+  manifests: Manifest[],
+  cluster: Manifest[],
+  ranges: RecordedRanges,
+): Promise<Report> {
+  const existing = new Map(cluster.map((service) => [service.id, service]));
+  const updated = new Set(manifests.filter(({ name }) => name).map(({ id }) => id));
+  const clashes = new ClashFinder();
+  for (const service of cluster) {
+    if (!updated.has(service.id)) clashes.addExisting(service, claimsIn(service.object));
+  }
+
+  const report: Report = { services: manifests.length, findings: [], warnings: [] };
+  for (const manifest of manifests) {
+    const old = manifest.name ? existing.get(manifest.id) : undefined;
+    const { problems, warnings, claims } = await tryService(manifest, old, ranges);
+    for (const { path, message } of problems) {
+      report.findings.push({ type: "Invalid", ...await manifest.locate(path), message });
+    }
+    for (const message of warnings) report.warnings.push({ ...await manifest.locate([]), message });
+    // Two Services of one name are one object in the cluster, so their addresses and ports do not also clash.
+    const sameName = await clashes.add(manifest, nameClaims(manifest));
+    const found = sameName.length ? sameName : await clashes.add(manifest, claims);
+    for (const finding of found) report.findings.push(finding);
+  }
+  return report;
+}
