@@ -24,7 +24,7 @@ import {
   type KubeConfig,
   Observable,
 } from "@kubernetes/client-node";
-import type { Endpoints } from "./api/endpoints.ts";
+import type { Endpoints } from "./kinds/endpoints/types.ts";
 import { notFound, unavailable } from "./api/failures.ts";
 import { endpointSliceSource, type EndpointsSource, type PodSource } from "./proxy/sources.ts";
 import { dnsSubdomain } from "./validation/formats.ts";

@@ -14,18 +14,30 @@
  */
 export type { RangeUsage } from "./allocation/ledger.ts";
 export type { RangeKind } from "./allocation/ranges.ts";
-export type * from "./api/endpoints.ts";
-export type { ApiObject, Input, ManagedFieldsEntry, ObjectList, ObjectMeta, OwnerReference } from "./api/meta.ts";
-export type * from "./api/service.ts";
+export type * from "./kinds/endpoints/types.ts";
+export type {
+  ApiObject,
+  Input,
+  ManagedFieldsEntry,
+  ObjectList,
+  ObjectMeta,
+  OwnerReference,
+  Resource,
+  ResourceMeta,
+} from "./api/meta.ts";
+export type * from "./kinds/service/types.ts";
 export * from "./api/status.ts";
 export { type Authenticator, type Authorizer, tokenAuthenticator, type User } from "./http/access.ts";
 export { createHandler, type HandlerOptions } from "./http/handler.ts";
-export type { RequestAttributes } from "./http/route.ts";
+export type { RequestAttributes } from "./api/attributes.ts";
+export type { AdmissionRequest, Admitter } from "./http/exchange.ts";
+export type { ServedRegistry } from "./registry/catalog.ts";
 export * from "./proxy/service_proxy.ts";
 export * from "./proxy/sources.ts";
 export type * from "./registry/options.ts";
 export type { ResourceRegistry } from "./registry/resource_registry.ts";
-export * from "./registry/service_registry.ts";
+export * from "./control_plane/service_registry.ts";
 export { memoryStore } from "./stores/memory.ts";
 export type { CallOptions, Change, Entry, Page, PageOptions, Store, StoreOptions, Write } from "./stores/store.ts";
-export { type Table, type TableOptions, toTable } from "./table/table.ts";
+export type { Table, TableOptions } from "./table/table.ts";
+export { toTable } from "./control_plane/to_table.ts";

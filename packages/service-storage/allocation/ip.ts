@@ -2,7 +2,7 @@
  * IP addresses as Kubernetes reads them: leading zeros are decimal, and an IPv4-mapped address is IPv4.
  * Written by hand because `ip-num` does neither, and takes 60-90 ms to import.
  */
-import type { IPFamily } from "../api/service.ts";
+import type { IPFamily } from "../kinds/service/types.ts";
 
 export interface Address {
   family: IPFamily;

@@ -1,5 +1,5 @@
 /** Builders for the failures that several parts report. */
-import { type StatusCause, StatusError } from "./status.ts";
+import { type StatusCause, type StatusDetails, StatusError } from "./status.ts";
 
 /** A user's value as it appears in a message: escaped, and cut if it is long. */
 export function quote(value: unknown): string {
@@ -24,29 +24,37 @@ export function internalError(message: string, cause?: unknown): StatusError {
   return new StatusError("InternalError", `Internal error occurred: ${message}`, { details, cause });
 }
 
+/** `qualified` is a resource or a kind, followed by `.GROUP` unless it is in the core group. */
+export function detailsOf(qualified: string, name: string): StatusDetails {
+  const dot = qualified.indexOf(".");
+  if (dot < 0) return { name, kind: qualified };
+  return { name, group: qualified.slice(dot + 1), kind: qualified.slice(0, dot) };
+}
+
 export function notFound(resource: string, name: string): StatusError {
-  return new StatusError("NotFound", `${resource} ${quote(name)} not found`, { details: { name, kind: resource } });
+  return new StatusError("NotFound", `${resource} ${quote(name)} not found`, { details: detailsOf(resource, name) });
 }
 
 export function alreadyExists(resource: string, name: string): StatusError {
-  const details = { name, kind: resource };
+  const details = detailsOf(resource, name);
   return new StatusError("AlreadyExists", `${resource} ${quote(name)} already exists`, { details });
 }
 
 export function conflict(resource: string, name: string, why: string): StatusError {
-  const details = { name, kind: resource };
-  return new StatusError("Conflict", `Operation cannot be fulfilled on ${resource} ${quote(name)}: ${why}`, {
-    details,
-  });
+  const message = `Operation cannot be fulfilled on ${resource} ${quote(name)}: ${why}`;
+  return new StatusError("Conflict", message, { details: detailsOf(resource, name) });
+}
+
+export function forbidden(resource: string, name: string, why: string, causes?: StatusCause[]): StatusError {
+  const details = { ...detailsOf(resource, name), causes };
+  return new StatusError("Forbidden", `${resource} ${quote(name)} is forbidden: ${why}`, { details });
 }
 
 export function invalid(kind: string, name: string, causes: StatusCause[]): StatusError {
   const lines = [...new Set(causes.map(({ field, message }) => `${field}: ${message}`))];
-
   const summary = lines.length > 1 ? `[${lines.join(", ")}]` : lines[0];
-  return new StatusError("Invalid", `${kind} ${quote(name)} is invalid: ${summary}`, {
-    details: { name, kind, causes },
-  });
+  const details = { ...detailsOf(kind, name), causes };
+  return new StatusError("Invalid", `${kind} ${quote(name)} is invalid: ${summary}`, { details });
 }
 
 export function expired(revision: number): StatusError {

@@ -94,10 +94,10 @@ export interface ApiObject extends Resource {
 
 /** One page of objects, all as they stood at one resource version. */
 export interface ObjectList<T> {
-  /** `ServiceList` or `EndpointsList`. */
+  /** Such as `ServiceList`. */
   kind: string;
-  /** Always `v1`. */
-  apiVersion: "v1";
+  /** That of the objects. */
+  apiVersion: T extends Resource ? T["apiVersion"] : "v1";
   /** The version to watch from, and the token for the next page if there is one. */
   metadata: { resourceVersion: string; continue?: string | undefined };
   /** The objects, ordered by namespace and name. */

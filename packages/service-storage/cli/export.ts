@@ -1,6 +1,6 @@
 /** The `export` command. */
 import { stringifyYaml } from "../encoding/yaml.ts";
-import { ServiceRegistry } from "../registry/service_registry.ts";
+import { ServiceRegistry } from "../control_plane/service_registry.ts";
 import { type Flags, UsageError } from "./flags.ts";
 import { openStore, rangesFor } from "./open_store.ts";
 

@@ -4,7 +4,8 @@ import { messageOf, quote } from "../api/failures.ts";
 import { printable } from "../encoding/text.ts";
 import { tokenAuthenticator } from "../http/access.ts";
 import { createHandler } from "../http/handler.ts";
-import { type Logger, ServiceRegistry } from "../registry/service_registry.ts";
+import type { Logger } from "../api/logger.ts";
+import { ControlPlane } from "../control_plane/control_plane.ts";
 import { readText } from "./files.ts";
 import { type Flags, UsageError } from "./flags.ts";
 import { isLoopback, refuseForeign } from "./local_only.ts";
@@ -91,11 +92,11 @@ export async function serve(flags: Flags): Promise<void> {
   const store = await openStore(flags, { create: true });
   let proxy: ServiceProxy | undefined;
   try {
-    const registry = new ServiceRegistry({ store, logger, ...await rangesFor(flags, store) });
-    await registry.ready();
-    proxy = proxyOptions && new ServiceProxy(registry, { ...proxyOptions, logger });
+    const plane = new ControlPlane({ store, logger, ...await rangesFor(flags, store) });
+    await plane.ready();
+    proxy = proxyOptions && new ServiceProxy(plane.services, { ...proxyOptions, logger });
     const signal = stopSignal();
-    const api = createHandler(registry, { authenticate, proxy, signal, logger });
+    const api = createHandler(plane, { authenticate, proxy, signal, logger });
     const handler = listen.cert ? withoutStalls(api) : api;
     let server: Deno.HttpServer<Deno.NetAddr>;
     try {

@@ -1,7 +1,7 @@
 /** Who may do what. */
+import type { RequestAttributes } from "../api/attributes.ts";
 import { quote } from "../api/failures.ts";
 import { StatusError } from "../api/status.ts";
-import type { RequestAttributes } from "./route.ts";
 
 /** Who sent a request. */
 export interface User {
@@ -27,7 +27,7 @@ export function tokenAuthenticator(users: ReadonlyMap<string, User>): Authentica
   };
 }
 
-const ANONYMOUS: User = { name: "system:anonymous", groups: ["system:unauthenticated"] };
+export const ANONYMOUS: User = { name: "system:anonymous", groups: ["system:unauthenticated"] };
 
 export async function identify(request: Request, authenticate: Authenticator | undefined): Promise<User> {
   const user = authenticate ? await authenticate(request) : ANONYMOUS;

@@ -11,14 +11,25 @@ export const YAML_TYPE = "application/yaml";
 export const PROTOBUF_TYPE = "application/vnd.kubernetes.protobuf";
 export const APPLY_TYPE = "application/apply-patch+yaml";
 export const OBJECT_TYPES: string[] = [JSON_TYPE, YAML_TYPE, PROTOBUF_TYPE];
-export const PATCH_TYPES = {
+const STRATEGIC_TYPE = "application/strategic-merge-patch+json";
+export const PATCH_TYPES: Record<string, "json" | "merge" | "strategic" | "apply"> = {
   "application/json-patch+json": "json",
   "application/merge-patch+json": "merge",
-  "application/strategic-merge-patch+json": "strategic",
+  [STRATEGIC_TYPE]: "strategic",
   [APPLY_TYPE]: "apply",
-} as const;
+};
 
 const UTF_8 = new TextDecoder("utf-8", { fatal: true });
+
+/** A custom resource has an open schema, and so no protobuf form. */
+export function objectTypesOf(schema: Struct): string[] {
+  return schema.open ? [JSON_TYPE, YAML_TYPE] : OBJECT_TYPES;
+}
+
+/** An open schema names no merge keys, which a strategic merge patch needs. */
+export function patchTypesOf(schema: Struct): string[] {
+  return Object.keys(PATCH_TYPES).filter((type) => !schema.open || type !== STRATEGIC_TYPE);
+}
 
 export function mediaTypeOf<T extends string>(request: Request, accepted: readonly T[]): T {
   const type = request.headers.get("content-type")?.split(";", 1)[0]?.trim().toLowerCase() || JSON_TYPE;

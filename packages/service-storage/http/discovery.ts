@@ -1,48 +1,70 @@
 /** The documents from which clients learn what the server offers. */
+import { apiVersionOf, type ResourceDefinition } from "../registry/definition.ts";
+import { verbsOf } from "./verbs.ts";
 
-export const SLICE_GROUP = "discovery.k8s.io";
+/** That of the kube-apiserver whose answers these are. */
+export const VERSION: object = {
+  major: "1",
+  minor: "34",
+  gitVersion: "v1.34.3+kube-ts",
+  gitCommit: "",
+  gitTreeState: "",
+  buildDate: "",
+  goVersion: "",
+  compiler: "",
+  platform: "",
+};
 
-const ALL_VERBS = ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
+const PROXY_VERBS = ["create", "delete", "get", "patch", "update"];
+const STABILITY: Record<string, number> = { alpha: 1, beta: 2 };
 
-function resource(name: string, singularName: string, kind: string, verbs: string[], more = {}): object {
-  return { name, singularName, namespaced: true, kind, verbs, ...more };
+/** Such as `api/v1` or `apis/discovery.k8s.io/v1`. */
+export function groupVersionPath(definition: ResourceDefinition): string {
+  return `${definition.group ? "apis" : "api"}/${apiVersionOf(definition)}`;
 }
 
-function resourceList(groupVersion: string, resources: object[]): object {
-  return { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources };
+/** Orders versions as Kubernetes prefers them: `v2`, `v1`, `v1beta2`, `v1beta1`, `v1alpha1`, then others by name. */
+export function compareVersions(a: string, b: string): number {
+  const rank = (version: string) => {
+    const [isKnown, major = 0, stage = "", minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
+    return { stability: isKnown ? STABILITY[stage] ?? 3 : 0, major: Number(major), minor: Number(minor) };
+  };
+  const left = rank(a);
+  const right = rank(b);
+  return right.stability - left.stability || right.major - left.major || right.minor - left.minor || a.localeCompare(b);
 }
 
-const sliceVersion = { groupVersion: `${SLICE_GROUP}/v1`, version: "v1" };
-const sliceGroup = { name: SLICE_GROUP, versions: [sliceVersion], preferredVersion: sliceVersion };
+function resourcesOf(definition: ResourceDefinition): { name: string }[] {
+  const { plural, kind, singular = kind.toLowerCase(), shortNames, categories } = definition;
+  const common = { singularName: "", namespaced: definition.scope === "Namespaced", kind };
+  const main = { name: plural, ...common, singularName: singular, verbs: verbsOf(definition), shortNames, categories };
+  const subresources = Object.keys(definition.subresources ?? {})
+    .map((name) => ({ name: `${plural}/${name}`, ...common, verbs: verbsOf(definition, name) }));
+  const proxy = { name: `${plural}/proxy`, ...common, kind: `${kind}ProxyOptions`, verbs: PROXY_VERBS };
+  return definition.hasProxy ? [main, proxy, ...subresources] : [main, ...subresources];
+}
 
-/** By path. The version is that of the kube-apiserver whose answers these are. */
-export const DISCOVERY: Map<string, object> = new Map([
-  ["/version", {
-    major: "1",
-    minor: "34",
-    gitVersion: "v1.34.3+kube-ts",
-    gitCommit: "",
-    gitTreeState: "",
-    buildDate: "",
-    goVersion: "",
-    compiler: "",
-    platform: "",
-  }],
-  ["/api", { kind: "APIVersions", versions: ["v1"], serverAddressByClientCIDRs: [] }],
-  [
-    "/api/v1",
-    resourceList("v1", [
-      resource("endpoints", "endpoints", "Endpoints", ALL_VERBS, { shortNames: ["ep"] }),
-      resource("services", "service", "Service", ALL_VERBS, { shortNames: ["svc"], categories: ["all"] }),
-      resource("services/proxy", "", "ServiceProxyOptions", ["create", "delete", "get", "patch", "update"]),
-      resource("services/status", "", "Service", ["get", "patch", "update"]),
-    ]),
-  ],
-  ["/apis", { kind: "APIGroupList", apiVersion: "v1", groups: [sliceGroup] }],
-  [`/apis/${SLICE_GROUP}`, { kind: "APIGroup", apiVersion: "v1", ...sliceGroup }],
-  [
-    `/apis/${SLICE_GROUP}/v1`,
-    resourceList(sliceVersion.groupVersion, [resource("endpointslices", "endpointslice", "EndpointSlice", ["list"])]),
-  ],
-  ["/openapi/v3", { paths: { "api/v1": { serverRelativeURL: "/openapi/v3/api/v1" } } }],
-]);
+function groupsOf(definitions: ResourceDefinition[]): { name: string }[] {
+  const names = new Set(definitions.map(({ group }) => group).filter(Boolean));
+  return [...names].map((name) => {
+    const served = new Set(definitions.filter(({ group }) => group === name).map(({ version }) => version));
+    const versions = [...served].sort(compareVersions).map((version) => ({
+      groupVersion: `${name}/${version}`,
+      version,
+    }));
+    return { name, versions, preferredVersion: versions[0] };
+  });
+}
+
+/** The document at a path that starts with `/api`, if there is one. */
+export function discoveryDocument(path: string, definitions: ResourceDefinition[]): object | undefined {
+  if (path === "/api") return { kind: "APIVersions", versions: ["v1"], serverAddressByClientCIDRs: [] };
+  if (path === "/apis") return { kind: "APIGroupList", apiVersion: "v1", groups: groupsOf(definitions) };
+  const group = groupsOf(definitions).find(({ name }) => path === `/apis/${name}`);
+  if (group) return { kind: "APIGroup", apiVersion: "v1", ...group };
+
+  const members = definitions.filter((definition) => path === `/${groupVersionPath(definition)}`);
+  if (!members[0]) return;
+  const resources = members.flatMap(resourcesOf).sort((a, b) => a.name < b.name ? -1 : 1);
+  return { kind: "APIResourceList", apiVersion: "v1", groupVersion: apiVersionOf(members[0]), resources };
+}

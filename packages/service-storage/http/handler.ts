@@ -1,21 +1,17 @@
-/** The Kubernetes API for Services and Endpoints, as a function from `Request` to `Response`. */
+/** The Kubernetes API, as a function from `Request` to `Response`. */
 import { internalError, messageOf, quote } from "../api/failures.ts";
-import type { ApiObject } from "../api/meta.ts";
+import type { Logger } from "../api/logger.ts";
 import { StatusError } from "../api/status.ts";
 import type { ServiceProxy } from "../proxy/service_proxy.ts";
-import type { ResourceRegistry } from "../registry/resource_registry.ts";
-import type { Logger, ServiceRegistry } from "../registry/service_registry.ts";
-import { endpointsSchema } from "../schema/endpoints.ts";
-import { serviceSchema } from "../schema/service.ts";
-import type { Struct } from "../schema/types.ts";
-import { type Authenticator, type Authorizer, checkAccess, identify } from "./access.ts";
-import { DISCOVERY, SLICE_GROUP } from "./discovery.ts";
+import type { ServedKind, ServedRegistry } from "../registry/catalog.ts";
+import { ALL_VERBS, type Verb } from "../registry/definition.ts";
+import { ANONYMOUS, type Authenticator, type Authorizer, checkAccess, identify } from "./access.ts";
+import { PUBLIC_PATHS, serveDocument, serveUnstoredNamespace } from "./documents.ts";
+import { type Admitter, type Exchange, noSuchPath } from "./exchange.ts";
 import { Metrics } from "./metrics.ts";
-import { emptyOpenApiV2, openApiV3 } from "./openapi.ts";
-import { addWarnings, json, text } from "./reply.ts";
+import { addWarnings, json } from "./reply.ts";
 import { type Route, routeOf } from "./route.ts";
-import { type Exchange, methodNotAllowed, serveResource, type Target } from "./verbs.ts";
-import { serveNamespace, serveSlices } from "./views.ts";
+import { serveResource } from "./verbs.ts";
 
 /** Options of {@linkcode createHandler}. */
 export interface HandlerOptions {
@@ -23,6 +19,10 @@ export interface HandlerOptions {
   authenticate?: Authenticator | undefined;
   /** Defaults to allowing everything. */
   authorize?: Authorizer | undefined;
+  /** Sees the old and the new object of each write, and can refuse or change it. Defaults to none. */
+  admit?: Admitter | undefined;
+  /** The prefix under which the handler is mounted, such as `/k8s`. Other paths get 404. Defaults to none. */
+  basePath?: string | undefined;
   /** Serves the `proxy` subresource. Without one, that answers 503. */
   proxy?: ServiceProxy | undefined;
   /** Ends every open watch, so that a server can shut down. */
@@ -31,15 +31,25 @@ export interface HandlerOptions {
   logger?: Logger | undefined;
 }
 
-const PUBLIC_PATHS = new Set(["/healthz", "/livez", "/readyz", "/version"]);
-const COUNTED_VERBS = new Set(["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"]);
+/** Gives the prefix as a URL's path spells it, without a slash at the end. */
+function parseBasePath(text: string): string {
+  if (!/^(\/[^/?#\\]+)*\/?$/.test(text)) {
+    throw new TypeError(`Cannot mount the API at ${quote(text)}: basePath must be a path, such as "/k8s"`);
+  }
+  return new URL(text, "http://localhost").pathname.replace(/\/$/, "");
+}
 
-function noSuchPath({ path }: Route): StatusError {
-  return new StatusError("NotFound", `the server could not find the requested resource: ${quote(path)}`);
+/** Only what is served becomes a label, so that clients cannot add series. */
+function labelsOf(route: Route | undefined, served: ServedKind | undefined): [string, string, string] {
+  const { verb = "", subresource = "" } = route ?? {};
+  const verbLabel = ALL_VERBS.includes(verb as Verb) ? verb.toUpperCase() : "OTHER";
+  const isProxy = subresource === "proxy" && served?.definition.hasProxy;
+  const isKnown = served && (!subresource || isProxy || served.subresources.has(subresource));
+  return isKnown ? [verbLabel, served.definition.plural, subresource] : [verbLabel, "", ""];
 }
 
 /**
- * Serves a registry to kubectl and Kubernetes client libraries. Mount it at the root of its origin.
+ * Serves a `ServiceRegistry` or a `ControlPlane` to kubectl and Kubernetes client libraries.
  *
  * ```ts
  * import { createHandler, ServiceRegistry } from "@kube-ts/service-storage";
@@ -48,19 +58,16 @@ function noSuchPath({ path }: Route): StatusError {
  * const response = await handler(new Request("http://localhost/api/v1/services"));
  * console.log(await response.json());
  * ```
+ *
+ * @throws {TypeError} if `basePath` is no path.
  */
 export function createHandler(
-  registry: ServiceRegistry,
+  registry: ServedRegistry,
   options: HandlerOptions = {},
 ): (request: Request) => Promise<Response> {
-  const { authenticate, authorize, proxy, signal, logger } = options;
+  const { authenticate, authorize, admit, proxy, signal, logger } = options;
+  const basePath = parseBasePath(options.basePath ?? "");
   const metrics = new Metrics();
-  const target = (of: unknown, schema: Struct): Target => ({ registry: of as ResourceRegistry<ApiObject>, schema });
-  const targets = new Map([
-    ["services/", target(registry, serviceSchema)],
-    ["services/status", target(registry.status, serviceSchema)],
-    ["endpoints/", target(registry.endpoints, endpointsSchema)],
-  ]);
 
   function toStatusError(error: unknown): StatusError {
     if (error instanceof StatusError) return error;
@@ -68,80 +75,48 @@ export function createHandler(
     return internalError("see the server's log", error);
   }
 
-  async function admit(request: Request, route: Route): Promise<Exchange["checkCreate"]> {
-    const user = await identify(request, authenticate);
-    if (!authorize) return;
-    await checkAccess(user, route, authorize);
-    return () => checkAccess(user, { ...route, verb: "create" }, authorize);
-  }
-
-  async function servePath(exchange: Exchange): Promise<Response> {
-    if (!["get", "head"].includes(exchange.route.verb)) throw methodNotAllowed(exchange);
-    const path = exchange.route.path.replace(/\/$/, "");
-    switch (path) {
-      case "/livez":
-        return text("ok");
-      case "/healthz":
-      case "/readyz":
-        return registry.ready().then(() => text("ok"), () => text("the store is not ready", 503));
-      case "/metrics":
-        return text(metrics.render(await registry.usage()), 200, "text/plain; version=0.0.4; charset=utf-8");
-      case "/openapi/v2":
-        return new Response(emptyOpenApiV2(), { headers: { "content-type": "application/octet-stream" } });
+  function forward({ request, route }: Exchange): Promise<Response> {
+    const { path, rest, namespace, name } = route;
+    if (!namespace || !name) throw noSuchPath(path);
+    if (!proxy) {
+      throw new StatusError("ServiceUnavailable", "this server has no pod source, so it cannot proxy to Services");
     }
-    const document = path === "/openapi/v3/api/v1" ? openApiV3() : DISCOVERY.get(path);
-    if (!document) throw noSuchPath(exchange.route);
-    return json(document);
+    return proxy.forward(name, request, { namespace, pathPrefix: basePath + path.slice(0, path.length - rest.length) });
   }
 
-  function dispatch(exchange: Exchange): Response | Promise<Response> {
-    const { request, route } = exchange;
-    const { apiGroup, resource, subresource = "", namespace, name, rest } = route;
-    if (!resource) return servePath(exchange);
-    if (apiGroup === SLICE_GROUP && resource === "endpointslices") return serveSlices(exchange, registry);
-    if (apiGroup || (name && !namespace)) throw noSuchPath(route);
-    if (resource === "namespaces" && name) return serveNamespace(exchange);
-    if (resource === "services" && subresource === "proxy" && name) {
-      if (!proxy) {
-        throw new StatusError("ServiceUnavailable", "this server has no pod source, so it cannot proxy to Services");
-      }
-      return proxy.forward(name, request, {
-        namespace,
-        pathPrefix: route.path.slice(0, route.path.length - rest.length),
-      });
-    }
-    const found = targets.get(`${resource}/${subresource}`);
-    if (!found || rest.length > 1) throw noSuchPath(route);
-    return serveResource(exchange, found);
-  }
-
-  function count(route: Route | undefined, code: number, started: number): void {
-    const { verb = "", resource = "", subresource = "" } = route ?? {};
-    const isKnown = targets.has(`${resource}/${subresource}`) || (resource === "services" && subresource === "proxy");
-    const label = COUNTED_VERBS.has(verb) ? verb.toUpperCase() : "OTHER";
-    metrics.record(
-      label,
-      isKnown ? resource : "",
-      isKnown ? subresource : "",
-      code,
-      (performance.now() - started) / 1000,
-    );
+  function dispatch(exchange: Exchange, served: ServedKind | undefined): Response | Promise<Response> {
+    const { path, apiGroup, resource, subresource, name } = exchange.route;
+    if (!resource) return serveDocument(exchange, registry, metrics);
+    if (served?.definition.hasProxy && subresource === "proxy") return forward(exchange);
+    if (served) return serveResource(exchange, served);
+    if (!apiGroup && resource === "namespaces" && name && !subresource) return serveUnstoredNamespace(exchange);
+    throw noSuchPath(path);
   }
 
   return async (request) => {
     const started = performance.now();
     const warnings = new Set<string>();
-    let route: Route | undefined, response: Response;
+    let route: Route | undefined;
+    let served: ServedKind | undefined;
+    let response: Response;
     try {
       const url = new URL(request.url);
-      route = routeOf(request.method, url);
-      const checkCreate = PUBLIC_PATHS.has(route.path) ? undefined : await admit(request, route);
-      response = await dispatch({ request, url, route, warnings, checkCreate, signal, toStatusError });
+      if (!url.pathname.startsWith(`${basePath}/`)) throw noSuchPath(url.pathname);
+      route = routeOf(request.method, url.pathname.slice(basePath.length), url);
+      const { apiGroup = "", apiVersion = "", resource, path } = route;
+      // The store is not read for a stranger, but a refused request about a fixed kind still counts under its name.
+      if (resource) served = registry.catalog.findFixed(apiGroup, apiVersion, resource);
+      const isPublic = PUBLIC_PATHS.has(path);
+      const user = isPublic ? ANONYMOUS : await identify(request, authenticate);
+      if (authorize && !isPublic) await checkAccess(user, route, authorize);
+      if (resource) served ??= await registry.catalog.find(apiGroup, apiVersion, resource);
+      const exchange = { request, url, route, user, warnings, authorize, admit, signal, toStatusError };
+      response = await dispatch(exchange, served);
     } catch (error) {
       const { status, code } = toStatusError(error);
       response = json(status, code);
     }
-    count(route, response.status, started);
+    metrics.record(...labelsOf(route, served), response.status, (performance.now() - started) / 1000);
     return addWarnings(response, warnings);
   };
 }

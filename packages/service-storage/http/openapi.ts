@@ -1,9 +1,10 @@
 /** The OpenAPI documents that `kubectl apply` and `kubectl explain` read, made from the schemas. */
 import type { Tree } from "../encoding/tree.ts";
-import { endpointsSchema } from "../schema/endpoints.ts";
-import { serviceSchema } from "../schema/service.ts";
-import type { List, Struct, Type } from "../schema/types.ts";
-import { JSON_TYPE, OBJECT_TYPES, PATCH_TYPES } from "./body.ts";
+import type { ResourceDefinition, Verb } from "../registry/definition.ts";
+import type { List, Type } from "../schema/types.ts";
+import { JSON_TYPE, objectTypesOf, patchTypesOf } from "./body.ts";
+import { groupVersionPath } from "./discovery.ts";
+import { verbsOf } from "./verbs.ts";
 
 const SCALARS = {
   string: { type: "string" },
@@ -50,63 +51,89 @@ function describe(type: Type, schemas: Record<string, Tree>): Tree {
   return { allOf: [reference(type.name)] };
 }
 
-function pathsOf(resource: string, kind: string, schema: Struct, subresources: string[]): Tree {
-  const parameter = (name: string, where: string) => ({
-    name,
-    in: where,
-    required: where === "path",
-    schema: SCALARS.string,
-  });
-  const content = (types: string[], of: Tree) => ({
-    content: Object.fromEntries(types.map((type) => [type, { schema: of }])),
-  });
-  const object = reference(schema.name), anything = { type: "object" };
-  const operation = (action: string, query: string[], body?: Tree) => ({
-    "x-kubernetes-action": action,
-    [GVK]: { group: "", version: "v1", kind },
-    parameters: query.map((name) => parameter(name, "query")),
-    requestBody: body,
-    responses: {
-      200: { description: "OK", ...content([JSON_TYPE], /list|collection/.test(action) ? anything : object) },
-    },
-  });
-  const selectors = ["labelSelector", "fieldSelector"], writing = ["dryRun", "fieldManager", "fieldValidation"];
-  const list = operation("list", [...selectors, "limit", "continue", "resourceVersion", "watch", "timeoutSeconds"]);
-  const single = {
-    parameters: [parameter("namespace", "path"), parameter("name", "path")],
-    get: operation("get", []),
-    put: operation("put", writing, content(OBJECT_TYPES, object)),
-    patch: operation("patch", [...writing, "force"], content(Object.keys(PATCH_TYPES), anything)),
-  };
-  const base = `/api/v1/namespaces/{namespace}/${resource}`;
-  return {
-    [`/api/v1/${resource}`]: { get: list },
-    [base]: {
-      parameters: [parameter("namespace", "path")],
-      get: list,
-      post: operation("post", writing, content(OBJECT_TYPES, object)),
-      delete: operation("deletecollection", [...selectors, "dryRun"]),
-    },
-    [`${base}/{name}`]: { ...single, delete: operation("delete", ["dryRun"]) },
-    ...Object.fromEntries(subresources.map((name) => [`${base}/{name}/${name}`, single])),
-  };
+const SELECTORS = ["labelSelector", "fieldSelector"];
+const WRITE_OPTIONS = ["dryRun", "fieldManager", "fieldValidation"];
+const DELETE_OPTIONS = ["dryRun", "propagationPolicy"];
+
+/** The HTTP method, action and query parameters of each verb. A watch is a list with a parameter. */
+const OPERATIONS: Record<Exclude<Verb, "watch">, [method: string, action: string, query: string[]]> = {
+  get: ["get", "get", []],
+  list: ["get", "list", [...SELECTORS, "limit", "continue", "resourceVersion", "watch", "timeoutSeconds"]],
+  create: ["post", "post", WRITE_OPTIONS],
+  update: ["put", "put", WRITE_OPTIONS],
+  patch: ["patch", "patch", [...WRITE_OPTIONS, "force"]],
+  delete: ["delete", "delete", DELETE_OPTIONS],
+  deletecollection: ["delete", "deletecollection", [...SELECTORS, ...DELETE_OPTIONS]],
+};
+
+function parameter(name: string, where: "path" | "query"): Tree {
+  return { name, in: where, required: where === "path", schema: SCALARS.string };
 }
 
-export function openApiV3(): Tree {
+function content(mediaTypes: string[], schema: Tree): Tree {
+  return { content: Object.fromEntries(mediaTypes.map((type) => [type, { schema }])) };
+}
+
+function requestBody({ schema }: ResourceDefinition, verb: Verb): Tree | undefined {
+  if (verb === "patch") return content(patchTypesOf(schema), { type: "object" });
+  if (verb === "create" || verb === "update") return content(objectTypesOf(schema), reference(schema.name));
+}
+
+/** Describes one path, with those of the wanted verbs that are served there. */
+function pathItem(definition: ResourceDefinition, path: string, wanted: Verb[], subresource?: string): Tree {
+  const { group, version, kind, schema } = definition;
+  const variables = ["namespace", "name"].filter((name) => path.includes(`{${name}}`));
+  const item: Tree = { parameters: variables.map((name) => parameter(name, "path")) };
+  for (const verb of verbsOf(definition, subresource)) {
+    if (verb === "watch" || !wanted.includes(verb)) continue;
+    const [method, action, query] = OPERATIONS[verb];
+    const result = verb === "list" || verb === "deletecollection" ? { type: "object" } : reference(schema.name);
+    item[method] = {
+      "x-kubernetes-action": action,
+      [GVK]: { group, version, kind },
+      parameters: query.map((name) => parameter(name, "query")),
+      requestBody: requestBody(definition, verb),
+      responses: { 200: { description: "OK", ...content([JSON_TYPE], result) } },
+    };
+  }
+  return { [path]: item };
+}
+
+function pathsOf(definition: ResourceDefinition): Tree[] {
+  const { plural, scope, subresources = {} } = definition;
+  const root = `/${groupVersionPath(definition)}`;
+  const collection = scope === "Cluster" ? `${root}/${plural}` : `${root}/namespaces/{namespace}/${plural}`;
+  const singleVerbs: Verb[] = ["get", "update", "patch", "delete"];
+  return [
+    pathItem(definition, `${root}/${plural}`, ["list"]),
+    pathItem(definition, collection, ["list", "create", "deletecollection"]),
+    pathItem(definition, `${collection}/{name}`, singleVerbs),
+    ...Object.keys(subresources).map((name) => pathItem(definition, `${collection}/{name}/${name}`, singleVerbs, name)),
+  ];
+}
+
+function groupVersionDocument(definitions: ResourceDefinition[]): Tree {
   const schemas: Record<string, Tree> = {
     [INT_OR_STRING]: { format: "int-or-string", oneOf: [{ type: "integer" }, { type: "string" }] },
   };
   const paths: Tree = {};
-  const kinds: [string, string, Struct, string[]][] = [
-    ["services", "Service", serviceSchema, ["status"]],
-    ["endpoints", "Endpoints", endpointsSchema, []],
-  ];
-  for (const [resource, kind, schema, subresources] of kinds) {
+  for (const definition of definitions) {
+    const { group, version, kind, schema } = definition;
     describe(schema, schemas);
-    schemas[schema.name]![GVK] = [{ group: "", version: "v1", kind }];
-    Object.assign(paths, pathsOf(resource, kind, schema, subresources));
+    schemas[schema.name] = { ...schemas[schema.name], [GVK]: [{ group, version, kind }] };
+    Object.assign(paths, ...pathsOf(definition));
   }
   return { openapi: "3.0.0", info: { title: "kube-ts", version: "v1" }, paths, components: { schemas } };
+}
+
+/** The version 3 index, or the document of one group and version, if the path names either. */
+export function openApiDocument(path: string, definitions: ResourceDefinition[]): Tree | undefined {
+  if (path === "/openapi/v3") {
+    const entries = definitions.map(groupVersionPath).map((name) => [name, { serverRelativeURL: `${path}/${name}` }]);
+    return { paths: Object.fromEntries(entries) };
+  }
+  const members = definitions.filter((definition) => path === `/openapi/v3/${groupVersionPath(definition)}`);
+  return members.length ? groupVersionDocument(members) : undefined;
 }
 
 /**

@@ -7,7 +7,7 @@ import { flag } from "./route.ts";
 const DEFAULT_WATCH_SECONDS = 1800;
 const MAX_MANAGER_LENGTH = 128;
 
-function integer(query: URLSearchParams, name: string): number | undefined {
+export function integer(query: URLSearchParams, name: string): number | undefined {
   const text = query.get(name);
   if (text && !/^-?\d+$/.test(text)) throw badRequest(`invalid ${name} ${quote(text)}: expected an integer`);
   return text ? Number(text) : undefined;
@@ -42,7 +42,7 @@ export function listOptions(query: URLSearchParams, isWatch: boolean): ListOptio
     if (match === "Exact" && resourceVersion === "0") forbidMatch('Exact may not be given with resourceVersion "0"');
     if (sendInitialEvents !== undefined) causes.forbidden("sendInitialEvents", "only a watch takes it");
   }
-  causes.throwIfAny("ListOptions", "");
+  causes.throwIfAny("ListOptions.meta.k8s.io", "");
   return options;
 }
 
@@ -51,11 +51,17 @@ export function isDryRun(causes: Causes, values: string[]): boolean {
   return values.length > 0;
 }
 
-/** `isApply` is absent for a write that is no patch. */
+const OPTIONS_KINDS: Record<string, string> = {
+  create: "CreateOptions",
+  update: "UpdateOptions",
+  patch: "PatchOptions",
+};
+
 export function writeOptions(
   query: URLSearchParams,
   userAgent: string | null,
-  isApply?: boolean,
+  verb: string,
+  isApply: boolean,
 ): WriteOptions & { fieldManager: string; force: boolean | undefined } {
   const causes = new Causes();
   const dryRun = isDryRun(causes, query.getAll("dryRun"));
@@ -66,8 +72,10 @@ export function writeOptions(
   if (/\p{C}/u.test(manager)) causes.invalid("fieldManager", manager, "must have only printable characters");
   const force = flag(query, "force");
   if (isApply && !manager) causes.required("fieldManager", "is required for apply patch");
-  if (isApply === false && force !== undefined) causes.forbidden("force", "may not be specified for non-apply patch");
-  causes.throwIfAny(isApply === undefined ? "WriteOptions" : "PatchOptions", "");
+  if (verb === "patch" && !isApply && force !== undefined) {
+    causes.forbidden("force", "may not be specified for non-apply patch");
+  }
+  causes.throwIfAny(`${OPTIONS_KINDS[verb]}.meta.k8s.io`, "");
   const fieldManager = manager || userAgent?.split("/", 1)[0]?.replace(/\p{C}/gu, "").slice(0, MAX_MANAGER_LENGTH) ||
     "unknown";
   return { dryRun, fieldValidation, fieldManager, force };

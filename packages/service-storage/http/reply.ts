@@ -1,51 +1,78 @@
 /** Writing replies in the form that the client accepts. */
 import { badRequest, quote } from "../api/failures.ts";
-import type { ApiObject, ObjectList } from "../api/meta.ts";
+import type { ObjectList, Resource } from "../api/meta.ts";
 import { StatusError } from "../api/status.ts";
 import { printable } from "../encoding/text.ts";
 import { stringifyYaml } from "../encoding/yaml.ts";
-import { partialMetadata, type TableOptions, toTable } from "../table/table.ts";
+import type { ResourceDefinition } from "../registry/definition.ts";
+import { buildTable, isList, type MetaVersion, partialMetadata } from "../table/table.ts";
 import { JSON_TYPE, YAML_TYPE } from "./body.ts";
 
 const MAX_WARNING_CHARS = 4096;
 
+type Readable = Resource | ObjectList<Resource>;
+
 /** What to send, and how. */
 export interface Format {
   type: string;
-  convert(value: ApiObject | ObjectList<ApiObject>): unknown;
+  convert(value: Readable): unknown;
+  /** A bookmark has only a resource version, and so no row in a table. */
+  convertBookmark(bookmark: { metadata: object }): unknown;
 }
 
-const AS_IT_IS: Format["convert"] = (value) =>
-  "items" in value
-    ? { ...value, items: value.items.map(({ kind: _kind, apiVersion: _version, ...item }) => item) }
-    : value;
+type Conversion = Omit<Format, "type">;
 
-const AS_METADATA: Format["convert"] = (value) =>
-  "items" in value
-    ? { ...partialMetadata(value), kind: "PartialObjectMetadataList", items: value.items.map(partialMetadata) }
-    : partialMetadata(value);
+/** The items of a built-in list go without their kind, and those of a custom resource's list keep it. */
+function asItIs({ schema }: ResourceDefinition): Conversion {
+  return {
+    convert(value) {
+      if (!isList(value) || schema.open) return value;
+      return { ...value, items: value.items.map(({ kind: _kind, apiVersion: _version, ...item }) => item) };
+    },
+    convertBookmark: (bookmark) => bookmark,
+  };
+}
 
-function asTable(query: URLSearchParams): Format["convert"] {
+function asMetadata(version: MetaVersion): Conversion {
+  const convertOne = (object: { metadata: object }) => partialMetadata(object, version);
+  return {
+    convert(value) {
+      if (!isList(value)) return convertOne(value);
+      return { ...convertOne(value), kind: "PartialObjectMetadataList", items: value.items.map(convertOne) };
+    },
+    convertBookmark: convertOne,
+  };
+}
+
+function asTable({ columns }: ResourceDefinition, version: MetaVersion, query: URLSearchParams): Conversion {
   const includeObject = query.get("includeObject") || "Metadata";
-  if (!["None", "Metadata", "Object"].includes(includeObject)) {
+  if (includeObject !== "None" && includeObject !== "Metadata" && includeObject !== "Object") {
     throw badRequest(`invalid includeObject ${quote(includeObject)}: expected None, Metadata or Object`);
   }
-  return (value) => toTable(value as Parameters<typeof toTable>[0], { includeObject } as TableOptions);
+  return {
+    convert: (value) => buildTable(columns, value, { includeObject, version }),
+    convertBookmark: (bookmark) => bookmark,
+  };
+}
+
+/** The conversion that the parameters of one accepted media type ask for, if it can be made. */
+function conversionFor(parameters: string[], url: URL, definition: ResourceDefinition): Conversion | undefined {
+  const parameter = (name: string) => parameters.find((text) => text.startsWith(`${name}=`))?.slice(name.length + 1);
+  const kind = parameter("as");
+  if (!kind) return asItIs(definition);
+  const version = parameter("v");
+  if (version !== "v1" && version !== "v1beta1") return;
+  if (kind === "Table") return asTable(definition, version, url.searchParams);
+  if (/^PartialObjectMetadata(List)?$/.test(kind)) return asMetadata(version);
 }
 
 /** Takes the first accepted form that can be given. Replies are never protobuf; clients that prefer it also accept JSON. */
-export function negotiate(accept: string | null, url: URL): Format {
+export function negotiate(accept: string | null, url: URL, definition: ResourceDefinition): Format {
   for (const choice of (accept || "*/*").split(",")) {
-    const [type, ...parameters] = choice.split(";").map((part) => part.trim());
-    if (![JSON_TYPE, YAML_TYPE, "application/*", "*/*"].includes(type!)) continue;
-    const as = parameters.find((parameter) => parameter.startsWith("as="))?.slice(3);
-    if (as && !parameters.includes("v=v1")) continue;
-    const convert = !as
-      ? AS_IT_IS
-      : as === "Table"
-      ? asTable(url.searchParams)
-      : /^PartialObjectMetadata(List)?$/.test(as) && AS_METADATA;
-    if (convert) return { type: type === YAML_TYPE ? YAML_TYPE : JSON_TYPE, convert };
+    const [type = "", ...parameters] = choice.split(";").map((part) => part.trim());
+    if (![JSON_TYPE, YAML_TYPE, "application/*", "*/*"].includes(type)) continue;
+    const conversion = conversionFor(parameters, url, definition);
+    if (conversion) return { type: type === YAML_TYPE ? YAML_TYPE : JSON_TYPE, ...conversion };
   }
   throw new StatusError("NotAcceptable", `only these media types can be sent: ${JSON_TYPE}, ${YAML_TYPE}`);
 }
@@ -58,9 +85,13 @@ export function text(body: string, status = 200, type = "text/plain; charset=utf
   return new Response(body, { status, headers: { "content-type": type } });
 }
 
-export async function reply(format: Format, value: ApiObject | ObjectList<ApiObject>, status = 200): Promise<Response> {
-  const converted = format.convert(value);
-  return format.type === JSON_TYPE ? json(converted, status) : text(await stringifyYaml(converted), status, YAML_TYPE);
+/** Sends a value in the format's media type, without converting it. */
+export async function send(format: Format, value: unknown, status = 200): Promise<Response> {
+  return format.type === JSON_TYPE ? json(value, status) : text(await stringifyYaml(value), status, YAML_TYPE);
+}
+
+export function reply(format: Format, value: Readable, status = 200): Promise<Response> {
+  return send(format, format.convert(value), status);
 }
 
 export function addWarnings(response: Response, warnings: Set<string>): Response {

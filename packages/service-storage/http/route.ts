@@ -1,32 +1,20 @@
 /** What a request asks for, read from its method and URL. */
+import type { RequestAttributes } from "../api/attributes.ts";
 import { badRequest, quote } from "../api/failures.ts";
 
-/** A request in the terms of a Kubernetes authorisation rule. */
-export interface RequestAttributes {
-  /** `get`, `list`, `watch`, `create`, `update`, `patch`, `delete` or `deletecollection`; else the method in lower case. */
-  verb: string;
-  /** The URL's path. */
-  path: string;
-  /** Empty for the core group. */
-  apiGroup?: string | undefined;
-  /** Such as `services`. Absent for discovery, metrics and other paths that name no resource. */
-  resource?: string | undefined;
-  /** `status` or `proxy`. */
-  subresource?: string | undefined;
-  /** Absent across all namespaces. */
-  namespace?: string | undefined;
-  /** Absent for a collection. */
-  name?: string | undefined;
-}
-
 export interface Route extends RequestAttributes {
+  /** Whether the path has `/namespaces/NS` before its resource. */
+  isInNamespace: boolean;
   /** What follows the subresource, still encoded. */
   rest: string;
 }
 
-const RESOURCE_PATH =
-  /^\/(?:api|apis\/([^/]+))\/v1(\/watch)?(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+)(?:\/([^/]+)(\/.*)?)?)?\/?$/;
-const NAMESPACE_PATH = /^\/api\/v1\/namespaces\/([^/]+)$/;
+/** `/namespaces/NS/status` and `/namespaces/NS/finalize` are about the Namespace itself. */
+const RESOURCE_PATH = new RegExp(
+  "^/(?:api|apis/(?<group>[^/]+))/(?<version>[^/]+)(?<legacyWatch>/watch)?" +
+    "(?:/namespaces/(?<namespace>[^/]+)(?!/(?:status|finalize)/?$))?" +
+    "/(?<resource>[^/]+)(?:/(?<name>[^/]+)(?:/(?<subresource>[^/]+)(?<rest>/.*)?)?)?/?$",
+);
 const VERBS = new Map([["GET", "get"], ["HEAD", "get"], ["POST", "create"], ["PUT", "update"]]);
 
 function decodeSegment(text: string | undefined): string | undefined {
@@ -44,35 +32,21 @@ export function flag(query: URLSearchParams, name: string): boolean | undefined 
   return value === null ? undefined : !/^(0|false)$/i.test(value);
 }
 
-export function routeOf(method: string, url: URL): Route {
-  const path = url.pathname;
+/** `path` is the URL's, without the handler's base path. */
+export function routeOf(method: string, path: string, url: URL): Route {
   let verb = VERBS.get(method) ?? method.toLowerCase();
-  const namespaceName = decodeSegment(NAMESPACE_PATH.exec(path)?.[1]);
-  if (namespaceName) {
-    return {
-      verb,
-      path,
-      apiGroup: "",
-      resource: "namespaces",
-      namespace: namespaceName,
-      name: namespaceName,
-      rest: "",
-    };
+  const parts = RESOURCE_PATH.exec(path)?.groups;
+  if (!parts || (parts.legacyWatch && verb !== "get")) {
+    return { verb: method.toLowerCase(), path, isInNamespace: false, rest: "" };
   }
-  const match = RESOURCE_PATH.exec(path);
-  if (!match || (match[2] && verb !== "get")) return { verb: method.toLowerCase(), path, rest: "" };
-  const [, apiGroup = "", legacyWatch, namespace, resource, name, subresource, rest = ""] = match;
+  const { group: apiGroup = "", version: apiVersion, legacyWatch, resource, subresource, rest = "" } = parts;
+  const name = decodeSegment(parts.name);
   if (verb === "get" && !subresource && legacyWatch) verb = "watch";
   else if (verb === "get" && !name) verb = url.search && flag(url.searchParams, "watch") ? "watch" : "list";
   else if (verb === "delete" && !name) verb = "deletecollection";
-  return {
-    verb,
-    path,
-    apiGroup,
-    resource,
-    subresource,
-    namespace: decodeSegment(namespace),
-    name: decodeSegment(name),
-    rest,
-  };
+
+  const isInNamespace = parts.namespace !== undefined;
+  const isAboutNamespace = !apiGroup && resource === "namespaces" && !isInNamespace;
+  const namespace = isAboutNamespace ? name : decodeSegment(parts.namespace);
+  return { verb, path, apiGroup, apiVersion, resource, subresource, namespace, name, isInNamespace, rest };
 }

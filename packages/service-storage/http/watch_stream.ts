@@ -1,5 +1,5 @@
 /** A watch as a streamed reply: one JSON event a line. */
-import type { ApiObject } from "../api/meta.ts";
+import type { Resource } from "../api/meta.ts";
 import type { StatusError } from "../api/status.ts";
 import type { WatchEvent } from "../registry/options.ts";
 import { JSON_TYPE } from "./body.ts";
@@ -12,7 +12,7 @@ const STALL_MS = 60_000;
  * A failure becomes a last `ERROR` event.
  */
 export function watchReply(
-  start: (signal: AbortSignal) => AsyncIterable<WatchEvent<ApiObject>>,
+  start: (signal: AbortSignal) => AsyncIterable<WatchEvent<Resource>>,
   format: Format,
   { signal, toStatusError }: { signal: AbortSignal | undefined; toStatusError(error: unknown): StatusError },
 ): Response {
@@ -42,7 +42,9 @@ export function watchReply(
             controller.close();
             end();
           }, STALL_MS);
-          return controller.enqueue(line(type, type === "BOOKMARK" ? object : format.convert(object)));
+          return controller.enqueue(
+            line(type, type === "BOOKMARK" ? format.convertBookmark(object) : format.convert(object)),
+          );
         }
       } catch (error) {
         if (isCancelled) return;

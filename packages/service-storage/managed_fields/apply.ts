@@ -1,6 +1,6 @@
 /** Server-side apply. */
 import { badRequest, quote } from "../api/failures.ts";
-import type { ApiObject } from "../api/meta.ts";
+import type { Resource } from "../api/meta.ts";
 import { StatusError } from "../api/status.ts";
 import { isTree, sameTree, type Tree } from "../encoding/tree.ts";
 import { decode, TypeMismatch } from "../schema/decode.ts";
@@ -26,7 +26,7 @@ function readConfig(config: Tree, writer: Writer): PathSet {
 }
 
 /** The fields that client-side `kubectl apply` set and nobody has changed since. Server-side kubectl may take them. */
-function appliedByKubectl(live: ApiObject, writer: Writer): PathSet {
+function appliedByKubectl(live: Resource, writer: Writer): PathSet {
   try {
     const last = JSON.parse(live.metadata.annotations?.[LAST_APPLIED] ?? "");
     const then = nodesOf(writer.schema, last), now = nodesOf(writer.schema, live);
@@ -37,9 +37,9 @@ function appliedByKubectl(live: ApiObject, writer: Writer): PathSet {
 }
 
 function refuseConflicts(others: Owner[], changed: PathSet): void {
-  const causes = others.flatMap(({ manager, operation, subresource, paths }) => {
+  const causes = others.flatMap(({ manager, operation, apiVersion, subresource, paths }) => {
     const through = subresource ? ` with subresource ${quote(subresource)}` : "";
-    const message = `conflict with ${quote(manager)}${through}${operation === "Update" ? " using v1" : ""}`;
+    const message = `conflict with ${quote(manager)}${through}${operation === "Update" ? ` using ${apiVersion}` : ""}`;
     return [...paths].filter((path) => changed.has(path))
       .map((path) => ({ reason: "FieldManagerConflict", message, field: describePath(path) }));
   });
@@ -50,16 +50,16 @@ function refuseConflicts(others: Owner[], changed: PathSet): void {
 }
 
 /** Keeps client-side `kubectl apply` working on an object that it has managed. */
-function updateLastApplied({ metadata: { annotations } }: ApiObject, config: Tree): void {
+function updateLastApplied({ metadata: { annotations } }: Resource, config: Tree): void {
   if (!annotations?.[LAST_APPLIED]) return;
-  const copy = structuredClone(config) as Partial<ApiObject>;
+  const copy = structuredClone(config) as Partial<Resource>;
   delete copy.metadata?.annotations?.[LAST_APPLIED];
   annotations[LAST_APPLIED] = `${JSON.stringify(copy)}\n`;
   if (!annotationsFit(annotations)) delete annotations[LAST_APPLIED];
 }
 
 /** Gives the object that results from applying `config` to `live`, with its new `managedFields`. */
-export function apply<T extends ApiObject>(live: T, config: unknown, writer: Writer, force: boolean): T {
+export function apply<T extends Resource>(live: T, config: unknown, writer: Writer, force: boolean): T {
   const { schema } = writer;
   if (!isTree(config) || config.apiVersion !== live.apiVersion || config.kind !== live.kind) {
     throw badRequest(`an applied configuration needs apiVersion ${live.apiVersion} and kind ${live.kind}`);

@@ -1,5 +1,5 @@
 /** Who owns which fields of one object, and how a write changes that. */
-import type { ApiObject, ManagedFieldsEntry } from "../api/meta.ts";
+import type { ManagedFieldsEntry, Resource } from "../api/meta.ts";
 import { isTree, sameTree } from "../encoding/tree.ts";
 import type { Struct, Type } from "../schema/types.ts";
 import { fieldPath, fromFieldsV1, isUnder, nodesOf, type PathSet, toFieldsV1 } from "./paths.ts";
@@ -7,6 +7,7 @@ import { fieldPath, fromFieldsV1, isUnder, nodesOf, type PathSet, toFieldsV1 } f
 export interface Owner {
   manager: string;
   operation: "Apply" | "Update";
+  apiVersion: string;
   subresource: string | undefined;
   time: string | undefined;
   paths: PathSet;
@@ -15,6 +16,7 @@ export interface Owner {
 /** Who is writing, through what, and when. */
 export interface Writer {
   schema: Struct;
+  apiVersion: string;
   manager: string;
   subresource: string | undefined;
   /** The top-level field that this write cannot change, and so cannot own. */
@@ -41,7 +43,7 @@ export function readOwners(entries: ManagedFieldsEntry[] = []): Owner[] | undefi
   for (const { manager = "", operation, apiVersion, subresource, time, fieldsType, fieldsV1 = {} } of entries) {
     if ((operation !== "Apply" && operation !== "Update") || !apiVersion || fieldsType !== "FieldsV1") return;
     try {
-      owners.push({ manager, operation, subresource, time, paths: fromFieldsV1(fieldsV1) });
+      owners.push({ manager, operation, apiVersion, subresource, time, paths: fromFieldsV1(fieldsV1) });
     } catch {
       return;
     }
@@ -70,16 +72,19 @@ export function writeOwners(all: Owner[]): ManagedFieldsEntry[] | undefined {
   if (!owners.length) return;
   return owners.map(({ paths, ...owner }) => ({
     ...owner,
-    apiVersion: "v1",
     fieldsType: "FieldsV1",
     fieldsV1: toFieldsV1(paths),
   }));
 }
 
 /** The writer's own entry, added if it has none. */
-export function ownerFor(owners: Owner[], { manager, subresource }: Writer, operation: Owner["operation"]): Owner {
+export function ownerFor(owners: Owner[], writer: Writer, operation: Owner["operation"]): Owner {
+  const { manager, apiVersion, subresource } = writer;
   const found = owners.find((o) => o.manager === manager && o.operation === operation && o.subresource === subresource);
-  return found ?? owners[owners.push({ manager, operation, subresource, time: undefined, paths: new Set() }) - 1]!;
+  const owner = found ?? { manager, operation, apiVersion, subresource, time: undefined, paths: new Set<string>() };
+  if (!found) owners.push(owner);
+  owner.apiVersion = apiVersion;
+  return owner;
 }
 
 export interface Difference {
@@ -117,7 +122,7 @@ export function disown(owners: Owner[], { changed, removed }: Difference): void 
 }
 
 /** The `managedFields` of `next` after an ordinary write, which takes over whatever it changes. */
-export function trackUpdate(live: ApiObject, next: ApiObject, writer: Writer): ManagedFieldsEntry[] | undefined {
+export function trackUpdate(live: Resource, next: Resource, writer: Writer): ManagedFieldsEntry[] | undefined {
   // A client may rewrite the entries, and clears them by sending a single empty one.
   const given = writer.subresource ? undefined : next.metadata.managedFields;
   const owners = sameTree(given, [{}])

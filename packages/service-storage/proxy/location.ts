@@ -1,10 +1,10 @@
 /** Chooses the backend that a request for a Service goes to. */
 import { canonicalIP, joinHostPort } from "../allocation/ip.ts";
-import type { EndpointAddress } from "../api/endpoints.ts";
+import type { EndpointAddress } from "../kinds/endpoints/types.ts";
 import { badRequest, messageOf, quote } from "../api/failures.ts";
-import type { Service } from "../api/service.ts";
+import type { Service } from "../kinds/service/types.ts";
 import { StatusError } from "../api/status.ts";
-import type { Logger } from "../registry/service_registry.ts";
+import type { Logger } from "../control_plane/service_registry.ts";
 import type { EndpointsSource, LookupOptions, PodSource } from "./sources.ts";
 
 export interface Sources {

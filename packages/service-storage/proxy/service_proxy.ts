@@ -3,7 +3,7 @@ import type { ClosableTransport, Transport, TransportOptions } from "@kube-ts/ku
 import { badRequest, messageOf, quote } from "../api/failures.ts";
 import { StatusError } from "../api/status.ts";
 import type { ObjectOptions } from "../registry/options.ts";
-import type { Logger, ServiceRegistry } from "../registry/service_registry.ts";
+import type { Logger, ServiceRegistry } from "../control_plane/service_registry.ts";
 import { type CallerWatch, watchCaller } from "./caller.ts";
 import { headersForBackend, headersForCaller, offeredProtocols } from "./headers.ts";
 import { locate, type Sources } from "./location.ts";

@@ -1,7 +1,7 @@
 /** Where the proxy learns about backends and the pods behind them. */
 import type { Kubelet } from "@kube-ts/kubelet-client";
-import type { Endpoints, EndpointSlice } from "../api/endpoints.ts";
-import { toSubsets } from "../endpoints/slices.ts";
+import type { Endpoints, EndpointSlice } from "../kinds/endpoints/types.ts";
+import { toSubsets } from "../kinds/endpoints/slices.ts";
 import type { CallOptions } from "../stores/store.ts";
 
 /** Options of a look-up by a source. */

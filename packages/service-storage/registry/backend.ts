@@ -2,7 +2,28 @@
 import { Ledger } from "../allocation/ledger.ts";
 import type { Ranges } from "../allocation/ranges.ts";
 import { adoptRanges } from "../allocation/recorded_ranges.ts";
+import type { Resource } from "../api/meta.ts";
 import type { Store } from "../stores/store.ts";
+import type { ResourceDefinition, WriteContext } from "./definition.ts";
+
+/** The result of a write. */
+export interface Written<T> {
+  object: T;
+  /** What was stored before. */
+  old: T | undefined;
+  /** An object that a deletion only marks is `updated`. */
+  outcome: "created" | "updated" | "deleted";
+}
+
+/** Rules that span several objects. They run within the call that writes, so none depends on a timer. */
+export interface WriteHooks {
+  /** May refuse a valid new object just before its commit. */
+  beforeCreate?(definition: ResourceDefinition, object: Resource, context: Omit<WriteContext, "warn">): Promise<void>;
+  /** May refuse a deletion. */
+  beforeDelete?(definition: ResourceDefinition, object: Resource): void;
+  /** Runs after each write that is no dry run and no restore. It must not throw, since the write has happened. */
+  afterWrite?(definition: ResourceDefinition, written: Written<Resource>): Promise<void> | undefined;
+}
 
 /** @internal */
 export class Backend {
@@ -11,6 +32,9 @@ export class Backend {
   readonly #ranges: Ranges;
   readonly now: () => number;
   readonly random: () => number;
+  readonly hooks: WriteHooks[] = [];
+  /** Without one, a deletion adds no finalizer for its propagation policy, since nobody would remove it. */
+  hasGarbageCollector = false;
   readonly #turns = new Map<string, Promise<unknown>>();
   #ready: Promise<void> | undefined;
 

@@ -1,5 +1,6 @@
 /** Everything that the server knows about one kind of object. Routes, discovery, OpenAPI and tables derive from it. */
 import type { Picker } from "../allocation/ledger.ts";
+import type { RequestAttributes } from "../api/attributes.ts";
 import type { Resource } from "../api/meta.ts";
 import type { Struct } from "../schema/types.ts";
 import type { Column } from "../table/columns.ts";
@@ -88,14 +89,18 @@ export interface ResourceDefinition<T extends Resource = Resource> {
   shortNames?: readonly string[];
   categories?: readonly string[];
   scope: "Namespaced" | "Cluster";
-  /** Defaults to all. A kind without `create` has nothing stored, and serves only what `derived` computes. */
+  /** Defaults to all. A kind without `delete` has nothing stored, and serves only what `derived` or `review` computes. */
   verbs?: readonly Verb[];
   schema: Struct;
   columns: readonly Column<T>[];
   /** What field selectors may name, besides the name and namespace. */
   selectableFields?: Record<string, { read(object: T): string }["read"]>;
   rules: Rules<T>;
-  subresources?: { status?: Rules<T> };
+  subresources?: { status?: Rules<T>; finalize?: Rules<T> };
+  /** Whether `NAME/proxy` forwards requests to what the object stands for. */
+  hasProxy?: boolean;
+  /** Sent with the reply to every request about the kind. */
+  deprecationWarning?: string;
   /** Whether a PUT creates a missing object. Defaults to false. An apply always does. */
   allowCreateOnUpdate?: boolean;
   /** Whether a PUT may leave out `metadata.resourceVersion`. Defaults to true. */
@@ -111,6 +116,8 @@ export interface ResourceDefinition<T extends Resource = Resource> {
   storedAs?: Conversion<T>;
   /** Objects that are served beside the stored ones. */
   derived?: Derivation<T>;
+  /** Answers a POST in place of storing it. `isAllowed` asks the server's authorizer about the caller. */
+  review?(object: T, isAllowed: (attributes: RequestAttributes) => Promise<boolean>): Promise<T>;
 }
 
 type Names = Pick<ResourceDefinition, "group" | "version" | "plural">;

@@ -1,9 +1,10 @@
 /** From what a caller sends to a typed object with its defaults. */
 import { badRequest, quote } from "../api/failures.ts";
-import type { ApiObject } from "../api/meta.ts";
+import type { Resource } from "../api/meta.ts";
 import type { StatusError } from "../api/status.ts";
+import { checkTree } from "../encoding/tree.ts";
 import { decode, TypeMismatch } from "../schema/decode.ts";
-import type { WriteOptions } from "./options.ts";
+import type { AdmitFunction, WriteOptions } from "./options.ts";
 import type { Strategy } from "./strategy.ts";
 
 const MAX_COMPLAINTS = 100;
@@ -21,35 +22,52 @@ export function complain(
 }
 
 /** `name` is the one that the object must have, if the call names one. `refuse` words a failure to decode. */
-export function intake<T extends ApiObject>(
+export function intake<T extends Resource>(
   strategy: Strategy<T>,
   input: unknown,
   options: WriteOptions & { name?: string | undefined },
-  refuse: (why: string) => StatusError = (why) => badRequest(`cannot read the ${strategy.kind}: ${why}`),
+  refuse: (why: string) => StatusError = (why) => badRequest(`cannot read the ${strategy.definition.kind}: ${why}`),
 ): T {
   const unknown: string[] = [];
   let object: T;
   try {
-    object = decode<T>(strategy.schema, input, (path) => unknown.push(`unknown field ${quote(path)}`));
+    object = decode<T>(strategy.definition.schema, input, (path) => unknown.push(`unknown field ${quote(path)}`));
   } catch (error) {
     throw error instanceof TypeMismatch ? refuse(error.message) : error;
   }
-  const kind = object.kind ??= strategy.kind, apiVersion = object.apiVersion ??= "v1";
-  if (kind !== strategy.kind || apiVersion !== "v1") {
-    throw refuse(`expected kind ${strategy.kind} in version v1, got ${quote(kind)} in ${quote(apiVersion)}`);
+  const expected = { kind: strategy.definition.kind, apiVersion: strategy.apiVersion };
+  object.kind ??= expected.kind;
+  object.apiVersion ??= expected.apiVersion;
+  if (object.kind !== expected.kind || object.apiVersion !== expected.apiVersion) {
+    const given = `${quote(object.kind)} in ${quote(object.apiVersion)}`;
+    throw refuse(`expected kind ${expected.kind} in version ${expected.apiVersion}, got ${given}`);
   }
   complain(unknown, options, refuse);
 
   const { metadata } = object;
-  const namespace = metadata.namespace ??= options.namespace || "default";
-  if (namespace !== (options.namespace || namespace)) {
+  const namespace = strategy.namespaceOf(metadata.namespace ?? options.namespace);
+  if (namespace && options.namespace && namespace !== options.namespace) {
     throw badRequest(`the object's namespace ${quote(namespace)} is not the request's, ${quote(options.namespace)}`);
   }
+  metadata.namespace = namespace;
   const name = metadata.name ??= "";
   if (name !== (options.name ?? name)) {
     throw badRequest(`the object's name ${quote(name)} is not the request's, ${quote(options.name)}`);
   }
   delete (metadata as { selfLink?: string }).selfLink;
-  strategy.setDefaults(object);
+  strategy.rules.setDefaults?.(object);
   return object;
+}
+
+/** Gives the object that `admit` lets through. It is read like a caller's, and must keep its name and namespace. */
+export async function runAdmission<T extends Resource>(
+  strategy: Strategy<T>,
+  object: T,
+  old: T | undefined,
+  admit: AdmitFunction,
+): Promise<T> {
+  const { namespace, name } = object.metadata;
+  const admitted = await admit(object, structuredClone(old)) ?? object;
+  checkTree(admitted);
+  return intake(strategy, admitted, { namespace, name });
 }

@@ -1,6 +1,6 @@
 /** The metadata that the server keeps, from creation to deletion. */
 import { conflict, quote } from "../api/failures.ts";
-import type { ObjectMeta } from "../api/meta.ts";
+import type { OwnerReference, ResourceMeta } from "../api/meta.ts";
 import { sameTree } from "../encoding/tree.ts";
 import type { DeleteOptions } from "./options.ts";
 
@@ -12,14 +12,14 @@ export function generateName(prefix: string, random: () => number): string {
   return prefix.slice(0, 58) + suffix.join("");
 }
 
-export function startLife(meta: ObjectMeta, now: string): void {
+export function setSystemFields(meta: ResourceMeta, now: string): void {
   meta.uid = crypto.randomUUID();
   meta.creationTimestamp = now;
   meta.deletionTimestamp = meta.deletionGracePeriodSeconds = undefined;
 }
 
 /** Refuses an update of another version, and restores what a caller cannot change. */
-export function continueLife(resource: string, meta: ObjectMeta, old: ObjectMeta): void {
+export function keepSystemFields(resource: string, meta: ResourceMeta, old: ResourceMeta): void {
   if (Number(meta.resourceVersion ?? 0) !== 0 && meta.resourceVersion !== old.resourceVersion) {
     const why = "the object has been modified; please apply your changes to the latest version and try again";
     throw conflict(resource, old.name, why);
@@ -31,13 +31,41 @@ export function continueLife(resource: string, meta: ObjectMeta, old: ObjectMeta
   meta.deletionGracePeriodSeconds ??= old.deletionGracePeriodSeconds;
 }
 
-export function markForDeletion(meta: ObjectMeta, now: string): void {
+export function markForDeletion(meta: ResourceMeta, now: string): void {
   if (meta.generation && !meta.deletionTimestamp) meta.generation++;
   meta.deletionTimestamp ??= now;
   meta.deletionGracePeriodSeconds = 0;
 }
 
-export function checkPreconditions(resource: string, meta: ObjectMeta, wanted: DeleteOptions["preconditions"]): void {
+export const ORPHAN_FINALIZER = "orphan";
+export const FOREGROUND_FINALIZER = "foregroundDeletion";
+
+/** Leaves the finalizer that tells the garbage collector what to do. Without a policy, the object's own stays. */
+export function applyPropagationPolicy(meta: ResourceMeta, policy: DeleteOptions["propagationPolicy"]): void {
+  if (!policy) return;
+  const wanted = { Background: undefined, Foreground: FOREGROUND_FINALIZER, Orphan: ORPHAN_FINALIZER }[policy];
+  const isUnwanted = (name: string) => name !== wanted && (name === ORPHAN_FINALIZER || name === FOREGROUND_FINALIZER);
+  const finalizers = meta.finalizers?.filter((name) => !isUnwanted(name)) ?? [];
+  if (wanted && !finalizers.includes(wanted)) finalizers.push(wanted);
+  meta.finalizers = finalizers;
+}
+
+/** Keeps the first of owner references that are equal in every field. */
+export function dropDuplicateOwners(meta: ResourceMeta, warn: (text: string) => void): void {
+  if (!meta.ownerReferences) return;
+  const distinct = new Map<string, OwnerReference>();
+  const repeated: string[] = [];
+  for (const owner of meta.ownerReferences) {
+    const text = JSON.stringify(owner);
+    if (distinct.has(text)) repeated.push(owner.uid);
+    else distinct.set(text, owner);
+  }
+  if (!repeated.length) return;
+  meta.ownerReferences = [...distinct.values()];
+  warn(`.metadata.ownerReferences repeats entries, which were dropped; their UIDs: ${repeated.join(", ")}`);
+}
+
+export function checkPreconditions(resource: string, meta: ResourceMeta, wanted: DeleteOptions["preconditions"]): void {
   for (const key of ["uid", "resourceVersion"] as const) {
     if (wanted?.[key] === undefined || wanted[key] === meta[key]) continue;
     throw conflict(resource, meta.name, `its ${key} is ${quote(meta[key])}, not ${quote(wanted[key])}`);
@@ -45,8 +73,8 @@ export function checkPreconditions(resource: string, meta: ObjectMeta, wanted: D
 }
 
 /** Whether the same managers own the same fields, whenever they last wrote. */
-export function sameOwnership(a: ObjectMeta, b: ObjectMeta): boolean {
-  const timeless = ({ managedFields = [] }: ObjectMeta) =>
+export function sameOwnership(a: ResourceMeta, b: ResourceMeta): boolean {
+  const timeless = ({ managedFields = [] }: ResourceMeta) =>
     Object.fromEntries(managedFields.map((e) => [`${e.manager} ${e.operation} ${e.subresource}`, e.fieldsV1]));
   return sameTree(timeless(a), timeless(b));
 }

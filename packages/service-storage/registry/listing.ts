@@ -1,30 +1,24 @@
-/** Selecting objects, and listing them a page at a time. */
+/** Listing objects a page at a time. */
 import { badRequest, quote, tooNew } from "../api/failures.ts";
-import type { ApiObject, ObjectList } from "../api/meta.ts";
-import { parseFieldSelector } from "../selectors/fields.ts";
-import { parseLabelSelector } from "../selectors/labels.ts";
+import type { ObjectList, Resource } from "../api/meta.ts";
 import type { Entry, PageOptions, Store } from "../stores/store.ts";
-import type { ListOptions, SelectOptions } from "./options.ts";
-import { keyOf, parseVersion, present } from "./stored.ts";
+import type { ListOptions } from "./options.ts";
+import { type KeyRange, select } from "./selection.ts";
+import { parseVersion } from "./stored.ts";
 import type { Strategy } from "./strategy.ts";
 
 export const ENTRIES_PER_READ = 500;
 
-export interface Selection<T> {
-  /** Every match has a key that starts with this. */
-  prefix: string;
-  matches(object: T): boolean;
-}
+/** Sorts before every store key. */
+const BEFORE_ALL_KEYS = "!";
 
-export function select<T extends ApiObject>(strategy: Strategy<T>, options: SelectOptions): Selection<T> {
-  const { namespace, labelSelector = "", fieldSelector = "" } = options;
-  const labelsMatch = parseLabelSelector(labelSelector);
-  const fieldsMatch = parseFieldSelector(fieldSelector, strategy.selectableFields);
-  const name = /^metadata\.name==?([^,]*)/.exec(fieldSelector)?.[1] ?? "";
-  return {
-    prefix: namespace ? keyOf(strategy.resource, namespace, name) : `${strategy.resource}/`,
-    matches: (object) => labelsMatch(object.metadata.labels) && fieldsMatch(object),
-  };
+/** Where a page starts. */
+interface Position {
+  revision: number;
+  /** The last key whose objects have all been sent. */
+  after: string;
+  /** How many objects of the next key have been sent. Only a computed kind has several to a key. */
+  sent: number;
 }
 
 /** Every entry under the prefix, at the options' revision. */
@@ -37,59 +31,77 @@ export async function* entriesOf(store: Store, prefix: string, options: PageOpti
   } while (after !== undefined);
 }
 
-function parseToken(token: string, prefix: string): { revision: number; after: string } {
+function decodeToken(token: string): string {
   try {
-    const [, revision, after] = /^([1-9]\d{0,14}) ([!-~]{1,600})$/.exec(
-      atob(token.replace(/-/g, "+").replace(/_/g, "/")),
-    )!;
-    if (after?.startsWith(prefix)) return { revision: Number(revision), after };
-  } catch { /* Refused below. */ }
-  throw badRequest(`invalid continue token ${quote(token)}: pass the one from the page before, unchanged`);
+    return atob(token.replace(/-/g, "+").replace(/_/g, "/"));
+  } catch {
+    return "";
+  }
 }
 
-function formatToken(revision: number, after: string): string {
-  return btoa(`${revision} ${after}`).replace(/\+/g, "-").replace(/\//g, "_").replace(/=/g, "");
+function parseToken(token: string, ranges: KeyRange<unknown>[]): Position {
+  const [, revision, after = "", sent = 0] =
+    /^([1-9]\d{0,14}) ([!-~]{1,1900})(?: (\d{1,9}))?$/.exec(decodeToken(token)) ??
+      [];
+  if (after !== BEFORE_ALL_KEYS && !ranges.some(({ prefix }) => after.startsWith(prefix))) {
+    throw badRequest(`invalid continue token ${quote(token)}: pass the one from the page before, unchanged`);
+  }
+  return { revision: Number(revision), after, sent: Number(sent) };
 }
 
-async function startOfList(
-  store: Store,
-  prefix: string,
-  options: ListOptions,
-): Promise<{ revision: number; after?: string }> {
+function formatToken({ revision, after, sent }: Position): string {
+  const text = sent ? `${revision} ${after} ${sent}` : `${revision} ${after}`;
+  return btoa(text).replace(/\+/g, "-").replace(/\//g, "_").replace(/=/g, "");
+}
+
+async function startOfList(store: Store, ranges: KeyRange<unknown>[], options: ListOptions): Promise<Position> {
   const wanted = parseVersion(options.resourceVersion);
   if (options.continue) {
     if (wanted) throw badRequest("a resource version may not be given together with a continue token");
-    return parseToken(options.continue, prefix);
+    return parseToken(options.continue, ranges);
   }
   const head = await store.revision(options);
   if (wanted && wanted > head) throw tooNew(wanted, head);
   const isExact = (options.resourceVersionMatch ?? (options.limit && "Exact")) === "Exact";
-  return { revision: isExact && wanted ? wanted : head };
+  return { revision: isExact && wanted ? wanted : head, after: BEFORE_ALL_KEYS, sent: 0 };
 }
 
-export async function list<T extends ApiObject>(
+export async function list<T extends Resource>(
   store: Store,
   strategy: Strategy<T>,
   options: ListOptions,
 ): Promise<ObjectList<T>> {
-  const { prefix, matches } = select(strategy, options);
+  const ranges = select(strategy, options);
   const limit = options.limit && options.limit >= 1 ? Math.floor(options.limit) : Infinity;
-  const { revision, after } = await startOfList(store, prefix, options);
-  const metadata: ObjectList<T>["metadata"] = { resourceVersion: String(revision) };
-  const result: ObjectList<T> = { kind: `${strategy.kind}List`, apiVersion: "v1", metadata, items: [] };
+  const position = await startOfList(store, ranges, options);
+  const { revision } = position;
+  const { kind, listKind = `${kind}List` } = strategy.definition;
+  const result: ObjectList<T> = {
+    kind: listKind,
+    apiVersion: strategy.apiVersion as ObjectList<T>["apiVersion"],
+    metadata: { resourceVersion: String(revision) },
+    items: [],
+  };
   const isFiltered = options.labelSelector || options.fieldSelector;
   const perRead = isFiltered ? ENTRIES_PER_READ : Math.min(limit + 1, ENTRIES_PER_READ);
-  let lastKey = "";
-  for await (const entries of entriesOf(store, prefix, { limit: perRead, after, revision, signal: options.signal })) {
-    for (const entry of entries) {
-      const object = present(strategy, entry);
-      if (!matches(object)) continue;
-      if (result.items.length === limit) {
-        metadata.continue = formatToken(revision, lastKey);
-        return result;
+
+  for (const { prefix, read } of ranges) {
+    const after = position.after.startsWith(prefix) ? position.after : undefined;
+    const isDone = after === undefined && position.after > prefix;
+    if (isDone) continue;
+    for await (const entries of entriesOf(store, prefix, { limit: perRead, after, revision, signal: options.signal })) {
+      for (const entry of entries) {
+        for (const object of read(entry).slice(position.sent)) {
+          if (result.items.length === limit) {
+            result.metadata.continue = formatToken(position);
+            return result;
+          }
+          result.items.push(object);
+          position.sent++;
+        }
+        position.after = entry.key;
+        position.sent = 0;
       }
-      result.items.push(object);
-      lastKey = entry.key;
     }
   }
   return result;

@@ -1,4 +1,5 @@
 /** The options of registry calls. Names and meanings follow the Kubernetes API's query parameters. */
+import type { Resource } from "../api/meta.ts";
 import type { CallOptions } from "../stores/store.ts";
 
 /** Options of a call about one object. */
@@ -13,7 +14,7 @@ export interface SelectOptions extends CallOptions {
   namespace?: string | undefined;
   /** Such as `tier in (web, db), !canary`. */
   labelSelector?: string | undefined;
-  /** On `metadata.name`, `metadata.namespace`, and a Service's `spec.type` and `spec.clusterIP`. */
+  /** On `metadata.name`, `metadata.namespace`, and some fields of each kind, such as a Service's `spec.type` and `spec.clusterIP`. */
   fieldSelector?: string | undefined;
 }
 
@@ -48,10 +49,19 @@ export type WatchEvent<T> =
     type: "BOOKMARK";
     object: {
       kind: string;
-      apiVersion: "v1";
+      apiVersion: T extends Resource ? T["apiVersion"] : "v1";
       metadata: { resourceVersion: string; annotations?: Record<string, string> };
     };
   };
+
+/**
+ * Sees a write before it is validated, and refuses it by throwing. `object` is absent for a deletion, and `old` for a
+ * creation. To store something else, it changes `object` or gives another. It runs again if the write is retried.
+ */
+export type AdmitFunction = (
+  object: Resource | undefined,
+  old: Resource | undefined,
+) => Resource | void | Promise<Resource | void>;
 
 /** Options of a write. The signal cancels it only until its commit starts, so a cancelled write stored nothing. */
 export interface WriteOptions extends ObjectOptions {
@@ -63,11 +73,13 @@ export interface WriteOptions extends ObjectOptions {
   fieldValidation?: "Ignore" | "Warn" | "Strict" | undefined;
   /** Told of each thing that is allowed but probably not meant. */
   onWarning?: ((text: string) => void) | undefined;
+  /** May refuse or change the write. */
+  admit?: AdmitFunction | undefined;
 }
 
 /** Options of an update. */
 export interface UpdateOptions extends WriteOptions {
-  /** Whether a missing object is created. Defaults to true, and to false for the status subresource. */
+  /** Whether a missing object is created. Defaults to true for an apply, and for an update of a Service, Endpoints, Lease or Event. A subresource defaults to false. */
   allowCreate?: boolean | undefined;
   /** Called if it was. */
   onCreate?: (() => void) | undefined;
@@ -93,4 +105,14 @@ export interface DeleteOptions extends ObjectOptions {
   dryRun?: boolean | undefined;
   /** Fail with a conflict unless the object has these. */
   preconditions?: { uid?: string | undefined; resourceVersion?: string | undefined } | undefined;
+  /**
+   * What a `ControlPlane` does with the object's dependents. A `ServiceRegistry` on its own leaves them alone.
+   *
+   * @default "Background"
+   */
+  propagationPolicy?: "Background" | "Foreground" | "Orphan" | undefined;
+  /** May refuse the deletion. */
+  admit?: AdmitFunction | undefined;
+  /** Called if the object is gone, and not only marked. */
+  onRemove?: (() => void) | undefined;
 }

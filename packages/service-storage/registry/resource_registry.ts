@@ -1,16 +1,15 @@
 /** The verbs of the Kubernetes API, for one kind of object. */
 import { badRequest, conflict, invalid, notFound, quote } from "../api/failures.ts";
-import { type ApiObject, type Input, type ObjectList, timestamp } from "../api/meta.ts";
+import { type Input, type ObjectList, type Resource, timestamp } from "../api/meta.ts";
 import { isAlreadyExists, isNotFound, StatusError } from "../api/status.ts";
 import { checkTree } from "../encoding/tree.ts";
 import { apply } from "../managed_fields/apply.ts";
 import { trackUpdate, type Writer } from "../managed_fields/owners.ts";
-import { jsonPatch } from "../patch/json_patch.ts";
-import { mergePatch } from "../patch/merge_patch.ts";
-import { strategicMergePatch } from "../patch/strategic.ts";
+import { applyPatch } from "../patch/apply_patch.ts";
 import { decode } from "../schema/decode.ts";
 import { slices } from "../stores/slices.ts";
-import type { Backend } from "./backend.ts";
+import { Causes } from "../validation/causes.ts";
+import type { Backend, Written } from "./backend.ts";
 import { intake } from "./intake.ts";
 import { checkPreconditions, generateName } from "./lifecycle.ts";
 import { list } from "./listing.ts";
@@ -25,46 +24,51 @@ import type {
   WatchOptions,
   WriteOptions,
 } from "./options.ts";
-import { keyOf, present } from "./stored.ts";
+import { findObject, type Source, sourcesOf } from "./sources.ts";
 import type { Strategy } from "./strategy.ts";
 import { watch } from "./watching.ts";
-import { type Proposal, Writing, type Written } from "./writing.ts";
+import { type Proposal, Writing } from "./writing.ts";
 
 const NAME_ATTEMPTS = 8;
 const DELETIONS_AT_ONCE = 64;
 
 /** A copy for one attempt at a write to change. */
-function copyOf<T>(strategy: Strategy<T>, object: T): T {
-  return decode<T>(strategy.schema, object);
+function copyOf<T extends Resource>(strategy: Strategy<T>, object: T): T {
+  return decode<T>(strategy.definition.schema, object);
 }
 
 /**
  * Reads and writes one kind of object as kube-apiserver does. Every failure is a `StatusError`, and every object that
  * it gives is the caller's own copy.
  */
-export class ResourceRegistry<T extends ApiObject> {
+export class ResourceRegistry<T extends Resource> {
   readonly #backend: Backend;
   readonly #strategy: Strategy<T>;
   readonly #writing: Writing<T>;
-  readonly #afterDelete: ((object: T) => Promise<void>) | undefined;
+  readonly #sources: Source<T>[];
   readonly #empty: T;
 
   /** @internal */
-  constructor(backend: Backend, strategy: Strategy<T>, afterDelete?: (object: T) => Promise<void>) {
+  constructor(backend: Backend, strategy: Strategy<T>) {
+    const { schema, kind } = strategy.definition;
     this.#backend = backend;
     this.#strategy = strategy;
     this.#writing = new Writing(backend, strategy);
-    this.#afterDelete = afterDelete;
-    this.#empty = decode<T>(strategy.schema, { kind: strategy.kind, apiVersion: "v1" });
+    this.#sources = sourcesOf(strategy);
+    this.#empty = decode<T>(schema, { kind, apiVersion: strategy.apiVersion });
   }
 
-  /** Reads one object. */
+  /**
+   * Reads one object.
+   *
+   * @throws {StatusError} that satisfies `isNotFound` if there is none.
+   */
   async get(name: string, options: ObjectOptions = {}): Promise<T> {
-    const { resource } = this.#strategy;
     await this.#backend.ready();
-    const entry = await this.#backend.store.get(keyOf(resource, options.namespace || "default", name), options);
-    if (!entry) throw notFound(resource, name);
-    return present(this.#strategy, entry);
+    const namespace = this.#strategy.namespaceOf(options.namespace);
+    const object = await findObject(this.#backend.store, this.#sources, namespace, name, options);
+    if (!object) throw notFound(this.#strategy.resource, name);
+    return object;
   }
 
   /** Lists the matching objects as they stood at one moment. */
@@ -89,7 +93,8 @@ export class ResourceRegistry<T extends ApiObject> {
       throw new StatusError("", "resourceVersion should not be set on objects to be created");
     }
     for (let attempt = 1;; attempt++) {
-      const name = object.metadata.name = given || !prefix ? given : generateName(prefix, this.#backend.random);
+      const name = given || !prefix ? given : generateName(prefix, this.#backend.random);
+      object.metadata.name = name;
       const propose = (_: unknown, now: string) =>
         this.#tracked(undefined, copyOf(this.#strategy, object), now, options);
       try {
@@ -109,17 +114,24 @@ export class ResourceRegistry<T extends ApiObject> {
     const { metadata } = object;
     metadata.uid ??= crypto.randomUUID();
     metadata.creationTimestamp ??= timestamp(this.#backend.now());
-    return await this.#save({ ...metadata, mode: "restore", propose: () => copyOf(this.#strategy, object) }, options);
+    const { namespace, name } = metadata;
+    const propose = () => copyOf(this.#strategy, object);
+    return (await this.#writing.save({ namespace, name, mode: "restore", propose }, options)).object;
   }
 
   /** Replaces an object. With a `metadata.resourceVersion` or `uid`, it replaces only the one that has it. */
   async update(input: Input<T>, options: UpdateOptions = {}): Promise<T> {
-    const { resource } = this.#strategy;
+    const { resource, definition: { allowCreateOnUpdate = false, allowUnconditionalUpdate = true } } = this.#strategy;
     const object = this.#intake(input, options);
-    const { namespace, name, uid } = object.metadata;
+    const { namespace, name, uid, resourceVersion } = object.metadata;
     const propose = (old: T | undefined, now: string) => {
       if (old) checkPreconditions(resource, old.metadata, { uid });
-      else this.#checkMayCreate(object, options);
+      else this.#checkMayCreate(object, options, allowCreateOnUpdate);
+      if (old && !allowUnconditionalUpdate && !Number(resourceVersion)) {
+        const causes = new Causes();
+        causes.invalid("metadata.resourceVersion", 0, "must be specified for an update");
+        causes.throwIfAny(resource, name);
+      }
       return this.#tracked(old, copyOf(this.#strategy, object), now, options);
     };
     return await this.#save({ namespace, name, mode: "update", propose }, options);
@@ -129,17 +141,12 @@ export class ResourceRegistry<T extends ApiObject> {
   async patch(name: string, patch: object, options: PatchOptions = {}): Promise<T> {
     checkTree(patch);
     const strategy = this.#strategy;
-    const { type = Array.isArray(patch) ? "json" : "strategic" } = options;
-    const namespace = options.namespace || "default";
+    const namespace = strategy.namespaceOf(options.namespace);
     const refuse = (message: string) =>
-      invalid(strategy.kind, name, [{ reason: "FieldValueInvalid", message, field: "patch" }]);
+      invalid(strategy.qualifiedKind, name, [{ reason: "FieldValueInvalid", message, field: "patch" }]);
     const propose = (old: T | undefined, now: string) => {
       if (!old) throw notFound(strategy.resource, name);
-      const patched = type === "json"
-        ? jsonPatch(old, patch)
-        : type === "merge"
-        ? mergePatch(old, patch)
-        : strategicMergePatch(old, patch, strategy.schema, (text) => options.onWarning?.(text));
+      const patched = applyPatch(old, patch, strategy.definition.schema, options);
       return this.#tracked(old, intake(strategy, patched, { ...options, namespace, name }, refuse), now, options);
     };
     return await this.#save({ namespace, name, mode: "update", propose }, options);
@@ -153,15 +160,15 @@ export class ResourceRegistry<T extends ApiObject> {
     checkTree(config);
     const plain = JSON.parse(JSON.stringify(config));
     const { name, namespace: own } = plain?.metadata ?? {};
-    const namespace = options.namespace || own || "default";
-    if (typeof name !== "string" || typeof namespace !== "string") {
+    const namespace = this.#strategy.namespaceOf(options.namespace || own);
+    if (typeof name !== "string" || typeof (namespace ?? "") !== "string") {
       throw badRequest("an applied configuration needs a name");
     }
     if (!options.fieldManager) throw badRequest("an apply needs a fieldManager");
     const propose = (old: T | undefined, now: string) => {
       const applied = apply(old ?? this.#empty, plain, this.#writer(now, options), !!options.force);
       const object = intake(this.#strategy, applied, { namespace, name });
-      if (!old) this.#checkMayCreate(object, options);
+      if (!old) this.#checkMayCreate(object, options, true);
       return object;
     };
     return await this.#save({ namespace, name, mode: "update", propose }, options);
@@ -169,7 +176,9 @@ export class ResourceRegistry<T extends ApiObject> {
 
   /** Deletes an object and gives it. One with finalizers is only marked, and goes when the last is removed. */
   async delete(name: string, options: DeleteOptions = {}): Promise<T> {
-    return await this.#finish(await this.#writing.remove(options.namespace || "default", name, options), options);
+    const written = await this.#writing.remove(this.#strategy.namespaceOf(options.namespace), name, options);
+    if (written.outcome === "deleted") options.onRemove?.();
+    return await this.#finish(written, options);
   }
 
   /** Deletes what a list of one namespace would give, and gives them as they were. */
@@ -188,15 +197,16 @@ export class ResourceRegistry<T extends ApiObject> {
     return intake(this.#strategy, input, options);
   }
 
-  #checkMayCreate({ metadata: { name, uid } }: T, options: UpdateOptions): void {
+  #checkMayCreate({ metadata: { name, uid } }: T, options: UpdateOptions, byDefault: boolean): void {
     const { resource, subresource } = this.#strategy;
-    if (!(options.allowCreate ?? !subresource)) throw notFound(resource, name);
+    const { allowCreate = byDefault && !subresource } = options;
+    if (!allowCreate) throw notFound(resource, name);
     if (uid) throw conflict(resource, name, `no object has the uid ${quote(uid)}`);
   }
 
   #writer(time: string, { fieldManager }: WriteOptions): Writer {
-    const { schema, subresource, resetField } = this.#strategy;
-    return { schema, subresource, resetField, manager: fieldManager || "kube-ts", time };
+    const { definition: { schema }, apiVersion, subresource, rules: { resetField } } = this.#strategy;
+    return { schema, apiVersion, subresource, resetField, manager: fieldManager || "kube-ts", time };
   }
 
   #tracked(old: T | undefined, next: T, now: string, options: WriteOptions): T {
@@ -210,8 +220,9 @@ export class ResourceRegistry<T extends ApiObject> {
     return await this.#finish(written, options);
   }
 
-  async #finish({ object, outcome }: Written<T>, { dryRun }: WriteOptions): Promise<T> {
-    if (outcome === "deleted" && !dryRun) await this.#afterDelete?.(object);
-    return object;
+  async #finish(written: Written<T>, { dryRun }: WriteOptions): Promise<T> {
+    if (dryRun) return written.object;
+    for (const hook of this.#backend.hooks) await hook.afterWrite?.(this.#strategy.definition, written);
+    return written.object;
   }
 }

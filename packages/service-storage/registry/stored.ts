@@ -1,28 +1,24 @@
-/** How objects lie in a store: JSON without a resource version, under `RESOURCE/NAMESPACE/NAME`. */
+/** How objects lie in a store: JSON without a resource version, under `RESOURCE/NAMESPACE/NAME` or `RESOURCE/NAME`. */
 import { badRequest, quote } from "../api/failures.ts";
-import type { ApiObject } from "../api/meta.ts";
+import type { Resource } from "../api/meta.ts";
 import type { Entry } from "../stores/store.ts";
-import type { Strategy } from "./strategy.ts";
 
-/** A valid name stays as it is. Any other becomes one that no object can have. */
-function segment(text: string): string {
-  return text.slice(0, 254).replace(/[^a-z0-9.-]/g, "_");
+/** One more than the longest name, so that a name that is cut matches no object. */
+const MAX_SEGMENT_LENGTH = 254;
+
+/** A DNS name stays as it is. Other characters are escaped, since keys are printable ASCII with `/` between parts. */
+export function keySegment(text: string): string {
+  return text.slice(0, MAX_SEGMENT_LENGTH).replace(/[^a-z0-9.-]/g, (char) => `_${char.charCodeAt(0).toString(16)}_`);
 }
 
-export function keyOf(resource: string, namespace: string, name: string): string {
-  return `${resource}/${segment(namespace)}/${segment(name)}`;
+export function keyOf(resource: string, namespace: string | undefined, name: string): string {
+  if (namespace === undefined) return `${resource}/${keySegment(name)}`;
+  return `${resource}/${keySegment(namespace)}/${keySegment(name)}`;
 }
 
-export function parseStored<T extends ApiObject>({ value, revision }: Omit<Entry, "key">): T {
+export function parseStored<T extends Resource>({ value, revision }: Omit<Entry, "key">): T {
   const object: T = JSON.parse(value);
   object.metadata.resourceVersion = String(revision);
-  return object;
-}
-
-/** The object as a reader sees it. */
-export function present<T extends ApiObject>(strategy: Strategy<T>, entry: Omit<Entry, "key">): T {
-  const object = parseStored<T>(entry);
-  strategy.setDefaultsOnRead(object);
   return object;
 }
 

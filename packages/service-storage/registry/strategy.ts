@@ -1,33 +1,47 @@
-/** What the generic registry needs to know about one kind of object. */
-import type { Picker } from "../allocation/ledger.ts";
-import type { Struct } from "../schema/types.ts";
+/** A definition as one registry uses it: for the kind itself, or for one of its subresources. */
+import type { Resource } from "../api/meta.ts";
+import { ALL_VERBS, apiVersionOf, qualifiedResource, type ResourceDefinition, type Rules } from "./definition.ts";
+import { keyOf } from "./stored.ts";
 
-export interface Admission {
-  picker: Picker;
-  /** Whether the object comes from a backup, and keeps its status. */
-  restoring: boolean;
-  dryRun: boolean;
-  warn: (text: string) => void;
-}
+export type Subresource = "status" | "finalize";
 
-/**
- * Every function here is free of I/O, and changes the object in place.
- *
- * @internal
- */
-export interface Strategy<T> {
-  kind: string;
-  /** The plural in URLs and store keys. */
-  resource: string;
-  subresource?: string;
-  schema: Struct;
-  /** The top-level field that writes through this strategy cannot change. */
-  resetField?: string;
-  /** What field selectors may name, besides the name and namespace. */
-  selectableFields: Record<string, (object: T) => string>;
-  setDefaults(object: T): void;
-  setDefaultsOnRead(object: T): void;
-  claimsOf(object: T): string[];
-  /** Makes `object` fit to store in place of `old`, or throws. */
-  admit(object: T, old: T | undefined, admission: Admission): void;
+/** @internal */
+export class Strategy<T extends Resource> {
+  readonly definition: ResourceDefinition<T>;
+  readonly subresource: Subresource | undefined;
+  readonly rules: Rules<T>;
+  readonly apiVersion: string;
+  /** The plural with its group, as errors name it. */
+  readonly resource: string;
+  /** The kind with its group, as errors name it. */
+  readonly qualifiedKind: string;
+  /** The first part of the objects' store keys. */
+  readonly storedResource: string;
+  /** False for a kind whose objects are all computed. */
+  readonly isStored: boolean;
+
+  constructor(definition: ResourceDefinition<T>, subresource?: Subresource) {
+    const { group, kind, verbs = ALL_VERBS } = definition;
+    this.definition = definition;
+    this.subresource = subresource;
+    this.rules = (subresource && definition.subresources?.[subresource]) ?? definition.rules;
+    this.apiVersion = apiVersionOf(definition);
+    this.resource = qualifiedResource(definition);
+    this.qualifiedKind = group ? `${kind}.${group}` : kind;
+    this.storedResource = definition.storedAs?.resource ?? this.resource;
+    this.isStored = verbs.includes("delete");
+  }
+
+  /** The namespace that a call about one object means. A cluster-scoped kind has none. */
+  namespaceOf(given: string | undefined): string | undefined {
+    return this.definition.scope === "Cluster" ? undefined : given || "default";
+  }
+
+  keyOf(namespace: string | undefined, name: string): string {
+    return keyOf(this.storedResource, this.namespaceOf(namespace), name);
+  }
+
+  fromStored(stored: Resource): T {
+    return this.definition.storedAs?.fromStored(stored) ?? stored as T;
+  }
 }

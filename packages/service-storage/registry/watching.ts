@@ -1,34 +1,44 @@
 /** Turns a store's changes into watch events. */
 import { tooNew } from "../api/failures.ts";
-import type { ApiObject } from "../api/meta.ts";
+import type { Resource } from "../api/meta.ts";
 import type { Change } from "../stores/store.ts";
 import type { Backend } from "./backend.ts";
-import { ENTRIES_PER_READ, entriesOf, select, type Selection } from "./listing.ts";
+import { ENTRIES_PER_READ, entriesOf } from "./listing.ts";
 import type { WatchEvent, WatchOptions } from "./options.ts";
-import { parseVersion, present } from "./stored.ts";
+import { type KeyRange, select } from "./selection.ts";
+import { parseVersion } from "./stored.ts";
 import type { Strategy } from "./strategy.ts";
 
 const BOOKMARK_INTERVAL_MS = 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** An object that enters the selection is added, and one that leaves it is deleted, as it last matched. */
-function eventFor<T extends ApiObject>(
-  change: Change,
-  strategy: Strategy<T>,
-  selection: Selection<T>,
-): WatchEvent<T> | undefined {
-  if (!change.key.startsWith(selection.prefix)) return;
-  const selected = (value: string | undefined) => {
-    const object = value === undefined ? undefined : present(strategy, { value, revision: change.revision });
-    return object && selection.matches(object) ? object : undefined;
-  };
-  const before = selected(change.previous?.value), after = selected(change.value);
-  if (after) return { type: before ? "MODIFIED" : "ADDED", object: after };
-  return before && { type: "DELETED", object: before };
+function eventsFor<T extends Resource>(change: Change, ranges: KeyRange<T>[]): WatchEvent<T>[] {
+  const range = ranges.find(({ prefix }) => change.key.startsWith(prefix));
+  if (!range) return [];
+  const read = (value: string | undefined) =>
+    value === undefined ? [] : range.read({ value, revision: change.revision });
+  const before = new Map(read(change.previous?.value).map((object) => [object.metadata.name, object]));
+  const events: WatchEvent<T>[] = [];
+  for (const object of read(change.value)) {
+    events.push({ type: before.has(object.metadata.name) ? "MODIFIED" : "ADDED", object });
+    before.delete(object.metadata.name);
+  }
+  for (const object of before.values()) events.push({ type: "DELETED", object });
+  return events;
+}
+
+/** The longest prefix that all the ranges share. */
+function commonPrefix(ranges: KeyRange<unknown>[]): string {
+  let common = ranges[0]?.prefix ?? "";
+  for (const { prefix } of ranges) {
+    while (!prefix.startsWith(common)) common = common.slice(0, -1);
+  }
+  return common;
 }
 
 /** Bad options throw at once. */
-export function watch<T extends ApiObject>(
+export function watch<T extends Resource>(
   backend: Backend,
   strategy: Strategy<T>,
   options: WatchOptions,
@@ -37,12 +47,13 @@ export function watch<T extends ApiObject>(
   const { allowWatchBookmarks, timeoutMs = Infinity } = options;
   const left = new AbortController();
   const signal = options.signal ? AbortSignal.any([options.signal, left.signal]) : left.signal;
-  const selection = select(strategy, options);
+  const ranges = select(strategy, options);
   const from = parseVersion(options.resourceVersion);
-  const bookmark = (revision: number, more = {}): WatchEvent<T> => ({
-    type: "BOOKMARK",
-    object: { kind: strategy.kind, apiVersion: "v1", metadata: { resourceVersion: String(revision), ...more } },
-  });
+  const bookmark = (revision: number, more = {}) => {
+    const metadata = { resourceVersion: String(revision), ...more };
+    const object = { kind: strategy.definition.kind, apiVersion: strategy.apiVersion, metadata };
+    return { type: "BOOKMARK", object } as WatchEvent<T>;
+  };
 
   const isInitial = options.sendInitialEvents ?? !from;
   const readHead = () => backend.ready().then(() => store.revision());
@@ -57,10 +68,12 @@ export function watch<T extends ApiObject>(
     let revision = from ?? head;
     if (isInitial) {
       revision = head;
-      for await (const entries of entriesOf(store, selection.prefix, { limit: ENTRIES_PER_READ, revision })) {
-        for (const object of entries.map((entry) => present(strategy, entry)).filter(selection.matches)) {
-          if (signal.aborted) return;
-          yield { type: "ADDED", object };
+      for (const { prefix, read } of ranges) {
+        for await (const entries of entriesOf(store, prefix, { limit: ENTRIES_PER_READ, revision })) {
+          for (const object of entries.flatMap(read)) {
+            if (signal.aborted) return;
+            yield { type: "ADDED", object };
+          }
         }
       }
       if (options.sendInitialEvents && allowWatchBookmarks) {
@@ -78,10 +91,9 @@ export function watch<T extends ApiObject>(
       const timer = setTimeout(endRound, Math.min(leftMs, longest));
       signal.addEventListener("abort", endRound);
       try {
-        for await (const change of store.watch(allowWatchBookmarks ? "" : selection.prefix, revision, round)) {
+        for await (const change of store.watch(allowWatchBookmarks ? "" : commonPrefix(ranges), revision, round)) {
           revision = change.revision;
-          const event = eventFor(change, strategy, selection);
-          if (event) yield event;
+          yield* eventsFor(change, ranges);
         }
       } finally {
         clearTimeout(timer);
@@ -93,6 +105,9 @@ export function watch<T extends ApiObject>(
   }
   // A generator's own `return` would wait for the next event.
   const iterator = events();
-  const leave = () => (left.abort(), iterator.return(undefined));
+  const leave = () => {
+    left.abort();
+    return iterator.return(undefined);
+  };
   return { [Symbol.asyncIterator]: () => ({ next: () => iterator.next(), return: leave }) };
 }

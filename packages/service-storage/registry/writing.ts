@@ -1,14 +1,27 @@
 /** One write, from reading the stored object to the conditional commit, repeated when another writer gets in first. */
 import { StaleView } from "../allocation/ledger.ts";
-import { alreadyExists, conflict, notFound, tooLarge } from "../api/failures.ts";
-import { type ApiObject, timestamp } from "../api/meta.ts";
+import { alreadyExists, conflict, notFound, quote, tooLarge } from "../api/failures.ts";
+import { type Resource, type ResourceMeta, timestamp } from "../api/meta.ts";
+import { StatusError } from "../api/status.ts";
 import { fitsIn } from "../encoding/text.ts";
 import { decode } from "../schema/decode.ts";
-import type { Entry } from "../stores/store.ts";
-import type { Backend } from "./backend.ts";
-import { checkPreconditions, continueLife, markForDeletion, sameOwnership, startLife } from "./lifecycle.ts";
+import type { CallOptions, Entry } from "../stores/store.ts";
+import { Causes } from "../validation/causes.ts";
+import type { Backend, Written } from "./backend.ts";
+import type { WriteContext } from "./definition.ts";
+import { runAdmission } from "./intake.ts";
+import {
+  applyPropagationPolicy,
+  checkPreconditions,
+  dropDuplicateOwners,
+  keepSystemFields,
+  markForDeletion,
+  sameOwnership,
+  setSystemFields,
+} from "./lifecycle.ts";
 import type { DeleteOptions, WriteOptions } from "./options.ts";
-import { keyOf, parseStored, present } from "./stored.ts";
+import { derivedSource, findObject, present } from "./sources.ts";
+import { parseStored } from "./stored.ts";
 import type { Strategy } from "./strategy.ts";
 
 const MAX_ATTEMPTS = 100;
@@ -16,7 +29,7 @@ const MAX_ATTEMPTS = 100;
 const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
 
 export interface Proposal<T> {
-  namespace: string;
+  namespace: string | undefined;
   name: string;
   /** `create` and `restore` need the name to be free. `restore` also keeps the object's identity and status. */
   mode: "create" | "restore" | "update";
@@ -24,12 +37,16 @@ export interface Proposal<T> {
   propose(old: T | undefined, now: string): T;
 }
 
-export interface Written<T> {
-  object: T;
-  outcome: "created" | "updated" | "deleted";
+/** What a write replaces. */
+interface Current<T> {
+  key: string;
+  entry: Entry | undefined;
+  old: T | undefined;
+  /** The claims that `old` holds. */
+  held: string[];
 }
 
-export class Writing<T extends ApiObject> {
+export class Writing<T extends Resource> {
   readonly #backend: Backend;
   readonly #strategy: Strategy<T>;
 
@@ -40,12 +57,13 @@ export class Writing<T extends ApiObject> {
 
   /** Runs `attempt` until it gives a result, which it does not when a commit's condition failed. */
   #retry(
-    namespace: string,
+    namespace: string | undefined,
     name: string,
     attempt: (key: string, count: number) => Promise<Written<T> | undefined>,
   ): Promise<Written<T>> {
-    const { resource } = this.#strategy;
-    const key = keyOf(resource, namespace, name);
+    const { resource, isStored } = this.#strategy;
+    if (!isStored) throw new StatusError("MethodNotAllowed", `${resource} are read-only`);
+    const key = this.#strategy.keyOf(namespace, name);
     return this.#backend.inTurn(key, async () => {
       for (let count = 0; count < MAX_ATTEMPTS; count++) {
         const written = await attempt(key, count);
@@ -55,12 +73,34 @@ export class Writing<T extends ApiObject> {
     });
   }
 
+  /** A computed object changes only with its source, and no stored object may take its name. */
+  async #refuseDerived(namespace: string | undefined, name: string, options: CallOptions): Promise<void> {
+    const { resource, definition: { derived } } = this.#strategy;
+    if (!derived || !await findObject(this.#backend.store, [derivedSource(derived)], namespace, name, options)) return;
+    const source = `${derived.resource} ${quote(derived.sourceName(name))}`;
+    throw new StatusError("Forbidden", `${resource} ${quote(name)} mirrors ${source}: change that instead`);
+  }
+
+  #parse(entry: Entry): T {
+    return this.#strategy.fromStored(parseStored(entry));
+  }
+
+  #claimsOf(object: T | undefined): string[] {
+    return (object && this.#strategy.definition.claimsOf?.(object)) ?? [];
+  }
+
+  #isDeletionBlocked(object: T): boolean {
+    return Boolean(object.metadata.finalizers?.length || this.#strategy.definition.isDeletionBlocked?.(object));
+  }
+
   save(proposal: Proposal<T>, options: WriteOptions): Promise<Written<T>> {
     const { store, ledger } = this.#backend;
-    return this.#retry(proposal.namespace, proposal.name, async (key, count) => {
+    const { namespace, name, mode } = proposal;
+    return this.#retry(namespace, name, async (key, count) => {
       // A first try at creation skips the read: the commit's condition tells whether the name is free.
-      const mustRead = proposal.mode === "update" || count > 0 || options.dryRun;
+      const mustRead = mode === "update" || count > 0 || options.dryRun;
       const entry = mustRead ? await store.get(key, options) : undefined;
+      if (!entry && mode !== "restore") await this.#refuseDerived(namespace, name, options);
       // One collision can be bad luck. After two, the view of the claims is probably behind.
       const isFresh = count > 1;
       if (isFresh) await ledger.refresh();
@@ -82,26 +122,26 @@ export class Writing<T extends ApiObject> {
     isFresh: boolean,
   ): Promise<Written<T> | undefined> {
     const strategy = this.#strategy;
+    const { ledger, hooks } = this.#backend;
     const now = timestamp(this.#backend.now());
-    const old = entry && mode === "update" ? parseStored<T>(entry) : undefined;
-    const next = propose(old, now);
-    if (old) continueLife(strategy.resource, next.metadata, old.metadata);
-    else if (mode !== "restore") startLife(next.metadata, now);
+    const old = entry && mode === "update" ? this.#parse(entry) : undefined;
+    let next = propose(old, now);
+    if (options.admit) next = await runAdmission(strategy, next, old, options.admit);
+    if (old) keepSystemFields(strategy.resource, next.metadata, old.metadata);
+    else if (mode !== "restore") setSystemFields(next.metadata, now);
 
-    const held = old ? strategy.claimsOf(old) : [];
-    const picker = await this.#backend.ledger.picker(held, strategy.claimsOf(next), isFresh, options);
+    const held = this.#claimsOf(old);
+    const picker = await ledger.picker(held, this.#claimsOf(next), isFresh, options);
     try {
-      const warnings = new Set<string>();
-      strategy.admit(next, old, {
-        picker,
-        restoring: mode === "restore",
-        dryRun: !!options.dryRun,
-        warn: (text) => warnings.add(text),
-      });
+      const context = { picker, now, restoring: mode === "restore", dryRun: Boolean(options.dryRun) };
+      const warnings = this.#runRules(next, old, context);
       if (entry && !old) throw alreadyExists(strategy.resource, name);
-      const written = await this.#commit(key, entry, old, next, held, options);
+      if (!old) {
+        for (const hook of hooks) await hook.beforeCreate?.(strategy.definition, next, context);
+      }
+      const written = await this.#commit({ key, entry, old, held }, next, options);
       if (!written) return;
-      strategy.setDefaultsOnRead(written.object);
+      strategy.rules.setDefaultsOnRead?.(written.object);
       for (const text of warnings) options.onWarning?.(text);
       return written;
     } finally {
@@ -109,26 +149,39 @@ export class Writing<T extends ApiObject> {
     }
   }
 
-  /** A fresh copy in canonical form, and its JSON. */
-  #serialise(object: T, metadata: Partial<ApiObject["metadata"]> = {}): { object: T; value: string } {
+  /** Makes `next` fit to store in place of `old`, or throws. Gives the warnings. */
+  #runRules(next: T, old: T | undefined, facts: Omit<WriteContext, "warn">): Set<string> {
+    const { rules, qualifiedKind } = this.#strategy;
+    const warnings = new Set<string>();
+    const context: WriteContext = { ...facts, warn: (text) => warnings.add(text) };
+    dropDuplicateOwners(next.metadata, context.warn);
+    rules.prepare?.(next, old, context);
+    const causes = new Causes();
+    rules.validate(causes, next, old);
+    causes.throwIfAny(qualifiedKind, next.metadata.name);
+    rules.canonicalize?.(next, old, context);
+    for (const text of rules.warnings?.(next, old) ?? []) warnings.add(text);
+    return warnings;
+  }
+
+  /** A fresh copy in canonical form, and the JSON of its stored form. */
+  #serialise(object: T, metadata: Partial<ResourceMeta> = {}): { object: T; value: string } {
+    const { schema, storedAs } = this.#strategy.definition;
     const versionless = { ...object, metadata: { ...object.metadata, resourceVersion: undefined, ...metadata } };
-    const copy = decode<T>(this.#strategy.schema, versionless), value = JSON.stringify(copy);
+    const stored = decode<Resource>(storedAs?.schema ?? schema, storedAs?.toStored(versionless) ?? versionless);
+    const value = JSON.stringify(stored);
     if (!fitsIn(value, MAX_STORED_BYTES)) {
       throw tooLarge(`a stored object is limited to ${MAX_STORED_BYTES} bytes`);
     }
-    return { object: copy, value };
+    return { object: this.#strategy.fromStored(stored), value };
   }
 
   /** Stores `next`, or deletes the object if it was waiting for the finalizers that `next` no longer has. */
   async #commit(
-    key: string,
-    entry: Entry | undefined,
-    old: T | undefined,
+    { key, entry, old, held }: Current<T>,
     next: T,
-    held: string[],
     { dryRun, signal }: WriteOptions,
   ): Promise<Written<T> | undefined> {
-    const strategy = this.#strategy;
     const expect = entry?.revision ?? 0;
     let { object, value } = this.#serialise(next);
     if (entry && old && value.length === entry.value.length && sameOwnership(next.metadata, old.metadata)) {
@@ -136,44 +189,51 @@ export class Writing<T extends ApiObject> {
       const timeless = this.#serialise(next, { managedFields: old.metadata.managedFields });
       if (timeless.value === entry.value) ({ object, value } = timeless);
     }
-    const isFinished = !!old?.metadata.deletionTimestamp && !next.metadata.finalizers;
+    const isFinished = Boolean(old?.metadata.deletionTimestamp) && !this.#isDeletionBlocked(next);
     let revision: number | undefined = expect;
     if (!dryRun && (isFinished || value !== entry?.value)) {
-      const wanted = new Set(isFinished ? [] : strategy.claimsOf(next));
+      const wanted = new Set(isFinished ? [] : this.#claimsOf(next));
       const { name, maxClaims = Infinity } = this.#backend.store;
       if (wanted.size > maxClaims) throw tooLarge(`in ${name}, a Service may hold ${maxClaims} addresses and ports`);
-      const release = held.filter((claim) => !wanted.delete(claim));
+      const release = held.filter((claim) => !wanted.has(claim));
+      for (const claim of held) wanted.delete(claim);
       signal?.throwIfAborted();
-      revision = await this.#backend.ledger.commit({
-        key,
-        expect,
-        value: isFinished ? undefined : value,
-        claim: [...wanted],
-        release,
-      });
+      const write = { key, expect, value: isFinished ? undefined : value, claim: [...wanted], release };
+      revision = await this.#backend.ledger.commit(write);
       if (revision === undefined) return;
     }
     if (revision) object.metadata.resourceVersion = String(isFinished ? expect : revision);
-    return { object, outcome: isFinished ? "deleted" : old ? "updated" : "created" };
+    if (isFinished) return { object, old, outcome: "deleted" };
+    return { object, old, outcome: old ? "updated" : "created" };
   }
 
-  remove(namespace: string, name: string, options: DeleteOptions): Promise<Written<T>> {
+  remove(namespace: string | undefined, name: string, options: DeleteOptions): Promise<Written<T>> {
     const strategy = this.#strategy;
+    const { store, ledger, hooks } = this.#backend;
     return this.#retry(namespace, name, async (key) => {
-      const entry = await this.#backend.store.get(key, options);
-      if (!entry) throw notFound(strategy.resource, name);
-      const old = parseStored<T>(entry);
+      const entry = await store.get(key, options);
+      if (!entry) {
+        await this.#refuseDerived(namespace, name, options);
+        throw notFound(strategy.resource, name);
+      }
+      const old = this.#parse(entry);
+      for (const hook of hooks) hook.beforeDelete?.(strategy.definition, old);
+      await options.admit?.(undefined, present(strategy, entry));
       checkPreconditions(strategy.resource, old.metadata, options.preconditions);
-      const held = strategy.claimsOf(old);
-      if (old.metadata.finalizers) {
-        const next = parseStored<T>(entry);
+
+      const held = this.#claimsOf(old);
+      const next = this.#parse(entry);
+      if (this.#backend.hasGarbageCollector) applyPropagationPolicy(next.metadata, options.propagationPolicy);
+      strategy.definition.prepareForDeletion?.(next);
+      if (this.#isDeletionBlocked(next)) {
         markForDeletion(next.metadata, timestamp(this.#backend.now()));
-        return this.#commit(key, entry, old, next, held, options);
+        return this.#commit({ key, entry, old, held }, next, options);
       }
       options.signal?.throwIfAborted();
       const write = { key, expect: entry.revision, value: undefined, claim: [], release: held };
-      const revision = options.dryRun ? entry.revision : await this.#backend.ledger.commit(write);
-      return revision ? { object: present(strategy, { value: entry.value, revision }), outcome: "deleted" } : undefined;
+      const revision = options.dryRun ? entry.revision : await ledger.commit(write);
+      if (!revision) return;
+      return { object: present(strategy, { value: entry.value, revision }), old, outcome: "deleted" };
     });
   }
 }

@@ -38,6 +38,8 @@ export interface Struct {
   name: string;
   doc: string;
   atomic: boolean;
+  /** Whether it keeps fields that it does not name, as a custom resource does. */
+  open?: boolean;
   fields: Map<string, Field>;
 }
 

@@ -1,15 +1,15 @@
 /** Field selectors, such as `spec.type=NodePort,metadata.name!=web`. */
 import { badRequest, quote } from "../api/failures.ts";
-import type { ApiObject } from "../api/meta.ts";
+import type { Resource } from "../api/meta.ts";
 import { own } from "../encoding/tree.ts";
 
-export function parseFieldSelector<T extends ApiObject>(
+export function parseFieldSelector<T extends Resource>(
   selector: string,
   selectable: Record<string, (object: T) => string>,
 ): (object: T) => boolean {
   const readers: typeof selectable = {
     "metadata.name": ({ metadata }) => metadata.name,
-    "metadata.namespace": ({ metadata }) => metadata.namespace,
+    "metadata.namespace": ({ metadata }) => metadata.namespace ?? "",
     ...selectable,
   };
   const tests = (selector.match(/(?:\\.?|[^\\,])+/gs) ?? []).map((term) => {

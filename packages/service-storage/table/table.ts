@@ -1,9 +1,5 @@
 /** Objects as the rows that kubectl prints. */
-import type { Endpoints } from "../api/endpoints.ts";
-import type { ApiObject, ObjectList } from "../api/meta.ts";
-import type { Service } from "../api/service.ts";
-import { endpointsColumns } from "../endpoints/table.ts";
-import { serviceColumns } from "../service/table.ts";
+import type { ObjectList, Resource } from "../api/meta.ts";
 import type { Column } from "./columns.ts";
 
 /** A `meta.k8s.io/v1` Table. */
@@ -20,7 +16,7 @@ export interface Table {
   rows: { cells: string[]; object?: object | undefined }[];
 }
 
-/** Options of {@linkcode toTable}. */
+/** Options of `toTable`. */
 export interface TableOptions {
   /** How much of its object each row carries. Defaults to `Metadata`. */
   includeObject?: "None" | "Metadata" | "Object" | undefined;
@@ -28,28 +24,40 @@ export interface TableOptions {
   clock?: { now(): number } | undefined;
 }
 
-export function partialMetadata({ metadata }: { metadata: object }): object {
-  return { kind: "PartialObjectMetadata", apiVersion: "meta.k8s.io/v1", metadata };
+/** The version of `meta.k8s.io` in which a client asks for a table or for metadata. */
+export type MetaVersion = "v1" | "v1beta1";
+
+export function partialMetadata({ metadata }: { metadata: object }, version: MetaVersion): object {
+  return { kind: "PartialObjectMetadata", apiVersion: `meta.k8s.io/${version}`, metadata };
 }
 
-/** Lays out an object or a list as `kubectl get` shows it. */
-export function toTable(
-  source: Service | Endpoints | ObjectList<Service | Endpoints>,
-  options: TableOptions = {},
-): Table {
-  const { includeObject = "Metadata", clock = Date } = options;
-  const columns: Column<ApiObject>[] = source.kind.startsWith("Service") ? serviceColumns : endpointsColumns;
+/** A custom resource may have a field named `items`, but only a list has no name. */
+export function isList(source: Resource | ObjectList<Resource>): source is ObjectList<Resource> {
+  return !("name" in source.metadata) && "items" in source;
+}
+
+/** Lays out an object or a list in the columns of its kind. */
+export function buildTable(
+  columns: readonly Column<Resource>[],
+  source: Resource | ObjectList<Resource>,
+  options: TableOptions & { version?: MetaVersion },
+): object {
+  const { includeObject = "Metadata", clock = Date, version = "v1" } = options;
   const now = clock.now();
+  const rowObject = (object: Resource) => {
+    if (includeObject === "None") return undefined;
+    return includeObject === "Object" ? object : partialMetadata(object, version);
+  };
   return {
     kind: "Table",
-    apiVersion: "meta.k8s.io/v1",
-    metadata: "items" in source ? source.metadata : { resourceVersion: source.metadata.resourceVersion },
-    columnDefinitions: columns.map(({ name, format = "", description, priority = 0 }) => {
-      return { name, type: "string", format, description, priority };
+    apiVersion: `meta.k8s.io/${version}`,
+    metadata: isList(source) ? source.metadata : { resourceVersion: source.metadata.resourceVersion },
+    columnDefinitions: columns.map(({ name, type = "string", format = "", description, priority = 0 }) => {
+      return { name, type, format, description, priority };
     }),
-    rows: ("items" in source ? source.items : [source]).map((object) => ({
-      cells: columns.map(({ cell }) => String(cell(object, now))),
-      object: includeObject === "Object" ? object : includeObject === "None" ? undefined : partialMetadata(object),
+    rows: (isList(source) ? source.items : [source]).map((object) => ({
+      cells: columns.map((column) => column.cell(object, now)),
+      object: rowObject(object),
     })),
   };
 }

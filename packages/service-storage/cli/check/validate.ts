@@ -4,7 +4,7 @@ import { badRequest, messageOf } from "../../api/failures.ts";
 import { checkTree, isTree, type Path, type Tree } from "../../encoding/tree.ts";
 import { isInvalid, type Service, ServiceRegistry, StatusError, type WriteOptions } from "../../mod.ts";
 import { decode, TypeMismatch } from "../../schema/decode.ts";
-import { serviceSchema } from "../../schema/service.ts";
+import { serviceSchema } from "../../kinds/service/schema.ts";
 import { type Claim, claimKey, claimsIn } from "../claims.ts";
 import type { Manifest } from "./manifests.ts";
 

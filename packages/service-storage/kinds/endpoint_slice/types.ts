@@ -1,6 +1,6 @@
 /** EndpointSlices, in wire shape. */
 import type { ObjectMeta, Resource } from "../../api/meta.ts";
-import type { ObjectReference } from "../../api/endpoints.ts";
+import type { ObjectReference } from "../endpoints/types.ts";
 
 /** The state of one backend. */
 export interface EndpointConditions {

@@ -29,14 +29,28 @@ function occurrences({ series, count }: Event): number {
 }
 
 export const eventColumns: Column<Event>[] = [
-  { name: "Last Seen", description: "The time since it last happened.", cell: (event, nowMs) => since(lastSeen(event), nowMs) },
+  {
+    name: "Last Seen",
+    description: "The time since it last happened.",
+    cell: (event, nowMs) => since(lastSeen(event), nowMs),
+  },
   { name: "Type", description: "Normal or Warning.", cell: ({ type = "" }) => type },
   { name: "Reason", description: "Why, for programs.", cell: ({ reason = "" }) => reason },
   { name: "Object", description: "The object that it is about.", cell: subject },
-  { name: "Subobject", description: "The part of the object.", priority: 1, cell: ({ involvedObject }) => involvedObject.fieldPath ?? "" },
+  {
+    name: "Subobject",
+    description: "The part of the object.",
+    priority: 1,
+    cell: ({ involvedObject }) => involvedObject.fieldPath ?? "",
+  },
   { name: "Source", description: "Who reported it.", priority: 1, cell: reporter },
   { name: "Message", description: "What happened, for people.", cell: ({ message = "" }) => message.trim() },
-  { name: "First Seen", description: "The time since it first happened.", priority: 1, cell: (event, nowMs) => since(firstSeen(event), nowMs) },
+  {
+    name: "First Seen",
+    description: "The time since it first happened.",
+    priority: 1,
+    cell: (event, nowMs) => since(firstSeen(event), nowMs),
+  },
   { name: "Count", description: "How many times it has happened.", priority: 1, cell: occurrences },
   { ...NAME, priority: 1 },
 ];

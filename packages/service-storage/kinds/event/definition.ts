@@ -1,5 +1,5 @@
 /** The Event kind, in the core group and in `events.k8s.io`. */
-import type { ObjectReference } from "../../api/endpoints.ts";
+import type { ObjectReference } from "../endpoints/types.ts";
 import { objectReference } from "../../schema/meta.ts";
 import type { ResourceDefinition } from "../../registry/definition.ts";
 import { eventColumns } from "./columns.ts";
@@ -9,7 +9,9 @@ import type { Event, EventsV1Event } from "./types.ts";
 import { validateCoreEvent, validateEventsV1Event } from "./validate.ts";
 
 /** Makes each field of the reference to the Event's subject selectable. `kubectl describe` finds Events by them. */
-function referenceFields<Key extends string>(key: Key): Record<string, (event: Record<Key, ObjectReference>) => string> {
+function referenceFields<Key extends string>(
+  key: Key,
+): Record<string, (event: Record<Key, ObjectReference>) => string> {
   const names = [...objectReference.fields.keys()] as (keyof ObjectReference)[];
   return Object.fromEntries(names.map((name) => [`${key}.${name}`, (event) => event[key][name] ?? ""]));
 }
@@ -42,7 +44,10 @@ export const eventsV1Definition: ResourceDefinition<EventsV1Event> = {
   shortNames: ["ev"],
   scope: "Namespaced",
   schema: eventsV1Schema,
-  columns: eventColumns.map((column) => ({ ...column, cell: (event, nowMs) => column.cell(toCoreEvent(event), nowMs) })),
+  columns: eventColumns.map((column) => ({
+    ...column,
+    cell: (event, nowMs) => column.cell(toCoreEvent(event), nowMs),
+  })),
   selectableFields: {
     ...referenceFields("regarding"),
     reason: ({ reason = "" }) => reason,

@@ -1,5 +1,5 @@
 /** Events, in the wire shapes of their two API groups. Both show the same stored objects. */
-import type { ObjectReference } from "../../api/endpoints.ts";
+import type { ObjectReference } from "../endpoints/types.ts";
 import type { ApiObject, ObjectMeta, Resource } from "../../api/meta.ts";
 
 /** Who reported an Event, in the older form. */

@@ -66,6 +66,14 @@ const statusRules: Rules<Namespace> = {
   },
 };
 
+/** The only way to change `spec.finalizers`. */
+const finalizeRules: Rules<Namespace> = {
+  ...rules,
+  prepare(namespace, old) {
+    namespace.status = old?.status ?? namespace.status;
+  },
+};
+
 export const namespaceDefinition: ResourceDefinition<Namespace> = {
   group: "",
   version: "v1",
@@ -78,7 +86,7 @@ export const namespaceDefinition: ResourceDefinition<Namespace> = {
   columns: [NAME, { name: "Status", description: "Active or Terminating.", cell: ({ status }) => status.phase }, AGE],
   selectableFields: { "status.phase": ({ status }) => status.phase },
   rules,
-  subresources: { status: statusRules },
+  subresources: { status: statusRules, finalize: finalizeRules },
   returnDeletedObject: true,
   prepareForDeletion({ status }) {
     status.phase = "Terminating";

@@ -1,6 +1,18 @@
 /** The description of a Node. */
 import { CORE, objectFields } from "../../schema/meta.ts";
-import { boolean, field, int32, int64, list, map, quantity, string, type Struct, struct, time } from "../../schema/types.ts";
+import {
+  boolean,
+  field,
+  int32,
+  int64,
+  list,
+  map,
+  quantity,
+  string,
+  type Struct,
+  struct,
+  time,
+} from "../../schema/types.ts";
 
 const taint = struct(`${CORE}.Taint`, "Keeps pods that do not tolerate it off a node.", {
   key: field(1, string, "A label name.", "required"),

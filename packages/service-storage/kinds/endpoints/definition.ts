@@ -1,10 +1,11 @@
 /** The rules for Endpoints. */
-import type { EndpointAddress, Endpoints, EndpointSubset } from "../api/endpoints.ts";
-import type { Strategy } from "../registry/strategy.ts";
-import { endpointsSchema } from "../schema/endpoints.ts";
-import { Causes } from "../validation/causes.ts";
-import * as formats from "../validation/formats.ts";
-import { validateMetadata } from "../validation/metadata.ts";
+import type { EndpointAddress, Endpoints, EndpointSubset } from "./types.ts";
+import type { ResourceDefinition } from "../../registry/definition.ts";
+import { endpointsColumns } from "./columns.ts";
+import { endpointsSchema } from "./schema.ts";
+import type { Causes } from "../../validation/causes.ts";
+import * as formats from "../../validation/formats.ts";
+import { validateMetadata } from "../../validation/metadata.ts";
 
 function validateAddress(causes: Causes, at: string, { ip, hostname, nodeName }: EndpointAddress): void {
   causes.check(`${at}.ip`, ip, formats.routableAddress);
@@ -29,20 +30,23 @@ function validateSubset(causes: Causes, at: string, subset: EndpointSubset): voi
   });
 }
 
-export const endpointsStrategy: Strategy<Endpoints> = {
+export const endpointsDefinition: ResourceDefinition<Endpoints> = {
+  group: "",
+  version: "v1",
   kind: "Endpoints",
-  resource: "endpoints",
+  plural: "endpoints",
+  shortNames: ["ep"],
+  scope: "Namespaced",
   schema: endpointsSchema,
-  selectableFields: {},
-  setDefaults({ subsets = [] }) {
-    for (const port of subsets.flatMap(({ ports = [] }) => ports)) port.protocol ??= "TCP";
-  },
-  setDefaultsOnRead() {},
-  claimsOf: () => [],
-  admit({ metadata, subsets }, old) {
-    const causes = new Causes();
-    validateMetadata(causes, metadata, old?.metadata, formats.dnsSubdomain);
-    subsets?.forEach((subset, index) => validateSubset(causes, `subsets[${index}]`, subset));
-    causes.throwIfAny("Endpoints", metadata.name);
+  columns: endpointsColumns,
+  allowCreateOnUpdate: true,
+  rules: {
+    setDefaults({ subsets = [] }) {
+      for (const port of subsets.flatMap(({ ports = [] }) => ports)) port.protocol ??= "TCP";
+    },
+    validate(causes, { metadata, subsets }, old) {
+      validateMetadata(causes, metadata, old?.metadata, formats.dnsSubdomain);
+      subsets?.forEach((subset, index) => validateSubset(causes, `subsets[${index}]`, subset));
+    },
   },
 };

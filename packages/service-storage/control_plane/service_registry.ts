@@ -1,23 +1,24 @@
 /** The registry that users make. */
 import type { RangeUsage } from "../allocation/ledger.ts";
 import { DEFAULT_RANGES, parseRanges } from "../allocation/ranges.ts";
-import type { Endpoints } from "../api/endpoints.ts";
 import { messageOf } from "../api/failures.ts";
-import type { Service } from "../api/service.ts";
+import type { Logger } from "../api/logger.ts";
+import type { ResourceMeta } from "../api/meta.ts";
 import { isNotFound } from "../api/status.ts";
-import { endpointsStrategy } from "../endpoints/strategy.ts";
-import { serviceStrategies } from "../service/strategy.ts";
+import { endpointsDefinition } from "../kinds/endpoints/definition.ts";
+import { mirroredSliceDefinition } from "../kinds/endpoints/mirror.ts";
+import type { Endpoints } from "../kinds/endpoints/types.ts";
+import { serviceDefinition } from "../kinds/service/definition.ts";
+import type { Service } from "../kinds/service/types.ts";
+import { Backend } from "../registry/backend.ts";
+import { Catalog } from "../registry/catalog.ts";
+import { ResourceRegistry } from "../registry/resource_registry.ts";
+import { keyOf } from "../registry/stored.ts";
+import { Strategy } from "../registry/strategy.ts";
 import { memoryStore } from "../stores/memory.ts";
 import type { CallOptions, Store } from "../stores/store.ts";
-import { Backend } from "./backend.ts";
-import { ResourceRegistry } from "./resource_registry.ts";
-import { keyOf } from "./stored.ts";
 
-/** Receives what went wrong without failing a call. `console` is one. */
-export interface Logger {
-  /** Reports one event. */
-  warn(message: string, fields?: Record<string, unknown>): void;
-}
+export type { Logger };
 
 /** Options of a {@linkcode ServiceRegistry}. */
 export interface ServiceRegistryOptions {
@@ -51,6 +52,8 @@ export class ServiceRegistry extends ResourceRegistry<Service> implements AsyncD
   readonly status: Pick<ResourceRegistry<Service>, "get" | "update" | "patch" | "apply">;
   /** The Endpoints in the same store. Deleting a Service deletes those of its name. */
   readonly endpoints: ResourceRegistry<Endpoints>;
+  /** @internal */
+  readonly catalog: Catalog;
   readonly #backend: Backend;
 
   /** Does no I/O. Throws a `SyntaxError` or `RangeError` for an unusable range. */
@@ -59,21 +62,31 @@ export class ServiceRegistry extends ResourceRegistry<Service> implements AsyncD
     const { clusterIPRange = DEFAULT_RANGES.clusterIPRange, nodePortRange = DEFAULT_RANGES.nodePortRange } = options;
     const ranges = parseRanges(clusterIPRange, nodePortRange);
     const backend = new Backend(store, ranges, () => clock.now(), random);
-    const endpoints = new ResourceRegistry(backend, endpointsStrategy);
-    const deleteEndpoints = async ({ metadata: { namespace, name } }: Service) => {
-      try {
-        // Most Services have none, and a read costs less than a failed deletion.
-        if (await store.get(keyOf("endpoints", namespace, name))) await endpoints.delete(name, { namespace });
-      } catch (error) {
-        if (isNotFound(error)) return;
-        logger?.warn("Cannot delete a deleted Service's Endpoints", { namespace, name, error: messageOf(error) });
-      }
-    };
-    const { main, status } = serviceStrategies(ranges);
-    super(backend, main, deleteEndpoints);
-    this.status = new ResourceRegistry(backend, status, deleteEndpoints);
-    this.endpoints = endpoints;
+    const definition = serviceDefinition(ranges);
+    super(backend, new Strategy(definition));
     this.#backend = backend;
+    this.catalog = new Catalog(backend);
+    this.catalog.add(definition);
+    this.catalog.add(mirroredSliceDefinition);
+    this.status = new ResourceRegistry(backend, new Strategy(definition, "status"));
+    this.endpoints = this.catalog.add(endpointsDefinition).registry;
+    backend.hooks.push({
+      afterWrite: (written, { object, outcome }) => {
+        if (written !== definition || outcome !== "deleted") return;
+        return this.#deleteEndpoints(object.metadata, logger);
+      },
+    });
+  }
+
+  async #deleteEndpoints({ namespace, name }: ResourceMeta, logger: Logger | undefined): Promise<void> {
+    try {
+      // Most Services have none, and a read costs less than a failed deletion.
+      if (!await this.#backend.store.get(keyOf("endpoints", namespace, name))) return;
+      await this.endpoints.delete(name, { namespace });
+    } catch (error) {
+      if (isNotFound(error)) return;
+      logger?.warn("Cannot delete a deleted Service's Endpoints", { namespace, name, error: messageOf(error) });
+    }
   }
 
   /** Fails if the store cannot be read, or holds an address or port outside the ranges. Other calls need not wait for it. */

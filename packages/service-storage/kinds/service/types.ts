@@ -1,5 +1,5 @@
 /** The Service, in wire shape. */
-import type { ApiObject } from "./meta.ts";
+import type { ApiObject } from "../../api/meta.ts";
 
 /** An address family. */
 export type IPFamily = "IPv4" | "IPv6";

@@ -1,6 +1,6 @@
 /** The values that a Service gets when it omits them. */
-import { familyOf, otherFamily } from "../allocation/ip.ts";
-import type { IPFamily, Service, ServiceSpec } from "../api/service.ts";
+import { familyOf, otherFamily } from "../../allocation/ip.ts";
+import type { IPFamily, Service, ServiceSpec } from "./types.ts";
 import { isExternallyAccessible, needsClusterIP } from "./traits.ts";
 
 const DEFAULT_AFFINITY_SECONDS = 10_800;

@@ -1,7 +1,7 @@
 /** The columns that `kubectl get endpoints` shows. */
-import { joinHostPort } from "../allocation/ip.ts";
-import type { Endpoints } from "../api/endpoints.ts";
-import { AGE, type Column, NAME } from "../table/columns.ts";
+import { joinHostPort } from "../../allocation/ip.ts";
+import type { Endpoints } from "./types.ts";
+import { AGE, type Column, NAME } from "../../table/columns.ts";
 
 const SHOWN = 3;
 

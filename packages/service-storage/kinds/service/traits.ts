@@ -1,5 +1,5 @@
 /** Questions about a Service's spec that several rules ask. */
-import type { ServiceSpec } from "../api/service.ts";
+import type { ServiceSpec } from "./types.ts";
 
 export function isHeadless(spec: ServiceSpec): boolean {
   return spec.clusterIPs?.length === 1 && spec.clusterIPs[0] === "None";

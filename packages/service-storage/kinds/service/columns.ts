@@ -1,6 +1,6 @@
 /** The columns that `kubectl get services` shows. */
-import type { Service } from "../api/service.ts";
-import { AGE, type Column, NAME } from "../table/columns.ts";
+import type { Service } from "./types.ts";
+import { AGE, type Column, NAME } from "../../table/columns.ts";
 
 function externalAddresses({ spec, status }: Service): string {
   if (spec.type === "ExternalName") return spec.externalName ?? "";

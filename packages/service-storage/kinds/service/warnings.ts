@@ -1,7 +1,7 @@
 /** What is allowed in a Service but probably not meant. */
-import { canonicalIP } from "../allocation/ip.ts";
-import { quote } from "../api/failures.ts";
-import type { Service } from "../api/service.ts";
+import { canonicalIP } from "../../allocation/ip.ts";
+import { quote } from "../../api/failures.ts";
+import type { Service } from "./types.ts";
 import { isHeadless } from "./traits.ts";
 import { TOPOLOGY_HINTS, TOPOLOGY_MODE } from "./validate.ts";
 

@@ -1,6 +1,6 @@
 /** The description of a Service. */
-import { condition, CORE, objectFields } from "./meta.ts";
-import { boolean, field, int32, list, map, string, type Struct, struct } from "./types.ts";
+import { condition, CORE, objectFields } from "../../schema/meta.ts";
+import { boolean, field, int32, list, map, string, type Struct, struct } from "../../schema/types.ts";
 
 const port = struct(`${CORE}.ServicePort`, "One port of a Service.", {
   name: field(1, string, "A DNS label, unique in the Service. Required when there are several ports."),

@@ -1,12 +1,12 @@
 /** Decides which addresses and node ports a Service gets. Nothing is held until the write commits. */
-import { familyOf, formatIP, parseIP } from "../allocation/ip.ts";
-import type { Picker } from "../allocation/ledger.ts";
-import { claimFor, contains, type Ranges } from "../allocation/ranges.ts";
-import { internalError } from "../api/failures.ts";
-import type { IPFamily, Service, ServiceSpec } from "../api/service.ts";
-import { StatusError } from "../api/status.ts";
-import type { Admission } from "../registry/strategy.ts";
-import { Causes } from "../validation/causes.ts";
+import { familyOf, formatIP, parseIP } from "../../allocation/ip.ts";
+import type { Picker } from "../../allocation/ledger.ts";
+import { claimFor, contains, type Ranges } from "../../allocation/ranges.ts";
+import { internalError } from "../../api/failures.ts";
+import type { IPFamily, Service, ServiceSpec } from "./types.ts";
+import { StatusError } from "../../api/status.ts";
+import type { WriteContext } from "../../registry/definition.ts";
+import { Causes } from "../../validation/causes.ts";
 import { allocatesNodePorts, mayHaveNodePorts, needsClusterIP, needsHealthCheck, nodePortsOf } from "./traits.ts";
 
 /** The claims on every address and port that the Service names. */
@@ -31,7 +31,7 @@ export class Allocation {
   /** kube-apiserver's dry runs let a taken address and a port outside the range pass. Here they do so with a warning. */
   readonly #excuse: (problem: string) => boolean;
 
-  constructor({ metadata, spec }: Service, ranges: Ranges, { picker, dryRun, restoring, warn }: Admission) {
+  constructor({ metadata, spec }: Service, ranges: Ranges, { picker, dryRun, restoring, warn }: WriteContext) {
     this.#excuse = (problem) => {
       if (!dryRun || restoring) return false;
       warn(`without a dry run this write fails: ${problem}`);

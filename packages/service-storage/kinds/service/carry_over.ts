@@ -1,5 +1,5 @@
 /** What an update inherits from the stored Service, and what it sheds when the type changes. */
-import type { Service, ServiceSpec } from "../api/service.ts";
+import type { Service, ServiceSpec } from "./types.ts";
 import {
   allocatesNodePorts,
   isExternallyAccessible,

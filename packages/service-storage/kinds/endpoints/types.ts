@@ -1,6 +1,6 @@
 /** Endpoints and EndpointSlices, in wire shape. */
-import type { ApiObject } from "./meta.ts";
-import type { Protocol } from "./service.ts";
+import type { ApiObject } from "../../api/meta.ts";
+import type { Protocol } from "../service/types.ts";
 
 /** Points at another object, usually a pod. */
 export interface ObjectReference {

@@ -1,6 +1,6 @@
 /** The description of Endpoints. */
-import { CORE, objectFields, objectReference } from "./meta.ts";
-import { field, int32, list, string, type Struct, struct } from "./types.ts";
+import { CORE, objectFields, objectReference } from "../../schema/meta.ts";
+import { field, int32, list, string, type Struct, struct } from "../../schema/types.ts";
 
 const address = struct(`${CORE}.EndpointAddress`, "One backend of a Service.", {
   ip: field(1, string, "The address. Never loopback, link-local or unspecified.", "required"),

@@ -1,0 +1,69 @@
+/** The options of a DELETE, and its reply. */
+import { badRequest, detailsOf } from "../api/failures.ts";
+import type { Resource } from "../api/meta.ts";
+import { checkTree } from "../encoding/tree.ts";
+import type { ServedKind } from "../registry/catalog.ts";
+import type { DeleteOptions } from "../registry/options.ts";
+import { decode, TypeMismatch } from "../schema/decode.ts";
+import { deleteOptionsSchema } from "../schema/meta.ts";
+import { Causes } from "../validation/causes.ts";
+import { mediaTypeOf, OBJECT_TYPES, parseBody, readBytes } from "./body.ts";
+import { admissionFor, type Exchange } from "./exchange.ts";
+import { integer, isDryRun } from "./query.ts";
+import { flag } from "./route.ts";
+
+interface WireOptions extends Pick<DeleteOptions, "preconditions" | "propagationPolicy"> {
+  dryRun?: string[];
+  orphanDependents?: boolean;
+}
+
+function fromQuery(query: URLSearchParams): object {
+  return {
+    dryRun: query.getAll("dryRun"),
+    gracePeriodSeconds: integer(query, "gracePeriodSeconds"),
+    orphanDependents: flag(query, "orphanDependents"),
+    propagationPolicy: query.get("propagationPolicy"),
+    preconditions: { uid: query.get("uid"), resourceVersion: query.get("resourceVersion") },
+  };
+}
+
+async function readWireOptions({ request, url }: Exchange): Promise<WireOptions> {
+  const bytes = await readBytes(request);
+  const tree = bytes.length
+    ? await parseBody(bytes, mediaTypeOf(request, OBJECT_TYPES), deleteOptionsSchema, [])
+    : fromQuery(url.searchParams);
+  checkTree(tree);
+  try {
+    return decode<WireOptions>(deleteOptionsSchema, tree);
+  } catch (error) {
+    throw error instanceof TypeMismatch ? badRequest(`cannot read the DeleteOptions: ${error.message}`) : error;
+  }
+}
+
+export async function readDeleteOptions(exchange: Exchange): Promise<DeleteOptions> {
+  const { url, route: { namespace }, warnings } = exchange;
+  const given = await readWireOptions(exchange);
+  const causes = new Causes();
+  let { propagationPolicy } = given;
+  if (given.orphanDependents !== undefined && propagationPolicy !== undefined) {
+    causes.invalid("propagationPolicy", propagationPolicy, "may not be given together with orphanDependents");
+  }
+  causes.oneOf("propagationPolicy", propagationPolicy, ["Background", "Foreground", "Orphan"]);
+  const dryRun = isDryRun(causes, given.dryRun ?? []);
+  causes.throwIfAny("DeleteOptions.meta.k8s.io", "");
+
+  if (given.orphanDependents !== undefined) propagationPolicy = given.orphanDependents ? "Orphan" : "Background";
+  if (!dryRun && url.searchParams.has("dryRun")) {
+    warnings.add(
+      "this was no dry run: as in kube-apiserver, a DELETE with a body takes its options from the body alone",
+    );
+  }
+  const { preconditions } = given;
+  return { namespace, dryRun, preconditions, propagationPolicy, admit: admissionFor(exchange, dryRun) };
+}
+
+/** What most kinds answer with once the object is gone. */
+export function deletedStatus({ strategy }: ServedKind, { metadata: { name, uid } }: Resource): object {
+  const details = { ...detailsOf(strategy.resource, name), uid };
+  return { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success", details };
+}

@@ -1,0 +1,94 @@
+/** The kinds that one server offers, each with its registries. */
+import type { RangeUsage } from "../allocation/ledger.ts";
+import type { Resource } from "../api/meta.ts";
+import type { CallOptions } from "../stores/store.ts";
+import type { Backend } from "./backend.ts";
+import type { ResourceDefinition } from "./definition.ts";
+import { ResourceRegistry } from "./resource_registry.ts";
+import { Strategy, type Subresource } from "./strategy.ts";
+
+/** One kind in one group and version. */
+export interface ServedKind<T extends Resource = Resource> {
+  definition: ResourceDefinition<T>;
+  strategy: Strategy<T>;
+  registry: ResourceRegistry<T>;
+  subresources: Map<string, ResourceRegistry<T>>;
+}
+
+/** Kinds that come and go while the server runs. They are read from the store, so every replica sees the same. */
+export interface DynamicKinds {
+  list(): Promise<ServedKind[]>;
+  find(group: string, version: string, plural: string): Promise<ServedKind | undefined>;
+}
+
+export function serveKind<T extends Resource>(backend: Backend, definition: ResourceDefinition<T>): ServedKind<T> {
+  const strategy = new Strategy(definition);
+  const subresources = new Map<string, ResourceRegistry<T>>();
+  for (const name of Object.keys(definition.subresources ?? {}) as Subresource[]) {
+    subresources.set(name, new ResourceRegistry(backend, new Strategy(definition, name)));
+  }
+  return { definition, strategy, registry: new ResourceRegistry(backend, strategy), subresources };
+}
+
+/** @internal */
+export class Catalog {
+  readonly backend: Backend;
+  dynamicKinds: DynamicKinds | undefined;
+  readonly #fixed = new Map<string, ServedKind>();
+
+  constructor(backend: Backend) {
+    this.backend = backend;
+  }
+
+  /** Serves a kind, in place of any that has the same group, version and plural. */
+  add<T extends Resource>(definition: ResourceDefinition<T>): ServedKind<T> {
+    const { group, version, plural } = definition;
+    const served = serveKind(this.backend, definition);
+    this.#fixed.set(`${group}/${version}/${plural}`, served as unknown as ServedKind);
+    return served;
+  }
+
+  /** The kinds that are always served. */
+  fixedKinds(): ServedKind[] {
+    return [...this.#fixed.values()];
+  }
+
+  async list(): Promise<ServedKind[]> {
+    return [...this.#fixed.values(), ...await this.dynamicKinds?.list() ?? []];
+  }
+
+  /** One form of each kind that has stored objects, though it may be served in several groups or versions. */
+  async storedKinds(): Promise<ServedKind[]> {
+    const byResource = new Map<string, ServedKind>();
+    for (const served of await this.list()) {
+      const { isStored, storedResource } = served.strategy;
+      const isPreferred = !byResource.has(storedResource) || !served.definition.storedAs;
+      if (isStored && isPreferred) byResource.set(storedResource, served);
+    }
+    return [...byResource.values()];
+  }
+
+  findFixed(group: string, version: string, plural: string): ServedKind | undefined {
+    return this.#fixed.get(`${group}/${version}/${plural}`);
+  }
+
+  async find(group: string, version: string, plural: string): Promise<ServedKind | undefined> {
+    return this.findFixed(group, version, plural) ?? await this.dynamicKinds?.find(group, version, plural);
+  }
+
+  async findByKind(apiVersion: string, kind: string): Promise<ServedKind | undefined> {
+    const matches = ({ strategy, definition }: ServedKind) =>
+      strategy.apiVersion === apiVersion && definition.kind === kind;
+    return this.fixedKinds().find(matches) ?? (await this.dynamicKinds?.list())?.find(matches);
+  }
+}
+
+/** What `createHandler` serves: a `ServiceRegistry`, or a `ControlPlane`. */
+export interface ServedRegistry {
+  /** @internal */
+  readonly catalog: Catalog;
+  /** Fails if the store cannot be used. */
+  ready(options?: CallOptions): Promise<void>;
+  /** How much of each range is in use. */
+  usage(options?: CallOptions): Promise<RangeUsage[]>;
+}
