@@ -1,14 +1,18 @@
 /**
- * Builds a client from a kubeconfig or a pod's service account. This entry point loads `@kubernetes/client-node`, and
- * needs `--allow-env`, `--allow-read` and `--allow-sys`, and `--allow-run` for an exec plugin.
+ * Builds a client from a kubeconfig or a pod's service account. It needs `--allow-env`, `--allow-read` and
+ * `--allow-sys`, `--allow-run` for an exec plugin, and `--allow-write` to save the tokens of the `oidc` auth provider.
+ * Only {@linkcode readKubeConfig} loads `@kubernetes/client-node`.
  *
  * @module
  */
 import type { KubeConfig } from "@kubernetes/client-node";
-import { KubeletClient, type KubeletClientOptions } from "./client.ts";
-import { apiServerOf, authorityOf, currentContext, identityOf } from "./kubeconfig/convert.ts";
-import { loadInCluster, loadKubeConfig } from "./kubeconfig/load.ts";
-import { Deadline, DEFAULT_TIMEOUT_MS } from "./transport/deadline.ts";
+import type { KubeletClient, KubeletClientOptions } from "./client.ts";
+import { clientNodeAccess, toClientNode } from "./kubeconfig/client_node.ts";
+import { connect, connectWithKubeconfig } from "./kubeconfig/connect.ts";
+import { inClusterKubeconfig } from "./kubeconfig/in_cluster.ts";
+import { loadKubeconfig } from "./kubeconfig/load.ts";
+import { selectContext } from "./kubeconfig/select.ts";
+import type { Impersonation } from "./transport/types.ts";
 
 /**
  * Options of {@linkcode inCluster}. With `via: "direct"`, kubelets are sent the cluster's credentials and are verified
@@ -36,26 +40,19 @@ export interface KubeConfigOptions extends ClusterOptions {
   kubeconfig?: string | KubeConfigLike | undefined;
   /** The context to take from the files. Default: the current one. */
   context?: string | undefined;
-}
-
-async function build(config: KubeConfig, options: ClusterOptions): Promise<KubeletClient> {
-  const { cluster, user } = currentContext(config);
-  const deadline = new Deadline([options.signal], options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
-  const identity = await identityOf(config, user, deadline.signal).finally(() => deadline.release());
-  const apiServer = { ...apiServerOf(cluster, identity), allowTokenOverHttp: options.allowTokenOverHttp };
-  if (options.via !== "direct") return new KubeletClient({ ...options, apiServer });
-
-  const given = Object.fromEntries(Object.entries(options.tls ?? {}).filter(([, value]) => value !== undefined));
-  const ownTrust = (given.caData ?? given.caFile) !== undefined || given.insecureSkipVerify === true;
-  const ownIdentity = (options.token ?? options.tokenFile ?? given.certData ?? given.certFile) !== undefined;
-  const tls = { ...ownTrust ? {} : authorityOf(cluster), ...ownIdentity ? {} : identity.tls, ...given };
-  return new KubeletClient({ ...options, ...ownIdentity ? {} : identity, tls, apiServer });
+  /** Whether the program reads standard input itself, so that an exec plugin must not. Default: `false`. */
+  stdinInUse?: boolean | undefined;
+  /** Whom to act as, like kubectl's `--as`. Default: the `as` fields of the kubeconfig's user. */
+  impersonate?: Impersonation | undefined;
 }
 
 /**
- * Makes a client for a kubeconfig's context. Calls go through the API server unless `via` is `direct`.
- * Tokens, token files, client certificates, exec plugins and auth providers work; basic authentication and
- * impersonation are refused by name.
+ * Makes a client for a kubeconfig's context, by kubectl's rules. Calls go through the API server unless `via` is
+ * `direct`. An exec plugin is run before this resolves, and has `timeoutMs`, or else 5 minutes, to log in.
+ *
+ * @throws {KubeletError} `BadCredentials` if the kubeconfig is missing or unusable, or its login fails; `Timeout` if
+ * the login takes too long.
+ * @throws {TypeError} If `context` is given with a loaded `KubeConfig`.
  *
  * @example
  * ```ts ignore
@@ -67,13 +64,19 @@ async function build(config: KubeConfig, options: ClusterOptions): Promise<Kubel
  */
 export async function fromKubeConfig(options: KubeConfigOptions = {}): Promise<KubeletClient> {
   const { kubeconfig, context } = options;
-  if (typeof kubeconfig !== "object") return await build(await loadKubeConfig(kubeconfig, context), options);
-  if (context !== undefined) throw new TypeError("Cannot choose a context of a loaded KubeConfig: set its current one");
-  return await build(kubeconfig as KubeConfig, options);
+  if (typeof kubeconfig !== "object") {
+    return await connectWithKubeconfig({ ...options, kubeconfig });
+  }
+  if (context !== undefined) {
+    throw new TypeError("Cannot choose a context of a loaded KubeConfig: set its current one");
+  }
+  return await connect(clientNodeAccess(kubeconfig as KubeConfig), options);
 }
 
 /**
  * Makes a client with the service account of the pod that it runs in, and follows the token's rotation.
+ *
+ * @throws {KubeletError} `BadCredentials`, outside a pod.
  *
  * @example
  * ```ts ignore
@@ -84,15 +87,17 @@ export async function fromKubeConfig(options: KubeConfigOptions = {}): Promise<K
  * ```
  */
 export async function inCluster(options: ClusterOptions = {}): Promise<KubeletClient> {
-  return await build(loadInCluster(), options);
+  return await connect({ selection: selectContext(await inClusterKubeconfig()) }, options);
 }
 
 /**
  * Reads a kubeconfig as kubectl does, for use with client-node itself. Unlike client-node's own loader it follows
  * `tokenFile`, reads UTF-16, and keeps the file's secrets out of its errors.
+ *
+ * @throws {KubeletError} `BadCredentials`, if there is no kubeconfig or a file is malformed.
  */
-export function readKubeConfig(
+export async function readKubeConfig(
   { kubeconfig, context }: { kubeconfig?: string | undefined; context?: string | undefined } = {},
 ): Promise<KubeConfigLike> {
-  return loadKubeConfig(kubeconfig, context);
+  return await toClientNode(await loadKubeconfig({ kubeconfig, context }));
 }

@@ -55,25 +55,8 @@ Deno.test("a tokenFile is found beside the kubeconfig, and followed as it rotate
   }
 });
 
-Deno.test("an exec plugin needs no client certificate, and its failures name it", async () => {
+Deno.test("what is missing or malformed is named, and never quoted", async () => {
   await using lab = await cluster();
-  const plugin = (script: string) => lab.file({ exec: { command: Deno.execPath(), args: ["eval", script] } });
-  assert(await healthy(plugin('console.log(JSON.stringify({ status: { token: "t0k" } }))')));
-  const { message } = await failsWith("BadCredentials", () => healthy(plugin('console.log("s3cret")')), "not JSON");
-  assert(!message.includes("s3cret"));
-  await failsWith("BadCredentials", () => healthy(lab.file({ exec: { command: "./gone" } })), "the exec plugin");
-});
-
-Deno.test("what is unsupported, missing or malformed is named, and never quoted", async () => {
-  await using lab = await cluster();
-  await failsWith("BadCredentials", () => healthy(lab.file({ username: "a", password: "b" })), "basic authentication");
-  await failsWith("BadCredentials", () => healthy(lab.file({ token: "t0k", as: "root" })), "impersonates");
-  await failsWith(
-    "BadCredentials",
-    () => healthy(lab.file({ "auth-provider": { name: "odd" } })),
-    '"odd" is not supported',
-  );
-  await failsWith("BadCredentials", () => healthy(lab.file({}, { "proxy-url": "socks5://127.0.0.1" })), "proxy-url");
   await failsWith("BadCredentials", () => healthy(lab.file({}), "prod"), 'no context "prod"; it has c');
   await failsWith("BadCredentials", () => healthy(lab.write("")), "no context is current");
   await failsWith("BadCredentials", () => healthy("/no/such/config"), "cannot read the kubeconfig");

@@ -39,6 +39,8 @@ export type { HealthChecker, Healthz, HealthzOptions, ProbeResult } from "./call
 export type * from "./calls/kubelet.ts";
 export type { NodeLogQueryOptions } from "./calls/node_logs.ts";
 
+export type * from "./credentials/types.ts";
+
 export { parseMetrics, type ParseMetricsOptions, parseMetricsStream } from "./metrics/parser.ts";
 export type * from "./metrics/types.ts";
 

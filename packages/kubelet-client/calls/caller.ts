@@ -2,6 +2,7 @@ import { type Query, queryString } from "../api/paths.ts";
 import { hasReason, KubeletError, locate, messageOf } from "../errors.ts";
 import { readAll, readUpTo, relay } from "../transport/bytes.ts";
 import { type CallOptions, Deadline, DEFAULT_TIMEOUT_MS, positive } from "../transport/deadline.ts";
+import { gunzip } from "../transport/gzip.ts";
 import type { Transport, WebSocketConnection } from "../transport/types.ts";
 import { failureOf } from "./failure.ts";
 
@@ -54,7 +55,7 @@ export interface StreamOptions extends CallOptions {
 }
 
 function bodyOf({ body, headers }: Response): ReadableStream<Uint8Array> | null {
-  return headers.get("content-encoding") === "gzip" ? body?.pipeThrough(new DecompressionStream("gzip")) ?? null : body;
+  return body && headers.get("content-encoding") === "gzip" ? gunzip(body) : body;
 }
 
 async function refusal(response: Response): Promise<KubeletError> {

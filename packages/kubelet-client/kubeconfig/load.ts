@@ -1,79 +1,94 @@
 /**
- * Finds and merges kubeconfig files as kubectl does. The loader of `@kubernetes/client-node` would ignore `tokenFile`,
- * fail on a name that two files share, and quote the file, secrets and all, in a syntax error.
+ * Finds and merges kubeconfig files as kubectl does. The loader of `@kubernetes/client-node` is slow to import, ignores
+ * `tokenFile` and most of impersonation, and quotes the file, secrets and all, in a syntax error.
  */
 import { existsSync } from "node:fs";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve, sep } from "node:path";
 import process from "node:process";
-import { KubeConfig } from "@kubernetes/client-node";
-import { isObject } from "../api/json.ts";
 import { readTextFile } from "../credentials/text_file.ts";
-import { KubeletError, messageOf } from "../errors.ts";
+import { KubeletError, messageOf, printable } from "../errors.ts";
+import { decodeKubeconfig } from "./decode.ts";
+import { inClusterKubeconfig } from "./in_cluster.ts";
+import type { Kubeconfig } from "./types.ts";
 import { parseYaml } from "./yaml.ts";
 
-type Fields = Record<string, unknown>;
-const SECTIONS = { clusters: "cluster", users: "user", contexts: "context" } as const;
-const PATH_FIELDS = ["certificate-authority", "client-certificate", "client-key", "tokenFile"];
-
-/** Anchors an entry's paths to its file, and respells what client-node does not read. */
-function adapt(fields: Fields, file: string): void {
-  for (const name of PATH_FIELDS) {
-    if (typeof fields[name] === "string" && fields[name]) fields[name] = resolve(dirname(file), fields[name]);
-  }
-  const { exec, tokenFile } = fields;
-  if (isObject(exec) && typeof exec.command === "string" && /[/\\]/.test(exec.command)) {
-    exec.command = resolve(dirname(file), exec.command);
-  }
-  if (tokenFile) fields["auth-provider"] = { name: "tokenFile", config: { tokenFile } };
+/** Which kubeconfig to load. */
+export interface LoadOptions {
+  kubeconfig?: string | undefined;
+  context?: string | undefined;
 }
 
-async function readConfig(file: string): Promise<Fields> {
+/** A relative path in a kubeconfig starts at the folder of that file. */
+function resolvePaths({ clusters, users }: Kubeconfig, folder: string): void {
+  for (const cluster of clusters.values()) {
+    cluster["certificate-authority"] &&= resolve(folder, cluster["certificate-authority"]);
+  }
+  for (const { user } of users.values()) {
+    user["client-certificate"] &&= resolve(folder, user["client-certificate"]);
+    user["client-key"] &&= resolve(folder, user["client-key"]);
+    user.tokenFile &&= resolve(folder, user.tokenFile);
+    // A bare command is looked up in $PATH instead.
+    if (user.exec?.command?.includes(sep)) {
+      user.exec.command = resolve(folder, user.exec.command);
+    }
+  }
+}
+
+async function readKubeconfigFile(file: string): Promise<Kubeconfig> {
   const text = await readTextFile(file, "kubeconfig");
   try {
-    const config = await parseYaml(text) ?? {};
-    if (!isObject(config)) throw new Error("it is not a mapping");
-    for (const [section, key] of Object.entries(SECTIONS)) {
-      const entries = config[section] ??= [];
-      if (!Array.isArray(entries) || !entries.every(isObject)) throw new Error(`${section} is not a list of mappings`);
-      for (const entry of entries) if (isObject(entry[key])) adapt(entry[key], file);
-    }
+    const config = decodeKubeconfig(await parseYaml(text), resolve(file));
+    resolvePaths(config, dirname(file));
     return config;
   } catch (error) {
-    throw new KubeletError("BadCredentials", `Cannot use the kubeconfig ${JSON.stringify(file)}: ${messageOf(error)}`);
+    const why = printable(messageOf(error));
+    throw new KubeletError("BadCredentials", `Cannot use the kubeconfig ${JSON.stringify(file)}: ${why}`);
   }
+}
+
+/** The first file to have an entry of some name gives the whole entry. */
+function mergeEntries<Value>(sections: Map<string, Value>[]): Map<string, Value> {
+  const merged = new Map<string, Value>();
+  for (const [name, value] of sections.flatMap((section) => [...section])) {
+    if (!merged.has(name)) {
+      merged.set(name, value);
+    }
+  }
+  return merged;
 }
 
 function defaultFiles(): string[] {
   const { KUBECONFIG, HOME, USERPROFILE } = process.env;
   const files = KUBECONFIG ? KUBECONFIG.split(delimiter) : [join(HOME ?? USERPROFILE ?? "/", ".kube", "config")];
-  return files.filter((file) => file && existsSync(file));
+  return files.filter((file) => file !== "" && existsSync(file));
 }
 
-export function loadInCluster(): KubeConfig {
-  if (!process.env.KUBERNETES_SERVICE_HOST || !process.env.KUBERNETES_SERVICE_PORT) {
-    const detail = "Cannot use in-cluster credentials: KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT are not set";
-    throw new KubeletError("BadCredentials", detail);
+function notFound(): KubeletError {
+  const { KUBECONFIG } = process.env;
+  const tried = KUBECONFIG ? `$KUBECONFIG (${KUBECONFIG})` : "~/.kube/config, and $KUBECONFIG is not set";
+  return new KubeletError("BadCredentials", `Cannot find a kubeconfig: there is no file at ${tried}`);
+}
+
+/**
+ * Loads the given file, or else those of `$KUBECONFIG`, or else `~/.kube/config`. Inside a pod, the service account
+ * stands in when the default files choose no context.
+ *
+ * @throws {KubeletError} `BadCredentials`, if there is no kubeconfig or a file is malformed.
+ */
+export async function loadKubeconfig({ kubeconfig, context }: LoadOptions): Promise<Kubeconfig> {
+  const files = kubeconfig === undefined ? defaultFiles() : [kubeconfig];
+  const configs = await Promise.all(files.map(readKubeconfigFile));
+  const currentContext = context ?? configs.find((config) => config.currentContext)?.currentContext;
+  if (currentContext === undefined && kubeconfig === undefined && process.env.KUBERNETES_SERVICE_HOST) {
+    return await inClusterKubeconfig();
   }
-  const config = new KubeConfig();
-  config.loadFromCluster();
-  return config;
-}
-
-export async function loadKubeConfig(file: string | undefined, context: string | undefined): Promise<KubeConfig> {
-  const files = file === undefined ? defaultFiles() : [file];
   if (files.length === 0) {
-    const { KUBECONFIG, KUBERNETES_SERVICE_HOST } = process.env;
-    if (KUBERNETES_SERVICE_HOST && !KUBECONFIG && context === undefined) return loadInCluster();
-    const tried = KUBECONFIG ? `$KUBECONFIG (${KUBECONFIG})` : "~/.kube/config, and $KUBECONFIG is not set";
-    throw new KubeletError("BadCredentials", `Cannot find a kubeconfig: there is no file at ${tried}`);
+    throw notFound();
   }
-  const configs = await Promise.all(files.map(readConfig));
-  // client-node takes the first entry of a name, and so the first file wins.
-  const merged = Object.keys(SECTIONS).map((section) => [section, configs.flatMap((config) => config[section])]);
-  const current = context ?? configs.map((config) => config["current-context"]).find(Boolean);
-  const config = new KubeConfig();
-  config.loadFromString(JSON.stringify({ ...Object.fromEntries(merged), "current-context": current }), {
-    onInvalidEntry: "filter",
-  });
-  return config;
+  return {
+    currentContext,
+    clusters: mergeEntries(configs.map((config) => config.clusters)),
+    users: mergeEntries(configs.map((config) => config.users)),
+    contexts: mergeEntries(configs.map((config) => config.contexts)),
+  };
 }

@@ -6,19 +6,19 @@ import { isNotFound } from "../errors.ts";
 import { chooseDialer } from "../transport/connector.ts";
 import type { Fetch } from "../transport/fetch_sender.ts";
 import { httpUrl } from "../transport/request.ts";
-import { HttpTransport } from "../transport/transport.ts";
-import type { TransportOptions } from "../transport/types.ts";
+import { HttpTransport, suitsFetch } from "../transport/transport.ts";
+import type { ApiServerTransportOptions } from "../transport/types.ts";
 import type { ListNodesOptions, NodeGetter } from "./node_getter.ts";
 
 const PAGE_SIZE = 500;
 
 /** How to reach the API server, and the credentials for it. */
-export interface ApiServerOptions extends TransportOptions {
+export interface ApiServerOptions extends ApiServerTransportOptions {
   /** Its address, with any path prefix. */
   url: string | URL;
   /**
    * Sends every request except WebSockets, and then answers for TLS and dialling itself.
-   * Default: the global `fetch`, unless `tls` or a dialer is given.
+   * Default: the global `fetch`, unless `tls`, a dialer, `credentials`, `impersonate` or `disableCompression` is given.
    */
   fetch?: Fetch | undefined;
 }
@@ -32,7 +32,7 @@ export class ApiServer implements NodeGetter {
   constructor(options: ApiServerOptions, limits: Limits) {
     const url = httpUrl(options.url, "apiServer.url");
     const dial = chooseDialer(options);
-    const plain = !dial && Object.values(options.tls ?? {}).every((value) => value === undefined);
+    const plain = suitsFetch({ ...options, dial });
     const send = options.fetch ?? (plain ? (input, init) => fetch(input, init) : undefined);
     this.#transport = new HttpTransport({ ...options, dial, egressLookup: undefined }, send);
     this.#endpoint = { base: url.origin + url.pathname.replace(/\/+$/, ""), transport: this.#transport };

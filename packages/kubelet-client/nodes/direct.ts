@@ -82,7 +82,7 @@ export class DirectDialing {
     this.#transports = {
       verifying: new HttpTransport(options),
       insecure: new HttpTransport({ ...options, tls: unverified }),
-      anonymous: new HttpTransport({ ...options, token: undefined, tokenFile: undefined }),
+      anonymous: new HttpTransport({ ...options, token: undefined, tokenFile: undefined, credentials: undefined }),
     };
   }
 

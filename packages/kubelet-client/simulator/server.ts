@@ -6,8 +6,8 @@ import { encodeLatin1 } from "../transport/http1.ts";
 import { joinHostPort } from "../transport/request.ts";
 import type { WebSocketConnection } from "../transport/types.ts";
 import { Wire } from "../transport/wire.ts";
-import { acceptKey } from "../websocket/frames.ts";
-import { FramedSocket } from "../websocket/socket.ts";
+import { acceptKey } from "../transport/websocket_frames.ts";
+import { FramedSocket } from "../transport/websocket.ts";
 
 /** Where a simulator listens. */
 export interface ListenOptions {

@@ -53,5 +53,5 @@ Deno.test("a failing lookup and a misdescribed proxy are refused at once", () =>
   const egressLookup = () => JSON.parse("no selector");
   assertThrows(() => new KubeletClient({ egressLookup }), KubeletError, 'dialer for "cluster"');
   assertThrows(() => httpConnectDialer({}), TypeError, "socketPath");
-  assertThrows(() => httpConnectDialer({ url: "https://127.0.0.1" }), TypeError, "http://");
+  assertThrows(() => httpConnectDialer({ url: "ftp://127.0.0.1" }), TypeError, "http://");
 });

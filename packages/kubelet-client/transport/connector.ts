@@ -1,7 +1,8 @@
+import type { Credentials, TlsOptions } from "../credentials/types.ts";
 import { KubeletError, messageOf } from "../errors.ts";
 import { abortable, Deadline, positive } from "./deadline.ts";
 import { dialTcp, dialWith } from "./dial.ts";
-import { joinHostPort, type Origin } from "./request.ts";
+import { joinHostPort, originOf, type Outgoing } from "./request.ts";
 import { TlsPolicy } from "./tls.ts";
 import type { Dialer, TransportOptions } from "./types.ts";
 import type { Link } from "./wire.ts";
@@ -19,19 +20,26 @@ export function chooseDialer({ dial, egressLookup }: TransportOptions): Dialer |
 export class Connector {
   readonly #dial: Dialer;
   readonly #timeoutMs: number;
-  readonly tls: TlsPolicy;
+  readonly #tlsOptions: TlsOptions | undefined;
+  readonly #tls: TlsPolicy;
+  /** The policy for the latest client certificate that came with a request. */
+  #latest: { certData: string; policy: TlsPolicy } | undefined;
 
   constructor(options: TransportOptions) {
     this.#dial = chooseDialer(options) ?? dialTcp;
     this.#timeoutMs = positive("connectTimeoutMs", options.connectTimeoutMs ?? 10_000);
-    this.tls = new TlsPolicy(options.tls);
+    this.#tlsOptions = options.tls;
+    this.#tls = new TlsPolicy(options.tls);
   }
 
-  async connect(origin: Origin, parent: AbortSignal, upgrade = false): Promise<Link> {
+  async connect(request: Outgoing, parent: AbortSignal, upgrade = false): Promise<Link> {
+    const origin = originOf(request.url, request.serverName);
     const { hostname, port } = origin;
     const unreachable = (why: string, cause?: unknown) =>
       new KubeletError("Unreachable", `cannot connect to ${joinHostPort(hostname, port)}: ${why}`, { cause });
-    const secure = origin.secure ? await abortable(this.tls.prepare(origin, upgrade), parent) : undefined;
+    const secure = origin.secure
+      ? await abortable(this.#policyFor(request.credentials).prepare(origin, upgrade), parent)
+      : undefined;
     const deadline = new Deadline([parent], this.#timeoutMs, () => unreachable(`no answer in ${this.#timeoutMs} ms`));
     const { signal } = deadline;
     try {
@@ -44,5 +52,16 @@ export class Connector {
     } finally {
       deadline.release();
     }
+  }
+
+  #policyFor({ certData, keyData }: Credentials = {}): TlsPolicy {
+    if (certData === undefined) {
+      return this.#tls;
+    }
+    if (this.#latest?.certData !== certData) {
+      const policy = new TlsPolicy({ ...this.#tlsOptions, certData, keyData, keyFile: undefined });
+      this.#latest = { certData, policy };
+    }
+    return this.#latest.policy;
   }
 }

@@ -9,7 +9,8 @@ export interface CallOptions {
 }
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** A longer delay overflows, and the timer fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Checks a numeric option that must be above zero. */
 export function positive(name: string, value: number): number {

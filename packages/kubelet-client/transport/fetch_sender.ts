@@ -20,7 +20,7 @@ export async function sendWithFetch(
   done: () => void,
 ): Promise<Response> {
   const { url, method } = request;
-  const headers = new Headers(request.headers);
+  const headers = new Headers([...request.headers, ...request.identityFields]);
   for (const name of ["accept-encoding", "content-length"]) headers.delete(name);
   const init = { method, headers, body: request.body ?? null, signal, redirect: "manual", duplex: "half" };
   let response: Response;

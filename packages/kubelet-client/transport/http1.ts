@@ -16,9 +16,10 @@ function offer(wire: Wire, bytes: Uint8Array): Promise<boolean> {
 }
 
 /** Sends the request line and headers, and a body that is already in memory. */
-export function sendHead(wire: Wire, { url, method, headers, body }: Outgoing, extra = ""): void {
+export function sendHead(wire: Wire, request: Outgoing, extra = ""): void {
+  const { url, method, headers, identityFields, body } = request;
   let head = `${method} ${url.pathname}${url.search} HTTP/1.1\r\nhost: ${headers.get("host") ?? url.host}\r\n`;
-  for (const [name, value] of headers) if (name !== "host") head += `${name}: ${value}\r\n`;
+  for (const [name, value] of [...headers, ...identityFields]) if (name !== "host") head += `${name}: ${value}\r\n`;
   const bytes = encodeLatin1(`${head}${extra}\r\n`);
   offer(wire, body instanceof Uint8Array ? concat([bytes, body]) : bytes);
 }

@@ -16,6 +16,15 @@ function headersOf(received: IncomingHttpHeaders): Headers {
   return headers;
 }
 
+/** `node:http2` sends each value of a list as a field of its own. */
+function fieldsOf(pairs: [string, string][]): Record<string, string[]> {
+  const fields: Record<string, string[]> = {};
+  for (const [name, value] of pairs) {
+    fields[name] = [...fields[name] ?? [], value];
+  }
+  return fields;
+}
+
 /** One connection that carries many requests. */
 export class Http2Session {
   readonly #link: Link;
@@ -66,7 +75,9 @@ export class Http2Session {
       signal.throwIfAborted();
       const { host = url.host, ...fields } = Object.fromEntries(headers);
       const pseudo = { ":method": method, ":path": url.pathname + url.search, ":authority": host };
-      const opened = stream = this.#session.request({ ...fields, ...pseudo }, { endStream: !body });
+      const opened = stream = this.#session.request({ ...fields, ...fieldsOf(request.identityFields), ...pseudo }, {
+        endStream: !body,
+      });
       const write = (chunk: Uint8Array) => new Promise<boolean>((done) => opened.write(chunk, (e) => done(!e)));
       if (body instanceof Uint8Array) opened.end(body);
       else if (reader) upload(reader, headers, write).then(() => opened.end(), (e) => opened.destroy(bodyFailure = e));

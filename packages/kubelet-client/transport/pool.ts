@@ -2,7 +2,7 @@ import { hasReason } from "../errors.ts";
 import type { Connector } from "./connector.ts";
 import { exchange } from "./http1.ts";
 import type { Http2Session } from "./http2.ts";
-import { isReplayable, originOf, type Outgoing } from "./request.ts";
+import { isReplayable, type Outgoing } from "./request.ts";
 import { speaksHttp2 } from "./tls.ts";
 import { hold, Wire } from "./wire.ts";
 
@@ -25,7 +25,7 @@ export class Pool {
 
   /** `done` is called when the reply that is returned has been read or dropped. */
   async send(request: Outgoing, signal: AbortSignal, done: () => void): Promise<Response> {
-    const key = `${request.url.origin} ${request.serverName ?? ""}`;
+    const key = `${request.url.origin} ${request.serverName ?? ""} ${request.credentials?.certData ?? ""}`;
     const kept = this.#take(key);
     if (kept) {
       const before = kept instanceof Wire ? kept.receivedBytes : 0;
@@ -37,7 +37,7 @@ export class Pool {
         if (!hasReason(error, "ConnectionLost") || !unanswered || !isReplayable(request)) throw error;
       }
     }
-    const link = await this.#connector.connect(originOf(request.url, request.serverName), signal);
+    const link = await this.#connector.connect(request, signal);
     if (!speaksHttp2(link)) return await this.#exchange(new Wire(link), key, request, signal, done);
     const { Http2Session } = await import("./http2.ts");
     const session: Http2Session = new Http2Session(link, request.url, () => this.#sessions.delete(session));

@@ -1,3 +1,4 @@
+import type { Credentials } from "../credentials/types.ts";
 import type { FetchOptions } from "./types.ts";
 
 /** Where a connection goes, and whom it must reach. */
@@ -15,6 +16,10 @@ export interface Outgoing {
   headers: Headers;
   body: ReadableStream<Uint8Array> | Uint8Array | undefined;
   serverName: string | undefined;
+  /** The fields that say who is calling. They are kept apart because `Headers` joins the values of a repeated name. */
+  identityFields: [string, string][];
+  /** What the transport's provider gave for this request. */
+  credentials?: Credentials | undefined;
 }
 
 const CONNECTION_HEADERS = ["connection", "keep-alive", "proxy-connection", "te", "transfer-encoding", "upgrade"];
@@ -60,7 +65,7 @@ export function outgoing(input: string | URL | Request, options: FetchOptions): 
   } else if (/^(POST|PUT|PATCH)$/.test(method)) headers.set("content-length", "0");
   else headers.delete("content-length");
   const url = httpUrl(request?.url ?? input as string | URL);
-  return { url, method, headers, body, serverName: options.serverName };
+  return { url, method, headers, body, serverName: options.serverName, identityFields: [] };
 }
 
 /** Whether sending the request twice is harmless. */

@@ -1,11 +1,11 @@
 import type { Duplex } from "node:stream";
 import type { SecureContext, TLSSocket } from "node:tls";
 import { firstBlock, type TlsMaterial, tlsMaterial } from "../credentials/pem.ts";
+import type { TlsOptions } from "../credentials/types.ts";
 import { hasReason, KubeletError, messageOf } from "../errors.ts";
 import { established } from "./dial.ts";
 import type { Origin } from "./request.ts";
 import { explainTlsError, unexplainedTlsError } from "./tls_errors.ts";
-import type { TlsOptions } from "./types.ts";
 import type { Link } from "./wire.ts";
 
 const denoVersion = (globalThis as { Deno?: { version: { deno: string } } }).Deno?.version.deno;

@@ -1,33 +1,6 @@
 import type { Duplex } from "node:stream";
+import type { CredentialOptions, TlsOptions } from "../credentials/types.ts";
 import type { CallOptions } from "./deadline.ts";
-
-/** PEM text, its bytes, or a function that gives the current text. */
-export type Pem = string | Uint8Array | (() => Promise<string>);
-
-/**
- * How servers are verified and how the client identifies itself. Data wins over a file.
- * Files and functions are read again for new connections after 10 s, so rotated certificates are picked up.
- */
-export interface TlsOptions {
-  /** The authorities to trust. Default: the runtime's public roots. Verification is never turned off by omission. */
-  caData?: Pem | undefined;
-  /** A file of authorities to trust. */
-  caFile?: string | undefined;
-  /** The client certificate. It may hold the key too. Default: none. */
-  certData?: Pem | undefined;
-  /** A file with the client certificate. */
-  certFile?: string | undefined;
-  /** The client certificate's key. */
-  keyData?: Pem | undefined;
-  /** A file with the client certificate's key. */
-  keyFile?: string | undefined;
-  /** The name that the server's certificate must hold. Default: the host that is dialled. */
-  serverName?: string | undefined;
-  /** The protocols to offer, from `http/1.1` and `h2`. WebSockets always use the first. Default: `["http/1.1"]`. */
-  alpnProtocols?: readonly string[] | undefined;
-  /** Accept any certificate, so that anyone on the path can take the token. Default: `false`. */
-  insecureSkipVerify?: boolean | undefined;
-}
 
 /** Where a {@linkcode Dialer} is to connect. */
 export interface DialTarget {
@@ -53,17 +26,10 @@ export type Dialer = (target: DialTarget) => Promise<Duplex | ByteStreams>;
 /** Gives the dialer for a network, or nothing to dial directly. It is asked once, when the transport is made. */
 export type EgressLookup = (network: "cluster") => Dialer | undefined;
 
-/** Gives the current bearer token, or nothing to send none. It is called for each request, and again after a 401. */
-export type TokenCallback = (options: { signal: AbortSignal }) => string | undefined | Promise<string | undefined>;
-
 /** Options of {@linkcode createTransport}. */
-export interface TransportOptions {
+export interface TransportOptions extends CredentialOptions {
   /** The TLS policy, for plain and upgraded requests alike. */
   tls?: TlsOptions | undefined;
-  /** A bearer token, sent with every request that has no `Authorization` header. Default: none. */
-  token?: string | TokenCallback | undefined;
-  /** A file with the bearer token, in place of `token`. It is read again after 10 s, and after a 401. */
-  tokenFile?: string | undefined;
   /** Send the token over plain HTTP. Default: `false`, which fails such a request. */
   allowTokenOverHttp?: boolean | undefined;
   /** The time allowed for each call; for a stream, until it opens. Default: 30 s. */
@@ -76,6 +42,38 @@ export interface TransportOptions {
   dial?: Dialer | undefined;
   /** Supplies the dialer for the cluster network. */
   egressLookup?: EgressLookup | undefined;
+  /** How often a silent WebSocket is pinged, so that no balancer drops it. `Infinity` is never. Default: 5 s. */
+  pingIntervalMs?: number | undefined;
+}
+
+/** A user name and password, for a proxy in front of the API server that asks for them. */
+export interface BasicAuth {
+  /** The user's name. */
+  username: string;
+  /** The user's password. */
+  password: string;
+}
+
+/** Whom to act as. The real user needs the RBAC verb `impersonate` on each part. */
+export interface Impersonation {
+  /** The user's name. */
+  user: string;
+  /** The user's UID. Default: none. */
+  uid?: string | undefined;
+  /** The user's groups. Default: none. */
+  groups?: readonly string[] | undefined;
+  /** The user's extra fields, such as scopes. Default: none. */
+  extra?: Readonly<Record<string, readonly string[]>> | undefined;
+}
+
+/** The options of a transport to the API server, which takes more than a kubelet does. */
+export interface ApiServerTransportOptions extends TransportOptions {
+  /** Sent in place of a token, and like one only over HTTPS unless `allowTokenOverHttp` is set. Default: none. */
+  basicAuth?: BasicAuth | undefined;
+  /** Act as another user. Default: none. */
+  impersonate?: Impersonation | undefined;
+  /** Ask for no compressed replies. Default: `false`. */
+  disableCompression?: boolean | undefined;
 }
 
 /** What requests and WebSocket handshakes have in common. */

@@ -60,6 +60,16 @@ export class Wire {
     return !this.#ended && this.#queuedBytes === 0;
   }
 
+  /** Whether the connection has ended, though bytes may be left to read. */
+  get ended(): boolean {
+    return this.#ended;
+  }
+
+  /** Whether the peer is being held back, because nothing reads what it has sent. */
+  get paused(): boolean {
+    return this.#paused;
+  }
+
   /** How many bytes can be read without waiting. */
   get available(): number {
     return this.#queuedBytes;

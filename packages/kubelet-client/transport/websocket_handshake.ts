@@ -1,12 +1,12 @@
 import { KubeletError } from "../errors.ts";
-import { readUpTo } from "../transport/bytes.ts";
-import { responseOf, sendHead } from "../transport/http1.ts";
-import { readHead, type ReplyHead } from "../transport/http1_reply.ts";
-import type { Outgoing } from "../transport/request.ts";
-import type { WebSocketConnection, WebSocketOptions } from "../transport/types.ts";
-import type { Wire } from "../transport/wire.ts";
-import { acceptKey, protocolError } from "./frames.ts";
-import { FramedSocket } from "./socket.ts";
+import { readUpTo } from "./bytes.ts";
+import { responseOf, sendHead } from "./http1.ts";
+import { readHead, type ReplyHead } from "./http1_reply.ts";
+import type { Outgoing } from "./request.ts";
+import type { WebSocketConnection, WebSocketOptions } from "./types.ts";
+import type { Wire } from "./wire.ts";
+import { acceptKey, protocolError } from "./websocket_frames.ts";
+import { FramedSocket } from "./websocket.ts";
 
 const MAX_REFUSAL_BYTES = 64 * 1024;
 
@@ -23,7 +23,7 @@ async function refusal(wire: Wire, head: ReplyHead, signal: AbortSignal): Promis
 export async function handshake(
   wire: Wire,
   request: Outgoing,
-  { protocols = [], maxMessageBytes }: WebSocketOptions,
+  { protocols = [], maxMessageBytes, pingIntervalMs }: WebSocketOptions & { pingIntervalMs: number },
   signal: AbortSignal,
 ): Promise<WebSocketConnection> {
   const abort = () => wire.destroy(signal.reason);
@@ -42,7 +42,7 @@ export async function handshake(
     if (headers.get("sec-websocket-accept") !== await acceptKey(key)) throw protocolError("a wrong accept key");
     if (protocol && !protocols.includes(protocol)) throw protocolError("a subprotocol that was not offered");
     if (headers.has("sec-websocket-extensions")) throw protocolError("an extension that was not offered");
-    return new FramedSocket(wire, { side: "client", protocol, headers, maxMessageBytes, signal });
+    return new FramedSocket(wire, { side: "client", protocol, headers, maxMessageBytes, pingIntervalMs, signal });
   } catch (error) {
     wire.destroy();
     throw error;

@@ -2,7 +2,7 @@ import { assert, assertEquals, assertThrows } from "#assert";
 import { createTransport, KubeletClient } from "../mod.ts";
 import { KubeletSimulator } from "../testing.ts";
 import { answering, failsWith, keyPair, pki, rawServer, reply, serve, WEB } from "../testdata/servers.ts";
-import { rereading } from "./text_file.ts";
+import { rereading } from "./reload.ts";
 
 const tls = { caData: pki("ca.crt") };
 

@@ -3,8 +3,8 @@
  * has no backpressure, while `ws` reads the environment and needs a `node:http` that Deno 2.5 lacks.
  */
 import { KubeletError } from "../errors.ts";
-import { tooLarge } from "../transport/bytes.ts";
-import type { Wire } from "../transport/wire.ts";
+import { tooLarge } from "./bytes.ts";
+import type { Wire } from "./wire.ts";
 
 export const Opcode = { continuation: 0, text: 1, binary: 2, close: 8, ping: 9, pong: 10 } as const;
 

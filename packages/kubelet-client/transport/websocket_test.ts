@@ -1,7 +1,7 @@
 import { assertEquals, assertRejects } from "#assert";
 import { createTransport } from "../mod.ts";
 import { encode, failsWith, rawServer, serve, until } from "../testdata/servers.ts";
-import { acceptKey } from "./frames.ts";
+import { acceptKey } from "./websocket_frames.ts";
 
 /** Deno's own WebSocket server, echoing. */
 function echoServer() {

@@ -1,8 +1,9 @@
 import { hasReason, KubeletError } from "../errors.ts";
-import { concat } from "../transport/bytes.ts";
-import type { WebSocketClosure, WebSocketConnection } from "../transport/types.ts";
-import type { Wire } from "../transport/wire.ts";
-import { encodeFrame, Opcode, protocolError, readFrame } from "./frames.ts";
+import { concat } from "./bytes.ts";
+import type { WebSocketClosure, WebSocketConnection } from "./types.ts";
+import type { Wire } from "./wire.ts";
+import { encodeFrame, Opcode, protocolError, readFrame } from "./websocket_frames.ts";
+import { pingWhenSilent } from "./websocket_pings.ts";
 
 /** How long a close frame may wait behind data that the peer is not reading. */
 const CLOSE_GRACE_MS = 1000;
@@ -12,6 +13,8 @@ export interface SocketOptions {
   protocol: string;
   headers: Headers;
   maxMessageBytes?: number | undefined;
+  /** Default: no pings. */
+  pingIntervalMs?: number | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -38,6 +41,7 @@ export class FramedSocket implements WebSocketConnection {
   readonly #abort = () => this.#end({ code: 1006, reason: "" });
   #settle!: (closure: WebSocketClosure) => void;
   #closing = false;
+  readonly #stopPings: () => void;
   readonly protocol: string;
   readonly headers: Headers;
   readonly closed: Promise<WebSocketClosure>;
@@ -48,6 +52,8 @@ export class FramedSocket implements WebSocketConnection {
     this.protocol = options.protocol;
     this.headers = options.headers;
     this.closed = new Promise((resolve) => this.#settle = resolve);
+    const ping = () => this.#sendControl(Opcode.ping, new Uint8Array());
+    this.#stopPings = pingWhenSilent(wire, options.pingIntervalMs ?? Infinity, ping);
     if (options.signal?.aborted) this.#abort();
     else options.signal?.addEventListener("abort", this.#abort);
   }
@@ -99,7 +105,7 @@ export class FramedSocket implements WebSocketConnection {
         const code = payload.length ? payload[0]! << 8 | payload[1]! : 1005;
         return void await this.close(code, decodeStrictly(payload.subarray(2)));
       }
-      if (opcode === Opcode.ping) this.#pong(payload);
+      if (opcode === Opcode.ping) this.#sendControl(Opcode.pong, payload);
       if (opcode > Opcode.close) continue;
       if ((opcode === Opcode.continuation) === (kind === undefined)) throw protocolError("fragments out of order");
       kind ??= opcode;
@@ -112,8 +118,8 @@ export class FramedSocket implements WebSocketConnection {
   }
 
   /** Not awaited, since the peer may read nothing until it has been read; and skipped if writes are piling up. */
-  #pong(payload: Uint8Array): void {
-    if (this.#wire.link.socket.writableLength < 1024 * 1024) this.#write(Opcode.pong, payload).catch(() => {});
+  #sendControl(opcode: number, payload: Uint8Array): void {
+    if (this.#wire.link.socket.writableLength < 1024 * 1024) this.#write(opcode, payload).catch(() => {});
   }
 
   #write(opcode: number, payload: Uint8Array): Promise<void> {
@@ -123,6 +129,7 @@ export class FramedSocket implements WebSocketConnection {
   #end(closure: WebSocketClosure): void {
     this.#closing = true;
     this.#options.signal?.removeEventListener("abort", this.#abort);
+    this.#stopPings();
     this.#wire.destroy();
     this.#settle(closure);
   }
