@@ -1,4 +1,4 @@
-import type { Node } from "./api/objects.ts";
+import type { Node, Pod, PodList, PodRef } from "./api/objects.ts";
 import { bindKubelet } from "./calls/bind.ts";
 import { Caller, type Limits, limitsOf } from "./calls/caller.ts";
 import type { HealthChecker, ProbeResult } from "./calls/health.ts";
@@ -8,6 +8,12 @@ import { ApiServer, type ApiServerOptions } from "./nodes/api_server.ts";
 import { type ConnectionInfo, type ConnectionInfoGetter, DirectDialing, type DirectOptions } from "./nodes/direct.ts";
 import { type FleetOptions, type FleetResult, overFleet } from "./nodes/fleet.ts";
 import { fixedNodes, type ListNodesOptions, nameOf, type NodeGetter } from "./nodes/node_getter.ts";
+import { ApiServerPods } from "./pods/api_server_pods.ts";
+import { KubeletPods } from "./pods/kubelet_pods.ts";
+import { type LogLine, mergedLogs, type PodLogsOptions } from "./pods/merged_logs.ts";
+import { type PodOwner, type PodOwnerRef, readOwner } from "./pods/owner.ts";
+import { bindPod, type PodClient } from "./pods/pod_client.ts";
+import { type ListPodsOptions, nodeNameOf, type PodAccess, podQuery } from "./pods/source.ts";
 import { abortable, type CallOptions, Deadline } from "./transport/deadline.ts";
 
 /**
@@ -59,6 +65,7 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
   readonly #proxy: ApiServer | undefined;
   readonly #nodes: NodeGetter | undefined;
   readonly #direct: DirectDialing;
+  readonly #pods: PodAccess;
   /** The namespace of a pod that is named without one. */
   readonly namespace: string;
 
@@ -76,6 +83,13 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
     this.#proxy = via === "apiServer" ? this.#apiServer : undefined;
     this.#nodes = getterOf(options.nodes) ?? this.#apiServer;
     this.#direct = new DirectDialing(options, this.#nodes);
+    this.#pods = {
+      source: this.#apiServer
+        ? new ApiServerPods(this.#apiServer.caller)
+        : new KubeletPods((options) => this.#askEveryKubelet(options)),
+      kubeletOf: (pod) => this.node(nodeNameOf(pod)),
+      apiServer: this.#proxy?.caller,
+    };
   }
 
   /** The kubelet of a node. A name is looked up when a call is made; a Node object needs no lookup. */
@@ -86,6 +100,76 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
   /** The kubelet at a URL, or at a bare host on the default port. It is always dialled directly. */
   at(address: string | URL, { readOnly = false }: KubeletOptions = {}): Kubelet {
     return bindKubelet(new Caller(this.#direct.routeAt(address, readOnly), this.#limits));
+  }
+
+  /**
+   * A pod, on whichever node it runs. A bare name is in the client's namespace. The pod is looked up when a call needs
+   * its node or its default container; a Pod object needs no lookup.
+   *
+   * @example
+   * ```ts
+   * import { KubeletClient } from "@kube-ts/kubelet-client";
+   * import { ApiServerSimulator, KubeletSimulator } from "@kube-ts/kubelet-client/testing";
+   *
+   * const kubelet = new KubeletSimulator({ pods: [{ name: "web" }], exec: () => 3 });
+   * await using api = await new ApiServerSimulator({ kubelets: [kubelet] }).listen();
+   * await using client = new KubeletClient({ apiServer: { url: api.url } });
+   * const session = await client.pod("web").exec(["check"]);
+   * console.log(await session.exitCode); // 3
+   * ```
+   */
+  pod(pod: string | PodRef | Pod): PodClient {
+    return bindPod(this.#pods, typeof pod === "string" ? { namespace: this.namespace, pod } : pod);
+  }
+
+  /**
+   * Lists pods. From the API server this needs the RBAC rule `list pods`. A client without one asks every kubelet.
+   *
+   * @throws {KubeletError} If the API server refuses, or any of the kubelets fails to answer.
+   */
+  async listPods(options: ListPodsOptions = {}): Promise<Pod[]> {
+    const { items } = await this.#pods.source.list(podQuery(options, this.namespace), options);
+    return items;
+  }
+
+  /**
+   * The logs of every container of the pods that match, each line tagged with its source. Without `follow` they come
+   * one container after another. With it they come as they are written, pods that appear and containers that restart
+   * are picked up, and the call goes on until the loop is left. RBAC: `list` and `watch pods`, and `get pods/log`.
+   *
+   * @throws {KubeletError} `TooLarge` if more than `maxStreams` containers are running, and `Forbidden` without a rule.
+   *
+   * @example
+   * ```ts
+   * import { KubeletClient } from "@kube-ts/kubelet-client";
+   * import { ApiServerSimulator, KubeletSimulator } from "@kube-ts/kubelet-client/testing";
+   *
+   * const kubelet = new KubeletSimulator({ pods: [{ name: "web", labels: { app: "shop" } }] });
+   * kubelet.appendLog({ namespace: "default", pod: "web", container: "main" }, "ready");
+   * await using api = await new ApiServerSimulator({ kubelets: [kubelet] }).listen();
+   * await using client = new KubeletClient({ apiServer: { url: api.url } });
+   * for await (const { pod, container, line } of client.podLogs({ labelSelector: "app=shop", follow: true })) {
+   *   console.log(pod, container, line);
+   *   break;
+   * }
+   * ```
+   */
+  podLogs(options: PodLogsOptions = {}): AsyncGenerator<LogLine, void> {
+    return mergedLogs(this.#pods, podQuery(options, this.namespace), options);
+  }
+
+  /**
+   * Reads which pods a Service or a workload selects. RBAC: `get` on that resource.
+   *
+   * @throws {TypeError} If the client has no API server.
+   * @throws {KubeletError} `NotFound` if the object does not exist, or has no selector.
+   */
+  async podOwner(owner: PodOwnerRef, options: CallOptions = {}): Promise<PodOwner> {
+    if (!this.#apiServer) {
+      throw new TypeError(`Cannot read a ${owner.kind}: give apiServer`);
+    }
+    const namespace = owner.namespace ?? this.namespace;
+    return await readOwner(this.#apiServer.caller, { ...owner, namespace }, options);
   }
 
   /** Lists the nodes. From the API server this needs the RBAC rule `list nodes`. */
@@ -154,6 +238,15 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
     if (readOnly && this.#proxy) throw new TypeError('Cannot use the read-only port via "apiServer"');
     const route = this.#proxy?.routeTo(nameOf(node)) ?? this.#direct.routeTo(node, readOnly);
     return bindKubelet(new Caller(route, limits, scope));
+  }
+
+  async #askEveryKubelet(options: CallOptions): Promise<FleetResult<PodList>[]> {
+    const nodes = await this.listNodes({ signal: options.signal, timeoutMs: options.timeoutMs });
+    const results: FleetResult<PodList>[] = [];
+    for await (const result of this.fleet(nodes, (kubelet) => kubelet.pods(), options)) {
+      results.push(result);
+    }
+    return results;
   }
 
   async #within<T>(options: CallOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {

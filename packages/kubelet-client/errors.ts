@@ -108,6 +108,12 @@ export function isTimeout(error: unknown): boolean {
   return hasReason(error, "Timeout");
 }
 
+/** Whether the same call may work later, when a server or the network has recovered. */
+export function isTransient(error: unknown): boolean {
+  const isThrottled = error instanceof KubeletError && error.status === 429;
+  return isThrottled || hasReason(error, "Timeout", "ConnectionLost", "Unreachable", "TlsFailed", "ServerError");
+}
+
 /** Names the node and path in one of our errors. Anything else, such as an abort reason, passes through. */
 export function locate(error: unknown, node: string | undefined, path: string | undefined): unknown {
   if (!(error instanceof KubeletError)) return error;

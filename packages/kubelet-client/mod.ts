@@ -1,6 +1,6 @@
 /**
- * A client for the kubelet API: health, pods, stats, metrics, logs, `exec` and port forwarding, for one node or a
- * fleet, directly or through the API server. Certificates are verified unless that is turned off by name.
+ * A client for the kubelet API: health, pods, stats, metrics, logs, `exec` and port forwarding, for a pod, a node or
+ * a fleet, directly or through the API server. Certificates are verified unless that is turned off by name.
  *
  * @example
  * ```ts
@@ -49,6 +49,10 @@ export type { ConnectionInfo, ConnectionInfoGetter, DirectOptions } from "./node
 export type { FleetOptions, FleetResult } from "./nodes/fleet.ts";
 export type { ListNodesOptions, NodeGetter } from "./nodes/node_getter.ts";
 
+export type { LogLine, MergedLogOptions, PodLogsOptions } from "./pods/merged_logs.ts";
+export type { PodOwner, PodOwnerKind, PodOwnerRef, ServicePort } from "./pods/owner.ts";
+export type { ContainerChoice, PodClient } from "./pods/pod_client.ts";
+export type { ListPodsOptions } from "./pods/source.ts";
 export { podStatus, type PodStatusSummary } from "./pods/status.ts";
 
 export type { ExecOptions } from "./streams/exec.ts";

@@ -44,9 +44,35 @@ export function queryString(query: Query = {}): string {
   const pairs: string[] = [];
   for (const [name, values] of Object.entries(query)) {
     if (values === undefined || values === false) continue;
-    for (const value of [values].flat()) pairs.push(`${name}=${encodeURIComponent(value)}`);
+    for (const value of [values].flat()) pairs.push(`${encodeURIComponent(name)}=${encodeURIComponent(value)}`);
   }
   return pairs.length > 0 ? `?${pairs.join("&")}` : "";
+}
+
+function decodeSegment(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    throw new TypeError(`Cannot use ${JSON.stringify(part)} as part of a path: write a percent sign as %25`);
+  }
+}
+
+/** Splits a user's path from its query. It is checked so that it cannot leave the API server's node proxy. */
+export function rawTarget(target: string): { path: string; query: Query } {
+  if (typeof target !== "string" || !target.startsWith("/")) {
+    throw new TypeError("Cannot get the path: it must start with a slash, like /debug/pprof/heap");
+  }
+  const [path = "", ...afterMark] = target.split("?");
+  const parts = path.split("/").map((part) => part && segment("part of a path", decodeSegment(part)));
+  const parameters = new URLSearchParams(afterMark.join("?"));
+  const query = Object.fromEntries([...parameters.keys()].map((name) => [name, parameters.getAll(name)]));
+  return { path: parts.join("/"), query };
+}
+
+/** The API server's path of a namespace's objects, or with no namespace of all. */
+export function collectionPath(apiPath: string, namespace: string | undefined, resource: string): string {
+  const scope = namespace === undefined ? "" : `/namespaces/${segment("namespace", namespace)}`;
+  return `${apiPath}${scope}/${resource}`;
 }
 
 /** Checks an optional whole number. */

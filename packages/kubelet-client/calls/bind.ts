@@ -1,13 +1,14 @@
 import { isObject, parseList, parseObject, parseSummary } from "../api/json.ts";
 import type { KubeletConfiguration, PodList } from "../api/objects.ts";
-import { containerPath, nodeLogPath } from "../api/paths.ts";
+import { containerPath, nodeLogPath, rawTarget } from "../api/paths.ts";
 import { checkCommand, openSession } from "../streams/exec.ts";
 import { portForward } from "../streams/port_forward.ts";
 import { positive } from "../transport/deadline.ts";
 import type { Caller } from "./caller.ts";
-import { logCall, logLines } from "./container_logs.ts";
+import { kubeletLog } from "./container_logs.ts";
 import { healthz, probe } from "./health.ts";
 import type { Kubelet } from "./kubelet.ts";
+import { logLines } from "./log_lines.ts";
 import { metricFamilies, metricsText } from "./metrics.ts";
 import { listNodeLogs, queryNodeLogs } from "./node_logs.ts";
 
@@ -40,11 +41,12 @@ export function bindKubelet(caller: Caller): Kubelet {
     configz: (options = {}) => caller.buffered({ path: "/configz" }, options, parseConfig),
     metrics: (endpoint = "kubelet", options = {}) => metricFamilies(caller, endpoint, options),
     metricsText: (endpoint = "kubelet", options = {}) => metricsText(caller, endpoint, options),
-    containerLogs: async (ref, options = {}) => (await caller.stream(logCall(ref, options), options)).body,
-    containerLogLines: (ref, options = {}) => logLines(caller, ref, options),
+    containerLogs: async (ref, options = {}) => (await kubeletLog(caller, ref)(options)).body,
+    containerLogLines: (ref, options = {}) => logLines(kubeletLog(caller, ref), options),
     nodeLogs: async (path, options = {}) => (await caller.stream({ path: nodeLogPath(path) }, options)).body,
     listNodeLogs: (folder = "", options = {}) => listNodeLogs(caller, folder, options),
     queryNodeLogs: (sources, options = {}) => queryNodeLogs(caller, sources, options),
+    raw: async (path, options = {}) => (await caller.stream(rawTarget(path), options)).body,
     exec: async (ref, command, options = {}) => await openSession(caller, ref, checkCommand(command), options),
     attach: (ref, options = {}) => openSession(caller, ref, undefined, options),
     portForward: (ref, port, options = {}) => portForward(caller, ref, port, options),

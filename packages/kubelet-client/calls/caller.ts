@@ -31,6 +31,8 @@ export interface Call {
   path: string;
   query?: Query;
   method?: "POST";
+  /** Whether the path is the API server's own, so that the route's prefix is left out. */
+  onApiServer?: boolean;
   headers?: Record<string, string>;
   /** Whether a status other than 2xx is an answer too. */
   tolerate?(status: number): boolean;
@@ -147,7 +149,8 @@ export class Caller {
   }
 
   async #send(call: Call, signal: AbortSignal): Promise<Response> {
-    const target = this.route.prefix + call.path + queryString(call.query);
+    const prefix = call.onApiServer ? "" : this.route.prefix;
+    const target = prefix + call.path + queryString(call.query);
     const options = { method: call.method, headers: call.headers, signal, timeoutMs: Infinity };
     const response = await this.route.send(signal, ({ base, transport }) => transport.fetch(base + target, options));
     if (response.ok || call.tolerate?.(response.status)) return response;

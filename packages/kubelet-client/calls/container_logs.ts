@@ -1,15 +1,8 @@
 import type { ContainerRef } from "../api/objects.ts";
-import { containerPath, timestamp, wholeNumber } from "../api/paths.ts";
-import { hasReason } from "../errors.ts";
-import { positive, sleep } from "../transport/deadline.ts";
+import { containerPath, podSubresourcePath, type Query, segment, timestamp, wholeNumber } from "../api/paths.ts";
+import { isForbidden } from "../errors.ts";
+import { positive } from "../transport/deadline.ts";
 import type { Call, Caller, StreamOptions } from "./caller.ts";
-import { lineBlocks, linesOf } from "./lines.ts";
-import { LogPosition } from "./log_position.ts";
-
-/** The waits before each try at reopening a log whose kubelet is away. */
-const RETRY_WAITS_MS = [100, 400, 1000, 2000, 4000, 7500, 15_000];
-/** A log that stayed open this long was working, even if it said nothing. */
-const STEADY_MS = 10_000;
 
 /** Options of {@linkcode Kubelet.containerLogs}. */
 export interface LogOptions extends StreamOptions {
@@ -40,10 +33,26 @@ export interface LogLineOptions extends LogOptions {
   resume?: boolean | undefined;
 }
 
-export function logCall(ref: ContainerRef, options: LogOptions): Call {
+/** A container's log that is being read. */
+export interface OpenedLog {
+  body: ReadableStream<Uint8Array>;
+  headers: Headers;
+  /** Whether it comes from `pods/log`, which ends its reply normally even when the kubelet's broke off. */
+  hidesBreaks: boolean;
+  /** Names the node and the path in an error. */
+  locate(error: unknown): unknown;
+}
+
+/** Opens one container's log. */
+export type LogOpener = (options: LogOptions) => Promise<OpenedLog>;
+
+/** Checks the options, and gives them the names that the kubelet and the API server share. */
+export function logQuery(options: LogOptions): Query {
   const { follow, previous, timestamps, stream, sinceMs, sinceTime } = options;
-  if (sinceMs !== undefined && sinceTime !== undefined) throw new TypeError("Cannot use both sinceMs and sinceTime");
-  const query = {
+  if (sinceMs !== undefined && sinceTime !== undefined) {
+    throw new TypeError("Cannot use both sinceMs and sinceTime");
+  }
+  return {
     follow,
     previous,
     timestamps,
@@ -53,56 +62,32 @@ export function logCall(ref: ContainerRef, options: LogOptions): Call {
     tailLines: wholeNumber("tailLines", options.tailLines, 0),
     limitBytes: wholeNumber("limitBytes", options.limitBytes, 1),
   };
-  return { path: `/containerLogs/${containerPath(ref)}`, query };
 }
 
-async function* resumedLines(caller: Caller, ref: ContainerRef, options: LogOptions): AsyncGenerator<string, void> {
-  const position = new LogPosition();
-  let openedAt: Date | undefined;
-  for (let failures = 0;;) {
-    // Until a line has come, a start that is relative to the end or to now must not move with each try.
-    const relative = options.tailLines !== undefined || options.sinceMs !== undefined;
-    const sinceTime = position.rewind() ?? (relative ? openedAt : undefined);
-    const start = sinceTime ? { sinceTime, sinceMs: undefined, tailLines: undefined } : {};
-    let readingSince: number | undefined;
+async function open(caller: Caller, call: Call, options: LogOptions): Promise<OpenedLog> {
+  const reply = await caller.stream(call, options);
+  return { ...reply, hidesBreaks: call.onApiServer === true, locate: (error) => caller.locate(error, call) };
+}
+
+/** Reads from the API server's `pods/log`, whichever node the pod runs on. */
+export function podLog(apiServer: Caller, ref: ContainerRef): LogOpener {
+  return async (options) => {
+    segment("container name", ref.container);
+    const query = { container: ref.container, ...logQuery(options) };
+    return await open(apiServer, { path: podSubresourcePath(ref, "log"), query, onApiServer: true }, options);
+  };
+}
+
+/** Reads from one node's kubelet. Through the API server, an account without `nodes/proxy` is served by `pods/log`. */
+export function kubeletLog(caller: Caller, ref: ContainerRef): LogOpener {
+  return async (options) => {
     try {
-      const { body, headers } = await caller.stream(logCall(ref, { ...options, ...start, timestamps: true }), options);
-      readingSince = Date.now();
-      openedAt ??= new Date(Date.parse(headers.get("date") ?? "") || Date.now());
-      for await (const block of lineBlocks(body)) {
-        for (const line of linesOf(block)) {
-          const text = position.advance(line);
-          if (text === undefined) continue;
-          failures = 0;
-          yield options.timestamps ? line : text;
-        }
-      }
-      return;
+      return await open(caller, { path: `/containerLogs/${containerPath(ref)}`, query: logQuery(options) }, options);
     } catch (error) {
-      // A kubelet that has just restarted may not yet know the pod, or the state of its containers.
-      const passing = hasReason(error, "Timeout", "ConnectionLost", "Unreachable", "TlsFailed", "ServerError") ||
-        (failures > 0 && hasReason(error, "NotFound", "BadRequest"));
-      const wentIdle = readingSince !== undefined && hasReason(error, "Timeout");
-      if (wentIdle || Date.now() - (readingSince ?? Infinity) > STEADY_MS) failures = 0;
-      if (!openedAt || !passing || failures === RETRY_WAITS_MS.length) throw error;
-      if (!wentIdle) await sleep(RETRY_WAITS_MS[failures++]!, options.signal);
+      if (caller.route.prefix && isForbidden(error)) {
+        return await podLog(caller, ref)(options);
+      }
+      throw error;
     }
-  }
-}
-
-export async function* logLines(
-  caller: Caller,
-  ref: ContainerRef,
-  options: LogLineOptions,
-): AsyncGenerator<string, void> {
-  const call = logCall(ref, options);
-  if (options.resume && (!options.follow || options.limitBytes !== undefined)) {
-    throw new TypeError("Cannot resume a log without follow, or with limitBytes");
-  }
-  try {
-    if (options.resume) return yield* resumedLines(caller, ref, options);
-    for await (const block of lineBlocks((await caller.stream(call, options)).body)) yield* linesOf(block);
-  } catch (error) {
-    throw caller.locate(error, call);
-  }
+  };
 }

@@ -28,7 +28,8 @@ export interface CheckpointOptions extends CallOptions {
  * Each call names the RBAC rule that a direct call needs; `nodes/proxy` also does in place of `nodes/healthz`,
  * `nodes/pods` and `nodes/configz`, and older kubelets know only that. Through the API server every call needs its
  * verb on `nodes/proxy`, except that `exec`, `attach` and `portForward` need `get` and `create` on `pods/exec`,
- * `pods/attach` and `pods/portforward`, and reach the pod on whichever node it runs.
+ * `pods/attach` and `pods/portforward`, and reach the pod on whichever node it runs. A container's log needs either
+ * `get nodes/proxy` or `get pods/log`; with only the second, it too is read from whichever node has the pod.
  */
 export interface Kubelet {
   /** The node's name, or its host if it is called by address. */
@@ -62,6 +63,13 @@ export interface Kubelet {
   listNodeLogs(folder?: string, options?: CallOptions): Promise<string[]>;
   /** The logs of system services, or one file, from a kubelet with `enableSystemLogQuery`. RBAC: `get nodes/log`. */
   queryNodeLogs(sources: readonly string[], options?: NodeLogQueryOptions): Promise<ReadableStream<Uint8Array>>;
+  /**
+   * Gets any path, with its query, such as `/debug/pprof/heap?debug=1`. A CPU profile sends nothing until it is done,
+   * so give it a `timeoutMs` longer than its `seconds`. RBAC: `get nodes/proxy`, or the narrower rule of the path.
+   *
+   * @throws {TypeError} If the path does not start with a slash, or has a `.` or `..` segment.
+   */
+  raw(path: string, options?: StreamOptions): Promise<ReadableStream<Uint8Array>>;
   /** Starts a command in a container, with no shell. RBAC: `get nodes/proxy`. */
   exec(container: ContainerRef, command: readonly string[], options?: ExecOptions): Promise<ExecSession>;
   /** Connects to a container's own process. RBAC: `get nodes/proxy`. */

@@ -1,7 +1,8 @@
-import { isObject, parseList, parseObject } from "../api/json.ts";
+import { isObject, parseObject } from "../api/json.ts";
 import type { Node } from "../api/objects.ts";
 import { nodePath } from "../api/paths.ts";
 import { Caller, type Endpoint, fixedRoute, type Limits, type Route } from "../calls/caller.ts";
+import { listAll } from "../calls/list.ts";
 import { isNotFound } from "../errors.ts";
 import { chooseDialer } from "../transport/connector.ts";
 import type { Fetch } from "../transport/fetch_sender.ts";
@@ -9,8 +10,6 @@ import { httpUrl } from "../transport/request.ts";
 import { HttpTransport, suitsFetch } from "../transport/transport.ts";
 import type { ApiServerTransportOptions } from "../transport/types.ts";
 import type { ListNodesOptions, NodeGetter } from "./node_getter.ts";
-
-const PAGE_SIZE = 500;
 
 /** How to reach the API server, and the credentials for it. */
 export interface ApiServerOptions extends ApiServerTransportOptions {
@@ -27,7 +26,8 @@ export interface ApiServerOptions extends ApiServerTransportOptions {
 export class ApiServer implements NodeGetter {
   readonly #transport: HttpTransport;
   readonly #endpoint: Endpoint;
-  readonly #caller: Caller;
+  /** Calls the API server itself. */
+  readonly caller: Caller;
 
   constructor(options: ApiServerOptions, limits: Limits) {
     const url = httpUrl(options.url, "apiServer.url");
@@ -37,13 +37,13 @@ export class ApiServer implements NodeGetter {
     this.#transport = new HttpTransport({ ...options, dial, egressLookup: undefined }, send);
     this.#endpoint = { base: url.origin + url.pathname.replace(/\/+$/, ""), transport: this.#transport };
     const timeoutMs = options.timeoutMs ?? limits.timeoutMs;
-    this.#caller = new Caller(fixedRoute(undefined, this.#endpoint), { ...limits, timeoutMs });
+    this.caller = new Caller(fixedRoute(undefined, this.#endpoint), { ...limits, timeoutMs });
   }
 
   async get(name: string, options: { signal: AbortSignal }): Promise<Node | undefined> {
     const parse = (text: string) => parseObject<Node>(text, "a Node", (node) => isObject(node.metadata));
     try {
-      return await this.#caller.buffered({ path: nodePath(name) }, options, parse);
+      return await this.caller.buffered({ path: nodePath(name) }, options, parse);
     } catch (error) {
       if (isNotFound(error)) return undefined;
       throw error;
@@ -51,17 +51,9 @@ export class ApiServer implements NodeGetter {
   }
 
   async list(options: ListNodesOptions): Promise<Node[]> {
-    type Page = { items: Node[]; metadata?: { continue?: string } };
-    const nodes: Node[] = [];
-    let next: string | undefined;
-    do {
-      const query = { limit: PAGE_SIZE, labelSelector: options.labelSelector, continue: next };
-      const call = { path: "/api/v1/nodes", query, headers: { "accept-encoding": "gzip" } };
-      const page = await this.#caller.buffered(call, options, (text) => parseList<Page>(text, "a NodeList"));
-      nodes.push(...page.items);
-      next = page.metadata?.continue || undefined;
-    } while (next);
-    return nodes;
+    const query = { labelSelector: options.labelSelector };
+    const { items } = await listAll<Node>(this.caller, { path: "/api/v1/nodes", query }, "a NodeList", options);
+    return items;
   }
 
   routeTo(node: string): Route {

@@ -1,5 +1,7 @@
 import { V4, V5 } from "../streams/channels.ts";
 import { type KubeletSimulator, nodeObject, trustedRoutes } from "./kubelet.ts";
+import { failure } from "./pages.ts";
+import { podsPage } from "./pods.ts";
 import { listen, type ListenOptions, type SimulatorServer, type Upgrade, withoutUpgrade } from "./server.ts";
 
 /** Options of {@linkcode ApiServerSimulator}. */
@@ -10,10 +12,6 @@ export interface ApiServerSimulatorOptions {
   unreachableNodes?: readonly string[] | undefined;
   /** The bearer token to require. Default: none is needed. */
   token?: string | undefined;
-}
-
-function failure(code: number, message: string): Response {
-  return Response.json({ kind: "Status", apiVersion: "v1", status: "Failure", message, code }, { status: code });
 }
 
 /** The kubelet's spelling of a pod subresource's query. */
@@ -27,8 +25,8 @@ function kubeletQuery(query: URLSearchParams): URLSearchParams {
 }
 
 /**
- * As much of an API server as a {@linkcode KubeletClient} uses: Nodes (without selectors), the node proxy, and the
- * `exec`, `attach` and `portforward` subresources of pods. Change its fields at any time.
+ * As much of an API server as a {@linkcode KubeletClient} uses: Nodes (without selectors), the node proxy, and Pods
+ * with their `log`, `exec`, `attach` and `portforward` subresources. Change its fields at any time.
  */
 export class ApiServerSimulator {
   /** The kubelets behind it. */
@@ -61,7 +59,7 @@ export class ApiServerSimulator {
       trustedRoutes.get(kubelet)!(new Request(`http://kubelet.invalid${target}`, { method }));
 
     const [, namespace, pod, verb] =
-      /^\/api\/v1\/namespaces\/(.+)\/pods\/(.+)\/(exec|attach|portforward)$/.exec(pathname) ?? [];
+      /^\/api\/v1\/namespaces\/(.+)\/pods\/(.+)\/(log|exec|attach|portforward)$/.exec(pathname) ?? [];
     if (verb) {
       const kubelet = this.kubelets.find(({ pods }) =>
         pods.some((it) => it.name === pod && (it.namespace ?? "default") === namespace)
@@ -69,8 +67,19 @@ export class ApiServerSimulator {
       if (!kubelet) return failure(404, `pods "${pod}" not found`);
       if (verb === "portforward") return await pass(kubelet, `/portForward/${namespace}/${pod}?${kubeletQuery(query)}`);
       const container = encodeURIComponent(query.get("container") ?? "");
+      if (verb === "log" && this.unreachableNodes.includes(kubelet.nodeName)) {
+        return failure(500, "error dialing backend: connect: connection refused");
+      }
+      if (verb === "log") {
+        return await pass(kubelet, `/containerLogs/${namespace}/${pod}/${container}?${query}`);
+      }
       const reply = await pass(kubelet, `/${verb}/${namespace}/${pod}/${container}?${kubeletQuery(query)}`);
       return reply instanceof Response ? reply : { ...reply, protocols: [V5, V4] };
+    }
+
+    const podsPath = /^\/api\/v1(?:\/namespaces\/([^/]+))?\/pods(?:\/([^/]+))?$/.exec(pathname);
+    if (podsPath) {
+      return await podsPage(() => this.kubelets, podsPath[1], podsPath[2], query);
     }
 
     const match = /^\/api\/v1\/nodes(?:\/([^/]+)(?:\/proxy(\/.*))?)?$/.exec(pathname);

@@ -63,7 +63,8 @@ function json(value: unknown): Response {
  */
 export class KubeletSimulator {
   readonly #options: KubeletSimulatorOptions;
-  readonly #logs = new Map<string, ContainerLog>();
+  /** Each container's logs, one for each run, oldest first. */
+  readonly #logs = new Map<string, ContainerLog[]>();
   readonly #startTime = new Date().toISOString().replace(/\.\d+/, "");
   /** The name of its node. */
   readonly nodeName: string;
@@ -87,7 +88,16 @@ export class KubeletSimulator {
 
   /** Adds lines to a container's log, and sends them to those who follow it. */
   appendLog(container: ContainerRef, ...lines: string[]): void {
-    for (const line of lines) this.#logOf(container).append(line);
+    for (const line of lines) {
+      this.#runsOf(container).at(-1)?.append(line);
+    }
+  }
+
+  /** Ends a container's run with exit code 1, and starts another. Its log becomes the previous one. */
+  restartContainer(container: ContainerRef): void {
+    const runs = this.#runsOf(container);
+    runs.at(-1)?.end();
+    runs.push(new ContainerLog());
   }
 
   /** Serves it on loopback. */
@@ -96,10 +106,11 @@ export class KubeletSimulator {
     return { ...server, node: nodeObject(this.nodeName, server.hostname, server.port) };
   }
 
-  #logOf({ namespace, pod, container }: ContainerRef): ContainerLog {
+  #runsOf({ namespace, pod, container }: ContainerRef): ContainerLog[] {
     const key = `${namespace}/${pod}/${container}`;
-    if (!this.#logs.has(key)) this.#logs.set(key, new ContainerLog());
-    return this.#logs.get(key)!;
+    const runs = this.#logs.get(key) ?? [new ContainerLog()];
+    this.#logs.set(key, runs);
+    return runs;
   }
 
   async #respond(request: Request): Promise<Response | Upgrade> {
@@ -116,7 +127,8 @@ export class KubeletSimulator {
     const running = this.pods.filter((pod) => (pod.phase ?? "Running") === "Running");
     const summary = () => summaryOf(running, this.nodeName, this.#startTime);
     const list = (pods: SimulatedPod[]) => {
-      const items = pods.map((pod) => podObject(pod, this.nodeName, this.#startTime));
+      const restartsOf = (container: ContainerRef) => this.#runsOf(container).length - 1;
+      const items = pods.map((pod) => podObject(pod, this.nodeName, this.#startTime, restartsOf));
       return json({ kind: "PodList", apiVersion: "v1", metadata: {}, items: items.length > 0 ? items : null });
     };
     switch (route) {
@@ -150,7 +162,10 @@ export class KubeletSimulator {
       return plain(status, `container "${container}" not found in pod "${pod}"`);
     }
     if (route === "containerLogs") {
-      if (query.get("previous") !== "true") return new Response(this.#logOf(ref).read(query));
+      const log = this.#runsOf(ref).at(query.get("previous") === "true" ? -2 : -1);
+      if (log) {
+        return new Response(log.read(query));
+      }
       return plain(400, `previous terminated container "${container}" in pod "${pod}" not found`);
     }
     if (route === "run") return await run(this.#options, ref, query.get("cmd") ?? "");

@@ -5,6 +5,11 @@ export function plain(status: number, text: string): Response {
   return new Response(text, { status, headers: { "content-type": "text/plain; charset=utf-8" } });
 }
 
+/** A refusal as the API server words it. */
+export function failure(code: number, message: string): Response {
+  return Response.json({ kind: "Status", apiVersion: "v1", status: "Failure", message, code }, { status: code });
+}
+
 export const notFound = (): Response => plain(404, "404 page not found\n");
 
 export function healthPage(

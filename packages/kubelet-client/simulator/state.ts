@@ -1,4 +1,4 @@
-import type { ContainerRef, Pod, PodRef } from "../api/objects.ts";
+import type { ContainerRef, ContainerState, ContainerStatus, Pod, PodRef } from "../api/objects.ts";
 import type { ResourceStats, Summary } from "../api/summary.ts";
 import type { TerminalSize } from "../streams/session.ts";
 import type { ByteStreams } from "../transport/types.ts";
@@ -13,6 +13,8 @@ export interface SimulatedPod {
   uid?: string | undefined;
   /** Default: none. */
   labels?: Record<string, string> | undefined;
+  /** Default: none. */
+  annotations?: Record<string, string> | undefined;
   /** Its containers' names. Default: `["main"]`. */
   containers?: readonly string[] | undefined;
   /** Default: `127.0.0.1`. */
@@ -70,20 +72,42 @@ function identityOf({ name, namespace = "default", uid = `${namespace}-${name}` 
   return { name, namespace, uid };
 }
 
-export function podObject(pod: SimulatedPod, nodeName: string, startTime: string): Pod {
-  const { ip = "127.0.0.1", phase = "Running", ready = phase === "Running", labels } = pod;
-  const containers = containersOf(pod).map((name) => ({ name, image: "simulated" }));
-  const state = phase === "Running" ? { running: { startedAt: startTime } } : {};
+/** A container as the pod's status reports it. `restartCount` also names the run. */
+function containerStatus(pod: SimulatedPod, name: string, restartCount: number, startedAt: string): ContainerStatus {
+  const { phase = "Running", ready = phase === "Running" } = pod;
+  const containerID = `simulated://${restartCount}`;
+  const states: Record<string, ContainerState> = {
+    Running: { running: { startedAt } },
+    Succeeded: { terminated: { exitCode: 0, reason: "Completed", startedAt, containerID } },
+    Failed: { terminated: { exitCode: 1, reason: "Error", startedAt, containerID } },
+  };
+  const lastRun = { exitCode: 1, reason: "Error", startedAt, containerID: `simulated://${restartCount - 1}` };
+  const lastState = restartCount > 0 ? { terminated: lastRun } : {};
+  return { name, image: "simulated", containerID, ready, restartCount, state: states[phase] ?? {}, lastState };
+}
+
+export function podObject(
+  pod: SimulatedPod,
+  nodeName: string,
+  startTime: string,
+  restartsOf: (container: ContainerRef) => number,
+): Pod {
+  const { ip = "127.0.0.1", phase = "Running", ready = phase === "Running", labels, annotations } = pod;
+  const identity = identityOf(pod);
+  const containerStatuses = containersOf(pod).map((container) => {
+    const restartCount = restartsOf({ namespace: identity.namespace, pod: pod.name, container });
+    return containerStatus(pod, container, restartCount, startTime);
+  });
   return {
-    metadata: { ...identityOf(pod), labels, creationTimestamp: startTime },
-    spec: { nodeName, containers },
+    metadata: { ...identity, labels, annotations, creationTimestamp: startTime },
+    spec: { nodeName, containers: containersOf(pod).map((name) => ({ name, image: "simulated" })) },
     status: {
       phase,
       conditions: [{ type: "Ready", status: ready ? "True" : "False" }],
       podIP: ip,
       podIPs: [{ ip }],
       startTime,
-      containerStatuses: containers.map((container) => ({ ...container, ready, restartCount: 0, state })),
+      containerStatuses,
     },
   };
 }

@@ -106,3 +106,29 @@ export function podOf(name: string, { containers, init = [], status, conditions 
     },
   };
 }
+
+export const SELECTOR_LABELS = { "app": "shop", "example.com/tier": "web", "rank": "5", "blank": "" };
+
+/** Whether each selector matches {@linkcode SELECTOR_LABELS}. */
+export const SELECTOR_CASES = {
+  "": true,
+  "app": true,
+  "constructor": false,
+  "!app": false,
+  "!gone": true,
+  "app=shop": true,
+  "app == shop": true,
+  "app=cart": false,
+  "app!=shop": false,
+  "gone!=shop": true,
+  "blank=": true,
+  "gone=": false,
+  "example.com/tier in (api, web),app": true,
+  "app in (cart)": false,
+  "app notin (shop,cart)": false,
+  "gone notin (shop)": true,
+  "app=shop,gone": false,
+  "rank>4": true,
+  "rank<5": false,
+  "blank<5": false,
+};

@@ -1,0 +1,142 @@
+import type { Pod } from "../api/objects.ts";
+import { KubeletError } from "../errors.ts";
+import { latestRun } from "./containers.ts";
+import { ContainerFollower } from "./follower.ts";
+import { type LogChannel, LogCursor, type LogStart } from "./log_cursor.ts";
+import { Semaphore } from "./semaphore.ts";
+import { isTerminal } from "./status.ts";
+import type { PodUpdate } from "./watch.ts";
+
+/** How many logs of runs that have ended are read at once, beside those that are followed. */
+const ENDED_RUNS_AT_ONCE = 8;
+
+export interface FollowOptions {
+  start: LogStart;
+  maxStreams: number;
+  /** Whether to stop when the pods have ended, rather than wait for new ones. */
+  stopsWithPods: boolean;
+  signal: AbortSignal;
+  containersOf(pod: Pod): string[];
+  channelOf(pod: Pod, container: string, signal: AbortSignal): LogChannel;
+  onRetry(error: unknown, pod: Pod, container: string): void;
+  /** Told of a failure that ends the whole call. */
+  onFailure(error: unknown): void;
+}
+
+interface FollowedPod {
+  pod: Pod;
+  followers: Map<string, ContainerFollower>;
+  /** Ends this pod's streams alone. */
+  scope: AbortController;
+  tasks: Promise<void>[];
+}
+
+/** Keeps one follower for each chosen container of a changing set of pods. */
+export class PodSetFollower {
+  readonly #options: FollowOptions;
+  /** By UID, so that a pod made again under its old name is a new one. */
+  readonly #pods = new Map<string | undefined, FollowedPod>();
+  /** Pods that are gone, but whose last reads are still under way. */
+  readonly #draining = new Set<FollowedPod>();
+  readonly #endedRuns = new Semaphore(ENDED_RUNS_AT_ONCE);
+  #isFirstListing = true;
+
+  constructor(options: FollowOptions) {
+    this.#options = options;
+    // One listener serves every pod, because Node warns of a signal that has many.
+    options.signal.addEventListener("abort", () => {
+      this.#everyPod().forEach(({ scope }) => scope.abort(options.signal.reason));
+    });
+  }
+
+  async follow(updates: AsyncIterable<PodUpdate>): Promise<void> {
+    for await (const update of updates) {
+      this.#options.signal.throwIfAborted();
+      this.#apply(update);
+      this.#isFirstListing = false;
+      this.#checkLimit();
+      if (this.#options.stopsWithPods && [...this.#pods.values()].every(({ pod }) => isTerminal(pod))) {
+        break;
+      }
+    }
+    await Promise.all(this.#everyPod().flatMap(({ tasks }) => tasks));
+  }
+
+  #everyPod(): FollowedPod[] {
+    return [...this.#pods.values(), ...this.#draining];
+  }
+
+  #apply(update: PodUpdate): void {
+    if (update.type === "LISTED") {
+      const listed = new Set(update.pods.map(({ metadata }) => metadata.uid));
+      [...this.#pods.keys()].filter((uid) => !listed.has(uid)).forEach((uid) => this.#remove(uid));
+      update.pods.forEach((pod) => this.#put(pod));
+      return;
+    }
+    if (update.type !== "DELETED") {
+      this.#put(update.object);
+      return;
+    }
+    const { uid, deletionTimestamp } = update.object.metadata;
+    if (!deletionTimestamp && !isTerminal(update.object)) {
+      // The pod has only stopped matching the selector, so its streams would not end by themselves.
+      this.#pods.get(uid)?.scope.abort(new KubeletError("Closed", "the pod no longer matches"));
+    }
+    this.#remove(uid);
+  }
+
+  #put(pod: Pod): void {
+    const followed: FollowedPod = this.#pods.get(pod.metadata.uid) ??
+      { pod, followers: new Map(), scope: new AbortController(), tasks: [] };
+    followed.pod = pod;
+    this.#pods.set(pod.metadata.uid, followed);
+    for (const container of this.#options.containersOf(pod)) {
+      const follower = followed.followers.get(container);
+      if (follower) {
+        follower.update(pod);
+      } else if (latestRun(pod, container)) {
+        this.#startFollower(followed, container);
+      }
+    }
+  }
+
+  #startFollower({ pod, followers, scope: { signal }, tasks }: FollowedPod, container: string): void {
+    const { start, channelOf, onRetry, onFailure } = this.#options;
+    // A container that starts after the call is read from its first line, however late it is noticed.
+    const cursor = this.#isFirstListing
+      ? new LogCursor(channelOf(pod, container, signal), start, true)
+      : new LogCursor(channelOf(pod, container, signal), { sinceTime: start.sinceTime }, false);
+    const follower = new ContainerFollower(pod, {
+      container,
+      cursor,
+      endedRuns: this.#endedRuns,
+      signal,
+      onRetry: (error) => onRetry(error, pod, container),
+    });
+    followers.set(container, follower);
+    // Starting a moment later lets the limit refuse a listing before any of its streams is opened.
+    const task = Promise.resolve().then(() => follower.follow());
+    tasks.push(task.catch((error) => signal.aborted ? undefined : onFailure(error)));
+  }
+
+  #remove(uid: string | undefined): void {
+    const followed = this.#pods.get(uid);
+    if (!followed) {
+      return;
+    }
+    this.#pods.delete(uid);
+    followed.followers.forEach((follower) => follower.finish());
+    this.#draining.add(followed);
+    Promise.all(followed.tasks).then(() => this.#draining.delete(followed));
+  }
+
+  #checkLimit(): void {
+    const { maxStreams, onFailure } = this.#options;
+    const followers = [...this.#pods.values()].flatMap(({ followers }) => [...followers.values()]);
+    const running = followers.filter((follower) => follower.isRunning).length;
+    if (running > maxStreams) {
+      const remedy = "narrow the selector, or raise maxStreams (--max-log-requests)";
+      onFailure(new KubeletError("TooLarge", `Cannot follow ${running} logs with a limit of ${maxStreams}: ${remedy}`));
+    }
+  }
+}

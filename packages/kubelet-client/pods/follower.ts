@@ -1,0 +1,126 @@
+import type { Pod } from "../api/objects.ts";
+import { hasReason, isTransient } from "../errors.ts";
+import { Deadline } from "../transport/deadline.ts";
+import { latestRun, type Run } from "./containers.ts";
+import type { LogCursor } from "./log_cursor.ts";
+import type { Semaphore } from "./semaphore.ts";
+import { isTerminal } from "./status.ts";
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 8000;
+/** A kubelet and the API server briefly disagree about a pod that changes. More refusals than this are real. */
+const MAX_REFUSALS = 5;
+
+export interface FollowerOptions {
+  container: string;
+  cursor: LogCursor;
+  /** Limits how many runs that have ended are read at once. */
+  endedRuns: Semaphore;
+  signal: AbortSignal;
+  onRetry(error: unknown): void;
+}
+
+/** Follows one container through its runs: it decides when to read the log, from the changes to its pod. */
+export class ContainerFollower {
+  readonly #options: FollowerOptions;
+  #pod: Pod;
+  #podIsGone = false;
+  /** The latest run that was read after it had ended, and so has nothing more to give. */
+  #drainedRun: string | undefined;
+  /** How many reads in a row have ended early or failed. */
+  #attempts = 0;
+  #waiting: Deadline | undefined;
+
+  constructor(pod: Pod, options: FollowerOptions) {
+    this.#pod = pod;
+    this.#options = options;
+  }
+
+  get isRunning(): boolean {
+    return this.#run()?.running ?? false;
+  }
+
+  update(pod: Pod): void {
+    const before = this.#run();
+    this.#pod = pod;
+    const after = this.#run();
+    if (before?.id !== after?.id || before?.running !== after?.running || isTerminal(pod)) {
+      this.#attempts = 0;
+      this.#waiting?.abort("the container has changed");
+    }
+  }
+
+  /** Lets the read under way finish, since it may hold the container's last lines, and starts no other. */
+  finish(): void {
+    this.#podIsGone = true;
+    this.#waiting?.abort("the pod is gone");
+  }
+
+  /** Resolves when the container can write no more. */
+  async follow(): Promise<void> {
+    const { signal, cursor } = this.#options;
+    while (!this.#podIsGone) {
+      signal.throwIfAborted();
+      const run = this.#run();
+      if (run && (run.running || run.id !== this.#drainedRun)) {
+        await this.#read(run);
+      } else if (isTerminal(this.#pod)) {
+        break;
+      } else {
+        await this.#waitForChange(Infinity);
+      }
+    }
+    await cursor.flush();
+  }
+
+  #run(): Run | undefined {
+    return latestRun(this.#pod, this.#options.container);
+  }
+
+  async #read(run: Run): Promise<void> {
+    const { cursor, endedRuns } = this.#options;
+    const startedAt = performance.now();
+    let isSettled = true;
+    try {
+      await (run.running ? cursor.read(run) : endedRuns.use(() => cursor.read(run)));
+    } catch (error) {
+      isSettled = this.#handleFailure(error);
+    }
+    if (isSettled && !run.running) {
+      this.#drainedRun = run.id;
+      return;
+    }
+    if (performance.now() - startedAt > LONGEST_RETRY_MS) {
+      this.#attempts = 0;
+    }
+    const latest = this.#run();
+    if (latest?.id === run.id && latest.running === run.running && !this.#podIsGone) {
+      const waitMs = Math.min(FIRST_RETRY_MS * 2 ** this.#attempts, LONGEST_RETRY_MS);
+      this.#attempts++;
+      await this.#waitForChange(waitMs);
+    }
+  }
+
+  /** Reports or throws the failure, and says whether to give up on a run that has ended. */
+  #handleFailure(error: unknown): boolean {
+    const isRefusal = hasReason(error, "NotFound", "BadRequest") && !isTransient(error);
+    if (!isRefusal && !isTransient(error)) {
+      throw error;
+    }
+    const isPersistent = this.#attempts >= MAX_REFUSALS;
+    // A quiet log times out by design, and a changing pod is refused for a moment. Neither is news.
+    const isRoutine = isRefusal || hasReason(error, "Timeout");
+    if (isPersistent || !isRoutine) {
+      this.#options.onRetry(error);
+    }
+    return isRefusal && isPersistent;
+  }
+
+  async #waitForChange(timeoutMs: number): Promise<void> {
+    this.#waiting = new Deadline([this.#options.signal], timeoutMs);
+    const { signal } = this.#waiting;
+    if (!signal.aborted) {
+      await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    }
+  }
+}
