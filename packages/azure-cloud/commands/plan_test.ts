@@ -51,7 +51,7 @@ Deno.test("plan prints an edit as a diff, and writes nothing", async () => {
   await using c = await cluster({ vmType: "vmss" });
   const ip = await c.ensure(service(1), []);
   c.azure.resetCalls();
-  const edited = service(1, { "azure-load-balancer-health-probe-protocol": "http", "azure-pls-create": "true" }, {
+  const edited = service(1, { "azure-load-balancer-health-probe-protocol": "http", "azure-colour": "red" }, {
     loadBalancerSourceRanges: ["10.0.0.0/8"],
   });
   const { code, out, err } = await plan(c, list(c, edited));
@@ -59,7 +59,7 @@ Deno.test("plan prints an edit as a diff, and writes nothing", async () => {
   for (
     const part of [
       `~ load balancer kubernetes (example-rg)\n    ~ probes ${prefix(1)}-TCP-80\n        ~ protocol: Tcp -> Http\n`,
-      `    - securityRules ${prefix(1)}-TCP-80-Internet\n    + securityRules ${prefix(1)}-TCP-80-10.0.0.0_8\n`,
+      "    - securityRules k8s-azure-lb_allow_IPv4_d39272f7f57ed937951650d93992ad77\n    + securityRules k8s-azure-lb_allow_IPv4_",
       `+ destinationAddressPrefix: ${ip}\n`,
       "~ 2 scale set instances: pool/0, pool/1 (example-rg)\n",
       "Warning: default/svc-1: Annotation",

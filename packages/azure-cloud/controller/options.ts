@@ -1,5 +1,5 @@
 import type { CloudOptions } from "../provider/options.ts";
-import { parseRange } from "../runtime/addresses.ts";
+import { parseRange } from "../runtime/cidr.ts";
 import type { Logger } from "../runtime/waiting.ts";
 import type { LeaseSettings } from "./lease.ts";
 

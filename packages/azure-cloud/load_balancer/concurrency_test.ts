@@ -1,15 +1,17 @@
 import { assert, assertEquals, assertLessOrEqual, assertRejects } from "#assert";
 import { TYPES } from "../arm/resource_id.ts";
 import { failure } from "../testdata/fixture.ts";
-import { cluster, names, ports, prefix, service } from "./testdata/cluster.ts";
+import { type Cluster, cluster, names, ports, prefix, service } from "./testdata/cluster.ts";
 
 const PUT_BALANCER = { method: "PUT", type: TYPES.loadBalancer };
 const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 
+const destinationCount = (c: Cluster) => c.securityRules()[0]!.properties!.destinationAddressPrefixes!.length;
+
 Deno.test("concurrent Services share one write of the load balancer, and meet no 412", async () => {
   await using c = await cluster({ vmType: "vmss" });
   const addresses = await Promise.all(upTo(50).map((number) => c.ensure(service(number))));
-  assertEquals([new Set(addresses).size, c.rules().length, c.securityRules().length], [50, 50, 50]);
+  assertEquals([new Set(addresses).size, c.rules().length, destinationCount(c)], [50, 50, 50]);
   assertEquals([c.azure.count(PUT_BALANCER), c.azure.count({ method: "PUT", type: TYPES.securityGroup })], [1, 1]);
   await Promise.all(upTo(50).map((number) => c.lbs.delete(service(number))));
   assertEquals([c.balancers(), c.ips(), c.securityRules(), c.azure.count({ status: 412 })], [[], [], [], 0]);
@@ -19,7 +21,7 @@ Deno.test("two replicas on one load balancer lose no update, and meet few 412s",
   await using c = await cluster();
   const replicas = [c.lbs, (await c.another()).cloud.loadBalancers];
   await Promise.all(upTo(40).map((number) => replicas[number % 2]!.ensure(service(number), c.nodes)));
-  assertEquals([c.rules().length, c.securityRules().length, c.members().length], [40, 40, 2]);
+  assertEquals([c.rules().length, destinationCount(c), c.members().length], [40, 40, 2]);
   assertLessOrEqual(c.azure.count({ status: 412 }), 8);
 });
 

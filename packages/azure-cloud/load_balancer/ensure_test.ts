@@ -5,6 +5,7 @@ import { cluster, DUAL_STACK, INTERNAL, names, ports, prefix, service } from "./
 
 const P = prefix(1);
 const ILB = "kubernetes-internal";
+const ALLOW_80 = "k8s-azure-lb_allow_IPv4_d39272f7f57ed937951650d93992ad77";
 
 Deno.test("ensure gives a public Service the Go provider's resources, and delete takes them all away", async () => {
   await using c = await cluster({ tags: "Team=web", disableOutboundSNAT: true });
@@ -32,7 +33,7 @@ Deno.test("ensure gives a public Service the Go provider's resources, and delete
   );
   assertEquals(
     c.securityRules().map(({ name, properties: p }) => [name, p!.priority, p!.destinationAddressPrefix]),
-    [[`${P}-TCP-80-Internet`, 500, ip], [`${P}-UDP-53-Internet`, 501, ip]],
+    [[ALLOW_80, 500, ip], ["k8s-azure-lb_allow_IPv4_eacf5e21d4ad7b5345009ad51af9d388", 501, ip]],
   );
   assertEquals(c.members(), ["pool-0", "pool-1"]);
   assertEquals([c.balancer()!, c.group(), c.ips()[0]!].map(({ tags }) => tags!.team), ["web", "web", "web"]);
@@ -97,7 +98,7 @@ Deno.test("a dual-stack Service gets a set of resources for each family, in its 
   assertEquals(names(c.ips()), [`kubernetes-${P}`, `kubernetes-${P}-IPv6`]);
   assertEquals(names(c.frontends()), [P, `${P}-IPv6`]);
   assertEquals(names(c.rules()), [`${P}-TCP-80`, `${P}-TCP-80-IPv6`]);
-  assertEquals(names(c.securityRules()), [`${P}-TCP-80-Internet`, `${P}-TCP-80-Internet-IPv6`]);
+  assertEquals(names(c.securityRules()), [ALLOW_80, ALLOW_80.replace("IPv4", "IPv6")]);
   assertEquals(c.members("kubernetes", "kubernetes-IPv6"), ["pool-0", "pool-1"]);
 });
 
@@ -166,7 +167,7 @@ Deno.test("every part of a probe follows the annotations of a live Service", asy
   assertEquals(c.events, []);
 
   await c.ensure(service(1, { port_80_no_lb_rule: "true" }, ports(80, 443)));
-  assertEquals([names(c.rules()), names(c.securityRules())], [[`${P}-TCP-443`], [`${P}-TCP-443-Internet`]]);
+  assertEquals(names(c.rules()), [`${P}-TCP-443`]);
 });
 
 Deno.test("the shared probe serves all Services, and goes with the last that uses it", async () => {
@@ -271,9 +272,9 @@ Deno.test("resources that the Go provider made are taken over without a write", 
       access: "Allow",
       direction: "Inbound",
       sourcePortRange: "*",
-      destinationPortRange: "80",
+      destinationPortRanges: ["80"],
     };
-    properties.securityRules = [{ name: `${P}-TCP-80-Internet`, properties: { priority: 731, ...ends, ...rest } }];
+    properties.securityRules = [{ name: ALLOW_80, properties: { priority: 731, ...ends, ...rest } }];
   });
   assertEquals(await c.writes(() => c.ensure(service(1), [])), []);
   await c.lbs.delete(service(1));

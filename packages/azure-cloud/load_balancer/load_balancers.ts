@@ -15,12 +15,10 @@ import type { Notice } from "./goal/annotations.ts";
 import { deleteGoal, ensureGoal, type Goal, isEnsure, prefixOf } from "./goal/goal.ts";
 import { internalAddresses, standingOf } from "./plan/eligibility.ts";
 import type { Write } from "./planner.ts";
-import { currentStatus } from "./plan/status.ts";
 import { Batcher } from "./run/batcher.ts";
 import type { Session } from "./run/calls.ts";
-import { MachineObserver } from "./run/observe_machines.ts";
-import { NetworkObserver } from "./run/observe_network.ts";
-import { Pass, type PassOptions, type Result } from "./run/pass.ts";
+import type { MachineObserver } from "./run/observe_machines.ts";
+import type { PassOptions, Result } from "./run/pass.ts";
 import type { LoadBalancerStatus, Service } from "./service.ts";
 import type { Settings } from "./settings.ts";
 
@@ -34,7 +32,7 @@ interface Job {
 export class AzureLoadBalancers implements LoadBalancers {
   readonly #context: CloudContext;
   readonly #settings: Settings;
-  readonly #machines = new MachineObserver();
+  #machines: MachineObserver | undefined;
   /** The prefixes of the Services that were last ensured with success. Knowing them saves a read, nothing more. */
   readonly #settled = new Set<string>();
   readonly #batcher = new Batcher<Job, Result>((jobs, signal) => this.#reconcile(jobs, signal));
@@ -61,6 +59,7 @@ export class AzureLoadBalancers implements LoadBalancers {
   get(service: Service, options: CallOptions = {}): Promise<LoadBalancerStatus | undefined> {
     return this.#call("get a load balancer", options, async (signal) => {
       const goal = deleteGoal(service, this.#settings);
+      const { NetworkObserver, currentStatus } = await import("./run/mod.ts");
       const world = await new NetworkObserver(this.#session(signal), [goal], () => {}).addresses([]);
       return currentStatus(goal, world, this.#settings);
     });
@@ -83,7 +82,8 @@ export class AzureLoadBalancers implements LoadBalancers {
     return this.#call("plan a load balancer", options, async (signal): Promise<LoadBalancerPlan> => {
       const goals = [services].flat().map((service) => this.#goalToPlan(service, options));
       // With machines of its own, a plan hands out no object that a later pass relies on.
-      const pass = this.#pass(signal, options.delete ? [] : nodes, new MachineObserver());
+      const { MachineObserver } = await import("./run/mod.ts");
+      const pass = await this.#pass(signal, options.delete ? [] : nodes, new MachineObserver());
       const { plan } = await pass.dryRun(goals);
       for (const [goal, result] of pass.results) if ("error" in result) throw refusal(goal, result.error);
       const warnings = noticesOf(goals, plan.notices).map(({ goal, ...notice }) => ({ service: goal.key, ...notice }));
@@ -113,7 +113,9 @@ export class AzureLoadBalancers implements LoadBalancers {
     const newestNodes = jobs.filter(({ goal }) => isEnsure(goal)).at(-1)?.nodes ?? [];
     const updates = jobs.filter(({ isUpdate }) => isUpdate).map(({ goal }) => goal);
     const settled = goals.filter((goal) => this.#settled.delete(goal.prefix));
-    const pass = this.#pass(signal, newestNodes, this.#machines, { updates, settled });
+    const { MachineObserver } = await import("./run/mod.ts");
+    this.#machines ??= new MachineObserver();
+    const pass = await this.#pass(signal, newestNodes, this.#machines, { updates, settled });
     await pass.run(goals);
     for (const [goal, result] of pass.results) if ("status" in result && result.status) this.#settled.add(goal.prefix);
     for (const { goal, reason, message } of noticesOf(goals, pass.notices)) {
@@ -124,7 +126,8 @@ export class AzureLoadBalancers implements LoadBalancers {
     return goals.map((goal) => pass.results.get(goal)!);
   }
 
-  #pass(signal: AbortSignal, nodes: readonly Node[], machines: MachineObserver, options?: PassOptions): Pass {
+  async #pass(signal: AbortSignal, nodes: readonly Node[], machines: MachineObserver, options?: PassOptions) {
+    const { Pass } = await import("./run/mod.ts");
     const isExcluded = (name: string) => nodes.length > 0 && this.#context.nodes.isExcludedFromLoadBalancers(name);
     return new Pass(this.#session(signal), { nodes, machines, isExcluded }, options);
   }

@@ -11,26 +11,27 @@ import { clearPoolAddresses, listPoolAddresses } from "./plan/pool_addresses.ts"
 import { updateMachines, updateScaleSetModels } from "./plan/pool_members.ts";
 import { needsStandIn } from "./plan/public_ip_choice.ts";
 import { claimPublicIps, freeDnsLabels, releasePublicIps } from "./plan/public_ips.ts";
-import { closeOldAddresses, openWantedPorts } from "./plan/security_rules.ts";
 import { matters, type PlanContext, type Stage } from "./plan/stage.ts";
 import type { Entry, World } from "./plan/world.ts";
+import { prepareSecurityGroup, releaseDeniedAddresses, updateSecurityGroup } from "./security_group/stages.ts";
 
 /**
  * A resource is made before anything refers to it, and deleted after nothing does. Each stage works from what Azure
  * has, never from what an earlier pass did, so a pass that stops anywhere is finished by the next.
  */
 const STAGES: readonly Stage[] = [
-  closeOldAddresses,
+  prepareSecurityGroup,
   freeDnsLabels,
   claimPublicIps,
   joinLoadBalancers,
-  openWantedPorts,
+  updateSecurityGroup,
   leaveLoadBalancers,
   clearPoolAddresses,
   updateMachines,
   updateScaleSetModels,
   listPoolAddresses,
   deleteEmptiedLoadBalancers,
+  releaseDeniedAddresses,
   releasePublicIps,
 ];
 

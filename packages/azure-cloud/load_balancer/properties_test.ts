@@ -93,8 +93,11 @@ function traffic(c: Cluster) {
       } ${rule.frontendPort}`;
     });
   const admitted = c.securityRules().filter(ours).flatMap(({ properties: rule = {} }) =>
-    [rule.destinationAddressPrefix ?? [], rule.destinationAddressPrefixes!].flat()
-      .map((to) => `${rule.sourceAddressPrefix} -> ${to} ${rule.protocol!.toUpperCase()} ${rule.destinationPortRange}`)
+    [rule.destinationAddressPrefix ?? [], rule.destinationAddressPrefixes!].flat().flatMap((to) =>
+      [rule.sourceAddressPrefix ?? [], rule.sourceAddressPrefixes!].flat().flatMap((from) =>
+        rule.destinationPortRanges!.map((port) => `${from} -> ${to} ${rule.protocol!.toUpperCase()} ${port}`)
+      )
+    )
   );
   return { balanced: balanced.sort(), admitted: admitted.sort() };
 }

@@ -1,7 +1,7 @@
 import { type ResourceRef, sameName } from "../arm/resource_id.ts";
 import { configuredTags, mergeTags } from "../config/tags.ts";
 import type { CloudContext } from "../provider/context.ts";
-import { familyOf, parseRange } from "../runtime/addresses.ts";
+import { familyOf } from "../runtime/addresses.ts";
 import { AzureError, isPreconditionFailed, messageOf } from "../runtime/error.ts";
 import { invalidSetting } from "../runtime/host.ts";
 import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
@@ -85,6 +85,7 @@ export class AzureRoutes implements Routes {
     const { config, nodes, machines, closing } = this.#context;
     const action = `create a route to node ${JSON.stringify(targetNode)}`;
     return withDeadline(action, options, async (signal) => {
+      const { parseRange } = await import("../runtime/cidr.ts");
       // A malformed one is refused here, where it cannot fail the whole batch.
       const family = parseRange(destinationCIDR)?.family;
       if (!family) throw new SyntaxError(`Cannot ${action}: ${JSON.stringify(destinationCIDR)} is not a CIDR`);

@@ -1,7 +1,7 @@
 /** Which routes the nodes need, and which are left over. No I/O. */
 import type { Node } from "../../nodes/node.ts";
 import type { NodeRoute } from "../../routes/routes.ts";
-import { parseRange, rangeContains } from "../../runtime/addresses.ts";
+import { covers, parseRange } from "../../runtime/cidr.ts";
 
 export interface RoutePlan<N, R> {
   /** Routes inside the cluster CIDR that lead to no node's pods. */
@@ -24,7 +24,12 @@ export function planRoutes<N extends Node, R extends NodeRoute>(
   routes: R[],
   clusterCidrs: readonly string[],
 ): RoutePlan<N, R> {
-  const isInside = (cidr: string) => clusterCidrs.some((outer) => covers(outer, cidr));
+  const clusterRanges = clusterCidrs.flatMap((cidr) => parseRange(cidr) ?? []);
+  const isInside = (cidr: string) => {
+    // A route's prefix may be a service tag, which lies in no range.
+    const range = parseRange(cidr);
+    return range !== undefined && clusterRanges.some((outer) => covers(outer, range));
+  };
   const idOf = (node: string, cidr: string) => `${node.toLowerCase()} ${parseRange(cidr)?.text}`;
   const unclaimed = new Map(
     routes.filter(({ destinationCIDR }) => isInside(destinationCIDR))
@@ -41,11 +46,4 @@ export function planRoutes<N extends Node, R extends NodeRoute>(
     outside: podCidrs(node).filter((cidr) => !isInside(cidr)),
   }));
   return { stale: [...unclaimed.values()], nodes: planned };
-}
-
-/** Whether all of `inner` lies in `outer`. A route's prefix may be a service tag, which lies in nothing. */
-function covers(outer: string, inner: string): boolean {
-  const range = parseRange(inner);
-  return range !== undefined && range.length >= parseRange(outer)!.length &&
-    rangeContains(outer, range.text.split("/")[0]!);
 }

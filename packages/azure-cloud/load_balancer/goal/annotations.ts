@@ -6,8 +6,11 @@ const DOMAIN = "service.beta.kubernetes.io/";
 /** The annotations that the provider implements, besides those of {@linkcode PER_PORT}. */
 export const SUPPORTED = [
   "azure-additional-public-ips",
+  "azure-allowed-ip-ranges",
   "azure-allowed-service-tags",
+  "azure-deny-all-except-load-balancer-source-ranges",
   "azure-disable-load-balancer-floating-ip",
+  "azure-disable-load-balancer-nsg-rule",
   "azure-dns-label-name",
   "azure-load-balancer-configurations",
   "azure-load-balancer-disable-tcp-reset",

@@ -5,6 +5,7 @@ import { canonicalAddress, familyOf } from "../../runtime/addresses.ts";
 import { AzureError } from "../../runtime/error.ts";
 import type { Service } from "../service.ts";
 import { balancesPerVmSet, isStandard, networkId, type Settings } from "../settings.ts";
+import { type Access, readAccess } from "./access.ts";
 import { Annotations, isResourceName, type Notice, quote } from "./annotations.ts";
 import { type Listener, readListeners } from "./listeners.ts";
 import { type Port, readPorts } from "./ports.ts";
@@ -45,7 +46,7 @@ export interface Wants {
   clientAffinity: boolean;
   idleTimeoutMinutes: number;
   tcpReset: boolean;
-  sharedSecurityRules: boolean;
+  access: Access;
   /** Empty clears the label; absent leaves it. */
   dnsLabel: string | undefined;
   publicIpTags: Record<string, string>;
@@ -89,11 +90,7 @@ export function ensureGoal(service: Service, settings: Settings): EnsureGoal {
   }
   const annotations = new Annotations(service.metadata?.annotations);
   const wants = readWants(service, annotations, settings);
-  const closed = wants.stacks.filter((stack) => !wants.internal && stack.sources.length === 0).map(({ family }) => ({
-    reason: "NoSourceRanges",
-    message: `No source range is ${family}, so nothing may reach the ${family} address`,
-  }));
-  return { ...identity, wants, notices: [...annotations.finish(), ...closed] };
+  return { ...identity, wants, notices: annotations.finish() };
 }
 
 function readWants(service: Service, annotations: Annotations, settings: Settings): Wants {
@@ -116,7 +113,7 @@ function readWants(service: Service, annotations: Annotations, settings: Setting
     clientAffinity: service.spec?.sessionAffinity === "ClientIP",
     idleTimeoutMinutes: annotations.integer("azure-load-balancer-tcp-idle-timeout", 4, 100) ?? 4,
     tcpReset: isStandard(settings) && !annotations.flag("azure-load-balancer-disable-tcp-reset"),
-    sharedSecurityRules: readSharing(annotations),
+    access: readAccess(service, annotations),
     ...(internal ? { dnsLabel: undefined, publicIpTags: {}, ipTags: undefined } : readPublicIpWants(annotations)),
   };
 }
@@ -132,14 +129,6 @@ function readAdditionalIps(annotations: Annotations): string[] {
   const addresses = annotations.list("azure-additional-public-ips");
   if (addresses.every((address) => familyOf(address))) return [...new Set(addresses.map(canonicalAddress))];
   throw annotations.invalid("azure-additional-public-ips", "IP addresses separated by commas");
-}
-
-function readSharing(annotations: Annotations): boolean {
-  const value = annotations.raw("azure-shared-securityrule") ?? "false";
-  if (value !== "true" && value !== "false") {
-    annotations.warn("azure-shared-securityrule", `is ${quote(value)}, and only "true" turns it on`);
-  }
-  return value === "true";
 }
 
 function readSubnet(annotations: Annotations, settings: Settings): Wants["subnet"] {

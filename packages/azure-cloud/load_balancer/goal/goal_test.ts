@@ -60,9 +60,9 @@ Deno.test("a bad Service is refused, by the name of what is wrong, with no call 
 Deno.test("an unsupported or misspelt annotation that would restrict access is an error", async () => {
   await using c = await cluster();
   const keys = [
-    "service.beta.kubernetes.io/azure-allowed-ip-ranges",
-    "service.beta.kubernetes.io/azure-deny-all-except-load-balancer-source-ranges",
-    "service.beta.kubernetes.io/azure-disable-load-balancer-nsg-rule",
+    "service.beta.kubernetes.io/azure-allowed-ip-range",
+    "service.beta.kubernetes.io/azure-deny-all",
+    "service.beta.kubernetes.io/azure-disable-nsg-rule",
     "service.beta.kubernetes.io/azure-load-balancer-intrenal",
     "service.beta.kubernetes.io/load-balancer-source-range",
     "service.kubernetes.io/azure-load-balancer-internal",
@@ -86,14 +86,13 @@ Deno.test("any other Azure annotation that does nothing gets a warning event", a
   await c.ensure(service(1, {
     ...INTERNAL,
     "azure-load-balancer-health-probe-protocol": "Https",
-    "azure-shared-securityrule": "True",
     "azure-dns-label-name": "web",
     port_81_no_probe_rule: "true",
     "azure-load-balancer-colour": "red",
     "port_80_health-probe_colour": "red",
     "aws-load-balancer-internal": "true",
   }));
-  assertEquals(c.reasons(), [...Array(4).fill("IgnoredAnnotation"), ...Array(2).fill("UnsupportedAnnotation")]);
+  assertEquals(c.reasons(), [...Array(3).fill("IgnoredAnnotation"), ...Array(2).fill("UnsupportedAnnotation")]);
   assertEquals(c.events[0]!.involvedObject.uid, service(1).metadata!.uid);
 });
 

@@ -3,7 +3,6 @@ import { canonicalAddress, type Family, familyOf } from "../../runtime/addresses
 import { AzureError } from "../../runtime/error.ts";
 import type { Service } from "../service.ts";
 import { type Annotations, quote } from "./annotations.ts";
-import { readSources } from "./sources.ts";
 
 /** One IP family of a Service. Each has its own frontend, public IP, pool and rules. */
 export interface Stack {
@@ -16,7 +15,6 @@ export interface Stack {
   publicIpName: string | undefined;
   /** The prefix that a new public IP is taken from. */
   publicIpPrefixId: string | undefined;
-  sources: string[];
 }
 
 export function familiesOf(service: Service): Family[] {
@@ -46,7 +44,6 @@ export function readStacks(service: Service, annotations: Annotations, internal:
       address: address && canonicalAddress(address),
       publicIpName,
       publicIpPrefixId: isChosen ? undefined : readPrefixId(annotations, pick("azure-pip-prefix-id")),
-      sources: readSources(service, annotations, family, internal),
     };
   });
 }

@@ -1,7 +1,8 @@
 /** Which frontends a Service has, and which it should have. A frontend is known by its address, not by its name. */
 import type { FrontendIpConfiguration, LoadBalancer, LoadBalancingRule } from "../../arm/network_resources.ts";
 import { lastSegment, sameName } from "../../arm/resource_id.ts";
-import { rangeContains, sameAddress } from "../../runtime/addresses.ts";
+import { sameAddress } from "../../runtime/addresses.ts";
+import { rangeContains } from "../../runtime/cidr.ts";
 import { AzureError } from "../../runtime/error.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";

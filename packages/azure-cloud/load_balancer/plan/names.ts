@@ -100,12 +100,6 @@ export function publicIpName(settings: Settings, goal: Goal, stack: Stack, suffi
   return fit((base.length < room ? name.slice(0, room).replace(/\W$/, "_") : name) + suffix);
 }
 
-/** `owner` is a Service's prefix, or `shared`. */
-export function securityRuleName(owner: string, listener: Listener, source: string, suffix: string): string {
-  const safe = source.replaceAll(":", ".").replace(/[^\w.-]/g, "_");
-  return fit(`${owner}-${listener.protocol}-${listener.port}-${safe}${suffix}`);
-}
-
 /** Shortens a name that is too long for Azure, in such a way that different names stay different. */
 export function fit(name: string): string {
   return name.length <= MAX_LENGTH ? name : cut(name, `-${digest(name)}`);

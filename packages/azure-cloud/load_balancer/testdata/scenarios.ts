@@ -99,12 +99,10 @@ export function describe(number: number, shape: Shape) {
   /** What must be balanced and what must be admitted, given the Service's addresses, and nothing else. */
   const expected = (addresses: string[]) => {
     const pairs = addresses.flatMap((address) => ports.map((port) => ({ address, ...port })));
-    const admitted = pairs.flatMap(({ address, protocol, port, nodePort }) => {
+    const admitted = pairs.flatMap(({ address, protocol, port }) => {
       const ranges = shape.ranges.filter((range) => range.includes(":") === address.includes(":"));
       const sources = shape.ranges.length > 0 ? ranges : isInternal ? [] : ["Internet"];
-      const target = isInternal && address.includes(":")
-        ? `* ${protocol} ${nodePort}`
-        : `${address} ${protocol} ${port}`;
+      const target = `${address} ${protocol} ${port}`;
       return sources.map((source) => `${source} -> ${target}`);
     });
     return { balanced: pairs.map(({ address, protocol, port }) => `${address} ${protocol} ${port}`), admitted };

@@ -1,0 +1,67 @@
+/**
+ * The stages that edit the cluster's security group. A Service's wish is applied on both sides of the load balancer's
+ * write. Usually only one side finds something to change.
+ */
+import { AzureError } from "../../runtime/error.ts";
+import { isEnsure } from "../goal/goal.ts";
+import { withChildren } from "../plan/edits.ts";
+import { eachService, put, type Stage } from "../plan/stage.ts";
+import { withConfiguredTags } from "../plan/tags.ts";
+import type { Settings } from "../settings.ts";
+import { Cleanup, nodeAddresses } from "./cleanup.ts";
+import { destinationsOf, isDeny, isManaged } from "./format.ts";
+import { checkLimits } from "./limits.ts";
+import { type Phase, reconcileRules } from "./reconcile.ts";
+import { Usage } from "./usage.ts";
+import { NOTHING_WANTED, wantedRules } from "./wanted.ts";
+
+/**
+ * Restricts the addresses that a Service keeps before they get new ports, and closes those that it gives up before
+ * they are released. A shared rule knows Services only by address, so afterwards nobody could tell whose an entry was.
+ */
+export const prepareSecurityGroup: Stage = reconcile("before");
+
+/** Opens the addresses that a Service has gained, and closes the path that its traffic no longer takes. */
+export const updateSecurityGroup: Stage = reconcile("after");
+
+/** Takes addresses out of the deny rule once their frontends are gone. Without that rule it has nothing to do. */
+export const releaseDeniedAddresses: Stage = (goals, context) => {
+  const rules = context.world.all("securityGroup").flatMap((group) => group.properties?.securityRules ?? []);
+  const hasDenyRule = rules.some((rule) => isManaged(rule) && isDeny(rule) && destinationsOf(rule).length > 0);
+  return hasDenyRule ? updateSecurityGroup(goals, context) : [];
+};
+
+function reconcile(phase: Phase): Stage {
+  return (goals, start) => {
+    const survey = { usage: Usage.of(goals, start), initial: new Usage(start.observed), nodes: nodeAddresses(start) };
+    const stage = eachService(function* (goal, context) {
+      const [group] = context.world.all("securityGroup");
+      const existing = group?.properties?.securityRules ?? [];
+      const wanted = isEnsure(goal) ? wantedRules(goal, context, existing, survey.usage) : NOTHING_WANTED;
+      if (!group) {
+        if (wanted.rules.length > 0) throw missingGroup(context.settings);
+        return;
+      }
+      const cleanup = new Cleanup(goal, wanted, survey, context);
+      const { rules, notices } = reconcileRules(existing, { goal, wanted, cleanup, phase });
+      let edited = withChildren(group, { securityRules: rules });
+      if (edited !== group) checkLimits(group.name ?? "", existing, rules);
+      // Tags and the repair of a failed group ride on a write that is needed anyway, or else come last.
+      const isLastChance = phase === "after" && isEnsure(goal);
+      if (edited !== group || isLastChance) {
+        if (isEnsure(goal)) edited = withConfiguredTags(edited, context.settings);
+        yield put("securityGroup", edited, goal);
+      }
+      if (!isLastChance) return;
+      for (const notice of [...wanted.notices, ...notices]) yield { goals: [goal], notice };
+    });
+    return stage(goals, start);
+  };
+}
+
+function missingGroup({ securityGroupName, securityGroupResourceGroup }: Settings): AzureError {
+  const message = securityGroupName
+    ? `Resource group ${securityGroupResourceGroup} has no security group named ${securityGroupName}`
+    : "The Service needs security rules, and the config key securityGroupName is not set";
+  return new AzureError("NotFound", message);
+}

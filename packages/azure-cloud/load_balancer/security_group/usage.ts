@@ -1,0 +1,150 @@
+/**
+ * Who uses which port of which address. A shared rule does not say whose its entries are, so this is what tells whether
+ * one may go. It is read from the load balancers, and from the cluster's Services if they are known.
+ */
+import type { LoadBalancer } from "../../arm/network_resources.ts";
+import { lastSegment } from "../../arm/resource_id.ts";
+import { canonicalAddress } from "../../runtime/addresses.ts";
+import { AzureError } from "../../runtime/error.ts";
+import { type Access, readAccess } from "../goal/access.ts";
+import { Annotations } from "../goal/annotations.ts";
+import { type Goal, isEnsure, prefixOf } from "../goal/goal.ts";
+import { addressOf, frontendsOf, rulesOf } from "../plan/frontends.ts";
+import { ownerOf } from "../plan/names.ts";
+import type { PlanContext } from "../plan/stage.ts";
+import type { World } from "../plan/world.ts";
+import type { Service } from "../service.ts";
+import { ruleProtocol } from "./format.ts";
+
+/** Stands for the address of every node, where traffic arrives when floating IP is off. */
+export const NODES = "nodes";
+
+/** One port of one destination, as the security group sees the packets. */
+export interface Use {
+  /** The prefix of the Service, in lower case. */
+  owner: string;
+  /** An address, or {@linkcode NODES}. */
+  destination: string;
+  protocol: string;
+  /** `0` stands for every port and protocol. */
+  port: string;
+  /** Where clients connect, if a load-balancing rule carries this traffic now. */
+  frontend: { address: string | undefined; port: string } | undefined;
+}
+
+/** What another Service asks for. */
+export type Wish = { access: Access; internal: boolean; floatingIp: boolean };
+
+export class Usage {
+  /** The addresses of the load balancers' frontends. */
+  readonly frontends = new Set<string>();
+  /** Those, and the addresses that Services report or list as additional. */
+  readonly serviceAddresses = new Set<string>();
+  readonly #byDestination = new Map<string, Use[]>();
+  readonly #byOwner = new Map<string, Use[]>();
+  readonly #services = new Map<string, Service>();
+
+  constructor(world: World, services: readonly Service[] = []) {
+    for (const loadBalancer of world.all("loadBalancer")) this.#addLoadBalancer(loadBalancer, world);
+    for (const service of services) this.#addService(service);
+  }
+
+  /** The usage by everyone. The Services of this pass outrank the cluster's copies of them, which may be older. */
+  static of(goals: readonly Goal[], { world, cluster }: PlanContext): Usage {
+    const inPass = new Set(goals.map(({ service }) => service.metadata?.uid));
+    const others = (cluster?.services ?? []).filter((service) => !inPass.has(service.metadata?.uid));
+    return new Usage(world, [...others.filter(isServed), ...goals.filter(isEnsure).map(({ service }) => service)]);
+  }
+
+  at(destination: string): Use[] {
+    return this.#byDestination.get(destination) ?? [];
+  }
+
+  by(owner: string): Use[] {
+    return this.#byOwner.get(owner) ?? [];
+  }
+
+  /** `undefined` if the Service is unknown, or its annotations cannot be read. */
+  wishOf(owner: string): Wish | undefined {
+    const service = this.#services.get(owner);
+    if (!service) return undefined;
+    const annotations = new Annotations(service.metadata?.annotations);
+    try {
+      const internal = annotations.raw("azure-load-balancer-internal") === "true";
+      return { access: readAccess(service, annotations), internal, floatingIp: !asksForNodePorts(service) };
+    } catch (error) {
+      if (error instanceof AzureError) return undefined;
+      throw error;
+    }
+  }
+
+  #addLoadBalancer(loadBalancer: LoadBalancer, world: World): void {
+    const addresses = new Map<string | undefined, string>();
+    for (const frontend of frontendsOf(loadBalancer)) {
+      const address = canonicalAddress(addressOf(frontend, world) ?? "");
+      if (!address) continue;
+      addresses.set(frontend.name?.toLowerCase(), address);
+      this.frontends.add(address);
+      this.serviceAddresses.add(address);
+    }
+    for (const rule of rulesOf(loadBalancer)) {
+      const { frontendIPConfiguration, frontendPort, backendPort, enableFloatingIP, protocol } = rule.properties ?? {};
+      const address = addresses.get(lastSegment(frontendIPConfiguration?.id ?? "").toLowerCase());
+      const frontend = { address, port: String(frontendPort) };
+      const use = { owner: ownerOf(rule), protocol: ruleProtocol(protocol), frontend };
+      if (address) this.#add({ ...use, destination: address, port: frontend.port });
+      if (!enableFloatingIP) this.#add({ ...use, destination: NODES, port: String(backendPort) });
+    }
+  }
+
+  #addService(service: Service): void {
+    const owner = prefixOf(service).toLowerCase();
+    const additional = additionalAddresses(service);
+    const addresses = [...new Set([...statusAddresses(service), ...additional])];
+    const floats = !asksForNodePorts(service);
+    this.#services.set(owner, service);
+    for (const address of addresses) this.serviceAddresses.add(address);
+    for (const entry of service.spec?.ports ?? []) {
+      const protocol = ruleProtocol(entry.protocol || "TCP");
+      const port = String(floats ? entry.port : entry.nodePort);
+      for (const destination of floats ? addresses : [NODES, ...additional]) {
+        this.#add({ owner, destination, protocol, port, frontend: undefined });
+      }
+    }
+  }
+
+  #add(use: Use): void {
+    append(this.#byDestination, use.destination, use);
+    append(this.#byOwner, use.owner, use);
+  }
+}
+
+/** Whether the use includes this port. */
+export function includes(use: Use, protocol: string, port: string): boolean {
+  return use.port === "0" || (use.protocol === protocol && use.port === port);
+}
+
+export function statusAddresses(service: Service): string[] {
+  return (service.status?.loadBalancer?.ingress ?? []).flatMap(({ ip }) => ip ? [canonicalAddress(ip)] : []);
+}
+
+export function additionalAddresses(service: Service): string[] {
+  return new Annotations(service.metadata?.annotations).list("azure-additional-public-ips").map(canonicalAddress);
+}
+
+/** Whether the Service turns floating IP off. Unlike reading its goal, this cannot fail. */
+export function asksForNodePorts(service: Service): boolean {
+  const annotations = new Annotations(service.metadata?.annotations);
+  return annotations.text("azure-disable-load-balancer-floating-ip")?.toLowerCase() === "true";
+}
+
+/** A Service that is being deleted, or has changed its type, counts only while its load-balancing rules remain. */
+function isServed({ metadata, spec }: Service): boolean {
+  return Boolean(metadata?.uid) && !metadata?.deletionTimestamp && (spec?.type ?? "LoadBalancer") === "LoadBalancer";
+}
+
+function append(index: Map<string, Use[]>, key: string, use: Use): void {
+  const uses = index.get(key);
+  if (uses) uses.push(use);
+  else index.set(key, [use]);
+}

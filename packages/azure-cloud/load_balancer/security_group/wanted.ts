@@ -1,0 +1,123 @@
+/** The rules that one Service should be listed in. */
+import type { SecurityRule } from "../../arm/network_resources.ts";
+import { canonicalAddress, type Family, familyOf } from "../../runtime/addresses.ts";
+import { AzureError } from "../../runtime/error.ts";
+import type { Notice } from "../goal/annotations.ts";
+import type { EnsureGoal } from "../goal/goal.ts";
+import { backendAddresses } from "../plan/backends.ts";
+import { named } from "../plan/edits.ts";
+import { poolName } from "../plan/names.ts";
+import { homeOf, wantedAddress } from "../plan/placement.ts";
+import type { PlanContext } from "../plan/stage.ts";
+import { poolsListAddresses } from "../settings.ts";
+import { denyAll, destinationsOf, isDeny, isManaged, portsOf, ruleProtocol, type RuleSpec } from "./format.ts";
+import { resolveSources, type Sources } from "./sources.ts";
+import type { Usage } from "./usage.ts";
+
+const FAMILIES = ["IPv4", "IPv6"] as const;
+
+export interface Wanted {
+  /** The frontend addresses that the Service keeps, as far as it has them by now. */
+  frontends: string[];
+  /** Where its packets are addressed when they reach a node. */
+  destinations: Set<string>;
+  /** The ports that they are addressed to, by protocol. */
+  ports: Map<string, string[]>;
+  rules: { spec: RuleSpec; destinations: string[] }[];
+  denyOthers: boolean;
+  notices: Notice[];
+}
+
+export const NOTHING_WANTED: Wanted = {
+  frontends: [],
+  destinations: new Set(),
+  ports: new Map(),
+  rules: [],
+  denyOthers: false,
+  notices: [],
+};
+
+/** An address that Azure has not assigned yet gets no rule: one for any destination would expose the nodes. */
+export function wantedRules(goal: EnsureGoal, context: PlanContext, existing: SecurityRule[], usage: Usage): Wanted {
+  const { stacks, floatingIp, additionalIps, access, internal } = goal.wants;
+  const ports = portsByProtocol(goal);
+  const frontends: string[] = [];
+  const byFamily: Record<Family, string[]> = { IPv4: [], IPv6: [] };
+  for (const stack of stacks) {
+    const address = wantedAddress(goal, stack, context);
+    if (address === undefined) continue;
+    frontends.push(canonicalAddress(address));
+    if (floatingIp) byFamily[stack.family].push(canonicalAddress(address));
+  }
+  if (frontends.length > 0) {
+    const nodes = floatingIp ? [] : nodeDestinations(goal, context, existing, usage);
+    for (const address of [...nodes, ...additionalIps]) byFamily[familyOf(address) ?? "IPv4"].push(address);
+  }
+  const destinations = new Set([...byFamily.IPv4, ...byFamily.IPv6]);
+  if (!access.writesRules) return { ...NOTHING_WANTED, frontends, destinations, ports };
+
+  const denied = existing.filter((rule) => isManaged(rule) && isDeny(rule)).flatMap(destinationsOf);
+  const isDenied = denied.some((address) => destinations.has(canonicalAddress(address)));
+  const sources = resolveSources(access, { internal, isDenied });
+  const rules = FAMILIES.filter((family) => byFamily[family].length > 0).flatMap((family) =>
+    specsFor(family, sources, ports).map((spec) => ({ spec, destinations: byFamily[family] }))
+  );
+  const notices = frontends.length > 0 ? [...sources.notices, ...familyNotices(goal, sources)] : [];
+  return { frontends, destinations, ports, rules, denyOthers: sources.denyOthers, notices };
+}
+
+function specsFor(family: Family, { allowed, denyOthers }: Sources, portsOf: Map<string, string[]>): RuleSpec[] {
+  const allowRules = [...portsOf].flatMap(([protocol, ports]) =>
+    allowed[family].map((sources): RuleSpec => ({ access: "Allow", family, protocol, sources, ports }))
+  );
+  return denyOthers ? [...allowRules, denyAll(family)] : allowRules;
+}
+
+function portsByProtocol({ wants }: EnsureGoal): Map<string, string[]> {
+  const byProtocol = new Map<string, string[]>();
+  for (const { protocol, port, nodePort } of wants.ports) {
+    const target = wants.floatingIp ? port : nodePort;
+    if (!target) throw new AzureError("Invalid", `Port ${port} has no nodePort, which it needs with floating IP off`);
+    const key = ruleProtocol(protocol);
+    byProtocol.set(key, [...new Set([...byProtocol.get(key) ?? [], String(target)])]);
+  }
+  return byProtocol;
+}
+
+/** No nodes at all means that the caller does not know them. Then those that are open now stay open. */
+function nodeDestinations(goal: EnsureGoal, context: PlanContext, existing: SecurityRule[], usage: Usage): string[] {
+  if (context.nodes.size > 0) return poolAddresses(goal, context);
+  const nodePorts = goal.wants.ports.map(({ nodePort }) => String(nodePort));
+  return existing
+    .filter((rule) => isManaged(rule) && portsOf(rule).some((port) => nodePorts.includes(port)))
+    .flatMap(destinationsOf)
+    .filter((address) => familyOf(address) && !usage.serviceAddresses.has(address));
+}
+
+/** As cloud-provider-azure does, this takes both families of a node, even for a Service that has one. */
+function poolAddresses(goal: EnsureGoal, context: PlanContext): string[] {
+  const { stacks } = goal.wants;
+  const pools = homeOf(goal, context)?.properties?.backendAddressPools;
+  // A pool that lists addresses holds one family, so the other counts only if its pool exists.
+  const hasPool = (family: Family) =>
+    !poolsListAddresses(context.settings) || stacks.some((stack) => stack.family === family) ||
+    named(pools, poolName(context.settings, family)) !== undefined;
+  return stacks.slice(0, 1).flatMap((stack) =>
+    FAMILIES.filter(hasPool).flatMap((family) => backendAddresses(goal, { ...stack, family }, context))
+  );
+}
+
+function familyNotices({ wants }: EnsureGoal, { allowed, denyOthers }: Sources): Notice[] {
+  const notices: Notice[] = [];
+  for (const { family } of wants.stacks) {
+    if (!wants.internal && allowed[family].length === 0) {
+      const message = `No source range is ${family}, so nothing may reach the ${family} address`;
+      notices.push({ reason: "NoSourceRanges", message });
+    }
+    if (wants.internal && wants.floatingIp && denyOthers && family === "IPv6") {
+      const message = "The deny rule does not guard an internal IPv6 address, whose traffic goes to the node ports";
+      notices.push({ reason: "IgnoredAnnotation", message });
+    }
+  }
+  return notices;
+}
