@@ -20,7 +20,9 @@ export type DataDisk = Open<{
 export type InstanceView = Open<{ platformFaultDomain?: number; statuses?: Open<{ code?: string }>[] }>;
 
 /** The templates of a scale set's network interfaces. */
-export type NetworkTemplates = Open<{ networkInterfaceConfigurations?: NetworkInterface[] }>;
+export type NetworkTemplates = Open<
+  { networkApiVersion?: string; networkInterfaceConfigurations?: NetworkInterface[] }
+>;
 
 /** A virtual machine, or an instance of a scale set. Only an instance has `networkProfileConfiguration`. */
 export type VirtualMachine =

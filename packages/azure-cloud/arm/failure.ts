@@ -1,10 +1,18 @@
 /** From ARM's error replies to errors. */
 import { isObject } from "../config/document.ts";
-import { type ArmErrorBody, AzureError, type AzureErrorReason } from "../runtime/error.ts";
+import {
+  type ArmErrorBody,
+  AzureError,
+  type AzureErrorReason,
+  hasErrorCode,
+  isPreconditionFailed,
+} from "../runtime/error.ts";
 import { oneLine, type Reply, retryAfterMs } from "../runtime/http.ts";
 
 const TRANSIENT_STATUSES = [408, 500, 502, 503, 504];
 const SUPERSEDED = "CanceledAndSupersededDueToAnotherOperation";
+/** Codes that say that another write to the resource got in the way. Reading it again and retrying is the cure. */
+const CONCURRENT_WRITE = ["AnotherOperationInProgress", "ConflictingConcurrentWriteNotAllowed", "OperationPreempted"];
 /** Codes that come with a 404 and say nothing about the resource itself. */
 const MISDIRECTED =
   /^(SubscriptionNotFound|InvalidResource(Type|Namespace)|InvalidApiVersion\w*|NoRegisteredProviderFound)$/i;
@@ -26,7 +34,7 @@ export function requestFailure(action: string, reply: Reply, now: number): Azure
   let reason = absent ? "NotFound" : BY_STATUS[status] ?? "RequestFailed";
   if (body?.code === SUPERSEDED) reason = "PreconditionFailed";
   if (wait !== undefined) reason = "Throttled";
-  const busy = body?.code === "AnotherOperationInProgress" || body?.code === "RetryableError";
+  const busy = ["RetryableError", ...CONCURRENT_WRITE].includes(body?.code ?? "");
   return new AzureError(reason, `Cannot ${action}: status ${status}${describe(body)}`, {
     status,
     body,
@@ -42,7 +50,7 @@ export function operationFailure(action: string, state: string, error: unknown):
   if ([body, ...body?.details ?? []].some((part) => part?.code === SUPERSEDED)) {
     return new AzureError("PreconditionFailed", message, { body });
   }
-  const retriable = ["InternalServerError", "RetryableError"].includes(body?.code ?? "");
+  const retriable = ["InternalServerError", "RetryableError", ...CONCURRENT_WRITE].includes(body?.code ?? "");
   return new AzureError("OperationFailed", message, { body, retriable });
 }
 
@@ -50,6 +58,11 @@ export function operationFailure(action: string, state: string, error: unknown):
 export function isTransient(error: unknown): boolean {
   if (!(error instanceof AzureError) || error.retryAfterMs !== undefined) return false;
   return ["Unreachable", "Timeout"].includes(error.reason) || TRANSIENT_STATUSES.includes(error.status ?? 0);
+}
+
+/** Whether a write failed only because another one to the same resource came first or is under way. */
+export function isLostRace(error: unknown): boolean {
+  return isPreconditionFailed(error) || CONCURRENT_WRITE.some((code) => hasErrorCode(error, code));
 }
 
 /** Whether ARM says that a scale set has no such instance any more. */

@@ -30,16 +30,23 @@ export class Gate {
       const message = `Cannot ${action}: Azure asked for a pause, of which ${Math.ceil(retryAfterMs / 1000)} s remain`;
       throw new AzureError("Throttled", message, { retryAfterMs });
     }
-    if (!this.#rate) return;
-    const { perSecond, burst } = this.#rate;
-    this.#tokens = Math.min(burst, this.#tokens + Math.max(0, now - this.#filledAt) * perSecond / 1000);
-    this.#filledAt = now;
-    if (this.#tokens < 1) {
-      const retryAfterMs = Math.ceil((1 - this.#tokens) * 1000 / perSecond);
-      const message = `Cannot ${action}: the configured rate limit of ${perSecond} a second is used up`;
+    const retryAfterMs = this.take();
+    if (retryAfterMs !== undefined) {
+      const message = `Cannot ${action}: the configured rate limit of ${this.#rate?.perSecond} a second is used up`;
       throw new AzureError("RateLimited", message, { retryAfterMs });
     }
+  }
+
+  /** Takes a token from the bucket. If it is empty, gives the milliseconds until there is one. */
+  take(): number | undefined {
+    if (!this.#rate) return undefined;
+    const { perSecond, burst } = this.#rate;
+    const now = this.#clock.now();
+    this.#tokens = Math.min(burst, this.#tokens + Math.max(0, now - this.#filledAt) * perSecond / 1000);
+    this.#filledAt = now;
+    if (this.#tokens < 1) return Math.ceil((1 - this.#tokens) * 1000 / perSecond);
     this.#tokens--;
+    return undefined;
   }
 
   /** Refuses every operation for that long. */

@@ -78,8 +78,9 @@ export class AzureInstances implements Instances {
   exists(node: Node, options?: CallOptions): Promise<boolean> {
     return this.#ask("the existence", node, options, true, async (signal) => {
       if (!node.spec?.providerID && await this.#isLocal(node, signal)) return true;
+      if (await this.#find(node, { signal })) return true;
       // A cached miss may be older than the machine, and "false" deletes the Node.
-      if (await this.#find(node, { signal }) ?? await this.#find(node, { read: "force-refresh", signal })) return true;
+      if (await this.#findAfresh(node, signal)) return true;
       const { clock, config } = this.#context;
       const age = clock.now() - new Date(node.metadata?.creationTimestamp ?? 0).getTime();
       const graceMs = config.nodeInstanceNotFoundGracePeriodInSeconds * 1000;
@@ -182,13 +183,11 @@ export class AzureInstances implements Instances {
 
   async #addresses(node: Node, signal: AbortSignal): Promise<NodeAddress[]> {
     if (!await this.#isLocal(node, signal)) {
-      return await addressesOf(await this.#require(node, { signal }), this.#context, signal);
+      const machine = await this.#require(node, { signal });
+      const nodeName = node.metadata?.name?.toLowerCase() || machine.nodeName;
+      return await addressesOf({ ...machine, nodeName }, this.#context, signal);
     }
-    const vmName = parseResourceId(resourceIdOf(node.spec?.providerID ?? "") ?? "", TYPES.virtualMachine)?.name;
-    return await this.#local.addresses(
-      node.metadata?.name || vmName?.toLowerCase() || await this.#context.hostname(),
-      signal,
-    );
+    return await this.#local.addresses(node.metadata?.name || await this.#local.nodeName(signal), signal);
   }
 
   async #type(node: Node, signal: AbortSignal): Promise<string> {
@@ -204,6 +203,13 @@ export class AzureInstances implements Instances {
       ...options,
       resourceGroup: metadata?.labels?.[LABELS.resourceGroup],
     });
+  }
+
+  #findAfresh({ metadata, spec }: Node, signal: AbortSignal): Promise<Machine | undefined> {
+    const { machines } = this.#context;
+    if (spec?.providerID) return machines.byId(spec.providerID, { read: "force-refresh", signal });
+    const resourceGroup = metadata?.labels?.[LABELS.resourceGroup];
+    return machines.searchEverywhere(metadata?.name ?? "", { resourceGroup, signal });
   }
 
   async #require(node: Node, options: ReadOptions): Promise<Machine> {

@@ -17,8 +17,15 @@ export class LocalMachine {
   async is(nodeName: string, signal: AbortSignal): Promise<boolean> {
     const { config, hostname } = this.#context;
     if (!config.useInstanceMetadata) return false;
-    // An instance's name in Azure is `pool_10`, while its node is `pool00000a`.
-    return sameName(nodeName, config.vmType === "vmss" ? await hostname() : (await this.#compute(signal)).name);
+    if (config.vmType === "vmss") return sameName(nodeName, await hostname());
+    const { name } = await this.#compute(signal);
+    return sameName(nodeName, name) || sameName(nodeName, await this.nodeName(signal));
+  }
+
+  /** The name of this machine's node. In a scale set it differs from the name in Azure: `pool00000a`, not `pool_10`. */
+  async nodeName(signal: AbortSignal): Promise<string> {
+    const { name, vmScaleSetName } = await this.#compute(signal);
+    return vmScaleSetName ? await this.#context.hostname() : name.toLowerCase();
   }
 
   async addresses(nodeName: string, signal: AbortSignal): Promise<NodeAddress[]> {

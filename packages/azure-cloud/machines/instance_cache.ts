@@ -74,9 +74,12 @@ export class InstanceCache {
       const machine = listed && await this.#singles.get(singleKey(set, listed.ref.name), { read, signal });
       if (machine) return machine;
     }
-    const tombstone = `${set}/${wanted.nodeName ?? wanted.instanceId}`;
+    // An instance ID can be read alone, so one list serves a whole set whose instances are being deleted.
+    const tombstone = wanted.nodeName ? `${set}/${wanted.nodeName}` : set;
     if (listing === cached && (pick(cached) || !this.#tombstones.has(tombstone))) {
       listing = await this.#listings.get(set, { read: "force-refresh", signal });
+    } else if (listing === cached && !wanted.nodeName && read !== "force-refresh") {
+      return await this.#singles.get(singleKey(set, wanted.instanceId), { read, signal });
     }
     const machine = pick(listing);
     if (!machine) this.#tombstones.add(tombstone);

@@ -1,11 +1,11 @@
-import type { VirtualMachine } from "../arm/compute_resources.ts";
+import type { ScaleSet, VirtualMachine } from "../arm/compute_resources.ts";
 import { type ChildRef, lastSegment, parseResourceId, type ResourceRef, sameName } from "../arm/resource_id.ts";
 import { AzureError } from "../runtime/error.ts";
 
 /** The virtual machine or scale set instance behind a node. */
 export type Machine =
   & {
-    /** In lower case. */
+    /** In lower case. In a scale set of either mode it is the computer name, and otherwise the name of the VM. */
     nodeName: string;
     /** The resource ID, with the resource group in lower case. */
     id: string;
@@ -28,25 +28,39 @@ export function machineOf(resource: VirtualMachine | undefined): Machine | undef
   // ARM's APIs disagree about the case of the group, and a provider ID must not change.
   const id = resource.id!.replace(/(?<=\/resourceGroups\/)[^/]+/i, (group) => group.toLowerCase());
   if (names.length === 1) {
-    const vmSet = lastSegment(resource.properties?.availabilitySet?.id ?? "");
+    const { availabilitySet, virtualMachineScaleSet: flexibleSet } = resource.properties ?? {};
+    const vmSet = lastSegment((flexibleSet ?? availabilitySet)?.id ?? "");
     return {
       kind: "vm",
-      nodeName: name.toLowerCase(),
+      nodeName: (flexibleSet && computerNameOf(resource)) || name.toLowerCase(),
       id,
       vmSet,
       resource,
       ref: { subscriptionId, resourceGroup, name },
     };
   }
-  const nodeName = resource.properties?.osProfile?.computerName?.toLowerCase() ?? "";
   return {
     kind: "scaleSetVm",
-    nodeName,
+    nodeName: computerNameOf(resource),
     id,
     vmSet: parent,
     resource,
     ref: { subscriptionId, resourceGroup, parent, name },
   };
+}
+
+/** The names that the node of a virtual machine may have, in lower case: the VM's name and its computer name. */
+export function vmNodeNames(vm: VirtualMachine): string[] {
+  return [...new Set([vm.name?.toLowerCase() ?? "", computerNameOf(vm)])].filter(Boolean);
+}
+
+function computerNameOf({ properties }: VirtualMachine): string {
+  return properties?.osProfile?.computerName?.toLowerCase() ?? "";
+}
+
+/** Whether the members of a scale set are ordinary virtual machines. */
+export function isFlexible({ properties }: ScaleSet): boolean {
+  return sameName(properties?.orchestrationMode, "Flexible");
 }
 
 /** The resource ID inside a provider ID; `undefined` if it does not name an Azure machine. */

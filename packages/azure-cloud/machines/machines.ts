@@ -1,70 +1,75 @@
-import { type Clock, TimedCache } from "@kube-ts/azure-imds";
+import type { Clock } from "@kube-ts/azure-imds";
 import type { ArmClients } from "../arm/client_types.ts";
-import type { ScaleSet, VirtualMachine } from "../arm/compute_resources.ts";
 import type { NetworkInterface } from "../arm/network_resources.ts";
-import { type ReadOptions, ResourceCache } from "../arm/resource_cache.ts";
-import { unlessMissing } from "../arm/resource_client.ts";
-import { formatResourceId, parseResourceId, type ResourceId, sameName, TYPES } from "../arm/resource_id.ts";
+import type { ReadOptions } from "../arm/resource_cache.ts";
+import { parseResourceId, type ResourceId, sameName, TYPES } from "../arm/resource_id.ts";
 import type { Config } from "../config/config.ts";
 import type { NodeCache } from "../nodes/node_cache.ts";
 import { AzureError } from "../runtime/error.ts";
-import { InstanceCache } from "./instance_cache.ts";
+import { InstanceFinder } from "./instance_finder.ts";
+import { type MachineKinds, machineKindsOf } from "./kinds.ts";
 import { instanceIdOf, type Machine, machineOf, resourceIdOf, splitInstanceName } from "./machine.ts";
 import { primaryOf } from "./primary.ts";
 import { Tombstones } from "./tombstones.ts";
+import { VmFinder } from "./vm_finder.ts";
 
 export type { Machine };
 
+/** Options of a lookup by node name. */
+export interface LookupOptions extends ReadOptions {
+  /** The node's resource group. Default: what the node cache knows. */
+  resourceGroup?: string | undefined;
+}
+
+/** A node to look for, all in lower case. */
+interface Sought {
+  nodeName: string;
+  resourceGroup: string;
+  /** The groups whose scale sets may hold it, its own first. */
+  groups: string[];
+}
+
+const EVERY_KIND: MachineKinds = { virtualMachines: true, instances: true };
+
 /**
- * Finds the machine behind a node, for availability sets, scale sets and a mix of both.
+ * Finds the machine behind a node, for availability sets, Uniform and Flexible scale sets, and any mix of them.
  * A lookup gives `undefined` only when Azure said that there is no such machine; any failure throws.
  */
 export class Machines {
-  readonly #config: Config;
+  readonly #kinds: MachineKinds;
   readonly #clients: ArmClients;
   readonly #nodes: NodeCache;
-  readonly #vms: ResourceCache<VirtualMachine>;
-  readonly #instances: InstanceCache;
-  /** By resource group. */
-  readonly #scaleSets: TimedCache<ScaleSet[]>;
-  /** By resource group, the lower-cased names of the VMs outside scale sets. */
-  readonly #plainNames: TimedCache<Set<string>>;
-  readonly #missingSets: Tombstones;
+  readonly #vms: VmFinder;
+  readonly #instances: InstanceFinder;
+  /** The name prefixes that fresh lists showed no scale set and no VM to have, as after a set is deleted. */
+  readonly #unusedPrefixes: Tombstones;
 
   constructor(
     { config, clients, nodes, clock }: { config: Config; clients: ArmClients; nodes: NodeCache; clock: Clock },
   ) {
-    this.#config = config;
+    this.#kinds = machineKindsOf(config);
     this.#clients = clients;
     this.#nodes = nodes;
-    this.#missingSets = new Tombstones(clock);
-    this.#vms = new ResourceCache(clients.virtualMachines, config.vmCacheTTLInSeconds, clock);
-    this.#instances = new InstanceCache(clients.scaleSetVms, config.vmssVirtualMachinesCacheTTLInSeconds, clock);
-    this.#scaleSets = new TimedCache(async (resourceGroup, signal) => {
-      const sets = await clients.scaleSets.list({ resourceGroup }, { signal }).catch(unlessMissing) ?? [];
-      // The members of a Flexible set are ordinary VMs.
-      return sets.filter((set) => !sameName(set.properties?.orchestrationMode, "Flexible"));
-    }, { ttlMs: config.vmssCacheTTLInSeconds * 1000, clock });
-    this.#plainNames = new TimedCache(async (resourceGroup, signal) => {
-      const vms = await clients.virtualMachines.list({ resourceGroup }, { signal }).catch(unlessMissing) ?? [];
-      return new Set(vms.map(({ name = "" }) => name.toLowerCase()));
-    }, { ttlMs: config.availabilitySetNodesCacheTTLInSeconds * 1000, clock });
+    this.#vms = new VmFinder(clients.virtualMachines, config, clock);
+    this.#instances = new InstanceFinder(clients, config, clock);
+    this.#unusedPrefixes = new Tombstones(clock);
   }
 
-  /** The machine of a node. `resourceGroup` outranks what the node cache knows. */
-  async byNodeName(
-    name: string,
-    options: ReadOptions & { resourceGroup?: string | undefined } = {},
-  ): Promise<Machine | undefined> {
-    const resourceGroup = options.resourceGroup?.toLowerCase() || this.#nodes.resourceGroupOf(name);
-    const plain = async () => machineOf(await this.#vms.getFrozen({ resourceGroup, name }, options));
-    if (this.#config.vmType !== "vmss") return await plain();
-    if (this.#config.disableAvailabilitySetNodes) return await this.#instanceByName(name, resourceGroup, options);
-    const plainNames = await this.#plainNames.get(resourceGroup, { signal: options.signal });
-    if (plainNames.has(name.toLowerCase())) return await plain() ?? this.#instanceByName(name, resourceGroup, options);
-    const machine = await this.#instanceByName(name, resourceGroup, options) ?? await plain();
-    if (machine?.kind === "vm") this.#plainNames.delete(resourceGroup);
-    return machine;
+  /** The machine of a node, among the kinds that the configuration allows. */
+  byNodeName(name: string, options: LookupOptions = {}): Promise<Machine | undefined> {
+    return this.#search(this.#sought(name, options), this.#kinds, options);
+  }
+
+  /** Asks Azure afresh among machines of every kind, so that a wrong `vmType` cannot make a live node look gone. */
+  async searchEverywhere(name: string, options: LookupOptions = {}): Promise<Machine | undefined> {
+    const sought = this.#sought(name, options);
+    const machine = await this.#search(sought, EVERY_KIND, { read: "force-refresh", signal: options.signal });
+    const prefix = splitInstanceName(name)?.prefix;
+    if (machine || prefix === undefined) return machine;
+    if (!this.#instances.hasPrefix(sought.groups, prefix) && !this.#vms.hasPrefix(sought.resourceGroup, prefix)) {
+      this.#unusedPrefixes.add(`${sought.resourceGroup}/${prefix}`);
+    }
+    return undefined;
   }
 
   /** The machine of a node, which must exist. */
@@ -81,7 +86,7 @@ export class Machines {
     const parsed = parseResourceId(resourceIdOf(id) ?? id);
     const isUnder = (type: string) => `${parsed?.type}/`.toLowerCase().startsWith(`${type}/`.toLowerCase());
     if (parsed && isUnder(TYPES.virtualMachine)) {
-      return machineOf(await this.#vms.getFrozen({ ...parsed, name: parsed.parent }, options));
+      return await this.#vms.get({ ...parsed, name: parsed.parent }, options);
     }
     if (parsed && isUnder(TYPES.networkInterface)) {
       const nic = await this.#clients.interfaces.get({ ...parsed, name: parsed.parent }, options);
@@ -90,7 +95,7 @@ export class Machines {
     }
     const instanceId = instanceIdOf(parsed?.names[1] ?? "");
     if (parsed && isUnder(TYPES.scaleSetVm) && /^\d+$/.test(instanceId)) {
-      return await this.#instances.find(scaleSetId(parsed), { instanceId }, options);
+      return await this.#instances.byInstanceId(parsed, instanceId, options);
     }
     throw new AzureError(
       "Invalid",
@@ -120,49 +125,31 @@ export class Machines {
 
   /** Drops what is cached about a resource that was written. The clients call this. */
   forget(id: ResourceId): void {
-    const group = id.resourceGroup.toLowerCase();
-    if (sameName(id.type, TYPES.virtualMachine)) this.#vms.delete(id);
-    else if (sameName(id.type, TYPES.scaleSetVm)) this.#instances.dropInstance(this.#clients.scaleSetVms.id(id));
-    else if (sameName(id.type, TYPES.scaleSet)) {
-      this.#scaleSets.delete(group);
-      this.#instances.dropSet(scaleSetId(id));
-    }
+    if (sameName(id.type, TYPES.virtualMachine)) this.#vms.forget(id);
+    if (sameName(id.type, TYPES.scaleSetVm)) this.#instances.forgetInstance(id);
+    if (sameName(id.type, TYPES.scaleSet)) this.#instances.forgetScaleSet(id);
   }
 
-  async #instanceByName(name: string, ownGroup: string, options: ReadOptions): Promise<Machine | undefined> {
-    const parts = splitInstanceName(name);
-    if (!parts) return undefined;
-    const { read, signal } = options;
-    const groups = [...new Set([ownGroup, ...this.#nodes.resourceGroups()])];
-    const tried = new Set<string>();
-    const search = async (sets: ScaleSet[]) => {
-      for (const { id = "", name: setName, properties } of sets) {
-        const prefix = properties?.virtualMachineProfile?.osProfile?.computerNamePrefix || setName;
-        if (!sameName(prefix, parts.prefix) || tried.has(id.toLowerCase())) continue;
-        tried.add(id.toLowerCase());
-        const machine = await this.#instances.find(id, { ...parts, nodeName: name.toLowerCase() }, options);
-        if (machine) return machine;
-      }
-    };
-    const stale: string[] = [];
-    for (const group of groups) {
-      const cached = this.#scaleSets.peek(group);
-      const sets = await this.#scaleSets.get(group, { read: read === "stale-allowed" ? read : "default", signal });
-      const machine = await search(sets);
-      if (machine) return machine;
-      if (sets === cached) stale.push(group);
-    }
-    // The set may be a new one. Sets can share a prefix, so a forced read lists them even if a known one has it.
-    if (read !== "force-refresh" && (tried.size > 0 || this.#missingSets.has(parts.prefix))) return undefined;
-    for (const group of stale) {
-      const machine = await search(await this.#scaleSets.get(group, { read: "force-refresh", signal }));
-      if (machine) return machine;
-    }
-    if (tried.size === 0) this.#missingSets.add(parts.prefix);
-    return undefined;
+  #sought(name: string, options: LookupOptions): Sought {
+    const resourceGroup = options.resourceGroup?.toLowerCase() || this.#nodes.resourceGroupOf(name);
+    const groups = [...new Set([resourceGroup, ...this.#nodes.resourceGroups()])];
+    return { nodeName: name.toLowerCase(), resourceGroup, groups };
   }
-}
 
-function scaleSetId({ subscriptionId, resourceGroup, parent }: ResourceId): string {
-  return formatResourceId(subscriptionId, resourceGroup, TYPES.scaleSet, parent);
+  async #search(sought: Sought, kinds: MachineKinds, options: ReadOptions): Promise<Machine | undefined> {
+    const { nodeName, resourceGroup, groups } = sought;
+    const parts = splitInstanceName(nodeName);
+    if (parts && this.#unusedPrefixes.has(`${resourceGroup}/${parts.prefix}`)) {
+      // Lists have just come back empty. Reading by name still finds a machine that was made since.
+      const vm = await this.#vms.get({ resourceGroup, name: nodeName }, options);
+      const ref = { resourceGroup, parent: parts.prefix, name: parts.instanceId };
+      return vm ?? machineOf(await this.#clients.scaleSetVms.get(ref, { ...options, retryNotFound: false }));
+    }
+    const findVm = () => this.#vms.byNodeName(resourceGroup, nodeName, options);
+    const findInstance = () => this.#instances.byNodeName(groups, nodeName, options);
+    if (!kinds.instances || (kinds.virtualMachines && !parts)) return await findVm();
+    if (!kinds.virtualMachines) return await findInstance();
+    if (await this.#vms.isListed(resourceGroup, nodeName, options)) return await findVm() ?? await findInstance();
+    return await findInstance() ?? await findVm();
+  }
 }

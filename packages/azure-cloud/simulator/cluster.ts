@@ -28,6 +28,10 @@ export interface VirtualMachineOptions extends MachineOptions {
   availabilitySet?: string | undefined;
   /** Its availability zone, such as `1`. Default: none. */
   zone?: string | undefined;
+  /** The name of the Flexible scale set that it is a member of, which must exist. Default: none. */
+  scaleSet?: string | undefined;
+  /** Its host name. Default: `name`. */
+  computerName?: string | undefined;
 }
 
 /** Options of a simulated scale set. */
@@ -38,6 +42,8 @@ export interface ScaleSetOptions extends MachineOptions {
   zones?: string[] | undefined;
   /** Default: the set's name. */
   computerNamePrefix?: string | undefined;
+  /** The members of a `Flexible` set are ordinary VMs, and its capacity only grows. Default `Uniform`. */
+  orchestrationMode?: "Uniform" | "Flexible" | undefined;
 }
 
 /** A simulated machine, as a Node would name it. */
@@ -98,7 +104,8 @@ function ipConfigurations(site: Site, options: MachineOptions, primaryExtras: ob
 
 /** Adds a VM with its network interface. */
 export function addVirtualMachine(site: Site, options: VirtualMachineOptions): SimulatedNode {
-  const { name, resourceGroup, availabilitySet, zone, size = "Standard_D2s_v3" } = options;
+  const { name, resourceGroup, availabilitySet, scaleSet, zone, computerName = name, size = "Standard_D2s_v3" } =
+    options;
   const put = (type: string, resourceName: string, body: Resource) => ({
     id: site.put(idIn(site, resourceGroup, type, resourceName), { location: site.location, ...body }).id!,
   });
@@ -116,8 +123,9 @@ export function addVirtualMachine(site: Site, options: VirtualMachineOptions): S
     ...zone && { zones: [zone] },
     properties: {
       ...availabilitySet && { availabilitySet: put(TYPES.availabilitySet, availabilitySet, {}) },
+      ...scaleSet && { virtualMachineScaleSet: { id: idIn(site, resourceGroup, TYPES.scaleSet, scaleSet) } },
       hardwareProfile: { vmSize: size },
-      osProfile: { computerName: name },
+      osProfile: { computerName },
       networkProfile: { networkInterfaces: [nic] },
     },
   });
@@ -126,7 +134,8 @@ export function addVirtualMachine(site: Site, options: VirtualMachineOptions): S
 
 /** Adds a scale set, or changes its capacity, and gives all its instances. */
 export function addScaleSet(site: Site, options: ScaleSetOptions): SimulatedNode[] {
-  const { name, capacity, zones, size = "Standard_D2s_v3", computerNamePrefix = name } = options;
+  const { name, capacity, zones, size = "Standard_D2s_v3", computerNamePrefix = name, orchestrationMode = "Uniform" } =
+    options;
   const id = idIn(site, options.resourceGroup, TYPES.scaleSet, name);
   const extras = options.publicIp ? { publicIPAddressConfiguration: { name: "public" } } : undefined;
   const template = {
@@ -140,7 +149,7 @@ export function addScaleSet(site: Site, options: ScaleSetOptions): SimulatedNode
       sku: { name: size, capacity },
       ...zones && { zones },
       properties: {
-        orchestrationMode: "Uniform",
+        orchestrationMode,
         virtualMachineProfile: {
           osProfile: { computerNamePrefix },
           networkProfile: { networkInterfaceConfigurations: [template] },
@@ -148,7 +157,20 @@ export function addScaleSet(site: Site, options: ScaleSetOptions): SimulatedNode
       },
     },
   );
+  if (orchestrationMode === "Flexible") return addMembers(site, options);
   return site.state.list<VirtualMachine>(TYPES.scaleSetVm, id).map(nodeOf);
+}
+
+/** Fills a Flexible set. As in Azure, a member's computer name cannot be told from its name. */
+function addMembers(site: Site, options: ScaleSetOptions): SimulatedNode[] {
+  const { name: scaleSet, capacity, zones = [], computerNamePrefix = scaleSet } = options;
+  return Array.from({ length: capacity }, (_, index) => {
+    const name = `${scaleSet}_${(0x1a2b3c4d + index).toString(16)}`;
+    const existing = site.state.get<VirtualMachine>(idIn(site, options.resourceGroup, TYPES.virtualMachine, name));
+    if (existing) return nodeOf(existing);
+    const computerName = computerNamePrefix + (parseInt("q7k2zd", 36) + index).toString(36).toUpperCase();
+    return addVirtualMachine(site, { ...options, name, scaleSet, computerName, zone: zones[index % zones.length] });
+  });
 }
 
 function nodeOf(resource: VirtualMachine): SimulatedNode {

@@ -1,4 +1,5 @@
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
+import { Gate } from "../arm/gate.ts";
 import type { Resource } from "../arm/resource.ts";
 import { formatResourceId } from "../arm/resource_id.ts";
 import type { ConfigInput } from "../config/config.ts";
@@ -24,6 +25,11 @@ export interface AzureSimulatorOptions {
   location?: string | undefined;
   /** The region's availability zones. Default `1`, `2` and `3`. */
   zones?: readonly string[] | undefined;
+  /**
+   * Throttles writes with a token bucket on `clock`, as ARM does with a burst of 200 and 10 a second.
+   * Default: no throttling.
+   */
+  writeLimit?: { burst: number; perSecond: number } | undefined;
   /** Decides when tokens expire. Default: the real clock. */
   clock?: Pick<Clock, "now"> | undefined;
 }
@@ -74,6 +80,7 @@ export class AzureSimulator implements AsyncDisposable {
   readonly #api = new ArmApi(this.#resources, this);
   readonly #gateway = new Gateway();
   readonly #faults = new FaultQueue();
+  readonly #writes: Gate;
   readonly #entra: Entra;
   #listener: Listener | undefined;
 
@@ -84,6 +91,7 @@ export class AzureSimulator implements AsyncDisposable {
     this.location = options.location ?? "eastus";
     this.zones = options.zones ?? ["1", "2", "3"];
     this.#clock = options.clock ?? systemClock;
+    this.#writes = new Gate(options.writeLimit, this.#clock);
     this.#entra = new Entra(this.#clock);
     this.addApplication(APPLICATION);
     this.addResourceGroup(this.resourceGroup);
@@ -96,7 +104,7 @@ export class AzureSimulator implements AsyncDisposable {
     const path = url.pathname.split("/").map(decodeSegment).join("/");
     const target = targetOf(path);
     const call = this.#log(request, url, path, target);
-    const fault = this.#faults.take(call) ?? {};
+    const fault = this.#faults.take(call) ?? this.#throttle(call);
     await fault.before?.(call);
     const fails = fault.status !== undefined || fault.disconnect;
     const answer = fails && !fault.afterApplying
@@ -233,6 +241,12 @@ export class AzureSimulator implements AsyncDisposable {
   /** As `close`. */
   async [Symbol.asyncDispose](): Promise<void> {
     await this.close();
+  }
+
+  /** The fault for a write that finds the bucket empty; an empty one for any other call. */
+  #throttle({ kind }: SimulatedCall): Fault {
+    const retryAfterMs = kind === "write" ? this.#writes.take() : undefined;
+    return retryAfterMs === undefined ? {} : { status: 429, code: "SubscriptionRequestsThrottled", retryAfterMs };
   }
 
   #log({ method, headers }: Request, url: URL, path: string, { shape, type, action }: Target): SimulatedCall {

@@ -46,6 +46,9 @@ const disks: ResourceRule<Disk> = {
     if ((diskIOPSReadWrite ?? diskMBpsReadWrite) !== undefined && !/^(UltraSSD|PremiumV2)_/i.test(sku)) {
       throw invalid(`IOPS and throughput cannot be set on a ${sku} disk.`);
     }
+    if (diskIOPSReadWrite && diskMBpsReadWrite && diskMBpsReadWrite > diskIOPSReadWrite / 4) {
+      throw invalid(`A disk of ${diskIOPSReadWrite} IOPS cannot have ${diskMBpsReadWrite} MB/s.`);
+    }
     if (disk.zones?.length && /_ZRS$/i.test(sku)) throw invalid("A zone-redundant disk cannot be given a zone.");
     if (previous && previous.properties?.diskSizeGB !== diskSizeGB && holdersOf(disk.id, state).length > 0) {
       throw new ArmFault(409, "OperationNotAllowed", `Cannot resize disk ${disk.name} while it is attached.`);

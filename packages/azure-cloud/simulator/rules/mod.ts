@@ -10,9 +10,11 @@ import { publicIpRules } from "./public_ips.ts";
 import { scaleSetRules } from "./scale_sets.ts";
 import { securityGroupRules } from "./security_groups.ts";
 import { storageAccountRules } from "./storage_accounts.ts";
+import { tagRules } from "./tags.ts";
 
 /** Every rule, in the order in which they run. */
 export const RULES: readonly ResourceRule[] = [
+  ...tagRules,
   ...networkRules,
   ...machineRules,
   ...scaleSetRules,

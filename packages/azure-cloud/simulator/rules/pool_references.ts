@@ -3,6 +3,7 @@ import type { ScaleSet, VirtualMachine } from "../../arm/compute_resources.ts";
 import type { IpConfiguration, LoadBalancer, NetworkInterface } from "../../arm/network_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { isFlexible } from "../../machines/machine.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
 import { isStandard } from "./public_ips.ts";
 
@@ -42,6 +43,12 @@ function listsAddresses(pool: Resource): boolean {
   return ((pool.properties?.loadBalancerBackendAddresses ?? []) as Resource[]).some((one) => one.properties?.ipAddress);
 }
 
+/** Whether the resource is a Flexible scale set, or the interface of a member of one. */
+function isInFlexibleSet(owner: NetworkInterface, state: ArmState): boolean {
+  const vm = state.get<VirtualMachine>(owner.properties?.virtualMachine?.id ?? "");
+  return isFlexible(owner) || vm?.properties?.virtualMachineScaleSet !== undefined;
+}
+
 /** A machine is behind at most one public and one internal load balancer, and these are of one SKU. */
 function checkLinks(owner: Resource, links: Link[], state: ArmState): void {
   const refuse = (code: string, problem: string) => new ArmFault(400, code, `Resource ${owner.id} ${problem}.`);
@@ -60,6 +67,15 @@ function checkLinks(owner: Resource, links: Link[], state: ArmState): void {
   }
   if (new Set(balancers.map(isStandard)).size > 1) {
     throw refuse("DifferentSkuLoadBalancersAndPublicIPAddressNotAllowed", "uses load balancers of different SKUs");
+  }
+  if (!balancers.every(isStandard) && isInFlexibleSet(owner, state)) {
+    throw refuse("BasicLoadBalancerNotSupportedForFlexibleScaleSet", "needs a standard load balancer");
+  }
+  const model: ScaleSet = owner;
+  if (
+    links.length > 0 && isFlexible(model) && !model.properties?.virtualMachineProfile?.networkProfile?.networkApiVersion
+  ) {
+    throw refuse("InvalidParameter", "needs a networkApiVersion in its network profile");
   }
 }
 

@@ -3,6 +3,7 @@ import type { ScaleSet, VirtualMachine } from "../../arm/compute_resources.ts";
 import type { IpConfiguration } from "../../arm/network_resources.ts";
 import { TYPES } from "../../arm/resource_id.ts";
 import { isObject } from "../../config/document.ts";
+import { isFlexible } from "../../machines/machine.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
 import { instanceViewRule, setPowerState } from "./machines.ts";
 import { assignAddress } from "./networks.ts";
@@ -93,6 +94,7 @@ function onInstances(act: (instance: VirtualMachine, state: ArmState) => void) {
 const sets: ResourceRule<ScaleSet> = {
   type: TYPES.scaleSet,
   stored(set, _previous, state) {
+    if (isFlexible(set)) return;
     const instances = state.list<VirtualMachine>(TYPES.scaleSetVm, set.id);
     const capacity = set.sku?.capacity ?? instances.length;
     for (const surplus of instances.slice(capacity)) removeInstance(surplus, state);

@@ -6,6 +6,8 @@ import { parseRange } from "../../runtime/cidr.ts";
 import { ArmFault, type ResourceRule } from "../state.ts";
 
 const MAX_RULES = 1000;
+/** Over all the rules of a group, for sources and for destinations. */
+const MAX_ADDRESSES = 4000;
 
 function prepareRule({ id, properties = {} }: SecurityRule): void {
   const refuse = (code: string, problem: string) => new ArmFault(400, code, `Security rule ${id} ${problem}.`);
@@ -43,6 +45,18 @@ function prepareRule({ id, properties = {} }: SecurityRule): void {
   }
 }
 
+function checkAddressCount(groupId: string | undefined, rules: SecurityRule[]): void {
+  for (const side of ["source", "destination"] as const) {
+    const addresses = rules.flatMap(({ properties = {} }) =>
+      properties[`${side}AddressPrefix`] || (properties[`${side}AddressPrefixes`] ?? [])
+    );
+    if (addresses.length > MAX_ADDRESSES) {
+      const message = `Security group ${groupId} has over ${MAX_ADDRESSES} ${side} addresses and ranges.`;
+      throw new ArmFault(400, "SecurityRuleAddressesOrPortsPerSecurityGroupLimitReached", message);
+    }
+  }
+}
+
 const securityGroups: ResourceRule<SecurityGroup> = {
   type: TYPES.securityGroup,
   prepare({ id, properties = {} }) {
@@ -50,6 +64,7 @@ const securityGroups: ResourceRule<SecurityGroup> = {
     if (rules.length > MAX_RULES) {
       throw new ArmFault(400, "SecurityRuleCountLimitReached", `Security group ${id} has over ${MAX_RULES} rules.`);
     }
+    checkAddressCount(id, rules);
     const holders = new Map<string, string | undefined>();
     for (const rule of rules) {
       prepareRule(rule);

@@ -11,6 +11,12 @@ function servicesOf({ kind, sku }: StorageAccount): string[] {
   return /BlobStorage$/i.test(kind ?? "") || /^Premium/i.test(sku?.name ?? "") ? ["blob"] : ["blob", "file"];
 }
 
+/** The smallest share, in GiB. Provisioned SKUs are billed by quota, and have a floor. */
+function leastQuota(sku: string): number {
+  if (/V2_/i.test(sku)) return 32;
+  return /^Premium/i.test(sku) ? 100 : 1;
+}
+
 const accounts: ResourceRule<StorageAccount> = {
   type: TYPES.storageAccount,
   prepare(account, previous, state) {
@@ -26,7 +32,7 @@ const accounts: ResourceRule<StorageAccount> = {
       throw new ArmFault(400, "MissingRequiredAccountProperty", "An account needs a kind and a SKU.");
     }
     sku.tier = sku.name.replace(/(V2)?_.*/, "");
-    if (sameName(kind, "FileStorage") && sameName(sku.name, "Standard_LRS")) {
+    if (sameName(kind, "FileStorage") ? /^Standard_/i.test(sku.name) : /V2_/i.test(sku.name)) {
       throw new ArmFault(400, "InvalidValuesForRequestParameters", `The kind ${kind} cannot have SKU ${sku.name}.`);
     }
     const missing = properties.networkAcls?.virtualNetworkRules?.find(({ id = "" }) => !state.get(id));
@@ -53,7 +59,8 @@ const shares: ResourceRule<FileShare> = {
   type: TYPES.fileShare,
   prepare(share, _previous, state) {
     const account = state.get<StorageAccount>(share.id!.replace(/\/fileServices\/.*/i, ""))!;
-    const isPremium = sameName(account.kind, "FileStorage");
+    const sku = account.sku?.name ?? "";
+    const isPremium = /^Premium/i.test(sku);
     const properties = share.properties!;
     const quota = properties.shareQuota ??= 102_400;
     if (!/^(?!.*--)[a-z\d][a-z\d-]{1,61}[a-z\d]$/.test(share.name!)) {
@@ -62,11 +69,11 @@ const shares: ResourceRule<FileShare> = {
     if (!servicesOf(account).includes("file")) {
       throw new ArmFault(400, "FeatureNotSupportedForAccount", "File is not supported for the account.");
     }
-    if (!Number.isInteger(quota) || quota < (isPremium ? 100 : 1) || quota > 102_400) {
+    if (!Number.isInteger(quota) || quota < leastQuota(sku) || quota > 102_400) {
       throw new ArmFault(400, "InvalidHeaderValue", `The quota ${quota} is out of range for the account.`);
     }
     if (sameName(properties.enabledProtocols, "NFS") && !isPremium) {
-      throw new ArmFault(400, "InvalidHeaderValue", "NFS shares need an account of the kind FileStorage.");
+      throw new ArmFault(400, "InvalidHeaderValue", "NFS shares need a premium account.");
     }
   },
 };

@@ -37,6 +37,17 @@ export function fits(account: StorageAccount, spec: AccountSpec, service?: Stora
     (!service || !primaryEndpoints || primaryEndpoints[service] !== undefined);
 }
 
+/** Whether the SKU is one of Azure Files' provisioned v2, such as `StandardV2_LRS`. Only kind `FileStorage` has them. */
+export function isProvisionedV2(sku: string): boolean {
+  return /^(Standard|Premium)V2_/i.test(sku);
+}
+
+function defaultKind({ sku = "" }: AccountSpec, isAzureStack: boolean): string {
+  if (isProvisionedV2(sku)) return "FileStorage";
+  // Azure Stack has only the first generation of accounts.
+  return isAzureStack ? "Storage" : "StorageV2";
+}
+
 /** The body that creates the account. */
 export function accountBody(spec: AccountSpec, defaultLocation: string, isAzureStack: boolean): StorageAccount {
   const virtualNetworkRules = [...new Set(spec.subnetIds)].map((id) => {
@@ -46,8 +57,7 @@ export function accountBody(spec: AccountSpec, defaultLocation: string, isAzureS
   return {
     location: spec.location || defaultLocation,
     sku: { name: spec.sku || "Standard_LRS" },
-    // Azure Stack has only the first generation of accounts.
-    kind: spec.kind || (isAzureStack ? "Storage" : "StorageV2"),
+    kind: spec.kind || defaultKind(spec, isAzureStack),
     tags: mergeTags({ "created-by": "azure" }, spec.tags ?? {}).tags,
     properties: {
       supportsHttpsTrafficOnly: spec.httpsOnly ?? true,

@@ -17,6 +17,36 @@ async function cluster(vmType: "standard" | "vmss" = "standard") {
   return { ...f, node: node!, other: other!, names: () => f.dataDisks(node!.id).map(({ name }) => name) };
 }
 
+Deno.test("with no vmType, a disk attaches to a scale set instance and to a Flexible VM by their node names", async () => {
+  await using f = await storageFixture();
+  const nodes = [
+    ...f.azure.addScaleSet({ name: "pool", capacity: 1 }),
+    ...f.azure.addScaleSet({ name: "flex", capacity: 1, orchestrationMode: "Flexible" }),
+  ];
+  for (const [index, node] of nodes.entries()) {
+    const disk = f.addDisk(`data-${index}`);
+    await f.attachments.attach(node.name, disk);
+    assertEquals(f.dataDisks(node.id).map(({ name }) => name), [`data-${index}`]);
+    assertEquals((await failure(f.attachments.attach(nodes[1 - index]!.name, disk))).nodeName, node.name);
+    await f.attachments.detach(node.name, disk);
+    assertEquals(f.dataDisks(node.id), []);
+  }
+});
+
+for (const code of ["ConflictingConcurrentWriteNotAllowed", "OperationPreempted"]) {
+  for (const [how, fault] of Object.entries({ reply: { status: 409, code }, operation: { failOperation: { code } } })) {
+    Deno.test(`an attach whose ${how} says ${code} reads the machine again and succeeds`, async () => {
+      await using f = await cluster("vmss");
+      const dataDisks = [{ lun: 0, name: "rival", createOption: "Attach", managedDisk: { id: f.addDisk("rival") } }];
+      f.azure.inject({ match: WRITE, ...fault });
+      const rivalWrites = () => f.azure.put(f.node.id, { properties: { storageProfile: { dataDisks } } });
+      f.azure.inject({ match: (call) => call.kind === "read" && f.writes() === 1, before: rivalWrites });
+      assertEquals(await f.attachments.attach(f.node.name, f.addDisk("data")), 1);
+      assertEquals(f.names(), ["rival", "data"]);
+    });
+  }
+}
+
 for (const vmType of ["standard", "vmss"] as const) {
   Deno.test(`${vmType}: thirty concurrent attaches get distinct LUNs, and concurrent detaches each remove one disk`, async () => {
     await using f = await cluster(vmType);

@@ -1,8 +1,9 @@
 import type { DataDisk } from "../../arm/compute_resources.ts";
+import { isLostRace } from "../../arm/failure.ts";
 import { parseResourceId, TYPES } from "../../arm/resource_id.ts";
 import type { Machine } from "../../machines/machines.ts";
 import type { CloudContext } from "../../provider/context.ts";
-import { hasErrorCode, isNotFound, isPreconditionFailed } from "../../runtime/error.ts";
+import { isNotFound } from "../../runtime/error.ts";
 import { KeyedLock } from "../../runtime/keyed_lock.ts";
 
 const RACE_RETRIES = 10;
@@ -28,7 +29,9 @@ export class NodeDisks {
   edit<T>(nodeName: string, plan: (machine: Machine) => Edit<T> | Promise<Edit<T>>, signal: AbortSignal): Promise<T> {
     const { machines, clock, random } = this.#context;
     return this.#lock.run(nodeName, async () => {
-      for (let races = 0, prune = false;;) {
+      let races = 0;
+      let prune = false;
+      while (true) {
         const machine = await machines.require(nodeName, { read: "force-refresh", signal });
         const { dataDisks, result } = await plan(machine);
         if (!dataDisks) return result;
@@ -36,11 +39,14 @@ export class NodeDisks {
           await this.#write(machine, prune ? await this.#existing(dataDisks, signal) : dataDisks, signal);
           return result;
         } catch (error) {
-          const lostRace = isPreconditionFailed(error) || hasErrorCode(error, "AnotherOperationInProgress");
           // One entry for a disk that was deleted makes Azure refuse every change to the list.
-          if (isNotFound(error) && !prune) prune = true;
-          else if (!lostRace || races === RACE_RETRIES) throw error;
-          else await clock.sleep(Math.min(FIRST_WAIT_MS * 2 ** races++, LONGEST_WAIT_MS) * (0.5 + random()), signal);
+          if (isNotFound(error) && !prune) {
+            prune = true;
+            continue;
+          }
+          if (!isLostRace(error) || races === RACE_RETRIES) throw error;
+          await clock.sleep(Math.min(FIRST_WAIT_MS * 2 ** races, LONGEST_WAIT_MS) * (0.5 + random()), signal);
+          races++;
         }
       }
     }, signal);

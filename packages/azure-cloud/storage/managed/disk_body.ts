@@ -47,14 +47,27 @@ function creationDataOf(spec: ManagedDiskSpec, { subscriptionId, resourceGroup }
   return { createOption: "Copy", sourceResourceId: id };
 }
 
-function performanceOf(spec: ManagedDiskSpec): { diskIOPSReadWrite?: number; diskMBpsReadWrite?: number } {
-  const performance = sameName(spec.sku, "UltraSSD_LRS") ? { diskIOPSReadWrite: 500, diskMBpsReadWrite: 100 } : {};
+type Performance = { diskIOPSReadWrite?: number; diskMBpsReadWrite?: number };
+
+/** Azure allows at most 0.25 MB/s for each IOPS. */
+const IOPS_PER_MBPS = 4;
+
+function performanceOf(spec: ManagedDiskSpec): Performance {
+  const stated: Performance = {};
   for (const field of ["diskIOPSReadWrite", "diskMBpsReadWrite"] as const) {
     if (spec[field] === undefined) continue;
     if (!isTunable(spec.sku)) refuse(spec, `${field} applies only to UltraSSD_LRS and PremiumV2_LRS`);
-    performance[field] = counted(spec, field);
+    stated[field] = counted(spec, field);
   }
-  return performance;
+  const { diskIOPSReadWrite: iops, diskMBpsReadWrite: mbps } = stated;
+  if (iops && mbps && mbps * IOPS_PER_MBPS > iops) {
+    refuse(spec, `diskMBpsReadWrite is ${mbps}, expected at most a quarter of diskIOPSReadWrite, which is ${iops}`);
+  }
+  if (!sameName(spec.sku, "UltraSSD_LRS")) return stated;
+  // An Ultra disk defaults to 500 IOPS and 100 MB/s, each moved as far as the stated other one requires.
+  const diskIOPSReadWrite = iops ?? Math.max(500, (mbps ?? 0) * IOPS_PER_MBPS);
+  const diskMBpsReadWrite = mbps ?? Math.min(100, Math.floor(diskIOPSReadWrite / IOPS_PER_MBPS));
+  return { diskIOPSReadWrite, diskMBpsReadWrite };
 }
 
 function counted(spec: ManagedDiskSpec, field: "diskIOPSReadWrite" | "diskMBpsReadWrite" | "maxShares"): number {

@@ -28,7 +28,7 @@ Deno.test("disks.create sends the size, SKU, zone, tags, encryption and shares",
     "UltraSSD_LRS",
     ["2"],
     3,
-    500,
+    800,
     200,
     2,
   ]);
@@ -64,6 +64,7 @@ Deno.test("disks.create refuses a bad request before any call", async () => {
     [{ zone: "westus-1" }, 'expected one like "eastus-1"'],
     [{ sku: "Premium_LRS", diskIOPSReadWrite: 1 }, "diskIOPSReadWrite applies only to"],
     [{ sku: "UltraSSD_LRS", diskMBpsReadWrite: 1.5 }, "whole number"],
+    [{ sku: "UltraSSD_LRS", diskIOPSReadWrite: 200, diskMBpsReadWrite: 51 }, "at most a quarter"],
     [{ diskEncryptionSetId: "keys" }, "diskEncryptionSetId"],
     [{ maxShares: 0 }, "maxShares"],
     [{ source: { type: "snapshot", id: f.azure.id(TYPES.disk, "x") } }, "snapshots ID"],
@@ -140,3 +141,19 @@ Deno.test("disks.delete refuses a disk that is attached or on its way, and takes
   assertEquals([f.azure.get(id), f.azure.count({ method: "DELETE" })], [undefined, 1]);
   assertEquals((await failure(f.disks.delete(f.azure.id(TYPES.virtualMachine, node)))).reason, "Invalid");
 });
+
+for (
+  const [stated, expected] of [
+    [{}, [500, 100]],
+    [{ diskIOPSReadWrite: 200 }, [200, 50]],
+    [{ diskIOPSReadWrite: 2000 }, [2000, 100]],
+    [{ diskMBpsReadWrite: 200 }, [800, 200]],
+  ] as const
+) {
+  Deno.test(`an Ultra disk with ${JSON.stringify(stated)} has at most 0.25 MB/s for each IOPS`, async () => {
+    await using f = await storageFixture();
+    const id = await f.disks.create({ name: "data", sizeGiB: 8, sku: "UltraSSD_LRS", ...stated });
+    const { diskIOPSReadWrite, diskMBpsReadWrite } = f.azure.get(id)!.properties!;
+    assertEquals([diskIOPSReadWrite, diskMBpsReadWrite], [...expected]);
+  });
+}

@@ -3,17 +3,22 @@ import type { CloudContext } from "../../provider/context.ts";
 import { AzureError, hasErrorCode } from "../../runtime/error.ts";
 import { KeyedLock } from "../../runtime/keyed_lock.ts";
 import { withDeadline } from "../../runtime/waiting.ts";
+import { isProvisionedV2 } from "../accounts/account_rules.ts";
 import type { Accounts } from "../accounts/accounts.ts";
 import type { AccountRef, AccountSpec } from "../accounts/types.ts";
 import { wholeGiB } from "../size.ts";
 import type { FileShares, FileShareSpec } from "./types.ts";
 
 const MAX_SHARE_GIB = 102_400;
-/** Azure refuses a smaller share in a premium account. */
-const MIN_PREMIUM_GIB = 100;
 const NAME = /^(?=.{3,63}$)[a-z\d]+(-[a-z\d]+)*$/;
 
 type Context = Pick<CloudContext, "config" | "clients" | "closing">;
+
+/** The smallest share that Azure allows in an account of that SKU. */
+function minShareGiB(sku = ""): number {
+  if (isProvisionedV2(sku)) return 32;
+  return /^Premium_/i.test(sku) ? 100 : 1;
+}
 
 /** NFS has no authentication, so Azure serves it only to named subnets. */
 function clusterSubnets({ config, clients }: Context): string[] {
@@ -33,7 +38,7 @@ function accountFor(context: Context, { protocol, account = {} }: FileShareSpec)
   return {
     ...account,
     sku,
-    kind: account.kind || (/^premium/i.test(sku) ? "FileStorage" : undefined),
+    kind: account.kind || (/^premium/i.test(sku) || isProvisionedV2(sku) ? "FileStorage" : undefined),
     httpsOnly: account.httpsOnly ?? !nfs,
     subnetIds: nfs && !account.subnetIds?.length ? clusterSubnets(context) : account.subnetIds,
     prefix: account.prefix ?? "f",
@@ -63,7 +68,7 @@ export function fileShares(context: Context, accounts: Accounts): FileShares {
       return await withDeadline(action, options, async (signal) => {
         const { name, resourceGroup, key, resource } = await accounts.choose(accountFor(context, spec), "file", signal);
         const ref = refOf({ name, resourceGroup }, spec.name);
-        const shareQuota = /^Premium_/i.test(resource.sku?.name ?? "") ? Math.max(sizeGiB, MIN_PREMIUM_GIB) : sizeGiB;
+        const shareQuota = Math.max(sizeGiB, minShareGiB(resource.sku?.name));
         const properties = { shareQuota, ...protocol === "NFS" && { enabledProtocols: protocol } };
         await lock.run(shares.id(ref), async () => {
           // A PUT on a share that exists could lower its quota.

@@ -56,3 +56,12 @@ Deno.test("a bad share name is refused before an account is made for it", async 
   }
   assertEquals(f.azure.calls, []);
 });
+
+for (const sku of ["StandardV2_LRS", "PremiumV2_ZRS"]) {
+  Deno.test(`a file share on ${sku} gets an account of kind FileStorage, and at least 32 GiB`, async () => {
+    await using f = await storageFixture();
+    const { name } = await f.fileShares.create({ name: "media", sizeGiB: 5, account: { sku } });
+    assertEquals(f.azure.get(f.azure.id(TYPES.storageAccount, name))?.kind, "FileStorage");
+    assertEquals(share(f, name, "media")?.shareQuota, 32);
+  });
+}

@@ -1,0 +1,90 @@
+import { type Clock, TimedCache } from "@kube-ts/azure-imds";
+import type { ArmClients } from "../arm/client_types.ts";
+import type { ScaleSet } from "../arm/compute_resources.ts";
+import type { ReadOptions } from "../arm/resource_cache.ts";
+import { unlessMissing } from "../arm/resource_client.ts";
+import { formatResourceId, type ResourceId, sameName, TYPES } from "../arm/resource_id.ts";
+import type { Config } from "../config/config.ts";
+import { InstanceCache } from "./instance_cache.ts";
+import { isFlexible, type Machine, splitInstanceName } from "./machine.ts";
+import { Tombstones } from "./tombstones.ts";
+
+/** Finds the instances of Uniform scale sets. Node names and resource groups are in lower case. */
+export class InstanceFinder {
+  readonly #clients: ArmClients;
+  readonly #instances: InstanceCache;
+  /** By resource group. */
+  readonly #scaleSets: TimedCache<ScaleSet[]>;
+  readonly #missingSets: Tombstones;
+
+  constructor(clients: ArmClients, config: Config, clock: Clock) {
+    this.#clients = clients;
+    this.#missingSets = new Tombstones(clock);
+    this.#instances = new InstanceCache(clients.scaleSetVms, config.vmssVirtualMachinesCacheTTLInSeconds, clock);
+    this.#scaleSets = new TimedCache(async (resourceGroup, signal) => {
+      return await clients.scaleSets.list({ resourceGroup }, { signal }).catch(unlessMissing) ?? [];
+    }, { ttlMs: config.vmssCacheTTLInSeconds * 1000, clock });
+  }
+
+  /** An instance of the scale set that `id` names or lies under. */
+  byInstanceId(id: ResourceId, instanceId: string, options: ReadOptions): Promise<Machine | undefined> {
+    return this.#instances.find(scaleSetId(id), { instanceId }, options);
+  }
+
+  /** Whether the last list of one of the groups had a scale set, of either mode, that names its nodes so. */
+  hasPrefix(groups: string[], prefix: string): boolean {
+    return groups.flatMap((group) => this.#scaleSets.peek(group) ?? []).some((set) => sameName(prefixOf(set), prefix));
+  }
+
+  /** The instance of a node, from each scale set whose computer name prefix fits. */
+  async byNodeName(groups: string[], nodeName: string, options: ReadOptions): Promise<Machine | undefined> {
+    const parts = splitInstanceName(nodeName);
+    if (!parts) return undefined;
+    const { read, signal } = options;
+    const tried = new Set<string>();
+    const search = async (sets: ScaleSet[]) => {
+      for (const set of sets) {
+        const id = set.id?.toLowerCase() ?? "";
+        if (isFlexible(set) || !sameName(prefixOf(set), parts.prefix) || tried.has(id)) continue;
+        tried.add(id);
+        const machine = await this.#instances.find(id, { instanceId: parts.instanceId, nodeName }, options);
+        if (machine) return machine;
+      }
+    };
+    const stale: string[] = [];
+    for (const group of groups) {
+      const cached = this.#scaleSets.peek(group);
+      const sets = await this.#scaleSets.get(group, { read: read === "stale-allowed" ? read : "default", signal });
+      const machine = await search(sets);
+      if (machine) return machine;
+      if (sets === cached) stale.push(group);
+    }
+    // The set may be a new one. Sets can share a prefix, so a forced read lists them even if a known one has it.
+    if (read !== "force-refresh" && (tried.size > 0 || this.#missingSets.has(parts.prefix))) return undefined;
+    for (const group of stale) {
+      const machine = await search(await this.#scaleSets.get(group, { read: "force-refresh", signal }));
+      if (machine) return machine;
+    }
+    if (tried.size === 0) this.#missingSets.add(parts.prefix);
+    return undefined;
+  }
+
+  /** Forgets an instance that was written. */
+  forgetInstance(id: ResourceId): void {
+    this.#instances.dropInstance(this.#clients.scaleSetVms.id(id));
+  }
+
+  /** Forgets a scale set that was written, and its instances. */
+  forgetScaleSet(id: ResourceId): void {
+    this.#scaleSets.delete(id.resourceGroup.toLowerCase());
+    this.#instances.dropSet(scaleSetId(id));
+  }
+}
+
+function prefixOf({ name, properties }: ScaleSet): string | undefined {
+  return properties?.virtualMachineProfile?.osProfile?.computerNamePrefix || name;
+}
+
+function scaleSetId({ subscriptionId, resourceGroup, parent }: ResourceId): string {
+  return formatResourceId(subscriptionId, resourceGroup, TYPES.scaleSet, parent);
+}
