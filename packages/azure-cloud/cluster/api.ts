@@ -89,6 +89,23 @@ export function kubeApi(kubeConfig: KubeConfigLike): KubeApi {
   };
 }
 
+/** Every object of a collection, read in pages. `timeoutMs` is for each page. */
+export async function listAll<T>(
+  api: KubeApi,
+  path: string,
+  options: CallOptions,
+): Promise<{ items: T[]; resourceVersion: string }> {
+  type Page = { items: T[]; metadata?: { resourceVersion?: string; continue?: string } };
+  const items: T[] = [];
+  const query = new URLSearchParams({ limit: "500" });
+  while (true) {
+    const page = await api.request<Page>(`${path}?${query}`, options);
+    for (const item of page.items) items.push(item);
+    if (!page.metadata?.continue) return { items, resourceVersion: page.metadata?.resourceVersion ?? "" };
+    query.set("continue", page.metadata.continue);
+  }
+}
+
 function unreachable(action: string, signal: AbortSignal): (cause: unknown) => never {
   return (cause) => {
     signal.throwIfAborted();

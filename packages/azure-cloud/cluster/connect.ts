@@ -8,7 +8,8 @@ import { AzureError, hasReason, isRetriable, messageOf } from "../runtime/error.
 import { type CallOptions, type Logger, withDeadline } from "../runtime/waiting.ts";
 import { type KubeApi, kubeApi, type KubeConfigLike } from "./api.ts";
 import { KubeEventRecorder } from "./event_recorder.ts";
-import { Informer, keyOf } from "./informer.ts";
+import { Informer } from "./informer.ts";
+import { PATHS } from "./paths.ts";
 
 /** Options of {@linkcode connectCluster}. `timeoutMs` defaults to five minutes; `Infinity` waits for ever. */
 export interface ConnectClusterOptions extends CallOptions {
@@ -73,11 +74,8 @@ export async function connect(
       logger?.warn(message, fields);
     },
   };
-  const informer = new Informer<Node>(api, "/api/v1/nodes", {
-    logger: noting,
-    clock,
-    onChange: (previous, current) => current ? cloud.nodes.set(current) : cloud.nodes.delete(keyOf(previous!)),
-  });
+  const informer = new Informer<Node>(api, PATHS.nodes, { logger: noting, clock });
+  informer.onChange((_previous, current, name) => current ? cloud.nodes.set(current) : cloud.nodes.delete(name));
   const close = async () => {
     if (watchNodes) cloud.nodes.expectInformer();
     await Promise.all([informer.close(), events.close()]);
@@ -87,7 +85,11 @@ export async function connect(
       if (watchNodes) cloud.nodes.expectInformer();
       const readSecret = (signal: AbortSignal) => awaitSecret(api, { clock, logger: noting, signal });
       const initialize = () => cloud.initialize({ events, readSecret, signal, timeoutMs: Infinity });
-      for (await initialize(); !cloud.isConfigured; await initialize()) await clock.sleep(SECRET_RETRY_MS, signal);
+      await initialize();
+      while (!cloud.isConfigured) {
+        await clock.sleep(SECRET_RETRY_MS, signal);
+        await initialize();
+      }
       if (!watchNodes) return;
       await informer.start(signal);
       cloud.nodes.replace(informer.list());

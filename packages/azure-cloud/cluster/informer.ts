@@ -1,67 +1,77 @@
-import { type KubernetesObject, ListWatch, type Watch } from "@kubernetes/client-node";
+/**
+ * The list-and-watch loop. It is our own because client-node's informer cannot be aborted, lists without paging, stops
+ * at the first error, and turns objects into classes that drop the fields they do not know.
+ */
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
 import { AzureError, messageOf } from "../runtime/error.ts";
 import { abortable, type Logger, withDeadline } from "../runtime/waiting.ts";
-import type { KubeApi } from "./api.ts";
+import { type KubeApi, listAll } from "./api.ts";
 
 /** The least that an informer needs of an object. */
-export type Watched = { metadata?: { name?: string | undefined; namespace?: string | undefined } | undefined };
+export type Watched = {
+  metadata?: {
+    name?: string | undefined;
+    namespace?: string | undefined;
+    resourceVersion?: string | undefined;
+  } | undefined;
+};
+
+/** Told of a change. `previous` is absent for a new object, and `current` for a deleted one. */
+export type ChangeHandler<T> = (previous: T | undefined, current: T | undefined, key: string) => void;
 
 /** Options of an {@linkcode Informer}. */
 export interface InformerOptions<T> {
-  /** Told of each addition, change and deletion, those of the first list and of later lists included. */
-  onChange?: ((previous: T | undefined, current: T | undefined) => void) | undefined;
+  /** Cuts each object down to what is worth keeping in memory. Default: all of it. */
+  transform?: ((object: T) => T) | undefined;
   logger?: Logger | undefined;
   clock?: Clock | undefined;
 }
 
-type List<T> = { items: T[]; metadata: { resourceVersion: string; continue?: string } };
+type WatchEvent<T> =
+  | { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: T }
+  | { type: "ERROR"; object: unknown };
 
 const WATCH_SECONDS = 300;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 10_000;
+/** The server's answers to a resource version that it no longer has, and to one that it does not have yet. */
+const RELIST_STATUSES = [410, 504];
 
 /** `namespace/name`, or the name of an object that has no namespace. */
 export function keyOf({ metadata }: Watched): string {
   return metadata?.namespace ? `${metadata.namespace}/${metadata.name}` : metadata?.name ?? "";
 }
 
-/** client-node's informer over abortable requests, started again after every failure. Objects keep their wire shape. */
+/** Keeps a copy of a collection, in wire shape, through every failure until it is closed. */
 export class Informer<T extends Watched> {
   readonly #api: KubeApi;
   readonly #path: string;
   readonly #options: InformerOptions<T>;
   readonly #objects = new Map<string, T>();
+  readonly #handlers: ChangeHandler<T>[] = [];
   readonly #closing = new AbortController();
-  readonly #listWatch: ListWatch<KubernetesObject>;
-  readonly #synced: Promise<void>;
-  #started = false;
-  #failures = 0;
+  #synced: Promise<void> | undefined;
+  #running: Promise<void> | undefined;
+  /** Where the next watch starts. Without it, the collection must be listed first. */
+  #resourceVersion: string | undefined;
+  #retryMs = FIRST_RETRY_MS;
 
   constructor(api: KubeApi, path: string, options: InformerOptions<T> = {}) {
     this.#api = api;
     this.#path = path;
     this.#options = options;
-    let markSynced: () => void;
-    this.#synced = new Promise((resolve) => markSynced = resolve);
-    const watch: Watch["watch"] = (_path, query, onEvent, onDone) => {
-      markSynced(); // The first watch follows the first list.
-      this.#watch(String(query.resourceVersion), onEvent).then(() => onDone(null), onDone);
-      return Promise.resolve(new AbortController());
-    };
-    const list = () => this.#list() as Promise<List<KubernetesObject>>;
-    const delayFn = (ms: number) => this.#pause(Math.min(ms, LAST_RETRY_MS));
-    this.#listWatch = new ListWatch(path, { watch } as Watch, list, false, undefined, undefined, { delayFn });
-    this.#listWatch.on("add", (object) => this.#store(keyOf(object), object as T));
-    this.#listWatch.on("update", (object) => this.#store(keyOf(object), object as T));
-    this.#listWatch.on("delete", (object) => this.#store(keyOf(object), undefined));
-    this.#listWatch.on("error", (error) => this.#recover(error));
+  }
+
+  /** Adds a handler for each addition, change and deletion, including those that a list reveals. */
+  onChange(handler: ChangeHandler<T>): void {
+    this.#handlers.push(handler);
   }
 
   /** Starts, and resolves once the first list is in. The signal ends only the waiting. */
   async start(signal?: AbortSignal): Promise<void> {
-    if (!this.#started) void this.#listWatch.start();
-    this.#started = true;
+    this.#synced ??= new Promise((resolve) => {
+      this.#running = this.#run(resolve);
+    });
     await abortable(abortable(this.#synced, this.#closing.signal), signal);
   }
 
@@ -74,65 +84,80 @@ export class Informer<T extends Watched> {
   }
 
   async close(): Promise<void> {
-    await this.#listWatch.stop();
     this.#closing.abort(new AzureError("Closed", `The informer of ${this.#path} is closed`));
+    await this.#running;
   }
 
-  #store(key: string, current: T | undefined): void {
-    const previous = this.#objects.get(key);
-    if (current) this.#objects.set(key, current);
-    else this.#objects.delete(key);
-    try {
-      if (previous ?? current) this.#options.onChange?.(previous, current);
-    } catch (error) {
-      this.#options.logger?.warn(`A handler of ${this.#path} threw`, { error: messageOf(error) });
+  async #run(onListed: () => void): Promise<void> {
+    const { logger, clock = systemClock } = this.#options;
+    const { signal } = this.#closing;
+    while (!signal.aborted) {
+      try {
+        this.#resourceVersion ??= await this.#list();
+        onListed();
+        await this.#watch(this.#resourceVersion);
+      } catch (error) {
+        if (signal.aborted) return;
+        if (error instanceof AzureError && RELIST_STATUSES.includes(error.status ?? 0)) {
+          this.#resourceVersion = undefined;
+        }
+        logger?.warn(`Cannot follow ${this.#path}; trying again`, { error: messageOf(error) });
+      }
+      // Even a watch that ended well is followed by a pause, so that a server that ends each at once is not flooded.
+      const pauseMs = this.#retryMs;
+      this.#retryMs = Math.min(pauseMs * 2, LAST_RETRY_MS);
+      await clock.sleep(pauseMs, signal).catch(() => {});
     }
   }
 
-  async #list(): Promise<List<T>> {
-    const items: T[] = [];
-    for (let token = "";;) {
-      const query = new URLSearchParams({ limit: "500", ...token && { continue: token } });
-      const page = await this.#api.request<List<T>>(`${this.#path}?${query}`, { signal: this.#closing.signal });
-      items.push(...page.items);
-      token = page.metadata.continue ?? "";
-      if (!token) return { items, metadata: page.metadata };
+  /** Replaces the copy, and gives the list's resource version. */
+  async #list(): Promise<string> {
+    const { items, resourceVersion } = await listAll<T>(this.#api, this.#path, { signal: this.#closing.signal });
+    const listed = new Map(items.map((item) => [keyOf(item), item]));
+    for (const key of this.#objects.keys()) {
+      if (!listed.has(key)) this.#store(key, undefined);
     }
+    for (const [key, item] of listed) this.#store(key, item);
+    return resourceVersion;
   }
 
   /** The server ends each watch after five minutes. One that outlasts that is a dead connection. */
-  #watch(resourceVersion: string, onEvent: (type: string, object: unknown) => void): Promise<void> {
-    const query = {
+  #watch(resourceVersion: string): Promise<void> {
+    const query = new URLSearchParams({
       watch: "true",
       allowWatchBookmarks: "true",
       timeoutSeconds: String(WATCH_SECONDS),
       resourceVersion,
-    };
-    return withDeadline(`watch ${this.#path}`, { timeoutMs: (WATCH_SECONDS + 30) * 1000 }, async (signal) => {
-      for await (const line of this.#api.lines(`${this.#path}?${new URLSearchParams(query)}`, signal)) {
-        const { type, object } = JSON.parse(line);
-        // 410 makes ListWatch list again, which is also the cure for a version that the server does not know yet.
-        if (type === "ERROR") return onEvent(type, { code: 410 });
-        this.#failures = 0;
-        onEvent(type, object);
-      }
-    }, this.#closing.signal).catch((error) => {
-      if (error instanceof AzureError && (error.status === 410 || error.status === 504)) {
-        onEvent("ERROR", { code: 410 });
-      }
-      throw error;
     });
+    return withDeadline(`watch ${this.#path}`, { timeoutMs: (WATCH_SECONDS + 30) * 1000 }, async (signal) => {
+      for await (const line of this.#api.lines(`${this.#path}?${query}`, signal)) {
+        const { type, object }: WatchEvent<T> = JSON.parse(line);
+        if (type === "ERROR") {
+          this.#resourceVersion = undefined;
+          return;
+        }
+        this.#retryMs = FIRST_RETRY_MS;
+        this.#resourceVersion = object.metadata?.resourceVersion;
+        if (type !== "BOOKMARK") this.#store(keyOf(object), type === "DELETED" ? undefined : object);
+      }
+    }, this.#closing.signal);
   }
 
-  async #recover(error: unknown): Promise<void> {
-    if (this.#closing.signal.aborted) return;
-    this.#options.logger?.warn(`Cannot follow ${this.#path}; trying again`, { error: messageOf(error) });
-    await this.#pause(Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LAST_RETRY_MS));
-    if (!this.#closing.signal.aborted) await this.#listWatch.start();
-  }
-
-  /** Ends early, without an error, on `close`. */
-  #pause(ms: number): Promise<void> {
-    return (this.#options.clock ?? systemClock).sleep(ms, this.#closing.signal).catch(() => {});
+  #store(key: string, object: T | undefined): void {
+    const { transform, logger } = this.#options;
+    const previous = this.#objects.get(key);
+    const current = object && transform ? transform(object) : object;
+    if (current) {
+      this.#objects.set(key, current);
+    } else if (!this.#objects.delete(key)) {
+      return;
+    }
+    for (const handler of this.#handlers) {
+      try {
+        handler(previous, current, key);
+      } catch (error) {
+        logger?.warn(`A handler of ${this.#path} threw`, { error: messageOf(error) });
+      }
+    }
   }
 }

@@ -4,6 +4,8 @@ import { createCloud } from "../provider/cloud.ts";
 import { AzureError } from "../runtime/error.ts";
 import { systemHostname } from "../runtime/host.ts";
 import { endpoints } from "./endpoints.ts";
+import { clusterViewOf, createInformers } from "./informers.ts";
+import { leaderApi } from "./leader_api.ts";
 import { LeaseLock } from "./lease.ts";
 import { Metrics } from "./metrics.ts";
 import { type ControllerLogger, type ControllerOptions, settingsOf } from "./options.ts";
@@ -11,7 +13,7 @@ import { runTerm } from "./term.ts";
 
 /** A running cloud controller. */
 export interface Controller extends AsyncDisposable {
-  /** `standby` until it has the Lease, then `starting` until it has its config and every Node and Service. */
+  /** `standby` until it has the Lease, then `starting` until it has its config and has listed the cluster. */
   readonly state: "standby" | "starting" | "leading" | "stopped";
   /** Answers `/healthz`, `/livez`, `/readyz` and `/metrics`. */
   readonly handler: (request: Request) => Promise<Response>;
@@ -74,8 +76,10 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
     stopping.abort(error);
     throw error;
   };
+  const informers = createInformers(leaderApi(api, fence), logger);
   const cloud = await createCloud({
     ...options,
+    cluster: clusterViewOf(informers),
     beforeWrite() {
       fence();
       options.beforeWrite?.();
@@ -102,7 +106,7 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
         state = "leading";
         logger.info?.("Leading", { controllers: [...settings.controllers] });
       };
-      await runTerm({ cloud, api, fence, settings, metrics, logger, clock, random, signal, onSynced });
+      await runTerm({ cloud, api, informers, fence, settings, metrics, logger, clock, random, signal, onSynced });
     } catch (error) {
       stopping.abort(error);
     }

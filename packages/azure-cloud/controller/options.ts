@@ -28,8 +28,8 @@ export interface LeaderElectionOptions {
   retryPeriodMs?: number | undefined;
 }
 
-/** Options of `startController`: those of `createCloud`, whose `clock` drives the provider alone, and these. */
-export interface ControllerOptions extends CloudOptions {
+/** Options of `startController`: those of `createCloud` but `cluster`, and these. `clock` drives the provider alone. */
+export interface ControllerOptions extends Omit<CloudOptions, "cluster"> {
   /** The pod network, one CIDR for each IP family. Routes outside it are never touched. Default: none. */
   clusterCidrs?: readonly string[] | undefined;
   /** Which controllers to run. Default: all, `routes` only if there are `clusterCidrs`. */

@@ -22,6 +22,13 @@ rules:
   - apiGroups: [""]
     resources: [nodes/status, services/status]
     verbs: [patch]
+  # Only with multipleStandardLoadBalancerConfigurations: namespace selectors, and the pools of Local Services.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]

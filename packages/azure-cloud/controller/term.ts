@@ -2,14 +2,16 @@
 import type { Clock } from "@kube-ts/azure-imds";
 import type { KubeApi } from "../cluster/api.ts";
 import { connect } from "../cluster/connect.ts";
-import { Informer, keyOf } from "../cluster/informer.ts";
+import { keyOf } from "../cluster/informer.ts";
+import { usesMultipleLoadBalancers } from "../config/multiple_load_balancers.ts";
 import type { Cloud } from "../provider/cloud.ts";
 import type { EventRecorder } from "../provider/events.ts";
 import { AzureError, messageOf } from "../runtime/error.ts";
 import { invalidSetting } from "../runtime/host.ts";
 import { abortable } from "../runtime/waiting.ts";
+import type { Informers } from "./informers.ts";
 import { leaderApi } from "./leader_api.ts";
-import type { ClusterNode, ClusterService, Loop, LoopContext } from "./loops/loop.ts";
+import type { Loop, LoopContext } from "./loops/loop.ts";
 import { nodeLifecycleLoop } from "./loops/node_lifecycle.ts";
 import { nodeLoop } from "./loops/nodes.ts";
 import { routeLoop } from "./loops/routes.ts";
@@ -21,6 +23,7 @@ import { WorkQueue } from "./work_queue.ts";
 export interface Term {
   cloud: Cloud;
   api: KubeApi;
+  informers: Informers;
   /** Throws if the lease is gone. */
   fence(): void;
   settings: Settings;
@@ -30,7 +33,7 @@ export interface Term {
   random(): number;
   /** Ends the term. */
   signal: AbortSignal;
-  /** Called when every Node and Service is known, and work begins. */
+  /** Called when the cluster has been listed, and work begins. */
   onSynced(): void;
 }
 
@@ -43,24 +46,18 @@ const LOOPS: Record<ControllerName, (context: LoopContext, clusterCidrs: readonl
 
 /** Works until the signal fires, and rejects with its reason once nothing is under way. */
 export async function runTerm(term: Term): Promise<never> {
-  const { cloud, settings, logger, clock, random, signal } = term;
+  const { cloud, informers, settings, logger, clock, random, signal } = term;
   const api = leaderApi(term.api, term.fence);
   const running: { loop: Loop; queue: WorkQueue }[] = [];
   const enqueue = (keysOf: (loop: Loop) => Iterable<string> | undefined) => {
     for (const { loop, queue } of running) for (const key of keysOf(loop) ?? []) queue.add(key);
   };
-  const nodes = new Informer<ClusterNode>(api, "/api/v1/nodes", {
-    logger,
-    onChange(previous, current) {
-      if (current) cloud.nodes.set(current);
-      else cloud.nodes.delete(keyOf(previous!));
-      enqueue((loop) => loop.onNode(previous, current));
-    },
-  });
-  const services = new Informer<ClusterService>(api, "/api/v1/services", {
-    logger,
-    onChange: (previous, current) => enqueue((loop) => loop.onService?.(previous, current)),
-  });
+  const { nodes, services, endpointSlices, namespaces } = informers;
+  nodes.onChange((_previous, current, name) => current ? cloud.nodes.set(current) : cloud.nodes.delete(name));
+  nodes.onChange((previous, current) => enqueue((loop) => loop.onNode(previous, current)));
+  services.onChange((previous, current) => enqueue((loop) => loop.onService?.(previous, current)));
+  endpointSlices.onChange((previous, current) => enqueue((loop) => loop.onEndpointSlice?.(previous, current)));
+  namespaces.onChange((previous, current) => enqueue((loop) => loop.onNamespace?.(previous, current)));
   cloud.nodes.expectInformer();
   // Events are written one at a time, and would pile up if each had to wait behind the work.
   const connection = await connect(cloud, leaderApi(term.api, term.fence), {
@@ -73,7 +70,7 @@ export async function runTerm(term: Term): Promise<never> {
   try {
     checkUsable(cloud, settings);
     // With half a list, the loops would take live nodes out of pools and routes.
-    await Promise.all([nodes.start(signal), settings.controllers.has("services") && services.start(signal)]);
+    await Promise.all(neededInformers(term).map((name) => informers[name].start(signal)));
     cloud.nodes.replace(nodes.list());
     const events = logged(connection.events, logger);
     const context: LoopContext = { ...settings, cloud, api, nodes, services, events, clock, random, signal };
@@ -85,9 +82,17 @@ export async function runTerm(term: Term): Promise<never> {
     term.onSynced();
     return await abortable(new Promise<never>(() => {}), signal);
   } finally {
-    await Promise.all([nodes.close(), services.close(), ...running.map(({ queue }) => queue.idle())]);
+    await Promise.all(Object.values(informers).map((informer) => informer.close()));
+    await Promise.all(running.map(({ queue }) => queue.idle()));
     await connection.close();
   }
+}
+
+/** What is not needed is not watched, and so needs no RBAC. */
+function neededInformers({ cloud, settings }: Term): (keyof Informers)[] {
+  if (!settings.controllers.has("services")) return ["nodes"];
+  if (!usesMultipleLoadBalancers(cloud.config)) return ["nodes", "services"];
+  return ["nodes", "services", "endpointSlices", "namespaces"];
 }
 
 function checkUsable(cloud: Cloud, settings: Settings): void {

@@ -1,6 +1,7 @@
 /** What the control loops share. Each is a `sync` of one key, and the rules for which change queues which key. */
 import type { Clock } from "@kube-ts/azure-imds";
 import type { KubeApi } from "../../cluster/api.ts";
+import type { EndpointSlice, Namespace } from "../../load_balancer/cluster_view.ts";
 import type { Service } from "../../load_balancer/service.ts";
 import type { Node } from "../../nodes/node.ts";
 import type { Cloud } from "../../provider/cloud.ts";
@@ -8,7 +9,9 @@ import type { CloudEvent, EventRecorder } from "../../provider/events.ts";
 import type { ApiObject } from "../edit.ts";
 
 export type ClusterNode = ApiObject & Node & { metadata: { deletionTimestamp?: string | undefined } };
-export type ClusterService = ApiObject & Service & { metadata: { finalizers?: string[] | undefined } };
+export type ClusterService = ApiObject & Service & {
+  metadata: { finalizers?: string[] | undefined; labels?: Readonly<Record<string, string>> | undefined };
+};
 
 /** An informer's copy of a collection, by `name` or `namespace/name`. */
 export interface Store<T> {
@@ -24,7 +27,7 @@ export interface LoopContext {
   events: EventRecorder;
   /** How often addresses and load balancers are checked when nothing changes. */
   resyncPeriodMs: number;
-  /** How often routes, and the machines of nodes that are not Ready, are checked, and pools follow nodes. */
+  /** How often routes, and the machines of nodes that are not Ready, are checked, and pools follow nodes and slices. */
   monitorPeriodMs: number;
   clock: Pick<Clock, "now">;
   random(): number;
@@ -39,6 +42,8 @@ export interface Loop {
   /** The keys to sync after a change. `previous` is absent for a new object, and `current` for a deleted one. */
   onNode(previous: ClusterNode | undefined, current: ClusterNode | undefined): Iterable<string>;
   onService?(previous: ClusterService | undefined, current: ClusterService | undefined): Iterable<string>;
+  onEndpointSlice?(previous: EndpointSlice | undefined, current: EndpointSlice | undefined): Iterable<string>;
+  onNamespace?(previous: Namespace | undefined, current: Namespace | undefined): Iterable<string>;
   /** Gives the time after which to sync the key again, if it should be. `add` queues other keys. */
   sync(key: string, add: (key: string) => void): Promise<number | undefined>;
 }

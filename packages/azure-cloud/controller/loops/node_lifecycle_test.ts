@@ -77,3 +77,15 @@ Deno.test("node lifecycle: a refused deletion is reported and tried again", asyn
   t.api.before = undefined;
   await t.advanceUntil(5000, () => !t.node("n1"));
 });
+
+Deno.test("node lifecycle: with no vmType, a new scale set or Flexible node that is not Ready is kept", async () => {
+  await using t = new TestCluster();
+  const names = [
+    ...t.azure.addScaleSet({ name: "pool", capacity: 1 }),
+    ...t.azure.addScaleSet({ name: "flex", capacity: 1, orchestrationMode: "Flexible" }),
+  ].map(({ name }) => name);
+  for (const name of [...names, "pool000009"]) t.api.apply(nodeAt(name), readiness("False"));
+  await t.start({ controllers: ["node-lifecycle"] });
+  await until(() => !t.node("pool000009") && t.clock.pending === names.length);
+  assertEquals([names.filter((name) => t.node(name)), t.warnings], [names, []]);
+});

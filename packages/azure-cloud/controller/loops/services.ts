@@ -1,13 +1,17 @@
 import { keyOf } from "../../cluster/informer.ts";
+import type { EndpointSlice, Namespace } from "../../load_balancer/cluster_view.ts";
 import { messageOf } from "../../runtime/error.ts";
 import { edit } from "../edit.ts";
+import { Coalescer } from "./coalescer.ts";
 import { type ClusterService, differs, eventsAbout, type Loop, type LoopContext } from "./loop.ts";
+import { addresses, FINALIZER, hasFinalizer, inputsOf, isOurType, pathOf, wantsLoadBalancer } from "./service_state.ts";
 
-/** Kubernetes' own name for it, so that this controller and the Go one can clean up after each other. */
-export const FINALIZER = "service.kubernetes.io/load-balancer-cleanup";
-
-/** The key that stands for every Service. It has no slash, so no Service has it. */
+/** The queue's keys for changes of nodes and of slices. They have no slash, so no Service has them. */
+const NODES = "nodes";
+const SLICES = "slices";
+/** Stands for every Service among the keys that wait for a change of nodes. */
 const ALL = "all";
+const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 
 interface Ensured {
   inputs: string;
@@ -27,11 +31,15 @@ export class ServiceLoop implements Loop {
   readonly #departed = new Map<string, ClusterService[]>();
   /** By UID, what was last done for a Service: the state that was ensured, or its clean-up. */
   readonly #done = new Map<string, Ensured | "cleaned">();
-  /** How many changes of nodes have mattered to pools, and for how many of them all Services were queued. */
-  readonly #nodeChanges = { seen: 0, queued: 0, pausing: false };
+  /** How many changes of nodes have mattered to pools. */
+  #nodeChanges = 0;
+  readonly #afterNodes: Coalescer;
+  readonly #afterSlices: Coalescer;
 
   constructor(context: LoopContext) {
     this.#context = context;
+    this.#afterNodes = new Coalescer(NODES, context.monitorPeriodMs);
+    this.#afterSlices = new Coalescer(SLICES, context.monitorPeriodMs);
   }
 
   keys(): string[] {
@@ -40,16 +48,33 @@ export class ServiceLoop implements Loop {
 
   onNode: Loop["onNode"] = (previous, current) => {
     if (!differs(previous, current, (node) => this.#context.cloud.loadBalancers.nodeKey(node))) return [];
-    this.#nodeChanges.seen++;
-    return this.#nodeChanges.pausing ? [] : [ALL];
+    this.#nodeChanges++;
+    return this.#afterNodes.add([ALL]);
   };
 
+  /** The pool of a Local Service lists the nodes of its endpoints. */
+  onEndpointSlice(previous: EndpointSlice | undefined, current: EndpointSlice | undefined): string[] {
+    const view = (slice: EndpointSlice | undefined) => JSON.stringify(slice && [serviceKeyOf(slice), slice.endpoints]);
+    if (view(previous) === view(current)) return [];
+    const keys = [previous, current].flatMap((slice) => slice ? [serviceKeyOf(slice)] : []);
+    const isLocal = (key: string) => this.#context.services.get(key)?.spec?.externalTrafficPolicy === "Local";
+    return this.#afterSlices.add(keys.filter((key) => this.#balanced.has(key) && isLocal(key)));
+  }
+
+  /** A Namespace's labels decide which load balancers its Services may use. */
+  onNamespace(previous: Namespace | undefined, current: Namespace | undefined): string[] {
+    if (!current || JSON.stringify(previous?.metadata?.labels) === JSON.stringify(current.metadata?.labels)) return [];
+    return [...this.#balanced].filter((key) => key.startsWith(`${keyOf(current)}/`));
+  }
+
   onService(previous: ClusterService | undefined, current: ClusterService | undefined): string[] {
-    const key = keyOf((current ?? previous)!);
+    const key = keyOf(current ?? previous ?? {});
     if (current && wantsLoadBalancer(current)) this.#balanced.add(key);
     else this.#balanced.delete(key);
     if (previous && previous.metadata.uid !== current?.metadata.uid && this.#isOurs(previous)) {
-      this.#departed.set(key, [...this.#departed.get(key) ?? [], previous]);
+      const departed = this.#departed.get(key) ?? [];
+      departed.push(previous);
+      this.#departed.set(key, departed);
       return [key];
     }
     if (!current || !this.#isOurs(current)) return [];
@@ -60,35 +85,42 @@ export class ServiceLoop implements Loop {
   }
 
   async sync(key: string, add: (key: string) => void): Promise<number | undefined> {
-    if (key === ALL) return this.#followNodes(add);
-    // A successor of the same name waits for this, since public IPs are tagged with the name.
-    for (let gone; (gone = this.#departed.get(key)?.[0]);) {
-      await this.#reporting(gone, this.#deleteResources(gone));
-      this.#done.delete(gone.metadata.uid);
-      this.#departed.get(key)!.shift();
-    }
-    this.#departed.delete(key);
+    if (key === NODES) return this.#afterNodes.flush(() => this.#balanced.forEach((service) => add(service)));
+    if (key === SLICES) return this.#afterSlices.flush(add);
+    await this.#cleanUpDeparted(key);
     const service = this.#context.services.get(key);
     if (!service || !this.#isOurs(service)) return undefined;
-    if (!wantsLoadBalancer(service)) return void await this.#reporting(service, this.#cleanUp(service));
-    await this.#reporting(service, this.#ensure(service));
-    return this.#context.resyncPeriodMs;
+    if (wantsLoadBalancer(service)) {
+      await this.#reporting(service, this.#ensure(service));
+      return this.#context.resyncPeriodMs;
+    }
+    if (!await this.#belongsToClass(service)) await this.#reporting(service, this.#cleanUp(service));
+    return undefined;
   }
 
-  /** A first change is followed at once, and the rest of a burst once a period, since each pass costs reads of ARM. */
-  #followNodes(add: (key: string) => void): number | undefined {
-    const changes = this.#nodeChanges;
-    changes.pausing = changes.queued !== changes.seen;
-    changes.queued = changes.seen;
-    if (!changes.pausing) return undefined;
-    for (const key of this.#balanced) add(key);
-    return this.#context.monitorPeriodMs;
+  /** A successor of the same name waits for this, since public IPs are tagged with the name. */
+  async #cleanUpDeparted(key: string): Promise<void> {
+    const departed = this.#departed.get(key) ?? [];
+    while (departed[0]) {
+      const gone = departed[0];
+      if (!await this.#belongsToClass(gone)) await this.#reporting(gone, this.#deleteResources(gone));
+      this.#done.delete(gone.metadata.uid);
+      departed.shift();
+    }
+    this.#departed.delete(key);
   }
 
-  /** Whether the Service has, or is to have, resources of ours. */
+  /** Whether the Service has a class and nothing of ours in Azure. Its finalizer is then that controller's to remove. */
+  async #belongsToClass(service: ClusterService): Promise<boolean> {
+    if (!service.spec?.loadBalancerClass || this.#done.has(service.metadata.uid)) return false;
+    const { cloud, signal } = this.#context;
+    return await cloud.loadBalancers.get(service, { signal }) === undefined;
+  }
+
+  /** Whether the Service may have, or is to have, resources of ours. */
   #isOurs(service: ClusterService): boolean {
     if (isOurType(service) || this.#done.has(service.metadata.uid)) return true;
-    // The controller of a class may use the same finalizer, so that alone counts only when it blocks a deletion.
+    // The controller of a class may use the same finalizer, so Azure is asked only when that blocks a deletion.
     return hasFinalizer(service) && (!service.spec?.loadBalancerClass || !!service.metadata.deletionTimestamp);
   }
 
@@ -105,7 +137,7 @@ export class ServiceLoop implements Loop {
     const record = eventsAbout(this.#context, "Service", service);
     const last = this.#done.get(service.metadata.uid);
     const before = typeof last === "object" ? last : { inputs: "", nodeChanges: 0, quietUntil: -Infinity };
-    const state = { ...before, inputs: inputsOf(service), nodeChanges: this.#nodeChanges.seen };
+    const state = { ...before, inputs: inputsOf(service), nodeChanges: this.#nodeChanges };
     const edited = before.inputs !== state.inputs;
     this.#done.set(service.metadata.uid, before);
     if (edited) record("Normal", "EnsuringLoadBalancer", "Ensuring the load balancer");
@@ -139,10 +171,11 @@ export class ServiceLoop implements Loop {
     await edit(this.#context, pathOf(service), service, {
       patchFor: (service) =>
         !wantsLoadBalancer(service) && hasFinalizer(service)
-          ? { metadata: { finalizers: service.metadata.finalizers!.filter((name) => name !== FINALIZER) } }
+          ? { metadata: { finalizers: service.metadata.finalizers?.filter((name) => name !== FINALIZER) } }
           : undefined,
     });
-    // One that lives on may pass to the controller of a class. One that is going is forgotten when it has gone.
+    // Forget a Service that lives on, since it may pass to the controller of a class. A deleted one is forgotten
+    // when the informer reports that it is gone.
     if (!known.metadata.deletionTimestamp) this.#done.delete(known.metadata.uid);
   }
 
@@ -166,26 +199,7 @@ export class ServiceLoop implements Loop {
   }
 }
 
-function isOurType({ spec }: ClusterService): boolean {
-  return spec?.type === "LoadBalancer" && !spec.loadBalancerClass;
-}
-
-function wantsLoadBalancer(service: ClusterService): boolean {
-  return isOurType(service) && !service.metadata.deletionTimestamp;
-}
-
-function hasFinalizer({ metadata }: ClusterService): boolean {
-  return metadata.finalizers?.includes(FINALIZER) ?? false;
-}
-
-function inputsOf({ metadata, spec }: ClusterService): string {
-  return JSON.stringify([spec, metadata.annotations, metadata.deletionTimestamp]);
-}
-
-function addresses({ status }: ClusterService): string {
-  return (status?.loadBalancer?.ingress ?? []).map(({ ip, hostname }) => ip ?? hostname).join();
-}
-
-function pathOf({ metadata: { namespace = "", name } }: ClusterService): string {
-  return `/api/v1/namespaces/${encodeURIComponent(namespace)}/services/${encodeURIComponent(name)}`;
+/** The key of the Service that a slice belongs to. */
+function serviceKeyOf({ metadata }: EndpointSlice): string {
+  return keyOf({ metadata: { namespace: metadata?.namespace, name: metadata?.labels?.[SERVICE_NAME_LABEL] } });
 }

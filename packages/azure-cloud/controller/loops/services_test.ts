@@ -5,7 +5,7 @@ import { LABELS } from "../../nodes/node.ts";
 import { nodeAt, readiness, serviceAt, TestCluster } from "../testdata/cluster.ts";
 import { refusal } from "../testdata/fake_api.ts";
 import { until } from "../testdata/manual_clock.ts";
-import { FINALIZER } from "./services.ts";
+import { FINALIZER } from "./service_state.ts";
 
 const ONLY = { controllers: ["services"] } as const;
 const balanced = (port = 80) => ({
@@ -192,4 +192,36 @@ Deno.test("services: one that was ours and has passed to a class keeps that cont
   t.api.apply(serviceAt("other"), balanced(81));
   await t.event("other", "EnsuredLoadBalancer");
   assertEquals(t.service("web")?.metadata.finalizers, [FINALIZER]);
+});
+
+Deno.test("services: deleting a Service of another class leaves the finalizer to that class's controller", async () => {
+  await using t = await withService();
+  t.api.apply(serviceAt("classy"), {
+    metadata: { finalizers: [FINALIZER] },
+    spec: { ...balanced(81).spec, loadBalancerClass: "example.com/lb" },
+  });
+  t.api.delete(serviceAt("classy"));
+  t.api.apply(serviceAt("later"), balanced(82));
+  await t.event("later", "EnsuredLoadBalancer");
+  assertEquals([t.service("classy")?.metadata.finalizers, t.reasons("classy")], [[FINALIZER], []]);
+});
+
+Deno.test("services: a Service that got a class while no controller ran is cleaned up at its deletion", async () => {
+  await using t = await withService();
+  await t.controller.close();
+  t.api.apply(serviceAt("web"), { spec: { loadBalancerClass: "example.com/lb" } });
+  t.api.delete(serviceAt("web"));
+  await t.start(ONLY);
+  await until(() => !t.service("web"));
+  assertEquals(leftovers(t), []);
+});
+
+Deno.test("services: with one load balancer, EndpointSlices and Namespaces are not read", async () => {
+  await using t = new TestCluster();
+  t.api.before = (_method, path) => /(endpointslices|namespaces)$/.test(path) && Promise.reject(refusal(403));
+  t.addNode("n1");
+  t.api.apply(serviceAt("web"), balanced());
+  await t.start(ONLY);
+  await t.event("web", "EnsuredLoadBalancer");
+  assertEquals(t.warnings, []);
 });

@@ -1,0 +1,43 @@
+/** The controller's copies of the cluster's objects. */
+import type { KubeApi } from "../cluster/api.ts";
+import { Informer } from "../cluster/informer.ts";
+import { PATHS } from "../cluster/paths.ts";
+import type { ClusterView, EndpointSlice, Namespace } from "../load_balancer/cluster_view.ts";
+import type { Logger } from "../runtime/waiting.ts";
+import type { ClusterNode, ClusterService } from "./loops/loop.ts";
+
+export type Informers = {
+  nodes: Informer<ClusterNode>;
+  services: Informer<ClusterService>;
+  endpointSlices: Informer<EndpointSlice>;
+  namespaces: Informer<Namespace>;
+};
+
+/** Makes the informers. None reads anything until it is started. */
+export function createInformers(api: KubeApi, logger: Logger): Informers {
+  return {
+    nodes: new Informer(api, PATHS.nodes, { logger }),
+    services: new Informer(api, PATHS.services, { logger }),
+    endpointSlices: new Informer(api, PATHS.endpointSlices, { logger, transform: nodesOnly }),
+    namespaces: new Informer(api, PATHS.namespaces, { logger }),
+  };
+}
+
+/** The informers as the provider's `cluster` option. */
+export function clusterViewOf({ services, endpointSlices, namespaces }: Informers): ClusterView {
+  return {
+    services: () => services.list(),
+    endpointSlices: () => endpointSlices.list(),
+    namespaces: () => namespaces.list(),
+  };
+}
+
+/** Slices have an entry for each pod of the cluster, and pools depend only on which nodes those run on. */
+function nodesOnly({ metadata, addressType, endpoints }: EndpointSlice): EndpointSlice {
+  const nodeNames = [...new Set(endpoints?.flatMap(({ nodeName }) => nodeName ?? []))].sort();
+  return {
+    metadata: { name: metadata?.name, namespace: metadata?.namespace, labels: metadata?.labels },
+    addressType,
+    endpoints: nodeNames.map((nodeName) => ({ nodeName })),
+  };
+}
