@@ -54,6 +54,12 @@ export interface LoadBalancers {
 export interface PlanOptions extends CallOptions {
   /** Plan to delete instead of to ensure. Default `false`. */
   delete?: boolean | undefined;
+  /**
+   * Plan the other Services when one cannot be planned, and report that one in `errors` instead of rejecting.
+   *
+   * @default false
+   */
+  keepGoing?: boolean | undefined;
 }
 
 /** What reconciling some Services would do. */
@@ -62,6 +68,8 @@ export interface LoadBalancerPlan {
   changes: PlannedChange[];
   /** The warning events that would be recorded; `service` is `namespace/name`. */
   warnings: { service: string; reason: string; message: string }[];
+  /** With `keepGoing`: the Services that `ensure` or `delete` would refuse, and why. They get no change. */
+  errors?: { service: string; message: string }[];
 }
 
 /** One write to Azure. */

@@ -53,8 +53,7 @@ Deno.test("an internal Service follows its subnet and address, and needs no secu
   const dynamic = await c.ensure(service(1, INTERNAL));
   assertEquals([c.securityRules(), c.ips(), names(c.balancers())], [[], [], [ILB]]);
 
-  assertEquals(await c.ensure(service(1, INTERNAL, { loadBalancerIP: dynamic })), dynamic);
-  assertEquals(c.frontends(ILB)[0]!.properties!.privateIPAllocationMethod, "Static");
+  assertEquals(await c.writes(() => c.ensure(service(1, INTERNAL, { loadBalancerIP: dynamic }))), []);
   assertEquals(await c.ensure(service(1, INTERNAL, { loadBalancerIP: "10.224.9.9" })), "10.224.9.9");
 
   const moved = { ...INTERNAL, "azure-load-balancer-internal-subnet": subnet };

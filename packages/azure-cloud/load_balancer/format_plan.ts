@@ -17,7 +17,7 @@ const NOUNS: Record<string, string> = {
 const NOISE = new Set(["id", "name", "type", "etag", "provisioningState", "resourceGuid"]);
 
 /** Writes a plan as a diff for people. Resources that change alike, such as nodes that join a pool, are shown once. */
-export function formatPlan({ changes, warnings }: LoadBalancerPlan): string {
+export function formatPlan({ changes, warnings, errors = [] }: LoadBalancerPlan): string {
   const groups = new Map<string, { change: PlannedChange; names: string[]; lines: string[] }>();
   for (const [index, change] of changes.entries()) {
     const lines = change.action === "delete" ? [] : fields(change.before ?? {}, change.after ?? {});
@@ -30,13 +30,20 @@ export function formatPlan({ changes, warnings }: LoadBalancerPlan): string {
     const isRepair = change.action === "update" && lines.length === 0;
     return [heading(change, names), ...indent(isRepair ? ["(written again unchanged, to repair it)"] : lines)];
   });
-  const count = (action: PlannedChange["action"]) => changes.filter((change) => change.action === action).length;
-  const summary = changes.length === 0
-    ? "No changes: Azure matches."
-    : `Plan: ${count("create")} to create, ${count("update")} to update, ${count("delete")} to delete.`;
-  const notes = warnings.map(({ service, message }) => `Warning: ${service}: ${message}`);
-  return [...blocks, notes, [summary]].filter((block) => block.length > 0)
+  const notes = [
+    ...warnings.map(({ service, message }) => `Warning: ${service}: ${message}`),
+    ...errors.map(({ service, message }) => `Error: ${service}: ${message}`),
+  ];
+  return [...blocks, notes, [summary(changes, errors.length)]].filter((block) => block.length > 0)
     .map((block) => block.map(printableLine).join("\n")).join("\n\n");
+}
+
+function summary(changes: readonly PlannedChange[], refused: number): string {
+  if (changes.length === 0 && refused === 0) return "No changes: Azure matches.";
+  const count = (action: PlannedChange["action"]) => changes.filter((change) => change.action === action).length;
+  const counts = `Plan: ${count("create")} to create, ${count("update")} to update, ${count("delete")} to delete.`;
+  if (refused === 0) return counts;
+  return `${counts} ${refused} ${refused === 1 ? "Service" : "Services"} cannot be planned.`;
 }
 
 function heading({ action, type, id }: PlannedChange, names: string[]): string {

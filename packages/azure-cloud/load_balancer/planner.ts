@@ -4,13 +4,21 @@ import type { Resource } from "../arm/resource.ts";
 import type { AzureError } from "../runtime/error.ts";
 import type { Notice } from "./goal/annotations.ts";
 import type { Goal } from "./goal/goal.ts";
+import { freeDnsLabels } from "./plan/dns_labels.ts";
 import { withChildren, withProperties } from "./plan/edits.ts";
 import { frontendsOf } from "./plan/frontends.ts";
-import { deleteEmptiedLoadBalancers, joinLoadBalancers, leaveLoadBalancers } from "./plan/load_balancers.ts";
-import { clearPoolAddresses, listPoolAddresses } from "./plan/pool_addresses.ts";
-import { updateMachines, updateScaleSetModels } from "./plan/pool_members.ts";
+import {
+  deleteEmptiedLoadBalancers,
+  joinLoadBalancers,
+  leaveBeforeMoving,
+  leaveLoadBalancers,
+} from "./plan/load_balancers.ts";
+import { clearPoolAddresses, fillNextPools, listPoolAddresses } from "./plan/pool_addresses.ts";
+import { removeExcludedMachines, updateMachines, updateScaleSetModels } from "./plan/pool_members.ts";
+import { warnOfEmptyPools, warnOfUnplacedNodes } from "./plan/pool_warnings.ts";
+import { warnOfInTreePaths } from "./plan/probes.ts";
 import { needsStandIn } from "./plan/public_ip_choice.ts";
-import { claimPublicIps, freeDnsLabels, releasePublicIps } from "./plan/public_ips.ts";
+import { claimPublicIps, releasePublicIps } from "./plan/public_ips.ts";
 import { matters, type PlanContext, type Stage } from "./plan/stage.ts";
 import type { Entry, World } from "./plan/world.ts";
 import { prepareSecurityGroup, releaseDeniedAddresses, updateSecurityGroup } from "./security_group/stages.ts";
@@ -23,16 +31,22 @@ const STAGES: readonly Stage[] = [
   prepareSecurityGroup,
   freeDnsLabels,
   claimPublicIps,
+  leaveBeforeMoving,
+  fillNextPools,
   joinLoadBalancers,
   updateSecurityGroup,
   leaveLoadBalancers,
   clearPoolAddresses,
-  updateMachines,
   updateScaleSetModels,
+  updateMachines,
+  removeExcludedMachines,
   listPoolAddresses,
   deleteEmptiedLoadBalancers,
   releaseDeniedAddresses,
   releasePublicIps,
+  warnOfEmptyPools,
+  warnOfUnplacedNodes,
+  warnOfInTreePaths,
 ];
 
 /** One write, for the sake of `goals`. */

@@ -11,7 +11,7 @@ const labelOf = (ip: PublicIpAddress | undefined) => ip?.properties?.dnsSettings
 Deno.test("a public IP that is not this cluster's is used, but never written or deleted", async () => {
   const tagSets = [{}, { service: "" }, { service: "payments" }, {
     service: "default/svc-1",
-    "kubernetes-cluster-name": "Kubernetes",
+    "kubernetes-cluster-name": "other",
   }, { "k8s-azure-service": "default/svc-1", "k8s-azure-cluster-name": "other" }];
   for (const tags of tagSets) {
     await using c = await cluster({ tags: "a=b" });
@@ -58,11 +58,11 @@ Deno.test("a public IP that cannot serve is refused before any write", async () 
 
 Deno.test("annotated tags outrank configured ones, cannot change ownership, and do not flap when shared", async () => {
   await using c = await cluster({ tags: "a=config,b=config" });
-  const first = service(1, { "azure-pip-tags": "A = one, service=x/y, k8s-azure-cluster-name=z" });
+  const first = service(1, { "azure-pip-tags": "A = one, k8s-azure-service=x/y, k8s-azure-cluster-name=z" });
   const loadBalancerIP = await c.ensure(first);
   const second = service(2, { "azure-pip-tags": "a=two,c=two" }, { loadBalancerIP, ...ports(443) });
   await c.ensure(second);
-  const { a, b, c: added, service: users, "k8s-azure-cluster-name": owner } = c.ips()[0]!.tags!;
+  const { a, b, c: added, "k8s-azure-service": users, "k8s-azure-cluster-name": owner } = c.ips()[0]!.tags!;
   assertEquals([a, b, added, users, owner], ["one", "config", "two", "default/svc-1,default/svc-2", "kubernetes"]);
   assertEquals(await c.writes(async () => [await c.ensure(first), await c.ensure(second)]), []);
 });
@@ -78,19 +78,26 @@ Deno.test("a DNS label is set, changed, kept and cleared, with no 412 from the l
   assertEquals(c.azure.count({ status: 412 }), 0);
 });
 
-Deno.test("a DNS label has one holder at a time, and follows it to another public IP", async () => {
+Deno.test("the DNS label of a managed public IP has one holder at a time", async () => {
   await using c = await cluster();
-  c.addIp("mine");
-  const on = (number: number, name: string) =>
-    service(number, { "azure-pip-name": "mine", ...label(name) }, ports(number));
+  const loadBalancerIP = await c.ensure(service(1, label("web")));
+  const second = service(2, label("other"), { loadBalancerIP, ...ports(443) });
+  assertStringIncludes((await failure(c.ensure(second))).message, "belongs to Service default/svc-1");
+  await c.ensure(service(2, {}, { loadBalancerIP, ...ports(443) }));
+  await c.lbs.delete(service(1));
+  await c.ensure(second);
+  assertEquals(labelOf(c.ips()[0]), "other");
+});
+
+Deno.test("a DNS label follows its Service to a user's public IP and back, and that IP is never tagged", async () => {
+  await using c = await cluster();
+  c.addIp("mine", { properties: { publicIPAllocationMethod: "Static", dnsSettings: { domainNameLabel: "old" } } });
+  const labels = () => c.ips().map((ip) => [ip.name, labelOf(ip)]);
   await c.ensure(service(1, label("web")));
-  await c.ensure(on(1, "web"));
-  assertEquals(c.ips().map((ip) => [ip.name, labelOf(ip)]), [["mine", "web"]]);
-  assertStringIncludes((await failure(c.ensure(on(2, "web")))).message, "belongs to Service default/svc-1");
-  await c.lbs.delete(on(1, "web"));
-  assertEquals(c.ips()[0]!.tags, {});
-  assertStringIncludes((await failure(c.ensure(on(2, "other")))).message, "already has the DNS label web");
-  await c.ensure(on(2, "web"));
+  await c.ensure(service(1, { "azure-pip-name": "mine", ...label("web") }));
+  assertEquals([labels(), c.ips()[0]!.tags ?? {}], [[["mine", "web"]], {}]);
+  await c.ensure(service(1, label("web")));
+  assertEquals(labels(), [["mine", undefined], [OWN, "web"]]);
 });
 
 Deno.test("new IP tags recreate a managed public IP under its own name, though it is the only frontend", async () => {

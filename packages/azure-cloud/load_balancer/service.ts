@@ -43,21 +43,5 @@ export type Service = {
   } | undefined;
 };
 
-type Labelled = {
-  readonly name?: string | undefined;
-  readonly namespace?: string | undefined;
-  readonly labels?: Readonly<Record<string, string>> | undefined;
-};
-
-/** The cluster's objects, as they were when a pass began. */
-export interface ClusterState {
-  services: readonly Service[];
-  endpointSlices: readonly {
-    readonly metadata?: Labelled | undefined;
-    readonly endpoints?: readonly { readonly nodeName?: string | undefined }[] | null | undefined;
-  }[];
-  namespaces: readonly { readonly metadata?: Labelled | undefined }[];
-}
-
 /** What belongs in a Service's `status.loadBalancer`: one address for each of its IP families, in their order. */
 export type LoadBalancerStatus = { ingress: { ip: string }[] };

@@ -10,7 +10,7 @@ export interface Settings extends Config {
 }
 
 export function isStandard(settings: Settings): boolean {
-  return settings.loadBalancerSku === "standard";
+  return settings.loadBalancerSku !== "basic";
 }
 
 /** The SKU as ARM spells it. */
@@ -18,14 +18,20 @@ export function skuName(settings: Settings): string {
   return isStandard(settings) ? "Standard" : "Basic";
 }
 
-/** Whether each availability set or scale set has load balancers of its own. If not, one pair serves all nodes. */
+/** Whether `multipleStandardLoadBalancerConfigurations` decides where Services and nodes go. */
+export function hasConfigurations(settings: Settings): boolean {
+  return isStandard(settings) && settings.multipleStandardLoadBalancerConfigurations.length > 0;
+}
+
+/** Whether each availability set or scale set has load balancers of its own. */
 export function balancesPerVmSet(settings: Settings): boolean {
-  return !isStandard(settings) || settings.enableMultipleStandardLoadBalancers;
+  return !isStandard(settings) || (settings.enableMultipleStandardLoadBalancers && !hasConfigurations(settings));
 }
 
 /** The VM set behind the primary load balancer; empty if none is configured. */
-export function primaryVmSet(settings: Settings): string {
-  return settings.vmType === "vmss" ? settings.primaryScaleSetName : settings.primaryAvailabilitySetName;
+export function primaryVmSet({ vmType, primaryAvailabilitySetName, primaryScaleSetName }: Settings): string {
+  if (vmType === "") return primaryAvailabilitySetName || primaryScaleSetName;
+  return vmType === "standard" ? primaryAvailabilitySetName : primaryScaleSetName;
 }
 
 /** Whether pools list node addresses. If not, machines refer to pools. */

@@ -1,14 +1,14 @@
 /** Turns a Service into a checked statement of what it should have in Azure. Nothing later reads annotations. */
-import { TYPES } from "../../arm/resource_id.ts";
-import { parseTags } from "../../config/tags.ts";
+import { sameName, TYPES } from "../../arm/resource_id.ts";
 import { canonicalAddress, familyOf } from "../../runtime/addresses.ts";
 import { AzureError } from "../../runtime/error.ts";
 import type { Service } from "../service.ts";
-import { balancesPerVmSet, isStandard, networkId, type Settings } from "../settings.ts";
+import { balancesPerVmSet, hasConfigurations, isStandard, networkId, type Settings } from "../settings.ts";
 import { type Access, readAccess } from "./access.ts";
 import { Annotations, isResourceName, type Notice, quote } from "./annotations.ts";
 import { type Listener, readListeners } from "./listeners.ts";
 import { type Port, readPorts } from "./ports.ts";
+import { NO_PUBLIC_IP, type PublicIpWants, readPublicIpWants } from "./public_ips.ts";
 import { readStacks, type Stack } from "./stacks.ts";
 
 export interface Goal {
@@ -25,12 +25,14 @@ export interface Goal {
 
 export type EnsureGoal = Goal & { wants: Wants };
 
-export interface Wants {
+export interface Wants extends PublicIpWants {
   internal: boolean;
   /** For an internal Service, where its frontends are. Only an annotated subnet shows in names. */
   subnet: { id: string; annotated: string | undefined } | undefined;
   /** The VM sets whose load balancers may take the Service; none means the primary one. */
   vmSets: string[] | "any";
+  /** The load balancer configurations that may take the Service; none means all. */
+  configurations: string[];
   stacks: Stack[];
   /** Every port of the Service, whether or not it gets a rule. */
   ports: Port[];
@@ -47,11 +49,6 @@ export interface Wants {
   idleTimeoutMinutes: number;
   tcpReset: boolean;
   access: Access;
-  /** Empty clears the label; absent leaves it. */
-  dnsLabel: string | undefined;
-  publicIpTags: Record<string, string>;
-  /** Absent leaves them. */
-  ipTags: { ipTagType: string; tag: string }[] | undefined;
 }
 
 export function isEnsure(goal: Goal): goal is EnsureGoal {
@@ -64,15 +61,18 @@ export function prefixOf(service: Service): string {
   throw new TypeError(`Cannot name a load balancer: the Service's metadata.uid is ${quote(uid)}, expected a UUID`);
 }
 
+export function keyOf({ metadata }: Service): string {
+  return `${metadata?.namespace || "default"}/${metadata?.name ?? ""}`;
+}
+
 /** The goal of having nothing. No annotation can make it fail. */
 export function deleteGoal(service: Service, settings: Settings): Goal {
-  const { name, namespace, annotations } = service.metadata ?? {};
-  const key = `${namespace || "default"}/${name ?? ""}`;
+  const key = keyOf(service);
   // The key goes into a list in a tag, and must be found there again.
   if (!/^[\w.-]+\/[\w.-]+$/.test(key)) {
     throw new TypeError(`Cannot find the load balancer of Service ${quote(key)}: expected a valid namespace and name`);
   }
-  const group = new Annotations(annotations).text("azure-load-balancer-resource-group");
+  const group = new Annotations(service.metadata?.annotations).text("azure-load-balancer-resource-group");
   return {
     service,
     key,
@@ -85,9 +85,7 @@ export function deleteGoal(service: Service, settings: Settings): Goal {
 
 export function ensureGoal(service: Service, settings: Settings): EnsureGoal {
   const identity = deleteGoal(service, settings);
-  if (settings.multipleStandardLoadBalancerConfigurations.length > 0) {
-    throw new AzureError("Unsupported", "The config key multipleStandardLoadBalancerConfigurations is not supported");
-  }
+  checkConfigurations(settings);
   const annotations = new Annotations(service.metadata?.annotations);
   const wants = readWants(service, annotations, settings);
   return { ...identity, wants, notices: annotations.finish() };
@@ -96,6 +94,7 @@ export function ensureGoal(service: Service, settings: Settings): EnsureGoal {
 function readWants(service: Service, annotations: Annotations, settings: Settings): Wants {
   const internal = readInternal(annotations);
   const vmSets = balancesPerVmSet(settings) ? annotations.list("azure-load-balancer-mode") : [];
+  const stacks = readStacks(service, annotations, internal);
   const ports = readPorts(service);
   const allPorts = internal && isStandard(settings) &&
     annotations.flag("azure-load-balancer-enable-high-availability-ports");
@@ -103,7 +102,8 @@ function readWants(service: Service, annotations: Annotations, settings: Setting
     internal,
     subnet: internal ? readSubnet(annotations, settings) : undefined,
     vmSets: vmSets.join().toLowerCase() === "__auto__" ? "any" : vmSets,
-    stacks: readStacks(service, annotations, internal),
+    configurations: hasConfigurations(settings) ? readConfigurations(annotations, stacks) : [],
+    stacks,
     ports,
     listeners: readListeners(service, annotations, settings, { ports, internal, allPorts }),
     allPorts,
@@ -114,7 +114,7 @@ function readWants(service: Service, annotations: Annotations, settings: Setting
     idleTimeoutMinutes: annotations.integer("azure-load-balancer-tcp-idle-timeout", 4, 100) ?? 4,
     tcpReset: isStandard(settings) && !annotations.flag("azure-load-balancer-disable-tcp-reset"),
     access: readAccess(service, annotations),
-    ...(internal ? { dnsLabel: undefined, publicIpTags: {}, ipTags: undefined } : readPublicIpWants(annotations)),
+    ...(internal ? NO_PUBLIC_IP : readPublicIpWants(annotations)),
   };
 }
 
@@ -123,6 +123,20 @@ function readInternal(annotations: Annotations): boolean {
   const value = annotations.raw("azure-load-balancer-internal") ?? "";
   if (value === "true" || /^(false)?$/i.test(value)) return value === "true";
   throw annotations.invalid("azure-load-balancer-internal", 'exactly "true" or "false"');
+}
+
+function checkConfigurations(settings: Settings): void {
+  const { multipleStandardLoadBalancerConfigurations: configurations, clusterName } = settings;
+  if (!hasConfigurations(settings) || configurations.some(({ name }) => sameName(name, clusterName))) return;
+  const message = `multipleStandardLoadBalancerConfigurations needs an entry with the cluster's name, ${clusterName}`;
+  throw new AzureError("Invalid", message);
+}
+
+function readConfigurations(annotations: Annotations, stacks: readonly Stack[]): string[] {
+  const names = annotations.list("azure-load-balancer-configurations");
+  if (names.length === 0 || !stacks.some((stack) => stack.address ?? stack.publicIpName)) return names;
+  const expected = "none on a Service that asks for an address or a public IP, which decides its load balancer";
+  throw annotations.invalid("azure-load-balancer-configurations", expected);
 }
 
 function readAdditionalIps(annotations: Annotations): string[] {
@@ -138,22 +152,4 @@ function readSubnet(annotations: Annotations, settings: Settings): Wants["subnet
     throw new AzureError("Invalid", "An internal load balancer needs the config keys vnetName and subnetName");
   }
   return { id: networkId(settings, settings.vnetResourceGroup, TYPES.subnet, settings.vnetName, name), annotated };
-}
-
-function readPublicIpWants(annotations: Annotations): Pick<Wants, "dnsLabel" | "publicIpTags" | "ipTags"> {
-  annotations.resourceName("azure-load-balancer-resource-group");
-  const dnsLabel = annotations.raw("azure-dns-label-name")?.trim().toLowerCase();
-  if (dnsLabel && !/^[a-z][a-z0-9-]{1,61}[a-z0-9]$/.test(dnsLabel)) {
-    throw annotations.invalid("azure-dns-label-name", "3 to 63 letters, digits and hyphens, starting with a letter");
-  }
-  const { tags, skipped } = parseTags(annotations.text("azure-pip-tags") ?? "");
-  for (const entry of skipped) annotations.warn("azure-pip-tags", `has ${quote(entry)}, which is not key=value`);
-  const ipTags = annotations.list("azure-pip-ip-tags").map((entry) => {
-    const [ipTagType, tag, ...rest] = entry.split("=").map((part) => part.trim());
-    if (ipTagType && tag && rest.length === 0) return { ipTagType, tag };
-    // Skipping the entry would replace the public IP over a typing mistake.
-    throw annotations.invalid("azure-pip-ip-tags", "type=tag pairs separated by commas");
-  });
-  const hasIpTags = annotations.raw("azure-pip-ip-tags") !== undefined;
-  return { dnsLabel, publicIpTags: tags, ipTags: hasIpTags ? ipTags : undefined };
 }

@@ -24,7 +24,6 @@ Deno.test("a bad Service is refused, by the name of what is wrong, with no call 
     [{ "azure-pip-name": "../other" }, {}, "the name of an Azure resource"],
     [{ "azure-load-balancer-resource-group": "a/b" }, {}, "the name of an Azure resource"],
     [{ "azure-dns-label-name": "a.b" }, {}, "3 to 63 letters"],
-    [{ "azure-pip-ip-tags": "RoutingPreference" }, {}, "type=tag pairs"],
     [{ "azure-pip-prefix-id": "block" }, {}, "the resource ID of a public IP prefix"],
     [{ "azure-load-balancer-ipv4": "fd00::1" }, {}, "an IPv4 address"],
     [{ "azure-allowed-service-tags": "*" }, {}, "service tags"],

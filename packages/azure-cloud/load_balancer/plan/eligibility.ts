@@ -15,9 +15,19 @@ export function standingOf(node: Node, settings: Settings): "in" | "out" | "asIs
   return isStandard(settings) && settings.excludeMasterFromStandardLB && isControlPlane(node) ? "asIs" : "in";
 }
 
-/** A basic load balancer cannot mix plain VMs with scale sets. */
+/** A basic load balancer cannot mix plain VMs with scale sets, and takes no Flexible ones. */
 export function canJoin(member: Member, settings: Settings): boolean {
-  return member.kind !== "networkInterface" || settings.vmType !== "vmss" || isStandard(settings);
+  if (isStandard(settings)) return true;
+  return !member.isFlexible && (member.kind !== "networkInterface" || settings.vmType !== "vmss");
+}
+
+export function vmSetsByNode(members: readonly Member[]): Map<string, string> {
+  return new Map(members.flatMap(({ nodeNames, vmSet }) => nodeNames.map((name) => [name, vmSet] as const)));
+}
+
+/** The first few names, for a message. */
+export function summarizeNodes(names: readonly string[]): string {
+  return names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
 }
 
 export function internalAddresses(node: Node): string[] {

@@ -1,13 +1,16 @@
-/** Which frontends a Service has, and which it should have. A frontend is known by its address, not by its name. */
-import type { FrontendIpConfiguration, LoadBalancer, LoadBalancingRule } from "../../arm/network_resources.ts";
-import { lastSegment, sameName } from "../../arm/resource_id.ts";
+/** Which frontends a Service has. A frontend is known by its address, not by its name. */
+import type {
+  FrontendIpConfiguration,
+  LoadBalancer,
+  LoadBalancingRule,
+  PublicIpAddress,
+} from "../../arm/network_resources.ts";
+import { lastSegment, parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
 import { sameAddress } from "../../runtime/addresses.ts";
-import { rangeContains } from "../../runtime/cidr.ts";
-import { AzureError } from "../../runtime/error.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";
-import { named, pointsTo, withChild } from "./edits.ts";
-import { frontendName, isMadeByAService, ownerOf, owns } from "./names.ts";
+import { pointsTo } from "./edits.ts";
+import { isMadeByAService, ownerOf, owns } from "./names.ts";
 import { choosePublicIp } from "./public_ip_choice.ts";
 import type { PlanContext } from "./stage.ts";
 import type { World } from "./world.ts";
@@ -54,26 +57,14 @@ export function findFrontend(loadBalancer: LoadBalancer, goal: EnsureGoal, stack
   );
 }
 
-/** The load balancer's frontends as they should be, and the name of the one for each of the Service's stacks. */
-export function planFrontends(loadBalancer: LoadBalancer, goal: EnsureGoal, context: PlanContext) {
-  const found = goal.wants.stacks.map((stack) => findFrontend(loadBalancer, goal, stack, context));
-  let frontends = withoutSpareFrontends(loadBalancer, goal, found);
-  const names = new Map<Stack, string>();
-  for (const [index, stack] of goal.wants.stacks.entries()) {
-    const existing = found[index];
-    const name = existing?.name ?? freeName(frontends, goal, stack);
-    if (!existing) {
-      frontends = withChild(frontends, name, newFrontend(goal, stack, context));
-    } else if (goal.wants.internal && owns(goal, existing)) {
-      if (stack.address) checkSubnet(goal, stack, context);
-      // Whoever shares the frontend asked for its address, which must then stay fixed.
-      if (stack.address || !isUsedByOthers(loadBalancer, existing, goal)) {
-        frontends = withChild(frontends, name, { privateIPAllocationMethod: stack.address ? "Static" : "Dynamic" });
-      }
-    }
-    names.set(stack, name);
-  }
-  return { frontends, names };
+/** The ID of the load balancer, or other resource, that a public IP is attached to. */
+export function holderOf(ip: PublicIpAddress, { world, settings }: PlanContext): string | undefined {
+  const reported = ip.properties?.ipConfiguration?.id;
+  const frontend = parseResourceId(reported ?? "", `${TYPES.loadBalancer}/frontendIPConfigurations`);
+  if (reported && !sameName(frontend?.resourceGroup, settings.loadBalancerResourceGroup)) return reported;
+  // The load balancers in view are asked instead: `ipConfiguration` does not know what earlier stages planned.
+  const isOnIp = ({ properties }: Frontend) => sameName(properties?.publicIPAddress?.id, ip.id);
+  return world.all("loadBalancer").find((loadBalancer) => frontendsOf(loadBalancer).some(isOnIp))?.id;
 }
 
 /** The last Service to leave a frontend removes it, unless a person made it or some other rule needs it. */
@@ -119,35 +110,4 @@ function isUsedByOthers(loadBalancer: LoadBalancer, frontend: Frontend, goal: Go
     ...inbound.map((rule) => rule.properties?.frontendIPConfiguration),
     ...outboundRules.flatMap((rule) => rule.properties?.frontendIPConfigurations ?? []),
   ].some((reference) => pointsTo(reference, frontend));
-}
-
-/** The usual name is taken if the Service has left a frontend to others, or has gained an IP family. */
-function freeName(frontends: Frontend[], goal: EnsureGoal, stack: Stack): string {
-  for (let count = 1;; count++) {
-    const name = frontendName(goal, count === 1 ? stack.suffix : `-${count}${stack.suffix}`);
-    if (!named(frontends, name)) return name;
-  }
-}
-
-function newFrontend(goal: EnsureGoal, stack: Stack, context: PlanContext) {
-  if (!goal.wants.subnet) return { publicIPAddress: { id: choosePublicIp(goal, stack, context).id! } };
-  checkSubnet(goal, stack, context);
-  return {
-    subnet: { id: goal.wants.subnet.id },
-    privateIPAllocationMethod: stack.address ? "Static" : "Dynamic",
-    privateIPAddress: stack.address,
-    privateIPAddressVersion: stack.family === "IPv6" ? "IPv6" : undefined,
-  };
-}
-
-function checkSubnet(goal: EnsureGoal, { address }: Stack, { world, settings }: PlanContext): void {
-  const id = goal.wants.subnet!.id;
-  const subnet = world.get("subnet", id);
-  if (!subnet) {
-    throw new AzureError("NotFound", `Virtual network ${settings.vnetName} has no subnet named ${lastSegment(id)}`);
-  }
-  const ranges = [subnet.properties?.addressPrefix ?? [], subnet.properties?.addressPrefixes ?? []].flat();
-  if (address && ranges.length > 0 && !ranges.some((range) => rangeContains(range, address))) {
-    throw new AzureError("Invalid", `The address ${address} is outside subnet ${subnet.name} (${ranges.join(", ")})`);
-  }
 }

@@ -1,30 +1,47 @@
 /** The stages that put Services on load balancers, take them off, and delete what is left empty. */
 import type { LoadBalancer } from "../../arm/network_resources.ts";
+import { sameName } from "../../arm/resource_id.ts";
 import { AzureError } from "../../runtime/error.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
-import { isPreConfigured, type Settings } from "../settings.ts";
-import { withChild, withChildren } from "./edits.ts";
-import { frontendsOf, heldFrontends, planFrontends, rulesOf, withoutSpareFrontends } from "./frontends.ts";
-import { isClusterPool, isInternal, owns, poolName } from "./names.ts";
-import { chooseLoadBalancer, homeOf } from "./placement.ts";
-import { chosenPublicIps } from "./public_ip_choice.ts";
+import { hasConfigurations, isPreConfigured, isStandard, type Settings } from "../settings.ts";
+import { withChildren } from "./edits.ts";
+import { frontendsOf, heldFrontends, holderOf, rulesOf, servingFrontends, withoutSpareFrontends } from "./frontends.ts";
+import { isClusterPool, isInternal, owns } from "./names.ts";
+import { planFrontends } from "./new_frontends.ts";
+import { chooseLoadBalancer, homeOf, movesFrom } from "./placement.ts";
 import { withoutSpareProbes } from "./probes.ts";
+import { chosenPublicIps } from "./public_ip_choice.ts";
 import { planRules } from "./rules.ts";
+import { withoutSparePools, withServicePools } from "./service_pools.ts";
 import { eachEnsured, type PlanContext, put, remove, type Stage, warn } from "./stage.ts";
 import { withConfiguredTags } from "./tags.ts";
+
+/** An address can be on one load balancer only, so a Service that moves leaves the old one before it joins the new. */
+export const leaveBeforeMoving: Stage = eachEnsured(function* (goal, context) {
+  const old = movesFrom(goal, context);
+  if (!old) return;
+  const rest = withoutService(old, goal, context.settings);
+  if (isDisposable(rest, context.settings)) return yield remove("loadBalancer", old, goal);
+  const refuse = (why: string) => new AzureError("InUse", `The Service cannot move off ${old.name}: ${why}`);
+  const shared = servingFrontends(old, goal).find((frontend) => frontendsOf(rest).includes(frontend));
+  if (shared) throw refuse(`frontend ${shared.name} is also used by others`);
+  if (frontendsOf(rest).length === 0) throw refuse("it has the last frontend, and others own the rest");
+  yield put("loadBalancer", rest, goal);
+});
 
 export const joinLoadBalancers: Stage = eachEnsured(function* (goal, context) {
   const { settings } = context;
   const loadBalancer = chooseLoadBalancer(goal, context);
+  checkSku(loadBalancer, settings);
   checkPublicIpsAreFree(loadBalancer, goal, context);
   const { frontends, names } = planFrontends(loadBalancer, goal, context);
+  const { loadBalancingRules, probes } = planRules(loadBalancer, goal, names, settings);
+  const remaining = withoutSparePools(loadBalancer, loadBalancingRules, goal, settings);
   const edited = withChildren(loadBalancer, {
     frontendIPConfigurations: frontends,
-    backendAddressPools: goal.wants.stacks.reduce(
-      (pools, stack) => withChild(pools, poolName(settings, stack.family), {}),
-      loadBalancer.properties?.backendAddressPools ?? [],
-    ),
-    ...planRules(loadBalancer, goal, names, settings),
+    backendAddressPools: withServicePools(loadBalancer, remaining, goal, settings),
+    loadBalancingRules,
+    probes,
   });
   yield put("loadBalancer", withConfiguredTags(edited, settings), goal);
 });
@@ -33,16 +50,17 @@ export const joinLoadBalancers: Stage = eachEnsured(function* (goal, context) {
 export const leaveLoadBalancers: Stage = function* (goals, context) {
   for (const { loadBalancer, leavers, rest, isEmptied } of departures(goals, context)) {
     if (isEmptied) continue;
-    const kept = frontendsOf(rest).length > 0 ? frontendsOf(rest) : frontendsOf(loadBalancer).slice(0, 1);
+    const hasOthers = frontendsOf(rest).length > 0;
+    const kept = hasOthers ? frontendsOf(rest) : frontendsOf(loadBalancer).slice(0, 1);
+    const why = hasOthers ? "other rules use it" : "it is the last, and others own the rest";
     for (const goal of leavers) {
       for (const { name } of kept.filter((frontend) => owns(goal, frontend))) {
-        const why = frontendsOf(rest).length > 0 ? "other rules use it" : "it is the last, and others own the rest";
         yield warn("DeletingFrontendIPConfiguration", `Frontend ${name} stays on ${rest.name}: ${why}`, goal);
       }
     }
-    const { loadBalancingRules = [], probes = [] } = rest.properties ?? {};
-    const edited = withChildren(loadBalancer, { frontendIPConfigurations: kept, loadBalancingRules, probes });
-    yield put("loadBalancer", edited, ...leavers);
+    const { loadBalancingRules = [], probes = [], backendAddressPools = [] } = rest.properties ?? {};
+    const children = { frontendIPConfigurations: kept, loadBalancingRules, probes, backendAddressPools };
+    yield put("loadBalancer", withChildren(loadBalancer, children), ...leavers);
   }
 };
 
@@ -59,10 +77,12 @@ export function emptiedLoadBalancers(goals: readonly Goal[], context: PlanContex
 
 /** Each load balancer that some Services must leave, and what it is without them. */
 function departures(goals: readonly Goal[], context: PlanContext) {
-  return context.world.all("loadBalancer").flatMap((loadBalancer) => {
+  const { settings, world } = context;
+  return world.all("loadBalancer").flatMap((loadBalancer) => {
     const leavers = goals.filter((goal) => isOn(loadBalancer, goal) && homeOf(goal, context) !== loadBalancer);
-    const rest = leavers.reduce(withoutService, loadBalancer);
-    return leavers.length > 0 ? [{ loadBalancer, leavers, rest, isEmptied: isDisposable(rest, context.settings) }] : [];
+    if (leavers.length === 0) return [];
+    const rest = leavers.reduce((edited, goal) => withoutService(edited, goal, settings), loadBalancer);
+    return [{ loadBalancer, leavers, rest, isEmptied: isDisposable(rest, settings) }];
   });
 }
 
@@ -71,27 +91,34 @@ function isOn(loadBalancer: LoadBalancer, goal: Goal): boolean {
     (loadBalancer.properties?.probes ?? []).some((probe) => owns(goal, probe));
 }
 
-function withoutService(loadBalancer: LoadBalancer, goal: Goal): LoadBalancer {
+function withoutService(loadBalancer: LoadBalancer, goal: Goal, settings: Settings): LoadBalancer {
   const loadBalancingRules = rulesOf(loadBalancer).filter((rule) => !owns(goal, rule));
   return withChildren(loadBalancer, {
     frontendIPConfigurations: withoutSpareFrontends(loadBalancer, goal),
+    backendAddressPools: withoutSparePools(loadBalancer, loadBalancingRules, goal, settings),
     loadBalancingRules,
     probes: withoutSpareProbes(loadBalancer.properties?.probes ?? [], loadBalancingRules, goal),
   });
 }
 
-/** Whether nothing is left but the cluster's own pools. */
+/** Whether nothing is left but the cluster's own pools. On a configuration's load balancer, every pool is that. */
 function isDisposable(loadBalancer: LoadBalancer, settings: Settings): boolean {
   const { backendAddressPools = [], probes = [] } = loadBalancer.properties ?? {};
-  return frontendsOf(loadBalancer).length === 0 && probes.length === 0 &&
-    backendAddressPools.every((pool) => isClusterPool(settings, pool)) &&
-    !isPreConfigured(settings, isInternal(loadBalancer));
+  if (frontendsOf(loadBalancer).length > 0 || probes.length > 0) return false;
+  if (isPreConfigured(settings, isInternal(loadBalancer))) return false;
+  return hasConfigurations(settings) || backendAddressPools.every((pool) => isClusterPool(settings, pool));
+}
+
+/** Azure cannot change a SKU, and deleting the load balancer would cut off every Service on it. */
+function checkSku(loadBalancer: LoadBalancer, settings: Settings): void {
+  if (!isStandard(settings) || !sameName(loadBalancer.sku?.name, "Basic")) return;
+  throw new AzureError("Invalid", `Load balancer ${loadBalancer.name} has the SKU Basic, expected Standard`);
 }
 
 function checkPublicIpsAreFree(loadBalancer: LoadBalancer, goal: EnsureGoal, context: PlanContext): void {
   for (const ip of chosenPublicIps(goal, context)) {
-    const holder = ip.properties?.ipConfiguration?.id;
-    if (holder && !holder.toLowerCase().startsWith(`${loadBalancer.id!.toLowerCase()}/`)) {
+    const holder = holderOf(ip, context);
+    if (holder && !sameName(holder, loadBalancer.id)) {
       throw new AzureError("InUse", `Public IP ${ip.name} is in use by ${holder}`);
     }
   }

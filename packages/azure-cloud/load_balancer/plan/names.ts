@@ -5,7 +5,7 @@ import type { Family } from "../../runtime/addresses.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import type { Listener } from "../goal/listeners.ts";
 import type { Stack } from "../goal/stacks.ts";
-import { primaryVmSet, type Settings } from "../settings.ts";
+import { hasConfigurations, primaryVmSet, type Settings } from "../settings.ts";
 
 const MAX_LENGTH = 80;
 const IPV6_SUFFIX = "-IPv6";
@@ -47,6 +47,14 @@ export function isPrimary(settings: Settings, loadBalancer: LoadBalancer): boole
   return sameName(loadBalancer.name, loadBalancerName(settings, primaryVmSet(settings), isInternal(loadBalancer)));
 }
 
+/** Whether it has one of the cluster's names, or one of its pools. */
+export function isClusterLoadBalancer(settings: Settings, loadBalancer: LoadBalancer): boolean {
+  const name = baseName(loadBalancer.name ?? "");
+  return isPrimary(settings, loadBalancer) ||
+    settings.multipleStandardLoadBalancerConfigurations.some((configuration) => sameName(configuration.name, name)) ||
+    (loadBalancer.properties?.backendAddressPools ?? []).some((pool) => isClusterPool(settings, pool));
+}
+
 /** The inverse of {@linkcode loadBalancerName}. */
 export function vmSetOf(settings: Settings, loadBalancer: LoadBalancer): string {
   return isPrimary(settings, loadBalancer) ? primaryVmSet(settings) : baseName(loadBalancer.name!);
@@ -58,6 +66,25 @@ export function poolName(settings: Settings, family: Family): string {
 
 export function isClusterPool(settings: Settings, pool: { name?: string }): boolean {
   return sameName(pool.name, poolName(settings, "IPv4")) || sameName(pool.name, poolName(settings, "IPv6"));
+}
+
+/** Whether the Service's rules use a pool that holds only the nodes with its endpoints. */
+export function hasLocalPool({ wants }: EnsureGoal, settings: Settings): boolean {
+  return wants.isLocal && hasConfigurations(settings);
+}
+
+/** The pool that the Service's rules should use. */
+export function servicePoolName(goal: EnsureGoal, family: Family, settings: Settings): string {
+  return hasLocalPool(goal, settings) ? localPoolName(goal, family) : poolName(settings, family);
+}
+
+export function isLocalPool(goal: Goal, pool: { name?: string }): boolean {
+  return sameName(pool.name, localPoolName(goal, "IPv4")) || sameName(pool.name, localPoolName(goal, "IPv6"));
+}
+
+function localPoolName({ key }: Goal, family: Family): string {
+  const name = key.replace("/", "-").toLowerCase();
+  return fit(family === "IPv6" ? `${name}-ipv6` : name);
 }
 
 export function frontendName(goal: EnsureGoal, suffix: string): string {

@@ -1,27 +1,36 @@
 /** Which load balancer a Service belongs on. */
 import type { LoadBalancer } from "../../arm/network_resources.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { extendedLocationOf } from "../../config/edge_zone.ts";
 import { AzureError } from "../../runtime/error.ts";
 import { quote } from "../goal/annotations.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";
-import { balancesPerVmSet, networkId, primaryVmSet, type Settings, skuName } from "../settings.ts";
+import {
+  balancesPerVmSet,
+  hasConfigurations,
+  networkId,
+  poolsListAddresses,
+  primaryVmSet,
+  type Settings,
+  skuName,
+} from "../settings.ts";
+import { chooseConfiguration, isOf, withFewestRules } from "./configurations.ts";
 import { canJoin, isControlPlane } from "./eligibility.ts";
 import { addressOf, findFrontend, heldFrontends, rulesOf, servingFrontends } from "./frontends.ts";
-import { isClusterPool, isInternal, isPrimary, loadBalancerName } from "./names.ts";
+import { isClusterLoadBalancer, isInternal, isPrimary, loadBalancerName } from "./names.ts";
+import { listedAddresses, reportedMembers } from "./pool_references.ts";
 import type { PlanContext } from "./stage.ts";
 
-/** The load balancer of the right kind that has the Service's frontend, or its address. So a Service never moves. */
+/** The load balancer of the right kind that has the Service's frontend now, or else its address. */
 export function homeOf(goal: Goal, context: PlanContext): LoadBalancer | undefined {
   if (!isEnsure(goal)) return undefined;
   const { settings, world } = context;
   const candidates = world.all("loadBalancer").filter((candidate) => isInternal(candidate) === goal.wants.internal);
-  const isOurs = (candidate: LoadBalancer) =>
-    isPrimary(settings, candidate) ||
-    candidate.properties?.backendAddressPools?.some((pool) => isClusterPool(settings, pool));
   return candidates.find((candidate) => servingFrontends(candidate, goal).length > 0) ??
     candidates.find((candidate) =>
-      isOurs(candidate) && goal.wants.stacks.some((stack) => findFrontend(candidate, goal, stack, context))
+      isClusterLoadBalancer(settings, candidate) &&
+      goal.wants.stacks.some((stack) => findFrontend(candidate, goal, stack, context))
     ) ??
     candidates.find((candidate) => heldFrontends(candidate, goal).length > 0);
 }
@@ -33,11 +42,37 @@ export function wantedAddress(goal: EnsureGoal, stack: Stack, context: PlanConte
   return frontend && addressOf(frontend, context.world);
 }
 
-/** The Service's home; failing that, the candidate that does not exist yet, or else the one with the fewest rules. */
+/** The load balancer that serves the Service now, if the Service must move to another of the same kind. */
+export function movesFrom(goal: Goal, context: PlanContext): LoadBalancer | undefined {
+  const { settings } = context;
+  const home = homeOf(goal, context);
+  if (!home || !isEnsure(goal)) return undefined;
+  const belongs = hasConfigurations(settings)
+    ? isOf(chooseConfiguration(goal, context), home)
+    : !isOfRemovedConfiguration(home, settings);
+  return belongs || servingFrontends(home, goal).length === 0 ? undefined : home;
+}
+
+/** The load balancer that should serve the Service: as it is, or as it would be created. */
 export function chooseLoadBalancer(goal: EnsureGoal, context: PlanContext): LoadBalancer {
   const { settings, world } = context;
-  const home = homeOf(goal, context);
-  if (home) return home;
+  if (!hasConfigurations(settings)) return homeOf(goal, context) ?? chooseByVmSet(goal, context);
+  const name = chooseConfiguration(goal, context);
+  const fresh = newLoadBalancer(settings, goal.wants.internal ? `${name}-internal` : name);
+  return world.get("loadBalancer", fresh.id) ?? fresh;
+}
+
+/** A configuration's pools list addresses. A load balancer with machines behind it is a VM set's, and is not left. */
+function isOfRemovedConfiguration(loadBalancer: LoadBalancer, settings: Settings): boolean {
+  if (balancesPerVmSet(settings) || isPrimary(settings, loadBalancer)) return false;
+  if (reportedMembers(loadBalancer, settings).length > 0) return false;
+  const pools = loadBalancer.properties?.backendAddressPools ?? [];
+  return poolsListAddresses(settings) || pools.some((pool) => listedAddresses(pool).size > 0);
+}
+
+/** The candidate that does not exist yet, or else the one with the fewest rules. */
+function chooseByVmSet(goal: EnsureGoal, context: PlanContext): LoadBalancer {
+  const { settings, world } = context;
   const existing: LoadBalancer[] = [];
   for (const vmSet of candidateVmSets(goal, context)) {
     const fresh = newLoadBalancer(settings, loadBalancerName(settings, vmSet, goal.wants.internal));
@@ -45,7 +80,7 @@ export function chooseLoadBalancer(goal: EnsureGoal, context: PlanContext): Load
     if (!found) return fresh;
     existing.push(found);
   }
-  const emptiest = existing.reduce((best, next) => rulesOf(next).length < rulesOf(best).length ? next : best);
+  const emptiest = withFewestRules(existing);
   if (!balancesPerVmSet(settings) || rulesOf(emptiest).length < settings.maximumLoadBalancerRuleCount) return emptiest;
   throw new AzureError(
     "LimitExceeded",
@@ -70,5 +105,7 @@ function candidateVmSets({ wants }: EnsureGoal, { settings, members, nodes }: Pl
 
 function newLoadBalancer(settings: Settings, name: string): LoadBalancer {
   const id = networkId(settings, settings.loadBalancerResourceGroup, TYPES.loadBalancer, name);
-  return { id, name, location: settings.location, sku: { name: skuName(settings) }, properties: {} };
+  const extendedLocation = extendedLocationOf(settings);
+  const place = { location: settings.location, ...extendedLocation && { extendedLocation } };
+  return { id, name, ...place, sku: { name: skuName(settings) }, properties: {} };
 }

@@ -1,70 +1,72 @@
 /** The stages for pools that list the addresses of nodes (`nodeIP`). A pool cannot hold both addresses and machines. */
 import type { BackendAddress, BackendAddressPool } from "../../arm/network_resources.ts";
 import { TYPES } from "../../arm/resource_id.ts";
-import { canonicalAddress, familyOf } from "../../runtime/addresses.ts";
 import { networkId, poolsListAddresses } from "../settings.ts";
-import { withChildren } from "./edits.ts";
-import { internalAddresses, standingOf } from "./eligibility.ts";
-import { fit } from "./names.ts";
-import { managedPools, type Pool, takesVmSet } from "./pools.ts";
-import { type PlanContext, put, type Stage } from "./stage.ts";
+import { wantedAddresses } from "./backends.ts";
+import { pointsTo, withChildren, withProperties } from "./edits.ts";
+import { rulesOf } from "./frontends.ts";
+import { fit, isLocalPool, owns } from "./names.ts";
+import { homeOf } from "./placement.ts";
+import { listedAddresses } from "./pool_references.ts";
+import { managedPools, type Pool, poolOf } from "./pools.ts";
+import { eachEnsured, type Outcome, type PlanContext, put, type Stage } from "./stage.ts";
+
+/** A Service that changes between the cluster's pool and its own must not be pointed at an empty one meanwhile. */
+export const fillNextPools: Stage = eachEnsured(function* (goal, context) {
+  if (!poolsListAddresses(context.settings)) return;
+  const home = homeOf(goal, context);
+  if (!home) return;
+  const used = rulesOf(home).filter((rule) => owns(goal, rule)).map((rule) => rule.properties?.backendAddressPool);
+  const inUse = (home.properties?.backendAddressPools ?? []).filter((pool) => used.some((one) => pointsTo(one, pool)));
+  for (const { family } of goal.wants.stacks) {
+    const next = poolOf(goal, home, family, context);
+    const isSwitching = inUse.some((pool) => isLocalPool(goal, pool) !== isLocalPool(goal, next));
+    if (isSwitching) yield* updateAddresses(next, context);
+  }
+});
+
+export const listPoolAddresses: Stage = function* (goals, context) {
+  if (!poolsListAddresses(context.settings)) return;
+  for (const pool of managedPools(goals, context)) yield* updateAddresses(pool, context);
+};
 
 /** Makes way for machines, in a cluster that has switched from `nodeIP`. */
 export const clearPoolAddresses: Stage = function* (goals, context) {
   if (poolsListAddresses(context.settings)) return;
   for (const pool of managedPools(goals, context)) {
-    const resource = context.world.get("backendPool", pool.id)!;
-    if (addressesIn(resource).length > 0) yield putAddresses(pool, resource, []);
+    const resource = resourceOf(pool, context);
+    if (listedAddresses(resource).size > 0) yield putAddresses(pool, resource, [], undefined);
   }
 };
 
-export const listPoolAddresses: Stage = function* (goals, context) {
-  const { settings, world, nodes } = context;
-  // No nodes at all means that the caller does not know them, not that the cluster has none.
-  if (!poolsListAddresses(settings) || nodes.size === 0) return;
+function* updateAddresses(pool: Pool, context: PlanContext): Iterable<Outcome> {
+  const { settings } = context;
+  const resource = resourceOf(pool, context);
+  const listed = listedAddresses(resource);
+  const wanted = wantedAddresses(pool, context);
+  const kept = [...listed].filter(([address]) => wanted.has(address)).map(([, entry]) => entry);
+  const names = new Set(kept.map((entry) => entry.name?.toLowerCase()));
+  const added = [...wanted].filter(([address]) => !listed.has(address)).map(([ipAddress, node]) => ({
+    name: fit(names.has(node) ? `${node}-${ipAddress.replace(/\W/g, "_")}` : node),
+    properties: { ipAddress },
+  }));
+  if (added.length === 0 && kept.length === listed.size) return;
+  // Azure wants the network on the pool or on each address, never on both.
+  const entries = [...kept.map((entry) => withProperties(entry, { virtualNetwork: undefined })), ...added];
   const id = networkId(settings, settings.vnetResourceGroup, TYPES.virtualNetwork, settings.vnetName);
-  for (const pool of managedPools(goals, context)) {
-    const resource = world.get("backendPool", pool.id)!;
-    const listed = new Map(
-      addressesIn(resource).map((entry) => [canonicalAddress(entry.properties!.ipAddress!), entry]),
-    );
-    const wanted = wantedAddresses(pool, listed, context);
-    const kept = [...listed].filter(([address]) => wanted.has(address)).map(([, entry]) => entry);
-    const names = new Set(kept.map((entry) => entry.name?.toLowerCase()));
-    // Azure wants the network on the pool or on each address, never on both.
-    const network = resource.properties?.virtualNetwork ? {} : { virtualNetwork: { id } };
-    const added = [...wanted].filter(([address]) => !listed.has(address)).map(([ipAddress, node]) => ({
-      name: fit(names.has(node) ? `${node}-${ipAddress.replace(/\W/g, "_")}` : node),
-      properties: { ipAddress, ...network },
-    }));
-    if (added.length > 0 || kept.length < listed.size) yield putAddresses(pool, resource, [...kept, ...added]);
-  }
-};
-
-/** Node names by address. */
-function wantedAddresses(pool: Pool, listed: Map<string, unknown>, { nodes, members, settings }: PlanContext) {
-  const vmSets = new Map(members.flatMap(({ nodeNames, vmSet }) => nodeNames.map((name) => [name, vmSet] as const)));
-  const wanted = new Map<string, string>();
-  for (const [name, node] of nodes) {
-    const found = internalAddresses(node).find((candidate) => familyOf(candidate) === pool.family);
-    if (found === undefined) continue;
-    const address = canonicalAddress(found);
-    const standing = standingOf(node, settings);
-    const belongs = standing === "asIs" ? listed.has(address) : standing === "in" && takesVmSet(pool, vmSets.get(name));
-    if (belongs) wanted.set(address, name);
-  }
-  return wanted;
+  yield putAddresses(pool, resource, entries, resource.properties?.virtualNetwork ?? { id });
 }
 
-/** Azure also lists machines here, in entries that have no address. */
-function addressesIn(pool: BackendAddressPool): BackendAddress[] {
-  return (pool.properties?.loadBalancerBackendAddresses ?? []).filter((entry) => entry.properties?.ipAddress);
+function resourceOf({ id, name }: Pool, { world }: PlanContext): BackendAddressPool {
+  return world.get("backendPool", id) ?? { name };
 }
 
-function putAddresses(pool: Pool, resource: BackendAddressPool, loadBalancerBackendAddresses: BackendAddress[]) {
-  return put(
-    "backendPool",
-    { ...withChildren(resource, { loadBalancerBackendAddresses }), id: pool.id },
-    ...pool.goals,
-  );
+function putAddresses(
+  pool: Pool,
+  resource: BackendAddressPool,
+  loadBalancerBackendAddresses: BackendAddress[],
+  virtualNetwork: { id?: string } | undefined,
+): Outcome {
+  const edited = withProperties(withChildren(resource, { loadBalancerBackendAddresses }), { virtualNetwork });
+  return put("backendPool", { ...edited, id: pool.id }, ...pool.goals);
 }

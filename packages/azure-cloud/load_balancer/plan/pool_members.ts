@@ -4,19 +4,39 @@ import { parseResourceId, sameName } from "../../arm/resource_id.ts";
 import type { Goal } from "../goal/goal.ts";
 import { isStandard, poolsListAddresses } from "../settings.ts";
 import { childReference, hasFailed } from "./edits.ts";
-import { canJoin, standingOf } from "./eligibility.ts";
+import { canJoin, standingOf, summarizeNodes } from "./eligibility.ts";
 import { emptiedLoadBalancers } from "./load_balancers.ts";
 import { baseName, isInternal } from "./names.ts";
-import { joiningConfiguration, poolIdsOf, withPools } from "./pool_references.ts";
-import { managedPools, type Pool, takesVmSet } from "./pools.ts";
+import { joiningConfiguration, membersIn, poolIdsOf, withPools } from "./pool_references.ts";
+import { managedPools, type Pool, takesVmSet, usersOf } from "./pools.ts";
 import { type Member, type Outcome, type PlanContext, put, type Stage, warn } from "./stage.ts";
+
+/** Comes before the instances, so that one that the scale set creates meanwhile inherits the right pools. */
+export const updateScaleSetModels: Stage = (goals, context) =>
+  updateMembers(context.members.filter(({ kind }) => kind === "scaleSet"), goals, context);
 
 export const updateMachines: Stage = (goals, context) =>
   updateMembers(context.members.filter(({ kind }) => kind !== "scaleSet"), goals, context);
 
-/** A model's pools are inherited by the instances that the scale set creates from then on. */
-export const updateScaleSetModels: Stage = (goals, context) =>
-  updateMembers(context.members.filter(({ kind }) => kind === "scaleSet"), goals, context);
+/**
+ * Comes after other machines have joined, and never takes out a pool's last members: nodes that are all excluded still
+ * serve better than none. A machine that the cluster does not know stays, as a new node needs the pool to register.
+ */
+export const removeExcludedMachines: Stage = function* (goals, context) {
+  const isExcluded = (member: Member) => member.kind !== "scaleSet" && standingsOf(member, context).includes("out");
+  if (!context.members.some(isExcluded)) return;
+  const departures = new Map<Member, Pool[]>();
+  for (const pool of managedPools(goals, context)) {
+    const members = membersIn(pool, context);
+    if (members.every(isExcluded)) continue;
+    for (const member of members.filter(isExcluded)) departures.set(member, [...departures.get(member) ?? [], pool]);
+  }
+  for (const [member, pools] of departures) {
+    const resource = context.world.get(member.kind, member.id);
+    if (!resource || isBusy(member, resource)) continue;
+    yield put(member.kind, withPools(member.kind, resource, pools, []), ...pools.flatMap((pool) => pool.goals));
+  }
+};
 
 function* updateMembers(members: Member[], goals: readonly Goal[], context: PlanContext): Iterable<Outcome> {
   if (members.length === 0) return;
@@ -44,10 +64,10 @@ function* updateMembers(members: Member[], goals: readonly Goal[], context: Plan
     const concerned = new Set([...leave, ...join].flatMap((pool) => pool.goals));
     yield put(member.kind, withPools(member.kind, resource, leave, join), ...concerned);
   }
-  for (const [{ loadBalancer, family, goals }, names] of skipped) {
-    const which = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
-    const why = `they are behind another load balancer, or have no ${family} configuration`;
-    yield warn("NodesNotInPool", `Nodes ${which} cannot join ${loadBalancer.name}: ${why}`, ...goals);
+  for (const [pool, names] of skipped) {
+    const why = `they are behind another load balancer, or have no ${pool.family} configuration`;
+    const message = `Nodes ${summarizeNodes(names)} cannot join ${pool.loadBalancer.name}: ${why}`;
+    yield warn("NodesNotInPool", message, ...usersOf(pool));
   }
 }
 
@@ -56,19 +76,17 @@ function shouldJoin(member: Member, pool: Pool, context: PlanContext): boolean {
     standingsOf(member, context).includes("in");
 }
 
-/** A machine that the cluster does not know stays: it may be a new node that needs the pool to reach the cluster. */
+/** Whether the pool is to list addresses instead, or the machine is wanted behind its own VM set's load balancer. */
 function mustLeave(member: Member, pool: Pool, context: PlanContext): boolean {
   if (poolsListAddresses(context.settings)) return true;
-  const standings = standingsOf(member, context);
-  if (pool.evicts && !takesVmSet(pool, member.vmSet) && standings.includes("in")) return true;
-  return member.kind !== "scaleSet" && standings.includes("out");
+  return pool.evicts && !takesVmSet(pool, member.vmSet) && standingsOf(member, context).includes("in");
 }
 
+/** The standing of each node that the member may be. A name that no Node has counts only if none of them is a Node. */
 function standingsOf({ nodeNames }: Member, { nodes, departed, settings }: PlanContext) {
-  return nodeNames.map((name) => {
-    const node = nodes.get(name);
-    return node ? standingOf(node, settings) : departed.has(name) ? "out" : "asIs";
-  });
+  const known = nodeNames.flatMap((name) => nodes.get(name) ?? []);
+  if (known.length > 0) return known.map((node) => standingOf(node, settings));
+  return nodeNames.map((name) => departed.has(name) ? "out" : "asIs");
 }
 
 /** A machine can be behind one public and one internal load balancer. On standard, these must be twins. */

@@ -1,13 +1,45 @@
-/** Reads and edits references to pools, alike in a network interface, a scale set instance and a scale set's model. */
+/** What is in a pool: addresses that it lists, or references from interfaces, scale set instances and models. */
 import type { NetworkTemplates, ScaleSet, VirtualMachine } from "../../arm/compute_resources.ts";
-import type { IpConfiguration, NetworkInterface } from "../../arm/network_resources.ts";
+import type {
+  BackendAddress,
+  BackendAddressPool,
+  IpConfiguration,
+  LoadBalancer,
+  NetworkInterface,
+} from "../../arm/network_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { sameName } from "../../arm/resource_id.ts";
 import { primaryOf } from "../../machines/primary.ts";
-import type { Family } from "../../runtime/addresses.ts";
-import type { Member } from "./stage.ts";
+import { canonicalAddress, type Family } from "../../runtime/addresses.ts";
+import type { Settings } from "../settings.ts";
+import { isClusterPool } from "./names.ts";
+import type { Member, PlanContext } from "./stage.ts";
 
 type Kind = Member["kind"];
+
+/** By address. Azure also lists machines here, in entries that have none. */
+export function listedAddresses(pool: BackendAddressPool | undefined): Map<string, BackendAddress> {
+  const listed = new Map<string, BackendAddress>();
+  for (const entry of pool?.properties?.loadBalancerBackendAddresses ?? []) {
+    if (entry.properties?.ipAddress) listed.set(canonicalAddress(entry.properties.ipAddress), entry);
+  }
+  return listed;
+}
+
+/** The machines that refer to the pool. A scale set's model is no machine. */
+export function membersIn(pool: { id: string }, { members, world }: PlanContext): Member[] {
+  return members.filter(({ kind, id }) =>
+    kind !== "scaleSet" && poolIdsOf(kind, world.get(kind, id) ?? {}).some((one) => sameName(one, pool.id))
+  );
+}
+
+/** The IP configurations that Azure reports as being in the cluster's pools on a load balancer. */
+export function reportedMembers(loadBalancer: LoadBalancer, settings: Settings): string[] {
+  return (loadBalancer.properties?.backendAddressPools ?? [])
+    .filter((pool) => isClusterPool(settings, pool))
+    .flatMap((pool) => pool.properties?.backendIPConfigurations ?? [])
+    .flatMap(({ id }) => id ?? []);
+}
 
 export function poolIdsOf(kind: Kind, resource: Resource): string[] {
   return ipConfigurationsOf(kind, resource)

@@ -1,55 +1,126 @@
-/** The pools whose membership a pass looks after. */
+/** The pools whose membership a pass looks after, and which nodes each may hold. */
 import type { LoadBalancer } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
 import type { Family } from "../../runtime/addresses.ts";
-import { type Goal, isEnsure } from "../goal/goal.ts";
-import { balancesPerVmSet, isPreConfigured, isStandard, type Settings } from "../settings.ts";
+import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
+import { balancesPerVmSet, hasConfigurations, isPreConfigured, isStandard } from "../settings.ts";
+import { isOf } from "./configurations.ts";
 import { childReference } from "./edits.ts";
 import { emptiedLoadBalancers } from "./load_balancers.ts";
-import { isInternal, isPrimary, poolName, vmSetOf } from "./names.ts";
+import { hasLocalPool, isInternal, isPrimary, poolName, servicePoolName, vmSetOf } from "./names.ts";
+import { type NodePlacement, placeNodes } from "./node_placement.ts";
 import { homeOf } from "./placement.ts";
 import type { PlanContext } from "./stage.ts";
 
+const FAMILIES = ["IPv4", "IPv6"] as const;
+
 export interface Pool {
   id: string;
+  name: string;
   family: Family;
   loadBalancer: LoadBalancer;
   /** The only VM set that may join; empty if all may. */
   vmSet: string;
+  /** The only nodes that may join; absent if all may. */
+  nodeNames: ReadonlySet<string> | undefined;
   /** Whether nodes of other VM sets are taken out, so that they can join load balancers of their own. */
   evicts: boolean;
   /** The Services that fail if the pool cannot be brought up to date. */
-  goals: Goal[];
+  goals: EnsureGoal[];
 }
 
+/** The existing pools that ensuring these Services brings up to date. */
 export function managedPools(goals: readonly Goal[], context: PlanContext): Pool[] {
   const { settings, world, observed } = context;
+  const loadBalancers = lastingLoadBalancers(goals, context);
   const ensured = goals.filter(isEnsure).map((goal) => ({ goal, home: homeOf(goal, context) }));
-  const doomed = emptiedLoadBalancers(goals, context).map(({ loadBalancer }) => loadBalancer);
-  return world.all("loadBalancer").filter((loadBalancer) => !doomed.includes(loadBalancer)).flatMap((loadBalancer) =>
-    (["IPv4", "IPv6"] as const).flatMap((family): Pool[] => {
-      const { id } = childReference(loadBalancer, "backendAddressPools", poolName(settings, family));
-      const vmSet = balancesPerVmSet(settings) ? vmSetOf(settings, loadBalancer) : "";
-      const evicts = vmSet !== "" && isStandard(settings) && isPrimary(settings, loadBalancer);
-      const served = ensured.filter(({ goal, home }) =>
-        evicts || (home === loadBalancer && goal.wants.stacks.some((stack) => stack.family === family))
-      );
-      // Whoever manages a pre-configured pool cannot know of one that this pass has only just created.
-      const isOthers = isPreConfigured(settings, isInternal(loadBalancer)) && observed.get("backendPool", id);
-      if (served.length === 0 || isOthers || !world.get("backendPool", id)) return [];
-      return [{ id, family, loadBalancer, vmSet, evicts, goals: served.map(({ goal }) => goal) }];
-    })
+  const local = ensured.filter(({ goal }) => hasLocalPool(goal, settings));
+  const sharing = ensured.filter(({ goal }) => !hasLocalPool(goal, settings));
+  const placement = hasConfigurations(settings) ? placeNodes(loadBalancers, context) : undefined;
+
+  const localPools = local.flatMap(({ goal, home }) =>
+    home ? goal.wants.stacks.map(({ family }) => localPool(home, family, goal, context)) : []
   );
+  const clusterPools = loadBalancers.flatMap((loadBalancer) => {
+    // Placing a node on one load balancer takes it off another, so then each Service looks after them all.
+    const concernsAll = evicts(loadBalancer, context) || isConfigured(loadBalancer, context);
+    const served = sharing.filter(({ home }) => concernsAll || home === loadBalancer).map(({ goal }) => goal);
+    return FAMILIES.map((family) => ({ ...clusterPool(loadBalancer, family, placement, context), goals: served }));
+  });
+  // Whoever manages a pre-configured pool cannot know of one that this pass has only just created.
+  const isOthers = ({ id, loadBalancer }: Pool) =>
+    isPreConfigured(settings, isInternal(loadBalancer)) && observed.get("backendPool", id) !== undefined;
+  return [...clusterPools.filter((pool) => !isOthers(pool)), ...localPools]
+    .filter((pool) => pool.goals.length > 0 && world.get("backendPool", pool.id));
+}
+
+/** The pool that the Service's rules use, or will use, on a load balancer. Neither need exist yet. */
+export function poolOf(goal: EnsureGoal, loadBalancer: LoadBalancer, family: Family, context: PlanContext): Pool {
+  const { settings, world } = context;
+  if (hasLocalPool(goal, settings)) return localPool(loadBalancer, family, goal, context);
+  const loadBalancers = [...world.all("loadBalancer"), loadBalancer];
+  const placement = hasConfigurations(settings) ? placeNodes(loadBalancers, context) : undefined;
+  return { ...clusterPool(loadBalancer, family, placement, context), goals: [goal] };
+}
+
+/** Those that this pass will not delete. */
+export function lastingLoadBalancers(goals: readonly Goal[], context: PlanContext): LoadBalancer[] {
+  const doomed = emptiedLoadBalancers(goals, context).map(({ loadBalancer }) => loadBalancer);
+  return context.world.all("loadBalancer").filter((loadBalancer) => !doomed.includes(loadBalancer));
+}
+
+/** Those of the pool's Services that have its IP family. */
+export function usersOf(pool: Pool): EnsureGoal[] {
+  return pool.goals.filter(({ wants }) => wants.stacks.some((stack) => stack.family === pool.family));
 }
 
 export function takesVmSet(pool: Pool, vmSet: string | undefined): boolean {
   return pool.vmSet === "" || sameName(pool.vmSet, vmSet);
 }
 
-/** The IP configurations that Azure reports as being in the cluster's pools on a load balancer. */
-export function reportedMembers(loadBalancer: LoadBalancer, settings: Settings): string[] {
-  const names = [poolName(settings, "IPv4"), poolName(settings, "IPv6")];
-  return (loadBalancer.properties?.backendAddressPools ?? [])
-    .filter((pool) => names.some((name) => sameName(name, pool.name)))
-    .flatMap((pool) => pool.properties?.backendIPConfigurations ?? []).flatMap(({ id }) => id ?? []);
+function clusterPool(
+  loadBalancer: LoadBalancer,
+  family: Family,
+  placement: NodePlacement | undefined,
+  context: PlanContext,
+): Omit<Pool, "goals"> {
+  const { settings } = context;
+  const name = poolName(settings, family);
+  const placed = placement && [...placement].filter(([, configuration]) => isOf(configuration.name, loadBalancer));
+  return {
+    ...childReference(loadBalancer, "backendAddressPools", name),
+    name,
+    family,
+    loadBalancer,
+    vmSet: balancesPerVmSet(settings) ? vmSetOf(settings, loadBalancer) : "",
+    nodeNames: placed && new Set(placed.map(([nodeName]) => nodeName)),
+    evicts: evicts(loadBalancer, context),
+  };
+}
+
+function localPool(loadBalancer: LoadBalancer, family: Family, goal: EnsureGoal, context: PlanContext): Pool {
+  const name = servicePoolName(goal, family, context.settings);
+  const { id } = childReference(loadBalancer, "backendAddressPools", name);
+  const nodeNames = nodesWithEndpoints(goal, context);
+  return { id, name, family, loadBalancer, vmSet: "", nodeNames, evicts: false, goals: [goal] };
+}
+
+/** Ready or not: the health probe tells which of them can serve. Absent while no EndpointSlice is known. */
+function nodesWithEndpoints({ key }: Goal, { cluster }: PlanContext): Set<string> | undefined {
+  const slices = (cluster?.endpointSlices ?? []).filter(({ metadata }) =>
+    `${metadata?.namespace || "default"}/${metadata?.labels?.["kubernetes.io/service-name"]}` === key
+  );
+  if (slices.length === 0) return undefined;
+  const endpoints = slices.flatMap((slice) => slice.endpoints ?? []);
+  return new Set(endpoints.flatMap(({ nodeName }) => nodeName?.toLowerCase() ?? []));
+}
+
+function evicts(loadBalancer: LoadBalancer, { settings }: PlanContext): boolean {
+  return isStandard(settings) && balancesPerVmSet(settings) && isPrimary(settings, loadBalancer) &&
+    vmSetOf(settings, loadBalancer) !== "";
+}
+
+function isConfigured(loadBalancer: LoadBalancer, { settings }: PlanContext): boolean {
+  return hasConfigurations(settings) &&
+    settings.multipleStandardLoadBalancerConfigurations.some(({ name }) => isOf(name, loadBalancer));
 }

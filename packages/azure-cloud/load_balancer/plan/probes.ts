@@ -6,6 +6,8 @@ import type { HealthProbe } from "../goal/probes.ts";
 import type { Settings } from "../settings.ts";
 import { named, pointsTo, withChild, withProperties } from "./edits.ts";
 import { owns, SHARED_PROBE } from "./names.ts";
+import { homeOf } from "./placement.ts";
+import { eachEnsured, type Stage, warn } from "./stage.ts";
 
 const DEFAULT_PATH = "/";
 const IN_TREE_DEFAULT_PATH = "/healthz";
@@ -14,13 +16,23 @@ const IN_TREE_DEFAULT_PATH = "/healthz";
  * Whether the probe goes on asking for the in-tree provider's default path. Moving it to today's default could fail
  * every node at once. The in-tree form is known by `numberOfProbes`, which today's provider does not send.
  */
-export function keepsInTreePath(probe: HealthProbe, existing: readonly Probe[], goal: Goal): boolean {
+function keepsInTreePath(probe: HealthProbe, existing: readonly Probe[], goal: Goal): boolean {
   if (probe.protocol === "Tcp" || probe.path !== undefined) return false;
   return existing.some(({ name = "", properties = {} }) =>
     properties.port === probe.port && properties.requestPath === IN_TREE_DEFAULT_PATH &&
     (properties.numberOfProbes ?? 0) >= 2 && owns(goal, { name })
   );
 }
+
+export const warnOfInTreePaths: Stage = eachEnsured(function* (goal, context) {
+  const existing = homeOf(goal, context)?.properties?.probes ?? [];
+  for (const { port, probe } of goal.wants.listeners) {
+    if (!probe || !keepsInTreePath(probe, existing, goal)) continue;
+    const message = `The probe of port ${port} keeps the path ${IN_TREE_DEFAULT_PATH}, which cloud-provider-azure ` +
+      `would change to ${DEFAULT_PATH}: set azure-load-balancer-health-probe-request-path`;
+    yield warn("InheritedProbePath", message, goal);
+  }
+});
 
 /** Adds the named probe, or brings it up to date. */
 export function withProbe(probes: Probe[], name: string, probe: HealthProbe, goal: Goal, settings: Settings): Probe[] {

@@ -1,6 +1,7 @@
 /** Which public IP a Service should be on. */
 import type { PublicIpAddress } from "../../arm/network_resources.ts";
 import { parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
+import { extendedLocationOf } from "../../config/edge_zone.ts";
 import { sameAddress } from "../../runtime/addresses.ts";
 import { AzureError } from "../../runtime/error.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
@@ -25,7 +26,7 @@ export function chosenPublicIps(goal: Goal, context: PlanContext): PublicIpAddre
 }
 
 /**
- * IP tags cannot be changed, and a public IP cannot be deleted while it is a load balancer's only frontend. So one
+ * Other IP tags take a new public IP, and the old one cannot be deleted while it is a load balancer's only frontend. So one
  * round of planning moves the Service to a stand-in and deletes its own, and a second moves it back to a new own one.
  */
 export function needsStandIn(goal: Goal, context: PlanContext): boolean {
@@ -36,7 +37,7 @@ export function needsStandIn(goal: Goal, context: PlanContext): boolean {
 }
 
 export function hasOtherIpTags(ip: PublicIpAddress, { wants }: EnsureGoal): boolean {
-  return wants.ipTags !== undefined && ipTagsKey(wants.ipTags) !== ipTagsKey(ip.properties?.ipTags);
+  return !wants.keepsIpTags && ipTagsKey(wants.ipTags) !== ipTagsKey(ip.properties?.ipTags);
 }
 
 export function isOfFamily(ip: PublicIpAddress, stack: Stack): boolean {
@@ -44,6 +45,7 @@ export function isOfFamily(ip: PublicIpAddress, stack: Stack): boolean {
 }
 
 function mustBeReplaced(ip: PublicIpAddress, goal: EnsureGoal, { settings }: PlanContext): boolean {
+  if (settings.enableIPTagMutationForExistingPublicIP) return false;
   return hasOtherIpTags(ip, goal) && isUsedBy(ip, goal, settings) && usersOf(ip, settings).length === 1;
 }
 
@@ -70,11 +72,15 @@ function findPublicIp(goal: Goal, name: string, { world, settings }: PlanContext
   return world.get("publicIp", networkId(settings, goal.publicIpGroup, TYPES.publicIp, name));
 }
 
-function newPublicIp(goal: EnsureGoal, stack: Stack, name: string, { settings }: PlanContext): PublicIpAddress {
+function newPublicIp(goal: EnsureGoal, stack: Stack, name: string, context: PlanContext): PublicIpAddress {
+  const { settings, zones } = context;
+  const extendedLocation = extendedLocationOf(settings);
   return {
     id: networkId(settings, goal.publicIpGroup, TYPES.publicIp, name),
     name,
     location: settings.location,
+    ...extendedLocation && { extendedLocation },
+    ...zones.length > 0 && { zones: [...zones] },
     sku: { name: skuName(settings) },
     tags: newOwnershipTags(goal, settings),
     properties: {

@@ -8,7 +8,7 @@ import type { Stack } from "../goal/stacks.ts";
 import type { Settings } from "../settings.ts";
 import { childReference, pointsTo, withChild } from "./edits.ts";
 import { rulesOf } from "./frontends.ts";
-import { owns, poolName, probeName, ruleName } from "./names.ts";
+import { owns, probeName, ruleName, servicePoolName } from "./names.ts";
 import { withoutSpareProbes, withProbe } from "./probes.ts";
 
 /** Azure has no rule for SCTP alone. */
@@ -25,13 +25,14 @@ export function planRules(
   let probes = loadBalancer.properties?.probes ?? [];
   const wanted = new Set<string>();
   for (const [stack, frontend] of frontendNames) {
+    const pool = servicePoolName(goal, stack.family, settings);
     for (const listener of goal.wants.listeners) {
       const name = ruleName(goal, stack, listener);
       const probe = probeName(goal, stack, listener);
       const fields = {
         ...ruleFields(goal, stack, listener, settings),
         frontendIPConfiguration: childReference(loadBalancer, "frontendIPConfigurations", frontend),
-        backendAddressPool: childReference(loadBalancer, "backendAddressPools", poolName(settings, stack.family)),
+        backendAddressPool: childReference(loadBalancer, "backendAddressPools", pool),
         probe: listener.probe && childReference(loadBalancer, "probes", probe),
       };
       checkConflicts(loadBalancer, goal, { name: frontend }, fields);

@@ -2,9 +2,10 @@
 import type { Resource } from "../../arm/resource.ts";
 import type { Node } from "../../nodes/node.ts";
 import { AzureError } from "../../runtime/error.ts";
+import type { EndpointSlice, Namespace } from "../cluster_view.ts";
 import type { Notice } from "../goal/annotations.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
-import type { ClusterState } from "../service.ts";
+import type { Service } from "../service.ts";
 import type { Settings } from "../settings.ts";
 import { hasFailed } from "./edits.ts";
 import type { Entry, Kind, ResourceOf, World } from "./world.ts";
@@ -17,6 +18,15 @@ export interface Member {
   nodeNames: string[];
   /** The availability set or scale set; empty if there is none. */
   vmSet: string;
+  /** Whether it is a Flexible scale set, or the interface of one of its VMs. */
+  isFlexible: boolean;
+}
+
+/** The cluster's objects, as they were when the pass was planned. */
+export interface ClusterState {
+  services: readonly Service[];
+  endpointSlices: readonly EndpointSlice[];
+  namespaces: readonly Namespace[];
 }
 
 /** Everything that a stage may look at. */

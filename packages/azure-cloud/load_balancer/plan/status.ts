@@ -1,4 +1,5 @@
-import { familyOf } from "../../runtime/addresses.ts";
+import { canonicalAddress, familyOf } from "../../runtime/addresses.ts";
+import { Annotations } from "../goal/annotations.ts";
 import type { Goal } from "../goal/goal.ts";
 import { familiesOf } from "../goal/stacks.ts";
 import type { LoadBalancerStatus } from "../service.ts";
@@ -14,5 +15,12 @@ export function currentStatus(goal: Goal, world: World, settings: Settings): Loa
   const [first] = familiesOf(goal.service);
   const rank = (ip: string) => familyOf(ip) === first ? 0 : 1;
   const addresses = frontends.flatMap((frontend) => addressOf(frontend, world) || []);
-  return { ingress: addresses.sort((a, b) => rank(a) - rank(b)).map((ip) => ({ ip })) };
+  addresses.sort((a, b) => rank(a) - rank(b));
+  const all = new Set(addresses.length > 0 ? [...addresses, ...additionalIps(goal)] : []);
+  return { ingress: [...all].map((ip) => ({ ip })) };
+}
+
+function additionalIps({ service }: Goal): string[] {
+  const entries = new Annotations(service.metadata?.annotations).list("azure-additional-public-ips");
+  return entries.filter((entry) => familyOf(entry)).map(canonicalAddress);
 }

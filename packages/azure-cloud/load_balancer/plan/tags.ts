@@ -1,14 +1,17 @@
 /** The tags of the resources that the provider manages. */
 import type { Resource } from "../../arm/resource.ts";
-import { configuredTags, mergeTags } from "../../config/tags.ts";
+import { configuredTags, mergeTags, reconcileTags } from "../../config/tags.ts";
 import type { Settings } from "../settings.ts";
-import { withTags } from "./edits.ts";
 
-/** Sets the configured tags and `extra`. With `systemTags`, it also removes those that nobody asked for. */
-export function withConfiguredTags<T extends Resource>(
-  resource: T,
-  settings: Settings,
-  extra: Readonly<Record<string, string>> = {},
-): T {
-  return withTags(resource, mergeTags(configuredTags(settings), extra).tags);
+type Tags = Readonly<Record<string, string>>;
+
+/** As {@linkcode withExactTags}, for the configured tags and `extra`. */
+export function withConfiguredTags<T extends Resource>(resource: T, settings: Settings, extra: Tags = {}): T {
+  return withExactTags(resource, mergeTags(configuredTags(settings), extra).tags, settings);
+}
+
+/** Sets the wanted tags. With `systemTags`, it also removes all others that start with none of its prefixes. */
+export function withExactTags<T extends Resource>(resource: T, wanted: Tags, settings: Settings): T {
+  const { tags, changed } = reconcileTags(resource.tags, wanted, settings.systemTags);
+  return changed ? { ...resource, tags } : resource;
 }

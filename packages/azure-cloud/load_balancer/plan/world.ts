@@ -73,7 +73,8 @@ export class World {
   /** A pool is written on its own, but lives inside its load balancer. */
   #inParent({ id, after }: Entry): Entry {
     const old = this.get("backendPool", id);
-    const backendAddressPools = this.#poolsBeside(id).map((pool) => pool === old ? after! : pool);
+    const pools = this.#poolsBeside(id);
+    const backendAddressPools = old ? pools.map((pool) => pool === old ? after! : pool) : [...pools, after!];
     const parent = withChildren(this.get("loadBalancer", parentId(id))!, { backendAddressPools });
     return { kind: "loadBalancer", id: parent.id!, after: parent };
   }

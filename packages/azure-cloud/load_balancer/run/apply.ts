@@ -4,11 +4,13 @@ import type { ScaleSet } from "../../arm/compute_resources.ts";
 import { isInactiveInstance } from "../../arm/failure.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { type ParentRef, parseResourceId } from "../../arm/resource_id.ts";
-import { isNotFound } from "../../runtime/error.ts";
+import { isFlexible } from "../../machines/machine.ts";
+import { hasErrorCode, isNotFound, messageOf } from "../../runtime/error.ts";
 import { frontendsOf } from "../plan/frontends.ts";
 import type { Write } from "../planner.ts";
 import type { Entry, Kind } from "../plan/world.ts";
 import { type Session, withRateLimitWait } from "./calls.ts";
+import { Pacer } from "./pacer.ts";
 
 const CLIENTS = {
   loadBalancer: "loadBalancers",
@@ -22,6 +24,8 @@ const CLIENTS = {
 } as const satisfies Record<Kind, string>;
 
 const WRITES_AT_ONCE = 32;
+/** Azure needs this in the model of a Flexible scale set that refers to pools. */
+const FLEXIBLE_NETWORK_API = "2020-11-01";
 
 export type FailedWrite = { write: Write; error: unknown };
 
@@ -34,16 +38,21 @@ export interface Applied {
 /** Tries every write, so that one bad machine does not keep the others out of a pool. */
 export async function apply(session: Session, writes: readonly Write[]): Promise<Applied> {
   const applied: Applied = { results: [], failures: [] };
+  const pacer = new Pacer(session);
+  const attempt = async (write: Write) => {
+    const { kind, id } = write;
+    try {
+      const isMachine = kind === "scaleSetVm" || kind === "networkInterface";
+      const after = isMachine ? await pacer.run(() => send(session, write)) : await send(session, write);
+      applied.results.push({ kind, id, after });
+    } catch (error) {
+      if (!hasVanished(write, error)) applied.failures.push({ write, error });
+    }
+  };
   const lanes = [...new Set(writes.map(({ kind }) => kind))].flatMap((kind) => {
     const waiting = writes.filter((write) => write.kind === kind);
     return Array.from({ length: Math.min(waiting.length, widthFor(kind, session)) }, async () => {
-      for (let write = waiting.shift(); write; write = waiting.shift()) {
-        try {
-          applied.results.push({ kind, id: write.id, after: await send(session, write) });
-        } catch (error) {
-          if (!hasVanished(write, error)) applied.failures.push({ write, error });
-        }
-      }
+      for (let write = waiting.shift(); write; write = waiting.shift()) await attempt(write);
     });
   });
   await Promise.all(lanes);
@@ -54,7 +63,7 @@ export async function apply(session: Session, writes: readonly Write[]): Promise
 function widthFor(kind: Kind, { settings }: Session): number {
   // Azure runs one operation at a time on a load balancer.
   if (kind === "backendPool") return 1;
-  return kind === "scaleSetVm" ? settings.putVMSSVMBatchSize || Infinity : WRITES_AT_ONCE;
+  return kind === "scaleSetVm" ? settings.putVMSSVMBatchSize || WRITES_AT_ONCE : WRITES_AT_ONCE;
 }
 
 /** Each write is conditional on the ETag that it was planned from, or on the resource not existing yet. */
@@ -83,7 +92,8 @@ function bodyOf(kind: Kind, { etag: _condition, ...resource }: Resource): Resour
     }
     case "scaleSet": {
       const networkProfile = (resource as ScaleSet).properties?.virtualMachineProfile?.networkProfile;
-      return { location, properties: { virtualMachineProfile: { networkProfile } } };
+      const version = isFlexible(resource) && { networkApiVersion: FLEXIBLE_NETWORK_API };
+      return { location, properties: { virtualMachineProfile: { networkProfile: { ...version, ...networkProfile } } } };
     }
     case "loadBalancer": {
       // A subnet sent in full would need permission to write the virtual network.
@@ -99,5 +109,8 @@ function bodyOf(kind: Kind, { etag: _condition, ...resource }: Resource): Resour
 }
 
 function hasVanished({ kind }: Write, error: unknown): boolean {
-  return (kind === "scaleSetVm" || kind === "scaleSet") && (isNotFound(error) || isInactiveInstance(error));
+  if (kind !== "scaleSetVm" && kind !== "scaleSet") return false;
+  const isBeingDeleted = hasErrorCode(error, "OperationNotAllowed") &&
+    /being deleted|for deletion/i.test(messageOf(error));
+  return isNotFound(error) || isInactiveInstance(error) || isBeingDeleted;
 }

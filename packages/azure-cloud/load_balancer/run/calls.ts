@@ -4,7 +4,7 @@ import { AzureError } from "../../runtime/error.ts";
 import type { Settings } from "../settings.ts";
 
 /** One pass's way to Azure. */
-export interface Session extends Pick<CloudContext, "clients" | "clock" | "random"> {
+export interface Session extends Pick<CloudContext, "clients" | "clock" | "random" | "regionZones"> {
   settings: Settings;
   signal: AbortSignal;
 }

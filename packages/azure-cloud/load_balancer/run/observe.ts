@@ -1,12 +1,16 @@
 /** Reads all that the planner needs, and plans. */
 import type { Node } from "../../nodes/node.ts";
-import { type Goal, isEnsure } from "../goal/goal.ts";
+import { AzureError } from "../../runtime/error.ts";
+import type { ClusterView } from "../cluster_view.ts";
+import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import { emptiedLoadBalancers } from "../plan/load_balancers.ts";
-import { type Plan, planAll } from "../planner.ts";
-import { reportedMembers } from "../plan/pools.ts";
+import { movesFrom, wantedAddress } from "../plan/placement.ts";
+import { reportedMembers } from "../plan/pool_references.ts";
+import { needsStandIn } from "../plan/public_ip_choice.ts";
 import type { PlanContext } from "../plan/stage.ts";
 import type { World } from "../plan/world.ts";
-import { balancesPerVmSet, poolsListAddresses } from "../settings.ts";
+import { type Plan, planAll } from "../planner.ts";
+import { balancesPerVmSet, hasConfigurations, isStandard, poolsListAddresses } from "../settings.ts";
 import type { Session } from "./calls.ts";
 import type { MachineObserver, ObservedMember } from "./observe_machines.ts";
 
@@ -18,15 +22,16 @@ export interface Cluster {
   /** Asked only about machines that are not among `nodes`. */
   isExcluded(nodeName: string): boolean;
   machines: MachineObserver;
+  view: ClusterView | undefined;
 }
 
-function contextOf({ settings }: Session, world: World, nodes: readonly Node[] = []): PlanContext {
-  const byName = new Map(nodes.map((node) => [node.metadata?.name?.toLowerCase() ?? "", node]));
+function contextOf({ settings }: Session, world: World, { nodes, view }: Cluster): PlanContext {
   return {
     settings,
-    cluster: undefined,
+    cluster: view &&
+      { services: view.services(), endpointSlices: view.endpointSlices(), namespaces: view.namespaces() },
     zones: [],
-    nodes: byName,
+    nodes: new Map(nodes.map((node) => [node.metadata?.name?.toLowerCase() ?? "", node])),
     departed: new Set(),
     members: [],
     observed: world,
@@ -34,14 +39,17 @@ function contextOf({ settings }: Session, world: World, nodes: readonly Node[] =
   };
 }
 
-/** Adds the machines to what is known of the network, reading them only if that can make a difference. */
+/** Adds the zones and the machines to what is known of the network, reading each only if that can make a difference. */
 export async function observeAndPlan(
   session: Session,
   cluster: Cluster,
   goals: readonly Goal[],
   network: World,
 ): Promise<{ context: PlanContext; plan: Plan }> {
-  const bare = contextOf(session, network, cluster.nodes);
+  const bare = contextOf(session, network, cluster);
+  if (isStandard(session.settings) && goals.filter(isEnsure).some((goal) => needsNewAddress(goal, bare))) {
+    bare.zones = await session.regionZones(session.signal);
+  }
   const planWith = (members: ObservedMember[]) => {
     const context = withMembers(bare, members, cluster);
     return { context, plan: planAll(goals, context) };
@@ -53,10 +61,21 @@ export async function observeAndPlan(
   return first && !isDoubtful ? first : planWith(await cluster.machines.read(session, bare));
 }
 
+function needsNewAddress(goal: EnsureGoal, context: PlanContext): boolean {
+  try {
+    const lacksOne = goal.wants.stacks.some((stack) => !wantedAddress(goal, stack, context));
+    return lacksOne || needsStandIn(goal, context) || movesFrom(goal, context) !== undefined;
+  } catch (error) {
+    // Planning refuses this Service for the same reason, and fails it alone.
+    if (error instanceof AzureError) return false;
+    throw error;
+  }
+}
+
 function needsMachines(goals: readonly Goal[], context: PlanContext): boolean {
   const { settings, world } = context;
   if (!goals.some(isEnsure)) return emptiedLoadBalancers(goals, context).length > 0;
-  return !poolsListAddresses(settings) || balancesPerVmSet(settings) ||
+  return !poolsListAddresses(settings) || balancesPerVmSet(settings) || hasConfigurations(settings) ||
     world.all("loadBalancer").some((loadBalancer) => reportedMembers(loadBalancer, settings).length > 0);
 }
 

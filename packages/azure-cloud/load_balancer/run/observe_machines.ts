@@ -3,10 +3,11 @@ import type { ScaleSet, VirtualMachine } from "../../arm/compute_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { unlessMissing } from "../../arm/resource_client.ts";
 import { type GroupRef, parseResourceId, sameName } from "../../arm/resource_id.ts";
-import { machineOf } from "../../machines/machine.ts";
+import { machineKindsOf } from "../../machines/kinds.ts";
+import { isFlexible, machineOf, vmNodeNames } from "../../machines/machine.ts";
 import { primaryOf } from "../../machines/primary.ts";
 import { LABELS } from "../../nodes/node.ts";
-import { reportedMembers } from "../plan/pools.ts";
+import { reportedMembers } from "../plan/pool_references.ts";
 import type { Member, PlanContext } from "../plan/stage.ts";
 import { distinct, type Session, withRateLimitWait } from "./calls.ts";
 
@@ -23,11 +24,8 @@ export class MachineObserver {
   }
 
   async read(session: Session, context: PlanContext): Promise<ObservedMember[]> {
-    const { vmType, disableAvailabilitySetNodes, vmCacheTTLInSeconds } = session.settings;
-    const lists = groupsOf(context).flatMap((resourceGroup) => [
-      disableAvailabilitySetNodes ? [] : listInterfaces(session, { resourceGroup }),
-      vmType === "vmss" ? listScaleSets(session, { resourceGroup }) : [],
-    ]);
+    const { vmCacheTTLInSeconds } = session.settings;
+    const lists = groupsOf(context).map((resourceGroup) => listMembers(session, { resourceGroup }));
     const members = (await Promise.all(lists)).flat();
     this.#last = { key: keyOf(context), expiresAt: session.clock.now() + vmCacheTTLInSeconds * 1000, members };
     return members;
@@ -53,39 +51,64 @@ function groupsOf(context: PlanContext): string[] {
   return distinct([context.settings.resourceGroup, ...inPools]);
 }
 
+async function listMembers(session: Session, group: GroupRef): Promise<ObservedMember[]> {
+  const { settings, clients } = session;
+  const kinds = machineKindsOf(settings);
+  const mayHaveSets = settings.vmType !== "standard";
+  const [interfaces, sets] = await Promise.all([
+    kinds.virtualMachines ? listInterfaces(session, group) : [],
+    mayHaveSets ? withRateLimitWait(session, (options) => clients.scaleSets.list(group, options)) : [],
+  ]);
+  // Azure refuses every write to a scale set that is being deleted, and to its instances.
+  const lasting = sets.filter((set) => !sameName(set.properties?.provisioningState, "Deleting"));
+  const uniform = kinds.instances ? lasting.filter((set) => !isFlexible(set)) : [];
+  const instances = await Promise.all(uniform.map((set) => listInstances(session, group, set)));
+  const models = lasting.filter((set) => isFlexible(set) && set.properties?.virtualMachineProfile?.networkProfile)
+    .map((set) => modelOf(set, interfaces.filter((member) => member.isFlexible && sameName(member.vmSet, set.name))));
+  return [...interfaces, ...instances.flat(), ...models];
+}
+
+/** The primary interfaces of VMs, those of Flexible scale sets included. */
 async function listInterfaces(session: Session, group: GroupRef): Promise<ObservedMember[]> {
   const { virtualMachines, interfaces } = session.clients;
-  const machines = (await withRateLimitWait(session, (options) => virtualMachines.list(group, options)))
-    .flatMap((vm) => machineOf(vm) ?? [])
-    .map((vm) => ({ ...vm, nicId: primaryOf(vm.resource.properties?.networkProfile?.networkInterfaces)?.id ?? "" }));
-  const groups = distinct(machines.map(({ nicId }) => parseResourceId(nicId)?.resourceGroup));
+  const listed = await withRateLimitWait(session, (options) => virtualMachines.list(group, options));
+  const machines = listed.flatMap((vm) => machineOf(vm) ?? []);
+  const interfaceId = (vm: VirtualMachine) => primaryOf(vm.properties?.networkProfile?.networkInterfaces)?.id ?? "";
+  const groups = distinct(machines.map(({ resource }) => parseResourceId(interfaceId(resource))?.resourceGroup));
   const lists = groups.map((resourceGroup) =>
     withRateLimitWait(session, (options) => interfaces.list({ resourceGroup }, options))
   );
-  const byId = new Map((await Promise.all(lists)).flat().map((nic) => [nic.id!.toLowerCase(), nic]));
-  return machines.flatMap(({ nicId, nodeName, vmSet }) => {
-    const resource = byId.get(nicId.toLowerCase());
-    return resource ? [{ kind: "networkInterface", id: resource.id!, nodeNames: [nodeName], vmSet, resource }] : [];
+  const byId = new Map((await Promise.all(lists)).flat().map((nic) => [nic.id?.toLowerCase(), nic]));
+  return machines.flatMap(({ resource: vm, vmSet }): ObservedMember[] => {
+    const resource = byId.get(interfaceId(vm).toLowerCase());
+    if (!resource?.id) return [];
+    const isFlexible = vm.properties?.virtualMachineScaleSet !== undefined;
+    return [{ kind: "networkInterface", id: resource.id, nodeNames: vmNodeNames(vm), vmSet, isFlexible, resource }];
   });
 }
 
-async function listScaleSets(session: Session, group: GroupRef): Promise<ObservedMember[]> {
-  const sets = await withRateLimitWait(session, (options) => session.clients.scaleSets.list(group, options));
-  // The machines of a flexible scale set are plain VMs, and are listed as such.
-  const uniform = sets.filter((set) => !sameName(set.properties?.orchestrationMode, "Flexible"));
-  return (await Promise.all(uniform.map((set) => listInstances(session, group, set)))).flat();
-}
-
+/** The instances of a Uniform scale set, and its model. */
 async function listInstances(session: Session, group: GroupRef, set: ScaleSet): Promise<ObservedMember[]> {
-  const vmSet = set.name!;
+  const vmSet = set.name ?? "";
   const listed: VirtualMachine[] | undefined = await withRateLimitWait(
     session,
     (options) => session.clients.scaleSetVms.list({ ...group, parent: vmSet }, options).catch(unlessMissing),
   );
   if (!listed) return [];
-  const instances = listed.flatMap((instance) => machineOf(instance) ?? []).map((
-    { nodeName, resource },
-  ): ObservedMember => ({ kind: "scaleSetVm", id: resource.id!, nodeNames: [nodeName], vmSet, resource }));
-  const nodeNames = instances.flatMap((instance) => instance.nodeNames);
-  return [...instances, { kind: "scaleSet", id: set.id!, nodeNames, vmSet, resource: set }];
+  const machines = listed.flatMap((instance) => machineOf(instance) ?? []);
+  const instances = machines.map(({ nodeName, resource }): ObservedMember => ({
+    kind: "scaleSetVm",
+    id: resource.id ?? "",
+    nodeNames: [nodeName],
+    vmSet,
+    isFlexible: false,
+    resource,
+  }));
+  return [...instances, modelOf(set, instances)];
+}
+
+function modelOf(set: ScaleSet, machines: readonly Member[]): ObservedMember {
+  const { id = "", name = "" } = set;
+  const nodeNames = machines.flatMap((machine) => machine.nodeNames);
+  return { kind: "scaleSet", id, nodeNames, vmSet: name, isFlexible: isFlexible(set), resource: set };
 }

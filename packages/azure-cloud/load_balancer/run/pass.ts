@@ -1,12 +1,6 @@
 /** One pass over some Services: observe, plan, apply, and what to do when Azure says no. */
-import {
-  AzureError,
-  hasErrorCode,
-  hasReason,
-  isPreconditionFailed,
-  isRetriable,
-  messageOf,
-} from "../../runtime/error.ts";
+import { isLostRace } from "../../arm/failure.ts";
+import { AzureError, hasErrorCode, hasReason, isRetriable, messageOf } from "../../runtime/error.ts";
 import type { Notice } from "../goal/annotations.ts";
 import { type Goal, isEnsure } from "../goal/goal.ts";
 import { servingFrontends } from "../plan/frontends.ts";
@@ -141,7 +135,7 @@ async function refresh(network: NetworkObserver, world: World, writes: readonly 
 
 /** With the second code, a public IP has failed since it was read. The next attempt sees that, and repairs it. */
 function isOutOfDate(error: unknown): boolean {
-  return isPreconditionFailed(error) || hasErrorCode(error, "ReferencedResourceNotProvisioned");
+  return isLostRace(error) || hasErrorCode(error, "ReferencedResourceNotProvisioned");
 }
 
 /** Whether Azure refused the content of a write that several Services share. Halving them finds out whose. */
