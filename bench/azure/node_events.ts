@@ -38,7 +38,7 @@ function collectGarbage(): void {
   (globalThis as { gc?: () => void }).gc?.();
 }
 
-/** From the line of a watch, through client-node's informer, into the cache. Gives milliseconds. */
+/** From the line of a watch, through the informer, into the cache. Gives milliseconds. */
 async function throughInformer(cloud: Cloud, items: Node[], lines: string[]): Promise<number> {
   const [go, done] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
   await using _ = await connect(cloud, {

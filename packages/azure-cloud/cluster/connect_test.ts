@@ -2,37 +2,14 @@ import { assert, assertEquals, assertFalse, assertStringIncludes } from "#assert
 import { VirtualClock } from "@kube-ts/azure-imds/testing";
 import { createCloud } from "../provider/cloud.ts";
 import { AzureError } from "../runtime/error.ts";
-import { abortable } from "../runtime/waiting.ts";
 import { AzureSimulator } from "../simulator/simulator.ts";
 import { failure } from "../testdata/fixture.ts";
-import type { ApiRequest, KubeApi } from "./api.ts";
 import { connect } from "./connect.ts";
 import { KubeEventRecorder } from "./event_recorder.ts";
+import { scripted } from "./testdata/scripted_api.ts";
 
 const node = (name: string, resourceVersion = "1") => ({ metadata: { name, resourceVersion } });
 const missing = new AzureError("NotFound", "missing", { status: 404 });
-
-/** An API server that gives scripted replies and watches in turn. Past the last watch, `idle` resolves. */
-function scripted(replies: unknown[], watches: unknown[][] = []) {
-  const requests: (ApiRequest & { path: string })[] = [];
-  const idle = Promise.withResolvers<void>();
-  const api: KubeApi = {
-    request(path, request) {
-      requests.push({ path, ...request });
-      const reply = replies.shift();
-      return reply instanceof Error ? Promise.reject(reply) : Promise.resolve(reply as never);
-    },
-    async *lines(path, signal) {
-      requests.push({ path });
-      const events = watches.shift() ?? await abortable(new Promise<never>(() => idle.resolve()), signal);
-      for (const event of events) {
-        if (event instanceof Error) throw event;
-        yield JSON.stringify(event);
-      }
-    },
-  };
-  return { api, requests, idle: idle.promise };
-}
 
 Deno.test("connect: waits for the secret, then follows nodes through a lost watch and an expired one", async () => {
   const azure = new AzureSimulator();

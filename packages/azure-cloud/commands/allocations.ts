@@ -6,7 +6,10 @@ type Spec = Service["spec"] & { ipFamilyPolicy?: string; allocateLoadBalancerNod
 /** Takes them from the live Service, as applying the manifest would, and makes up the rest. `madeUp` says which. */
 export function withAllocations(manifest: Service, live: Service | undefined): { service: Service; madeUp: string[] } {
   const madeUp = new Set<string>();
-  const makeUp = <T>(field: string, value: T): T => (madeUp.add(field), value);
+  const makeUp = <T>(field: string, value: T): T => {
+    madeUp.add(field);
+    return value;
+  };
   const spec: Spec = manifest.spec ?? {};
   const ports = spec.ports?.map((entry, index) => {
     const same = live?.spec?.ports?.find(({ name }) => (name ?? "") === (entry.name ?? ""));

@@ -19,8 +19,9 @@ export async function loadKubeConfig(path: string | undefined): Promise<KubeConf
     return kubeConfig;
   }
   try {
+    const text = await decodeText(await readFile(path));
     // client-node's own YAML errors quote the lines around them, which may hold a token.
-    const document = parseYaml(decodeText(await readFile(path)).replace(/\r\n?/g, "\n"));
+    const document = parseYaml(text.replace(/\r\n?/g, "\n"));
     if (!isObject(document)) throw new Error("it holds no keys and values");
     kubeConfig.loadFromString(JSON.stringify(document, withBooleans));
     kubeConfig.makePathsAbsolute(dirname(path));
@@ -45,7 +46,7 @@ function useTokenFile(kubeConfig: KubeConfig, path: string): void {
   kubeConfig.addAuthenticator({
     isAuthProvider: () => true,
     async applyAuthentication(_user, options) {
-      const token = decodeText(await readFile(path)).trim();
+      const token = (await decodeText(await readFile(path))).trim();
       options.headers = { ...options.headers, Authorization: `Bearer ${token}` };
     },
   });

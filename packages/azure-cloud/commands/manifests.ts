@@ -1,5 +1,6 @@
-/** Services and Nodes from files, as people write them or as `kubectl get -o yaml` prints them. */
+/** Kubernetes objects from files, as people write them or as `kubectl get -o yaml` prints them. */
 import { decodeText, isObject } from "../config/document.ts";
+import type { EndpointSlice, Namespace } from "../load_balancer/cluster_view.ts";
 import type { Service } from "../load_balancer/service.ts";
 import type { Node } from "../nodes/node.ts";
 import { messageOf } from "../runtime/error.ts";
@@ -10,6 +11,8 @@ const MAX_BYTES = 64 * 1024 * 1024;
 export interface Manifests {
   services: Service[];
   nodes: Node[];
+  endpointSlices: EndpointSlice[];
+  namespaces: Namespace[];
 }
 
 /** A list is of its one item's shape; an object with the key `*` may have any keys. */
@@ -19,6 +22,7 @@ const METADATA = {
   name: "text",
   namespace: "text",
   uid: "text",
+  deletionTimestamp: "text",
   labels: { "*": "text" },
   annotations: { "*": "text" },
 } as const;
@@ -46,16 +50,23 @@ const NODE: Shape = {
   spec: { providerID: "text", taints: [{ key: "text", effect: "text" }] },
   status: { addresses: [{ type: "text", address: "text" }], conditions: [{ type: "text", status: "text" }] },
 };
+const ENDPOINT_SLICE: Shape = { metadata: METADATA, addressType: "text", endpoints: [{ nodeName: "text" }] };
+const NAMESPACE: Shape = { metadata: METADATA };
 
 /** Reads JSON, or YAML of any number of documents; `-` is standard input. Other kinds of object are passed over. */
 export async function readManifests(path: string): Promise<Manifests> {
   try {
     const bytes = await readUpTo(path, MAX_BYTES);
     if (bytes.length > MAX_BYTES) throw new RangeError(`it is larger than ${MAX_BYTES >> 20} MiB`);
-    const objects = (await parse(decodeText(bytes))).flatMap(unwrap);
+    const objects = (await parse(await decodeText(bytes))).flatMap(unwrap);
     const ofKind = (kind: string, shape: Shape) =>
       objects.filter((object) => object.kind === kind).map((object) => pick(object, shape, kind));
-    return { services: ofKind("Service", SERVICE) as Service[], nodes: ofKind("Node", NODE) as Node[] };
+    return {
+      services: ofKind("Service", SERVICE) as Service[],
+      nodes: ofKind("Node", NODE) as Node[],
+      endpointSlices: ofKind("EndpointSlice", ENDPOINT_SLICE) as EndpointSlice[],
+      namespaces: ofKind("Namespace", NAMESPACE) as Namespace[],
+    };
   } catch (cause) {
     throw new Error(`Cannot read ${JSON.stringify(path)}: ${messageOf(cause)}`, { cause });
   }

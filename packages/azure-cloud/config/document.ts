@@ -5,25 +5,27 @@ export const MAX_CONFIG_BYTES = 256 * 1024;
 const MAX_DEPTH = 32;
 const JSON_STRING = /"(?:[^"\\\n]|\\.)*"/g;
 
-/** Decodes UTF-8, or UTF-16 with a byte order mark. */
-export function decodeText(bytes: Uint8Array): string {
-  const mark = (bytes[0] ?? 0) << 8 | (bytes[1] ?? 0);
-  const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
+/**
+ * Decodes a file as its byte order mark says, or else as UTF-8.
+ *
+ * @throws {SyntaxError} If the bytes are not text in that encoding.
+ */
+export async function decodeText(bytes: Uint8Array): Promise<string> {
+  const { getBOMEncoding } = await import("@exodus/bytes/encoding-lite.js");
   try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-    if (!text.includes("\0")) return text;
-  } catch { /* Reported below. */ }
-  throw new SyntaxError("it is not UTF-8 text, nor UTF-16 with a byte order mark: save it as UTF-8");
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new SyntaxError("it is not UTF-8 text, nor UTF-16 with a byte order mark: save it as UTF-8", { cause });
+  }
 }
 
 /** Parses JSON or YAML into an object. Throws a `SyntaxError` that never quotes the source. */
 export async function parseDocument(source: string | Uint8Array): Promise<Record<string, unknown>> {
   if (source.length > MAX_CONFIG_BYTES) throw new SyntaxError(`it is larger than ${MAX_CONFIG_BYTES / 1024} KiB`);
-  const text = (typeof source === "string" ? source.replace(/^\ufeff/, "") : decodeText(source))
-    .replace(/\r\n?/g, "\n");
-  const structure = text.replace(JSON_STRING, "");
-  checkDepth(structure);
-  const value = parseJson(text, structure) ?? (await import("./yaml.ts")).parseYaml(text) ?? {};
+  const decoded = typeof source === "string" ? source.replace(/^\ufeff/, "") : await decodeText(source);
+  const text = decoded.replace(/\r\n?/g, "\n");
+  checkDepth(text);
+  const value = await parseJson(text) ?? (await import("./yaml.ts")).parseYaml(text) ?? {};
   if (!isObject(value)) {
     throw new SyntaxError(`it holds ${Array.isArray(value) ? "a list" : "a single value"}, expected keys and values`);
   }
@@ -35,20 +37,23 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function checkDepth(structure: string): void {
+function checkDepth(text: string): void {
   let depth = 0;
-  for (const [bracket] of structure.matchAll(/[[\]{}]/g)) {
+  for (const [bracket] of text.replace(JSON_STRING, "").matchAll(/[[\]{}]/g)) {
     depth = Math.max(0, depth + ("[{".includes(bracket) ? 1 : -1));
     if (depth > MAX_DEPTH) throw new SyntaxError(`it is nested more than ${MAX_DEPTH} levels deep`);
   }
 }
 
-/** Gives up where `JSON.parse` would silently drop a repeated key, so that the YAML parser can say where it is. */
-function parseJson(text: string, structure: string): unknown {
-  const colons = (json: string) => json.split(":").length;
+/**
+ * JSON is read without the YAML library, which needs `--allow-env`. Anything else gives `undefined`, as does a key with
+ * two values, of which `JSON.parse` would silently drop one. The YAML parser then says where the fault is.
+ */
+async function parseJson(text: string): Promise<unknown> {
+  const { parse: checkStrictly } = await import("lossless-json");
   try {
-    const value: unknown = JSON.parse(text);
-    return colons(structure) === colons(JSON.stringify(value).replace(JSON_STRING, "")) ? value : undefined;
+    checkStrictly(text);
+    return JSON.parse(text);
   } catch {
     return undefined;
   }

@@ -1,5 +1,5 @@
 import { assertEquals } from "#assert";
-import { configuredTags, mergeTags, parseTags } from "./tags.ts";
+import { configuredTags, mergeTags, parseTags, reconcileTags } from "./tags.ts";
 
 Deno.test("parseTags: trims, lower-cases keys and skips malformed entries", () => {
   assertEquals(parseTags(" A = b ,c=D,,e,=f,g=,h=i=j"), {
@@ -19,3 +19,17 @@ Deno.test("mergeTags: adds and overwrites, keeps spellings, and never removes", 
 Deno.test("configuredTags: tagsMap outranks tags", () => {
   assertEquals(configuredTags({ tags: "a=1,b=2", tagsMap: { A: "x=y,z" } }), { a: "x=y,z", b: "2" });
 });
+
+for (
+  const [systemTags, tags, changed] of [
+    ["", { Cost: "a", "aks-pool": "b", stray: "c" }, false],
+    ["AKS-, stray", { Cost: "a", "aks-pool": "b", stray: "c" }, false],
+    ["AKS-,", { Cost: "a", "aks-pool": "b" }, true],
+    ["pool", { Cost: "a" }, true],
+  ] as const
+) {
+  Deno.test(`reconcileTags: systemTags "${systemTags}" keeps ${Object.keys(tags).join(", ")}`, () => {
+    const existing = { Cost: "a", "aks-pool": "b", stray: "c" };
+    assertEquals(reconcileTags(existing, { cost: "a" }, systemTags), { tags, changed });
+  });
+}

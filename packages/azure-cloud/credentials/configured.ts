@@ -28,7 +28,7 @@ export function configuredCredential(
     if (kind === "clientSecret") return { secret: config.aadClientSecret.trim() };
     if (kind === "workloadIdentity") {
       const file = await readConfiguredFile("aadFederatedTokenFile", required("aadFederatedTokenFile"));
-      const assertion = decodeText(file).trim();
+      const assertion = (await decodeText(file)).trim();
       if (!assertion) throw invalidSetting("aadFederatedTokenFile", "names an empty file");
       return { assertion };
     }
