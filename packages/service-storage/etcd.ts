@@ -37,6 +37,12 @@ export interface EtcdStoreOptions extends StoreOptions, CallOptions {
   tls?: TlsOptions | undefined;
   /** How long to wait for each endpoint's answer. Defaults to 10,000. */
   timeoutMs?: number | undefined;
+  /**
+   * Whether opening an unused prefix records the store's format there. Turn it off only to read.
+   *
+   * @default {true}
+   */
+  create?: boolean | undefined;
 }
 
 function originOf(endpoint: string): string {
@@ -58,13 +64,13 @@ export async function openEtcdStore(
   const prefix = (options.prefix ?? "/kube-ts/").replace(/\/?$/, "/");
   const name = `the etcd store at ${origins.join(",")}`;
   const historyLimit = historyLimitOf(options);
-  const { tls, signal, timeoutMs = 10_000 } = options;
+  const { tls, signal, timeoutMs = 10_000, create = true } = options;
   const client = new EtcdClient(origins, createTransport({ tls, timeoutMs, connectTimeoutMs: timeoutMs / 2 }));
   try {
     const key = encode(`${prefix}format`);
     const { responses } = await client.call("kv/txn", {
       compare: [{ key, target: "MOD", mod_revision: 0 }],
-      success: [{ request_put: { key, value: encode(String(FORMAT_VERSION)) } }],
+      success: create ? [{ request_put: { key, value: encode(String(FORMAT_VERSION)) } }] : [],
       failure: [{ request_range: { key } }],
     }, { signal });
     const found = responses?.[0]?.response_range?.kvs?.[0];

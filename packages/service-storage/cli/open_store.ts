@@ -34,9 +34,10 @@ async function hasStore(path: string): Promise<boolean> {
   }
 }
 
-async function openEtcd(urls: string, flags: Flags): Promise<Store> {
+async function openEtcd(urls: string, flags: Flags, create: boolean): Promise<Store> {
   const { openEtcdStore } = await import("../etcd.ts");
   return openEtcdStore(urls.split(","), {
+    create,
     tls: { caFile: flags["etcd-cafile"], certFile: flags["etcd-certfile"], keyFile: flags["etcd-keyfile"] },
     prefix: flags["etcd-prefix"],
     historyLimit: flags["etcd-no-compaction"] ? Infinity : undefined,
@@ -44,9 +45,9 @@ async function openEtcd(urls: string, flags: Flags): Promise<Store> {
 }
 
 export interface OpenStoreOptions {
-  /** Whether to make the store's file if there is none. */
+  /** Whether to make the store if there is none. */
   create: boolean;
-  /** Whether a store that is not there, and is not made, reads as an empty one. Otherwise it is an error. */
+  /** Whether a file that is not there, and is not made, reads as an empty one. Otherwise it is an error. */
   missingIsEmpty?: boolean | undefined;
 }
 
@@ -56,7 +57,7 @@ export async function openStore(flags: Flags, { create, missingIsEmpty }: OpenSt
   if (store === "memory") return memoryStore();
   const [, kind, place] = /^(sqlite|kv|etcd):(.+)$/s.exec(store) ?? [];
   if (!place) throw new UsageError("--store must be memory, sqlite:PATH, kv:PATH or etcd:URL[,URL]");
-  if (kind === "etcd") return openEtcd(place, flags);
+  if (kind === "etcd") return openEtcd(place, flags, create);
   const isFile = !/^https?:\/\//.test(place);
   if (isFile && !await hasStore(place)) {
     if (create) {

@@ -24,13 +24,16 @@ async function podSourceFor(flags: Flags): Promise<PodSource> {
   return (await import("../kubernetes.ts")).clusterSources(await readKubeConfig({ kubeconfig })).pods;
 }
 
+/** Refuses each flag that matches `dependent`, unless the flag that it needs is given. */
+function requireFlag(flags: Flags, needed: keyof Flags, dependent: RegExp): void {
+  const given = Object.keys(flags).find((flag) => dependent.test(flag));
+  if (given && !flags[needed]) throw new UsageError(`--${given} needs --${needed}`);
+}
+
 export async function proxyOptionsFor(flags: Flags): Promise<ServiceProxyOptions | undefined> {
-  const given = (prefix: RegExp) => Object.keys(flags).find((flag) => prefix.test(flag));
-  const [needy, needed] = !flags["pod-source"]
-    ? [given(/^(kube|proxy-)/), "pod-source"]
-    : [flags["kubelet-url"] ? undefined : given(/^kubelet-/), "kubelet-url"];
-  if (needy) throw new UsageError(`--${needy} needs --${needed}`);
-  if (!flags["pod-source"]) return;
+  requireFlag(flags, "pod-source", /^(kube|proxy-)/);
+  requireFlag(flags, "kubelet-url", /^kubelet-/);
+  if (!flags["pod-source"]) return undefined;
   const tls = { caFile: flags["proxy-ca-file"], insecureSkipVerify: flags["proxy-insecure-skip-tls-verify"] };
   return { pods: await podSourceFor(flags), transport: { tls }, forwardCookies: flags["proxy-forward-cookies"] };
 }

@@ -3,13 +3,17 @@ import type { User } from "../http/access.ts";
 
 const FIELD = /\s*(?:"((?:[^"]|"")*)"\s*|([^",]*))(,|$)/y;
 
+/** The fields of one CSV line, unless its quotes are malformed. */
 function fieldsOf(line: string): string[] | undefined {
   const fields: string[] = [];
   FIELD.lastIndex = 0;
-  for (let match; (match = FIELD.exec(line));) {
-    fields.push((match[1]?.replaceAll('""', '"') ?? match[2]!).trim());
-    if (!match[3]) return fields;
+  for (let match = FIELD.exec(line); match; match = FIELD.exec(line)) {
+    const [, quoted, bare = "", comma] = match;
+    const field = quoted?.replaceAll('""', '"') ?? bare;
+    fields.push(field.trim());
+    if (!comma) return fields;
   }
+  return undefined;
 }
 
 /** Errors give line numbers and never a line's text, which holds a secret. */

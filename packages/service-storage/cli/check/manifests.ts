@@ -25,10 +25,13 @@ export interface ManifestFile {
   services: Manifest[];
 }
 
-/** Knative and others have a kind named Service too. A custom resource's API group always has a dot. */
+/**
+ * A slip such as `kind: service` counts, so that it is reported and not passed over. Knative and others have a kind named
+ * Service too: a custom resource's API group always has a dot.
+ */
 function isService({ kind, apiVersion }: Tree): boolean {
   const isCustomResource = typeof apiVersion === "string" && /\..*\//.test(apiVersion);
-  return typeof kind === "string" && kind.toLowerCase() === "service" && !isCustomResource;
+  return typeof kind === "string" && /^\W*service\W*$/i.test(kind.normalize("NFKC")) && !isCustomResource;
 }
 
 /** The Services in a document, which may be a list. The items of a `ServiceList` need not say their kind. */
