@@ -5,7 +5,7 @@ import { ServiceRegistry } from "../mod.ts";
 import { openSqliteStore } from "../sqlite.ts";
 import { run } from "../testdata/command.ts";
 import { DUAL, service, SERVICES, tempDir } from "../testdata/fixtures.ts";
-import { refuseForeign } from "./local_only.ts";
+import { refuseForeign } from "../http/local_only.ts";
 import { parseTokenFile } from "./token_file.ts";
 
 Deno.test("wrong usage exits with 2 and says why", async () => {

@@ -8,7 +8,7 @@ import type { Logger } from "../api/logger.ts";
 import { ControlPlane } from "../control_plane/control_plane.ts";
 import { readText } from "./files.ts";
 import { type Flags, UsageError } from "./flags.ts";
-import { isLoopback, refuseForeign } from "./local_only.ts";
+import { isLoopback, refuseForeign } from "../http/local_only.ts";
 import { openStore, rangesFor } from "./open_store.ts";
 import { proxyOptionsFor } from "./proxy_flags.ts";
 import { ServiceProxy } from "../proxy/service_proxy.ts";
@@ -93,7 +93,7 @@ export async function serve(flags: Flags): Promise<void> {
   let proxy: ServiceProxy | undefined;
   try {
     const plane = new ControlPlane({ store, logger, ...await rangesFor(flags, store) });
-    await plane.ready();
+    await plane.reconcile();
     proxy = proxyOptions && new ServiceProxy(plane.services, { ...proxyOptions, logger });
     const signal = stopSignal();
     const api = createHandler(plane, { authenticate, proxy, signal, logger });

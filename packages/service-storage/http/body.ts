@@ -21,9 +21,8 @@ export const PATCH_TYPES: Record<string, "json" | "merge" | "strategic" | "apply
 
 const UTF_8 = new TextDecoder("utf-8", { fatal: true });
 
-/** A custom resource has an open schema, and so no protobuf form. */
 export function objectTypesOf(schema: Struct): string[] {
-  return schema.open ? [JSON_TYPE, YAML_TYPE] : OBJECT_TYPES;
+  return schema.jsonOnly ? [JSON_TYPE, YAML_TYPE] : OBJECT_TYPES;
 }
 
 /** An open schema names no merge keys, which a strategic merge patch needs. */

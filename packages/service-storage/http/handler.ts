@@ -108,7 +108,8 @@ export function createHandler(
       if (resource) served = registry.catalog.findFixed(apiGroup, apiVersion, resource);
       const isPublic = PUBLIC_PATHS.has(path);
       const user = isPublic ? ANONYMOUS : await identify(request, authenticate);
-      if (authorize && !isPublic) await checkAccess(user, route, authorize);
+      // Everybody who is let in may ask what they may do.
+      if (authorize && !isPublic && !served?.definition.review) await checkAccess(user, route, authorize);
       if (resource) served ??= await registry.catalog.find(apiGroup, apiVersion, resource);
       const exchange = { request, url, route, user, warnings, authorize, admit, signal, toStatusError };
       response = await dispatch(exchange, served);

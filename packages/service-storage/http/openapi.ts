@@ -16,6 +16,7 @@ const SCALARS = {
   bytes: { type: "string", format: "byte" },
   quantity: { oneOf: [{ type: "string" }, { type: "number" }] },
   fieldsV1: { type: "object" },
+  any: { type: "object", "x-kubernetes-preserve-unknown-fields": true },
 };
 const INT_OR_STRING = "io.k8s.apimachinery.pkg.util.intstr.IntOrString";
 const GVK = "x-kubernetes-group-version-kind";
@@ -45,6 +46,7 @@ function describe(type: Type, schemas: Record<string, Tree>): Tree {
   schemas[type.name] = {
     ...object,
     description: type.doc,
+    "x-kubernetes-preserve-unknown-fields": type.open,
     required: required.length ? required : undefined,
     properties: Object.fromEntries(properties),
   };

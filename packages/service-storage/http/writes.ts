@@ -9,6 +9,7 @@ import { complain, intake } from "../registry/intake.ts";
 import type { ApplyOptions } from "../registry/options.ts";
 import type { ResourceRegistry } from "../registry/resource_registry.ts";
 import type { Struct } from "../schema/types.ts";
+import { Causes } from "../validation/causes.ts";
 import { checkAccess } from "./access.ts";
 import { APPLY_TYPE, mediaTypeOf, objectTypesOf, parseBody, PATCH_TYPES, patchTypesOf, readBytes } from "./body.ts";
 import { admissionFor, type Exchange, methodNotAllowed } from "./exchange.ts";
@@ -96,5 +97,8 @@ export async function review(exchange: Exchange, { definition, strategy }: Serve
   const { body, options } = await readWrite(exchange, definition.schema);
   checkTree(body);
   const question = intake(strategy, body, options);
+  const causes = new Causes();
+  definition.rules.validate(causes, question, undefined);
+  causes.throwIfAny(strategy.qualifiedKind, "");
   return await definition.review(question, async (attributes) => !authorize || await authorize(user, attributes));
 }

@@ -12,7 +12,7 @@ import { describePath, fieldPath, isAtomic, itemPath, memberType, type PathSet }
  */
 export function statedPaths(type: Type, value: unknown, path = "", paths: PathSet = new Set()): PathSet {
   if (value === undefined) return paths;
-  if (value === null || isAtomic(type)) return paths.add(path);
+  if (value === null || isAtomic(type, value)) return paths.add(path);
   if (type.kind === "list") {
     for (const item of value as unknown[]) {
       const lacksKey = item === null || (isTree(item) && (item[type.keys![0]!] ?? null) === null);
@@ -52,7 +52,7 @@ function mergeItems(type: List, live: unknown[], config: unknown[]): unknown[] {
 /** Lays a configuration over the live value. */
 export function merge(type: Type, live: unknown, config: unknown): unknown {
   if (config === undefined) return live;
-  if (live === undefined || isAtomic(type)) return config;
+  if (live === undefined || isAtomic(type, config) || isAtomic(type, live)) return config;
   if (type.kind === "list") return mergeItems(type, live as unknown[], config as unknown[] ?? []);
   const result = { ...live as Tree };
   for (const [name, member] of Object.entries(config ?? {})) {
@@ -63,7 +63,7 @@ export function merge(type: Type, live: unknown, config: unknown): unknown {
 
 /** Copies a value without the nodes whose paths are `dropped`. */
 export function prune(type: Type, value: unknown, dropped: (path: string) => boolean, path = ""): unknown {
-  if (value === null || value === undefined || isAtomic(type)) return value;
+  if (value === null || value === undefined || isAtomic(type, value)) return value;
   if (type.kind === "list") {
     return (value as unknown[]).flatMap((item) => {
       const at = itemPath(path, type, item);

@@ -98,7 +98,7 @@ export function difference(before: object, after: object, writer: Writer): Diffe
   const changed: string[] = [], removed: string[] = [];
   const compare = (type: Type, a: unknown, b: unknown, path: string): void => {
     if (a === b) return;
-    if (type.kind === "struct" && !type.atomic && isTree(a) && isTree(b)) {
+    if (type.kind === "struct" && !type.atomic && !type.open && isTree(a) && isTree(b)) {
       // Most of an object is the same on both sides, and is passed over without naming its paths.
       for (const [name, field] of type.fields) {
         if (!sameTree(a[name], b[name])) compare(field.type, a[name], b[name], fieldPath(path, name));

@@ -2,7 +2,7 @@
  * Field paths and sets of them. A path is its FieldsV1 steps, each after a NUL: `\0f:spec\0f:ports\0k:{"port":80}`.
  */
 import { isTree, type Tree } from "../encoding/tree.ts";
-import type { List, Type } from "../schema/types.ts";
+import { anyValue, type List, type Type } from "../schema/types.ts";
 
 export type PathSet = Set<string>;
 
@@ -26,15 +26,26 @@ export function isUnder(path: string, ancestor: string): boolean {
   return path.startsWith(ancestor) && (path.length === ancestor.length || path[ancestor.length] === STEP);
 }
 
-/** Whether a value of this type is owned whole. */
-export function isAtomic(type: Type): boolean {
-  return type.kind === "list" ? !type.keys : type.kind === "map" || type.kind === "struct" ? type.atomic : true;
+/** Whether the value is owned whole. */
+export function isAtomic(type: Type, value: unknown): boolean {
+  switch (type.kind) {
+    case "list":
+      return !type.keys;
+    case "map":
+    case "struct":
+      return type.atomic;
+    case "any":
+      return !isTree(value);
+    default:
+      return true;
+  }
 }
 
-const STRING: Type = { kind: "string" };
-
+/** The type of a member of a struct, a map or an object without a schema. */
 export function memberType(type: Type, name: string): Type | undefined {
-  return type.kind === "struct" ? type.fields.get(name)?.type : STRING;
+  if (type.kind === "map") return type.values;
+  if (type.kind !== "struct") return anyValue;
+  return type.fields.get(name)?.type ?? (type.open ? anyValue : undefined);
 }
 
 /** Every node of an object by path: a leaf's value, or one marker for all branches. */
@@ -45,7 +56,7 @@ export function nodesOf(
   nodes = new Map<string, unknown>(),
 ): Map<string, unknown> {
   if (value === undefined) return nodes;
-  if (value === null || isAtomic(type)) return nodes.set(path, value);
+  if (value === null || isAtomic(type, value)) return nodes.set(path, value);
   if (path) nodes.set(path, BRANCH);
   if (type.kind === "list") {
     for (const item of value as unknown[]) nodesOf(type.items, item, itemPath(path, type, item), nodes);

@@ -12,12 +12,15 @@ export interface ServedKind<T extends Resource = Resource> {
   definition: ResourceDefinition<T>;
   strategy: Strategy<T>;
   registry: ResourceRegistry<T>;
+  /** The same registry without the kind's computed objects. */
+  storedOnly: ResourceRegistry<T>;
   subresources: Map<string, ResourceRegistry<T>>;
 }
 
 /** Kinds that come and go while the server runs. They are read from the store, so every replica sees the same. */
 export interface DynamicKinds {
   list(): Promise<ServedKind[]>;
+  storedKinds(): Promise<ServedKind[]>;
   find(group: string, version: string, plural: string): Promise<ServedKind | undefined>;
 }
 
@@ -27,7 +30,10 @@ export function serveKind<T extends Resource>(backend: Backend, definition: Reso
   for (const name of Object.keys(definition.subresources ?? {}) as Subresource[]) {
     subresources.set(name, new ResourceRegistry(backend, new Strategy(definition, name)));
   }
-  return { definition, strategy, registry: new ResourceRegistry(backend, strategy), subresources };
+  const registry = new ResourceRegistry(backend, strategy);
+  const { derived, ...withoutDerived } = definition;
+  const storedOnly = derived ? new ResourceRegistry(backend, new Strategy(withoutDerived)) : registry;
+  return { definition, strategy, registry, storedOnly, subresources };
 }
 
 /** @internal */
@@ -48,6 +54,19 @@ export class Catalog {
     return served;
   }
 
+  /** The registries of a definition that was added. */
+  fixedKind<T extends Resource>({ group, version, plural }: ResourceDefinition<T>): ServedKind<T> {
+    const served = this.findFixed(group, version, plural);
+    if (!served) throw new TypeError(`Cannot find ${plural}: the catalog lacks their definition`);
+    return served as unknown as ServedKind<T>;
+  }
+
+  /** Registries for any definition: those that were added for it, or new ones. */
+  serve(definition: ResourceDefinition): ServedKind {
+    const { group, version, plural } = definition;
+    return this.findFixed(group, version, plural) ?? serveKind(this.backend, definition);
+  }
+
   /** The kinds that are always served. */
   fixedKinds(): ServedKind[] {
     return [...this.#fixed.values()];
@@ -59,13 +78,8 @@ export class Catalog {
 
   /** One form of each kind that has stored objects, though it may be served in several groups or versions. */
   async storedKinds(): Promise<ServedKind[]> {
-    const byResource = new Map<string, ServedKind>();
-    for (const served of await this.list()) {
-      const { isStored, storedResource } = served.strategy;
-      const isPreferred = !byResource.has(storedResource) || !served.definition.storedAs;
-      if (isStored && isPreferred) byResource.set(storedResource, served);
-    }
-    return [...byResource.values()];
+    const fixed = this.fixedKinds().filter(({ strategy, definition }) => strategy.isStored && !definition.storedAs);
+    return [...fixed, ...await this.dynamicKinds?.storedKinds() ?? []];
   }
 
   findFixed(group: string, version: string, plural: string): ServedKind | undefined {

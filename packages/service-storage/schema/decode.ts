@@ -2,7 +2,7 @@
 import { quote } from "../api/failures.ts";
 import { formatPath, isTree, type Path, type Tree } from "../encoding/tree.ts";
 import { SCALARS } from "./scalars.ts";
-import type { Field, StringMap, Struct, Type } from "./types.ts";
+import { anyValue, type Field, type StringMap, type Struct, type Type } from "./types.ts";
 
 /** A value of the wrong type. */
 export class TypeMismatch extends Error {
@@ -101,7 +101,13 @@ class Decoder {
         result[name] = value;
       }
     }
-    if (this.#onUnknown) {
+    if (type.open) {
+      for (const name of Object.keys(source).sort()) {
+        if (!type.fields.has(name) && source[name] !== undefined && source[name] !== null) {
+          result[name] = this.#child(name, anyValue, source[name]);
+        }
+      }
+    } else if (this.#onUnknown) {
       for (const name of Object.keys(source)) {
         if (!type.fields.has(name) && source[name] !== undefined) {
           this.#onUnknown(formatPath([...this.#path, name]));

@@ -61,8 +61,8 @@ export const deleteOptionsSchema: Struct = struct(`${META}.DeleteOptions`, "How 
   ...typeFields,
   gracePeriodSeconds: field(1, int64, "Without effect on Services and Endpoints."),
   preconditions: field(2, preconditions, "What must hold."),
-  orphanDependents: field(3, boolean, "Without effect: there is no garbage collector.", "kept"),
-  propagationPolicy: field(4, string, "Without effect: there is no garbage collector.", "kept"),
+  orphanDependents: field(3, boolean, "The older spelling of the policy Orphan.", "kept"),
+  propagationPolicy: field(4, string, "Background, Foreground or Orphan.", "kept"),
   dryRun: field(5, list(string), "All, to check the deletion without making it."),
 });
 

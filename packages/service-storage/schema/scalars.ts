@@ -58,6 +58,13 @@ function readInt32(value: unknown): number | undefined {
   return typeof value === "number" && (value | 0) === value ? value | 0 : undefined;
 }
 
+/** Sorts the members of objects, so that equal values have equal JSON. */
+function readAny(value: unknown): unknown {
+  const sortMembers = (_name: string, member: unknown) =>
+    isTree(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => a < b ? -1 : 1)) : member;
+  return JSON.parse(JSON.stringify(value, sortMembers) ?? "null");
+}
+
 /** How to read each type, and what an error says was expected. */
 export const SCALARS: Record<Scalar["kind"], { expected: string; read(value: unknown): unknown }> = {
   string: { expected: "a string", read: (value) => typeof value === "string" ? value : undefined },
@@ -73,4 +80,5 @@ export const SCALARS: Record<Scalar["kind"], { expected: string; read(value: unk
     read: (value) => typeof value === "string" ? value : readInt32(value),
   },
   fieldsV1: { expected: "an object", read: (value) => isTree(value) ? value : undefined },
+  any: { expected: "a JSON value", read: readAny },
 };

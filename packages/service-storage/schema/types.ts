@@ -14,7 +14,8 @@ export interface Scalar {
     | "time"
     | "microTime"
     | "intOrString"
-    | "fieldsV1";
+    | "fieldsV1"
+    | "any";
 }
 
 /** A map from strings to values that JSON writes as strings. */
@@ -40,6 +41,8 @@ export interface Struct {
   atomic: boolean;
   /** Whether it keeps fields that it does not name, as a custom resource does. */
   open?: boolean;
+  /** Whether it has no protobuf form. */
+  jsonOnly?: boolean;
   fields: Map<string, Field>;
 }
 
@@ -70,6 +73,9 @@ export const microTime: Scalar = { kind: "microTime" };
 export const bytes: Scalar = { kind: "bytes" };
 /** An amount of a resource, such as `500m` or `2Gi`. */
 export const quantity: Scalar = { kind: "quantity" };
+
+/** Any JSON value. Field managers own an object's members one by one, and a list whole. */
+export const anyValue: Scalar = { kind: "any" };
 
 export function map(values: Scalar, { atomic = false } = {}): StringMap {
   return { kind: "map", values, atomic };

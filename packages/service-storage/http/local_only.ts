@@ -2,7 +2,7 @@
 import { parseIP } from "../allocation/ip.ts";
 import { quote } from "../api/failures.ts";
 import { StatusError } from "../api/status.ts";
-import { json } from "../http/reply.ts";
+import { json } from "./reply.ts";
 
 export function isLoopback(host: string): boolean {
   const address = parseIP(host.replace(/^\[(.*)\]$/, "$1"));

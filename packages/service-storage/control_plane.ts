@@ -1,0 +1,26 @@
+/**
+ * A control plane without pods: Services and the kinds that kube-proxy, CoreDNS, Helm and operators need beside them.
+ *
+ * ```ts
+ * import { createHandler } from "@kube-ts/service-storage";
+ * import { ControlPlane } from "@kube-ts/service-storage/control-plane";
+ *
+ * await using plane = new ControlPlane();
+ * await plane.reconcile();
+ * const response = await createHandler(plane)(new Request("http://localhost/api/v1/namespaces"));
+ * console.log(await response.json());
+ * ```
+ *
+ * @module
+ */
+export * from "./control_plane/control_plane.ts";
+export type { GarbageCollection } from "./control_plane/controllers.ts";
+export type * from "./kinds/config_map/types.ts";
+export type { CustomResource } from "./kinds/custom_resource/definition.ts";
+export type * from "./kinds/custom_resource_definition/types.ts";
+export type * from "./kinds/endpoint_slice/types.ts";
+export type * from "./kinds/event/types.ts";
+export type * from "./kinds/lease/types.ts";
+export type * from "./kinds/namespace/types.ts";
+export type * from "./kinds/node/types.ts";
+export type * from "./kinds/secret/types.ts";

@@ -1,0 +1,60 @@
+/** Serves a handler on a free loopback port with `node:http`, which Deno and Node both have. */
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+
+type Handler = (request: Request) => Promise<Response>;
+
+export interface Listener {
+  url: string;
+  /** Stops listening, and cuts the connections that are still open. */
+  close(): Promise<void>;
+}
+
+function toRequest(incoming: IncomingMessage, origin: string): Request {
+  const { method = "GET", url = "/" } = incoming;
+  const headers = new Headers();
+  for (const [name, value = ""] of Object.entries(incoming.headers)) headers.set(name, String(value));
+  if (method === "GET" || method === "HEAD") return new Request(origin + url, { method, headers });
+  const init = { method, headers, body: ReadableStream.from(incoming), duplex: "half" };
+  return new Request(origin + url, init);
+}
+
+async function sendResponse(response: Response, outgoing: ServerResponse): Promise<void> {
+  outgoing.writeHead(response.status, Object.fromEntries(response.headers));
+  // A client counts a watch as open when it has the head, though no event may follow for long.
+  outgoing.flushHeaders();
+  const closed = new AbortController();
+  outgoing.once("close", () => closed.abort());
+  const sink = new WritableStream<Uint8Array>({
+    async write(chunk) {
+      if (!outgoing.write(chunk)) await once(outgoing, "drain", { signal: closed.signal });
+    },
+  });
+  await response.body?.pipeTo(sink, { signal: closed.signal });
+  outgoing.end();
+}
+
+export async function listen(handler: Handler): Promise<Listener> {
+  let url = "";
+  const server = createServer(async (incoming, outgoing) => {
+    try {
+      await sendResponse(await handler(toRequest(incoming, url)), outgoing);
+    } catch {
+      // The handler answers every failure itself, so the client has gone or sent something that is no request.
+      outgoing.destroy();
+    }
+  });
+  // A client may send a request on an idle connection just as the server closes it, so the server never does.
+  server.keepAliveTimeout = 0;
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return {
+    url,
+    close() {
+      const closed = new Promise<void>((resolve) => server.close(() => resolve()));
+      server.closeAllConnections();
+      return closed;
+    },
+  };
+}
