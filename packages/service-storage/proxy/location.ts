@@ -17,8 +17,8 @@ export interface Sources {
 
 function parseId(id: string): { scheme: string; name: string; port: string } {
   const parts = id.split(":");
-  const [scheme, name, port = "", extra] = parts.length < 3 ? ["", ...parts] : parts;
-  if (!name || extra !== undefined || !["", "http", "https"].includes(scheme!)) {
+  const [scheme = "", name, port = "", extra] = parts.length < 3 ? ["", ...parts] : parts;
+  if (!name || extra !== undefined || !["", "http", "https"].includes(scheme)) {
     throw badRequest(`invalid service request ${quote(id)}: expected name, name:port or scheme:name:port`);
   }
   return { scheme: scheme || "http", name, port };
@@ -57,7 +57,8 @@ export async function locate(id: string, sources: Sources, options: LookupOption
     if (!target) continue;
     for (const address of fromRandomStart(addresses, sources.random)) {
       try {
-        return new URL(`${scheme}://${joinHostPort(await vouchedFor(address, sources.pods, options), target.port)}`);
+        const ip = await vouchedFor(address, sources.pods, options);
+        return new URL(`${scheme}://${joinHostPort(ip, target.port)}`);
       } catch (error) {
         options.signal?.throwIfAborted();
         const fields = { namespace: options.namespace, service: name, ip: address.ip, why: messageOf(error) };

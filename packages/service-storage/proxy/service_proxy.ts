@@ -8,13 +8,14 @@ import { type CallerWatch, watchCaller } from "./caller.ts";
 import { headersForBackend, headersForCaller, offeredProtocols } from "./headers.ts";
 import { locate, type Sources } from "./location.ts";
 import type { EndpointsSource, PodSource } from "./sources.ts";
+import { storedBackends } from "./stored_backends.ts";
 import { bridge, isWebSocketRequest } from "./web_socket.ts";
 
 /** Options of a {@linkcode ServiceProxy}. */
 export interface ServiceProxyOptions {
   /** Vouches for each address before it is used. */
   pods: PodSource;
-  /** Defaults to the registry's own Endpoints. */
+  /** Defaults to the registry's own Endpoints and, if it is a `ControlPlane`'s, the EndpointSlices stored there too. */
   endpoints?: EndpointsSource | undefined;
   /** How pods are reached. HTTPS is verified unless `tls` says otherwise. Defaults to plain TCP and a 30 s timeout. */
   transport?: Pick<TransportOptions, "tls" | "dial" | "egressLookup" | "timeoutMs" | "connectTimeoutMs"> | undefined;
@@ -49,7 +50,7 @@ export class ServiceProxy implements AsyncDisposable {
 
   /** Does no I/O. */
   constructor(registry: ServiceRegistry, options: ServiceProxyOptions) {
-    const { pods, endpoints = registry.endpoints, random = Math.random, logger } = options;
+    const { pods, endpoints = storedBackends(registry), random = Math.random, logger } = options;
     this.#sources = { services: registry, endpoints, pods, random, logger };
     this.#options = options;
   }

@@ -44,7 +44,8 @@ export function bridge(request: Request, backend: WebSocketConnection): Response
   socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
     const message = typeof data === "string" ? data : new Uint8Array(data);
     const cost = message.length + 256;
-    if ((ahead += cost) > MAX_AHEAD_BYTES) {
+    ahead += cost;
+    if (ahead > MAX_AHEAD_BYTES) {
       backend.close(1011, "the caller sent too fast");
       return close(socket, 1013, "the backend is too slow");
     }

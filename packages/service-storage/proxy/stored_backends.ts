@@ -1,0 +1,46 @@
+/** The proxy's default source of backends: the registry's own store. */
+import { isNotFound } from "../api/status.ts";
+import type { ServiceRegistry } from "../control_plane/service_registry.ts";
+import type { EndpointSliceObject } from "../kinds/endpoint_slice/types.ts";
+import { toSubsets } from "../kinds/endpoints/slices.ts";
+import { serveKind } from "../registry/catalog.ts";
+import type { ResourceRegistry } from "../registry/resource_registry.ts";
+import { dns1035Label } from "../validation/formats.ts";
+import type { EndpointsSource, LookupOptions } from "./sources.ts";
+
+/**
+ * A control plane's stored slices; a plain `ServiceRegistry` has none. Mirrored slices are left out, since listing
+ * those would read every Endpoints of the namespace for each request.
+ */
+function storedSlicesOf({ catalog }: ServiceRegistry): ResourceRegistry<EndpointSliceObject> | undefined {
+  const served = catalog.findFixed("discovery.k8s.io", "v1", "endpointslices");
+  if (!served?.strategy.isStored) return undefined;
+  const { registry } = serveKind(catalog.backend, { ...served.definition, derived: undefined });
+  return registry as unknown as ResourceRegistry<EndpointSliceObject>;
+}
+
+/** A Service's Endpoints together with its EndpointSlices. It is not found only if there are neither. */
+export function storedBackends(registry: ServiceRegistry): EndpointsSource {
+  const storedSlices = storedSlicesOf(registry);
+
+  async function slicesOf(name: string, options: LookupOptions): Promise<EndpointSliceObject[]> {
+    // The name comes from a URL. One that no Service can have must not be read as part of a selector.
+    const objection = dns1035Label(name);
+    if (!storedSlices || objection) return [];
+    const { items } = await storedSlices.list({ ...options, labelSelector: `kubernetes.io/service-name=${name}` });
+    return items;
+  }
+
+  return {
+    async get(name, options) {
+      const fromSlices = toSubsets(await slicesOf(name, options));
+      try {
+        const { subsets = [] } = await registry.endpoints.get(name, options);
+        return { subsets: [...subsets, ...fromSlices] };
+      } catch (error) {
+        if (isNotFound(error) && fromSlices.length) return { subsets: fromSlices };
+        throw error;
+      }
+    },
+  };
+}
