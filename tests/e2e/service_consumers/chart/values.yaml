@@ -1,0 +1,3 @@
+port: 80
+nodePort: 30080
+admin: false
