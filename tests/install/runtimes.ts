@@ -54,10 +54,11 @@ export function isolated(runtime: Runtime, args: string[], options: Deno.Command
 const DENO_RUN = ["run", "--allow-net=127.0.0.1", "--allow-read", "--allow-write", "--allow-env", "--allow-sys"];
 const EXTRA_FLAGS: Record<string, string[]> = { "kv.js": ["--unstable-kv"], "etcd.js": ["--allow-run"] };
 
-/** The file in `jobs/PACKAGE` that does an entry point's main job. That of `mod.ts` does it with `/testing`. */
+/** The file in `jobs/PACKAGE` that does an entry point's main job. A simulator does its job in `mod.js`. */
 export function jobOf(entryPoint: string): string {
-  const subpath = entryPoint.split("/")[2] ?? "testing";
-  return subpath === "testing" ? "mod.js" : `${subpath}.js`;
+  const [, name, subpath = "mod"] = entryPoint.split("/");
+  const isSimulator = subpath === "testing" && name !== "service-storage";
+  return isSimulator ? "mod.js" : `${subpath}.js`;
 }
 
 /** Does, in the project at `cwd`, the job of every entry point of the package that is claimed for the runtime. */

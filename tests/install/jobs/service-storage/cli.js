@@ -10,4 +10,6 @@ writeFileSync(
 assert.equal(await main(["import", `${dir}/in.yaml`, ...store]), 0);
 assert.equal(await main(["export", `${dir}/out.json`, ...store]), 0);
 assert.match(JSON.parse(readFileSync(`${dir}/out.json`, "utf8")).items[0].spec.clusterIP, /^10\.96\./);
+assert.equal(await main(["check", `${dir}/in.yaml`, "--against", `${dir}/out.json`]), 0);
+assert.equal(await main(["check", `${dir}/in.yaml`, `${dir}/out.json`]), 1);
 console.log("job done");

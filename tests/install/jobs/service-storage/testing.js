@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import { startTestServer } from "@kube-ts/service-storage/testing";
+
+const crd = {
+  metadata: { name: "widgets.example.com" },
+  spec: {
+    group: "example.com",
+    scope: "Namespaced",
+    names: { kind: "Widget", plural: "widgets" },
+    versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }],
+  },
+};
+const [server, other] = await Promise.all([startTestServer({ crds: [crd] }), startTestServer()]);
+assert.equal(JSON.parse(server.kubeconfig).clusters[0].cluster.server, server.url);
+
+const WIDGETS = "/apis/example.com/v1/namespaces/default/widgets";
+const created = await fetch(server.url + WIDGETS, {
+  method: "POST",
+  headers: { "content-type": "application/json" },
+  body: JSON.stringify({ apiVersion: "example.com/v1", kind: "Widget", metadata: { name: "a" } }),
+});
+assert.equal(created.status, 201);
+assert.equal((await (await fetch(other.url + WIDGETS)).json()).code, 404);
+
+// Deleting the owner deletes its dependent, and a watch over HTTP tells of it.
+const { uid } = (await created.json()).metadata;
+const ownerReferences = [{ apiVersion: "example.com/v1", kind: "Widget", name: "a", uid }];
+await server.configMaps.create({ metadata: { name: "owned", ownerReferences } });
+const { body } = await fetch(`${server.url}/api/v1/configmaps?watch=true`);
+assert(body);
+const watch = body.pipeThrough(new TextDecoderStream()).getReader();
+let events = "";
+/** @param {string} type */
+async function readUntil(type) {
+  while (!events.includes(`"${type}"`)) {
+    const { done, value } = await watch.read();
+    assert(!done, `The watch ended without ${type}`);
+    events += value;
+  }
+}
+await readUntil("ADDED");
+await (await fetch(`${server.url}${WIDGETS}/a`, { method: "DELETE" })).text();
+await readUntil("DELETED");
+
+// Closing ends the open watch.
+await Promise.all([server.close(), other.close()]);
+assert((await watch.read()).done);
+console.log("job done");
