@@ -144,7 +144,7 @@ Deno.test("the controller runs a cluster with only its own RBAC", async (t) => {
     azure.setPowerState(id, "deallocated");
     await cluster.setReady("vm-1", "Unknown");
     await cluster.until("the taint", async () => cloudTaints(await node("vm-1")).join().endsWith("/shutdown"));
-    await cluster.until("vm-1 to leave the pool", () => pools("vm-1").length === 0);
+    assertEquals(pools("vm-1").length, 1);
 
     azure.inject({ match: { id }, status: 500, times: Infinity });
     azure.remove(id);

@@ -45,7 +45,7 @@ export class FakeApi implements KubeApi {
 
   /** Creates or changes an object by a merge patch. */
   apply(path: string, patch: object): Stored {
-    const [, namespace] = /\/namespaces\/([^/]+)/.exec(path) ?? [];
+    const [, namespace] = /\/namespaces\/([^/]+)\//.exec(path) ?? [];
     const fresh = { metadata: { name: path.split("/").at(-1), namespace, uid: crypto.randomUUID() } };
     const object = merged(this.#objects.get(path) ?? fresh, patch) as Stored;
     const { deletionTimestamp, finalizers = [] } = object.metadata;
