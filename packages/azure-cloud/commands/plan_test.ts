@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "#assert";
 import { main } from "../cli.ts";
+import type { BackendAddressPool, LoadBalancerPlan } from "../mod.ts";
 import { type Cluster, cluster, prefix, service } from "../load_balancer/testdata/cluster.ts";
 
 const WEB = `# A manifest that has never been applied
@@ -19,13 +20,13 @@ spec:
 `;
 
 /** Runs the command on one manifest, against the simulator over loopback. */
-async function plan(c: Cluster, manifest: string | Uint8Array, ...flags: string[]) {
+async function plan(c: Cluster & { config?: object }, manifest: string | Uint8Array, ...flags: string[]) {
   const folder = await Deno.makeTempDir();
   const { log, error } = console;
   const printed = { out: "", err: "" };
   try {
     await c.azure.listen();
-    await Deno.writeTextFile(`${folder}/azure.json`, JSON.stringify(c.azure.config({ vmType: "vmss" })));
+    await Deno.writeTextFile(`${folder}/azure.json`, JSON.stringify(c.azure.config({ vmType: "vmss", ...c.config })));
     await Deno.writeFile(`${folder}/in`, typeof manifest === "string" ? new TextEncoder().encode(manifest) : manifest);
     console.log = (text) => printed.out += `${text}\n`;
     console.error = (text) => printed.err += `${text}\n`;
@@ -109,4 +110,49 @@ Deno.test("plan says what is wrong with its input", async () => {
     assertEquals([code, out], [expected, ""]);
     assertStringIncludes(err, message);
   }
+});
+
+Deno.test("plan shows the other Services when one cannot be planned, and exits with 1", async () => {
+  await using c = await cluster({ vmType: "vmss" });
+  const manifest = list(c, service(1, { "azure-pip-name": "nope" }), service(2));
+  const { code, out, err } = await plan(c, manifest);
+  assertEquals(code, 1);
+  assertStringIncludes(out, `${prefix(2)}-TCP-80`);
+  assertStringIncludes(err, "Cannot plan Service default/svc-1:");
+  const { errors } = JSON.parse((await plan(c, manifest, "-o", "json")).out);
+  assertEquals(errors.map(({ service }: { service: string }) => service), ["default/svc-1"]);
+});
+
+Deno.test("plan takes an unlisted Service for gone only with --whole-cluster", async () => {
+  await using c = await cluster({ vmType: "vmss" });
+  await c.ensure(service(1));
+  await c.ensure(service(2, { "azure-additional-public-ips": "203.0.113.9" }));
+  assertEquals((await plan(c, list(c, service(1)))).out, "No changes: Azure matches.\n");
+  assertStringIncludes((await plan(c, list(c, service(1)), "--whole-cluster")).out, "203.0.113.9");
+});
+
+Deno.test("plan places a Local Service by its Namespace, with a pool from its EndpointSlice", async () => {
+  await using c = await cluster({ vmType: "vmss" });
+  const config = {
+    loadBalancerBackendPoolConfigurationType: "nodeIP",
+    multipleStandardLoadBalancerConfigurations: [
+      { name: "kubernetes", primaryVMSet: "pool" },
+      { name: "edge", primaryVMSet: "front", serviceNamespaceSelector: { matchLabels: { team: "shop" } } },
+    ],
+  };
+  const nodeName = c.nodes[1]!.metadata!.name;
+  const manifest = list(
+    c,
+    service(1, {}, { externalTrafficPolicy: "Local", healthCheckNodePort: 31000 }),
+    { kind: "Namespace", metadata: { name: "default", labels: { team: "shop" } } },
+    {
+      kind: "EndpointSlice",
+      metadata: { labels: { "kubernetes.io/service-name": "svc-1" } },
+      endpoints: [{ nodeName }],
+    },
+  );
+  const { changes } = JSON.parse((await plan({ ...c, config }, manifest, "-o", "json")).out) as LoadBalancerPlan;
+  const pool = changes.find(({ id }) => id.endsWith("/edge/backendAddressPools/default-svc-1"))
+    ?.after as BackendAddressPool;
+  assertEquals(pool?.properties?.loadBalancerBackendAddresses?.map(({ name }) => name), [nodeName]);
 });

@@ -24,8 +24,8 @@ export type Namespace = {
 
 /** The cluster's objects as they are now. Each list must be complete: what no listed Service uses may be removed. */
 export interface ClusterView {
-  /** The Services of all namespaces. Those that have no load balancer may be left out. */
-  services(): readonly Service[];
+  /** The Services of all namespaces. Without this method, nothing is removed that another Service might use. */
+  services?: (() => readonly Service[]) | undefined;
   /** The EndpointSlices of all namespaces. */
   endpointSlices(): readonly EndpointSlice[];
   /** The Namespaces. */

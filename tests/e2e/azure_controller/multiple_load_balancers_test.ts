@@ -73,18 +73,6 @@ Deno.test("the controller runs Private Link and a second load balancer with only
     }
   });
 
-  await t.step("a Private Link Service gets an address, and a Private Link service on its frontend", async () => {
-    const annotations = { [`${AZURE}load-balancer-internal`]: "true", [`${AZURE}pls-create`]: "true" };
-    await cluster.apply(newService("default", "linked", {}, annotations));
-    const address = await addressOf("default", "linked");
-    assertMatch(address, /^10\.224\./);
-    const links = azure.state.list<PrivateLinkService>(`${NETWORK}privateLinkServices`);
-    const frontends = links.map(({ properties }) =>
-      azure.state.get(properties!.loadBalancerFrontendIpConfigurations![0]!.id!)
-    );
-    assertEquals(frontends.map((frontend) => frontend?.properties?.privateIPAddress), [address]);
-  });
-
   await t.step("a Local Service gets an address on the load balancer that selects its Namespace", async () => {
     await cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: "shop", labels: { team: "shop" } } });
     await cluster.apply(sliceOn(flexA));
@@ -101,6 +89,18 @@ Deno.test("the controller runs Private Link and a second load balancer with only
     await poolBecomes(flexA, flexB, uniform);
     await cluster.apply(sliceOn(flexB));
     await poolBecomes(flexB);
+  });
+
+  await t.step("a Private Link Service gets an address, and a Private Link service on its frontend", async () => {
+    const annotations = { [`${AZURE}load-balancer-internal`]: "true", [`${AZURE}pls-create`]: "true" };
+    await cluster.apply(newService("default", "linked", {}, annotations));
+    const address = await addressOf("default", "linked");
+    assertMatch(address, /^10\.224\./);
+    const links = azure.state.list<PrivateLinkService>(`${NETWORK}privateLinkServices`);
+    const frontends = links.map(({ properties }) =>
+      azure.state.get(properties!.loadBalancerFrontendIpConfigurations![0]!.id!)
+    );
+    assertEquals(frontends.map((frontend) => frontend?.properties?.privateIPAddress), [address]);
   });
 
   await t.step("azure plan, with the same rights, finds nothing to change", async () => {

@@ -24,7 +24,8 @@ export interface Member {
 
 /** The cluster's objects, as they were when the pass was planned. */
 export interface ClusterState {
-  services: readonly Service[];
+  /** Absent if the caller does not know them all. */
+  services: readonly Service[] | undefined;
   endpointSlices: readonly EndpointSlice[];
   namespaces: readonly Namespace[];
 }

@@ -29,7 +29,7 @@ function contextOf({ settings }: Session, world: World, { nodes, view }: Cluster
   return {
     settings,
     cluster: view &&
-      { services: view.services(), endpointSlices: view.endpointSlices(), namespaces: view.namespaces() },
+      { services: view.services?.(), endpointSlices: view.endpointSlices(), namespaces: view.namespaces() },
     zones: [],
     nodes: new Map(nodes.map((node) => [node.metadata?.name?.toLowerCase() ?? "", node])),
     departed: new Set(),

@@ -47,7 +47,7 @@ export class Cleanup {
   constructor(goal: Goal, wanted: Wanted, survey: Survey, context: PlanContext) {
     this.#owner = goal.prefix.toLowerCase();
     this.#survey = survey;
-    this.#knowsCluster = context.cluster !== undefined;
+    this.#knowsCluster = context.cluster?.services !== undefined;
     this.#addresses = new Set([...ownAddresses(goal, context), ...wanted.frontends]);
     for (const { protocol, port, nodePort } of goal.service.spec?.ports ?? []) {
       this.#ports.add(`${ruleProtocol(protocol || "TCP")}/${port}`);

@@ -1,0 +1,93 @@
+/** What `plan` plans, and what it knows of the rest of the cluster. */
+import { PATHS } from "../cluster/paths.ts";
+import { usesMultipleLoadBalancers } from "../config/multiple_load_balancers.ts";
+import type { ClusterView, EndpointSlice, Namespace } from "../load_balancer/cluster_view.ts";
+import type { Service } from "../load_balancer/service.ts";
+import type { Node } from "../nodes/node.ts";
+import type { Cloud } from "../provider/cloud.ts";
+import { withAllocations } from "./allocations.ts";
+import type { Manifests } from "./manifests.ts";
+import { stderrLogger } from "./usage.ts";
+
+export const NO_OBJECTS: Manifests = { services: [], nodes: [], endpointSlices: [], namespaces: [] };
+
+/** Lists the cluster's objects, and lays its secret over the config, as the controller does. */
+export async function readCluster(cloud: Cloud, kubeconfig: string, timeoutMs: number): Promise<Manifests> {
+  const [{ loadKubeConfig }, { kubeApi, listAll }, { connect }] = await Promise.all([
+    import("./kubeconfig.ts"),
+    import("../cluster/api.ts"),
+    import("../cluster/connect.ts"),
+  ]);
+  const api = kubeApi(await loadKubeConfig(kubeconfig));
+  const list = async <T>(path: string) => (await listAll<T>(api, path, { timeoutMs })).items;
+  const [services, nodes] = await Promise.all([list<Service>(PATHS.services), list<Node>(PATHS.nodes)]);
+  const connection = await connect(cloud, api, { watchNodes: false, logger: stderrLogger, timeoutMs });
+  await connection.close();
+  cloud.nodes.replace(nodes);
+  if (!usesMultipleLoadBalancers(cloud.config)) return { ...NO_OBJECTS, services, nodes };
+  const endpointSlices = await list<EndpointSlice>(PATHS.endpointSlices);
+  const namespaces = await list<Namespace>(PATHS.namespaces);
+  return { services, nodes, endpointSlices, namespaces };
+}
+
+/** The objects of all the sources. Of two with one name, the later counts. */
+export function mergeManifests(sources: Manifests[]): Manifests {
+  return {
+    services: latest(sources.flatMap(({ services }) => services)),
+    nodes: latest(sources.flatMap(({ nodes }) => nodes)),
+    endpointSlices: latest(sources.flatMap(({ endpointSlices }) => endpointSlices)),
+    namespaces: latest(sources.flatMap(({ namespaces }) => namespaces)),
+  };
+}
+
+/** The provider's `cluster` option. With only some of the Services, it gives none: the others would look deleted. */
+export function clusterViewOf(objects: () => Manifests, hasEveryService: boolean): ClusterView {
+  return {
+    services: hasEveryService ? () => objects().services : undefined,
+    endpointSlices: () => objects().endpointSlices,
+    namespaces: () => objects().namespaces,
+  };
+}
+
+/** The Services that the controller would take on; with `keys`, only those. */
+export function selectServices(services: Service[], keys: string[]): Service[] {
+  const odd = services.find(({ spec }) => !/^(ClusterIP|NodePort|LoadBalancer|ExternalName|)$/.test(spec?.type ?? ""));
+  if (odd) throw new Error(`Cannot plan Service ${keyOf(odd)}: ${JSON.stringify(odd.spec?.type)} is no Service type`);
+  const ours = services.filter(({ spec }) => spec?.type === "LoadBalancer" && !spec.loadBalancerClass);
+  const notFound = (which: string) =>
+    new Error(`Cannot plan: found no Service${which} of type LoadBalancer without a loadBalancerClass`);
+  if (keys.length === 0) {
+    if (ours.length === 0) throw notFound("");
+    return ours;
+  }
+  const wanted = new Set(keys.map((key) => key.includes("/") ? key : `default/${key}`));
+  return [...wanted].map((key) => {
+    const service = ours.find((one) => keyOf(one) === key);
+    if (!service) throw notFound(` named ${JSON.stringify(key)}`);
+    return service;
+  });
+}
+
+/** Fills in what the API server assigns, and warns where that had to be made up. */
+export function completeService(manifest: Service, live: Manifests, isDelete: boolean): Service {
+  const key = keyOf(manifest);
+  const { service, madeUp } = withAllocations(manifest, live.services.find((other) => keyOf(other) === key));
+  if (isDelete && madeUp.includes("uid")) {
+    throw new Error(`Cannot plan to delete ${key}: it has no metadata.uid, which its Azure resources are named after`);
+  }
+  if (!isDelete && madeUp.length > 0) {
+    const asNew = madeUp.includes("uid") ? ", and it is planned as a new Service" : "";
+    stderrLogger.warn(`Service ${key} has no ${madeUp.join(" or ")} yet: the plan shows made-up values${asNew}`);
+  }
+  return service;
+}
+
+type Named = { metadata?: { name?: string | undefined; namespace?: string | undefined } | undefined };
+
+function latest<T extends Named>(objects: T[]): T[] {
+  return [...new Map(objects.map((object) => [keyOf(object), object])).values()];
+}
+
+function keyOf({ metadata }: Named): string {
+  return `${metadata?.namespace || "default"}/${metadata?.name ?? ""}`;
+}
