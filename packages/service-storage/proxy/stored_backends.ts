@@ -15,7 +15,8 @@ import type { EndpointsSource, LookupOptions } from "./sources.ts";
 function storedSlicesOf({ catalog }: ServiceRegistry): ResourceRegistry<EndpointSliceObject> | undefined {
   const served = catalog.findFixed("discovery.k8s.io", "v1", "endpointslices");
   if (!served?.strategy.isStored) return undefined;
-  const { registry } = serveKind(catalog.backend, { ...served.definition, derived: undefined });
+  const { derived: _mirrored, ...stored } = served.definition;
+  const { registry } = serveKind(catalog.backend, stored);
   return registry as unknown as ResourceRegistry<EndpointSliceObject>;
 }
 

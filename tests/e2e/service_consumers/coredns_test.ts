@@ -17,7 +17,9 @@ Deno.test("CoreDNS resolves Services", async (t) => {
   await using dns = new Program("coredns", ["-conf", `${cluster.dir}/Corefile`]);
 
   const options = { nameServer: { ipAddr: "127.0.0.1", port } };
-  const addressesOf = (name: string) => Deno.resolveDns(`${name}.svc.cluster.local.`, "A", options);
+  // A query that is sent before CoreDNS listens gets no answer.
+  const addressesOf = (name: string) =>
+    Deno.resolveDns(`${name}.svc.cluster.local.`, "A", { ...options, signal: AbortSignal.timeout(1000) });
   const resolves = (name: string, ...ips: string[]) =>
     until(`${name} to be ${ips}`, dns, async () => (await addressesOf(name)).sort().join() === ips.join());
   const headless = (name: string) => service(name, { clusterIP: "None", ports: [{ port: 80 }] });
