@@ -1,5 +1,6 @@
 /**
- * The provider's link to a Kubernetes cluster, through `@kubernetes/client-node`, which needs all of `--allow-env`.
+ * The provider's link to a Kubernetes cluster. Credentials come from a `KubeConfig` of `@kubernetes/client-node`,
+ * which needs all of `--allow-env`.
  *
  * @module
  */

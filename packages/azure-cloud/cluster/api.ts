@@ -82,7 +82,7 @@ export function kubeApi(kubeConfig: KubeConfigLike): KubeApi {
       let rest = "";
       for await (const chunk of (await open(path, {}, signal)).setEncoding("utf8")) {
         const lines = (rest + chunk).split("\n");
-        rest = lines.pop()!;
+        rest = lines.pop() ?? "";
         yield* lines.filter(Boolean);
       }
     },

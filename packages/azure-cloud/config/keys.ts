@@ -17,7 +17,7 @@ const rateLimit = { kind: "rateLimit" } as const;
 const integer = (value: number) => ({ kind: "integer", default: value } as const);
 const number = (value: number) => ({ kind: "number", default: value } as const);
 /** The first choice is the default. */
-const choice = (...choices: string[]) => ({ kind: "choice", default: choices[0]!, choices } as const);
+const choice = (...choices: [string, ...string[]]) => ({ kind: "choice", default: choices[0], choices } as const);
 
 /** The keys of a rate limit, at the top level or in a client's object. */
 export const RATE_LIMIT_KEYS: Record<keyof RateLimitConfig, KeySpec> = {

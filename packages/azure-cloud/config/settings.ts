@@ -56,7 +56,7 @@ function readObject(
 function reportUnknown(written: string, known: string[], prefix: string, findings: Findings): void {
   // A comment or a missing space makes YAML read a whole entry as a key. Its value may be a secret, so it is not shown.
   if (/["'“”‘’:=\n]/.test(written)) {
-    const start = /^[^:=]{0,40}/.exec(written)![0].replace(/[^\x20-\x7e]/g, "?");
+    const start = written.slice(0, 40).replace(/[:=].*/s, "").replace(/[^\x20-\x7e]/g, "?");
     const message = `the key that starts ${quote(start)} is malformed: check for // comments, curly quotes or a ` +
       "missing space after the colon";
     findings.problems.push({ key: prefix.slice(0, -1), message });

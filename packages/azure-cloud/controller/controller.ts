@@ -129,7 +129,7 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
     // A standby must count as ready, or a rolling update would wait for ever.
     isReady: () => !signal.aborted && (state === "leading" || (state === "standby" && !!lease?.isReachable)),
     state: () => signal.aborted ? "stopped" : state,
-    metrics: () => metrics.response(lease && { name: settings.lease!.name, isHeld: lease.isHeld }),
+    metrics: () => metrics.response(lease && settings.lease && { name: settings.lease.name, isHeld: lease.isHeld }),
   });
   return {
     get state() {

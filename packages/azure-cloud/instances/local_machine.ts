@@ -54,10 +54,10 @@ export class LocalMachine {
       );
     }
     const scope = [subscriptionId.toLowerCase(), resourceGroupName.toLowerCase()] as const;
-    const instance = /^(.+)_(\d+)$/.exec(name);
+    const [, scaleSet, instanceId] = /^(.+)_(\d+)$/.exec(name) ?? [];
     // A member of a Flexible scale set is named alike, and is an ordinary VM.
-    return vmScaleSetName && instance && !parseResourceId(resourceId, TYPES.virtualMachine)
-      ? formatResourceId(...scope, TYPES.scaleSetVm, instance[1]!, instance[2]!)
+    return vmScaleSetName && scaleSet && instanceId && !parseResourceId(resourceId, TYPES.virtualMachine)
+      ? formatResourceId(...scope, TYPES.scaleSetVm, scaleSet, instanceId)
       : formatResourceId(...scope, TYPES.virtualMachine, name);
   }
 

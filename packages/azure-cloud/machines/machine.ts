@@ -22,11 +22,12 @@ export const PROVIDER_PREFIX = "azure://";
 /** Describes a VM or instance that ARM gave; `undefined` if it is absent or being deleted. */
 export function machineOf(resource: VirtualMachine | undefined): Machine | undefined {
   if (!resource || sameName(resource.properties?.provisioningState, "Deleting")) return undefined;
-  const parsed = parseResourceId(resource.id ?? "");
+  const armId = resource.id ?? "";
+  const parsed = parseResourceId(armId);
   if (!parsed) throw new AzureError("InvalidResponse", "Cannot use a virtual machine that ARM gave without an ID");
   const { subscriptionId, resourceGroup, parent, name, names } = parsed;
   // ARM's APIs disagree about the case of the group, and a provider ID must not change.
-  const id = resource.id!.replace(/(?<=\/resourceGroups\/)[^/]+/i, (group) => group.toLowerCase());
+  const id = armId.replace(/(?<=\/resourceGroups\/)[^/]+/i, (group) => group.toLowerCase());
   if (names.length === 1) {
     const { availabilitySet, virtualMachineScaleSet: flexibleSet } = resource.properties ?? {};
     const vmSet = lastSegment((flexibleSet ?? availabilitySet)?.id ?? "");
@@ -70,8 +71,8 @@ export function resourceIdOf(providerId: string): string | undefined {
 
 /** Splits a node name into a scale set's computer name prefix and the instance ID, written as six base-36 digits. */
 export function splitInstanceName(nodeName: string): { prefix: string; instanceId: string } | undefined {
-  const match = /^(.+)([0-9a-z]{6})$/.exec(nodeName.toLowerCase());
-  return match ? { prefix: match[1]!, instanceId: String(parseInt(match[2]!, 36)) } : undefined;
+  const [, prefix, digits] = /^(.+)([0-9a-z]{6})$/.exec(nodeName.toLowerCase()) ?? [];
+  return prefix && digits ? { prefix, instanceId: String(parseInt(digits, 36)) } : undefined;
 }
 
 /** The instance ID in `3`, or in an instance's ARM name such as `my_pool_3`. */

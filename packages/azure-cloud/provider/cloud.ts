@@ -114,8 +114,9 @@ export class AzureCloud implements Cloud {
     const cloud = new AzureCloud(options);
     if (options.config === undefined) {
       options.logger?.warn("No cloud config was given: waiting for the Kubernetes secret");
-    } else {await withDeadline("create the provider", options, async (signal) =>
-        cloud.#configure(await cloud.#load(), signal));}
+      return cloud;
+    }
+    await withDeadline("create the provider", options, async (signal) => cloud.#configure(await cloud.#load(), signal));
     return cloud;
   }
 

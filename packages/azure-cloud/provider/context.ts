@@ -88,7 +88,7 @@ export async function createContext(
       const id = parseResourceId(written);
       if (!id) return;
       machines.forget(id);
-      cacheByType.get(id.type.split("/")[1]!)?.delete({ ...id, name: id.parent });
+      cacheByType.get(id.type.split("/")[1] ?? "")?.delete({ ...id, name: id.parent });
     },
   });
   const machines = new Machines({ config, clients, nodes: shared.nodes, clock });

@@ -34,6 +34,31 @@ function putDisk(azure: AzureSimulator, diskMBpsReadWrite: number) {
   azure.put(azure.id(TYPES.disk, "disk"), { sku: { name: "UltraSSD_LRS" }, properties });
 }
 
+function putBalancer(azure: AzureSimulator, sku: string, properties: Record<string, unknown>) {
+  azure.put(azure.id(TYPES.loadBalancer, "lb"), { sku: { name: sku }, properties });
+}
+
+function putNatRules(azure: AzureSimulator, count: number) {
+  const inboundNatRules = times(
+    count,
+    (i) => ({ name: `r${i}`, properties: { protocol: "Tcp", frontendPort: i + 1 } }),
+  );
+  putBalancer(azure, "Basic", { inboundNatRules });
+}
+
+function putOutboundRules(azure: AzureSimulator, count: number) {
+  putBalancer(azure, "Standard", { outboundRules: times(count, (index) => ({ name: `r${index}` })) });
+}
+
+function putPool(azure: AzureSimulator, count: number) {
+  const loadBalancerBackendAddresses = times(
+    count,
+    (i) => ({ properties: { ipAddress: `10.0.${i >> 8}.${i & 255}` } }),
+  );
+  const properties = { virtualNetwork: { id: azure.id(TYPES.virtualNetwork, "net") }, loadBalancerBackendAddresses };
+  putBalancer(azure, "Standard", { backendAddressPools: [{ name: "pool", properties }] });
+}
+
 const ADDRESSES = "SecurityRuleAddressesOrPortsPerSecurityGroupLimitReached";
 const LIMITS: [string, number, string, (azure: AzureSimulator, size: number) => void][] = [
   ["tags", 50, "TooManyTags", (azure, size) => putTags(azure, Object.fromEntries(times(size, (i) => [`t${i}`, ""])))],
@@ -46,6 +71,9 @@ const LIMITS: [string, number, string, (azure: AzureSimulator, size: number) => 
   ["characters in a tag value", 256, "InvalidTagValueLength", (azure, size) => putTags(azure, { a: "a".repeat(size) })],
   ["sources in a security group", 4000, ADDRESSES, (azure, size) => putRule(azure, "source", size)],
   ["destinations in a security group", 4000, ADDRESSES, (azure, size) => putRule(azure, "destination", size)],
+  ["rules on a Basic load balancer", 250, "LoadBalancerRuleCountLimitReached", putNatRules],
+  ["outbound rules", 600, "OutboundRuleCountLimitReached", putOutboundRules],
+  ["addresses in a pool", 5000, "BackendAddressPoolSizeLimitReached", putPool],
   ["MB/s on a disk of 200 IOPS", 50, "InvalidParameter", putDisk],
 ];
 

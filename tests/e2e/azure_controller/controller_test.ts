@@ -52,7 +52,8 @@ Deno.test("the controller runs a cluster with only its own RBAC", async (t) => {
       ?.map(({ properties }) => `${properties?.addressPrefix} ${properties?.nextHopIpAddress}`).sort() ?? [];
   const pools = (name: string) =>
     azure.get<NetworkInterface>(network("networkInterfaces", `${name}-nic`))?.properties?.ipConfigurations
-      ?.flatMap(({ properties }) => properties?.loadBalancerBackendAddressPools ?? []) ?? [];
+      ?.flatMap(({ properties }) => properties?.loadBalancerBackendAddressPools ?? [])
+      .filter(({ id }) => id?.endsWith("/backendAddressPools/kubernetes")) ?? [];
   const addresses = (name: string) =>
     cluster.until(
       `an address for ${name}`,

@@ -16,6 +16,22 @@ const LISTS = [
   "outboundRules",
 ] as const;
 
+/** Azure's documented limits for one load balancer. Those of frontends are checked with the frontends. */
+function checkCounts(loadBalancer: LoadBalancer): void {
+  const { loadBalancingRules = [], inboundNatRules = [], outboundRules = [], backendAddressPools = [] } =
+    loadBalancer.properties ?? {};
+  const limit = (count: number, most: number, code: string, what: string) => {
+    if (count > most) throw new ArmFault(400, code, `Load balancer ${loadBalancer.id} has over ${most} ${what}.`);
+  };
+  const maxRules = isStandard(loadBalancer) ? 1500 : 250;
+  limit(loadBalancingRules.length + inboundNatRules.length, maxRules, "LoadBalancerRuleCountLimitReached", "rules");
+  limit(outboundRules.length, 600, "OutboundRuleCountLimitReached", "outbound rules");
+  for (const { properties } of backendAddressPools) {
+    const size = properties?.loadBalancerBackendAddresses?.length ?? 0;
+    limit(size, 5000, "BackendAddressPoolSizeLimitReached", "addresses in a pool");
+  }
+}
+
 function checkReferences({ properties = {} }: LoadBalancer): void {
   const children = LISTS.flatMap((list): Resource[] => properties[list] ?? []);
   const ids = new Set(children.map(({ id }) => id?.toLowerCase()));
@@ -134,14 +150,12 @@ const loadBalancers: ResourceRule<LoadBalancer> = {
       throw new ArmFault(400, "LoadBalancerSkuCannotBeChangedOnUpdate", `The SKU of ${id} cannot be changed.`);
     }
     for (const list of LISTS) properties[list] ??= [];
-    if (properties.loadBalancingRules!.length > (standard ? 1500 : 250)) {
-      throw new ArmFault(400, "LoadBalancerRuleCountLimitReached", `Load balancer ${id} has too many rules.`);
-    }
+    checkCounts(loadBalancer);
     prepareFrontends(loadBalancer, previous, state);
     checkReferences(loadBalancer);
-    const isInternal = properties.frontendIPConfigurations!.some((frontend) => frontend.properties?.subnet);
-    for (const probe of properties.probes!) prepareProbe(probe, standard);
-    for (const rule of properties.loadBalancingRules!) prepareRule(rule, standard, isInternal);
+    const isInternal = (properties.frontendIPConfigurations ?? []).some((frontend) => frontend.properties?.subnet);
+    for (const probe of properties.probes ?? []) prepareProbe(probe, standard);
+    for (const rule of properties.loadBalancingRules ?? []) prepareRule(rule, standard, isInternal);
     checkPorts(loadBalancer);
     checkVersions(loadBalancer, state);
   },
