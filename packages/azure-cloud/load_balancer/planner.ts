@@ -21,6 +21,8 @@ import { needsStandIn } from "./plan/public_ip_choice.ts";
 import { claimPublicIps, releasePublicIps } from "./plan/public_ips.ts";
 import { matters, type PlanContext, type Stage } from "./plan/stage.ts";
 import type { Entry, World } from "./plan/world.ts";
+import { afterDeletingPrivateLinks, disableSubnetPolicies, ensurePrivateLinks } from "./private_link/stages.ts";
+import { forGuardedServices, withoutUnguardedRules } from "./security_group/guard.ts";
 import { prepareSecurityGroup, releaseDeniedAddresses, updateSecurityGroup } from "./security_group/stages.ts";
 
 /**
@@ -31,19 +33,22 @@ const STAGES: readonly Stage[] = [
   prepareSecurityGroup,
   freeDnsLabels,
   claimPublicIps,
-  leaveBeforeMoving,
+  ...afterDeletingPrivateLinks(leaveBeforeMoving),
   fillNextPools,
-  joinLoadBalancers,
+  ...afterDeletingPrivateLinks(withoutUnguardedRules(joinLoadBalancers)),
   updateSecurityGroup,
-  leaveLoadBalancers,
+  forGuardedServices(joinLoadBalancers),
+  ...afterDeletingPrivateLinks(leaveLoadBalancers),
   clearPoolAddresses,
   updateScaleSetModels,
   updateMachines,
   removeExcludedMachines,
   listPoolAddresses,
-  deleteEmptiedLoadBalancers,
+  ...afterDeletingPrivateLinks(deleteEmptiedLoadBalancers),
   releaseDeniedAddresses,
   releasePublicIps,
+  disableSubnetPolicies,
+  ensurePrivateLinks,
   warnOfEmptyPools,
   warnOfUnplacedNodes,
   warnOfInTreePaths,

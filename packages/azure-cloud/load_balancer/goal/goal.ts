@@ -5,9 +5,10 @@ import { AzureError } from "../../runtime/error.ts";
 import type { Service } from "../service.ts";
 import { balancesPerVmSet, hasConfigurations, isStandard, networkId, type Settings } from "../settings.ts";
 import { type Access, readAccess } from "./access.ts";
-import { Annotations, isResourceName, type Notice, quote } from "./annotations.ts";
+import { type AnnotationName, Annotations, isResourceName, type Notice, quote } from "./annotations.ts";
 import { type Listener, readListeners } from "./listeners.ts";
 import { type Port, readPorts } from "./ports.ts";
+import { type PrivateLink, readPrivateLink } from "./private_link.ts";
 import { NO_PUBLIC_IP, type PublicIpWants, readPublicIpWants } from "./public_ips.ts";
 import { readStacks, type Stack } from "./stacks.ts";
 
@@ -18,6 +19,7 @@ export interface Goal {
   /** Starts the name of each frontend, rule and probe that the Service owns. */
   prefix: string;
   publicIpGroup: string;
+  privateLinkGroup: string;
   /** Absent when the Service should have nothing. */
   wants: Wants | undefined;
   notices: Notice[];
@@ -49,6 +51,7 @@ export interface Wants extends PublicIpWants {
   idleTimeoutMinutes: number;
   tcpReset: boolean;
   access: Access;
+  privateLink: PrivateLink | undefined;
 }
 
 export function isEnsure(goal: Goal): goal is EnsureGoal {
@@ -72,12 +75,16 @@ export function deleteGoal(service: Service, settings: Settings): Goal {
   if (!/^[\w.-]+\/[\w.-]+$/.test(key)) {
     throw new TypeError(`Cannot find the load balancer of Service ${quote(key)}: expected a valid namespace and name`);
   }
-  const group = new Annotations(service.metadata?.annotations).text("azure-load-balancer-resource-group");
+  const groupIn = (annotation: AnnotationName) => {
+    const group = new Annotations(service.metadata?.annotations).text(annotation);
+    return group && isResourceName(group) ? group : undefined;
+  };
   return {
     service,
     key,
     prefix: prefixOf(service),
-    publicIpGroup: group && isResourceName(group) ? group : settings.resourceGroup,
+    publicIpGroup: groupIn("azure-load-balancer-resource-group") ?? settings.resourceGroup,
+    privateLinkGroup: groupIn("azure-pls-resource-group") ?? settings.privateLinkServiceResourceGroup,
     wants: undefined,
     notices: [],
   };
@@ -96,6 +103,7 @@ function readWants(service: Service, annotations: Annotations, settings: Setting
   const vmSets = balancesPerVmSet(settings) ? annotations.list("azure-load-balancer-mode") : [];
   const stacks = readStacks(service, annotations, internal);
   const ports = readPorts(service);
+  const floatingIp = !annotations.flag("azure-disable-load-balancer-floating-ip");
   const allPorts = internal && isStandard(settings) &&
     annotations.flag("azure-load-balancer-enable-high-availability-ports");
   return {
@@ -108,12 +116,13 @@ function readWants(service: Service, annotations: Annotations, settings: Setting
     listeners: readListeners(service, annotations, settings, { ports, internal, allPorts }),
     allPorts,
     isLocal: service.spec?.externalTrafficPolicy === "Local",
-    floatingIp: !annotations.flag("azure-disable-load-balancer-floating-ip"),
+    floatingIp,
     additionalIps: readAdditionalIps(annotations),
     clientAffinity: service.spec?.sessionAffinity === "ClientIP",
     idleTimeoutMinutes: annotations.integer("azure-load-balancer-tcp-idle-timeout", 4, 100) ?? 4,
     tcpReset: isStandard(settings) && !annotations.flag("azure-load-balancer-disable-tcp-reset"),
     access: readAccess(service, annotations),
+    privateLink: readPrivateLink(annotations, settings, { internal, floatingIp, stacks }),
     ...(internal ? NO_PUBLIC_IP : readPublicIpWants(annotations)),
   };
 }

@@ -55,6 +55,12 @@ export function pointsTo(reference: Reference | undefined, child: Resource): boo
   return reference?.id !== undefined && sameName(lastSegment(reference.id), child.name);
 }
 
+/** Whether two lists are equal but for order and case. */
+export function sameMembers(a: readonly string[], b: readonly string[]): boolean {
+  const normalize = (list: readonly string[]) => list.map((item) => item.toLowerCase()).sort().join();
+  return normalize(a) === normalize(b);
+}
+
 export function hasFailed(resource: Resource): boolean {
   return sameName(resource.properties?.provisioningState, "Failed");
 }

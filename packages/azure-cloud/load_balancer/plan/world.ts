@@ -3,6 +3,8 @@ import type {
   BackendAddressPool,
   LoadBalancer,
   NetworkInterface,
+  PrivateEndpointConnection,
+  PrivateLinkService,
   PublicIpAddress,
   SecurityGroup,
   Subnet,
@@ -17,6 +19,8 @@ export interface ResourceOf {
   publicIp: PublicIpAddress;
   securityGroup: SecurityGroup;
   subnet: Subnet;
+  privateLinkService: PrivateLinkService;
+  privateEndpointConnection: PrivateEndpointConnection;
   networkInterface: NetworkInterface;
   scaleSetVm: VirtualMachine;
   scaleSet: ScaleSet;

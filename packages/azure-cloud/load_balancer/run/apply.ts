@@ -18,6 +18,8 @@ const CLIENTS = {
   publicIp: "publicIps",
   securityGroup: "securityGroups",
   subnet: "subnets",
+  privateLinkService: "privateLinkServices",
+  privateEndpointConnection: "privateEndpointConnections",
   networkInterface: "interfaces",
   scaleSetVm: "scaleSetVms",
   scaleSet: "scaleSets",
@@ -61,8 +63,8 @@ export async function apply(session: Session, writes: readonly Write[]): Promise
 }
 
 function widthFor(kind: Kind, { settings }: Session): number {
-  // Azure runs one operation at a time on a load balancer.
-  if (kind === "backendPool") return 1;
+  // Azure runs one operation at a time on the resource that these are parts of.
+  if (kind === "backendPool" || kind === "subnet" || kind === "privateEndpointConnection") return 1;
   return kind === "scaleSetVm" ? settings.putVMSSVMBatchSize || WRITES_AT_ONCE : WRITES_AT_ONCE;
 }
 
@@ -71,7 +73,9 @@ function send(session: Session, { kind, id, before, after }: Write): Promise<Res
   const client = session.clients[CLIENTS[kind]] as ResourceClient<Resource, ParentRef>;
   const ref = parseResourceId(id)!;
   // A pool shares its load balancer's ETag, which writing the other family's pool changes. Its list is wholly ours.
-  const conditions = kind === "backendPool" ? {} : { ifMatch: before?.etag, createOnly: !before };
+  // Likewise a connection shares its Private Link service's, and is deleted whatever it holds.
+  const isUnconditional = kind === "backendPool" || kind === "privateEndpointConnection";
+  const conditions = isUnconditional ? {} : { ifMatch: before?.etag, createOnly: !before };
   return withRateLimitWait(session, async (options) => {
     if (!after) return void await client.delete(ref, { ...options, ...conditions });
     if (kind !== "scaleSetVm") return await client.put(ref, bodyOf(kind, after), { ...options, ...conditions });

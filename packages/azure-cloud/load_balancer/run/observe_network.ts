@@ -1,5 +1,5 @@
 /** Reads the network resources of a pass. They are never cached: every write depends on a current ETag. */
-import type { LoadBalancer, PublicIpAddress } from "../../arm/network_resources.ts";
+import type { LoadBalancer, PrivateLinkService, PublicIpAddress } from "../../arm/network_resources.ts";
 import { parseResourceId, sameName } from "../../arm/resource_id.ts";
 import { hasReason } from "../../runtime/error.ts";
 import { type Goal, isEnsure } from "../goal/goal.ts";
@@ -60,13 +60,36 @@ export class NetworkObserver {
   async subnets(world: World): Promise<World> {
     const { subnets } = this.#session.clients;
     const found = await Promise.all(
-      distinct(this.#goals.map((goal) => goal.wants?.subnet?.id)).map((id) =>
+      distinct(this.#goals.flatMap(subnetIdsOf)).map((id) =>
         this.#call((options) => subnets.get(parseResourceId(id)!, options)).catch((error): undefined => {
-          this.#onFailure(this.#goals.filter((goal) => sameName(goal.wants?.subnet?.id, id)), error);
+          this.#onFailure(this.#goals.filter((goal) => subnetIdsOf(goal).some((one) => sameName(one, id))), error);
         })
       ),
     );
     return world.withAll("subnet", found.filter((subnet) => subnet !== undefined));
+  }
+
+  /** The links in the configured resource group and in those that the Services name, and their connections. */
+  async privateLinks(world: World): Promise<World> {
+    const { privateLinkServiceResourceGroup } = this.#session.settings;
+    const groups = distinct([privateLinkServiceResourceGroup, ...this.#goals.map((goal) => goal.privateLinkGroup)]);
+    const links = (await Promise.all(groups.map((group) => this.#privateLinksIn(group)))).flat();
+    const connections = links.flatMap((link) => link.properties?.privateEndpointConnections ?? []);
+    return world.withAll("privateLinkService", links).withAll("privateEndpointConnection", connections);
+  }
+
+  /** A cluster that uses no Private Link may lack the right to read them. Only a Service that asks for one fails. */
+  async #privateLinksIn(resourceGroup: string): Promise<PrivateLinkService[]> {
+    try {
+      return await this.#call((options) => this.#session.clients.privateLinkServices.list({ resourceGroup }, options));
+    } catch (error) {
+      if (!hasReason(error, "Forbidden", "NotFound")) throw error;
+      const needy = this.#goals.filter((goal) =>
+        goal.wants?.privateLink && sameName(goal.privateLinkGroup, resourceGroup)
+      );
+      this.#onFailure(needy, error, "ListPrivateLinkServices");
+      return [];
+    }
   }
 
   /** A Service that named a group we may not read can have nothing there, and must still be deletable. */
@@ -105,4 +128,8 @@ export class NetworkObserver {
   #call<T>(call: (options: { signal: AbortSignal }) => Promise<T>): Promise<T> {
     return withRateLimitWait(this.#session, call);
   }
+}
+
+function subnetIdsOf({ wants }: Goal): (string | undefined)[] {
+  return [wants?.subnet?.id, wants?.privateLink?.subnetId];
 }

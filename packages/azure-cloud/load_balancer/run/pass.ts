@@ -9,6 +9,7 @@ import { wantedAddress } from "../plan/placement.ts";
 import { type Plan, planStage, stagesFor, type Write } from "../planner.ts";
 import type { PlanContext } from "../plan/stage.ts";
 import type { World } from "../plan/world.ts";
+import { removedFrontends } from "../private_link/stages.ts";
 import type { LoadBalancerStatus } from "../service.ts";
 import { apply, type FailedWrite } from "./apply.ts";
 import type { Session } from "./calls.ts";
@@ -52,7 +53,7 @@ export class Pass {
       if (!isServed) this.results.set(goal, { status: undefined });
     }
     const world = await network.subnets(await network.securityGroup(addresses));
-    const { context, plan } = await observeAndPlan(this.#session, this.#cluster, this.#open(goals), world);
+    const { context, plan } = await this.#planWithPrivateLinks(goals, network, world);
     plan.failures.forEach((error, goal) => this.#fail([goal], error));
     return { network, context, plan };
   }
@@ -71,6 +72,16 @@ export class Pass {
         this.#fail(goals, error);
       }
     }
+  }
+
+  /** Private Link services are read only if a Service asks for one, or if one could be on a frontend that must go. */
+  async #planWithPrivateLinks(goals: readonly Goal[], network: NetworkObserver, world: World) {
+    const planIn = (known: World) => observeAndPlan(this.#session, this.#cluster, this.#open(goals), known);
+    if (goals.some((goal) => goal.wants?.privateLink)) return await planIn(await network.privateLinks(world));
+    const first = await planIn(world);
+    if (!first.plan.writes.some(removesFrontend)) return first;
+    const withLinks = await network.privateLinks(world);
+    return withLinks.all("privateLinkService").length > 0 ? await planIn(withLinks) : first;
   }
 
   /** Plans and applies each stage in turn, and stops at the first that goes wrong. */
@@ -121,6 +132,10 @@ export class Pass {
   }
 }
 
+function removesFrontend({ kind, before, after }: Write): boolean {
+  return kind === "loadBalancer" && removedFrontends(before, after).length > 0;
+}
+
 /** A write changes the ETags, and the read-only fields, of the resources that it is linked to. */
 async function refresh(network: NetworkObserver, world: World, writes: readonly Write[]): Promise<World> {
   const touchesPublicIps = ({ kind, before, after }: Write) =>
@@ -129,6 +144,7 @@ async function refresh(network: NetworkObserver, world: World, writes: readonly 
     kind === "publicIp"
       ? Boolean(after && before?.properties?.ipConfiguration)
       : kind !== "loadBalancer" && kind !== "securityGroup";
+  if (writes.some(({ kind }) => kind === "privateEndpointConnection")) return await network.privateLinks(world);
   if (writes.some(touchesPublicIps)) return await network.publicIps(world);
   return writes.some(touchesLoadBalancers) ? await network.loadBalancers(world) : world;
 }
@@ -164,6 +180,8 @@ function eventReason({ kind, after }: Write): string {
     publicIp: "PublicIPAddress",
     securityGroup: "SecurityGroup",
     subnet: "Subnet",
+    privateLinkService: "PrivateLinkService",
+    privateEndpointConnection: "PrivateEndpointConnection",
     networkInterface: "Interface",
     scaleSetVm: "ScaleSetVM",
     scaleSet: "ScaleSet",

@@ -2,10 +2,11 @@
 import type { SecurityRule } from "../../arm/network_resources.ts";
 import { canonicalAddress, familyOf } from "../../runtime/addresses.ts";
 import type { Goal } from "../goal/goal.ts";
+import { sameMembers } from "../plan/edits.ts";
 import { internalAddresses } from "../plan/eligibility.ts";
 import { addressOf, heldFrontends } from "../plan/frontends.ts";
 import type { PlanContext } from "../plan/stage.ts";
-import { destinationsOf, isInTreeShared, isManaged, portsOf, ruleProtocol, sameMembers, sourcesOf } from "./format.ts";
+import { destinationsOf, isInTreeShared, isManaged, portsOf, ruleProtocol, sourcesOf } from "./format.ts";
 import { resolveSources } from "./sources.ts";
 import {
   additionalAddresses,

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { SecurityRule } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
 import type { Family } from "../../runtime/addresses.ts";
-import { withProperties } from "../plan/edits.ts";
+import { sameMembers, withProperties } from "../plan/edits.ts";
 
 export const FIRST_PRIORITY = 500;
 export const LAST_PRIORITY = 4096;
@@ -80,10 +80,6 @@ export function withDestinations(rule: SecurityRule, destinations: string[]): Se
   // The in-tree provider reads only the list, even for one address.
   const { one, many } = isInTreeShared(rule) ? { one: undefined, many: destinations } : split(destinations);
   return withProperties(rule, { destinationAddressPrefix: one, destinationAddressPrefixes: many });
-}
-
-export function sameMembers(a: readonly string[], b: readonly string[]): boolean {
-  return a.length === b.length && sameName(a.toSorted().join(), b.toSorted().join());
 }
 
 /** Azure has a singular and a plural field for each list. */

@@ -1,0 +1,145 @@
+/** A Service's Private Link service as it should be. */
+import type { IpConfiguration, PrivateLinkService, Subnet } from "../../arm/network_resources.ts";
+import { lastSegment, sameName, TYPES } from "../../arm/resource_id.ts";
+import { extendedLocationOf } from "../../config/edge_zone.ts";
+import { rangeContains } from "../../runtime/cidr.ts";
+import { AzureError } from "../../runtime/error.ts";
+import type { EnsureGoal } from "../goal/goal.ts";
+import type { PrivateLink } from "../goal/private_link.ts";
+import { childReference, sameMembers, withChildren, withProperties } from "../plan/edits.ts";
+import { findFrontend } from "../plan/frontends.ts";
+import { homeOf } from "../plan/placement.ts";
+import type { PlanContext } from "../plan/stage.ts";
+import { withConfiguredTags } from "../plan/tags.ts";
+import type { World } from "../plan/world.ts";
+import { networkId } from "../settings.ts";
+
+const CLUSTER_TAG = "k8s-azure-cluster-name";
+const OWNER_TAG = "k8s-azure-owner-service";
+const MAX_NAME_LENGTH = 80;
+
+/** The Private Link service that is attached to the frontend. */
+export function linkOn(frontendId: string | undefined, world: World): PrivateLinkService | undefined {
+  return world.all("privateLinkService").find(({ properties }) =>
+    properties?.loadBalancerFrontendIpConfigurations?.some(({ id }) => sameName(id, frontendId))
+  );
+}
+
+/**
+ * The link that the Service owns, and the subnet of its addresses. `undefined` if it asks for none, or shares another
+ * Service's.
+ *
+ * @throws {AzureError} `Conflict` if the link is someone else's to configure, `Invalid` or `NotFound` for bad settings.
+ */
+export function planLink(
+  goal: EnsureGoal,
+  context: PlanContext,
+): { link: PrivateLinkService; subnet: Subnet } | undefined {
+  const wanted = goal.wants.privateLink;
+  const stack = goal.wants.stacks.find(({ family }) => family === "IPv4");
+  if (!wanted || !stack) return undefined;
+  const home = homeOf(goal, context);
+  const frontendName = home && findFrontend(home, goal, stack, context)?.name;
+  if (!home || !frontendName) return undefined;
+  const frontend = childReference(home, "frontendIPConfigurations", frontendName);
+
+  const existing = linkOn(frontend.id, context.world);
+  if (existing && !isOwner(goal, wanted, existing, context)) return undefined;
+  if (existing && wanted.name && !sameName(existing.name, wanted.name)) {
+    throw new AzureError("Invalid", `Private Link service ${existing.name} cannot be renamed to ${wanted.name}`);
+  }
+  const defaultName = `pls-${frontendName}`.slice(0, MAX_NAME_LENGTH).replace(/\W$/, "_");
+  const base = existing ?? newLink(wanted.name ?? defaultName, frontend, goal, context);
+  const subnet = checkedSubnet(wanted, context);
+  const link = withSettings(withAddresses(base, wanted, subnet), wanted);
+  const ownership = {
+    [CLUSTER_TAG]: base.tags?.[CLUSTER_TAG] ?? context.settings.clusterName,
+    [OWNER_TAG]: base.tags?.[OWNER_TAG] ?? goal.key,
+  };
+  return { link: withConfiguredTags(link, context.settings, ownership), subnet };
+}
+
+/** Services on one frontend share its link, and only the first configures it. */
+function isOwner(goal: EnsureGoal, wanted: PrivateLink, link: PrivateLinkService, context: PlanContext): boolean {
+  const { clusterName } = context.settings;
+  if (!sameName(link.tags?.[CLUSTER_TAG]?.trim(), clusterName)) {
+    const problem = `it lacks the tag ${CLUSTER_TAG}=${clusterName}`;
+    throw new AzureError(
+      "Conflict",
+      `The frontend has Private Link service ${link.name}, which is not the cluster's: ${problem}`,
+    );
+  }
+  const owner = link.tags?.[OWNER_TAG];
+  if (sameName(owner, goal.key)) return true;
+  if (wanted.annotations.length === 0) return false;
+  throw new AzureError(
+    "Conflict",
+    `Private Link service ${link.name} belongs to Service ${owner}: remove ${wanted.annotations.join(", ")}, or ` +
+      `change its tag ${OWNER_TAG}`,
+  );
+}
+
+function newLink(name: string, frontend: { id: string }, goal: EnsureGoal, context: PlanContext): PrivateLinkService {
+  const { settings, world } = context;
+  const id = networkId(settings, goal.privateLinkGroup, TYPES.privateLinkService, name);
+  // Writing it would take the other link, and its consumers, away from their frontend.
+  if (world.get("privateLinkService", id)) {
+    throw new AzureError("Conflict", `Private Link service ${name} already exists, on another frontend`);
+  }
+  const extendedLocation = extendedLocationOf(settings);
+  const place = { location: settings.location, ...extendedLocation && { extendedLocation } };
+  return { id, name, ...place, properties: { loadBalancerFrontendIpConfigurations: [frontend] } };
+}
+
+function checkedSubnet({ subnetId, staticAddresses }: PrivateLink, { world, settings }: PlanContext): Subnet {
+  const subnet = world.get("subnet", subnetId);
+  if (!subnet) {
+    throw new AzureError(
+      "NotFound",
+      `Virtual network ${settings.vnetName} has no subnet named ${lastSegment(subnetId)}`,
+    );
+  }
+  const ranges = [subnet.properties?.addressPrefix ?? [], subnet.properties?.addressPrefixes ?? []].flat();
+  const outside = staticAddresses.find((address) => !ranges.some((range) => rangeContains(range, address)));
+  if (outside === undefined || ranges.length === 0) return subnet;
+  throw new AzureError("Invalid", `The address ${outside} is outside subnet ${subnet.name} (${ranges.join(", ")})`);
+}
+
+/** Any difference rebuilds every IP configuration, as cloud-provider-azure does. */
+function withAddresses(link: PrivateLinkService, wanted: PrivateLink, subnet: Subnet): PrivateLinkService {
+  const ipConfigurations = Array.from({ length: wanted.addressCount }, (_, index): IpConfiguration => {
+    const address = wanted.staticAddresses[index];
+    const suffix = address ? `-static-${address}` : `-dynamic-${index - wanted.staticAddresses.length}`;
+    return {
+      name: `${subnet.name}-${link.name}`.slice(0, MAX_NAME_LENGTH - suffix.length) + suffix,
+      properties: {
+        ...address && { privateIPAddress: address },
+        privateIPAllocationMethod: address ? "Static" : "Dynamic",
+        privateIPAddressVersion: "IPv4",
+        primary: index === 0,
+        subnet: { id: wanted.subnetId },
+      },
+    };
+  });
+  const existing = link.properties?.ipConfigurations ?? [];
+  const isSame = sameMembers(existing.map(identityOf), ipConfigurations.map(identityOf));
+  return isSame ? link : withChildren(link, { ipConfigurations });
+}
+
+function identityOf({ properties = {} }: IpConfiguration): string {
+  const address = sameName(properties.privateIPAllocationMethod, "Static") ? properties.privateIPAddress : "dynamic";
+  return `${address} ${properties.primary === true} ${properties.subnet?.id?.toLowerCase()}`;
+}
+
+function withSettings(link: PrivateLinkService, wanted: PrivateLink): PrivateLinkService {
+  let edited = withProperties(link, { enableProxyProtocol: wanted.proxyProtocol });
+  if (!sameMembers(link.properties?.fqdns ?? [], wanted.fqdns)) {
+    edited = withProperties(edited, { fqdns: wanted.fqdns });
+  }
+  for (const field of ["visibility", "autoApproval"] as const) {
+    if (!sameMembers(link.properties?.[field]?.subscriptions ?? [], wanted[field])) {
+      edited = withProperties(edited, { [field]: { subscriptions: wanted[field] } });
+    }
+  }
+  return edited;
+}

@@ -1,0 +1,50 @@
+/**
+ * Azure admits the virtual network to a new internal address at once, and the address cannot be put in the deny rule
+ * before it is assigned. So a Service that denies others gets its frontend first, and its rules after the deny rule.
+ */
+import type { LoadBalancer, LoadBalancingRule } from "../../arm/network_resources.ts";
+import type { Goal } from "../goal/goal.ts";
+import { pointsTo, withChildren } from "../plan/edits.ts";
+import { frontendsOf, rulesOf } from "../plan/frontends.ts";
+import { owns } from "../plan/names.ts";
+import type { Stage } from "../plan/stage.ts";
+import { resolveSources } from "./sources.ts";
+
+/** Runs `join`, but leaves out the load-balancing rules on the new frontends of such Services. */
+export function withoutUnguardedRules(join: Stage): Stage {
+  return function* (goals, context) {
+    const guarded = goals.filter(isGuarded);
+    for (const outcome of join(goals, context)) {
+      if (guarded.length > 0 && "edit" in outcome && outcome.edit.after) {
+        const before = context.world.get("loadBalancer", outcome.edit.id) ?? {};
+        const after = withoutRulesOnNewFrontends(before, outcome.edit.after, guarded);
+        yield { ...outcome, edit: { ...outcome.edit, after } };
+      } else {
+        yield outcome;
+      }
+    }
+  };
+}
+
+/** Runs `join` again for such Services, to add what was left out. */
+export function forGuardedServices(join: Stage): Stage {
+  return (goals, context) => join(goals.filter(isGuarded), context);
+}
+
+function isGuarded({ wants }: Goal): boolean {
+  if (!wants?.internal || !wants.access.writesRules) return false;
+  return resolveSources(wants.access, { internal: true, isDenied: false }).denyOthers;
+}
+
+function withoutRulesOnNewFrontends(
+  before: LoadBalancer,
+  loadBalancer: LoadBalancer,
+  guarded: readonly Goal[],
+): LoadBalancer {
+  // Azure gives a frontend its ID when it is first written.
+  const fresh = frontendsOf(loadBalancer).filter((one) => one.id === undefined && !frontendsOf(before).includes(one));
+  const isUnguarded = (rule: LoadBalancingRule) =>
+    guarded.some((goal) => owns(goal, rule)) &&
+    fresh.some((frontend) => pointsTo(rule.properties?.frontendIPConfiguration, frontend));
+  return withChildren(loadBalancer, { loadBalancingRules: rulesOf(loadBalancer).filter((rule) => !isUnguarded(rule)) });
+}
