@@ -2,7 +2,7 @@
  * The `kubelet` command. Run it with `--help` for its commands and flags.
  *
  * ```sh
- * deno run --allow-net --allow-read --allow-env --allow-sys jsr:@kube-ts/kubelet-client/cli top --all-nodes
+ * deno run --allow-net --allow-read --allow-env --allow-sys jsr:@kube-ts/kubelet-client/cli logs web -n shop
  * ```
  *
  * @module

@@ -4,7 +4,8 @@ import { messageOf } from "../errors.ts";
 /** The command line is wrong. */
 export class UsageError extends Error {}
 
-const text = { type: "string" } as const, flag = { type: "boolean" } as const;
+const text = { type: "string" } as const;
+const flag = { type: "boolean" } as const;
 
 const GLOBAL_FLAGS = {
   "node": { ...text, multiple: true },
@@ -12,6 +13,9 @@ const GLOBAL_FLAGS = {
   "selector": { ...text, short: "l" },
   "kubeconfig": text,
   "context": text,
+  "as": text,
+  "as-group": { ...text, multiple: true },
+  "as-uid": text,
   "direct": flag,
   "verify-node-name": flag,
   "address-types": text,
@@ -32,6 +36,8 @@ const GLOBAL_FLAGS = {
 
 const COMMAND_FLAGS = {
   "namespace": { ...text, short: "n" },
+  "all-namespaces": { ...flag, short: "A" },
+  "containers": flag,
   "sort-by": text,
   "watch": { ...flag, short: "w" },
   "interval": text,
@@ -40,6 +46,11 @@ const COMMAND_FLAGS = {
   "follow": { ...flag, short: "f" },
   "tail": text,
   "since": text,
+  "since-time": text,
+  "all-containers": flag,
+  "prefix": flag,
+  "max-log-requests": text,
+  "query": { ...text, multiple: true },
   "previous": { ...flag, short: "p" },
   "timestamps": flag,
   "stdin": { ...flag, short: "i" },
@@ -59,10 +70,17 @@ export interface Arguments {
   rest: string[];
 }
 
+/** Joins `--tail -1` into one word, because `parseArgs` would take the number for a flag. */
+function joinNegativeTail(args: readonly string[]): string[] {
+  const index = args.findIndex((word, i) => word === "--tail" && /^-\d+$/.test(args[i + 1] ?? ""));
+  return index < 0 ? [...args] : args.toSpliced(index, 2, `--tail=${args[index + 1]}`);
+}
+
 export function parseArguments(args: readonly string[]): Arguments {
   const end = args.includes("--") ? args.indexOf("--") : args.length;
+  const own = joinNegativeTail(args.slice(0, end));
   try {
-    const { values, positionals } = parseArgs({ args: args.slice(0, end), options: OPTIONS, allowPositionals: true });
+    const { values, positionals } = parseArgs({ args: own, options: OPTIONS, allowPositionals: true });
     return { flags: values, words: positionals, rest: args.slice(end + 1) };
   } catch (error) {
     throw new UsageError(messageOf(error).replace(/\. To specify a positional.*/s, ""));
@@ -72,7 +90,9 @@ export function parseArguments(args: readonly string[]): Arguments {
 /** Refuses flags that would otherwise be ignored. */
 export function forbid(flags: Flags, names: readonly (keyof Flags)[], why: string): void {
   const given = names.find((name) => flags[name] !== undefined);
-  if (given) throw new UsageError(`--${given} ${why}`);
+  if (given) {
+    throw new UsageError(`--${given} ${why}`);
+  }
 }
 
 export function forbidOthers(flags: Flags, command: string, allowed: readonly CommandFlag[]): void {
@@ -80,23 +100,49 @@ export function forbidOthers(flags: Flags, command: string, allowed: readonly Co
   forbid(flags, others, `does not apply to ${command}`);
 }
 
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/gy;
+
+/** Reads a duration of one or more parts, such as `1h30m`. */
 export function durationMs(name: string, value: string | undefined): number | undefined {
-  if (value === undefined) return undefined;
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/.exec(value) ?? [];
-  const ms = Number(amount) * ({ ms: 1, s: 1000, m: 60_000, h: 3_600_000 }[unit] ?? NaN);
-  if (ms > 0) return ms;
-  throw new UsageError(`${name} must be a duration such as 500ms, 5s or 2m, not ${JSON.stringify(value)}`);
+  if (value === undefined) {
+    return undefined;
+  }
+  const parts = [...value.matchAll(DURATION_PART)];
+  const ms = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? NaN), 0);
+  if (ms > 0 && parts.map(([part]) => part).join("") === value) {
+    return ms;
+  }
+  throw new UsageError(`${name} must be a duration such as 500ms, 5s or 1h30m, not ${JSON.stringify(value)}`);
 }
 
-export function integer(name: string, value: string | undefined, min: number, max = 1e15): number | undefined {
-  if (value === undefined) return undefined;
-  if (/^\d+$/.test(value) && Number(value) >= min && Number(value) <= max) return Number(value);
-  const range = max === 1e15 ? `${min} or more` : `from ${min} to ${max}`;
+const LARGEST_INTEGER = 1e15;
+
+export function integer(name: string, value: string, min: number, max = LARGEST_INTEGER): number {
+  if (/^-?\d+$/.test(value) && Number(value) >= min && Number(value) <= max) {
+    return Number(value);
+  }
+  const range = max === LARGEST_INTEGER ? `${min} or more` : `from ${min} to ${max}`;
   throw new UsageError(`${name} must be a whole number, ${range}, not ${JSON.stringify(value)}`);
+}
+
+/** The value of a flag that counts something, if it is given. */
+export function count(flags: Flags, name: "concurrency" | "max-log-requests"): number | undefined {
+  const value = flags[name];
+  return value === undefined ? undefined : integer(`--${name}`, value, 1);
+}
+
+/** The value of `--tail`, where -1 means every line. */
+export function tailLines(flags: Flags, byDefault = -1): number | undefined {
+  const lines = flags.tail === undefined ? byDefault : integer("--tail", flags.tail, -1);
+  return lines < 0 ? undefined : lines;
 }
 
 /** One of the choices; by default the first. */
 export function choice<T extends string>(name: string, value: string | undefined, choices: readonly T[]): T {
-  if (value === undefined || choices.includes(value as T)) return value as T ?? choices[0];
-  throw new UsageError(`${name} must be one of ${choices.join(", ")}, not ${JSON.stringify(value)}`);
+  const chosen = choices.find((candidate) => value === undefined || candidate === value);
+  if (chosen === undefined) {
+    throw new UsageError(`${name} must be one of ${choices.join(", ")}, not ${JSON.stringify(value)}`);
+  }
+  return chosen;
 }

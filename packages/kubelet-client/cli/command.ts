@@ -4,7 +4,7 @@ import type { FleetResult } from "../nodes/fleet.ts";
 import type { CommandFlag, Flags } from "./arguments.ts";
 import { type Row, table } from "./format.ts";
 import type { Target } from "./target.ts";
-import type { Terminal } from "./terminal.ts";
+import type { Output, Terminal } from "./terminal.ts";
 
 /** What a command is run with. */
 export interface Invocation extends Terminal {
@@ -19,6 +19,10 @@ export interface Invocation extends Terminal {
 export interface Command {
   flags: readonly CommandFlag[];
   maxOperands: number;
+  /** Whether `-l` selects pods when no node is targeted. */
+  selectsPods?: boolean;
+  /** The values of `-o` that it takes. By default they are `table`, `wide` and `json`. */
+  formats?: readonly string[];
   /** Gives the exit code. */
   run(invocation: Invocation): Promise<number>;
 }
@@ -28,9 +32,12 @@ export function complain({ stderr }: Terminal, error: unknown): Promise<void> {
 }
 
 function entryOf<T>(result: FleetResult<T>): object {
-  if (result.ok) return result;
-  const { error } = result, { reason, status } = error instanceof KubeletError ? error : {} as Partial<KubeletError>;
-  return { ...result, error: { reason, status, message: error.message } };
+  if (result.ok) {
+    return result;
+  }
+  const { error } = result;
+  const details = error instanceof KubeletError ? { reason: error.reason, status: error.status } : {};
+  return { ...result, error: { ...details, message: error.message } };
 }
 
 /**
@@ -43,10 +50,22 @@ export async function report<T>(
   header: Row,
   rows: (answers: { node: string; value: T }[]) => Row[],
 ): Promise<number> {
-  const answers = results.filter((result) => result.ok), failures = results.filter((result) => !result.ok);
+  const answers = results.filter((result) => result.ok);
+  const failures = results.filter((result) => !result.ok);
   if (invocation.json) {
     await invocation.stdout.write(`${stringifyExact(results.map(entryOf), invocation.flags.watch ? 0 : 2)}\n`);
-  } else if (answers.length > 0) await invocation.stdout.write(table(header, rows(answers)));
-  for (const { error } of failures) await complain(invocation, error);
+  } else if (answers.length > 0) {
+    await invocation.stdout.write(table(header, rows(answers)));
+  }
+  for (const { error } of failures) {
+    await complain(invocation, error);
+  }
   return failures.length > 0 ? 1 : 0;
+}
+
+/** Copies a stream, as fast as the output takes it. */
+export async function print(from: ReadableStream<Uint8Array>, to: Output): Promise<void> {
+  for await (const chunk of from) {
+    await to.write(chunk);
+  }
 }

@@ -5,32 +5,68 @@ export type Row = readonly (string | number | undefined)[];
 /** Aligned columns. Cells come from servers, so control characters are taken out. */
 export function table(header: Row, rows: readonly Row[]): string {
   const lines = [header, ...rows].map((row) => row.map((cell) => printable(String(cell ?? "-"), 4096)));
-  const widths = header.map((_, column) => lines.reduce((width, line) => Math.max(width, line[column]!.length), 0));
-  return lines.map((line) => `${line.map((cell, column) => cell.padEnd(widths[column]!)).join("   ").trimEnd()}\n`)
-    .join("");
+  const widths = header.map((_, column) =>
+    lines.reduce((width, line) => Math.max(width, line[column]?.length ?? 0), 0)
+  );
+  const align = (line: string[]) => line.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("   ");
+  return lines.map((line) => `${align(line).trimEnd()}\n`).join("");
 }
 
-export function millicores(nanoCores: bigint | undefined): string | undefined {
+export function millicores(nanoCores: bigint | number | undefined): string | undefined {
   return nanoCores === undefined ? undefined : `${Math.ceil(Number(nanoCores) / 1e6)}m`;
 }
 
-export function binarySize(bytes: bigint | undefined): string | undefined {
-  if (bytes === undefined) return undefined;
-  let size = Number(bytes), unit = 0;
-  for (; size >= 1024 && unit < 6; unit++) size /= 1024;
-  return unit === 0 ? String(size) : `${size.toFixed(size < 10 ? 1 : 0)}${"KMGTPE"[unit - 1]}i`;
+export function binarySize(bytes: bigint | number | undefined): string | undefined {
+  if (bytes === undefined) {
+    return undefined;
+  }
+  let size = Number(bytes);
+  let unit = "";
+  for (const larger of ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]) {
+    if (size >= 1024) {
+      size /= 1024;
+      unit = larger;
+    }
+  }
+  return `${size.toFixed(unit && size < 10 ? 1 : 0)}${unit}`;
 }
 
 export function percent(value: number | undefined): string | undefined {
   return value === undefined ? undefined : `${Math.round(value)}%`;
 }
 
-export function age(since: string | undefined): string | undefined {
-  const seconds = Math.max(0, (Date.now() - Date.parse(since ?? "")) / 1000);
-  if (Number.isNaN(seconds)) return undefined;
-  const [unit, length] = ([["d", 86400], ["h", 3600], ["m", 60]] as const).find(([, n]) => seconds >= 2 * n) ??
-    ["s", 1];
-  return `${Math.floor(seconds / length)}${unit}`;
+const UNIT_SECONDS = { s: 1, m: 60, h: 3600, d: 86_400, y: 365 * 86_400 };
+type Unit = keyof typeof UNIT_SECONDS;
+
+/** The units in which kubectl writes an age that is below so many seconds. */
+const AGE_UNITS: [below: number, major: Unit, minor?: Unit][] = [
+  [2 * UNIT_SECONDS.m, "s"],
+  [10 * UNIT_SECONDS.m, "m", "s"],
+  [3 * UNIT_SECONDS.h, "m"],
+  [8 * UNIT_SECONDS.h, "h", "m"],
+  [2 * UNIT_SECONDS.d, "h"],
+  [8 * UNIT_SECONDS.d, "d", "h"],
+  [2 * UNIT_SECONDS.y, "d"],
+  [8 * UNIT_SECONDS.y, "y", "d"],
+  [Infinity, "y"],
+];
+
+/** How long ago a time was, as kubectl writes it: `45s`, `3m20s`, `5h`. */
+export function age(since: string | undefined, now = Date.now()): string | undefined {
+  const seconds = Math.max(0, (now - Date.parse(since ?? "")) / 1000);
+  const units = AGE_UNITS.find(([below]) => seconds < below);
+  if (!units) {
+    return undefined;
+  }
+  const [, major, minor] = units;
+  const remainder = minor ? Math.floor(seconds % UNIT_SECONDS[major] / UNIT_SECONDS[minor]) : 0;
+  return `${Math.floor(seconds / UNIT_SECONDS[major])}${major}${remainder > 0 ? `${remainder}${minor}` : ""}`;
 }
 
-export const byName: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
+let collator: Intl.Collator | undefined;
+
+/** Sorts `node2` before `node10`. The collator is made on first use, because that takes several milliseconds. */
+export function byName(a: string, b: string): number {
+  collator ??= new Intl.Collator("en", { numeric: true });
+  return collator.compare(a, b);
+}

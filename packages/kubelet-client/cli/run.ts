@@ -1,41 +1,50 @@
 import { printable } from "../errors.ts";
-import { choice, forbidOthers, parseArguments, UsageError } from "./arguments.ts";
+import { choice, forbid, forbidOthers, parseArguments, UsageError } from "./arguments.ts";
 import { type Command, complain } from "./command.ts";
-import { exec } from "./exec.ts";
-import { config, health, metrics, pods, stats } from "./inspect.ts";
-import { logs } from "./logs.ts";
-import { portForward } from "./port_forward.ts";
 import { Target } from "./target.ts";
 import type { Terminal } from "./terminal.ts";
-import { top } from "./top.ts";
 import { USAGE } from "./usage.ts";
 
-const COMMANDS: Record<string, Command> = {
-  health,
-  pods,
-  stats,
-  top,
-  metrics,
-  config,
-  logs,
-  exec,
-  "port-forward": portForward,
-};
+/** Each command is loaded when it is run, so that none waits for another's imports. */
+const COMMANDS = {
+  "pods": () => import("./pods.ts"),
+  "describe": () => import("./describe.ts"),
+  "logs": () => import("./logs.ts"),
+  "exec": () => import("./exec.ts"),
+  "cp": () => import("./cp.ts"),
+  "port-forward": () => import("./port_forward.ts"),
+  "top": () => import("./top.ts"),
+  "stats": () => import("./stats.ts"),
+  "health": () => import("./health.ts"),
+  "metrics": () => import("./metrics.ts"),
+  "config": () => import("./config.ts"),
+  "node-logs": () => import("./node_logs.ts"),
+  "raw": () => import("./raw.ts"),
+} satisfies Record<string, () => Promise<{ command: Command }>>;
+
+const COMMAND_NAMES = Object.keys(COMMANDS) as (keyof typeof COMMANDS)[];
 
 async function dispatch(args: readonly string[], terminal: Terminal): Promise<number> {
   const { flags, words: [word, ...operands], rest } = parseArguments(args);
-  if (flags.help || word === "help" || word === undefined) {
-    const asked = flags.help || word === "help";
-    await (asked ? terminal.stdout : terminal.stderr).write(USAGE);
-    return asked ? 0 : 2;
+  if (flags.help || word === "help") {
+    await terminal.stdout.write(USAGE);
+    return 0;
   }
-  const command = COMMANDS[choice("the command", word, Object.keys(COMMANDS))]!;
+  if (word === undefined) {
+    await terminal.stderr.write(USAGE);
+    return 2;
+  }
+  const { command } = await COMMANDS[choice("the command", word, COMMAND_NAMES)]();
   forbidOthers(flags, word, command.flags);
-  const extra = operands[command.maxOperands] ?? (command === exec ? undefined : rest[0]);
-  if (extra !== undefined) {
-    throw new UsageError(`${word} does not take ${JSON.stringify(extra)}${command === exec ? " before --" : ""}`);
+  if (!command.selectsPods && !flags["all-nodes"]) {
+    forbid(flags, ["selector"], `needs --all-nodes, since ${word} does not select pods`);
   }
-  const json = choice("--output", flags.output, ["table", "json"]) === "json";
+  const isExec = word === "exec";
+  const extra = operands[command.maxOperands] ?? (isExec ? undefined : rest[0]);
+  if (extra !== undefined) {
+    throw new UsageError(`${word} does not take ${JSON.stringify(extra)}${isExec ? " before --" : ""}`);
+  }
+  const json = choice("--output", flags.output, command.formats ?? ["table", "json", "wide"]) === "json";
   const target = new Target(flags, terminal);
   try {
     return await command.run({ ...terminal, flags, operands, rest, json, target });
@@ -49,7 +58,9 @@ export async function run(args: readonly string[], terminal: Terminal): Promise<
   try {
     return await dispatch(args, terminal);
   } catch (error) {
-    if (terminal.signal.aborted) return 0;
+    if (terminal.signal.aborted) {
+      return 0;
+    }
     // The library reports bad arguments with these two, and here its arguments are the user's.
     if (error instanceof UsageError || error instanceof TypeError || error instanceof RangeError) {
       await terminal.stderr.write(`error: ${printable(error.message)}\nRun with --help for usage.\n`);

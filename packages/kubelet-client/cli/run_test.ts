@@ -1,53 +1,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "#assert";
-import { ApiServerSimulator, KubeletSimulator } from "../testing.ts";
-import { CLOSED_PORT, decode, encode, keyPair, pkiPath, textOf, until, WEB } from "../testdata/servers.ts";
-import { run } from "./run.ts";
-
-/** Starts a command line on a pretended terminal. */
-function start(line: string, { input = "", isTerminal = false } = {}) {
-  const stop = new AbortController(), printed = { stdout: "", stderr: "" };
-  const output = (name: keyof typeof printed) => ({
-    isTerminal,
-    write: (data: string | Uint8Array) =>
-      Promise.resolve(void (printed[name] += typeof data === "string" ? data : decode(data))),
-  });
-  const done = run(line.split(" ").filter(Boolean), {
-    stdout: output("stdout"),
-    stderr: output("stderr"),
-    stdin: () => ({ chunks: ReadableStream.from([encode(input)]), stop() {} }),
-    watchSize: () => () => {},
-    signal: stop.signal,
-  }).then((code) => ({ code, ...printed }));
-  return { done, printed, [Symbol.asyncDispose]: async () => void await (stop.abort(), done) };
-}
-
-async function cluster(extraNodes = 0) {
-  const node1 = new KubeletSimulator({
-    pods: [{ name: "web", containers: ["main", "side"], memoryBytes: 2n ** 64n - 2n ** 30n - 1n }, {
-      name: "\x1b[2Jodd",
-      namespace: "x",
-    }],
-    async exec({ command, stdin, stdout, stderr }) {
-      await stdout(await textOf(stdin));
-      await stderr("oops");
-      return Number(command[1]);
-    },
-    portForward: () => new TransformStream(),
-  });
-  const node2 = new KubeletSimulator({ nodeName: "node2", pods: [{ name: "busy", cpuNanoCores: 1_900_000_000n }] });
-  const more = Array.from({ length: extraNodes }, (_, i) => new KubeletSimulator({ nodeName: `more${i}` }));
-  const api = new ApiServerSimulator({ kubelets: [node1, node2, ...more] });
-  const server = await api.listen(), kubeconfig = await Deno.makeTempFile();
-  const clusters = [{ name: "c", cluster: { server: server.url } }],
-    contexts = [{ name: "c", context: { cluster: "c" } }];
-  await Deno.writeTextFile(kubeconfig, JSON.stringify({ "current-context": "c", clusters, contexts }));
-  return {
-    api,
-    node1,
-    start: (line: string, options = {}) => start(`--kubeconfig ${kubeconfig} ${line}`, options),
-    [Symbol.asyncDispose]: () => server.close().then(() => Deno.remove(kubeconfig)),
-  };
-}
+import { KubeletSimulator } from "../testing.ts";
+import { cluster, start } from "../testdata/command_line.ts";
+import { CLOSED_PORT, decode, encode, keyPair, pkiPath, until, WEB } from "../testdata/servers.ts";
 
 Deno.test("tables", async () => {
   await using lab = await cluster();
@@ -59,8 +13,8 @@ Deno.test("tables", async () => {
   assertEquals(await table("health --all-nodes"), ["node1 healthy 3/3 -", "node2 healthy 3/3 -"]);
   assertMatch((await table("pods --node node1 -n x")).join("\n"), /^node1 x \[2Jodd 1\/1 Running 0 \d+s 127.0.0.1$/);
   assertEquals(await table("stats --node node2"), [
-    "node2 - (whole node) 2000m 272Mi - - -",
-    "node2 default busy 1900m 16Mi - - -",
+    "node2 - (whole node) 2000m 272Mi - - - - - - - - -",
+    "node2 default busy 1900m 16Mi - - - - - - - - -",
   ]);
   assertEquals((await table("top --all-nodes"))[0], "node2 2000m 50% 272Mi 3% 1");
   assertEquals((await table("top pods --all-nodes --sort-by memory"))[0], "default web 10m 16Ei node1");
@@ -101,7 +55,10 @@ Deno.test("logs finds the pod and its first container, and follows", async () =>
   lab.node1.appendLog(WEB, "three");
   await until(() => following.printed.stdout.includes("three"));
   const missing = await lab.start("logs default/web --node node2").done;
-  assertEquals([missing.code, missing.stderr], [1, 'error: Cannot find the pod default/web on the node "node2"\n']);
+  assertEquals([missing.code, missing.stderr], [
+    1,
+    'error: Cannot find the pod default/web on the node "node2": it is on "node1"\n',
+  ]);
 });
 
 Deno.test("exec passes on input, output and the exit code", async () => {
@@ -130,7 +87,6 @@ Deno.test("wrong usage exits with 2 and names the mistake", async () => {
   const cases = {
     "": "Usage:",
     "dance": "the command must be one of",
-    "pods": "give one target",
     "pods --all-nodes --node a": "give one target",
     "pods --nod a": "--nod",
     "pods --node a --ca x": "--ca needs --direct",
@@ -139,7 +95,25 @@ Deno.test("wrong usage exits with 2 and names the mistake", async () => {
     [`pods ${url} --tail 1`]: "does not apply to pods",
     [`pods ${url} -o yaml`]: "table, json",
     [`pods ${url} --timeout 5`]: "500ms",
-    [`logs web ${url}`]: "default/web",
+    [`logs a/b/c ${url}`]: "default/web",
+    [`logs a/b -n c ${url}`]: "neither the namespace",
+    [`logs a -A ${url}`]: "needs -l",
+    "logs web -l a=b": "not both",
+    "logs web -c a --all-containers": "contradicts",
+    "logs web --since 1s --since-time x": "contradicts",
+    "logs web --since-time x": "2025-01-31T12:00:00Z",
+    "logs web --tail -2": "-1 or more",
+    "pods --node a -l a=b": "needs --all-nodes",
+    "health -l a=b": "needs --all-nodes",
+    "top -l a=b": "needs --all-nodes",
+    "top --containers": "needs top pods",
+    "pods --as-group g": "needs --as",
+    "describe a b": "one pod",
+    "cp a b": "POD:PATH",
+    "cp a:b c:d": "POD:PATH",
+    "cp a: b": "give a path",
+    "raw": "give a path",
+    "node-logs --tail 1": "needs --query",
     [`logs a/b --tail x ${url}`]: "whole number",
     [`exec a/b ${url}`]: "after --",
     [`port-forward a/b 99999 ${url}`]: "65535",

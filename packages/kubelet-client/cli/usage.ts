@@ -1,26 +1,46 @@
-export const USAGE = `Usage: kubelet COMMAND TARGET [OPTIONS]
+export const USAGE = `Usage: kubelet COMMAND [TARGET] [OPTIONS]
 
-Commands
+Pods
+  pods [PODS] [-o wide]          List pods, with kubectl's READY, STATUS and RESTARTS
+  describe POD|PODS [--tail 10]  Show each container's last exit, its use against its limits, and its last log
+  logs POD|PODS [-c C|--all-containers] [-f] [--prefix] [--timestamps] [--previous]
+       [--tail N] [--since 1h30m|--since-time TIME] [--max-log-requests 50]
+                                 Print logs. With -l the tail is 10 (-1 is all), and -f picks up new pods and restarts
+  exec POD [-c C] [-i] [-t] -- CMD...
+                                 Run a command, and exit with its code
+  cp POD:PATH LOCAL [-c C]       Copy a file or folder out of a container that has tar
+  cp LOCAL POD:PATH [-c C]       Copy one into it
+  port-forward POD [LOCAL:]PORT... [--address 127.0.0.1]
+                                 Forward local ports; with LOCAL empty, any free one
+  top pods [PODS] [--containers] [--sort-by cpu|memory|name] [--watch] [--interval 5s]
+                                 Rank pods by CPU or memory
+  stats [PODS] [--interval 20s] [--watch]
+                                 Show CPU, memory, disk, network, swap and pressure of pods and their nodes.
+                                 Network rates are over the interval, or without one since the start
+
+  POD is NAME, NAMESPACE/NAME, or one pod of svc/NAME, deploy/NAME, sts/NAME, ds/NAME, rs/NAME or job/NAME
+  PODS is -l SELECTOR, such as app=shop
+  -n, --namespace NS             Default: the context's. A table with a target has every namespace
+  -A, --all-namespaces
+
+Nodes
+  top [nodes] [--sort-by cpu|memory|name] [--watch] [--interval 5s]
+                                 Rank nodes by CPU or memory
   health                         Run each kubelet's health checks
-  pods [-n NS]                   List pods
-  stats [-n NS]                  Show CPU, memory, disk and network use of nodes and pods
-  top [nodes|pods] [-n NS] [--sort-by cpu|memory|name] [--watch] [--interval 5s]
-                                 Rank by CPU or memory
   metrics [kubelet|cadvisor|resource|probes|slis] [--match TEXT]
                                  Show metrics, or those whose name holds TEXT
   config                         Show the running configuration
-  logs NS/POD [-c C] [-f] [--tail N] [--since 5m] [--previous] [--timestamps]
-                                 Print a container's log
-  exec NS/POD [-c C] [-i] [-t] -- CMD...
-                                 Run a command, and exit with its code
-  port-forward NS/POD [LOCAL:]PORT... [--address 127.0.0.1]
-                                 Forward local ports; with LOCAL empty, any free one
+  node-logs [PATH]               List a folder below one node's /var/log, or print a file
+  node-logs --query SERVICE [--tail N] [--since 1h|--since-time TIME] [--match REGEX]
+                                 Print a system service's log
+  raw PATH                       Print any path of one kubelet, such as /debug/pprof/heap
 
-Target, by kubeconfig
-  --node NAME                    This node; may be repeated
-  --all-nodes [-l SELECTOR]      Every node; for a pod, whichever has it
+Target, by kubeconfig. Default: the pods' own nodes, or else every node
+  --node NAME                    This node; may be repeated. A pod that is elsewhere is an error
+  --all-nodes [-l SELECTOR]      Every node, or those that match: here -l selects nodes
   --kubeconfig FILE              Default: $KUBECONFIG, ~/.kube/config, or the pod's service account
   --context NAME                 Default: the current one
+  --as USER                      Impersonate; with --as-group GROUP and --as-uid UID
   --direct                       Dial kubelets instead of going through the API server
     --verify-node-name           Verify the node's name, not its address
     --address-types A,B          Default: InternalIP,Hostname,InternalDNS,ExternalIP,ExternalDNS
@@ -38,7 +58,7 @@ Credentials, with --url or --direct
   --allow-token-over-http        Send the token without TLS
 
 Options
-  -o, --output table|json        Default: table
+  -o, --output table|wide|json   Default: table
   --timeout 30s                  For each node
   --concurrency 32               Nodes at a time
   -h, --help

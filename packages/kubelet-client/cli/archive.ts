@@ -1,0 +1,87 @@
+/** Local files to and from tar archives. An archive from a container is not trusted. */
+import { Buffer } from "node:buffer";
+import { createWriteStream } from "node:fs";
+import { mkdir, realpath, stat } from "node:fs/promises";
+import { basename, dirname } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { create, extract, Parser, ReadEntry } from "tar";
+
+type Chunks = AsyncIterable<Uint8Array>;
+
+const FILE_TYPES = ["File", "OldFile", "ContiguousFile"];
+/** What is unpacked. A symbolic link could point anywhere, and a device could be any disk. */
+const SAFE_TYPES = [...FILE_TYPES, "Directory", "Link"];
+/** The mode without its set-user-ID, set-group-ID and sticky bits. */
+const PERMISSION_BITS = 0o777;
+
+/** A file or folder as an archive, in which it is called `name`. Symbolic links inside a folder stay links. */
+export async function pack(source: string, name: string): Promise<Chunks> {
+  const path = await realpath(source);
+  const options = { portable: true, strict: true };
+  if ((await stat(path)).isDirectory()) {
+    return create({ ...options, cwd: path, prefix: `./${name}` }, ["."]);
+  }
+  const onWriteEntry = (entry: { path: string }) => {
+    entry.path = `./${name}`;
+  };
+  return create({ ...options, cwd: dirname(path), onWriteEntry }, [`./${basename(path)}`]);
+}
+
+/** Writes the archive to the parser, and resolves when the parser has finished with it. */
+async function parse(archive: Chunks, parser: Parser): Promise<void> {
+  const ended = new Promise((resolve, reject) => parser.on("close", resolve).on("error", reject));
+  ended.catch(() => {}); // It is awaited below.
+  for await (const chunk of archive) {
+    if (!parser.write(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength))) {
+      await Promise.race([new Promise((resolve) => parser.once("drain", resolve)), ended]);
+    }
+  }
+  parser.end();
+  await ended;
+}
+
+export interface UnpackReport {
+  /** Entries that are left out by design, such as symbolic links. */
+  skipped: string[];
+  /** Entries that were refused or could not be written, each with the reason. */
+  failures: string[];
+}
+
+/** Unpacks a folder's content into `destination`, and writes nothing outside it. */
+export async function unpackFolder(archive: Chunks, destination: string): Promise<UnpackReport> {
+  await mkdir(destination, { recursive: true });
+  const report: UnpackReport = { skipped: [], failures: [] };
+  const unpacker = extract({
+    cwd: await realpath(destination),
+    preserveOwner: false,
+    filter(path, entry) {
+      if (!(entry instanceof ReadEntry) || !SAFE_TYPES.includes(entry.type)) {
+        report.skipped.push(path);
+        return false;
+      }
+      entry.mode &&= entry.mode & PERMISSION_BITS;
+      return true;
+    },
+    onwarn(_code, message, { entry }) {
+      report.failures.push(entry instanceof ReadEntry ? `${entry.path}: ${message}` : message);
+    },
+  });
+  await parse(archive, unpacker);
+  return report;
+}
+
+/** Writes the archive's first file to `destination`, whatever the archive calls it. */
+export async function unpackFile(archive: Chunks, destination: string): Promise<UnpackReport> {
+  let written: Promise<void> | undefined;
+  const parser = new Parser({
+    strict: true,
+    filter: (_path, entry) => !written && entry instanceof ReadEntry && FILE_TYPES.includes(entry.type),
+    onReadEntry(entry) {
+      written = pipeline(entry, createWriteStream(destination, { mode: (entry.mode ?? 0o666) & PERMISSION_BITS }));
+      written.catch((error) => parser.abort(error));
+    },
+  });
+  await parse(archive, parser);
+  await written;
+  return { skipped: [], failures: written ? [] : ["it is neither a file nor a folder"] };
+}

@@ -1,0 +1,30 @@
+import { assert, assertEquals, assertRejects } from "#assert";
+import { pause, until } from "../testdata/servers.ts";
+import { printLines } from "./line_printer.ts";
+
+function output(write: (text: string) => unknown) {
+  return { isTerminal: false, write: async (data: string | Uint8Array) => void await write(String(data)) };
+}
+
+Deno.test("printLines() joins the lines at hand into one write, and holds none while it waits", async () => {
+  const writes: string[] = [];
+  async function* lines() {
+    yield* [1, 2];
+    await until(() => writes.length === 1);
+    yield 3;
+  }
+  await printLines(lines(), String, output((text) => writes.push(text)));
+  assertEquals(writes, ["1\n2\n", "3\n"]);
+});
+
+Deno.test("printLines() stops reading while the output is blocked, and throws its failure", async () => {
+  let taken = 0;
+  async function* lines() {
+    while (++taken < 10_000) {
+      yield "x".repeat(1023);
+    }
+  }
+  const blocked = output(() => pause(10).then(() => Promise.reject(new EvalError())));
+  await assertRejects(() => printLines(lines(), String, blocked), EvalError);
+  assert(taken < 100, `${taken} lines were read ahead`);
+});

@@ -1,0 +1,16 @@
+import { UsageError } from "./arguments.ts";
+import { type Command, print } from "./command.ts";
+
+export const command: Command = {
+  flags: [],
+  maxOperands: 1,
+  formats: ["table"],
+  async run({ operands: [path], target, stdout, signal }) {
+    if (path === undefined) {
+      throw new UsageError("give a path, as in: raw /debug/pprof/heap --node node1");
+    }
+    const kubelet = await target.onlyKubelet();
+    await print(await kubelet.raw(path, { signal }), stdout);
+    return 0;
+  },
+};
