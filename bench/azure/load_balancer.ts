@@ -40,9 +40,11 @@ function check(azure: AzureSimulator, services: number): void {
     azure.get(azure.id(`Microsoft.Network/${type}`, name))!.properties as Lists;
   const { loadBalancingRules, backendAddressPools } = read("loadBalancers", "kubernetes");
   const pool = backendAddressPools![0]!.properties;
+  const opened = read("networkSecurityGroups", "k8s-nsg").securityRules!
+    .flatMap(({ properties }) => properties.destinationAddressPrefix ?? properties.destinationAddressPrefixes);
   const found = [
     loadBalancingRules!.length,
-    read("networkSecurityGroups", "k8s-nsg").securityRules!.length,
+    new Set(opened).size,
     (pool.backendIPConfigurations ?? pool.loadBalancerBackendAddresses)!.length,
   ];
   if (found.join() !== [services, services, NODES].join()) throw new Error(`An update was lost: found ${found}`);
@@ -69,6 +71,8 @@ async function measure(layout: Layout, count: number, arrival: Arrival): Promise
   else for (const service of services) await ensure(service, 0);
   check(azure, count);
   const writes = (pattern: RegExp) => azure.count(({ kind, type }) => kind === "write" && pattern.test(type));
+  const isOnePass = arrival === "at once" && layout !== "10 scale sets, nodeIP";
+  if (isOnePass && writes(/loadBalancers/) !== 1) throw new Error("The load balancer was written more than once");
   const first = [
     azure.count({ kind: "read" }),
     writes(/publicIPAddresses/),
@@ -80,6 +84,7 @@ async function measure(layout: Layout, count: number, arrival: Arrival): Promise
 
   azure.resetCalls();
   await Promise.all(services.map(ensure));
+  if (azure.count({ kind: "write" }) > 0) throw new Error("Ensuring the Services again made a write");
   const again = `${azure.count({ kind: "read" })} / ${azure.count({ kind: "write" })}`;
   await Promise.all(clouds.map((cloud) => cloud.close()));
   return [layout, count, arrival, ...first, again];

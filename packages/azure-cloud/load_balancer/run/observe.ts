@@ -11,7 +11,7 @@ import type { PlanContext } from "../plan/stage.ts";
 import type { World } from "../plan/world.ts";
 import { type Plan, planAll } from "../planner.ts";
 import { balancesPerVmSet, hasConfigurations, isStandard, poolsListAddresses } from "../settings.ts";
-import type { Session } from "./calls.ts";
+import { type Session, withRateLimitWait } from "./calls.ts";
 import type { MachineObserver, ObservedMember } from "./observe_machines.ts";
 
 const MEMBER_KINDS = ["networkInterface", "scaleSetVm", "scaleSet"] as const;
@@ -47,8 +47,16 @@ export async function observeAndPlan(
   network: World,
 ): Promise<{ context: PlanContext; plan: Plan }> {
   const bare = contextOf(session, network, cluster);
-  if (isStandard(session.settings) && goals.filter(isEnsure).some((goal) => needsNewAddress(goal, bare))) {
-    bare.zones = await session.regionZones(session.signal);
+  const needZones = goals.filter((goal) => isStandard(bare.settings) && isEnsure(goal) && needsNewAddress(goal, bare));
+  try {
+    if (needZones.length > 0) {
+      bare.zones = await withRateLimitWait(session, ({ signal }) => session.regionZones(signal));
+    }
+  } catch (error) {
+    if (!(error instanceof AzureError)) throw error;
+    const others = await observeAndPlan(session, cluster, goals.filter((goal) => !needZones.includes(goal)), network);
+    for (const goal of needZones) others.plan.failures.set(goal, error);
+    return others;
   }
   const planWith = (members: ObservedMember[]) => {
     const context = withMembers(bare, members, cluster);
