@@ -47,6 +47,11 @@ export class YamlSyntaxError extends StatusError {
   }
 }
 
+/** The library's messages end with the offending text after a colon. That text may be part of a Secret. */
+function withoutSource(error: unknown): string {
+  return messageOf(error).replace(/: .*/s, "");
+}
+
 function tokenize(yaml: typeof Yaml, text: string, lines: Yaml.LineCounter, maxTokens: number): Yaml.CST.Token[] {
   const parser = new yaml.Parser(lines.addNewLine);
   const tokens: Yaml.CST.Token[] = [];
@@ -122,13 +127,13 @@ async function composeDocuments(text: string, maxTokens: number): Promise<YamlDo
   });
   return Array.from(composer.compose(tokenize(yaml, text, lines, maxTokens)), (document) => {
     const [error] = document.errors;
-    if (error) throw new YamlSyntaxError(lines.linePos(error.pos[0]).line, error.message);
+    if (error) throw new YamlSyntaxError(lines.linePos(error.pos[0]).line, withoutSource(error));
     const duplicates = checkNodes(yaml, document.contents, lines);
     const lineAt = (path: Path) => lines.linePos(offsetOf(yaml, document.contents, path)).line;
     try {
       return { value: document.toJS() as unknown, duplicates, lineOf: (path: Path) => Promise.resolve(lineAt(path)) };
     } catch (error) {
-      throw new YamlSyntaxError(lineAt([]), messageOf(error));
+      throw new YamlSyntaxError(lineAt([]), withoutSource(error));
     }
   });
 }

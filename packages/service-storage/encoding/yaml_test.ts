@@ -1,7 +1,7 @@
-import { assertEquals, assertExists } from "#assert";
+import { assertEquals, assertExists, assertFalse, assertRejects } from "#assert";
 import { YAML_SCALARS } from "../testdata/yaml_scalars.ts";
 import { server, SERVICES } from "../testdata/fixtures.ts";
-import { parseYaml, parseYamlDocuments, stringifyYaml } from "./yaml.ts";
+import { parseYaml, parseYamlDocuments, stringifyYaml, YamlSyntaxError } from "./yaml.ts";
 
 Deno.test("parseYaml reads plain scalars as Kubernetes does", async () => {
   for (const [scalar, value] of YAML_SCALARS) assertEquals(await parseYaml(`a: ${scalar}`), [{ a: value }], scalar);
@@ -16,6 +16,13 @@ Deno.test("a YAML body may spell a port with an underscore", async () => {
   const body = "metadata: {name: web}\nspec: {ports: [{port: 80, targetPort: 8_080}]}";
   const response = await server().send("POST", SERVICES, body, { "content-type": "application/yaml" });
   assertEquals((await response.json()).spec.ports[0].targetPort, 8080);
+});
+
+Deno.test("a YAML syntax error does not quote the text, which may be a password", async () => {
+  for (const value of ["*s3cret", "|s3cret", "> s3cret", '"a"s3cret', "]s3cret", "!a!s3cret x"]) {
+    const { message } = await assertRejects(() => parseYaml(`password: ${value}`), YamlSyntaxError);
+    assertFalse(message.includes("s3cret"), message);
+  }
 });
 
 const LAYOUTS = {

@@ -136,6 +136,18 @@ for (const [name, objects, cluster, expected] of AGAINST) {
   Deno.test(`check --against: ${name}`, async () => assertEquals(await findings(objects, cluster), expected));
 }
 
+Deno.test("check --against reads what export writes", async () => {
+  using dir = tempDir();
+  const store = ["--store", `sqlite:${dir.path}/db`];
+  Deno.writeTextFileSync(`${dir.path}/web.yaml`, WEB);
+  await run("import", `${dir.path}/web.yaml`, ...store);
+  await run("export", `${dir.path}/export.json`, ...store);
+  const exported = JSON.parse(Deno.readTextFileSync(`${dir.path}/export.json`));
+  assertEquals(await findings([nodePort("web"), nodePort("a", 30080)], exported), [
+    "NodePortClash default/a spec.ports[0].nodePort default/web",
+  ]);
+});
+
 Deno.test("check: values that the cluster would choose never clash", async () => {
   const objects = [nodePort("a"), nodePort("b"), nodePort("c", 30000)];
   assertEquals(await findings(objects, undefined, "--service-node-port-range", "30000-30000"), []);
