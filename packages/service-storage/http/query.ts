@@ -1,16 +1,24 @@
 /** Query parameters as registry options. */
 import { badRequest, quote } from "../api/failures.ts";
+import { fitsIn } from "../encoding/text.ts";
 import type { ListOptions, WatchOptions, WriteOptions } from "../registry/options.ts";
 import { Causes } from "../validation/causes.ts";
 import { flag } from "./route.ts";
 
 const DEFAULT_WATCH_SECONDS = 1800;
 const MAX_MANAGER_LENGTH = 128;
+/** Control characters, and every space but the plain one. */
+const UNPRINTABLE = /(?! )[\p{C}\p{Z}]/u;
 
 export function integer(query: URLSearchParams, name: string): number | undefined {
   const text = query.get(name);
-  if (text && !/^-?\d+$/.test(text)) throw badRequest(`invalid ${name} ${quote(text)}: expected an integer`);
-  return text ? Number(text) : undefined;
+  if (text === null) {
+    return undefined;
+  }
+  if (!/^[+-]?\d{1,19}$/.test(text) || BigInt.asIntN(64, BigInt(text)) !== BigInt(text)) {
+    throw badRequest(`invalid ${name} ${quote(text)}: expected a 64-bit integer`);
+  }
+  return Number(text);
 }
 
 export function listOptions(query: URLSearchParams, isWatch: boolean): ListOptions & WatchOptions {
@@ -68,8 +76,8 @@ export function writeOptions(
   const fieldValidation = (query.get("fieldValidation") || undefined) as WriteOptions["fieldValidation"];
   causes.oneOf("fieldValidation", fieldValidation, ["Ignore", "Strict", "Warn"]);
   const manager = query.get("fieldManager") ?? "";
-  if (manager.length > MAX_MANAGER_LENGTH) causes.tooLong("fieldManager", MAX_MANAGER_LENGTH);
-  if (/\p{C}/u.test(manager)) causes.invalid("fieldManager", manager, "must have only printable characters");
+  if (!fitsIn(manager, MAX_MANAGER_LENGTH)) causes.tooLong("fieldManager", MAX_MANAGER_LENGTH);
+  if (UNPRINTABLE.test(manager)) causes.invalid("fieldManager", manager, "must have only printable characters");
   const force = flag(query, "force");
   if (isApply && !manager) causes.required("fieldManager", "is required for apply patch");
   if (verb === "patch" && !isApply && force !== undefined) {

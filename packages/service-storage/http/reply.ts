@@ -33,10 +33,13 @@ function asItIs({ schema }: ResourceDefinition): Conversion {
   };
 }
 
-function asMetadata(version: MetaVersion): Conversion {
+function asMetadata(version: MetaVersion, wantsList: boolean): Conversion {
   const convertOne = (object: { metadata: object }) => partialMetadata(object, version);
   return {
     convert(value) {
+      if (wantsList && !isList(value)) {
+        throw new StatusError("NotAcceptable", "one object cannot be sent as a PartialObjectMetadataList");
+      }
       if (!isList(value)) return convertOne(value);
       return { ...convertOne(value), kind: "PartialObjectMetadataList", items: value.items.map(convertOne) };
     },
@@ -63,7 +66,7 @@ function conversionFor(parameters: string[], url: URL, definition: ResourceDefin
   const version = parameter("v");
   if (version !== "v1" && version !== "v1beta1") return;
   if (kind === "Table") return asTable(definition, version, url.searchParams);
-  if (/^PartialObjectMetadata(List)?$/.test(kind)) return asMetadata(version);
+  if (/^PartialObjectMetadata(List)?$/.test(kind)) return asMetadata(version, kind.endsWith("List"));
 }
 
 /** Takes the first accepted form that can be given. Replies are never protobuf; clients that prefer it also accept JSON. */

@@ -20,7 +20,7 @@ export function select<T extends Resource>(strategy: Strategy<T>, options: Selec
   const { labelSelector = "", fieldSelector = "" } = options;
   const { scope, selectableFields = {} } = strategy.definition;
   const labelsMatch = parseLabelSelector(labelSelector);
-  const fieldsMatch = parseFieldSelector(fieldSelector, selectableFields);
+  const fieldsMatch = parseFieldSelector(fieldSelector, selectableFields, scope === "Namespaced");
   const matches = (object: T) => labelsMatch(object.metadata.labels) && fieldsMatch(object);
   const name = /^metadata\.name==?([^,\\]*)(,|$)/.exec(fieldSelector)?.[1];
   const isAcrossNamespaces = scope === "Namespaced" && !options.namespace;

@@ -227,6 +227,10 @@ export class Writing<T extends Resource> {
       strategy.definition.prepareForDeletion?.(next);
       if (this.#isDeletionBlocked(next)) {
         markForDeletion(next.metadata, timestamp(this.#backend.now()));
+        if (strategy.definition.isDeletionBlocked?.(next)) {
+          // As in kube-apiserver, a Namespace that is still being emptied has no grace period.
+          delete next.metadata.deletionGracePeriodSeconds;
+        }
         return this.#commit({ key, entry, old, held }, next, options);
       }
       options.signal?.throwIfAborted();

@@ -6,12 +6,15 @@ import { own } from "../encoding/tree.ts";
 export function parseFieldSelector<T extends Resource>(
   selector: string,
   selectable: Record<string, (object: T) => string>,
+  isNamespaced: boolean,
 ): (object: T) => boolean {
   const readers: typeof selectable = {
     "metadata.name": ({ metadata }) => metadata.name,
-    "metadata.namespace": ({ metadata }) => metadata.namespace ?? "",
     ...selectable,
   };
+  if (isNamespaced) {
+    readers["metadata.namespace"] = ({ metadata }) => metadata.namespace ?? "";
+  }
   const tests = (selector.match(/(?:\\.?|[^\\,])+/gs) ?? []).map((term) => {
     const [, field, operator, escaped] = /^([^=!]*)(!=|==?)((?:\\[\\,=]|[^\\=])*)$/.exec(term) ?? [];
     if (field === undefined || escaped === undefined) {

@@ -1,7 +1,9 @@
-/** Sends the same seeded random requests to this server and to a real kube-apiserver, and compares the replies. */
+/** Sends the same seeded random requests about Services to this server and to a real kube-apiserver. */
 import { assertEquals, assertGreater } from "#assert";
 import { createHandler, ServiceRegistry } from "@kube-ts/service-storage";
+import { call, type Send } from "../../../packages/service-storage/testdata/run_cases.ts";
 import { ApiServer } from "../support/control_plane.ts";
+import { differences, essence } from "./essence.ts";
 import { type Json, type Operation, randomOperation, staticValues } from "./operations.ts";
 
 const FIRST = Number(Deno.env.get("DIFFERENTIAL_SEED") ?? 0) * 40;
@@ -10,68 +12,28 @@ const SCENARIOS = 40;
 const STEPS = 25;
 const NODE_PORTS = "20000-32767";
 
-type Send = (path: string, init: RequestInit & { headers: Record<string, string> }) => Promise<Response>;
-
-/** Keeps what must agree. A value that the server chose becomes its place among those known before, or else "new". */
-function essence(body: Json, known: unknown[], statics: unknown[]): Json {
-  if (body.kind === "Status") {
-    const causes = (body.details?.causes ?? []).map((cause: Json) => `${cause.field ?? ""} ${cause.reason ?? ""}`);
-    return { reason: body.reason, causes: [...new Set(causes)].sort() };
-  }
-  if (body.kind === "Table") {
-    return body.rows.map((
-      { cells: [name, type, , external, ports, , selector] }: Json,
-    ) => [name, type, external, ports.replace(/:\d+/g, ":N"), selector]);
-  }
-  if (body.items) return body.items.map((item: Json) => item.metadata.name);
-  const chosen = (value: Json) =>
-    value === "None" || statics.includes(value) ? value : known.includes(value) ? `#${known.indexOf(value)}` : "new";
-  return JSON.parse(JSON.stringify(body), (key, value) => {
-    if (["time", "creationTimestamp", "deletionTimestamp"].includes(key)) return "time";
-    if (key === "managedFields") {
-      return Object.fromEntries(value.map((e: Json) => [`${e.manager} ${e.operation} ${e.subresource}`, e]));
-    }
-    if (key === "clusterIPs") return value.map(chosen);
-    return ["clusterIP", "nodePort", "healthCheckNodePort", "uid"].includes(key)
-      ? chosen(value)
-      : key === "resourceVersion"
-      ? "rv"
-      : value;
-  });
+/** The values that a server may have chosen for a Service. */
+function allocatedValues({ metadata, spec }: Json): unknown[] {
+  const nodePorts = (spec.ports ?? []).map((port: Json) => port.nodePort);
+  return [metadata.uid, ...spec.clusterIPs ?? [], ...nodePorts, spec.healthCheckNodePort];
 }
 
 async function step(send: Send, scenario: number, seed: number) {
-  const call = async ({ method, path, headers, body }: Operation) => {
-    const init = {
-      method,
-      headers: { "content-type": "application/json", "user-agent": "test", ...headers },
-      body: body ? JSON.stringify(body) : null,
-    };
-    const response = await send(`/api/v1/namespaces/s${scenario}/${path}`, init);
-    return { status: response.status, warnings: response.headers.get("warning") ?? "", body: await response.json() };
-  };
-  const { items } = (await call({ method: "GET", path: "services" })).body;
-  const known = items.flatMap(({ metadata, spec }: Json) => [
-    metadata.uid,
-    ...spec.clusterIPs ?? [],
-    ...(spec.ports ?? []).map((port: Json) => port.nodePort),
-    spec.healthCheckNodePort,
-  ]);
+  const inNamespace = (operation: Operation) =>
+    call(send, { ...operation, path: `/api/v1/namespaces/$CASE/${operation.path}` }, `s${scenario}`);
+  const { items }: Json = (await inNamespace({ method: "GET", path: "services" })).body;
   const statics = staticValues(scenario);
-  const operation = randomOperation(
-    seed,
-    statics,
-    Object.fromEntries(items.map((item: Json) => [item.metadata.name, item])),
-  );
-  const { status, body, warnings } = await call(operation);
+  const state = Object.fromEntries(items.map((item: Json) => [item.metadata.name, item]));
+  const operation = randomOperation(seed, statics, state);
+  const reply = await inNamespace(operation);
+
   const sent = JSON.stringify(operation.body ?? "").toLowerCase();
   const named = Object.values(statics).flat().filter((value) => sent.includes(String(value)));
-  const reply = { status, body: essence(body, known, named) };
-  return {
-    reply,
-    warnings,
-    story: `${JSON.stringify(operation)}\n  said: ${body.message}\n  before: ${JSON.stringify(items)}`,
-  };
+  const known = items.flatMap(allocatedValues);
+  // A value that the server chose becomes its place among those known before, which is -1 for a new one.
+  const mask = (value: Json) => value === "None" || named.includes(value) ? value : `#${known.indexOf(value)}`;
+  const story = `${JSON.stringify(operation)}\n  before: ${JSON.stringify(items)}`;
+  return { reply, essence: essence(reply, mask), story };
 }
 
 for (const ranges of ["10.96.0.0/16,fd00:96::/108", "fd00:96::/108"]) {
@@ -79,7 +41,7 @@ for (const ranges of ["10.96.0.0/16,fd00:96::/108", "fd00:96::/108"]) {
     await using real = await ApiServer.start({ ranges, flags: [`--service-node-port-range=${NODE_PORTS}`] });
     await using registry = new ServiceRegistry({ clusterIPRange: ranges, nodePortRange: NODE_PORTS });
     const handler = createHandler(registry, { logger: console });
-    const differences: string[] = [];
+    const failures: string[] = [];
     let successes = 0;
     for (let scenario = FIRST; scenario < FIRST + SCENARIOS; scenario++) {
       for (let index = 0; index < STEPS; index++) {
@@ -87,19 +49,21 @@ for (const ranges of ["10.96.0.0/16,fd00:96::/108", "fd00:96::/108"]) {
         const theirs = await step((path, init) => real.fetch(path, init), scenario, seed);
         const ours = await step((path, init) => handler(new Request(`http://localhost${path}`, init)), scenario, seed);
         // kube-apiserver stores such a value without holding it. From here on the two rightly differ.
-        if (ours.warnings.includes("ExternalName Service holds no")) break;
-        try {
-          assertEquals(ours.reply, theirs.reply);
-        } catch (error) {
-          differences.push(
-            `scenario ${scenario} step ${index}: ${theirs.story}\n  ours: ${ours.story.split("\n")[1]}\n${error}`,
-          );
+        if (ours.reply.warnings.includes("ExternalName Service holds no")) {
           break;
         }
-        if (ours.reply.status < 300) successes++;
+        const found = differences(ours.essence, theirs.essence);
+        if (found.length > 0) {
+          const warnings = `warnings: ${ours.reply.warnings} | ${theirs.reply.warnings}`;
+          failures.push([`scenario ${scenario} step ${index}:`, ...found, warnings, theirs.story].join("\n  "));
+          break;
+        }
+        if (ours.reply.status < 300) {
+          successes++;
+        }
       }
     }
-    assertEquals(differences.length, 0, differences.join("\n\n"));
+    assertEquals(failures.length, 0, failures.join("\n\n"));
     assertGreater(successes, SCENARIOS * STEPS / 4);
   });
 }

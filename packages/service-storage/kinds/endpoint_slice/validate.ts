@@ -1,5 +1,6 @@
 /** Rules for an EndpointSlice. */
 import { canonicalIP, familyOf } from "../../allocation/ip.ts";
+import { sameTree } from "../../encoding/tree.ts";
 import type { Causes } from "../../validation/causes.ts";
 import * as formats from "../../validation/formats.ts";
 import { validateMetadata } from "../../validation/metadata.ts";
@@ -10,7 +11,8 @@ const MAX_ENDPOINTS = 1000;
 const MAX_ADDRESSES = 100;
 const MAX_HINTS = 8;
 
-function validateAddress(causes: Causes, field: string, address: string, addressType: string): void {
+function validateAddress(causes: Causes, list: string, index: number, address: string, addressType: string): void {
+  const field = `${list}[${index}]`;
   if (addressType === "FQDN") {
     if (address) {
       causes.check(field, address, formats.fullyQualifiedName);
@@ -19,10 +21,14 @@ function validateAddress(causes: Causes, field: string, address: string, address
     }
     return;
   }
-  if (familyOf(address) !== addressType) {
-    causes.invalid(field, address, `must be an ${addressType} address`);
-  } else if (addressType === "IPv6" && canonicalIP(address) !== address) {
-    causes.invalid(field, address, `must be in canonical form (${canonicalIP(address)})`);
+  const canonical = canonicalIP(address);
+  if (!canonical) {
+    causes.check(field, address, formats.ipAddress);
+  } else if (addressType === "IPv6" && canonical !== address) {
+    causes.invalid(field, address, `must be in canonical form (${canonical})`);
+  } else if (familyOf(address) !== addressType) {
+    // kube-apiserver reports this of the list, not of the item.
+    causes.invalid(list, address, `must be an ${addressType} address`);
   } else {
     causes.check(field, address, formats.routableAddress);
   }
@@ -50,7 +56,7 @@ function validateEndpoint(causes: Causes, at: string, endpoint: SliceEndpoint, a
     causes.tooMany(`${at}.addresses`, addresses.length, MAX_ADDRESSES);
   }
   if (ADDRESS_TYPES.includes(addressType)) {
-    addresses.forEach((address, index) => validateAddress(causes, `${at}.addresses[${index}]`, address, addressType));
+    addresses.forEach((address, index) => validateAddress(causes, `${at}.addresses`, index, address, addressType));
   }
   causes.check(`${at}.hostname`, endpoint.hostname, formats.dnsLabel);
   causes.check(`${at}.nodeName`, endpoint.nodeName, formats.dnsSubdomain);
@@ -88,7 +94,7 @@ export function validateSlice(causes: Causes, slice: EndpointSliceObject, old: E
   const endpoints = slice.endpoints ?? [];
   if (endpoints.length > MAX_ENDPOINTS) {
     causes.tooMany("endpoints", endpoints.length, MAX_ENDPOINTS);
-  } else {
+  } else if (!sameTree(slice.endpoints, old?.endpoints)) {
     endpoints.forEach((endpoint, index) => validateEndpoint(causes, `endpoints[${index}]`, endpoint, addressType));
   }
   validatePorts(causes, slice.ports ?? []);

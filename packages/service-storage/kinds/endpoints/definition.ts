@@ -6,6 +6,9 @@ import { endpointsSchema } from "./schema.ts";
 import type { Causes } from "../../validation/causes.ts";
 import * as formats from "../../validation/formats.ts";
 import { validateMetadata } from "../../validation/metadata.ts";
+import { ipWarnings } from "../../validation/spelling.ts";
+
+const ADDRESS_LISTS = ["addresses", "notReadyAddresses"] as const;
 
 function validateAddress(causes: Causes, at: string, { ip, hostname, nodeName }: EndpointAddress): void {
   causes.check(`${at}.ip`, ip, formats.routableAddress);
@@ -17,7 +20,7 @@ function validateSubset(causes: Causes, at: string, subset: EndpointSubset): voi
   if (!subset.addresses && !subset.notReadyAddresses) {
     causes.required(at, "must specify `addresses` or `notReadyAddresses`");
   }
-  for (const key of ["addresses", "notReadyAddresses"] as const) {
+  for (const key of ADDRESS_LISTS) {
     subset[key]?.forEach((address, index) => validateAddress(causes, `${at}.${key}[${index}]`, address));
   }
   subset.ports?.forEach(({ name, port, protocol, appProtocol }, index, ports) => {
@@ -30,6 +33,20 @@ function validateSubset(causes: Causes, at: string, subset: EndpointSubset): voi
   });
 }
 
+function subsetWarnings(at: string, subset: EndpointSubset): string[] {
+  return ADDRESS_LISTS.flatMap((key) =>
+    (subset[key] ?? []).flatMap(({ ip }, index) => ipWarnings(`${at}.${key}[${index}].ip`, ip))
+  );
+}
+
+function warnings({ metadata, subsets = [] }: Endpoints): string[] {
+  // Kubernetes' own controller only copies addresses, so a warning to it would reach nobody who can act on it.
+  if (metadata.labels?.["endpoints.kubernetes.io/managed-by"] === "endpoint-controller") {
+    return [];
+  }
+  return subsets.flatMap((subset, index) => subsetWarnings(`subsets[${index}]`, subset));
+}
+
 export const endpointsDefinition: ResourceDefinition<Endpoints> = {
   group: "",
   version: "v1",
@@ -39,6 +56,7 @@ export const endpointsDefinition: ResourceDefinition<Endpoints> = {
   scope: "Namespaced",
   schema: endpointsSchema,
   columns: endpointsColumns,
+  deprecationWarning: "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice",
   allowCreateOnUpdate: true,
   rules: {
     setDefaults({ subsets = [] }) {
@@ -48,5 +66,6 @@ export const endpointsDefinition: ResourceDefinition<Endpoints> = {
       validateMetadata(causes, metadata, old?.metadata, formats.dnsSubdomain);
       subsets?.forEach((subset, index) => validateSubset(causes, `subsets[${index}]`, subset));
     },
+    warnings,
   },
 };

@@ -92,7 +92,7 @@ export function validateCoreEvent(causes: Causes, event: Event, old: Event | und
 /** The rules of `events.k8s.io`, where an update can change only the series and the metadata. */
 export function validateEventsV1Event(causes: Causes, event: Event, old: Event | undefined): void {
   if (old) {
-    validateCommonMetadata(causes, event.metadata, old.metadata, pathSegment);
+    validateMetadata(causes, event.metadata, old.metadata, pathSegment);
     for (const key of IMMUTABLE) {
       causes.immutable(key, event[key], old[key]);
     }

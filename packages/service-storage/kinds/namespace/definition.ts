@@ -2,7 +2,7 @@
 import { ALL_VERBS, type ResourceDefinition, type Rules } from "../../registry/definition.ts";
 import { AGE, NAME } from "../../table/columns.ts";
 import { dnsLabel, qualifiedName } from "../../validation/formats.ts";
-import { prefixedFinalizer, validateCommonMetadata, validateMetadata } from "../../validation/metadata.ts";
+import { prefixedFinalizer, validateMetadata } from "../../validation/metadata.ts";
 import { namespaceSchema } from "./schema.ts";
 import type { Namespace } from "./types.ts";
 
@@ -40,8 +40,7 @@ const rules: Rules<Namespace> = {
     }
   },
   validate(causes, { metadata, spec }, old) {
-    const validateMeta = old ? validateCommonMetadata : validateMetadata;
-    validateMeta(causes, metadata, old?.metadata, dnsLabel);
+    validateMetadata(causes, metadata, old?.metadata, dnsLabel);
     for (const name of spec.finalizers ?? []) {
       causes.check("spec.finalizers", name, (name) => qualifiedName(name) ?? prefixedFinalizer(name));
     }
@@ -57,7 +56,7 @@ const statusRules: Rules<Namespace> = {
     namespace.spec = old?.spec ?? namespace.spec;
   },
   validate(causes, { metadata, status }, old) {
-    validateCommonMetadata(causes, metadata, old?.metadata, dnsLabel);
+    validateMetadata(causes, metadata, old?.metadata, dnsLabel);
     const expected = metadata.deletionTimestamp ? "Terminating" : "Active";
     if (status.phase !== expected) {
       // kube-apiserver spells the field with a capital.

@@ -3,7 +3,7 @@ import { parseCidr } from "../../allocation/ip.ts";
 import { sameTree } from "../../encoding/tree.ts";
 import type { Causes } from "../../validation/causes.ts";
 import * as formats from "../../validation/formats.ts";
-import { validateCommonMetadata, validateMetadata } from "../../validation/metadata.ts";
+import { validateMetadata } from "../../validation/metadata.ts";
 import type { Node, NodeAddress, NodeSpec, Taint } from "./types.ts";
 
 const EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
@@ -93,10 +93,11 @@ export function validateNode(causes: Causes, node: Node, old: Node | undefined):
     validateSpecChange(causes, spec, old.spec);
   }
   validateStatus(causes, node, old);
-  causes.check("status.nodeInfo.swap.capacity", status.nodeInfo.swap?.capacity, formats.positive);
+  // kube-apiserver has this name for `status.nodeInfo.swap`.
+  causes.check("metadata.nodeSwapStatus.capacity", status.nodeInfo.swap?.capacity, formats.positive);
 }
 
 export function validateNodeStatus(causes: Causes, node: Node, old: Node | undefined): void {
-  validateCommonMetadata(causes, node.metadata, old?.metadata, formats.dnsSubdomain);
+  validateMetadata(causes, node.metadata, old?.metadata, formats.dnsSubdomain);
   validateStatus(causes, node, old);
 }

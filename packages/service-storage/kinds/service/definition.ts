@@ -13,7 +13,7 @@ import { pluraliseClusterIP, setDefaults, setDefaultsOnRead, upgradeOldSpec } fr
 import { settleFamilies } from "./families.ts";
 import { isComplete, needsClusterIP, nodePortsOf } from "./traits.ts";
 import { validateSpec, validateStatus } from "./validate.ts";
-import { warningsFor } from "./warnings.ts";
+import { statusWarnings, warningsFor } from "./warnings.ts";
 
 function validate(causes: Causes, service: Service, old: Service | undefined): void {
   validateMetadata(causes, service.metadata, old?.metadata, dns1035Label);
@@ -82,7 +82,7 @@ function statusRules(ranges: Ranges): Rules<Service> {
     canonicalize(service, old, context) {
       if (!old) holdValues(service, ranges, context);
     },
-    warnings: (service, old) => old ? [] : warningsFor(service),
+    warnings: (service, old) => old ? statusWarnings(service) : warningsFor(service),
   };
 }
 

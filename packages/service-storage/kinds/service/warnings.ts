@@ -1,32 +1,55 @@
 /** What is allowed in a Service but probably not meant. */
-import { canonicalIP } from "../../allocation/ip.ts";
+import { parseIP } from "../../allocation/ip.ts";
 import { quote } from "../../api/failures.ts";
-import type { Service } from "./types.ts";
+import { cidrWarnings, ipWarnings } from "../../validation/spelling.ts";
 import { isHeadless } from "./traits.ts";
+import type { Service, ServiceSpec } from "./types.ts";
 import { TOPOLOGY_HINTS, TOPOLOGY_MODE } from "./validate.ts";
 
+function spellingWarnings(spec: ServiceSpec): string[] {
+  const { clusterIPs = [], externalIPs = [], loadBalancerIP = "", loadBalancerSourceRanges = [] } = spec;
+  return [
+    ...clusterIPs.flatMap((ip, index) => ipWarnings(`spec.clusterIPs[${index}]`, ip)),
+    ...externalIPs.flatMap((ip, index) => ipWarnings(`spec.externalIPs[${index}]`, ip)),
+    ...ipWarnings("spec.loadBalancerIP", loadBalancerIP),
+    ...loadBalancerSourceRanges.flatMap((range, index) =>
+      cidrWarnings(`spec.loadBalancerSourceRanges[${index}]`, range)
+    ),
+  ];
+}
+
+function ignoredWhenHeadless(spec: ServiceSpec): string[] {
+  const isSet = {
+    loadBalancerIP: spec.loadBalancerIP !== undefined,
+    externalIPs: spec.externalIPs !== undefined,
+    sessionAffinity: spec.sessionAffinity !== "None",
+  };
+  return Object.entries(isSet).flatMap(([field, isSet]) =>
+    isSet ? `spec.${field} is ignored for headless services` : []
+  );
+}
+
 export function warningsFor({ metadata, spec }: Service): string[] {
-  const warnings: string[] = [];
+  const warnings = spellingWarnings(spec);
   if (metadata.annotations?.[TOPOLOGY_HINTS] !== undefined) {
     warnings.push(`annotation ${TOPOLOGY_HINTS} is deprecated; use ${TOPOLOGY_MODE}`);
   }
-  const checkSpelling = (field: string, ip: string) => {
-    const canonical = canonicalIP(ip);
-    if (canonical !== ip) {
-      warnings.push(
-        `${field}: ${quote(ip)} is ${canonical ? `better written as ${quote(canonical)}` : "not an IP address"}`,
-      );
-    }
-  };
-  spec.externalIPs?.forEach((ip, index) => checkSpelling(`spec.externalIPs[${index}]`, ip));
-  if (spec.loadBalancerIP) checkSpelling("spec.loadBalancerIP", spec.loadBalancerIP);
-  if (isHeadless(spec)) {
-    if (spec.loadBalancerIP) warnings.push("spec.loadBalancerIP is ignored for headless services");
-    if (spec.externalIPs) warnings.push("spec.externalIPs is ignored for headless services");
-    if (spec.sessionAffinity !== "None") warnings.push("spec.sessionAffinity is ignored for headless services");
+  if (spec.loadBalancerIP && !parseIP(spec.loadBalancerIP)) {
+    warnings.push(`spec.loadBalancerIP: ${quote(spec.loadBalancerIP)} is not an IP address`);
   }
-  if (spec.type !== "ExternalName") {
-    if (spec.externalName) warnings.push('spec.externalName is ignored when spec.type is not "ExternalName"');
-  } else if (spec.externalIPs) warnings.push('spec.externalIPs is ignored when spec.type is "ExternalName"');
+  if (isHeadless(spec)) {
+    warnings.push(...ignoredWhenHeadless(spec));
+  }
+  if (spec.type !== "ExternalName" && spec.externalName) {
+    warnings.push('spec.externalName is ignored when spec.type is not "ExternalName"');
+  }
+  if (spec.type === "ExternalName" && spec.externalIPs) {
+    warnings.push('spec.externalIPs is ignored when spec.type is "ExternalName"');
+  }
   return warnings;
+}
+
+export function statusWarnings({ status }: Service): string[] {
+  const { ingress = [] } = status.loadBalancer;
+  return ingress.flatMap(({ ip = "" }, index) => ipWarnings(`status.loadBalancer.ingress[${index}].ip`, ip));
 }
