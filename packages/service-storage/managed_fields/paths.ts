@@ -48,6 +48,17 @@ export function memberType(type: Type, name: string): Type | undefined {
   return type.fields.get(name)?.type ?? (type.open ? anyValue : undefined);
 }
 
+function groupByPath(parent: string, type: List, items: unknown[]): Map<string, unknown[]> {
+  const groups = new Map<string, unknown[]>();
+  for (const item of items) {
+    const path = itemPath(parent, type, item);
+    const group = groups.get(path) ?? [];
+    group.push(item);
+    groups.set(path, group);
+  }
+  return groups;
+}
+
 /** Every node of an object by path: a leaf's value, or one marker for all branches. */
 export function nodesOf(
   type: Type,
@@ -59,7 +70,11 @@ export function nodesOf(
   if (value === null || isAtomic(type, value)) return nodes.set(path, value);
   if (path) nodes.set(path, BRANCH);
   if (type.kind === "list") {
-    for (const item of value as unknown[]) nodesOf(type.items, item, itemPath(path, type, item), nodes);
+    for (const [at, items] of groupByPath(path, type, value as unknown[])) {
+      // Items that share a key, such as a Node's two internal addresses, are owned together as one value.
+      if (items.length > 1) nodes.set(at, items);
+      else nodesOf(type.items, items[0], at, nodes);
+    }
   } else {
     for (const name in value as Tree) {
       const member = memberType(type, name);

@@ -135,7 +135,10 @@ export class Writing<T extends Resource> {
     try {
       const context = { picker, now, restoring: mode === "restore", dryRun: Boolean(options.dryRun) };
       const warnings = this.#runRules(next, old, context);
-      if (entry && !old) throw alreadyExists(strategy.resource, name);
+      if (entry && !old) {
+        warnings.forEach((text) => options.onWarning?.(text));
+        throw alreadyExists(strategy.resource, name);
+      }
       if (!old) {
         for (const hook of hooks) await hook.beforeCreate?.(strategy.definition, next, context);
       }

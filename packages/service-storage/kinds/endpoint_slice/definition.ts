@@ -22,8 +22,11 @@ function content({ metadata, addressType, endpoints, ports }: EndpointSliceObjec
   return { labels: metadata.labels, addressType, endpoints, ports };
 }
 
-function warnings({ metadata, addressType, endpoints }: EndpointSliceObject): string[] {
-  if (addressType === "FQDN") {
+function warnings(
+  { metadata, addressType, endpoints }: EndpointSliceObject,
+  old: EndpointSliceObject | undefined,
+): string[] {
+  if (addressType === "FQDN" && !old) {
     return ["addressType: FQDN endpoints are deprecated"];
   }
   if (CONTROLLERS.includes(metadata.labels?.["endpointslice.kubernetes.io/managed-by"] ?? "")) {

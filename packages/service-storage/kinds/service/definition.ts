@@ -21,6 +21,15 @@ function validate(causes: Causes, service: Service, old: Service | undefined): v
   if (!old) validateStatus(causes, service);
 }
 
+/** A Service that is created through its status skips allocation, which would find a port that it uses twice. */
+function validateUnallocated(causes: Causes, service: Service): void {
+  validate(causes, service, undefined);
+  const { healthCheckNodePort = 0 } = service.spec;
+  if (nodePortsOf(service.spec).has(healthCheckNodePort)) {
+    causes.invalid("spec.healthCheckNodePort", healthCheckNodePort, "is also one of the Service's node ports");
+  }
+}
+
 /** Leaves a valid Service holding exactly the addresses and ports that it names. */
 function holdValues(service: Service, ranges: Ranges, context: WriteContext): void {
   const { spec } = service;
@@ -75,7 +84,7 @@ function statusRules(ranges: Ranges): Rules<Service> {
       else service.status = { loadBalancer: {} };
     },
     validate(causes, service, old) {
-      if (!old) return validate(causes, service, undefined);
+      if (!old) return validateUnallocated(causes, service);
       validateMetadata(causes, service.metadata, old.metadata, dns1035Label);
       validateStatus(causes, service);
     },

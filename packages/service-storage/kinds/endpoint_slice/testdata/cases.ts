@@ -16,7 +16,7 @@ import {
   warns,
 } from "../../../testdata/cases.ts";
 
-const { after, apply, create, update, remove, select, table, put } = casesAbout(
+const { after, apply, create, update, remove, select, table, post, put } = casesAbout(
   "/apis/discovery.k8s.io/v1/namespaces/$CASE/endpointslices",
   { apiVersion: "discovery.k8s.io/v1", kind: "EndpointSlice", addressType: "IPv4" },
 );
@@ -87,6 +87,13 @@ export const endpointSliceCases: Cases = {
     metadata: { labels: { "endpointslice.kubernetes.io/managed-by": "endpointslicemirroring-controller.k8s.io" } },
   }),
   "warns that FQDN is deprecated": create(addresses("FQDN", "a.example."), warns("FQDN")),
+  "warns of FQDN only when new": update(addresses("FQDN", "a.example"), { ports: [{ port: 80 }] }),
+  "warns again when its name is taken": after(
+    [post({})],
+    post(addresses("IPv4", "192.0.02.1")),
+    code(409),
+    warns(ADDRESS),
+  ),
   "refuses an FQDN of one part": create(addresses("FQDN", "a"), invalid(ADDRESS)),
   "refuses an FQDN with a capital": create(addresses("FQDN", "A.example"), invalid(ADDRESS)),
   "refuses an FQDN with a long part": create(addresses("FQDN", `${"a".repeat(64)}.example`), invalid(ADDRESS)),

@@ -175,8 +175,15 @@ export const nodeCases: Cases = {
     duplicate("status.addresses[1]"),
   ),
   "takes two addresses of one type": updateStatus(
-    {},
+    spec({ providerID: "a" }),
     status({ addresses: [internal, { ...internal, address: "2001:db8::1" }] }),
+    shows({
+      metadata: {
+        managedFields: [{}, {
+          fieldsV1: { "f:status": { "f:addresses": { 'k:{"type":"InternalIP"}': { "f:address": undefined } } } },
+        }],
+      },
+    }),
   ),
   "keeps its status in an update": update({}, status({ phase: "Running" }), shows(status({ phase: undefined }))),
   "keeps its spec in a status write": updateStatus(

@@ -207,6 +207,12 @@ export const serviceCases: Cases = {
     put(local({ healthCheckNodePort: 65_536 }), "/status"),
     invalid("spec.healthCheckNodePort"),
   ),
+  "does not check health on a node port when created through its status": after(
+    [],
+    put(local({ healthCheckNodePort: 20_002, ports: [{ port: 80, nodePort: 20_002 }] }), "/status"),
+    invalid("spec.healthCheckNodePort"),
+    departs("kube-apiserver allocates nothing for such a Service"),
+  ),
   "keeps its health check port": update(
     local({ healthCheckNodePort: 20_002 }),
     spec({ healthCheckNodePort: 20_003 }),
