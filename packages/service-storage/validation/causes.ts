@@ -9,7 +9,9 @@ export class Causes {
   readonly all: StatusCause[] = [];
 
   #add(field: string, reason: string, ...parts: (string | undefined)[]): void {
-    if (this.all.length < MAX_CAUSES) this.all.push({ reason, message: parts.filter(Boolean).join(": "), field });
+    if (this.all.length < MAX_CAUSES) {
+      this.all.push({ reason, message: parts.filter(Boolean).join(": "), field });
+    }
   }
 
   required(field: string, why?: string): void {
@@ -17,7 +19,9 @@ export class Causes {
   }
 
   invalid(field: string, value: unknown, why: string): void {
-    if (this.all.length >= MAX_CAUSES) return; // Quoting a long list for each of its items would take quadratic time.
+    if (this.all.length >= MAX_CAUSES) {
+      return; // Quoting a long list for each of its items would take quadratic time.
+    }
     this.#add(field, "FieldValueInvalid", "Invalid value", quote(value), why);
   }
 
@@ -46,7 +50,9 @@ export class Causes {
 
   /** Adds a cause unless `value` is absent or one of `supported`. */
   oneOf(field: string, value: string | undefined, supported: readonly string[]): void {
-    if (value === undefined || supported.includes(value)) return;
+    if (value === undefined || supported.includes(value)) {
+      return;
+    }
     const choices = `supported values: ${supported.map(quote).join(", ")}`;
     this.#add(field, "FieldValueNotSupported", "Unsupported value", quote(value), choices);
   }
@@ -54,10 +60,14 @@ export class Causes {
   /** Adds a cause if `value` is present and `rule` has an objection to it. */
   check<T>(field: string, value: T | undefined, rule: (value: T) => string | undefined): void {
     const why = value === undefined ? undefined : rule(value);
-    if (why) this.invalid(field, value, why);
+    if (why) {
+      this.invalid(field, value, why);
+    }
   }
 
   throwIfAny(kind: string, name: string | undefined): void {
-    if (this.all.length) throw invalid(kind, name ?? "", this.all);
+    if (this.all.length) {
+      throw invalid(kind, name ?? "", this.all);
+    }
   }
 }

@@ -13,8 +13,8 @@ export interface Operation {
 /** A small generator (mulberry32) with helpers. */
 export function dice(seed: number) {
   const next = () => {
-    let t = seed = seed + 0x6d2b79f5 | 0;
-    t = Math.imul(t ^ t >>> 15, t | 1);
+    seed = seed + 0x6d2b79f5 | 0;
+    let t = Math.imul(seed ^ seed >>> 15, seed | 1);
     t ^= t + Math.imul(t ^ t >>> 7, t | 61);
     return ((t ^ t >>> 14) >>> 0) / 2 ** 32;
   };
@@ -49,7 +49,8 @@ function port({ pick, chance }: Dice, statics: Statics, name: string) {
 /** One change to a Service, in the shape of a merge patch. */
 function edit(d: Dice, statics: Statics): Json {
   const { pick, chance } = d;
-  const v4 = pick(...statics.v4), v6 = pick(...statics.v6);
+  const v4 = pick(...statics.v4);
+  const v6 = pick(...statics.v6);
   const owner = (uid: string) => ({
     apiVersion: "v1",
     kind: "Pod",
@@ -57,7 +58,8 @@ function edit(d: Dice, statics: Statics): Json {
     uid,
     controller: pick(true, false, undefined),
   });
-  const spec = (fields: Json) => ({ spec: fields }), metadata = (fields: Json) => ({ metadata: fields });
+  const spec = (fields: Json) => ({ spec: fields });
+  const metadata = (fields: Json) => ({ metadata: fields });
   const addresses = (clusterIPs: string[]) => spec({ clusterIP: clusterIPs[0], clusterIPs });
   const type = () => spec({ type: pick("ClusterIP", "NodePort", "LoadBalancer", "LoadBalancer") });
   const ports = () =>
@@ -143,7 +145,9 @@ function statusEdit({ pick }: Dice): Json {
 }
 
 function merged(target: Json, patch: Json): Json {
-  if (!patch || typeof patch !== "object" || Array.isArray(patch)) return patch ?? undefined;
+  if (!patch || typeof patch !== "object" || Array.isArray(patch)) {
+    return patch ?? undefined;
+  }
   return {
     ...target,
     ...Object.fromEntries(Object.entries(patch).map(([key, value]) => [key, merged(target?.[key], value)])),
@@ -175,8 +179,11 @@ function endpointsOperation({ pick }: Dice, name: string): Operation {
 
 /** `state` holds the Services that exist, by name. */
 export function randomOperation(seed: number, statics: Statics, state: Record<string, Json>): Operation {
-  const d = dice(seed), { pick, chance } = d;
-  const name = pick("a", "a", "b"), live = state[name], path = `services/${name}`;
+  const d = dice(seed);
+  const { pick, chance } = d;
+  const name = pick("a", "a", "b");
+  const live = state[name];
+  const path = `services/${name}`;
   const change = pick(1, 1, 2, 3) === 1 ? edit(d, statics) : merged(edit(d, statics), edit(d, statics));
   const identity = { apiVersion: "v1", kind: "Service", metadata: { name } };
   const manifest = merged(
@@ -191,9 +198,12 @@ export function randomOperation(seed: number, statics: Statics, state: Record<st
     body,
   });
   const apply = (body: Json, to = path) => patch("apply-patch+yaml", body, `${to}${query}&force=${chance(0.4)}`);
-  if (!live) return pick<Operation>({ method: "POST", path: `services${query}`, body: manifest }, apply(manifest));
+  if (!live) {
+    return pick<Operation>({ method: "POST", path: `services${query}`, body: manifest }, apply(manifest));
+  }
 
-  const status = statusEdit(d), statusPath = `${path}/status`;
+  const status = statusEdit(d);
+  const statusPath = `${path}/status`;
   const section = change.spec ? "spec" : "metadata";
   const operations = Object.entries(change[section]).filter(([, value]) => value !== undefined).map(([key, value]) => {
     return { op: value === null ? "remove" : pick("add", "replace"), path: `/${section}/${key}`, value };

@@ -6,7 +6,9 @@ import { AGE, type Column, NAME } from "../../table/columns.ts";
 const SHOWN = 3;
 
 function backends({ subsets }: Endpoints): string {
-  if (!subsets) return "<none>";
+  if (!subsets) {
+    return "<none>";
+  }
   const shown: string[] = [];
   let count = 0;
   for (const { addresses = [], ports = [undefined] } of subsets) {

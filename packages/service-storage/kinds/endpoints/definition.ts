@@ -25,7 +25,9 @@ function validateSubset(causes: Causes, at: string, subset: EndpointSubset): voi
   }
   subset.ports?.forEach(({ name, port, protocol, appProtocol }, index, ports) => {
     const field = `${at}.ports[${index}]`;
-    if (!name && ports.length > 1) causes.required(`${field}.name`);
+    if (!name && ports.length > 1) {
+      causes.required(`${field}.name`);
+    }
     causes.check(`${field}.name`, name, formats.dnsLabel);
     causes.check(`${field}.port`, port, formats.portNumber);
     causes.oneOf(`${field}.protocol`, protocol, formats.PROTOCOLS);
@@ -60,7 +62,9 @@ export const endpointsDefinition: ResourceDefinition<Endpoints> = {
   allowCreateOnUpdate: true,
   rules: {
     setDefaults({ subsets = [] }) {
-      for (const port of subsets.flatMap(({ ports = [] }) => ports)) port.protocol ??= "TCP";
+      for (const port of subsets.flatMap(({ ports = [] }) => ports)) {
+        port.protocol ??= "TCP";
+      }
     },
     validate(causes, { metadata, subsets }, old) {
       validateMetadata(causes, metadata, old?.metadata, formats.dnsSubdomain);

@@ -1,5 +1,5 @@
 /** Decides which addresses and node ports a Service gets. Nothing is held until the write commits. */
-import { familyOf, formatIP, parseIP } from "../../allocation/ip.ts";
+import { formatIP, parseIP } from "../../allocation/ip.ts";
 import type { Picker } from "../../allocation/ledger.ts";
 import { claimFor, contains, type Ranges } from "../../allocation/ranges.ts";
 import { internalError } from "../../api/failures.ts";
@@ -14,10 +14,14 @@ export function claimsOf({ spec }: Service): string[] {
   const claims = new Set<string>();
   for (const text of [spec.clusterIP ?? "", ...spec.clusterIPs ?? []]) {
     const address = parseIP(text);
-    if (address) claims.add(claimFor(address.family, address.value));
+    if (address) {
+      claims.add(claimFor(address.family, address.value));
+    }
   }
   for (const port of [...nodePortsOf(spec), spec.healthCheckNodePort]) {
-    if (port) claims.add(claimFor("NodePort", BigInt(port)));
+    if (port) {
+      claims.add(claimFor("NodePort", BigInt(port)));
+    }
   }
   return [...claims];
 }
@@ -29,11 +33,13 @@ export class Allocation {
   readonly #ranges: Ranges;
   readonly #picker: Picker;
   /** kube-apiserver's dry runs let a taken address and a port outside the range pass. Here they do so with a warning. */
-  readonly #excuse: (problem: string) => boolean;
+  readonly #passesInDryRun: (problem: string) => boolean;
 
   constructor({ metadata, spec }: Service, ranges: Ranges, { picker, dryRun, restoring, warn }: WriteContext) {
-    this.#excuse = (problem) => {
-      if (!dryRun || restoring) return false;
+    this.#passesInDryRun = (problem) => {
+      if (!dryRun || restoring) {
+        return false;
+      }
       warn(`without a dry run this write fails: ${problem}`);
       return true;
     };
@@ -45,18 +51,29 @@ export class Allocation {
 
   forCreate(): void {
     this.#allAddresses();
-    if (mayHaveNodePorts(this.#spec)) this.#firstNodePorts();
-    if (needsHealthCheck(this.#spec)) this.#healthCheckPort();
+    if (mayHaveNodePorts(this.#spec)) {
+      this.#firstNodePorts();
+    }
+    if (needsHealthCheck(this.#spec)) {
+      this.#healthCheckPort();
+    }
   }
 
   forUpdate(old: ServiceSpec): void {
     const spec = this.#spec;
-    if (!needsClusterIP(old)) this.#allAddresses();
-    else if (needsClusterIP(spec) && old.clusterIP !== "None" && old.ipFamilies?.length === 1) {
-      if (spec.ipFamilies?.[1]) this.#address(1, spec.ipFamilies[1]);
+    if (!needsClusterIP(old)) {
+      this.#allAddresses();
+    } else if (needsClusterIP(spec) && old.clusterIP !== "None" && old.ipFamilies?.length === 1) {
+      if (spec.ipFamilies?.[1]) {
+        this.#address(1, spec.ipFamilies[1]);
+      }
     }
-    if (mayHaveNodePorts(spec)) this.#changedNodePorts(nodePortsOf(old));
-    if (needsHealthCheck(spec) && !needsHealthCheck(old)) this.#healthCheckPort();
+    if (mayHaveNodePorts(spec)) {
+      this.#changedNodePorts(nodePortsOf(old));
+    }
+    if (needsHealthCheck(spec) && !needsHealthCheck(old)) {
+      this.#healthCheckPort();
+    }
   }
 
   /** Takes whatever a valid Service names that no rule above allocated, so that none is stored without being held. */
@@ -64,11 +81,19 @@ export class Allocation {
     const spec = this.#spec;
     spec.clusterIPs?.forEach((text, index) => {
       const address = parseIP(text);
-      if (address && !this.#picker.holds(claimFor(address.family, address.value))) this.#address(index, address.family);
+      if (address && !this.#picker.holds(claimFor(address.family, address.value))) {
+        this.#address(index, address.family);
+      }
     });
     const isHeld = (port: number | undefined) => !port || this.#picker.holds(claimFor("NodePort", BigInt(port)));
-    spec.ports?.forEach(({ nodePort }, index) => isHeld(nodePort) || this.#nodePort(index, nodePort));
-    if (!isHeld(spec.healthCheckNodePort)) this.#healthCheckPort();
+    spec.ports?.forEach(({ nodePort }, index) => {
+      if (!isHeld(nodePort)) {
+        this.#nodePort(index, nodePort);
+      }
+    });
+    if (!isHeld(spec.healthCheckNodePort)) {
+      this.#healthCheckPort();
+    }
   }
 
   #refuse(field: string, value: unknown, why: string): void {
@@ -79,36 +104,45 @@ export class Allocation {
 
   #allAddresses(): void {
     const spec = this.#spec;
-    if (!needsClusterIP(spec) || spec.clusterIPs?.[0] === "None") return;
+    if (!needsClusterIP(spec) || spec.clusterIPs?.[0] === "None") {
+      return;
+    }
     spec.ipFamilies?.forEach((family, index) => this.#address(index, family));
     spec.clusterIP = spec.clusterIPs?.[0];
   }
 
+  /** Takes the address that the Service names in this place, or else any of the family. */
   #address(index: number, family: IPFamily): void {
     const ips = this.#spec.clusterIPs ??= [];
     const range = this.#ranges.clusterIPs.find(({ kind }) => kind === family);
-    const wanted = ips[index];
-    let value = parseIP(wanted ?? "")?.value;
-    if (wanted && value !== undefined) {
-      const why = !range || familyOf(wanted) !== family || !contains(range, value)
-        ? `it is not a usable address of ${range?.text ?? "any configured range"}`
-        : !this.#picker.take(range, value) && "provided IP is already allocated";
-      if (why && !(range && contains(range, value) && this.#excuse(`${wanted} is already allocated`))) {
-        this.#refuse("spec.clusterIPs", ips, `failed to allocate IP ${wanted}: ${why}`);
+    const text = ips[index] ?? "";
+    const wanted = parseIP(text);
+    if (!wanted) {
+      const value = range && this.#picker.next(range);
+      if (value === undefined) {
+        throw internalError(`failed to allocate a serviceIP: range is full (${range?.text})`);
       }
-    } else {
-      value = range && this.#picker.next(range);
-      if (value === undefined) throw internalError(`failed to allocate a serviceIP: range is full (${range?.text})`);
+      ips[index] ??= formatIP({ family, value });
+      return;
     }
-    ips[index] ??= formatIP({ family, value });
+    const refuse = (why: string) => this.#refuse("spec.clusterIPs", ips, `failed to allocate IP ${text}: ${why}`);
+    if (!range || wanted.family !== family || !contains(range, wanted.value)) {
+      refuse(`it is not a usable address of ${range?.text ?? "any configured range"}`);
+    } else if (!this.#picker.take(range, wanted.value) && !this.#passesInDryRun(`${text} is already allocated`)) {
+      refuse("provided IP is already allocated");
+    }
   }
 
   /** Takes the wanted port, or else any. Gives the port, or why there is none. */
   #port(wanted: number | undefined): number | string {
     const range = this.#ranges.nodePorts;
-    if (!wanted) return Number(this.#picker.next(range) ?? 0) || `range is full (${range.text})`;
+    if (!wanted) {
+      return Number(this.#picker.next(range) ?? 0) || `range is full (${range.text})`;
+    }
     if (!contains(range, BigInt(wanted))) {
-      if (this.#excuse(`the port ${wanted} is outside ${range.text}`)) return wanted;
+      if (this.#passesInDryRun(`the port ${wanted} is outside ${range.text}`)) {
+        return wanted;
+      }
       return `provided port is not in the valid range. The range of valid ports is ${range.text}`;
     }
     return this.#picker.take(range, BigInt(wanted)) ? wanted : "provided port is already allocated";
@@ -116,44 +150,67 @@ export class Allocation {
 
   #nodePort(index: number, wanted: number | undefined): number {
     const result = this.#port(wanted);
-    if (typeof result === "number") return result;
-    if (wanted) this.#refuse(`spec.ports[${index}].nodePort`, wanted, result);
+    if (typeof result === "number") {
+      return result;
+    }
+    if (wanted) {
+      this.#refuse(`spec.ports[${index}].nodePort`, wanted, result);
+    }
     throw internalError(`failed to allocate a nodePort: ${result}`);
   }
 
   #healthCheckPort(): void {
     const wanted = this.#spec.healthCheckNodePort;
     const result = this.#port(wanted);
-    if (typeof result === "number") this.#spec.healthCheckNodePort = result;
-    else {throw internalError(
-        `failed to allocate ${wanted ? `health check port ${wanted}` : "a health check port"}: ${result}`,
-      );}
+    if (typeof result === "string") {
+      const subject = wanted ? `health check port ${wanted}` : "a health check port";
+      throw internalError(`failed to allocate ${subject}: ${result}`);
+    }
+    this.#spec.healthCheckNodePort = result;
   }
 
   /** On creation, entries with the same port number share a node port unless they name different ones. */
   #firstNodePorts(): void {
     const ports = this.#spec.ports ?? [];
     const requested = new Map<number, number>();
-    for (const { port, nodePort } of ports) if (nodePort && !requested.has(port)) requested.set(port, nodePort);
+    for (const { port, nodePort } of ports) {
+      if (nodePort && !requested.has(port)) {
+        requested.set(port, nodePort);
+      }
+    }
     const given = new Map<number, number>();
     ports.forEach((entry, index) => {
-      if (!entry.nodePort && !allocatesNodePorts(this.#spec)) return;
+      if (!entry.nodePort && !allocatesNodePorts(this.#spec)) {
+        return;
+      }
       const shared = given.get(entry.port);
-      if (!shared) given.set(entry.port, entry.nodePort = this.#nodePort(index, requested.get(entry.port)));
-      else if ((entry.nodePort ??= shared) !== shared) this.#nodePort(index, entry.nodePort);
+      if (!shared) {
+        entry.nodePort = this.#nodePort(index, requested.get(entry.port));
+        given.set(entry.port, entry.nodePort);
+        return;
+      }
+      entry.nodePort ??= shared;
+      if (entry.nodePort !== shared) {
+        this.#nodePort(index, entry.nodePort);
+      }
     });
   }
 
   #changedNodePorts(held: Set<number>): void {
     const seen = new Set<string>();
     this.#spec.ports?.forEach((entry, index) => {
-      if (!entry.nodePort && !allocatesNodePorts(this.#spec)) return;
+      if (!entry.nodePort && !allocatesNodePorts(this.#spec)) {
+        return;
+      }
       if (!entry.nodePort || !held.has(entry.nodePort)) {
-        held.add(entry.nodePort = this.#nodePort(index, entry.nodePort));
+        entry.nodePort = this.#nodePort(index, entry.nodePort);
+        held.add(entry.nodePort);
       }
       const key = `${entry.protocol} ${entry.nodePort}`;
       // kube-apiserver answers this with a 500 that has no reason.
-      if (seen.has(key)) throw new StatusError("", `duplicate nodePort: {${key}}`);
+      if (seen.has(key)) {
+        throw new StatusError("", `duplicate nodePort: {${key}}`);
+      }
       seen.add(key);
     });
   }

@@ -3,18 +3,22 @@ import type { Service } from "./types.ts";
 import { AGE, type Column, NAME } from "../../table/columns.ts";
 
 function externalAddresses({ spec, status }: Service): string {
-  if (spec.type === "ExternalName") return spec.externalName ?? "";
-  const isBalanced = spec.type === "LoadBalancer";
-  const ingress = isBalanced ? status.loadBalancer.ingress?.flatMap(({ ip, hostname }) => ip ?? hostname ?? []) : [];
-  return [...[...new Set(ingress)].sort(), ...spec.externalIPs ?? []].join(",") ||
-    (isBalanced ? "<pending>" : "<none>");
+  if (spec.type === "ExternalName") {
+    return spec.externalName ?? "";
+  }
+  const { externalIPs = [] } = spec;
+  if (spec.type !== "LoadBalancer") {
+    return externalIPs.join(",") || "<none>";
+  }
+  const ingress = new Set(status.loadBalancer.ingress?.flatMap(({ ip, hostname }) => ip ?? hostname ?? []));
+  return [...ingress].sort().concat(externalIPs).join(",") || "<pending>";
 }
 
 function ports({ spec }: Service): string {
-  return spec.ports?.map(({ port, nodePort, protocol }) => `${port}${nodePort ? `:${nodePort}` : ""}/${protocol}`).join(
-    ",",
-  ) ??
-    "<none>";
+  const texts = spec.ports?.map(({ port, nodePort, protocol }) =>
+    `${nodePort ? `${port}:${nodePort}` : port}/${protocol}`
+  );
+  return texts?.join(",") ?? "<none>";
 }
 
 function selector({ spec }: Service): string {

@@ -9,7 +9,9 @@ const DEFAULT_AFFINITY_SECONDS = 10_800;
 export function setDefaults({ spec, status }: Service): void {
   spec.type ||= "ClusterIP";
   spec.sessionAffinity ||= "None";
-  if (spec.sessionAffinity === "None") spec.sessionAffinityConfig = undefined;
+  if (spec.sessionAffinity === "None") {
+    spec.sessionAffinityConfig = undefined;
+  }
   if (spec.sessionAffinity === "ClientIP" && spec.sessionAffinityConfig?.clientIP?.timeoutSeconds === undefined) {
     spec.sessionAffinityConfig = { clientIP: { timeoutSeconds: DEFAULT_AFFINITY_SECONDS } };
   }
@@ -17,32 +19,51 @@ export function setDefaults({ spec, status }: Service): void {
     port.protocol ||= "TCP";
     port.targetPort ||= port.port;
   }
-  if (isExternallyAccessible(spec)) spec.externalTrafficPolicy ||= "Cluster";
-  if (["ClusterIP", "NodePort", "LoadBalancer"].includes(spec.type)) spec.internalTrafficPolicy ??= "Cluster";
-  if (spec.type !== "LoadBalancer") return;
+  if (isExternallyAccessible(spec)) {
+    spec.externalTrafficPolicy ||= "Cluster";
+  }
+  if (["ClusterIP", "NodePort", "LoadBalancer"].includes(spec.type)) {
+    spec.internalTrafficPolicy ??= "Cluster";
+  }
+  if (spec.type !== "LoadBalancer") {
+    return;
+  }
   spec.allocateLoadBalancerNodePorts ??= true;
-  for (const ingress of status.loadBalancer.ingress ?? []) if (ingress.ip) ingress.ipMode ??= "VIP";
+  for (const ingress of status.loadBalancer.ingress ?? []) {
+    if (ingress.ip) {
+      ingress.ipMode ??= "VIP";
+    }
+  }
 }
 
 /** A client that knows only `clusterIP` gets the plural field too. Never the other way round. */
 export function pluraliseClusterIP(spec: ServiceSpec): void {
-  if (spec.clusterIP && !spec.clusterIPs) spec.clusterIPs = [spec.clusterIP];
+  if (spec.clusterIP && !spec.clusterIPs) {
+    spec.clusterIPs = [spec.clusterIP];
+  }
 }
 
 /** Fills in the dual-stack fields of a Service that a server from before them stored. */
 export function upgradeOldSpec(spec: ServiceSpec, primary: IPFamily): void {
   pluraliseClusterIP(spec);
-  if (!needsClusterIP(spec) || spec.ipFamilies) return;
+  if (!needsClusterIP(spec) || spec.ipFamilies) {
+    return;
+  }
   if (spec.clusterIP === "None") {
     // Without a selector its endpoints are somebody else's, and may be of either family.
     spec.ipFamilies = spec.selector ? [primary] : [primary, otherFamily(primary)];
-  } else if (spec.clusterIPs) spec.ipFamilies = spec.clusterIPs.map((ip) => familyOf(ip) ?? "IPv4");
-  else return;
+  } else if (spec.clusterIPs) {
+    spec.ipFamilies = spec.clusterIPs.map((ip) => familyOf(ip) ?? "IPv4");
+  } else {
+    return;
+  }
   spec.ipFamilyPolicy = spec.ipFamilies.length === 1 ? "SingleStack" : "RequireDualStack";
 }
 
 /** What every read shows of a stored Service. */
 export function setDefaultsOnRead({ spec }: Service, primary: IPFamily): void {
   upgradeOldSpec(spec, primary);
-  if (spec.type === "ExternalName") delete spec.internalTrafficPolicy;
+  if (spec.type === "ExternalName") {
+    delete spec.internalTrafficPolicy;
+  }
 }

@@ -18,7 +18,9 @@ import { statusWarnings, warningsFor } from "./warnings.ts";
 function validate(causes: Causes, service: Service, old: Service | undefined): void {
   validateMetadata(causes, service.metadata, old?.metadata, dns1035Label);
   validateSpec(causes, service, old);
-  if (!old) validateStatus(causes, service);
+  if (!old) {
+    validateStatus(causes, service);
+  }
 }
 
 /** A Service that is created through its status skips allocation, which would find a port that it uses twice. */
@@ -65,7 +67,9 @@ function serviceRules(ranges: Ranges): Rules<Service> {
         pluraliseClusterIP(spec);
         settleFamilies(service, undefined, families);
         allocation.forCreate();
-        if (!context.restoring) service.status = { loadBalancer: {} };
+        if (!context.restoring) {
+          service.status = { loadBalancer: {} };
+        }
       }
     },
     validate,
@@ -80,16 +84,23 @@ function statusRules(ranges: Ranges): Rules<Service> {
     resetField: "spec",
     setDefaults,
     prepare(service, old) {
-      if (old) service.spec = old.spec;
-      else service.status = { loadBalancer: {} };
+      if (old) {
+        service.spec = old.spec;
+      } else {
+        service.status = { loadBalancer: {} };
+      }
     },
     validate(causes, service, old) {
-      if (!old) return validateUnallocated(causes, service);
+      if (!old) {
+        return validateUnallocated(causes, service);
+      }
       validateMetadata(causes, service.metadata, old.metadata, dns1035Label);
       validateStatus(causes, service);
     },
     canonicalize(service, old, context) {
-      if (!old) holdValues(service, ranges, context);
+      if (!old) {
+        holdValues(service, ranges, context);
+      }
     },
     warnings: (service, old) => old ? statusWarnings(service) : warningsFor(service),
   };

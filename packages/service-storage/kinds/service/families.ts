@@ -19,9 +19,13 @@ function applyPolicy(causes: Causes, spec: ServiceSpec, old: ServiceSpec | undef
   const policy = spec.ipFamilyPolicy;
   for (const [key, noun] of PAIRED) {
     const values = spec[key];
-    if (!values) continue;
+    if (!values) {
+      continue;
+    }
     if (policy === "SingleStack") {
-      if (old && sameList(values, old[key])) values.length = 1;
+      if (old && sameList(values, old[key])) {
+        values.length = 1;
+      }
       if (values.length === 2) {
         causes.invalid(POLICY, policy, `must be 'RequireDualStack' or 'PreferDualStack' with a second ${noun}`);
       }
@@ -36,22 +40,31 @@ export function settleFamilies(
   old: ServiceSpec | undefined,
   configured: [IPFamily, ...IPFamily[]],
 ): void {
-  if (!needsClusterIP(spec) || (old && isSettledPreference(spec, old))) return;
+  if (!needsClusterIP(spec) || (old && isSettledPreference(spec, old))) {
+    return;
+  }
   // Such a Service uses neither the cluster's addresses nor its pods, so it may name any family.
   const unconstrained = spec.clusterIP === "None" && !spec.selector;
-  const policy = spec.ipFamilyPolicy ??= old?.ipFamilyPolicy ?? (unconstrained ? "RequireDualStack" : "SingleStack");
+  spec.ipFamilyPolicy ??= old?.ipFamilyPolicy ?? (unconstrained ? "RequireDualStack" : "SingleStack");
+  const policy = spec.ipFamilyPolicy;
 
   const causes = new Causes();
   validateAddresses(causes, spec);
   causes.throwIfAny("Service", metadata.name);
 
   applyPolicy(causes, spec, old);
-  const families = spec.ipFamilies ??= [];
+  spec.ipFamilies ??= [];
+  const families = spec.ipFamilies;
   spec.clusterIPs?.forEach((ip, index) => {
     const family = familyOf(ip);
-    if (!family || index < families.length) return;
-    if (configured.includes(family)) families.push(family);
-    else causes.invalid(`spec.clusterIPs[${index}]`, spec.clusterIPs, `${family} is not configured on this cluster`);
+    if (!family || index < families.length) {
+      return;
+    }
+    if (configured.includes(family)) {
+      families.push(family);
+    } else {
+      causes.invalid(`spec.clusterIPs[${index}]`, spec.clusterIPs, `${family} is not configured on this cluster`);
+    }
   });
   causes.throwIfAny("Service", metadata.name);
 
@@ -66,6 +79,8 @@ export function settleFamilies(
     });
     causes.throwIfAny("Service", metadata.name);
   }
-  const primary = families[0] ??= configured[0];
-  if (policy !== "SingleStack" && (unconstrained || configured.length === 2)) families[1] ??= otherFamily(primary);
+  families[0] ??= configured[0];
+  if (policy !== "SingleStack" && (unconstrained || configured.length === 2)) {
+    families[1] ??= otherFamily(families[0]);
+  }
 }

@@ -1,4 +1,5 @@
 /** Questions about a Service's spec that several rules ask. */
+import { own } from "../../encoding/tree.ts";
 import type { ServiceSpec } from "./types.ts";
 
 export function isHeadless(spec: ServiceSpec): boolean {
@@ -30,16 +31,22 @@ export function nodePortsOf(spec: ServiceSpec): Set<number> {
   return new Set(spec.ports?.flatMap(({ nodePort }) => nodePort || []));
 }
 
+/** A Service from before dual stack has neither a policy nor families. */
+function hasSettledFamilies(spec: ServiceSpec): boolean {
+  const count = spec.ipFamilies?.length ?? 0;
+  if (!spec.ipFamilyPolicy) {
+    return count === 0;
+  }
+  const allowedCounts = { SingleStack: [1], PreferDualStack: [1, 2], RequireDualStack: [2] };
+  const fitsPolicy = own(allowedCounts, spec.ipFamilyPolicy)?.includes(count) ?? false;
+  return fitsPolicy && (isHeadless(spec) || spec.clusterIPs?.length === count);
+}
+
 /** Whether it has every value that a server, today's or one from before dual stack, would have given it. */
 export function isComplete(spec: ServiceSpec): boolean {
-  const { clusterIP, clusterIPs, ipFamilies, ipFamilyPolicy, ports = [] } = spec;
-  const count = ipFamilies?.length ?? 0;
-  const hasFamilies = ipFamilyPolicy
-    ? (ipFamilyPolicy === "PreferDualStack" ? count > 0 : count === (ipFamilyPolicy === "SingleStack" ? 1 : 2)) &&
-      (isHeadless(spec) || clusterIPs?.length === count)
-    : count === 0;
-  return !!clusterIP && hasFamilies && (!allocatesNodePorts(spec) || ports.every(({ nodePort }) => nodePort)) &&
-    (!needsHealthCheck(spec) || !!spec.healthCheckNodePort);
+  const lacksNodePort = allocatesNodePorts(spec) && spec.ports?.some(({ nodePort }) => !nodePort);
+  const lacksHealthCheck = needsHealthCheck(spec) && !spec.healthCheckNodePort;
+  return Boolean(spec.clusterIP) && hasSettledFamilies(spec) && !lacksNodePort && !lacksHealthCheck;
 }
 
 /** An absent list equals an empty one. */

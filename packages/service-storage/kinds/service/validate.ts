@@ -18,40 +18,71 @@ function validateType(causes: Causes, spec: ServiceSpec): void {
   if (mayHaveNodePorts(spec) && isHeadless(spec)) {
     causes.invalid("spec.clusterIPs[0]", "None", `may not be set to 'None' for ${spec.type} services`);
   }
-  if (needsClusterIP(spec)) return validateAddresses(causes, spec);
+  if (needsClusterIP(spec)) {
+    validateAddresses(causes, spec);
+    return;
+  }
   for (const key of ["clusterIPs", "ipFamilies", "ipFamilyPolicy"] as const) {
-    if (spec[key] !== undefined) causes.forbidden(`spec.${key}`, "may not be set for ExternalName services");
+    if (spec[key] !== undefined) {
+      causes.forbidden(`spec.${key}`, "may not be set for ExternalName services");
+    }
   }
   const name = spec.externalName?.replace(/\.$/, "");
-  if (name) causes.check("spec.externalName", name, formats.dnsSubdomain);
-  else causes.required("spec.externalName");
+  if (name) {
+    causes.check("spec.externalName", name, formats.dnsSubdomain);
+  } else {
+    causes.required("spec.externalName");
+  }
 }
 
 function validatePorts(causes: Causes, spec: ServiceSpec): void {
   const { ports = [] } = spec;
-  if (!ports.length && !isHeadless(spec) && needsClusterIP(spec)) causes.required("spec.ports");
+  if (!ports.length && !isHeadless(spec) && needsClusterIP(spec)) {
+    causes.required("spec.ports");
+  }
   const seen = new Set<string>();
-  const repeats = (key: string) => seen.has(key) || !seen.add(key);
+  const repeats = (key: string) => {
+    const wasSeen = seen.has(key);
+    seen.add(key);
+    return wasSeen;
+  };
   ports.forEach(({ name, protocol, appProtocol, port, targetPort, nodePort }, index) => {
     const at = `spec.ports[${index}]`;
-    if (!name && ports.length > 1) causes.required(`${at}.name`);
+    if (!name && ports.length > 1) {
+      causes.required(`${at}.name`);
+    }
     causes.check(`${at}.name`, name, formats.dnsLabel);
-    if (name && repeats(`name ${name}`)) causes.duplicate(`${at}.name`, name);
+    if (name && repeats(`name ${name}`)) {
+      causes.duplicate(`${at}.name`, name);
+    }
     causes.check(`${at}.port`, port, formats.portNumber);
     causes.oneOf(`${at}.protocol`, protocol, formats.PROTOCOLS);
-    if (typeof targetPort === "number") causes.check(`${at}.targetPort`, targetPort, formats.portNumber);
-    else causes.check(`${at}.targetPort`, targetPort, formats.portName);
+    if (typeof targetPort === "number") {
+      causes.check(`${at}.targetPort`, targetPort, formats.portNumber);
+    } else {
+      causes.check(`${at}.targetPort`, targetPort, formats.portName);
+    }
     causes.check(`${at}.appProtocol`, appProtocol, formats.qualifiedName);
-    if (repeats(`port ${port} ${protocol}`)) causes.duplicate(at, { port, protocol });
-    if (!nodePort) return;
-    if (spec.type === "ClusterIP") causes.forbidden(`${at}.nodePort`, "may not be used when `type` is 'ClusterIP'");
-    if (repeats(`node ${nodePort} ${protocol}`)) causes.duplicate(`${at}.nodePort`, nodePort);
+    if (repeats(`port ${port} ${protocol}`)) {
+      causes.duplicate(at, { port, protocol });
+    }
+    if (!nodePort) {
+      return;
+    }
+    if (spec.type === "ClusterIP") {
+      causes.forbidden(`${at}.nodePort`, "may not be used when `type` is 'ClusterIP'");
+    }
+    if (repeats(`node ${nodePort} ${protocol}`)) {
+      causes.duplicate(`${at}.nodePort`, nodePort);
+    }
   });
 }
 
 function validateLoadBalancer(causes: Causes, { metadata, spec }: Service): void {
   const onlyLoadBalancer = (field: string, value: unknown) => {
-    if (value !== undefined && spec.type !== "LoadBalancer") causes.forbidden(field, ONLY_LOAD_BALANCER);
+    if (value !== undefined && spec.type !== "LoadBalancer") {
+      causes.forbidden(field, ONLY_LOAD_BALANCER);
+    }
   };
   const annotated = metadata.annotations?.[SOURCE_RANGES]?.trim();
   if (spec.loadBalancerSourceRanges) {
@@ -61,7 +92,11 @@ function validateLoadBalancer(causes: Causes, { metadata, spec }: Service): void
   } else {
     const field = `metadata.annotations[${SOURCE_RANGES}]`;
     onlyLoadBalancer(field, annotated);
-    if (annotated) { for (const range of annotated.split(",")) causes.check(field, range.trim(), formats.cidr); }
+    if (annotated) {
+      for (const range of annotated.split(",")) {
+        causes.check(field, range.trim(), formats.cidr);
+      }
+    }
   }
   onlyLoadBalancer("spec.allocateLoadBalancerNodePorts", spec.allocateLoadBalancerNodePorts);
   onlyLoadBalancer("spec.loadBalancerClass", spec.loadBalancerClass);
@@ -78,13 +113,19 @@ function validateTraffic(causes: Causes, { metadata, spec }: Service): void {
     causes.invalid(field, seconds, `must be between 1 and ${MAX_AFFINITY_SECONDS}, inclusive`);
   }
   const external = spec.externalTrafficPolicy;
-  if (isExternallyAccessible(spec)) causes.oneOf("spec.externalTrafficPolicy", external, ["Cluster", "Local"]);
-  else causes.check("spec.externalTrafficPolicy", external, () => "may only be set for externally-accessible services");
+  if (isExternallyAccessible(spec)) {
+    causes.oneOf("spec.externalTrafficPolicy", external, ["Cluster", "Local"]);
+  } else {
+    causes.check("spec.externalTrafficPolicy", external, () => "may only be set for externally-accessible services");
+  }
   if (!needsHealthCheck(spec)) {
     const why = "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'";
     causes.check("spec.healthCheckNodePort", spec.healthCheckNodePort, () => why);
-  } else if (!spec.healthCheckNodePort) causes.required("spec.healthCheckNodePort");
-  else causes.check("spec.healthCheckNodePort", spec.healthCheckNodePort, formats.portNumber);
+  } else if (!spec.healthCheckNodePort) {
+    causes.required("spec.healthCheckNodePort");
+  } else {
+    causes.check("spec.healthCheckNodePort", spec.healthCheckNodePort, formats.portNumber);
+  }
   causes.oneOf("spec.internalTrafficPolicy", spec.internalTrafficPolicy, ["Cluster", "Local"]);
   causes.oneOf("spec.trafficDistribution", spec.trafficDistribution, [
     "PreferClose",
@@ -109,7 +150,9 @@ function validateChange(causes: Causes, spec: ServiceSpec, old: ServiceSpec): vo
 
 export function validateSpec(causes: Causes, service: Service, old: Service | undefined): void {
   const { spec } = service;
-  if (old) validateChange(causes, spec, old.spec);
+  if (old) {
+    validateChange(causes, spec, old.spec);
+  }
   validatePorts(causes, spec);
   validateType(causes, spec);
   validateLabels(causes, "spec.selector", spec.selector);
@@ -122,15 +165,22 @@ export function validateStatus(causes: Causes, { spec, status }: Service): void 
   const field = "status.loadBalancer.ingress";
   const { ingress = [] } = status.loadBalancer;
   if (ingress.length && spec.type !== "LoadBalancer") {
-    return causes.forbidden(field, "may only be used when `spec.type` is 'LoadBalancer'");
+    causes.forbidden(field, "may only be used when `spec.type` is 'LoadBalancer'");
+    return;
   }
   ingress.forEach(({ ip, ipMode, hostname }, index) => {
     const at = `${field}[${index}]`;
     causes.check(`${at}.ip`, ip, formats.ipAddress);
-    if (ip && ipMode === undefined) causes.required(`${at}.ipMode`, "must be specified when `ip` is set");
-    else if (!ip && ipMode !== undefined) causes.forbidden(`${at}.ipMode`, "may not be specified when `ip` is not set");
-    else causes.oneOf(`${at}.ipMode`, ipMode, ["Proxy", "VIP"]);
+    if (ip && ipMode === undefined) {
+      causes.required(`${at}.ipMode`, "must be specified when `ip` is set");
+    } else if (!ip && ipMode !== undefined) {
+      causes.forbidden(`${at}.ipMode`, "may not be specified when `ip` is not set");
+    } else {
+      causes.oneOf(`${at}.ipMode`, ipMode, ["Proxy", "VIP"]);
+    }
     causes.check(`${at}.hostname`, hostname, formats.dnsSubdomain);
-    if (parseIP(hostname ?? "")) causes.invalid(`${at}.hostname`, hostname, "must be a DNS name, not an IP address");
+    if (parseIP(hostname ?? "")) {
+      causes.invalid(`${at}.hostname`, hostname, "must be a DNS name, not an IP address");
+    }
   });
 }
