@@ -119,7 +119,7 @@ export interface LoadBalancerConfig {
   extendedLocationName: string;
   /** `EdgeZone`, if the cluster runs in one. */
   extendedLocationType: "" | "EdgeZone";
-  /** How many scale set instances are updated at once. Default 0: the provider chooses. */
+  /** How many scale set instances are updated at once. 0, the default, means 32. */
   putVMSSVMBatchSize: number;
 }
 
