@@ -1,92 +1,101 @@
 import { KubeConfig } from "@kubernetes/client-node";
-import { assert, assertEquals } from "#assert";
-import { fromKubeConfig } from "./kubernetes.ts";
+import { assert, assertEquals, assertFalse, assertRejects } from "#assert";
+import { fromKubeConfig, readKubeConfig } from "./kubernetes.ts";
 import { ApiServerSimulator, KubeletSimulator } from "./testing.ts";
-import { failsWith, keyPair, pki, rawServer, serve, tunnelling } from "./testdata/servers.ts";
+import { execCredential, kubeconfigText, scratchFolder, shellPlugin } from "./testdata/kubeconfig.ts";
+import { failsWith, keyPair, pkiPath } from "./testdata/servers.ts";
 
 async function cluster() {
-  const simulator = new ApiServerSimulator({ kubelets: [new KubeletSimulator()], token: "t0k" });
-  const server = await simulator.listen({ tls: keyPair("loopback") }), dir = await Deno.makeTempDir();
-  await Deno.writeTextFile(`${dir}/ca.crt`, pki("ca.crt"));
-  const write = (text: string, name = "config") => (Deno.writeTextFileSync(`${dir}/${name}`, text), `${dir}/${name}`);
+  const simulator = new ApiServerSimulator({ kubelets: [new KubeletSimulator()], token: "1" });
+  const server = await simulator.listen({ tls: keyPair("loopback") });
+  const folder = scratchFolder();
+  const file = (user: object) =>
+    folder.write("config", kubeconfigText({ "server": server.url, "certificate-authority": pkiPath("ca.crt") }, user));
   return {
     simulator,
-    write,
-    file: (user: object, more: object = {}) =>
-      write([
-        "current-context: c",
-        "contexts: [{name: c, context: {cluster: k, user: u}}]",
-        `clusters: [{name: k, cluster: ${
-          JSON.stringify({ "server": server.url, "certificate-authority": "ca.crt", ...more })
-        }}]`,
-        `users: [{name: u, user: ${JSON.stringify(user)}}]`,
-      ].join("\r\n")),
-    [Symbol.asyncDispose]: () => server.close().then(() => Deno.remove(dir, { recursive: true })),
+    folder,
+    file,
+    loaded(user: object) {
+      const config = new KubeConfig();
+      config.loadFromFile(file(user));
+      return config;
+    },
+    async [Symbol.asyncDispose]() {
+      await server.close();
+      folder[Symbol.dispose]();
+    },
   };
 }
 
-async function healthy(kubeconfig?: string | KubeConfig, context?: string): Promise<boolean> {
-  await using client = await fromKubeConfig({ kubeconfig, context });
+async function healthy(kubeconfig: string | KubeConfig): Promise<boolean> {
+  await using client = await fromKubeConfig({ kubeconfig });
   return (await client.node("node1").healthz()).ok;
 }
 
-Deno.test("a token, inline CA data, a proxy and a loaded KubeConfig each work", async () => {
+Deno.test("a kubeconfig may be a file or a loaded KubeConfig", async () => {
   await using lab = await cluster();
-  using proxy = rawServer(tunnelling);
-  assert(
-    await healthy(
-      lab.file({ token: "t0k" }, { "certificate-authority": "", "certificate-authority-data": btoa(pki("ca.crt")) }),
-    ),
-  );
-  assert(await healthy(lab.file({ token: "t0k" }, { "proxy-url": proxy.url.replace("//", "//me:pw@") })));
-  assert(proxy.heads[0]!.includes(`Basic ${btoa("me:pw")}`));
-  const loaded = new KubeConfig();
-  loaded.loadFromFile(lab.file({ token: "t0k" }));
-  assert(await healthy(loaded));
-  await failsWith("TlsFailed", () => healthy(lab.file({ token: "t0k" }, { "tls-server-name": "other" })));
+  assert(await healthy(lab.file({ token: "1" })));
+  assert(await healthy(lab.loaded({ token: "1" })));
 });
 
-Deno.test("a tokenFile is found beside the kubeconfig, and followed as it rotates", async () => {
+Deno.test("a context cannot be chosen in a loaded KubeConfig", async () => {
+  await assertRejects(() => fromKubeConfig({ kubeconfig: new KubeConfig(), context: "c" }), TypeError);
+});
+
+Deno.test("readKubeConfig gives a KubeConfig whose tokenFile is followed as it rotates", async () => {
   await using lab = await cluster();
-  await using client = await fromKubeConfig({ kubeconfig: lab.file({ tokenFile: "token" }) });
+  const kubeconfig = await readKubeConfig({ kubeconfig: lab.file({ tokenFile: "token" }) });
+  assert(kubeconfig instanceof KubeConfig);
+  await using client = await fromKubeConfig({ kubeconfig });
   for (const token of ["first", "second"]) {
-    lab.write(lab.simulator.token = token, "token");
+    lab.simulator.token = token;
+    lab.folder.write("token", token);
     assertEquals((await client.listNodes()).length, 1);
   }
 });
 
-Deno.test("what is missing or malformed is named, and never quoted", async () => {
+Deno.test("a KubeConfig's plugin is given KUBERNETES_EXEC_INFO, and runs again after a 401", async () => {
   await using lab = await cluster();
-  await failsWith("BadCredentials", () => healthy(lab.file({}), "prod"), 'no context "prod"; it has c');
-  await failsWith("BadCredentials", () => healthy(lab.write("")), "no context is current");
-  await failsWith("BadCredentials", () => healthy("/no/such/config"), "cannot read the kubeconfig");
-  const error = await failsWith("BadCredentials", () => healthy(lab.write("a: 1\ntoken: s3cret: [")), "line 2");
-  assert(!Deno.inspect(error).includes("s3cret"));
-});
-
-Deno.test("of the files in $KUBECONFIG the first wins, and missing ones are passed over", async () => {
-  await using lab = await cluster();
-  const first = lab.write("users: [{name: u, user: {token: t0k}}]", "first"), before = Deno.env.get("KUBECONFIG");
-  Deno.env.set("KUBECONFIG", `/no/such:${first}:${lab.file({ token: "stale" })}`);
-  try {
-    assert(await healthy());
-  } finally {
-    if (before === undefined) Deno.env.delete("KUBECONFIG");
-    else Deno.env.set("KUBECONFIG", before);
+  const script = 'echo "$KUBERNETES_EXEC_INFO" >>"$0"; printf "$1" $(wc -l <"$0")';
+  const exec = shellPlugin(script, `${lab.folder.dir}/runs`, execCredential({ token: "%d" }));
+  await using client = await fromKubeConfig({ kubeconfig: lab.loaded({ exec }) });
+  for (const token of ["1", "1", "2", "2"]) {
+    lab.simulator.token = token;
+    await client.listNodes();
   }
+  const runs = lab.folder.read("runs").trim().split("\n");
+  assertEquals(runs.map((info) => JSON.parse(info).kind), ["ExecCredential", "ExecCredential"]);
 });
 
-Deno.test("via direct, kubelets get the user's token, but not the cluster's skipped verification", async () => {
+Deno.test("a KubeConfig's plugin needs no apiVersion, as in client-node", async () => {
   await using lab = await cluster();
-  await using kubelet = await new KubeletSimulator({ token: "t0k" }).listen({ tls: keyPair("named") });
-  await using api = serve(() => Response.json(kubelet.node), "loopback");
-  const options = { via: "direct", verifyNodeName: true } as const;
-  await using trusting = await fromKubeConfig({
-    ...options,
-    kubeconfig: lab.file({ token: "t0k" }, { server: api.url }),
+  assert(await healthy(lab.loaded({ exec: { command: "echo", args: ['{"status": {"token": "1"}}'] } })));
+});
+
+Deno.test("a KubeConfig's plugin is not quoted when it prints no JSON", async () => {
+  await using lab = await cluster();
+  const config = lab.loaded({ exec: shellPlugin("echo s3cret") });
+  const error = await failsWith("BadCredentials", () => healthy(config), "not JSON");
+  assertFalse(Deno.inspect(error).includes("s3cret"));
+});
+
+Deno.test("a KubeConfig's plugin policy is honoured", async () => {
+  await using lab = await cluster();
+  const config = lab.loaded({ exec: shellPlugin('echo "$0"', execCredential({ token: "1" })) });
+  config.setExecCredentialPluginPolicy({ policyType: "DenyAll" });
+  await failsWith("BadCredentials", () => healthy(config), "DenyAll");
+});
+
+Deno.test("a KubeConfig's custom authenticator is honoured", async () => {
+  await using lab = await cluster();
+  const config = lab.loaded({ "auth-provider": { name: "odd" } });
+  await failsWith("BadCredentials", () => healthy(config), '"odd" is not supported');
+  config.addAuthenticator({
+    isAuthProvider: () => true,
+    applyAuthentication(_user, options) {
+      Object.assign(options.headers ?? {}, { Authorization: "Bearer 1" });
+      return Promise.resolve();
+    },
   });
-  assert((await trusting.node("node1").healthz()).ok);
-  const skipping = { "server": api.url, "certificate-authority": "", "insecure-skip-tls-verify": true };
-  await using careless = await fromKubeConfig({ ...options, kubeconfig: lab.file({ token: "t0k" }, skipping) });
-  await failsWith("TlsFailed", () => careless.node("node1").healthz());
+  assert(await healthy(config));
 });

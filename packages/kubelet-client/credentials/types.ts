@@ -20,6 +20,8 @@ export interface TlsOptions {
   keyFile?: string | undefined;
   /** The name that the server's certificate must hold. Default: the host that is dialled. */
   serverName?: string | undefined;
+  /** Refuse a certificate that names the server only in its common name, as Go does. Default: `false`. */
+  requireSubjectAltName?: boolean | undefined;
   /** The protocols to offer, from `http/1.1` and `h2`. WebSockets always use the first. Default: `["http/1.1"]`. */
   alpnProtocols?: readonly string[] | undefined;
   /** Accept any certificate, so that anyone on the path can take the token. Default: `false`. */

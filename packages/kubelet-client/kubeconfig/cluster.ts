@@ -44,7 +44,8 @@ export async function trustOf({ cluster, clusterName }: Selection): Promise<TlsO
   const hasAuthority = authority.caData !== undefined || authority.caFile !== undefined;
   const serverName = cluster["tls-server-name"];
   if (!cluster["insecure-skip-tls-verify"]) {
-    return hasAuthority ? { ...authority, serverName } : { caData: await systemRoots(), serverName };
+    const roots = hasAuthority ? authority : { caData: await systemRoots() };
+    return { ...roots, serverName, requireSubjectAltName: true };
   }
   if (hasAuthority) {
     throw unusable(`the cluster ${JSON.stringify(clusterName)} has both a CA and insecure-skip-tls-verify`);

@@ -9,7 +9,7 @@ import { readTextFile } from "../credentials/text_file.ts";
 import { KubeletError, messageOf, printable } from "../errors.ts";
 import { decodeKubeconfig } from "./decode.ts";
 import { inClusterKubeconfig } from "./in_cluster.ts";
-import type { Kubeconfig } from "./types.ts";
+import type { Environment, Kubeconfig } from "./types.ts";
 import { parseYaml } from "./yaml.ts";
 
 /** Which kubeconfig to load. */
@@ -57,14 +57,12 @@ function mergeEntries<Value>(sections: Map<string, Value>[]): Map<string, Value>
   return merged;
 }
 
-function defaultFiles(): string[] {
-  const { KUBECONFIG, HOME, USERPROFILE } = process.env;
+function defaultFiles({ KUBECONFIG, HOME, USERPROFILE }: Environment): string[] {
   const files = KUBECONFIG ? KUBECONFIG.split(delimiter) : [join(HOME ?? USERPROFILE ?? "/", ".kube", "config")];
   return files.filter((file) => file !== "" && existsSync(file));
 }
 
-function notFound(): KubeletError {
-  const { KUBECONFIG } = process.env;
+function notFound({ KUBECONFIG }: Environment): KubeletError {
   const tried = KUBECONFIG ? `$KUBECONFIG (${KUBECONFIG})` : "~/.kube/config, and $KUBECONFIG is not set";
   return new KubeletError("BadCredentials", `Cannot find a kubeconfig: there is no file at ${tried}`);
 }
@@ -75,15 +73,15 @@ function notFound(): KubeletError {
  *
  * @throws {KubeletError} `BadCredentials`, if there is no kubeconfig or a file is malformed.
  */
-export async function loadKubeconfig({ kubeconfig, context }: LoadOptions): Promise<Kubeconfig> {
-  const files = kubeconfig === undefined ? defaultFiles() : [kubeconfig];
+export async function loadKubeconfig({ kubeconfig, context }: LoadOptions, environment: Environment = process.env): Promise<Kubeconfig> {
+  const files = kubeconfig === undefined ? defaultFiles(environment) : [kubeconfig];
   const configs = await Promise.all(files.map(readKubeconfigFile));
   const currentContext = context ?? configs.find((config) => config.currentContext)?.currentContext;
-  if (currentContext === undefined && kubeconfig === undefined && process.env.KUBERNETES_SERVICE_HOST) {
-    return await inClusterKubeconfig();
+  if (currentContext === undefined && kubeconfig === undefined && environment.KUBERNETES_SERVICE_HOST) {
+    return await inClusterKubeconfig(environment);
   }
   if (files.length === 0) {
-    throw notFound();
+    throw notFound(environment);
   }
   return {
     currentContext,

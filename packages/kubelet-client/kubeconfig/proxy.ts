@@ -7,9 +7,7 @@ import { httpConnectDialer } from "../transport/connect_proxy.ts";
 import { originOf } from "../transport/request.ts";
 import { socksDialer } from "../transport/socks_proxy.ts";
 import type { Dialer } from "../transport/types.ts";
-import { unusable } from "./types.ts";
-
-type Environment = Record<string, string | undefined>;
+import { type Environment, unusable } from "./types.ts";
 
 /** Whether `host` is an address within `range`, which is a CIDR or a single address. */
 function isInRange(host: string, range: string): boolean {

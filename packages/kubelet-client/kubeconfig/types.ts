@@ -1,6 +1,8 @@
 /** The parts of a kubeconfig, under the file's own field names. An empty field is absent. */
 import { KubeletError } from "../errors.ts";
 
+export type Environment = Record<string, string | undefined>;
+
 export interface Cluster {
   "server"?: string | undefined;
   "tls-server-name"?: string | undefined;

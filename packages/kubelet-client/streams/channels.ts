@@ -1,5 +1,8 @@
 /** Kubernetes' channel protocol: each WebSocket message starts with the number of the stream that it belongs to. */
-import type { WebSocketConnection } from "../transport/types.ts";
+import { KubeletError, printable } from "../errors.ts";
+import type { WebSocketClosure, WebSocketConnection } from "../transport/types.ts";
+import { CloseCode } from "../transport/websocket.ts";
+import { connectionLost } from "../transport/wire.ts";
 
 export const V4 = "v4.channel.k8s.io";
 /** As version 4, with a message that closes one channel. */
@@ -23,8 +26,15 @@ export async function sendOn(socket: WebSocketConnection, channel: number, bytes
 /** The messages of a socket, each with its channel. */
 export async function* channelMessages(socket: WebSocketConnection): AsyncGenerator<[number, Uint8Array], void> {
   for await (const message of socket) {
-    if (typeof message !== "string" && message.length > 1) yield [message[0]!, message.subarray(1)];
+    if (typeof message !== "string" && message.length > 1) yield [message[0] ?? 0, message.subarray(1)];
   }
+}
+
+/** The error for a socket that ended too soon. A proxy may have said why in its close frame. */
+export function closedEarly({ code, reason }: WebSocketClosure): KubeletError {
+  if (code === CloseCode.abnormal) return connectionLost();
+  const why = reason ? `: ${printable(reason)}` : "";
+  return new KubeletError("ConnectionLost", `the server closed the connection early, with code ${code}${why}`);
 }
 
 /** One channel's incoming bytes as a stream. Like a pipe, it holds the writer back once it is full. */
@@ -37,7 +47,9 @@ export class Inbox {
 
   constructor(onCancel: () => void | Promise<void>) {
     this.readable = new ReadableStream<Uint8Array>({
-      start: (controller) => void (this.#controller = controller),
+      start: (controller) => {
+this.#controller = controller;
+},
       pull: () => this.#room?.(),
       cancel: () => {
         this.#shut();
@@ -50,7 +62,12 @@ export class Inbox {
   async put(bytes: Uint8Array): Promise<void> {
     if (!this.#open || bytes.length === 0) return;
     this.#controller.enqueue(bytes);
-    if (!this.#lifted && this.#controller.desiredSize! <= 0) await new Promise<void>((resolve) => this.#room = resolve);
+    const isFull = (this.#controller.desiredSize ?? 0) <= 0;
+    if (isFull && !this.#lifted) {
+await new Promise<void>((resolve) => {
+this.#room = resolve;
+});
+}
   }
 
   /** Stops holding the writer back, once its connection has ended. */

@@ -1,10 +1,8 @@
 import type { ContainerRef } from "../api/objects.ts";
 import { containerPath, podSubresourcePath } from "../api/paths.ts";
-import type { Call, Caller } from "../calls/caller.ts";
-import { KubeletError } from "../errors.ts";
 import type { CallOptions } from "../transport/deadline.ts";
-import type { WebSocketConnection } from "../transport/types.ts";
 import { V4, V5 } from "./channels.ts";
+import { openChannels, type SocketCall, type SocketOpener } from "./opener.ts";
 import { type ExecSession, startSession } from "./session.ts";
 
 /** Options of {@linkcode Kubelet.exec} and {@linkcode Kubelet.attach}. */
@@ -24,22 +22,9 @@ export function checkCommand(command: readonly string[]): readonly string[] {
   throw new TypeError('Cannot run the command: it must be a list of a program and its arguments, like ["ls", "-l"]');
 }
 
-/** Opens a WebSocket that must speak one of the channel protocols. */
-export async function openChannels(
-  caller: Caller,
-  call: Call,
-  protocols: string[],
-  options: CallOptions,
-): Promise<WebSocketConnection> {
-  const socket = await caller.socket(call, protocols, options);
-  if (socket.protocol) return socket;
-  await socket.close();
-  throw caller.locate(new KubeletError("InvalidResponse", `the server does not speak ${protocols.join(" or ")}`), call);
-}
-
 /** Runs a command, or without one attaches to the container's own process. */
 export async function openSession(
-  caller: Caller,
+  caller: SocketOpener,
   ref: ContainerRef,
   command: readonly string[] | undefined,
   options: ExecOptions,
@@ -47,9 +32,10 @@ export async function openSession(
   const { stdin = false, stdout = true, tty = false } = options;
   const stderr = !tty && (options.stderr ?? true);
   if (!stdin && !stdout && !stderr) throw new TypeError("Cannot open a session without stdin, stdout or stderr");
-  const verb = command ? "exec" : "attach", path = `/${verb}/${containerPath(ref)}`;
+  const verb = command ? "exec" : "attach";
+  const path = `/${verb}/${containerPath(ref)}`;
   // The API server's node proxy drops the query of an upgrade, so that route takes the pod's subresource.
-  const call: Call = caller.route.prefix
+  const call: SocketCall = caller.route.prefix
     ? { path: podSubresourcePath(ref, verb), query: { container: ref.container, command, stdin, stdout, stderr, tty } }
     : { path, query: { command, input: stdin && 1, output: stdout && 1, error: stderr && 1, tty: tty && 1 } };
   const socket = await openChannels(caller, call, [V5, V4], options);

@@ -1,15 +1,15 @@
 import type { PodRef } from "../api/objects.ts";
 import { podPath, podSubresourcePath, wholeNumber } from "../api/paths.ts";
-import type { Call, Caller } from "../calls/caller.ts";
 import { KubeletError, printable } from "../errors.ts";
 import { streamOf } from "../transport/bytes.ts";
 import type { CallOptions } from "../transport/deadline.ts";
 import type { ByteStreams } from "../transport/types.ts";
-import { connectionLost } from "../transport/wire.ts";
-import { channelMessages, sendOn, V4 } from "./channels.ts";
-import { openChannels } from "./exec.ts";
+import { CloseCode } from "../transport/websocket.ts";
+import { channelMessages, closedEarly, sendOn, V4 } from "./channels.ts";
+import { openChannels, type SocketCall, type SocketOpener } from "./opener.ts";
 
-const DATA = 0, ERROR = 1;
+const DATA = 0;
+const ERROR = 1;
 
 /**
  * One TCP connection to a port of a pod. Reading fails if nothing listens there. The protocol has no half-close, so
@@ -21,34 +21,38 @@ export interface ForwardedPort extends ByteStreams, AsyncDisposable {
 }
 
 export async function portForward(
-  caller: Caller,
+  caller: SocketOpener,
   ref: PodRef,
   port: number,
   options: CallOptions,
 ): Promise<ForwardedPort> {
   wholeNumber("the port", port ?? NaN, 1, 65535);
-  const call: Call = caller.route.prefix
+  const call: SocketCall = caller.route.prefix
     ? { path: podSubresourcePath(ref, "portforward"), query: { ports: port } }
     : { path: `/portForward/${podPath(ref)}`, query: { port } };
   const socket = await openChannels(caller, call, [V4], options);
   const messages = channelMessages(socket);
-  /** Each channel starts with the port's number, in two bytes. */
-  const prefixBytes = [2, 2];
+  /** Each channel starts with the port's number, in two bytes. This is how much of that is still to come. */
+  const prefixBytes = new Map([[DATA, 2], [ERROR, 2]]);
   let closedByUs = false;
   const close = () => {
     closedByUs = true;
     return socket.close();
   };
   async function next(): Promise<Uint8Array | undefined> {
-    for (let message; !(message = await messages.next()).done;) {
+    for (let message = await messages.next(); !message.done; message = await messages.next()) {
       const [channel, whole] = message.value;
-      const bytes = whole.subarray(prefixBytes[channel] ?? 0);
-      if (channel <= ERROR) prefixBytes[channel]! -= whole.length - bytes.length;
+      const skipped = prefixBytes.get(channel) ?? 0;
+      prefixBytes.set(channel, Math.max(0, skipped - whole.length));
+      const bytes = whole.subarray(skipped);
       if (bytes.length === 0) continue;
       if (channel === DATA) return bytes;
       if (channel === ERROR) throw new KubeletError("ServerError", printable(new TextDecoder().decode(bytes)));
     }
-    if (!closedByUs && (await socket.closed).code === 1006) throw connectionLost();
+    const closure = await socket.closed;
+    const isNormal = closure.code === CloseCode.normal || closure.code === CloseCode.none;
+    if (!closedByUs && !isNormal) throw closedEarly(closure);
+    return undefined;
   }
   const explain = (error: unknown) => caller.locate(error, call);
   return {

@@ -3,8 +3,7 @@ import { wholeNumber } from "../api/paths.ts";
 import { KubeletError, printable } from "../errors.ts";
 import { concat, readAll, tooLarge } from "../transport/bytes.ts";
 import type { WebSocketConnection } from "../transport/types.ts";
-import { connectionLost } from "../transport/wire.ts";
-import { channelMessages, CLOSE_CHANNEL, Inbox, sendOn, V5 } from "./channels.ts";
+import { channelMessages, CLOSE_CHANNEL, closedEarly, Inbox, sendOn, V5 } from "./channels.ts";
 
 export const Channel = { stdin: 0, stdout: 1, stderr: 2, status: 3, resize: 4 } as const;
 const MAX_STATUS_BYTES = 64 * 1024;
@@ -76,37 +75,46 @@ export interface SessionOptions {
 }
 
 export function startSession(socket: WebSocketConnection, options: SessionOptions): ExecSession {
-  let closedByUs = false, readers = Number(options.stdout) + Number(options.stderr);
+  let closedByUs = false;
+  let readers = Number(options.stdout) + Number(options.stderr);
   const close = () => {
     closedByUs = true;
     return socket.close();
   };
   const inbox = (wanted: boolean) => {
-    const box = new Inbox(() => --readers === 0 ? close() : undefined);
+    const box = new Inbox(async () => {
+readers--;
+if (readers === 0) await close();
+});
     if (!wanted) box.close();
     socket.closed.then(() => box.lift());
     return box;
   };
-  const stdout = inbox(options.stdout), stderr = inbox(options.stderr);
+  const stdout = inbox(options.stdout);
+  const stderr = inbox(options.stderr);
   const rethrow = (error: unknown) => Promise.reject(options.locate(error));
 
   async function pump(): Promise<number> {
     let status: Uint8Array = new Uint8Array();
     try {
       for await (const [channel, bytes] of channelMessages(socket)) {
-        if (channel === Channel.stdout) await stdout.put(bytes);
-        if (channel === Channel.stderr) await stderr.put(bytes);
-        if (channel !== Channel.status) continue;
-        if ((status = concat([status, bytes])).length > MAX_STATUS_BYTES) {
-          throw tooLarge("the status", MAX_STATUS_BYTES);
+        if (channel === Channel.stdout) {
+          await stdout.put(bytes);
+        } else if (channel === Channel.stderr) {
+          await stderr.put(bytes);
+        } else if (channel === Channel.status) {
+          status = concat([status, bytes]);
         }
+        if (status.length > MAX_STATUS_BYTES) throw tooLarge("the status", MAX_STATUS_BYTES);
       }
-      if (status.length === 0 && !closedByUs) throw connectionLost();
+      if (status.length === 0 && !closedByUs) throw closedEarly(await socket.closed);
     } catch (cause) {
-      for (const box of [stdout, stderr]) box.fail(options.locate(cause));
+      stdout.fail(options.locate(cause));
+      stderr.fail(options.locate(cause));
       throw cause;
     }
-    for (const box of [stdout, stderr]) box.close();
+    stdout.close();
+    stderr.close();
     if (status.length === 0) throw new KubeletError("Closed", "the session was closed before the process ended");
     return exitCodeOf(new TextDecoder().decode(status));
   }

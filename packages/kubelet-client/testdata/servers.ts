@@ -1,6 +1,7 @@
 /** Loopback servers and small helpers for this package's tests. */
 import { assertEquals, assertRejects } from "#assert";
 import { KubeletError, type KubeletErrorReason } from "../mod.ts";
+import { acceptKey } from "../transport/websocket_frames.ts";
 
 export const pkiPath = (name: string): string => new URL(`pki/${name}`, import.meta.url).pathname;
 export const pki = (name: string): string => Deno.readTextFileSync(pkiPath(name));
@@ -49,13 +50,13 @@ export interface Peer {
 /** A server whose bytes are scripted. It records what it reads and how many connections are open. */
 export function rawServer(
   script: (peer: Peer, index: number) => unknown,
-  where: { certificate?: string; path?: string } = {},
+  where: { certificate?: string; alpnProtocols?: string[]; path?: string } = {},
 ) {
   const address = { hostname: "127.0.0.1", port: 0 };
   const listener: Deno.Listener = where.path
     ? Deno.listen({ transport: "unix", path: where.path })
     : where.certificate
-    ? Deno.listenTls({ ...address, ...keyPair(where.certificate) })
+    ? Deno.listenTls({ ...address, ...keyPair(where.certificate), alpnProtocols: where.alpnProtocols ?? [] })
     : Deno.listen(address);
   const { port } = listener.addr as Deno.NetAddr;
   const open = new Set<Deno.Conn>();
@@ -109,6 +110,13 @@ export function answering(text: string): (peer: Peer) => Promise<void> {
   return async (peer) => {
     while (await peer.head()) await peer.write(text);
   };
+}
+
+/** Reads a WebSocket handshake, and accepts it. */
+export async function upgrade(peer: Peer, protocol?: string): Promise<void> {
+  const [, key = ""] = /sec-websocket-key: (\S+)/.exec(await peer.head() ?? "") ?? [];
+  const chosen = protocol ? `sec-websocket-protocol: ${protocol}\r\n` : "";
+  await peer.write(`HTTP/1.1 101 OK\r\nsec-websocket-accept: ${await acceptKey(key)}\r\n${chosen}\r\n`);
 }
 
 /** A script that plays an HTTP CONNECT proxy to loopback ports. */

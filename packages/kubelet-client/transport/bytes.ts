@@ -10,6 +10,12 @@ export function concat(chunks: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
   return whole;
 }
 
+/** As `concat`, but a single chunk is not copied. */
+export function joined(chunks: readonly Uint8Array[]): Uint8Array {
+  const [first] = chunks;
+  return first && chunks.length === 1 ? first : concat(chunks);
+}
+
 /** Reads until the stream ends or passes `maxBytes`, and cancels the rest. */
 export async function readUpTo(
   stream: ReadableStream<Uint8Array> | null,
@@ -22,12 +28,13 @@ export async function readUpTo(
     const { done, value } = await reader.read();
     if (done) break;
     chunks.push(value);
-    if ((size += value.length) > maxBytes) {
+    size += value.length;
+    if (size > maxBytes) {
       await reader.cancel();
       return { bytes: concat(chunks).subarray(0, maxBytes), complete: false };
     }
   }
-  return { bytes: chunks.length === 1 ? chunks[0]! : concat(chunks), complete: true };
+  return { bytes: joined(chunks), complete: true };
 }
 
 export function tooLarge(what: string, maxBytes: number, option?: string): KubeletError {
@@ -75,7 +82,10 @@ export function streamOf(source: ChunkSource, signal: AbortSignal): ReadableStre
     pull: () =>
       source.next().then((chunk) => {
         if (finished) return;
-        if (chunk) return controller.enqueue(chunk);
+        if (chunk) {
+controller.enqueue(chunk);
+return;
+}
         finish(true);
         controller.close();
       }, fail),

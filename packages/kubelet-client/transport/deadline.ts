@@ -29,8 +29,11 @@ export class Deadline {
   constructor(parents: readonly (AbortSignal | undefined)[], timeoutMs: number, expired?: () => Error) {
     this.#parents = parents;
     this.startTimer(timeoutMs, expired);
-    if (parents.some((parent) => parent?.aborted)) this.#follow();
-    else for (const parent of parents) parent?.addEventListener("abort", this.#follow);
+    if (parents.some((parent) => parent?.aborted)) {
+this.#follow();
+return;
+}
+    for (const parent of parents) parent?.addEventListener("abort", this.#follow);
   }
 
   startTimer(ms: number, expired = (): Error => new KubeletError("Timeout", `no reply within ${ms} ms`)): void {

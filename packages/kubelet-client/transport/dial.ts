@@ -10,7 +10,10 @@ export async function established<T extends Duplex>(socket: T, ready: string, si
   try {
     const event = new Promise((resolve, reject) => {
       const closed = () => reject(new Error("the server closed the connection"));
-      socket.once(ready, () => resolve(socket.off("close", closed))).on("error", reject).once("close", closed);
+      socket.on("error", reject).once("close", closed).once(ready, () => {
+socket.off("close", closed);
+resolve(undefined);
+});
     });
     await abortable(event, signal);
     return socket;
@@ -22,7 +25,9 @@ export async function established<T extends Duplex>(socket: T, ready: string, si
 
 /** Connects over TCP or to a Unix socket. The socket is paused: early Deno cannot add TLS to one that is being read. */
 export async function openSocket(address: NetConnectOpts, signal: AbortSignal): Promise<Socket> {
-  const socket = await established((await (net ??= import("node:net"))).connect(address).pause(), "connect", signal);
+  net ??= import("node:net");
+  const { connect } = await net;
+  const socket = await established(connect(address).pause(), "connect", signal);
   // Keep-alive probes find a node that vanished while a stream was quiet.
   return "path" in address ? socket : socket.setNoDelay(true).setKeepAlive(true, 30_000);
 }
@@ -31,10 +36,15 @@ export const dialTcp: Dialer = ({ hostname, port, signal }) => openSocket({ host
 
 async function duplexOf({ readable, writable }: ByteStreams): Promise<Duplex> {
   const { Duplex } = await import("node:stream");
-  const reader = readable.getReader(), writer = writable.getWriter();
+  const reader = readable.getReader();
+  const writer = writable.getWriter();
   const duplex: Duplex = new Duplex({
-    read: () => void reader.read().then(({ value }) => duplex.push(value ?? null), (error) => duplex.destroy(error)),
-    write: (chunk, _encoding, done) => void writer.write(chunk).then(() => done(), done),
+    read() {
+reader.read().then(({ value }) => duplex.push(value ?? null), (error) => duplex.destroy(error));
+},
+    write(chunk, _encoding, done) {
+writer.write(chunk).then(() => done(), done);
+},
     destroy(error, done) {
       Promise.allSettled([reader.cancel(), writer.abort()]);
       done(error);

@@ -1,3 +1,4 @@
+/** Sends HTTP/1.1 requests. `http1_reply.ts` says why this is not `node:http`. */
 import { KubeletError } from "../errors.ts";
 import { concat, streamOf } from "./bytes.ts";
 import { bodyReader, framing, hasBody, readHead, type ReplyHead } from "./http1_reply.ts";
@@ -19,7 +20,9 @@ function offer(wire: Wire, bytes: Uint8Array): Promise<boolean> {
 export function sendHead(wire: Wire, request: Outgoing, extra = ""): void {
   const { url, method, headers, identityFields, body } = request;
   let head = `${method} ${url.pathname}${url.search} HTTP/1.1\r\nhost: ${headers.get("host") ?? url.host}\r\n`;
-  for (const [name, value] of [...headers, ...identityFields]) if (name !== "host") head += `${name}: ${value}\r\n`;
+  for (const [name, value] of [...headers, ...identityFields]) {
+if (name !== "host") head += `${name}: ${value}\r\n`;
+}
   const bytes = encodeLatin1(`${head}${extra}\r\n`);
   offer(wire, body instanceof Uint8Array ? concat([bytes, body]) : bytes);
 }
@@ -30,11 +33,14 @@ function send(wire: Wire, request: Outgoing): { stop(): boolean } {
   const chunked = reader && !request.headers.has("content-length");
   sendHead(wire, request, chunked ? "transfer-encoding: chunked\r\n" : "");
   if (!reader) return { stop: () => wire.link.socket.writableLength === 0 };
-  let sent = false, stopped = false;
+  let sent = false;
+  let stopped = false;
   const frame = (chunk: Uint8Array) =>
     chunked ? concat([encodeLatin1(`${chunk.length.toString(16)}\r\n`), chunk, encodeLatin1("\r\n")]) : chunk;
   upload(reader, request.headers, (chunk) => offer(wire, frame(chunk))).then(async (whole) => {
-    sent = whole && !stopped && (!chunked || await offer(wire, frame(new Uint8Array())));
+    if (!whole || stopped) return;
+    // An empty chunk ends a chunked body.
+    sent = chunked ? await offer(wire, frame(new Uint8Array())) : true;
   }, (error) => wire.destroy(error));
   return {
     stop() {

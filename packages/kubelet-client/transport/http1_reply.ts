@@ -1,12 +1,13 @@
 /**
- * Reads HTTP/1.1 replies. It is written here because no stock client will do: `fetch` has no server name or dialer,
- * `node:http` cannot use a given socket on Deno 2.5, and neither it nor undici holds back a TLS peer on Deno 2.9.
+ * Reads HTTP/1.1 replies. `fetch` takes no server name or dialer. `node:http` over our connections would do on Node
+ * and on Deno 2.9, but on Deno 2.5, which Deno Deploy runs, it cannot use a given socket. That alone is why this exists.
  */
 import { KubeletError, printable } from "../errors.ts";
 import { tooLarge } from "./bytes.ts";
 import type { Wire } from "./wire.ts";
 
 const MAX_HEAD_BYTES = 64 * 1024;
+const LINE_FEED = 10;
 
 export interface ReplyHead {
   status: number;
@@ -14,6 +15,9 @@ export interface ReplyHead {
   headers: Headers;
   keepAlive: boolean;
 }
+
+/** How a body is delimited: by a length, in chunks, or by the end of the connection. */
+export type Framing = number | "chunked" | "close";
 
 function malformed(what: string, text: string): KubeletError {
   return new KubeletError("InvalidResponse", `the reply is not valid HTTP: bad ${what} "${printable(text, 60)}"`);
@@ -23,21 +27,24 @@ function latin1(bytes: Uint8Array): string {
   return Reflect.apply(String.fromCharCode, undefined, bytes);
 }
 
-/** Reads lines up to an empty one, or just one line. */
-async function readLines(wire: Wire, single = false): Promise<string[]> {
+/** Reads lines up to the one that `isLast` accepts, and leaves what follows on the wire. */
+async function readLines(wire: Wire, isLast: (line: string) => boolean): Promise<string[]> {
   const lines: string[] = [];
   let partial = "";
-  for (let size = 0; size <= MAX_HEAD_BYTES;) {
+  let size = 0;
+  while (size <= MAX_HEAD_BYTES) {
     const chunk = await wire.readSome(8192);
     let start = 0;
-    for (let end; (end = chunk.indexOf(10, start)) >= 0; partial = "") {
+    for (let end = chunk.indexOf(LINE_FEED); end >= 0; end = chunk.indexOf(LINE_FEED, start)) {
       const raw = partial + latin1(chunk.subarray(start, end));
       const line = raw.endsWith("\r") ? raw.slice(0, -1) : raw;
+      lines.push(line);
+      partial = "";
       start = end + 1;
-      if (line || single) lines.push(line);
-      if (line && !single) continue;
-      wire.unread(chunk.subarray(start));
-      return lines;
+      if (isLast(line)) {
+        wire.unread(chunk.subarray(start));
+        return lines;
+      }
     }
     partial += latin1(chunk.subarray(start));
     size += chunk.length;
@@ -45,25 +52,54 @@ async function readLines(wire: Wire, single = false): Promise<string[]> {
   throw tooLarge("the reply's head", MAX_HEAD_BYTES);
 }
 
+async function readLine(wire: Wire): Promise<string> {
+  const [line = ""] = await readLines(wire, () => true);
+  return line;
+}
+
+/** Reads header or trailer lines. One that starts with white space continues the one before. */
+async function readFields(wire: Wire): Promise<string[]> {
+  const lines = await readLines(wire, (line) => line === "");
+  const fields: string[] = [];
+  for (const line of lines.slice(0, -1)) {
+    const isContinuation = (line[0] === " " || line[0] === "\t") && fields.length > 0;
+    fields.push(isContinuation ? `${fields.pop()?.trimEnd()} ${line.trimStart()}` : line);
+  }
+  return fields;
+}
+
+function headersOf(fields: string[]): Headers {
+  const headers = new Headers();
+  for (const field of fields) {
+    const colon = field.indexOf(":");
+    if (colon < 0) {
+      throw malformed("header", field);
+    }
+    const name = field.slice(0, colon);
+    try {
+      headers.append(name, field.slice(colon + 1));
+    } catch {
+      throw malformed("header", name);
+    }
+  }
+  return headers;
+}
+
 /** Reads a status line and headers, passing over informational replies other than 101. */
 export async function readHead(wire: Wire): Promise<ReplyHead> {
   while (true) {
-    const [first = ""] = await readLines(wire, true);
-    const match = /^HTTP\/1\.([01]) ([1-5]\d\d)(?: ([\t\x20-\x7e\x80-\xff]*))?$/.exec(first);
-    if (!match) throw malformed("status line", first);
-    const headers = new Headers();
-    for (const line of await readLines(wire)) {
-      const colon = line.indexOf(":");
-      try {
-        headers.append(line.slice(0, Math.max(colon, 0)), line.slice(colon + 1));
-      } catch {
-        throw malformed("header", line.split(":")[0]!);
-      }
+    const statusLine = await readLine(wire);
+    const match = /^HTTP\/1\.([01]) ([1-5]\d\d)(?: ([\t\x20-\x7e\x80-\xff]*))?$/.exec(statusLine);
+    if (!match) {
+      throw malformed("status line", statusLine);
     }
-    const status = Number(match[2]);
-    if (status < 200 && status !== 101) continue;
-    const keepAlive = match[1] === "1" && !/\bclose\b/i.test(headers.get("connection") ?? "");
-    return { status, statusText: match[3] ?? "", headers, keepAlive };
+    const [, minorVersion, code, statusText = ""] = match;
+    const status = Number(code);
+    const headers = headersOf(await readFields(wire));
+    if (status >= 200 || status === 101) {
+      const keepAlive = minorVersion === "1" && !/\bclose\b/i.test(headers.get("connection") ?? "");
+      return { status, statusText, headers, keepAlive };
+    }
   }
 }
 
@@ -71,37 +107,66 @@ export function hasBody(method: string, status: number): boolean {
   return method !== "HEAD" && status !== 204 && status !== 205 && status !== 304;
 }
 
-/** How the body is delimited: a length, in chunks, or by the end of the connection. */
-export function framing({ headers }: ReplyHead): number | "chunked" | "close" {
-  const encoding = headers.get("transfer-encoding"), length = headers.get("content-length");
+/** Finds how the body is delimited, and leaves the headers true of the body as the caller will read it. */
+export function framing({ headers }: ReplyHead): Framing {
+  const encoding = headers.get("transfer-encoding");
   if (encoding !== null) {
-    if (encoding.toLowerCase() !== "chunked") throw malformed("transfer encoding", encoding);
+    if (encoding.toLowerCase() !== "chunked") {
+      throw malformed("transfer encoding", encoding);
+    }
     headers.delete("transfer-encoding");
     headers.delete("content-length");
     return "chunked";
   }
-  if (length === null) return "close";
-  if (!/^\d{1,15}$/.test(length)) throw malformed("content length", length);
+  const declared = headers.get("content-length");
+  if (declared === null) {
+    return "close";
+  }
+  // Some proxies repeat the length. That is harmless only while the values agree.
+  const [, length] = /^(\d{1,15})(?:, \1)*$/.exec(declared) ?? [];
+  if (length === undefined) {
+    throw malformed("content length", declared);
+  }
+  if (length !== declared) {
+    headers.set("content-length", length);
+  }
   return Number(length);
 }
 
+/** Reads up to the data of the next chunk, and gives its size. After the last one it also reads the trailer. */
+async function readChunkSize(wire: Wire, isFirst: boolean): Promise<number> {
+  const endOfPrevious = isFirst ? "" : await readLine(wire);
+  if (endOfPrevious !== "") {
+    throw malformed("chunk end", endOfPrevious);
+  }
+  const line = await readLine(wire);
+  if (!/^[\da-f]{1,12}[ \t]*(;|$)/i.test(line)) {
+    throw malformed("chunk size", line);
+  }
+  const size = parseInt(line, 16);
+  if (size === 0) {
+    await readFields(wire);
+  }
+  return size;
+}
+
 /** Gives a function that reads the next piece of the body, or nothing at its end. */
-export function bodyReader(wire: Wire, kind: ReturnType<typeof framing>): () => Promise<Uint8Array | undefined> {
-  if (kind === "close") return () => wire.read();
+export function bodyReader(wire: Wire, kind: Framing): () => Promise<Uint8Array | undefined> {
+  if (kind === "close") {
+    return () => wire.read();
+  }
   let left = kind === "chunked" ? 0 : kind;
-  let first = true;
+  let isFirst = true;
   return async () => {
-    if (left === 0) {
-      if (kind !== "chunked") return undefined;
-      const [gap] = first ? [""] : await readLines(wire, true);
-      if (gap) throw malformed("chunk end", gap);
-      first = false;
-      const [size = ""] = await readLines(wire, true);
-      if (!/^[\da-f]{1,12}[ \t]*(;|$)/i.test(size)) throw malformed("chunk size", size);
-      if ((left = parseInt(size, 16)) === 0) return void await readLines(wire);
+    if (left === 0 && kind === "chunked") {
+      left = await readChunkSize(wire, isFirst);
+      isFirst = false;
     }
-    const chunk = await wire.readSome(left);
-    left -= chunk.length;
-    return chunk;
+    if (left === 0) {
+      return undefined;
+    }
+    const piece = await wire.readSome(left);
+    left -= piece.length;
+    return piece;
   };
 }

@@ -1,40 +1,82 @@
 /** HTTP/2, for those who offer `h2`. It is loaded only when a server has agreed to it. */
-import { type ClientHttp2Session, type ClientHttp2Stream, connect, type IncomingHttpHeaders } from "node:http2";
+import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants, type IncomingHttpHeaders } from "node:http2";
 import { setImmediate } from "node:timers";
+import { isTimeout } from "../errors.ts";
 import { streamOf } from "./bytes.ts";
+import { abortable } from "./deadline.ts";
 import { hasBody } from "./http1_reply.ts";
 import { type Outgoing, upload } from "./request.ts";
 import { connectionLost, hold, type Link } from "./wire.ts";
 
-const CANCEL = 8;
-
 function headersOf(received: IncomingHttpHeaders): Headers {
   const headers = new Headers();
   for (const [name, values] of Object.entries(received)) {
-    if (!name.startsWith(":")) { for (const value of [values ?? []].flat()) headers.append(name, value); }
+    if (name.startsWith(":")) {
+      continue;
+    }
+    for (const value of [values ?? []].flat()) {
+      headers.append(name, value);
+    }
   }
   return headers;
 }
 
 /** `node:http2` sends each value of a list as a field of its own. */
-function fieldsOf(pairs: [string, string][]): Record<string, string[]> {
-  const fields: Record<string, string[]> = {};
-  for (const [name, value] of pairs) {
-    fields[name] = [...fields[name] ?? [], value];
+function fieldsOf({ url, method, headers, identityFields }: Outgoing): Record<string, string | string[]> {
+  const { host = url.host, ...plain } = Object.fromEntries(headers);
+  const repeated: Record<string, string[]> = {};
+  for (const [name, value] of identityFields) {
+    repeated[name] = [...repeated[name] ?? [], value];
   }
-  return fields;
+  return { ...plain, ...repeated, ":method": method, ":path": url.pathname + url.search, ":authority": host };
+}
+
+/**
+ * Gives a function that reads the next piece of a reply, or nothing at its end.
+ *
+ * After a GOAWAY the server closes the connection as soon as it has sent the reply, and that destroys the stream.
+ * The stream's own iterator would then drop what is still buffered, so this reads the buffer itself.
+ */
+function bodyReader(stream: ClientHttp2Stream): () => Promise<Uint8Array | undefined> {
+  let wake = () => {};
+  let failure: unknown;
+  stream.on("error", (error) => {
+    failure = error;
+  });
+  for (const event of ["readable", "end", "close"]) {
+    stream.on(event, () => wake());
+  }
+  return async () => {
+    while (true) {
+      const chunk: Uint8Array | null = stream.read();
+      if (chunk) {
+        return new Uint8Array(chunk);
+      }
+      if (stream.readableEnded || stream.destroyed) {
+        if (stream.rstCode) {
+          throw failure ?? new Error(`the stream was reset with code ${stream.rstCode}`);
+        }
+        return undefined;
+      }
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+    }
+  };
 }
 
 /** One connection that carries many requests. */
 export class Http2Session {
   readonly #link: Link;
   readonly #session: ClientHttp2Session;
+  readonly #retire: () => void;
   /** How many requests are under way. */
   active = 0;
 
-  /** `retire` is called when the connection takes no more requests. */
+  /** `retire` is called when the connection is to take no more requests. */
   constructor(link: Link, url: URL, retire: () => void) {
     this.#link = link;
+    this.#retire = retire;
     this.#session = connect(url.origin, { createConnection: () => link.socket });
     this.#session.on("error", retire).on("goaway", retire).on("close", () => {
       retire();
@@ -58,49 +100,59 @@ export class Http2Session {
 
   /** `release` is called once, when the exchange is over. */
   async exchange(request: Outgoing, signal: AbortSignal, release: () => void): Promise<Response> {
-    const { url, method, headers, body } = request;
+    const { method, headers, body } = request;
     const reader = body instanceof ReadableStream ? body.getReader() : undefined;
-    let stream: ClientHttp2Stream | undefined, abort = () => {}, bodyFailure: unknown;
-    const explain = (error: unknown) => signal.aborted ? signal.reason : bodyFailure ?? connectionLost(error);
+    let stream: ClientHttp2Stream | undefined;
+    let isAnswered = false;
+    let uploadFailure: unknown;
+    const explain = (error: unknown) => signal.aborted ? signal.reason : uploadFailure ?? connectionLost(error);
     const finish = () => {
-      signal.removeEventListener("abort", abort);
-      stream?.close(CANCEL);
+      // A middlebox may have forgotten the connection. Then every later request on it would time out too.
+      if (signal.aborted && (!isAnswered || isTimeout(signal.reason))) {
+        this.#retire();
+      }
+      stream?.close(constants.NGHTTP2_CANCEL);
       stream?.destroy();
       reader?.cancel().catch(() => {});
-      if (--this.active === 0) hold(this.#link, false);
+      this.#count(-1);
       release();
     };
-    if (this.active++ === 0) hold(this.#link, true);
+    this.#count(+1);
     try {
       signal.throwIfAborted();
-      const { host = url.host, ...fields } = Object.fromEntries(headers);
-      const pseudo = { ":method": method, ":path": url.pathname + url.search, ":authority": host };
-      const opened = stream = this.#session.request({ ...fields, ...fieldsOf(request.identityFields), ...pseudo }, {
-        endStream: !body,
-      });
-      const write = (chunk: Uint8Array) => new Promise<boolean>((done) => opened.write(chunk, (e) => done(!e)));
-      if (body instanceof Uint8Array) opened.end(body);
-      else if (reader) upload(reader, headers, write).then(() => opened.end(), (e) => opened.destroy(bodyFailure = e));
-      const received = await new Promise<IncomingHttpHeaders>((resolve, reject) => {
-        signal.addEventListener("abort", abort = reject);
+      const opened = this.#session.request(fieldsOf(request), { endStream: !body });
+      stream = opened;
+      const next = bodyReader(opened);
+      if (body instanceof Uint8Array) {
+        opened.end(body);
+      } else if (reader) {
+        const write = (chunk: Uint8Array) => new Promise<boolean>((done) => opened.write(chunk, (error) => done(!error)));
+        upload(reader, headers, write).then(() => opened.end(), (error) => {
+          uploadFailure = error;
+          opened.destroy(error);
+        });
+      }
+      const head = new Promise<IncomingHttpHeaders>((resolve, reject) => {
         opened.on("response", resolve).on("error", reject).on("close", reject);
       });
+      const received = await abortable(head, signal);
+      isAnswered = true;
       const init = { status: Number(received[":status"]), headers: headersOf(received) };
-      if (!hasBody(method, init.status)) {
-        const response = new Response(null, init);
-        finish();
-        return response;
+      if (hasBody(method, init.status)) {
+        return new Response(streamOf({ next, finish, explain }, signal), init);
       }
-      const chunks = opened[Symbol.asyncIterator]();
-      const next = async () => {
-        const { done, value } = await chunks.next();
-        if (done && opened.rstCode) throw new Error(`the stream was reset with code ${opened.rstCode}`);
-        return done ? undefined : new Uint8Array(value);
-      };
-      return new Response(streamOf({ next, finish, explain }, signal), init);
+      const response = new Response(null, init);
+      finish();
+      return response;
     } catch (error) {
       finish();
       throw explain(error);
     }
+  }
+
+  /** The connection keeps the process alive only while it carries a request. */
+  #count(change: 1 | -1): void {
+    this.active += change;
+    hold(this.#link, this.active > 0);
   }
 }

@@ -25,6 +25,7 @@ export class Pool {
 
   /** `done` is called when the reply that is returned has been read or dropped. */
   async send(request: Outgoing, signal: AbortSignal, done: () => void): Promise<Response> {
+    // A connection serves only requests for the same verified name, and with the same client certificate.
     const key = `${request.url.origin} ${request.serverName ?? ""} ${request.credentials?.certData ?? ""}`;
     const kept = this.#take(key);
     if (kept) {
@@ -58,7 +59,8 @@ export class Pool {
     signal: AbortSignal,
     done: () => void,
   ): Promise<Response> {
-    let released = false, returned = false;
+    let released = false;
+    let returned = false;
     const release = (reusable = true) => {
       if (over instanceof Wire) this.#keepWire(key, over, reusable);
       else this.#keepSession(over);
@@ -73,19 +75,25 @@ export class Pool {
   }
 
   #take(key: string): Wire | Http2Session | undefined {
-    for (const [session, sessionKey] of this.#sessions) if (sessionKey === key && session.usable) return session;
+    for (const [session, sessionKey] of this.#sessions) {
+      if (sessionKey === key && session.usable) return session;
+    }
     const stale = Date.now() - MAX_IDLE_MS;
-    while (this.#idle[0] && this.#idle[0].since < stale) this.#idle.shift()!.wire.destroy();
-    const index = this.#idle.findLastIndex((entry) => entry.key === key);
-    if (index < 0) return undefined;
-    const { wire } = this.#idle.splice(index, 1)[0]!;
+    while (this.#idle[0] && this.#idle[0].since < stale) this.#dropOldest();
+    const entry = this.#idle.findLast((idle) => idle.key === key);
+    if (!entry) return undefined;
+    this.#idle.splice(this.#idle.lastIndexOf(entry), 1);
+    const { wire } = entry;
     wire.onActivity = undefined;
     hold(wire.link, true);
     return wire;
   }
 
   #keepWire(key: string, wire: Wire, reusable: boolean): void {
-    if (!reusable || !wire.clean) return wire.destroy();
+    if (!reusable || !wire.clean) {
+wire.destroy();
+return;
+}
     hold(wire.link, false);
     wire.onActivity = () => {
       wire.onActivity = undefined;
@@ -93,8 +101,13 @@ export class Pool {
       if (index >= 0) this.#idle.splice(index, 1);
       wire.destroy();
     };
-    if (this.#idle.push({ key, wire, since: Date.now() }) > this.#maxIdle) this.#idle.shift()!.wire.destroy();
+    this.#idle.push({ key, wire, since: Date.now() });
+    if (this.#idle.length > this.#maxIdle) this.#dropOldest();
   }
+
+  #dropOldest(): void {
+this.#idle.shift()?.wire.destroy();
+}
 
   #keepSession(session: Http2Session): void {
     if (session.active > 0 || (this.#sessions.has(session) && this.#sessions.size <= this.#maxIdle)) return;

@@ -82,7 +82,7 @@ export async function upload(
   const declared = headers.get("content-length");
   const mismatch = () => new TypeError(`Cannot send the body: it is not the ${declared} bytes of its Content-Length`);
   let size = 0;
-  for (let part; !(part = await reader.read()).done;) {
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
     size += part.value.length;
     if (declared !== null && size > Number(declared)) throw mismatch();
     if (part.value.length > 0 && !await write(part.value)) return false;

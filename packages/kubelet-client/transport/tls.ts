@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import type { SecureContext, TLSSocket } from "node:tls";
+import type { ConnectionOptions, PeerCertificate, SecureContext, TLSSocket } from "node:tls";
 import { firstBlock, type TlsMaterial, tlsMaterial } from "../credentials/pem.ts";
 import type { TlsOptions } from "../credentials/types.ts";
 import { hasReason, KubeletError, messageOf } from "../errors.ts";
@@ -12,8 +12,18 @@ const denoVersion = (globalThis as { Deno?: { version: { deno: string } } }).Den
 /** Early Deno runs `node:tls` only over a real socket, and shows a failed handshake only by a null `alpnProtocol`. */
 const EARLY_DENO = /^2\.[0-6]\./.test(denoVersion ?? "");
 
-const load = () => Promise.all([import("node:tls"), import("node:net"), import("node:stream")]);
-let modules: ReturnType<typeof load> | undefined;
+interface Modules {
+  tls: typeof import("node:tls");
+  net: typeof import("node:net");
+  Stream: typeof Duplex;
+}
+
+let modules: Promise<Modules> | undefined;
+
+async function loadModules(): Promise<Modules> {
+  const [tls, net, stream] = await Promise.all([import("node:tls"), import("node:net"), import("node:stream")]);
+  return { tls, net, Stream: stream.Duplex };
+}
 
 /**
  * Puts a stream between a connection and its TLS. Deno's TLS socket drains a connection that it owns however slow the
@@ -22,80 +32,118 @@ let modules: ReturnType<typeof load> | undefined;
 function interpose(Stream: typeof Duplex, source: Duplex): Duplex {
   const between = new Stream({
     read() {},
-    write: (chunk, _encoding, done) => void source.write(chunk, done),
+    write(chunk, _encoding, done) {
+      source.write(chunk, done);
+    },
     destroy(error, done) {
       source.destroy();
       done(error);
     },
   });
-  source.on("data", (chunk) => between.push(chunk)).on("error", (error) => between.destroy(error));
-  source.on("end", () => between.push(null)).resume();
+  source.on("data", (chunk) => between.push(chunk));
+  source.on("error", (error) => between.destroy(error));
+  source.on("end", () => between.push(null));
+  source.resume();
   return between.on("error", () => {});
+}
+
+/** A certificate of version 1 has no version field, which otherwise comes after two sequence headers. */
+function isVersion1(cert: string): boolean {
+  return !firstBlock(cert).slice(6, 11).includes("\xa0\x03\x02");
+}
+
+function secureContextOf({ tls }: Modules, pems: TlsMaterial): SecureContext {
+  try {
+    if (EARLY_DENO && pems.cert && isVersion1(pems.cert)) {
+      // It would crash.
+      throw new Error(`Deno ${denoVersion} takes no X.509 version 1 certificate`);
+    }
+    // Go and Deno take an intermediate CA for a root. Node does so only when asked.
+    return tls.createSecureContext({ ...pems, allowPartialTrustChain: true });
+  } catch (cause) {
+    throw new KubeletError("BadCredentials", `the certificate or key is unusable: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Runs the handshake over a connection. */
+async function handshake(
+  { tls, net, Stream }: Modules,
+  source: Duplex,
+  options: ConnectionOptions,
+  signal: AbortSignal,
+): Promise<Link> {
+  const isSocket = source instanceof net.Socket;
+  if (EARLY_DENO && !(isSocket && source.remotePort)) {
+    throw new Error(`on Deno ${denoVersion} the dialer must give a node:net socket over TCP`);
+  }
+  const tlsOwnsSource = EARLY_DENO || (!denoVersion && isSocket);
+  const socket = tls.connect({ ...options, socket: tlsOwnsSource ? source : interpose(Stream, source) });
+  await established(socket, "secureConnect", signal);
+  return { socket, source: tlsOwnsSource ? socket : source };
 }
 
 /** The one place where connections are secured, whether they carry requests or a WebSocket. */
 export class TlsPolicy {
   readonly #options: TlsOptions;
   readonly #material: () => Promise<TlsMaterial>;
+  readonly #alpnProtocols: readonly string[];
   #context: { material: TlsMaterial; context: SecureContext } | undefined;
-  readonly alpnProtocols: readonly string[];
 
   constructor(options: TlsOptions = {}) {
     const { alpnProtocols = [], insecureSkipVerify, caData, caFile } = options;
     for (const protocol of alpnProtocols) {
-      if (protocol === "h2" || protocol === "http/1.1") continue;
-      throw new TypeError(`Cannot offer the protocol ${JSON.stringify(protocol)}: it must be "http/1.1" or "h2"`);
+      if (protocol !== "h2" && protocol !== "http/1.1") {
+        throw new TypeError(`Cannot offer the protocol ${JSON.stringify(protocol)}: it must be "http/1.1" or "h2"`);
+      }
     }
     if (insecureSkipVerify === true && (caData ?? caFile) !== undefined) {
       throw new TypeError("Cannot both skip verification and verify with a CA: give one of them");
     }
     this.#options = { ...options };
     this.#material = tlsMaterial(this.#options);
-    this.alpnProtocols = alpnProtocols.length === 0 || EARLY_DENO ? ["http/1.1"] : [...alpnProtocols];
+    this.#alpnProtocols = alpnProtocols.length === 0 || EARLY_DENO ? ["http/1.1"] : [...alpnProtocols];
   }
 
-  /** Reads the credentials, and gives a function that secures a connection with them. */
+  /** Reads the credentials, and gives a function that secures a connection with them. An upgrade needs HTTP/1.1. */
   async prepare(origin: Origin, upgrade: boolean): Promise<(source: Duplex, signal: AbortSignal) => Promise<Link>> {
-    const [[tls, net, stream], material] = await Promise.all([modules ??= load(), this.#material()]);
+    modules ??= loadModules();
+    const [node, material] = await Promise.all([modules, this.#material()]);
     const verify = this.#options.insecureSkipVerify !== true;
     const pems = verify ? material : { ...material, ca: [] };
     if (this.#context?.material !== material) {
-      try {
-        // Early Deno crashes on a certificate with no version field, which comes after two sequence headers.
-        if (EARLY_DENO && pems.cert && !firstBlock(pems.cert).slice(6, 11).includes("\xa0\x03\x02")) {
-          throw new Error(`Deno ${denoVersion} takes no X.509 version 1 certificate`);
-        }
-        this.#context = { material, context: tls.createSecureContext(pems) };
-      } catch (cause) {
-        throw new KubeletError("BadCredentials", `the certificate or key is unusable: ${messageOf(cause)}`, { cause });
-      }
+      this.#context = { material, context: secureContextOf(node, pems) };
     }
     const name = origin.serverName ?? this.#options.serverName ?? origin.hostname;
-    const explain = (error: unknown) => explainTlsError(error, name, material.ca !== undefined);
-    const options = {
+    const options: ConnectionOptions = {
       ...pems,
       secureContext: this.#context.context,
       host: name,
-      ...net.isIP(name) ? {} : { servername: name },
       rejectUnauthorized: verify,
-      ALPNProtocols: upgrade ? ["http/1.1"] : [...this.alpnProtocols],
+      ALPNProtocols: upgrade ? ["http/1.1"] : [...this.#alpnProtocols],
     };
+    if (!node.net.isIP(name)) {
+      options.servername = name;
+    }
+    // Early Deno never reads the common name.
+    if (this.#options.requireSubjectAltName && !EARLY_DENO) {
+      options.checkServerIdentity = (host: string, certificate: PeerCertificate) =>
+        node.tls.checkServerIdentity(host, { ...certificate, subject: { ...certificate.subject, CN: "" } });
+    }
+    const hasCa = material.ca !== undefined;
+    const explain = (error: unknown) => explainTlsError(error, name, hasCa);
     return async (source, signal) => {
       try {
-        if (EARLY_DENO && !(source instanceof net.Socket && source.remotePort)) {
-          throw new Error(`on Deno ${denoVersion} the dialer must give a node:net socket over TCP`);
+        const link = await handshake(node, source, options, signal);
+        if (EARLY_DENO && (link.socket as TLSSocket).alpnProtocol === null) {
+          link.socket.destroy();
+          throw unexplainedTlsError(name, hasCa);
         }
-        const beneath = EARLY_DENO || (!denoVersion && source instanceof net.Socket);
-        const socket = tls.connect({ ...options, socket: beneath ? source : interpose(stream.Duplex, source) });
-        await established(socket, "secureConnect", signal);
-        if (EARLY_DENO && socket.alpnProtocol === null) {
-          socket.destroy();
-          throw unexplainedTlsError(name, material.ca !== undefined);
-        }
-        return { socket, source: beneath ? socket : source, explain };
+        return { ...link, explain };
       } catch (cause) {
         source.destroy();
-        if (signal.aborted || hasReason(cause, "TlsFailed")) throw cause;
+        if (signal.aborted || hasReason(cause, "TlsFailed")) {
+          throw cause;
+        }
         const detail = `the TLS handshake failed: ${messageOf(cause)}`;
         throw explain(cause) ?? new KubeletError("TlsFailed", detail, { cause });
       }

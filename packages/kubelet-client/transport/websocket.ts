@@ -1,5 +1,5 @@
 import { hasReason, KubeletError } from "../errors.ts";
-import { concat } from "./bytes.ts";
+import { joined } from "./bytes.ts";
 import type { WebSocketClosure, WebSocketConnection } from "./types.ts";
 import type { Wire } from "./wire.ts";
 import { encodeFrame, Opcode, protocolError, readFrame } from "./websocket_frames.ts";
@@ -7,6 +7,9 @@ import { pingWhenSilent } from "./websocket_pings.ts";
 
 /** How long a close frame may wait behind data that the peer is not reading. */
 const CLOSE_GRACE_MS = 1000;
+
+/** `none` and `abnormal` are never sent. They stand for a close frame with no code, and for no close frame at all. */
+export const CloseCode = { normal: 1000, protocolError: 1002, none: 1005, abnormal: 1006, tooLarge: 1009 } as const;
 
 export interface SocketOptions {
   side: "client" | "server";
@@ -18,12 +21,25 @@ export interface SocketOptions {
   signal?: AbortSignal | undefined;
 }
 
+function isSendable(code: number): boolean {
+  const isReserved = code >= 1004 && code <= CloseCode.abnormal;
+  return (code >= 1000 && code <= 1014 && !isReserved) || (code >= 3000 && code <= 4999);
+}
+
+/** The reason is cut to what a control frame can hold. */
 function closePayload(code: number, reason: string): Uint8Array {
-  const sendable = (code >= 1000 && code <= 1014 && (code < 1004 || code > 1006)) || (code >= 3000 && code <= 4999);
-  if (!sendable) return new Uint8Array();
+  if (!isSendable(code)) return new Uint8Array();
   const payload = new Uint8Array(125);
   new DataView(payload.buffer).setUint16(0, code);
-  return payload.subarray(0, 2 + new TextEncoder().encodeInto(reason, payload.subarray(2)).written);
+  const { written } = new TextEncoder().encodeInto(reason, payload.subarray(2));
+  return payload.subarray(0, 2 + written);
+}
+
+function closureOf(payload: Uint8Array): WebSocketClosure {
+  const [high, low] = payload;
+  if (high === undefined) return { code: CloseCode.none, reason: "" };
+  if (low === undefined) throw protocolError("half a close code");
+  return { code: high * 256 + low, reason: decodeStrictly(payload.subarray(2)) };
 }
 
 function decodeStrictly(bytes: Uint8Array): string {
@@ -38,8 +54,8 @@ function decodeStrictly(bytes: Uint8Array): string {
 export class FramedSocket implements WebSocketConnection {
   readonly #wire: Wire;
   readonly #options: SocketOptions;
-  readonly #abort = () => this.#end({ code: 1006, reason: "" });
-  #settle!: (closure: WebSocketClosure) => void;
+  readonly #abort = () => this.#end({ code: CloseCode.abnormal, reason: "" });
+  #settle: (closure: WebSocketClosure) => void = () => {};
   #closing = false;
   readonly #stopPings: () => void;
   readonly protocol: string;
@@ -51,7 +67,9 @@ export class FramedSocket implements WebSocketConnection {
     this.#options = options;
     this.protocol = options.protocol;
     this.headers = options.headers;
-    this.closed = new Promise((resolve) => this.#settle = resolve);
+    this.closed = new Promise((resolve) => {
+this.#settle = resolve;
+});
     const ping = () => this.#sendControl(Opcode.ping, new Uint8Array());
     this.#stopPings = pingWhenSilent(wire, options.pingIntervalMs ?? Infinity, ping);
     if (options.signal?.aborted) this.#abort();
@@ -65,7 +83,7 @@ export class FramedSocket implements WebSocketConnection {
     else await this.#write(Opcode.binary, message);
   }
 
-  async close(code = 1000, reason = ""): Promise<void> {
+  async close(code: number = CloseCode.normal, reason = ""): Promise<void> {
     if (!this.#closing) {
       this.#closing = true;
       const end = () => this.#end({ code, reason });
@@ -83,36 +101,46 @@ export class FramedSocket implements WebSocketConnection {
 
   async *[Symbol.asyncIterator](): AsyncGenerator<string | Uint8Array, void> {
     try {
-      for (let message; !this.#closing && (message = await this.#receive()) !== undefined;) yield message;
+      while (!this.#closing) {
+        const message = await this.#receive();
+        if (message !== undefined) yield message;
+      }
     } catch (error) {
-      if (hasReason(error, "InvalidResponse", "TooLarge")) await this.close(error.reason === "TooLarge" ? 1009 : 1002);
-      else if (!this.#closing) this.#abort();
-      if (hasReason(error, "InvalidResponse", "TooLarge")) throw error;
+      if (hasReason(error, "InvalidResponse", "TooLarge")) {
+        await this.close(error.reason === "TooLarge" ? CloseCode.tooLarge : CloseCode.protocolError);
+        throw error;
+      }
+      // A lost connection ends the loop quietly, and `closed` tells of it.
+      if (!this.#closing) this.#abort();
     } finally {
       await this.close();
     }
     this.#options.signal?.throwIfAborted();
   }
 
+  /** The next message, or nothing once the peer has closed. */
   async #receive(): Promise<string | Uint8Array | undefined> {
     const { side, maxMessageBytes = 16 * 1024 * 1024 } = this.#options;
     const parts: Uint8Array[] = [];
-    let kind: number | undefined, size = 0;
+    let kind: number | undefined;
+    let size = 0;
     while (true) {
       const { final, opcode, payload } = await readFrame(this.#wire, side === "server", size, maxMessageBytes);
       if (opcode === Opcode.close) {
-        if (payload.length === 1) throw protocolError("half a close code");
-        const code = payload.length ? payload[0]! << 8 | payload[1]! : 1005;
-        return void await this.close(code, decodeStrictly(payload.subarray(2)));
+        const { code, reason } = closureOf(payload);
+        await this.close(code, reason);
+        return undefined;
       }
       if (opcode === Opcode.ping) this.#sendControl(Opcode.pong, payload);
       if (opcode > Opcode.close) continue;
-      if ((opcode === Opcode.continuation) === (kind === undefined)) throw protocolError("fragments out of order");
+      const continues = opcode === Opcode.continuation;
+      const isStarted = kind !== undefined;
+      if (continues !== isStarted) throw protocolError("fragments out of order");
       kind ??= opcode;
       size += payload.length;
       if (payload.length > 0) parts.push(payload);
       if (!final) continue;
-      const whole = parts.length === 1 ? parts[0]! : concat(parts);
+      const whole = joined(parts);
       return kind === Opcode.text ? decodeStrictly(whole) : whole;
     }
   }

@@ -36,7 +36,8 @@ export async function handshake(
     fields.set("sec-websocket-version", "13");
     if (protocols.length > 0) fields.set("sec-websocket-protocol", protocols.join(", "));
     sendHead(wire, { ...request, headers: fields }, "connection: Upgrade\r\nupgrade: websocket\r\n");
-    const head = await readHead(wire), { headers } = head;
+    const head = await readHead(wire);
+    const { headers } = head;
     if (head.status !== 101) throw await refusal(wire, head, signal);
     const protocol = headers.get("sec-websocket-protocol") ?? "";
     if (headers.get("sec-websocket-accept") !== await acceptKey(key)) throw protocolError("a wrong accept key");

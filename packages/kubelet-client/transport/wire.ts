@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import { KubeletError, messageOf } from "../errors.ts";
-import { concat } from "./bytes.ts";
+import { joined } from "./bytes.ts";
 
 const READ_AHEAD_BYTES = 256 * 1024;
 
@@ -21,7 +21,9 @@ export function connectionLost(cause?: unknown): KubeletError {
 
 /** Decides whether a connection keeps the process alive. */
 export function hold({ source }: Link, held: boolean): void {
-  (source as Partial<Record<"ref" | "unref", () => void>>)[held ? "ref" : "unref"]?.();
+  const handle = source as { ref?(): void; unref?(): void };
+  if (held) handle.ref?.();
+  else handle.unref?.();
 }
 
 /** Reads a socket on demand, with a bounded read-ahead. It has one reader at a time. */
@@ -45,7 +47,8 @@ export class Wire {
       if (data.length === 0) return;
       this.#queue.push(new Uint8Array(data.buffer, data.byteOffset, data.length));
       this.receivedBytes += data.length;
-      if ((this.#queuedBytes += data.length) > READ_AHEAD_BYTES && !this.#paused) {
+      this.#queuedBytes += data.length;
+      if (this.#queuedBytes > READ_AHEAD_BYTES && !this.#paused) {
         this.#paused = true;
         link.source.pause();
       }
@@ -77,15 +80,20 @@ export class Wire {
 
   /** Up to `maxBytes` of what comes next, or nothing at the end. */
   async read(maxBytes = Infinity): Promise<Uint8Array | undefined> {
-    while (this.#queue.length === 0) {
+    let chunk = this.#queue.shift();
+    while (!chunk) {
       if (this.#failure) throw this.#failure.error ?? connectionLost();
       if (this.#ended) return undefined;
       if (this.#paused) {
         this.#paused = false;
         this.link.source.resume();
-      } else await new Promise<void>((resolve) => this.#wake = resolve);
+      } else {
+await new Promise<void>((resolve) => {
+this.#wake = resolve;
+});
+}
+      chunk = this.#queue.shift();
     }
-    const chunk = this.#queue.shift()!;
     this.#queuedBytes -= chunk.length;
     if (chunk.length <= maxBytes) return chunk;
     this.unread(chunk.subarray(maxBytes));
@@ -101,8 +109,13 @@ export class Wire {
 
   async readExactly(length: number): Promise<Uint8Array> {
     const chunks: Uint8Array[] = [];
-    for (let left = length; left > 0; left -= chunks.at(-1)!.length) chunks.push(await this.readSome(left));
-    return chunks.length === 1 ? chunks[0]! : concat(chunks);
+    let left = length;
+    while (left > 0) {
+ const chunk = await this.readSome(left);
+ chunks.push(chunk);
+ left -= chunk.length;
+}
+    return joined(chunks);
   }
 
   unread(bytes: Uint8Array): void {
@@ -114,7 +127,7 @@ export class Wire {
   /** Resolves when the socket has taken the bytes. */
   write(bytes: Uint8Array): Promise<void> {
     return new Promise((resolve, reject) => {
-      if (this.#ended) return reject(this.#failure?.error ?? connectionLost());
+      if (this.#ended) throw this.#failure?.error ?? connectionLost();
       this.#writes.add(reject);
       this.link.socket.write(bytes, (error) => {
         this.#writes.delete(reject);
@@ -126,7 +139,8 @@ export class Wire {
 
   /** Ends the connection at once. Reads and writes then fail, with `error` if it is given. */
   destroy(error?: unknown): void {
-    this.#queue.length = this.#queuedBytes = 0;
+    this.#queue.length = 0;
+    this.#queuedBytes = 0;
     this.#failure ??= { error };
     this.#end();
     this.link.socket.destroy();
