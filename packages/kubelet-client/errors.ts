@@ -116,14 +116,20 @@ export function isTransient(error: unknown): boolean {
 
 /** Names the node and path in one of our errors. Anything else, such as an abort reason, passes through. */
 export function locate(error: unknown, node: string | undefined, path: string | undefined): unknown {
-  if (!(error instanceof KubeletError)) return error;
+  if (!(error instanceof KubeletError)) {
+    return error;
+  }
   return new KubeletError(error.reason, error.detail, { node, path, status: error.status, cause: error.cause });
 }
 
 /** The message of any thrown value, with that of its cause, where `fetch` keeps the useful part. */
 export function messageOf(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  if (error instanceof KubeletError) return error.message;
+  if (!(error instanceof Error)) {
+    return String(error);
+  }
+  if (error instanceof KubeletError) {
+    return error.message;
+  }
   const inner = error instanceof AggregateError ? error.errors[0] : error.cause;
   return [error.message, inner instanceof Error ? inner.message : ""].filter(Boolean).join(": ");
 }

@@ -82,7 +82,7 @@ Deno.test("a KubeConfig's plugin is not quoted when it prints no JSON", async ()
 Deno.test("a KubeConfig's plugin policy is honoured", async () => {
   await using lab = await cluster();
   const config = lab.loaded({ exec: shellPlugin('echo "$0"', execCredential({ token: "1" })) });
-  config.setExecCredentialPluginPolicy({ policyType: "DenyAll" });
+  config.setExecCredentialPluginPolicy({ credentialPluginPolicy: "DenyAll" });
   await failsWith("BadCredentials", () => healthy(config), "DenyAll");
 });
 

@@ -3,7 +3,17 @@ import type { AddressInfo } from "node:net";
 import type { TLSSocket } from "node:tls";
 import { assert, assertEquals, assertRejects } from "#assert";
 import { execCredential, kubeconfigText, scratchFolder, shellPlugin } from "../testdata/kubeconfig.ts";
-import { answering, failsWith, keyPair, pki, pkiPath, rawServer, reply, serve, tunnelling } from "../testdata/servers.ts";
+import {
+  answering,
+  failsWith,
+  keyPair,
+  pki,
+  pkiPath,
+  rawServer,
+  reply,
+  serve,
+  tunnelling,
+} from "../testdata/servers.ts";
 import { KubeletSimulator } from "../testing.ts";
 import { type ConnectOptions, connectWithKubeconfig } from "./connect.ts";
 
@@ -68,7 +78,10 @@ Deno.test("disable-compression asks for no encoding", async () => {
 
 Deno.test("a plain HTTP server gets no credentials, unless that is allowed", async () => {
   assertEquals(await fieldsSent({ token: "t" }, {}, {}, false), [GZIP]);
-  assertEquals(await fieldsSent({ token: "t" }, {}, { allowTokenOverHttp: true }, false), [GZIP, "authorization: Bearer t"]);
+  assertEquals(await fieldsSent({ token: "t" }, {}, { allowTokenOverHttp: true }, false), [
+    GZIP,
+    "authorization: Bearer t",
+  ]);
 });
 
 Deno.test("proxy-url carries the calls to the API server", async () => {
@@ -99,10 +112,10 @@ Deno.test("the API server's certificate must hold tls-server-name, and not only 
   await using server = serve(() => new Response(NO_NODES), "common-name");
   await using client = await connect({
     "server": server.url,
-    "tls-server-name": "node1",
+    "tls-server-name": "common-name",
     "certificate-authority": pkiPath("common-name.crt"),
   }, {});
-  await failsWith("TlsFailed", () => client.listNodes(), 'not for "node1"');
+  await failsWith("TlsFailed", () => client.listNodes(), 'not for "common-name"');
 });
 
 Deno.test("a plugin whose token is refused before it expires runs again, once for all calls", async () => {
@@ -131,7 +144,10 @@ Deno.test("a plugin whose client certificate is refused runs again, and the new 
   });
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
   const issue = (name: string) =>
-    folder.write("output", execCredential({ clientCertificateData: pki(`${name}.crt`), clientKeyData: pki(`${name}.key`) }));
+    folder.write(
+      "output",
+      execCredential({ clientCertificateData: pki(`${name}.crt`), clientKeyData: pki(`${name}.key`) }),
+    );
   try {
     const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
     await using client = await connect({ server: url }, { exec: shellPlugin('cat "$0"', issue("named")) });

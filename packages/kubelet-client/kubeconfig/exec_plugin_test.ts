@@ -1,6 +1,6 @@
 import { assertEquals, assertFalse, assertRejects, assertThrows } from "#assert";
 import { BETA, execCredential, scratchFolder, selectionOf, shellPlugin } from "../testdata/kubeconfig.ts";
-import { failsWith, until } from "../testdata/servers.ts";
+import { decode, failsWith, until } from "../testdata/servers.ts";
 import { parseExecCredential } from "./exec_credential.ts";
 import { isInteractive, runExecPlugin } from "./exec_plugin.ts";
 import type { Cluster, ExecConfig } from "./types.ts";
@@ -31,8 +31,10 @@ Deno.test("provideClusterInfo gives the cluster, with its CA as data and its ext
 });
 
 Deno.test("a plugin writes its prompts to this process's standard error", async () => {
-  const script = 'test /dev/stderr -ef "/proc/$PPID/fd/2" && echo "$0"';
-  assertEquals((await run(shellPlugin(script, execCredential({ token: "t" })))).token, "t");
+  // The token is the inode of the plugin's standard error.
+  const script = 'set -- $(ls -Li /dev/fd/2); printf "$0" $1';
+  const inherited = await new Deno.Command("sh", { args: ["-c", script, "%s"], stderr: "inherit" }).output();
+  assertEquals((await run(shellPlugin(script, execCredential({ token: "%s" })))).token, decode(inherited.stdout));
 });
 
 const failures: [string, ExecConfig][] = [

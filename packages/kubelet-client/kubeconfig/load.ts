@@ -73,7 +73,10 @@ function notFound({ KUBECONFIG }: Environment): KubeletError {
  *
  * @throws {KubeletError} `BadCredentials`, if there is no kubeconfig or a file is malformed.
  */
-export async function loadKubeconfig({ kubeconfig, context }: LoadOptions, environment: Environment = process.env): Promise<Kubeconfig> {
+export async function loadKubeconfig(
+  { kubeconfig, context }: LoadOptions,
+  environment: Environment = process.env,
+): Promise<Kubeconfig> {
   const files = kubeconfig === undefined ? defaultFiles(environment) : [kubeconfig];
   const configs = await Promise.all(files.map(readKubeconfigFile));
   const currentContext = context ?? configs.find((config) => config.currentContext)?.currentContext;

@@ -13,7 +13,9 @@ const select = async (kubeconfig: string, context?: string) =>
 Deno.test("paths start at the kubeconfig's folder, and a bare command does not", async () => {
   using folder = scratchFolder();
   const user = { "client-certificate": "a", "client-key": "/b", "tokenFile": "sub/../c", "exec": { command: "./d" } };
-  const selection = await select(folder.write("config", kubeconfigText({ ...CLUSTER, "certificate-authority": "e" }, user)));
+  const selection = await select(
+    folder.write("config", kubeconfigText({ ...CLUSTER, "certificate-authority": "e" }, user)),
+  );
   assertEquals(selection.cluster["certificate-authority"], `${folder.dir}/e`);
   assertEquals(selection.user, {
     "client-certificate": `${folder.dir}/a`,
@@ -38,7 +40,9 @@ Deno.test("of several files the first wins each entry and the current context, a
   const first = folder.write("first", "users: [{name: u, user: {token: first}}]");
   const second = folder.write("second", kubeconfigText(CLUSTER, { token: "second", as: "root" }));
   const third = folder.write("third", "current-context: other");
-  const { user, file } = selectContext(await loadKubeconfig({}, { KUBECONFIG: `/no/such::${first}:${second}:${third}` }));
+  const { user, file } = selectContext(
+    await loadKubeconfig({}, { KUBECONFIG: `/no/such::${first}:${second}:${third}` }),
+  );
   assertEquals([user, file], [{ token: "first" }, first]);
 });
 

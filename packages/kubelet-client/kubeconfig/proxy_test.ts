@@ -35,7 +35,8 @@ const exemptions: [string, string, string][] = [
 ];
 for (const [NO_PROXY, exempt, proxied] of exemptions) {
   Deno.test(`NO_PROXY=${NO_PROXY} exempts ${exempt} and not ${proxied}`, () => {
-    const proxyFor = (host: string) => proxyFromEnvironment(new URL(`https://${host}`), { HTTPS_PROXY: PROXY, NO_PROXY });
+    const proxyFor = (host: string) =>
+      proxyFromEnvironment(new URL(`https://${host}`), { HTTPS_PROXY: PROXY, NO_PROXY });
     assertEquals([proxyFor(exempt), proxyFor(proxied)], [undefined, PROXY]);
   });
 }
@@ -68,7 +69,10 @@ Deno.test("a SOCKS5 proxy is given the login, and resolves the server's name", a
   await using server = serve(() => new Response("ok"), "named");
   const names: string[] = [];
   using proxy = socksProxy(names);
-  await using transport = createTransport({ tls, dial: proxyDialer(`socks5://me:p%40ss@127.0.0.1:${proxy.port}`, tls) });
+  await using transport = createTransport({
+    tls,
+    dial: proxyDialer(`socks5://me:p%40ss@127.0.0.1:${proxy.port}`, tls),
+  });
   const response = await transport.fetch(`https://node1:${server.port}`);
   assertEquals([await response.text(), names], ["ok", ["node1"]]);
 });

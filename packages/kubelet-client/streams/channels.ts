@@ -26,13 +26,17 @@ export async function sendOn(socket: WebSocketConnection, channel: number, bytes
 /** The messages of a socket, each with its channel. */
 export async function* channelMessages(socket: WebSocketConnection): AsyncGenerator<[number, Uint8Array], void> {
   for await (const message of socket) {
-    if (typeof message !== "string" && message.length > 1) yield [message[0] ?? 0, message.subarray(1)];
+    if (typeof message !== "string" && message.length > 1) {
+      yield [message[0] ?? 0, message.subarray(1)];
+    }
   }
 }
 
 /** The error for a socket that ended too soon. A proxy may have said why in its close frame. */
 export function closedEarly({ code, reason }: WebSocketClosure): KubeletError {
-  if (code === CloseCode.abnormal) return connectionLost();
+  if (code === CloseCode.abnormal) {
+    return connectionLost();
+  }
   const why = reason ? `: ${printable(reason)}` : "";
   return new KubeletError("ConnectionLost", `the server closed the connection early, with code ${code}${why}`);
 }
@@ -48,8 +52,8 @@ export class Inbox {
   constructor(onCancel: () => void | Promise<void>) {
     this.readable = new ReadableStream<Uint8Array>({
       start: (controller) => {
-this.#controller = controller;
-},
+        this.#controller = controller;
+      },
       pull: () => this.#room?.(),
       cancel: () => {
         this.#shut();
@@ -60,14 +64,16 @@ this.#controller = controller;
 
   /** Resolves when there is room for more. */
   async put(bytes: Uint8Array): Promise<void> {
-    if (!this.#open || bytes.length === 0) return;
+    if (!this.#open || bytes.length === 0) {
+      return;
+    }
     this.#controller.enqueue(bytes);
     const isFull = (this.#controller.desiredSize ?? 0) <= 0;
     if (isFull && !this.#lifted) {
-await new Promise<void>((resolve) => {
-this.#room = resolve;
-});
-}
+      await new Promise<void>((resolve) => {
+        this.#room = resolve;
+      });
+    }
   }
 
   /** Stops holding the writer back, once its connection has ended. */
@@ -77,12 +83,16 @@ this.#room = resolve;
   }
 
   close(): void {
-    if (this.#open) this.#controller.close();
+    if (this.#open) {
+      this.#controller.close();
+    }
     this.#shut();
   }
 
   fail(error: unknown): void {
-    if (this.#open) this.#controller.error(error);
+    if (this.#open) {
+      this.#controller.error(error);
+    }
     this.#shut();
   }
 

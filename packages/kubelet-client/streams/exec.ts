@@ -18,7 +18,9 @@ export interface ExecOptions extends CallOptions {
 }
 
 export function checkCommand(command: readonly string[]): readonly string[] {
-  if (Array.isArray(command) && command[0] && command.every((word) => typeof word === "string")) return command;
+  if (Array.isArray(command) && command[0] && command.every((word) => typeof word === "string")) {
+    return command;
+  }
   throw new TypeError('Cannot run the command: it must be a list of a program and its arguments, like ["ls", "-l"]');
 }
 
@@ -31,7 +33,9 @@ export async function openSession(
 ): Promise<ExecSession> {
   const { stdin = false, stdout = true, tty = false } = options;
   const stderr = !tty && (options.stderr ?? true);
-  if (!stdin && !stdout && !stderr) throw new TypeError("Cannot open a session without stdin, stdout or stderr");
+  if (!stdin && !stdout && !stderr) {
+    throw new TypeError("Cannot open a session without stdin, stdout or stderr");
+  }
   const verb = command ? "exec" : "attach";
   const path = `/${verb}/${containerPath(ref)}`;
   // The API server's node proxy drops the query of an upgrade, so that route takes the pod's subresource.

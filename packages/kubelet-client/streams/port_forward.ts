@@ -45,13 +45,21 @@ export async function portForward(
       const skipped = prefixBytes.get(channel) ?? 0;
       prefixBytes.set(channel, Math.max(0, skipped - whole.length));
       const bytes = whole.subarray(skipped);
-      if (bytes.length === 0) continue;
-      if (channel === DATA) return bytes;
-      if (channel === ERROR) throw new KubeletError("ServerError", printable(new TextDecoder().decode(bytes)));
+      if (bytes.length === 0) {
+        continue;
+      }
+      if (channel === DATA) {
+        return bytes;
+      }
+      if (channel === ERROR) {
+        throw new KubeletError("ServerError", printable(new TextDecoder().decode(bytes)));
+      }
     }
     const closure = await socket.closed;
     const isNormal = closure.code === CloseCode.normal || closure.code === CloseCode.none;
-    if (!closedByUs && !isNormal) throw closedEarly(closure);
+    if (!closedByUs && !isNormal) {
+      throw closedEarly(closure);
+    }
     return undefined;
   }
   const explain = (error: unknown) => caller.locate(error, call);

@@ -58,10 +58,14 @@ interface Status {
 
 function exitCodeOf(text: string): number {
   const { status, message, details } = parseObject<Status>(text, "a Status", (it) => typeof it.status === "string");
-  if (status === "Success") return 0;
+  if (status === "Success") {
+    return 0;
+  }
   const causes = Array.isArray(details?.causes) ? details.causes : [];
   const code = causes.find((cause) => cause?.reason === "ExitCode")?.message;
-  if (code !== undefined && /^-?\d+$/.test(code)) return Number(code);
+  if (code !== undefined && /^-?\d+$/.test(code)) {
+    return Number(code);
+  }
   throw new KubeletError("ServerError", printable(String(message ?? text)));
 }
 
@@ -83,10 +87,14 @@ export function startSession(socket: WebSocketConnection, options: SessionOption
   };
   const inbox = (wanted: boolean) => {
     const box = new Inbox(async () => {
-readers--;
-if (readers === 0) await close();
-});
-    if (!wanted) box.close();
+      readers--;
+      if (readers === 0) {
+        await close();
+      }
+    });
+    if (!wanted) {
+      box.close();
+    }
     socket.closed.then(() => box.lift());
     return box;
   };
@@ -105,9 +113,13 @@ if (readers === 0) await close();
         } else if (channel === Channel.status) {
           status = concat([status, bytes]);
         }
-        if (status.length > MAX_STATUS_BYTES) throw tooLarge("the status", MAX_STATUS_BYTES);
+        if (status.length > MAX_STATUS_BYTES) {
+          throw tooLarge("the status", MAX_STATUS_BYTES);
+        }
       }
-      if (status.length === 0 && !closedByUs) throw closedEarly(await socket.closed);
+      if (status.length === 0 && !closedByUs) {
+        throw closedEarly(await socket.closed);
+      }
     } catch (cause) {
       stdout.fail(options.locate(cause));
       stderr.fail(options.locate(cause));
@@ -115,7 +127,9 @@ if (readers === 0) await close();
     }
     stdout.close();
     stderr.close();
-    if (status.length === 0) throw new KubeletError("Closed", "the session was closed before the process ended");
+    if (status.length === 0) {
+      throw new KubeletError("Closed", "the session was closed before the process ended");
+    }
     return exitCodeOf(new TextDecoder().decode(status));
   }
   const exitCode = pump().catch(rethrow);
@@ -124,13 +138,19 @@ if (readers === 0) await close();
   const canCloseStdin = socket.protocol === V5;
   const endInput = async () => {
     // The process may have ended already, which is no fault of the writer's.
-    if (options.stdin && canCloseStdin) await socket.send(Uint8Array.of(CLOSE_CHANNEL, Channel.stdin)).catch(() => {});
+    if (options.stdin && canCloseStdin) {
+      await socket.send(Uint8Array.of(CLOSE_CHANNEL, Channel.stdin)).catch(() => {});
+    }
   };
   return {
     stdin: new WritableStream({
       write(bytes) {
-        if (!options.stdin) throw new TypeError("Cannot write to stdin: the session was opened without it");
-        if (!(bytes instanceof Uint8Array)) throw new TypeError("Cannot write to stdin: it takes a Uint8Array");
+        if (!options.stdin) {
+          throw new TypeError("Cannot write to stdin: the session was opened without it");
+        }
+        if (!(bytes instanceof Uint8Array)) {
+          throw new TypeError("Cannot write to stdin: it takes a Uint8Array");
+        }
         return sendOn(socket, Channel.stdin, bytes).catch(rethrow);
       },
       close: endInput,
@@ -141,7 +161,9 @@ if (readers === 0) await close();
     stderr: stderr.readable,
     exitCode,
     async resize({ columns, rows }) {
-      if (!options.tty) throw new TypeError("Cannot resize: the session was opened without a terminal");
+      if (!options.tty) {
+        throw new TypeError("Cannot resize: the session was opened without a terminal");
+      }
       const size = { Width: wholeNumber("columns", columns, 0, 65535), Height: wholeNumber("rows", rows, 0, 65535) };
       await sendOn(socket, Channel.resize, new TextEncoder().encode(JSON.stringify(size))).catch(rethrow);
     },

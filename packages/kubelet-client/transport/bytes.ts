@@ -26,7 +26,9 @@ export async function readUpTo(
   let size = 0;
   while (reader) {
     const { done, value } = await reader.read();
-    if (done) break;
+    if (done) {
+      break;
+    }
     chunks.push(value);
     size += value.length;
     if (size > maxBytes) {
@@ -44,7 +46,9 @@ export function tooLarge(what: string, maxBytes: number, option?: string): Kubel
 /** Reads a whole stream, or fails as soon as it passes `maxBytes`. */
 export async function readAll(stream: ReadableStream<Uint8Array> | null, maxBytes: number): Promise<Uint8Array> {
   const { bytes, complete } = await readUpTo(stream, maxBytes);
-  if (!complete) throw tooLarge("the reply", maxBytes, "maxResponseBytes");
+  if (!complete) {
+    throw tooLarge("the reply", maxBytes, "maxResponseBytes");
+  }
   return bytes;
 }
 
@@ -63,29 +67,38 @@ export function streamOf(source: ChunkSource, signal: AbortSignal): ReadableStre
   let controller: ReadableStreamDefaultController<Uint8Array>;
   let finished = false;
   const finish = (complete: boolean) => {
-    if (finished) return;
+    if (finished) {
+      return;
+    }
     finished = true;
     signal.removeEventListener("abort", abort);
     source.finish(complete);
   };
   const fail = (error: unknown) => {
-    if (!finished) controller.error(source.explain?.(error) ?? error);
+    if (!finished) {
+      controller.error(source.explain?.(error) ?? error);
+    }
     finish(false);
   };
   const abort = () => fail(signal.reason);
   return new ReadableStream({
     start(given) {
       controller = given;
-      if (signal.aborted) abort();
-      else signal.addEventListener("abort", abort);
+      if (signal.aborted) {
+        abort();
+      } else {
+        signal.addEventListener("abort", abort);
+      }
     },
     pull: () =>
       source.next().then((chunk) => {
-        if (finished) return;
+        if (finished) {
+          return;
+        }
         if (chunk) {
-controller.enqueue(chunk);
-return;
-}
+          controller.enqueue(chunk);
+          return;
+        }
         finish(true);
         controller.close();
       }, fail),
@@ -105,7 +118,9 @@ export function relay(
     ...hooks,
     next: () => hooks.watch?.(next()) ?? next(),
     finish(complete) {
-      if (!complete) reader?.cancel().catch(() => {});
+      if (!complete) {
+        reader?.cancel().catch(() => {});
+      }
       hooks.finish(complete);
     },
   }, signal);

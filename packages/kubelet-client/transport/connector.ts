@@ -47,7 +47,9 @@ export class Connector {
       const socket = await dialWith(this.#dial, { hostname, port, signal }).catch((cause) => {
         throw signal.aborted ? signal.reason : unreachable(messageOf(cause), cause);
       });
-      if (secure) return await secure(socket, signal);
+      if (secure) {
+        return await secure(socket, signal);
+      }
       return { socket: socket.resume(), source: socket };
     } finally {
       deadline.release();

@@ -14,7 +14,9 @@ export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Checks a numeric option that must be above zero. */
 export function positive(name: string, value: number): number {
-  if (typeof value === "number" && value > 0) return value;
+  if (typeof value === "number" && value > 0) {
+    return value;
+  }
   throw new RangeError(`Cannot use ${value} as ${name}: it must be a number above 0`);
 }
 
@@ -30,15 +32,19 @@ export class Deadline {
     this.#parents = parents;
     this.startTimer(timeoutMs, expired);
     if (parents.some((parent) => parent?.aborted)) {
-this.#follow();
-return;
-}
-    for (const parent of parents) parent?.addEventListener("abort", this.#follow);
+      this.#follow();
+      return;
+    }
+    for (const parent of parents) {
+      parent?.addEventListener("abort", this.#follow);
+    }
   }
 
   startTimer(ms: number, expired = (): Error => new KubeletError("Timeout", `no reply within ${ms} ms`)): void {
     this.stopTimer();
-    if (positive("timeoutMs", ms) <= LONGEST_TIMER_MS) this.#timer = setTimeout(() => this.abort(expired()), ms);
+    if (positive("timeoutMs", ms) <= LONGEST_TIMER_MS) {
+      this.#timer = setTimeout(() => this.abort(expired()), ms);
+    }
   }
 
   /** Stops the clock but goes on following the parents, as an open stream needs. */
@@ -53,7 +59,9 @@ return;
 
   release(): void {
     this.stopTimer();
-    for (const parent of this.#parents) parent?.removeEventListener("abort", this.#follow);
+    for (const parent of this.#parents) {
+      parent?.removeEventListener("abort", this.#follow);
+    }
   }
 }
 
@@ -61,8 +69,11 @@ return;
 export function abortable<T>(work: T | Promise<T>, signal: AbortSignal, discard?: (late: T) => void): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    else signal.addEventListener("abort", abort);
+    if (signal.aborted) {
+      abort();
+    } else {
+      signal.addEventListener("abort", abort);
+    }
     Promise.resolve(work).then((value) => signal.aborted ? discard?.(value) : resolve(value)).catch(reject)
       .finally(() => signal.removeEventListener("abort", abort));
   });
@@ -72,7 +83,10 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     const deadline = new Deadline([signal], ms);
     const settle = () => signal?.aborted ? reject(signal.reason) : resolve();
-    if (deadline.signal.aborted) settle();
-    else deadline.signal.addEventListener("abort", settle);
+    if (deadline.signal.aborted) {
+      settle();
+    } else {
+      deadline.signal.addEventListener("abort", settle);
+    }
   });
 }

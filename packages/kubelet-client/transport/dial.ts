@@ -11,9 +11,9 @@ export async function established<T extends Duplex>(socket: T, ready: string, si
     const event = new Promise((resolve, reject) => {
       const closed = () => reject(new Error("the server closed the connection"));
       socket.on("error", reject).once("close", closed).once(ready, () => {
-socket.off("close", closed);
-resolve(undefined);
-});
+        socket.off("close", closed);
+        resolve(undefined);
+      });
     });
     await abortable(event, signal);
     return socket;
@@ -40,11 +40,11 @@ async function duplexOf({ readable, writable }: ByteStreams): Promise<Duplex> {
   const writer = writable.getWriter();
   const duplex: Duplex = new Duplex({
     read() {
-reader.read().then(({ value }) => duplex.push(value ?? null), (error) => duplex.destroy(error));
-},
+      reader.read().then(({ value }) => duplex.push(value ?? null), (error) => duplex.destroy(error));
+    },
     write(chunk, _encoding, done) {
-writer.write(chunk).then(() => done(), done);
-},
+      writer.write(chunk).then(() => done(), done);
+    },
     destroy(error, done) {
       Promise.allSettled([reader.cancel(), writer.abort()]);
       done(error);

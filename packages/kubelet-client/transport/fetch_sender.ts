@@ -21,7 +21,9 @@ export async function sendWithFetch(
 ): Promise<Response> {
   const { url, method } = request;
   const headers = new Headers([...request.headers, ...request.identityFields]);
-  for (const name of ["accept-encoding", "content-length"]) headers.delete(name);
+  for (const name of ["accept-encoding", "content-length"]) {
+    headers.delete(name);
+  }
   const init = { method, headers, body: request.body ?? null, signal, redirect: "manual", duplex: "half" };
   let response: Response;
   try {
@@ -29,7 +31,9 @@ export async function sendWithFetch(
     const sending = fetch(url.href, init as RequestInit);
     response = await abortable(sending, signal, (late) => void late.body?.cancel().catch(() => {}));
   } catch (cause) {
-    if (signal.aborted) throw signal.reason;
+    if (signal.aborted) {
+      throw signal.reason;
+    }
     const message = printable(messageOf(cause));
     // "Unreachable" promises that nothing happened, so a call with effects earns it only on evidence.
     throw explainTlsError(cause, url.hostname, false) ??

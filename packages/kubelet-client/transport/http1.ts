@@ -7,7 +7,9 @@ import type { Wire } from "./wire.ts";
 
 export function encodeLatin1(text: string): Uint8Array {
   const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  for (let i = 0; i < text.length; i++) {
+    bytes[i] = text.charCodeAt(i);
+  }
   return bytes;
 }
 
@@ -21,8 +23,10 @@ export function sendHead(wire: Wire, request: Outgoing, extra = ""): void {
   const { url, method, headers, identityFields, body } = request;
   let head = `${method} ${url.pathname}${url.search} HTTP/1.1\r\nhost: ${headers.get("host") ?? url.host}\r\n`;
   for (const [name, value] of [...headers, ...identityFields]) {
-if (name !== "host") head += `${name}: ${value}\r\n`;
-}
+    if (name !== "host") {
+      head += `${name}: ${value}\r\n`;
+    }
+  }
   const bytes = encodeLatin1(`${head}${extra}\r\n`);
   offer(wire, body instanceof Uint8Array ? concat([bytes, body]) : bytes);
 }
@@ -32,20 +36,26 @@ function send(wire: Wire, request: Outgoing): { stop(): boolean } {
   const reader = request.body instanceof ReadableStream ? request.body.getReader() : undefined;
   const chunked = reader && !request.headers.has("content-length");
   sendHead(wire, request, chunked ? "transfer-encoding: chunked\r\n" : "");
-  if (!reader) return { stop: () => wire.link.socket.writableLength === 0 };
+  if (!reader) {
+    return { stop: () => wire.link.socket.writableLength === 0 };
+  }
   let sent = false;
   let stopped = false;
   const frame = (chunk: Uint8Array) =>
     chunked ? concat([encodeLatin1(`${chunk.length.toString(16)}\r\n`), chunk, encodeLatin1("\r\n")]) : chunk;
   upload(reader, request.headers, (chunk) => offer(wire, frame(chunk))).then(async (whole) => {
-    if (!whole || stopped) return;
+    if (!whole || stopped) {
+      return;
+    }
     // An empty chunk ends a chunked body.
     sent = chunked ? await offer(wire, frame(new Uint8Array())) : true;
   }, (error) => wire.destroy(error));
   return {
     stop() {
       stopped = true;
-      if (!sent) reader.cancel().catch(() => {});
+      if (!sent) {
+        reader.cancel().catch(() => {});
+      }
       return sent;
     },
   };
@@ -59,7 +69,9 @@ export async function responseOf(
   signal: AbortSignal,
   release: (reusable: boolean) => void,
 ): Promise<Response> {
-  if (head.status === 101) throw new KubeletError("InvalidResponse", "the server switched protocols unasked");
+  if (head.status === 101) {
+    throw new KubeletError("InvalidResponse", "the server switched protocols unasked");
+  }
   const kind = framing(head);
   if (!hasBody(method, head.status)) {
     release(head.keepAlive && (head.status !== 205 || kind === 0));

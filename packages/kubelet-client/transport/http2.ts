@@ -1,5 +1,11 @@
 /** HTTP/2, for those who offer `h2`. It is loaded only when a server has agreed to it. */
-import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants, type IncomingHttpHeaders } from "node:http2";
+import {
+  type ClientHttp2Session,
+  type ClientHttp2Stream,
+  connect,
+  constants,
+  type IncomingHttpHeaders,
+} from "node:http2";
 import { setImmediate } from "node:timers";
 import { isTimeout } from "../errors.ts";
 import { streamOf } from "./bytes.ts";
@@ -126,7 +132,8 @@ export class Http2Session {
       if (body instanceof Uint8Array) {
         opened.end(body);
       } else if (reader) {
-        const write = (chunk: Uint8Array) => new Promise<boolean>((done) => opened.write(chunk, (error) => done(!error)));
+        const write = (chunk: Uint8Array) =>
+          new Promise<boolean>((done) => opened.write(chunk, (error) => done(!error)));
         upload(reader, headers, write).then(() => opened.end(), (error) => {
           uploadFailure = error;
           opened.destroy(error);

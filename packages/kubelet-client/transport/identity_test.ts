@@ -11,7 +11,10 @@ Deno.test("a WebSocket to the API server carries the password and every imperson
     apiServer: { url: server.url, basicAuth, impersonate, allowTokenOverHttp: true },
   });
   await failsWith("Forbidden", () => client.node("node1").exec(WEB, ["ls"]));
-  assertStringIncludes(server.heads[0]!, "impersonate-group: a\r\nimpersonate-group: b\r\nauthorization: Basic YTpi\r\n");
+  assertStringIncludes(
+    server.heads[0]!,
+    "impersonate-group: a\r\nimpersonate-group: b\r\nauthorization: Basic YTpi\r\n",
+  );
 });
 
 Deno.test("a password is not sent over plain HTTP", async () => {

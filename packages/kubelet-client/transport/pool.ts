@@ -18,7 +18,9 @@ export class Pool {
   readonly #sessions = new Map<Http2Session, string>();
 
   constructor(connector: Connector, maxIdle = 32) {
-    if (!(maxIdle >= 0)) throw new RangeError(`Cannot use ${maxIdle} as maxIdleConnections: it must be 0 or more`);
+    if (!(maxIdle >= 0)) {
+      throw new RangeError(`Cannot use ${maxIdle} as maxIdleConnections: it must be 0 or more`);
+    }
     this.#connector = connector;
     this.#maxIdle = maxIdle;
   }
@@ -35,11 +37,15 @@ export class Pool {
       } catch (error) {
         // The server may have dropped the connection, or restarted, while it lay unused.
         const unanswered = !(kept instanceof Wire) || kept.receivedBytes === before;
-        if (!hasReason(error, "ConnectionLost") || !unanswered || !isReplayable(request)) throw error;
+        if (!hasReason(error, "ConnectionLost") || !unanswered || !isReplayable(request)) {
+          throw error;
+        }
       }
     }
     const link = await this.#connector.connect(request, signal);
-    if (!speaksHttp2(link)) return await this.#exchange(new Wire(link), key, request, signal, done);
+    if (!speaksHttp2(link)) {
+      return await this.#exchange(new Wire(link), key, request, signal, done);
+    }
     const { Http2Session } = await import("./http2.ts");
     const session: Http2Session = new Http2Session(link, request.url, () => this.#sessions.delete(session));
     this.#sessions.set(session, key);
@@ -47,8 +53,12 @@ export class Pool {
   }
 
   close(): void {
-    for (const { wire } of this.#idle.splice(0)) wire.destroy();
-    for (const session of this.#sessions.keys()) session.destroy();
+    for (const { wire } of this.#idle.splice(0)) {
+      wire.destroy();
+    }
+    for (const session of this.#sessions.keys()) {
+      session.destroy();
+    }
     this.#sessions.clear();
   }
 
@@ -62,26 +72,39 @@ export class Pool {
     let released = false;
     let returned = false;
     const release = (reusable = true) => {
-      if (over instanceof Wire) this.#keepWire(key, over, reusable);
-      else this.#keepSession(over);
+      if (over instanceof Wire) {
+        this.#keepWire(key, over, reusable);
+      } else {
+        this.#keepSession(over);
+      }
       released = true;
-      if (returned) done();
+      if (returned) {
+        done();
+      }
     };
     const response =
       await (over instanceof Wire ? exchange(over, request, signal, release) : over.exchange(request, signal, release));
     returned = true;
-    if (released) done();
+    if (released) {
+      done();
+    }
     return response;
   }
 
   #take(key: string): Wire | Http2Session | undefined {
     for (const [session, sessionKey] of this.#sessions) {
-      if (sessionKey === key && session.usable) return session;
+      if (sessionKey === key && session.usable) {
+        return session;
+      }
     }
     const stale = Date.now() - MAX_IDLE_MS;
-    while (this.#idle[0] && this.#idle[0].since < stale) this.#dropOldest();
+    while (this.#idle[0] && this.#idle[0].since < stale) {
+      this.#dropOldest();
+    }
     const entry = this.#idle.findLast((idle) => idle.key === key);
-    if (!entry) return undefined;
+    if (!entry) {
+      return undefined;
+    }
     this.#idle.splice(this.#idle.lastIndexOf(entry), 1);
     const { wire } = entry;
     wire.onActivity = undefined;
@@ -91,26 +114,32 @@ export class Pool {
 
   #keepWire(key: string, wire: Wire, reusable: boolean): void {
     if (!reusable || !wire.clean) {
-wire.destroy();
-return;
-}
+      wire.destroy();
+      return;
+    }
     hold(wire.link, false);
     wire.onActivity = () => {
       wire.onActivity = undefined;
       const index = this.#idle.findIndex((entry) => entry.wire === wire);
-      if (index >= 0) this.#idle.splice(index, 1);
+      if (index >= 0) {
+        this.#idle.splice(index, 1);
+      }
       wire.destroy();
     };
     this.#idle.push({ key, wire, since: Date.now() });
-    if (this.#idle.length > this.#maxIdle) this.#dropOldest();
+    if (this.#idle.length > this.#maxIdle) {
+      this.#dropOldest();
+    }
   }
 
   #dropOldest(): void {
-this.#idle.shift()?.wire.destroy();
-}
+    this.#idle.shift()?.wire.destroy();
+  }
 
   #keepSession(session: Http2Session): void {
-    if (session.active > 0 || (this.#sessions.has(session) && this.#sessions.size <= this.#maxIdle)) return;
+    if (session.active > 0 || (this.#sessions.has(session) && this.#sessions.size <= this.#maxIdle)) {
+      return;
+    }
     this.#sessions.delete(session);
     session.destroy();
   }

@@ -44,7 +44,9 @@ export function httpUrl(input: string | URL, name = "the URL"): URL {
   if (url?.protocol !== "https:" && url?.protocol !== "http:") {
     throw new TypeError(`Cannot use ${name}: it must be a valid URL that starts with https:// or http://`);
   }
-  if (url.username || url.password) throw new TypeError(`Cannot use ${name}: it must hold no user name or password`);
+  if (url.username || url.password) {
+    throw new TypeError(`Cannot use ${name}: it must hold no user name or password`);
+  }
   return url;
 }
 
@@ -57,13 +59,21 @@ export function outgoing(input: string | URL | Request, options: FetchOptions): 
   const given = (options.body === undefined ? request?.body : options.body) ?? undefined;
   const body = typeof given === "string" ? new TextEncoder().encode(given) : given;
   const headers = new Headers(options.headers ?? request?.headers);
-  for (const name of CONNECTION_HEADERS) headers.delete(name);
-  if (body instanceof Uint8Array) headers.set("content-length", String(body.length));
-  else if (body) {
+  for (const name of CONNECTION_HEADERS) {
+    headers.delete(name);
+  }
+  if (body instanceof Uint8Array) {
+    headers.set("content-length", String(body.length));
+  } else if (body) {
     const length = headers.get("content-length") ?? "0";
-    if (!/^\d{1,15}$/.test(length)) throw new TypeError(`Cannot send ${JSON.stringify(length)} as Content-Length`);
-  } else if (/^(POST|PUT|PATCH)$/.test(method)) headers.set("content-length", "0");
-  else headers.delete("content-length");
+    if (!/^\d{1,15}$/.test(length)) {
+      throw new TypeError(`Cannot send ${JSON.stringify(length)} as Content-Length`);
+    }
+  } else if (/^(POST|PUT|PATCH)$/.test(method)) {
+    headers.set("content-length", "0");
+  } else {
+    headers.delete("content-length");
+  }
   const url = httpUrl(request?.url ?? input as string | URL);
   return { url, method, headers, body, serverName: options.serverName, identityFields: [] };
 }
@@ -84,9 +94,15 @@ export async function upload(
   let size = 0;
   for (let part = await reader.read(); !part.done; part = await reader.read()) {
     size += part.value.length;
-    if (declared !== null && size > Number(declared)) throw mismatch();
-    if (part.value.length > 0 && !await write(part.value)) return false;
+    if (declared !== null && size > Number(declared)) {
+      throw mismatch();
+    }
+    if (part.value.length > 0 && !await write(part.value)) {
+      return false;
+    }
   }
-  if (declared !== null && size < Number(declared)) throw mismatch();
+  if (declared !== null && size < Number(declared)) {
+    throw mismatch();
+  }
   return true;
 }

@@ -24,13 +24,19 @@ export function explainTlsError(cause: unknown, name: string, hasCa: boolean): K
   const coded = cause as { code?: string; cause?: { code?: string } } | undefined;
   const text = `${coded?.code} ${coded?.cause?.code} ${message}`;
   let detail: string;
-  if (WRONG_NAME.test(text)) detail = `the server's certificate is not for "${name}" (${message}). ${NAME_REMEDY}`;
-  else if (UNTRUSTED.test(text)) {
+  if (WRONG_NAME.test(text)) {
+    detail = `the server's certificate is not for "${name}" (${message}). ${NAME_REMEDY}`;
+  } else if (UNTRUSTED.test(text)) {
     detail = `the server's certificate is ${unsigned(hasCa)}, or has expired (${message}). ${CA_REMEDY}`;
-  } else if (CLIENT_REFUSED.test(text)) detail = `the server wants a client certificate that it trusts (${message})`;
-  else if (NOT_TLS.test(text)) detail = `the server does not speak TLS on this port (${message})`;
-  else if (OTHER.test(text)) detail = `the TLS handshake failed: ${message}`;
-  else return undefined;
+  } else if (CLIENT_REFUSED.test(text)) {
+    detail = `the server wants a client certificate that it trusts (${message})`;
+  } else if (NOT_TLS.test(text)) {
+    detail = `the server does not speak TLS on this port (${message})`;
+  } else if (OTHER.test(text)) {
+    detail = `the TLS handshake failed: ${message}`;
+  } else {
+    return undefined;
+  }
   return new KubeletError("TlsFailed", detail, { cause });
 }
 

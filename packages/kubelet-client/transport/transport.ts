@@ -115,7 +115,9 @@ export class HttpTransport implements ClosableTransport {
 
   close(): Promise<void> {
     this.#closed = true;
-    for (const deadline of this.#running) deadline.abort(new KubeletError("Closed", "the client was closed"));
+    for (const deadline of this.#running) {
+      deadline.abort(new KubeletError("Closed", "the client was closed"));
+    }
     this.#running.clear();
     this.#pool.close();
     return Promise.resolve();
@@ -127,7 +129,9 @@ export class HttpTransport implements ClosableTransport {
 
   /** Times `open`, and lets `close` and the caller's signal end what it opened until that calls `done`. */
   async #run<T>(options: CallOptions, open: Opener<T>): Promise<T> {
-    if (this.#closed) throw new KubeletError("Closed", "the client was closed");
+    if (this.#closed) {
+      throw new KubeletError("Closed", "the client was closed");
+    }
     const deadline = new Deadline([options.signal], options.timeoutMs ?? this.#timeoutMs);
     const done = () => {
       deadline.release();

@@ -28,7 +28,9 @@ function isSendable(code: number): boolean {
 
 /** The reason is cut to what a control frame can hold. */
 function closePayload(code: number, reason: string): Uint8Array {
-  if (!isSendable(code)) return new Uint8Array();
+  if (!isSendable(code)) {
+    return new Uint8Array();
+  }
   const payload = new Uint8Array(125);
   new DataView(payload.buffer).setUint16(0, code);
   const { written } = new TextEncoder().encodeInto(reason, payload.subarray(2));
@@ -37,8 +39,12 @@ function closePayload(code: number, reason: string): Uint8Array {
 
 function closureOf(payload: Uint8Array): WebSocketClosure {
   const [high, low] = payload;
-  if (high === undefined) return { code: CloseCode.none, reason: "" };
-  if (low === undefined) throw protocolError("half a close code");
+  if (high === undefined) {
+    return { code: CloseCode.none, reason: "" };
+  }
+  if (low === undefined) {
+    throw protocolError("half a close code");
+  }
   return { code: high * 256 + low, reason: decodeStrictly(payload.subarray(2)) };
 }
 
@@ -68,19 +74,27 @@ export class FramedSocket implements WebSocketConnection {
     this.protocol = options.protocol;
     this.headers = options.headers;
     this.closed = new Promise((resolve) => {
-this.#settle = resolve;
-});
+      this.#settle = resolve;
+    });
     const ping = () => this.#sendControl(Opcode.ping, new Uint8Array());
     this.#stopPings = pingWhenSilent(wire, options.pingIntervalMs ?? Infinity, ping);
-    if (options.signal?.aborted) this.#abort();
-    else options.signal?.addEventListener("abort", this.#abort);
+    if (options.signal?.aborted) {
+      this.#abort();
+    } else {
+      options.signal?.addEventListener("abort", this.#abort);
+    }
   }
 
   async send(message: string | Uint8Array): Promise<void> {
     this.#options.signal?.throwIfAborted();
-    if (this.#closing) throw new KubeletError("Closed", "the WebSocket is closed");
-    if (typeof message === "string") await this.#write(Opcode.text, new TextEncoder().encode(message));
-    else await this.#write(Opcode.binary, message);
+    if (this.#closing) {
+      throw new KubeletError("Closed", "the WebSocket is closed");
+    }
+    if (typeof message === "string") {
+      await this.#write(Opcode.text, new TextEncoder().encode(message));
+    } else {
+      await this.#write(Opcode.binary, message);
+    }
   }
 
   async close(code: number = CloseCode.normal, reason = ""): Promise<void> {
@@ -103,7 +117,9 @@ this.#settle = resolve;
     try {
       while (!this.#closing) {
         const message = await this.#receive();
-        if (message !== undefined) yield message;
+        if (message !== undefined) {
+          yield message;
+        }
       }
     } catch (error) {
       if (hasReason(error, "InvalidResponse", "TooLarge")) {
@@ -111,7 +127,9 @@ this.#settle = resolve;
         throw error;
       }
       // A lost connection ends the loop quietly, and `closed` tells of it.
-      if (!this.#closing) this.#abort();
+      if (!this.#closing) {
+        this.#abort();
+      }
     } finally {
       await this.close();
     }
@@ -131,15 +149,25 @@ this.#settle = resolve;
         await this.close(code, reason);
         return undefined;
       }
-      if (opcode === Opcode.ping) this.#sendControl(Opcode.pong, payload);
-      if (opcode > Opcode.close) continue;
+      if (opcode === Opcode.ping) {
+        this.#sendControl(Opcode.pong, payload);
+      }
+      if (opcode > Opcode.close) {
+        continue;
+      }
       const continues = opcode === Opcode.continuation;
       const isStarted = kind !== undefined;
-      if (continues !== isStarted) throw protocolError("fragments out of order");
+      if (continues !== isStarted) {
+        throw protocolError("fragments out of order");
+      }
       kind ??= opcode;
       size += payload.length;
-      if (payload.length > 0) parts.push(payload);
-      if (!final) continue;
+      if (payload.length > 0) {
+        parts.push(payload);
+      }
+      if (!final) {
+        continue;
+      }
       const whole = joined(parts);
       return kind === Opcode.text ? decodeStrictly(whole) : whole;
     }
@@ -147,7 +175,9 @@ this.#settle = resolve;
 
   /** Not awaited, since the peer may read nothing until it has been read; and skipped if writes are piling up. */
   #sendControl(opcode: number, payload: Uint8Array): void {
-    if (this.#wire.link.socket.writableLength < 1024 * 1024) this.#write(opcode, payload).catch(() => {});
+    if (this.#wire.link.socket.writableLength < 1024 * 1024) {
+      this.#write(opcode, payload).catch(() => {});
+    }
   }
 
   #write(opcode: number, payload: Uint8Array): Promise<void> {

@@ -13,7 +13,9 @@ const MAX_REFUSAL_BYTES = 64 * 1024;
 async function refusal(wire: Wire, head: ReplyHead, signal: AbortSignal): Promise<KubeletError> {
   const { body } = await responseOf(wire, head, "GET", signal, () => {});
   const { bytes, complete } = await readUpTo(body, MAX_REFUSAL_BYTES);
-  if (!complete) head.headers.delete("content-length");
+  if (!complete) {
+    head.headers.delete("content-length");
+  }
   const response = new Response(body && bytes as Uint8Array<ArrayBuffer>, head);
   const { status } = head;
   return new KubeletError("UpgradeRefused", `the WebSocket was refused with status ${status}`, { status, response });
@@ -34,15 +36,25 @@ export async function handshake(
     const fields = new Headers([...request.headers].filter(([name]) => !name.startsWith("sec-websocket-")));
     fields.set("sec-websocket-key", key);
     fields.set("sec-websocket-version", "13");
-    if (protocols.length > 0) fields.set("sec-websocket-protocol", protocols.join(", "));
+    if (protocols.length > 0) {
+      fields.set("sec-websocket-protocol", protocols.join(", "));
+    }
     sendHead(wire, { ...request, headers: fields }, "connection: Upgrade\r\nupgrade: websocket\r\n");
     const head = await readHead(wire);
     const { headers } = head;
-    if (head.status !== 101) throw await refusal(wire, head, signal);
+    if (head.status !== 101) {
+      throw await refusal(wire, head, signal);
+    }
     const protocol = headers.get("sec-websocket-protocol") ?? "";
-    if (headers.get("sec-websocket-accept") !== await acceptKey(key)) throw protocolError("a wrong accept key");
-    if (protocol && !protocols.includes(protocol)) throw protocolError("a subprotocol that was not offered");
-    if (headers.has("sec-websocket-extensions")) throw protocolError("an extension that was not offered");
+    if (headers.get("sec-websocket-accept") !== await acceptKey(key)) {
+      throw protocolError("a wrong accept key");
+    }
+    if (protocol && !protocols.includes(protocol)) {
+      throw protocolError("a subprotocol that was not offered");
+    }
+    if (headers.has("sec-websocket-extensions")) {
+      throw protocolError("an extension that was not offered");
+    }
     return new FramedSocket(wire, { side: "client", protocol, headers, maxMessageBytes, pingIntervalMs, signal });
   } catch (error) {
     wire.destroy();

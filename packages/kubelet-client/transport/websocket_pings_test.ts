@@ -1,4 +1,4 @@
-import { assertEquals } from "#assert";
+import { assertEquals, assertLessOrEqual } from "#assert";
 import { createTransport, KubeletClient } from "../mod.ts";
 import { pause, rawServer, until, upgrade, WEB } from "../testdata/servers.ts";
 
@@ -43,5 +43,5 @@ Deno.test("a peer that is being held back is not pinged, since that could cost i
     before = received;
     await pause(30);
   }
-  assertEquals(rounds < 100, true);
+  assertLessOrEqual(rounds, 99, "the pings never stopped");
 });

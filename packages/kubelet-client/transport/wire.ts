@@ -22,8 +22,11 @@ export function connectionLost(cause?: unknown): KubeletError {
 /** Decides whether a connection keeps the process alive. */
 export function hold({ source }: Link, held: boolean): void {
   const handle = source as { ref?(): void; unref?(): void };
-  if (held) handle.ref?.();
-  else handle.unref?.();
+  if (held) {
+    handle.ref?.();
+  } else {
+    handle.unref?.();
+  }
 }
 
 /** Reads a socket on demand, with a bounded read-ahead. It has one reader at a time. */
@@ -44,7 +47,9 @@ export class Wire {
   constructor(link: Link) {
     this.link = link;
     link.socket.on("data", (data: Uint8Array) => {
-      if (data.length === 0) return;
+      if (data.length === 0) {
+        return;
+      }
       this.#queue.push(new Uint8Array(data.buffer, data.byteOffset, data.length));
       this.receivedBytes += data.length;
       this.#queuedBytes += data.length;
@@ -82,20 +87,26 @@ export class Wire {
   async read(maxBytes = Infinity): Promise<Uint8Array | undefined> {
     let chunk = this.#queue.shift();
     while (!chunk) {
-      if (this.#failure) throw this.#failure.error ?? connectionLost();
-      if (this.#ended) return undefined;
+      if (this.#failure) {
+        throw this.#failure.error ?? connectionLost();
+      }
+      if (this.#ended) {
+        return undefined;
+      }
       if (this.#paused) {
         this.#paused = false;
         this.link.source.resume();
       } else {
-await new Promise<void>((resolve) => {
-this.#wake = resolve;
-});
-}
+        await new Promise<void>((resolve) => {
+          this.#wake = resolve;
+        });
+      }
       chunk = this.#queue.shift();
     }
     this.#queuedBytes -= chunk.length;
-    if (chunk.length <= maxBytes) return chunk;
+    if (chunk.length <= maxBytes) {
+      return chunk;
+    }
     this.unread(chunk.subarray(maxBytes));
     return chunk.subarray(0, maxBytes);
   }
@@ -103,7 +114,9 @@ this.#wake = resolve;
   /** As `read`, where the end of the connection is a failure. */
   async readSome(maxBytes = Infinity): Promise<Uint8Array> {
     const chunk = await this.read(maxBytes);
-    if (!chunk) throw connectionLost();
+    if (!chunk) {
+      throw connectionLost();
+    }
     return chunk;
   }
 
@@ -111,15 +124,17 @@ this.#wake = resolve;
     const chunks: Uint8Array[] = [];
     let left = length;
     while (left > 0) {
- const chunk = await this.readSome(left);
- chunks.push(chunk);
- left -= chunk.length;
-}
+      const chunk = await this.readSome(left);
+      chunks.push(chunk);
+      left -= chunk.length;
+    }
     return joined(chunks);
   }
 
   unread(bytes: Uint8Array): void {
-    if (bytes.length === 0) return;
+    if (bytes.length === 0) {
+      return;
+    }
     this.#queue.unshift(bytes);
     this.#queuedBytes += bytes.length;
   }
@@ -127,12 +142,17 @@ this.#wake = resolve;
   /** Resolves when the socket has taken the bytes. */
   write(bytes: Uint8Array): Promise<void> {
     return new Promise((resolve, reject) => {
-      if (this.#ended) throw this.#failure?.error ?? connectionLost();
+      if (this.#ended) {
+        throw this.#failure?.error ?? connectionLost();
+      }
       this.#writes.add(reject);
       this.link.socket.write(bytes, (error) => {
         this.#writes.delete(reject);
-        if (error) reject(this.link.explain?.(error) ?? connectionLost(error));
-        else resolve();
+        if (error) {
+          reject(this.link.explain?.(error) ?? connectionLost(error));
+        } else {
+          resolve();
+        }
       });
     });
   }
@@ -148,9 +168,13 @@ this.#wake = resolve;
   }
 
   #end(failure?: { error: unknown }): void {
-    if (!this.#ended) this.#failure ??= failure;
+    if (!this.#ended) {
+      this.#failure ??= failure;
+    }
     this.#ended = true;
-    for (const reject of this.#writes) reject(this.#failure?.error ?? connectionLost());
+    for (const reject of this.#writes) {
+      reject(this.#failure?.error ?? connectionLost());
+    }
     this.#writes.clear();
     this.#notify();
   }

@@ -17,6 +17,6 @@ for name in ca other-ca; do cert $name $name $name 2120 basicConstraints=critica
 cert named node1 ca 2120 extendedKeyUsage=serverAuth subjectAltName=DNS:node1 # As a stock kubelet's: the name only.
 cert loopback loopback ca 2120 extendedKeyUsage=serverAuth subjectAltName=DNS:localhost,IP:127.0.0.1,IP:::1
 cert expired expired ca 2020 extendedKeyUsage=serverAuth subjectAltName=IP:127.0.0.1
-cert common-name node1 common-name 2120 extendedKeyUsage=serverAuth # Self-signed, with no subjectAltName.
+cert common-name common-name common-name 2120 extendedKeyUsage=serverAuth # Self-signed, with no subjectAltName.
 cert client admin ca 2120 extendedKeyUsage=clientAuth
 rm ca.key other-ca.key; cp ./*.crt ./*.key "$out"
