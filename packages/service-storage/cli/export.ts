@@ -1,6 +1,8 @@
 /** The `export` command. */
+import { rm } from "node:fs/promises";
+import type { Resource } from "../api/meta.ts";
+import { ControlPlane } from "../control_plane/control_plane.ts";
 import { stringifyYaml } from "../encoding/yaml.ts";
-import { ServiceRegistry } from "../control_plane/service_registry.ts";
 import { type Flags, UsageError } from "./flags.ts";
 import { openStore, rangesFor } from "./open_store.ts";
 
@@ -9,15 +11,37 @@ async function writeAll(to: { write(bytes: Uint8Array): Promise<number> }, text:
   for (let done = 0; done < bytes.length;) done += await to.write(bytes.subarray(done));
 }
 
-/** A file is replaced only once the new one is whole and on disk. */
-async function writeOut(text: string, path: string): Promise<void> {
+/** A file is replaced only once the new one is whole and on disk. One with Secrets is for its owner alone. */
+async function writeOut(text: string, path: string, hasSecrets: boolean): Promise<void> {
   if (path === "-") return await writeAll(Deno.stdout, text);
   // A link, pipe or device is written through, never replaced.
   if (await Deno.lstat(path).then(({ isFile }) => !isFile, () => false)) return await Deno.writeTextFile(path, text);
   const partial = `${path}.partial`;
-  const file = await Deno.create(partial);
+  // One that an interrupted export left behind would keep its own mode.
+  await rm(partial, { force: true });
+  const file = await Deno.open(partial, { write: true, createNew: true, mode: hasSecrets ? 0o600 : 0o666 });
   await writeAll(file, text).then(() => file.sync()).finally(() => file.close());
   await Deno.rename(partial, path);
+}
+
+/** Every stored object, as it stood at one revision. */
+async function readAll({ catalog }: ControlPlane): Promise<Resource[]> {
+  const kinds = await catalog.storedKinds();
+  const lists: Resource[][] = [];
+  let resourceVersion: string | undefined;
+  for (const { storedOnly } of kinds) {
+    const { items, metadata } = await storedOnly.list({ resourceVersion, resourceVersionMatch: "Exact" });
+    resourceVersion = metadata.resourceVersion;
+    lists.push(items);
+  }
+  return lists.flat();
+}
+
+function summarise(items: Resource[]): string {
+  const count = (kind: string) => items.filter((item) => item.apiVersion === "v1" && item.kind === kind).length;
+  const others = items.length - count("Service") - count("Endpoints");
+  const summary = `Exported ${count("Service")} Services and ${count("Endpoints")} Endpoints`;
+  return others ? `${summary}, and ${others} objects of other kinds` : summary;
 }
 
 export async function exportObjects(flags: Flags, path = "-"): Promise<void> {
@@ -26,12 +50,11 @@ export async function exportObjects(flags: Flags, path = "-"): Promise<void> {
   const store = await openStore(flags, { create: false });
   try {
     const ranges = await rangesFor({}, store);
-    const registry = new ServiceRegistry({ store, ...ranges });
-    const { items: services, metadata } = await registry.list();
-    const { items: endpoints } = await registry.endpoints.list({ ...metadata, resourceVersionMatch: "Exact" });
-    const list = { kind: "List", apiVersion: "v1", ranges, items: [...services, ...endpoints] };
-    await writeOut(output === "yaml" ? await stringifyYaml(list) : `${JSON.stringify(list)}\n`, path);
-    console.error(`Exported ${services.length} Services and ${endpoints.length} Endpoints`);
+    const items = await readAll(new ControlPlane({ store, ...ranges }));
+    const list = { kind: "List", apiVersion: "v1", ranges, items };
+    const text = output === "yaml" ? await stringifyYaml(list) : `${JSON.stringify(list)}\n`;
+    await writeOut(text, path, items.some(({ kind }) => kind === "Secret"));
+    console.error(summarise(items));
   } finally {
     await store.close();
   }

@@ -8,7 +8,7 @@ export const HELP = `Kubernetes' Service API, without Kubernetes.
 
 Usage:
   [serve] [FLAGS]               Serve the API to kubectl and client libraries
-  export [FILE] [FLAGS]         Write every Service and Endpoints to FILE or standard output
+  export [FILE] [FLAGS]         Write every stored object, Secrets too, to FILE or standard output
   import FILE [FLAGS]           Restore an export, or the output of "kubectl get svc -A -o yaml" (- reads standard input)
   check PATH... [FLAGS]         Report invalid and clashing Services in files, folders or - (standard input)
 

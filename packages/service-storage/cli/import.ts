@@ -2,41 +2,38 @@
 import { parseRanges } from "../allocation/ranges.ts";
 import { checkRanges, type RecordedRanges } from "../allocation/recorded_ranges.ts";
 import { messageOf, quote } from "../api/failures.ts";
-import type { Input } from "../api/meta.ts";
-import type { Service } from "../kinds/service/types.ts";
+import type { Resource } from "../api/meta.ts";
+import { ControlPlane } from "../control_plane/control_plane.ts";
 import { printable } from "../encoding/text.ts";
-import { isTree } from "../encoding/tree.ts";
 import { parseYaml } from "../encoding/yaml.ts";
-import type { ResourceRegistry } from "../registry/resource_registry.ts";
-import { ServiceRegistry } from "../control_plane/service_registry.ts";
-import { keyOf, parseStored } from "../registry/stored.ts";
+import { crdDefinition } from "../kinds/custom_resource_definition/definition.ts";
+import type { ServedKind } from "../registry/catalog.ts";
+import { qualifiedResource } from "../registry/definition.ts";
+import { ENTRIES_PER_READ, entriesOf } from "../registry/listing.ts";
+import { parseStored } from "../registry/stored.ts";
 import { decode } from "../schema/decode.ts";
-import { serviceSchema } from "../kinds/service/schema.ts";
-import { claimsOf } from "../kinds/service/allocate.ts";
 import { slices } from "../stores/slices.ts";
 import type { Store } from "../stores/store.ts";
+import { needsOtherRanges, RANGES_HINT } from "./claims.ts";
 import { readText } from "./files.ts";
 import { type Flags, UsageError } from "./flags.ts";
+import { inStages, isNamespace, isService, type Item, readItems } from "./import_items.ts";
 import { openStore, rangesFor } from "./open_store.ts";
-import { needsOtherRanges, nodePortClaims, RANGES_HINT } from "./claims.ts";
-
-type Item = Input<Service> & { kind: string };
 
 const UNTOUCHED = "Nothing was imported";
 const AT_ONCE = 64;
 const MAX_PROBLEMS = 20;
 
-function itemsOf(document: unknown, kind?: string): Item[] {
-  if (Array.isArray(document)) return document.flatMap((item) => itemsOf(item, kind));
-  if (!isTree(document)) throw new Error("The file holds something other than Kubernetes objects");
-  const own = String(document.kind ?? kind ?? "");
-  if (own.endsWith("List")) return itemsOf(document.items ?? [], own.slice(0, -"List".length));
-  if (own === "Service" || own === "Endpoints") return [{ ...document, kind: own } as Item];
-  throw new Error(`The file holds an object of kind ${quote(own)}: expected only Service and Endpoints`);
-}
-
-function registryFor(registry: ServiceRegistry, { kind }: Item): ResourceRegistry<Service> {
-  return kind === "Service" ? registry : registry.endpoints as unknown as ResourceRegistry<Service>;
+/** Finds the kind of each item, among those that the control plane stores now. */
+async function kindFinder({ catalog }: ControlPlane): Promise<(item: Item) => ServedKind> {
+  const kinds = [...await catalog.list(), ...await catalog.storedKinds()].filter(({ strategy }) => strategy.isStored);
+  return ({ apiVersion, kind }) => {
+    const found = kinds.find(({ strategy, definition }) =>
+      strategy.apiVersion === apiVersion && definition.kind === kind
+    );
+    if (!found) throw new Error(`objects of kind ${quote(kind)} in ${quote(apiVersion)} are not stored here`);
+    return found;
+  };
 }
 
 /** Some objects could not be imported. Each has been reported. */
@@ -67,43 +64,52 @@ async function forEach(items: Item[], heading: string, work: (item: Item) => Pro
   throw new ImportError(`${problems.length} of ${items.length} objects failed. ${heading}`, failed);
 }
 
-/** Those that name their values go first, so that none of these is given to an object that would take any. */
-async function restoreAll(registry: ServiceRegistry, items: Item[], heading: string): Promise<void> {
-  const rank = (item: Item) => {
-    if (item.spec?.clusterIP) return 0;
-    return nodePortClaims(item).length ? 1 : 2;
-  };
-  for (const turn of [0, 1, 2]) {
-    const some = items.filter((item) => rank(item) === turn);
-    await forEach(
-      some,
-      heading,
-      (item) => registryFor(registry, item).restore(item, { fieldValidation: "Strict" }),
-    );
+async function restoreAll(plane: ControlPlane, items: Item[], heading: string): Promise<void> {
+  for (const stage of inStages(items)) {
+    const kindOf = await kindFinder(plane);
+    await forEach(stage, heading, async (item) => {
+      await kindOf(item).registry.restore(item, { fieldValidation: "Strict" });
+    });
   }
 }
 
-/** Tries the objects against each other, in memory. */
-async function dryRun(items: Item[], ranges: RecordedRanges): Promise<void> {
+/** The store's CustomResourceDefinitions that the file lacks. The file may hold objects of their kinds. */
+async function otherDefinitions(store: Store, items: Item[]): Promise<Item[]> {
+  const given = new Set(items.filter(({ kind }) => kind === crdDefinition.kind).map(({ metadata }) => metadata?.name));
+  const stored: Item[] = [];
+  for await (const entries of entriesOf(store, `${qualifiedResource(crdDefinition)}/`, { limit: ENTRIES_PER_READ })) {
+    stored.push(...entries.map((entry) => parseStored(entry)));
+  }
+  return stored.filter(({ metadata }) => !given.has(metadata?.name));
+}
+
+/** Tries the objects against each other, in a control plane in memory, and gives that. */
+async function dryRun(items: Item[], ranges: RecordedRanges): Promise<ControlPlane> {
+  const plane = new ControlPlane(ranges);
   try {
-    await restoreAll(new ServiceRegistry(ranges), items, UNTOUCHED);
+    await restoreAll(plane, items, UNTOUCHED);
   } catch (error) {
-    if (error instanceof ImportError && error.failed.some((item) => needsOtherRanges(item, ranges))) {
+    if (
+      error instanceof ImportError && error.failed.some((item) => isService(item) && needsOtherRanges(item, ranges))
+    ) {
       console.error(RANGES_HINT);
     }
     throw error;
   }
+  return plane;
 }
 
-/** Whether the store has this very object. Fails if another has its name, or one of its addresses or ports. */
-async function isPresent(store: Store, item: Item): Promise<boolean> {
+/**
+ * Whether the store has this very object. Fails if another has its name, or one of its addresses or ports. Any Namespace
+ * of the same name will do, since a server makes them unasked.
+ */
+async function isPresent(store: Store, { strategy, definition }: ServedKind, item: Item): Promise<boolean> {
   const { name = "", namespace, uid } = item.metadata ?? {};
-  const entry = await store.get(
-    keyOf(item.kind === "Service" ? "services" : "endpoints", namespace || "default", name),
-  );
-  if (entry && parseStored(entry).metadata.uid === uid) return true;
+  const entry = await store.get(strategy.keyOf(namespace, name));
+  if (entry && (isNamespace(item) || parseStored(entry).metadata.uid === uid)) return true;
   if (entry) throw new Error("another object of that name already exists");
-  const [taken] = item.spec ? await store.claims(claimsOf(decode<Service>(serviceSchema, item))) : [];
+  const claims = definition.claimsOf?.(decode<Resource>(definition.schema, item));
+  const [taken] = claims ? await store.claims(claims) : [];
   if (taken) throw new Error(`${taken.replace("/", " ")} is already allocated`);
   return false;
 }
@@ -115,18 +121,23 @@ export async function importObjects(flags: Flags, path: string | undefined): Pro
   };
   const documents = await parseYaml(await readText(path, "the file"), { maxTokens: Infinity, onDuplicate });
   if (!documents.length) throw new Error(`The file ${quote(path)} is empty`);
-  const items = itemsOf(documents);
+  const items = readItems(documents);
   const store = await openStore(flags, { create: !flags["dry-run"], missingIsEmpty: true });
   try {
     const ranges = await rangesFor(flags, store, (documents[0] as { ranges?: RecordedRanges }).ranges);
     // First the objects are tried against each other, then against the store, which is only read.
-    await dryRun(items, ranges);
+    const kindOf = await kindFinder(await dryRun([...await otherDefinitions(store, items), ...items], ranges));
     await checkRanges(store, parseRanges(ranges.clusterIPRange, ranges.nodePortRange));
     const present = new Set<Item>();
-    await forEach(items, UNTOUCHED, async (item) => await isPresent(store, item) && present.add(item));
+    await forEach(items, UNTOUCHED, async (item) => {
+      if (await isPresent(store, kindOf(item), item)) present.add(item);
+    });
     const missing = items.filter((item) => !present.has(item));
     if (!flags["dry-run"]) {
-      await restoreAll(new ServiceRegistry({ store, ...ranges }), missing, "Run the import again to finish it");
+      const plane = new ControlPlane({ store, ...ranges });
+      await restoreAll(plane, missing, "Run the import again to finish it");
+      // Restoring links no dependent to its owner, since the owner may come later in the file.
+      if (items.some(({ metadata }) => metadata?.ownerReferences)) await plane.reconcile();
     }
     console.log(
       `${flags["dry-run"] ? "Would import" : "Imported"} ${missing.length} objects; ${present.size} were there already`,

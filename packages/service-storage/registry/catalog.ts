@@ -31,8 +31,7 @@ export function serveKind<T extends Resource>(backend: Backend, definition: Reso
     subresources.set(name, new ResourceRegistry(backend, new Strategy(definition, name)));
   }
   const registry = new ResourceRegistry(backend, strategy);
-  const { derived, ...withoutDerived } = definition;
-  const storedOnly = derived ? new ResourceRegistry(backend, new Strategy(withoutDerived)) : registry;
+  const storedOnly = definition.derived ? new ResourceRegistry(backend, strategy.withoutDerived()) : registry;
   return { definition, strategy, registry, storedOnly, subresources };
 }
 

@@ -181,9 +181,11 @@ export class ResourceRegistry<T extends Resource> {
     return await this.#finish(written, options);
   }
 
-  /** Deletes what a list of one namespace would give, and gives them as they were. */
+  /** Deletes the stored objects that a list of one namespace would give, and gives them as they were. */
   async deleteCollection(options: ListOptions & DeleteOptions = {}): Promise<ObjectList<T>> {
-    const found = await this.list({ ...options, namespace: options.namespace || "default" });
+    await this.#backend.ready();
+    const namespace = this.#strategy.namespaceOf(options.namespace);
+    const found = await list(this.#backend.store, this.#strategy.withoutDerived(), { ...options, namespace });
     for (const some of slices(found.items, DELETIONS_AT_ONCE)) {
       for (const result of await Promise.allSettled(some.map(({ metadata }) => this.delete(metadata.name, options)))) {
         if (result.status === "rejected" && !isNotFound(result.reason)) throw result.reason;

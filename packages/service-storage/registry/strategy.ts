@@ -41,6 +41,12 @@ export class Strategy<T extends Resource> {
     return keyOf(this.storedResource, this.namespaceOf(namespace), name);
   }
 
+  /** The same kind without its computed objects. */
+  withoutDerived(): Strategy<T> {
+    const { derived, ...definition } = this.definition;
+    return derived ? new Strategy(definition, this.subresource) : this;
+  }
+
   fromStored(stored: Resource): T {
     return this.definition.storedAs?.fromStored(stored) ?? stored as T;
   }

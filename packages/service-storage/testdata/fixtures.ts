@@ -41,7 +41,10 @@ export function tempDir() {
 
 /** An in-process server. A body that is no text or bytes is sent as JSON. */
 export function server(options: HandlerOptions = {}, registry = new ServiceRegistry()) {
-  const handler = createHandler(registry, options);
+  return { registry, ...clientOf(createHandler(registry, options)) };
+}
+
+export function clientOf(handler: (request: Request) => Promise<Response>) {
   const send = (method: string, path: string, body?: unknown, headers: Record<string, string> = {}) => {
     const isRaw = body === undefined || typeof body === "string" || body instanceof Uint8Array ||
       body instanceof ReadableStream;
@@ -50,5 +53,5 @@ export function server(options: HandlerOptions = {}, registry = new ServiceRegis
       new Request(`http://localhost${path}`, { ...init, headers: { "content-type": "application/json", ...headers } }),
     );
   };
-  return { registry, handler, send };
+  return { handler, send };
 }

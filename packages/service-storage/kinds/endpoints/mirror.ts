@@ -7,6 +7,8 @@ import { endpointSliceSchema } from "../endpoint_slice/schema.ts";
 import type { EndpointSliceObject, SliceEndpoint } from "../endpoint_slice/types.ts";
 import type { EndpointAddress, Endpoints, EndpointSubset } from "./types.ts";
 
+export const MIRRORING_CONTROLLER = "endpointslicemirroring-controller.k8s.io";
+
 const FAMILIES = ["IPv4", "IPv6"] as const;
 const SKIP_LABEL = "endpointslice.kubernetes.io/skip-mirror";
 const MIRRORED_NAME = /^(.+)-\d+-ipv[46]$/;
@@ -31,7 +33,7 @@ function metadataOf({ name, namespace, uid, creationTimestamp, labels }: ObjectM
     creationTimestamp,
     labels: {
       ...labels,
-      "endpointslice.kubernetes.io/managed-by": "endpointslicemirroring-controller.k8s.io",
+      "endpointslice.kubernetes.io/managed-by": MIRRORING_CONTROLLER,
       "kubernetes.io/service-name": name,
     },
     ownerReferences: [{ apiVersion: "v1", kind: "Endpoints", name, uid, controller: true, blockOwnerDeletion: true }],

@@ -1,0 +1,53 @@
+/** The objects of a file to import, and the order in which they are restored. */
+import type { Input, Resource } from "../api/meta.ts";
+import { isTree } from "../encoding/tree.ts";
+import { MIRRORING_CONTROLLER } from "../kinds/endpoints/mirror.ts";
+import { nodePortClaims } from "./claims.ts";
+
+/** An object as the file has it. It may be invalid. */
+export type Item = Input<Resource> & { apiVersion: string; kind: string; spec?: { clusterIP?: unknown } };
+
+/** The items of a typed list, such as a `ServiceList`, take their kind and version from it. */
+function itemsOf(document: unknown, inherited: { apiVersion: string; kind: string }): Item[] {
+  if (Array.isArray(document)) return document.flatMap((item) => itemsOf(item, inherited));
+  if (!isTree(document)) throw new Error("The file holds something other than Kubernetes objects");
+  const kind = String(document.kind ?? inherited.kind);
+  const apiVersion = String(document.apiVersion ?? inherited.apiVersion);
+  // A custom kind's name may end in "List" too, but only an object has a name.
+  const isList = kind.endsWith("List") && !(isTree(document.metadata) && document.metadata.name);
+  if (isList) return itemsOf(document.items ?? [], { apiVersion, kind: kind.slice(0, -"List".length) });
+  return [{ ...document, apiVersion, kind }];
+}
+
+/** The server computes these from the Endpoints, so a stored copy would go stale beside them. */
+function isMirroredSlice({ kind, metadata }: Item): boolean {
+  const manager = metadata?.labels?.["endpointslice.kubernetes.io/managed-by"];
+  return kind === "EndpointSlice" && manager === MIRRORING_CONTROLLER;
+}
+
+export function readItems(documents: unknown[]): Item[] {
+  return itemsOf(documents, { apiVersion: "v1", kind: "" }).filter((item) => !isMirroredSlice(item));
+}
+
+export function isNamespace({ apiVersion, kind }: Item): boolean {
+  return apiVersion === "v1" && kind === "Namespace";
+}
+
+export function isService({ apiVersion, kind }: Item): boolean {
+  return apiVersion === "v1" && kind === "Service";
+}
+
+function stageOf(item: Item): number {
+  if (isNamespace(item) || item.kind === "CustomResourceDefinition") return 0;
+  if (!isService(item)) return 3;
+  if (item.spec?.clusterIP) return 1;
+  return nodePortClaims(item).length ? 2 : 3;
+}
+
+/**
+ * Namespaces and CustomResourceDefinitions come before their objects. Services that name their addresses and ports come
+ * next, so that none of those is given to a Service that would take any.
+ */
+export function inStages(items: Item[]): Item[][] {
+  return [0, 1, 2, 3].map((stage) => items.filter((item) => stageOf(item) === stage));
+}

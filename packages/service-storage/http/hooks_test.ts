@@ -1,0 +1,117 @@
+import { assertEquals, assertThrows } from "#assert";
+import {
+  type AdmissionRequest,
+  type RequestAttributes,
+  type Service,
+  StatusError,
+  tokenAuthenticator,
+} from "../mod.ts";
+import { controlPlane } from "../testdata/control_plane.ts";
+import { refusal, server, service, SERVICES, used } from "../testdata/fixtures.ts";
+
+const MERGE = { "content-type": "application/merge-patch+json" };
+const REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
+
+Deno.test("a handler with a base path serves only under it, and authorizes the path without it", async () => {
+  const paths: string[] = [];
+  const { send } = server({ basePath: "/k8s/", authorize: (_, { path }) => paths.push(path) > 0 });
+  assertEquals((await send("POST", `/k8s${SERVICES}`, service("web"))).status, 201);
+  for (const path of [SERVICES, `/k8sx${SERVICES}`, "/readyz"]) assertEquals((await send("GET", path)).status, 404);
+  assertEquals((await send("GET", "/k8s/readyz")).status, 200);
+  assertEquals(paths, [SERVICES]);
+});
+
+for (const basePath of ["k8s", "//host", "/a?b", "http://host/a"]) {
+  Deno.test(`the base path ${basePath} is refused`, () => {
+    assertThrows(() => server({ basePath }), TypeError, "basePath");
+  });
+}
+
+Deno.test("admit sees the old and the new object of every kind of write", async () => {
+  const seen: unknown[] = [];
+  const admit = ({ operation, oldObject, object, user, dryRun }: AdmissionRequest) => {
+    seen.push([operation, oldObject?.metadata.labels?.v, object?.metadata.labels?.v, user.name, dryRun]);
+  };
+  const { send } = server({ admit, authenticate: () => ({ name: "ann" }) });
+  await send("POST", SERVICES, service("web", {}, { labels: { v: "1" } }));
+  await send("PATCH", `${SERVICES}/web`, { metadata: { labels: { v: "2" } } }, MERGE);
+  await send("PUT", `${SERVICES}/web?dryRun=All`, service("web", {}, { labels: { v: "3" } }));
+  await send("DELETE", SERVICES);
+  assertEquals(seen, [
+    ["CREATE", undefined, "1", "ann", false],
+    ["UPDATE", "1", "2", "ann", false],
+    ["UPDATE", "2", "3", "ann", true],
+    ["DELETE", "2", undefined, "ann", false],
+  ]);
+});
+
+Deno.test("a write that admit refuses stores and holds nothing", async () => {
+  const { send, registry } = server({ admit: () => Promise.reject(new StatusError("Forbidden", "not today")) });
+  const response = await send("POST", SERVICES, service("web"));
+  assertEquals([response.status, (await response.json()).message], [403, "not today"]);
+  assertEquals(await used(registry), [0, 0]);
+  await registry.create(service("web"));
+  assertEquals((await send("DELETE", `${SERVICES}/web`)).status, 403);
+  assertEquals(await used(registry), [1, 0]);
+});
+
+Deno.test("what admit changes is defaulted, allocated and stored, and its warning is sent", async () => {
+  const { send, registry } = server({
+    admit({ object, warn }) {
+      warn("exposed");
+      (object as Service).spec.type = "NodePort";
+    },
+  });
+  assertEquals((await send("POST", SERVICES, service("web"))).headers.get("warning"), '299 - "exposed"');
+  assertEquals((await registry.get("web")).spec.externalTrafficPolicy, "Cluster");
+  assertEquals(await used(registry), [1, 1]);
+});
+
+for (
+  const [what, change, code] of [["invalid", { labels: { "!": "" } }, 422], [
+    "renamed",
+    { name: "other" },
+    400,
+  ]] as const
+) {
+  Deno.test(`an object that admit gives back ${what} is refused`, async () => {
+    const { send, registry } = server({
+      admit: ({ object }) => object && { ...object, metadata: { ...object.metadata, ...change } },
+    });
+    assertEquals((await send("POST", SERVICES, service("web"))).status, code);
+    await refusal(registry.get("web"), 404);
+  });
+}
+
+Deno.test("a SelfSubjectAccessReview gives the authorizer's answer, and needs no right of its own", async () => {
+  const asked: RequestAttributes[] = [];
+  using api = controlPlane({ authorize: (_, attributes) => asked.push(attributes) > 0 && attributes.verb === "list" });
+  const ask = async (spec: object) => (await api.read("POST", REVIEWS, { spec })).status;
+  assertEquals(await ask({ resourceAttributes: { verb: "list", resource: "services", namespace: "default" } }), {
+    allowed: true,
+  });
+  assertEquals(await ask({ nonResourceAttributes: { verb: "get", path: "/metrics" } }), { allowed: false });
+  assertEquals(asked.map(({ path, namespace }) => [path, namespace]), [[SERVICES, "default"], ["/metrics", undefined]]);
+  assertEquals((await api.send("POST", REVIEWS, { spec: {} })).status, 422);
+});
+
+Deno.test("a SelfSubjectAccessReview needs credentials", async () => {
+  using api = controlPlane({ authenticate: tokenAuthenticator(new Map()) });
+  assertEquals((await api.send("POST", REVIEWS, { spec: { resourceAttributes: {} } })).status, 401);
+});
+
+Deno.test("the README's authorizer keeps a user to her own namespace, and out of others' proxies", async () => {
+  const readme = await Deno.readTextFile(new URL("../README.md", import.meta.url));
+  const authorize = new Function(`return ${/^ {2}authorize: ([^]+?),\n(?= {2}\w|})/m.exec(readme)?.[1]}`)();
+  using api = controlPlane({ authorize, authenticate: () => ({ name: "ann" }) });
+  const expected = {
+    "/api": 200,
+    "/api/v1/namespaces/ann/services": 200,
+    "/api/v1/namespaces/bob/services/web/proxy/": 403,
+    "/api/v1/namespaces/bob/secrets/token": 403,
+    "/api/v1/secrets": 403,
+  };
+  for (const [path, status] of Object.entries(expected)) {
+    assertEquals((await api.send("GET", path)).status, status, path);
+  }
+});

@@ -1,0 +1,106 @@
+import { assertEquals } from "#assert";
+import { controlPlane, names } from "../../testdata/control_plane.ts";
+import { refusal, server, take } from "../../testdata/fixtures.ts";
+
+const SLICES = "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices";
+
+function endpoints(name: string, ...ips: string[]) {
+  return { metadata: { name }, subsets: [{ addresses: ips.map((ip) => ({ ip })), ports: [{ port: 8080 }] }] };
+}
+
+function slice(name: string) {
+  return { metadata: { name }, addressType: "IPv4" };
+}
+
+Deno.test("a mirrored slice can be got, and its unnamed port has an empty name", async () => {
+  const { send, registry } = server();
+  await registry.endpoints.create(endpoints("web", "10.0.0.1"));
+  const { ports } = await (await send("GET", `${SLICES}/web-0-ipv4`)).json();
+  assertEquals(ports, [{ name: "", protocol: "TCP", port: 8080 }]);
+  assertEquals((await send("GET", `${SLICES}/web-0-ipv6`)).status, 404);
+});
+
+Deno.test("a ServiceRegistry stores no slices", async () => {
+  assertEquals((await server().send("POST", SLICES, slice("a"))).status, 405);
+});
+
+Deno.test("a field selector picks among mirrored and stored slices", async () => {
+  using api = controlPlane();
+  await api.plane.endpoints.create(endpoints("web", "10.0.0.1", "fd00::1"));
+  await api.plane.endpointSlices.create(slice("web-1"));
+  const select = async (selector: string) => {
+    const { items } = await api.read("GET", `${SLICES}?fieldSelector=${selector}`);
+    return items.map(({ metadata }: { metadata: { name: string } }) => metadata.name);
+  };
+  assertEquals(await select("metadata.name=web-0-ipv6"), ["web-0-ipv6"]);
+  assertEquals(await select("metadata.name=web-1"), ["web-1"]);
+  assertEquals(await select("metadata.name!=web-0-ipv6"), ["web-0-ipv4", "web-1"]);
+  assertEquals((await api.send("GET", `${SLICES}?fieldSelector=addressType=IPv4`)).status, 400);
+});
+
+Deno.test("one watch reports mirrored and stored slices, in order", async () => {
+  using api = controlPlane();
+  const { plane } = api;
+  const { metadata: { resourceVersion } } = await plane.endpointSlices.list();
+  await plane.endpoints.create(endpoints("web", "10.0.0.1"));
+  await plane.endpointSlices.create(slice("stored"));
+  await plane.endpoints.update(endpoints("web", "10.0.0.2"));
+  await plane.endpoints.update(endpoints("web", "fd00::1"));
+  await plane.endpoints.delete("web");
+  const events = await take(plane.endpointSlices.watch({ resourceVersion, namespace: "default" }), 6);
+  assertEquals(events.map((event) => event.type !== "BOOKMARK" && `${event.type} ${event.object.metadata.name}`), [
+    "ADDED web-0-ipv4",
+    "ADDED stored",
+    "MODIFIED web-0-ipv4",
+    "ADDED web-0-ipv6",
+    "DELETED web-0-ipv4",
+    "DELETED web-0-ipv6",
+  ]);
+});
+
+Deno.test("pages of any size give each slice once, though Endpoints have several", async () => {
+  using api = controlPlane();
+  const { endpointSlices } = api.plane;
+  for (const name of ["a", "b"]) {
+    await api.plane.endpoints.create(endpoints(name, "10.0.0.1", "fd00::1"));
+    await endpointSlices.create(slice(name));
+  }
+  for (const limit of [1, 2, 3, 5]) {
+    const seen = [];
+    let token;
+    do {
+      const page: Awaited<ReturnType<typeof endpointSlices.list>> = await endpointSlices.list({
+        limit,
+        continue: token,
+      });
+      assertEquals(page.items.length, Math.min(limit, 6 - seen.length));
+      seen.push(...page.items.map(({ metadata }) => metadata.name));
+      token = page.metadata.continue;
+    } while (token);
+    assertEquals(seen, ["a-0-ipv4", "a-0-ipv6", "b-0-ipv4", "b-0-ipv6", "a", "b"]);
+  }
+});
+
+Deno.test("a mirrored slice cannot be written, and the error names its Endpoints", async () => {
+  using api = controlPlane();
+  const { endpointSlices } = api.plane;
+  await api.plane.endpoints.create(endpoints("web", "10.0.0.1"));
+  await refusal(endpointSlices.create(slice("web-0-ipv4")), 403, 'mirrors endpoints "web"');
+  await refusal(endpointSlices.patch("web-0-ipv4", {}), 403);
+  await refusal(endpointSlices.delete("web-0-ipv4"), 403);
+});
+
+Deno.test("deleting the collection of slices deletes the stored ones", async () => {
+  using api = controlPlane();
+  await api.plane.endpoints.create(endpoints("web", "10.0.0.1"));
+  await api.plane.endpointSlices.create(slice("stored"));
+  assertEquals((await api.send("DELETE", SLICES)).status, 200);
+  assertEquals(await names(api.plane.endpointSlices), ["web-0-ipv4"]);
+});
+
+Deno.test("Endpoints with the skip-mirror label have no slices", async () => {
+  using api = controlPlane();
+  const metadata = { name: "web", labels: { "endpointslice.kubernetes.io/skip-mirror": "true" } };
+  await api.plane.endpoints.create({ ...endpoints("web", "10.0.0.1"), metadata });
+  assertEquals(await names(api.plane.endpointSlices), []);
+});
