@@ -11,7 +11,7 @@ import { crdDefinition } from "../kinds/custom_resource_definition/definition.ts
 import type { CustomResourceDefinition } from "../kinds/custom_resource_definition/types.ts";
 import { endpointSliceDefinition } from "../kinds/endpoint_slice/definition.ts";
 import type { EndpointSliceObject } from "../kinds/endpoint_slice/types.ts";
-import { mirroredSlices } from "../kinds/endpoints/mirror.ts";
+import { mirroredSlices } from "../kinds/endpoint_slice/mirror.ts";
 import type { Endpoints } from "../kinds/endpoints/types.ts";
 import { eventDefinition } from "../kinds/event/definition.ts";
 import type { Event } from "../kinds/event/types.ts";

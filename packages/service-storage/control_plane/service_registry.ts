@@ -6,7 +6,7 @@ import type { Logger } from "../api/logger.ts";
 import type { ResourceMeta } from "../api/meta.ts";
 import { isNotFound } from "../api/status.ts";
 import { endpointsDefinition } from "../kinds/endpoints/definition.ts";
-import { mirroredSliceDefinition } from "../kinds/endpoints/mirror.ts";
+import { mirroredSliceDefinition } from "../kinds/endpoint_slice/mirror.ts";
 import type { Endpoints } from "../kinds/endpoints/types.ts";
 import { serviceDefinition } from "../kinds/service/definition.ts";
 import type { Service } from "../kinds/service/types.ts";

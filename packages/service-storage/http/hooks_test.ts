@@ -1,4 +1,4 @@
-import { assertEquals, assertThrows } from "#assert";
+import { assertEquals, assertRejects, assertThrows } from "#assert";
 import {
   type AdmissionRequest,
   type RequestAttributes,
@@ -98,6 +98,19 @@ Deno.test("a SelfSubjectAccessReview gives the authorizer's answer, and needs no
 Deno.test("a SelfSubjectAccessReview needs credentials", async () => {
   using api = controlPlane({ authenticate: tokenAuthenticator(new Map()) });
   assertEquals((await api.send("POST", REVIEWS, { spec: { resourceAttributes: {} } })).status, 401);
+});
+
+Deno.test("the README's server closes when its block throws with a watch open", async () => {
+  let watch: Promise<string> | undefined;
+  await assertRejects(async () => {
+    const stopping = new AbortController();
+    const { handler } = server({ signal: stopping.signal });
+    await using listener = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, handler);
+    using _watches = { [Symbol.dispose]: () => stopping.abort() };
+    watch = (await fetch(`http://127.0.0.1:${listener.addr.port}${SERVICES}?watch=true`)).text();
+    throw new RangeError("the test failed");
+  }, RangeError);
+  assertEquals(await watch, "");
 });
 
 Deno.test("the README's authorizer keeps a user to her own namespace, and out of others' proxies", async () => {

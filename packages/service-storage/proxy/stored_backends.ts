@@ -3,7 +3,6 @@ import { isNotFound } from "../api/status.ts";
 import type { ServiceRegistry } from "../control_plane/service_registry.ts";
 import type { EndpointSliceObject } from "../kinds/endpoint_slice/types.ts";
 import { toSubsets } from "../kinds/endpoints/slices.ts";
-import { serveKind } from "../registry/catalog.ts";
 import type { ResourceRegistry } from "../registry/resource_registry.ts";
 import { dns1035Label } from "../validation/formats.ts";
 import type { EndpointsSource, LookupOptions } from "./sources.ts";
@@ -15,9 +14,7 @@ import type { EndpointsSource, LookupOptions } from "./sources.ts";
 function storedSlicesOf({ catalog }: ServiceRegistry): ResourceRegistry<EndpointSliceObject> | undefined {
   const served = catalog.findFixed("discovery.k8s.io", "v1", "endpointslices");
   if (!served?.strategy.isStored) return undefined;
-  const { derived: _mirrored, ...stored } = served.definition;
-  const { registry } = serveKind(catalog.backend, stored);
-  return registry as unknown as ResourceRegistry<EndpointSliceObject>;
+  return served.storedOnly as unknown as ResourceRegistry<EndpointSliceObject>;
 }
 
 /** A Service's Endpoints together with its EndpointSlices. It is not found only if there are neither. */

@@ -1,0 +1,67 @@
+import { assertEquals, assertStringIncludes } from "#assert";
+import { ControlPlane } from "../control_plane.ts";
+import { openSqliteStore } from "../sqlite.ts";
+import { run } from "../testdata/command.ts";
+import { names, ownerReference, widget, widgetCrd } from "../testdata/control_plane.ts";
+import { service, tempDir } from "../testdata/fixtures.ts";
+
+async function open(path: string) {
+  return new ControlPlane({ store: await openSqliteStore(path) });
+}
+
+async function fill(path: string) {
+  await using plane = await open(path);
+  await plane.customResourceDefinitions.create(widgetCrd());
+  const widgets = await plane.resource("example.com/v1", "Widget");
+  await widgets.create(widget("w", { size: 1 }));
+  const owner = await widgets.status.patch("w", { status: { ready: true } });
+  await plane.services.create(service("web", {}, { ownerReferences: [ownerReference(owner)] }));
+  await plane.endpoints.create({ metadata: { name: "web" }, subsets: [{ addresses: [{ ip: "10.0.0.1" }] }] });
+  await plane.nodes.create({ metadata: { name: "n" } });
+  await plane.secrets.create({ metadata: { namespace: "shop", name: "s" }, stringData: { a: "b" } });
+  await plane.events.create({ metadata: { name: "e" }, involvedObject: { namespace: "default" } });
+  await plane.reconcile();
+}
+
+/** What an export of the store holds, without resource versions. */
+async function exported(path: string) {
+  await run("export", `${path}.json`, "--store", `sqlite:${path}`);
+  const text = await Deno.readTextFile(`${path}.json`);
+  return JSON.parse(text, (key, value) => key === "resourceVersion" ? undefined : value).items;
+}
+
+Deno.test("export and import carry every kind, and owners still take their dependents along", async () => {
+  using dir = tempDir();
+  const from = `${dir.path}/from`;
+  const to = `${dir.path}/to`;
+  await fill(from);
+  const items = await exported(from);
+  assertEquals(
+    [...new Set(items.map(({ kind }: { kind: string }) => kind))].sort().join(" "),
+    "CustomResourceDefinition Endpoints Event Namespace Node Secret Service Widget",
+  );
+  assertEquals(Deno.statSync(`${from}.json`).mode! & 0o077, 0);
+  assertEquals((await run("import", `${from}.json`, "--store", `sqlite:${to}`)).code, 0);
+  assertEquals(await exported(to), items);
+
+  await using plane = await open(to);
+  await (await plane.resource("example.com/v1", "Widget")).delete("w");
+  assertEquals(await names(plane.services), []);
+});
+
+Deno.test("import takes objects whose definition is in the store, and skips a Namespace that is there", async () => {
+  using dir = tempDir();
+  await fill(`${dir.path}/db`);
+  const items = [widget("other"), { kind: "Namespace", metadata: { name: "shop", uid: "another" } }];
+  await Deno.writeTextFile(`${dir.path}/in.json`, JSON.stringify({ kind: "List", items }));
+  const { said } = await run("import", `${dir.path}/in.json`, "--store", `sqlite:${dir.path}/db`);
+  assertEquals(said, "Imported 1 objects; 1 were there already");
+});
+
+Deno.test("import names a kind that is not stored here", async () => {
+  using dir = tempDir();
+  await Deno.writeTextFile(`${dir.path}/in.json`, JSON.stringify({ kind: "Pod", metadata: { name: "a" } }));
+  const { code, said } = await run("import", `${dir.path}/in.json`, "--store", "memory");
+  assertEquals(code, 1);
+  assertStringIncludes(said, 'kind "Pod" in "v1" are not stored here');
+});
