@@ -27,7 +27,9 @@ export function internalError(message: string, cause?: unknown): StatusError {
 /** `qualified` is a resource or a kind, followed by `.GROUP` unless it is in the core group. */
 export function detailsOf(qualified: string, name: string): StatusDetails {
   const dot = qualified.indexOf(".");
-  if (dot < 0) return { name, kind: qualified };
+  if (dot < 0) {
+    return { name, kind: qualified };
+  }
   return { name, group: qualified.slice(dot + 1), kind: qualified.slice(0, dot) };
 }
 
@@ -69,7 +71,9 @@ export function tooNew(revision: number, current: number): StatusError {
 
 /** A store could not be reached or read. Nothing was written. */
 export function unavailable(store: string, cause: unknown): StatusError {
-  if (cause instanceof StatusError) return cause;
+  if (cause instanceof StatusError) {
+    return cause;
+  }
   return new StatusError("ServiceUnavailable", `${store} is unavailable: ${messageOf(cause)}`, { cause });
 }
 

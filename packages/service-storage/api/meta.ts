@@ -121,6 +121,8 @@ let last = { second: NaN, text: "" };
 /** A time as Kubernetes writes it: RFC 3339 in UTC, to the second. */
 export function timestamp(epochMs: number): string {
   const second = Math.floor(epochMs / 1000);
-  if (second !== last.second) last = { second, text: `${new Date(epochMs).toISOString().slice(0, -5)}Z` };
+  if (second !== last.second) {
+    last = { second, text: `${new Date(epochMs).toISOString().slice(0, -5)}Z` };
+  }
   return last.text;
 }

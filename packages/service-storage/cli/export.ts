@@ -8,14 +8,20 @@ import { openStore, rangesFor } from "./open_store.ts";
 
 async function writeAll(to: { write(bytes: Uint8Array): Promise<number> }, text: string): Promise<void> {
   const bytes = new TextEncoder().encode(text);
-  for (let done = 0; done < bytes.length;) done += await to.write(bytes.subarray(done));
+  for (let done = 0; done < bytes.length;) {
+    done += await to.write(bytes.subarray(done));
+  }
 }
 
 /** A file is replaced only once the new one is whole and on disk. One with Secrets is for its owner alone. */
 async function writeOut(text: string, path: string, hasSecrets: boolean): Promise<void> {
-  if (path === "-") return await writeAll(Deno.stdout, text);
+  if (path === "-") {
+    return await writeAll(Deno.stdout, text);
+  }
   // A link, pipe or device is written through, never replaced.
-  if (await Deno.lstat(path).then(({ isFile }) => !isFile, () => false)) return await Deno.writeTextFile(path, text);
+  if (await Deno.lstat(path).then(({ isFile }) => !isFile, () => false)) {
+    return await Deno.writeTextFile(path, text);
+  }
   const partial = `${path}.partial`;
   // One that an interrupted export left behind would keep its own mode.
   await rm(partial, { force: true });
@@ -46,7 +52,9 @@ function summarise(items: Resource[]): string {
 
 export async function exportObjects(flags: Flags, path = "-"): Promise<void> {
   const { output = /\.ya?ml$/i.test(path) ? "yaml" : "json" } = flags;
-  if (output !== "json" && output !== "yaml") throw new UsageError("--output must be json or yaml");
+  if (output !== "json" && output !== "yaml") {
+    throw new UsageError("--output must be json or yaml");
+  }
   const store = await openStore(flags, { create: false });
   try {
     const ranges = await rangesFor({}, store);

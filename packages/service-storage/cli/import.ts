@@ -31,7 +31,9 @@ async function kindFinder({ catalog }: ControlPlane): Promise<(item: Item) => Se
     const found = kinds.find(({ strategy, definition }) =>
       strategy.apiVersion === apiVersion && definition.kind === kind
     );
-    if (!found) throw new Error(`objects of kind ${quote(kind)} in ${quote(apiVersion)} are not stored here`);
+    if (!found) {
+      throw new Error(`objects of kind ${quote(kind)} in ${quote(apiVersion)} are not stored here`);
+    }
     return found;
   };
 }
@@ -59,8 +61,12 @@ async function forEach(items: Item[], heading: string, work: (item: Item) => Pro
       })
     ));
   }
-  if (!problems.length) return;
-  for (const problem of problems.slice(0, MAX_PROBLEMS)) console.error(printable(problem));
+  if (!problems.length) {
+    return;
+  }
+  for (const problem of problems.slice(0, MAX_PROBLEMS)) {
+    console.error(printable(problem));
+  }
   throw new ImportError(`${problems.length} of ${items.length} objects failed. ${heading}`, failed);
 }
 
@@ -106,21 +112,31 @@ async function dryRun(items: Item[], ranges: RecordedRanges): Promise<ControlPla
 async function isPresent(store: Store, { strategy, definition }: ServedKind, item: Item): Promise<boolean> {
   const { name = "", namespace, uid } = item.metadata ?? {};
   const entry = await store.get(strategy.keyOf(namespace, name));
-  if (entry && (isNamespace(item) || parseStored(entry).metadata.uid === uid)) return true;
-  if (entry) throw new Error("another object of that name already exists");
+  if (entry && (isNamespace(item) || parseStored(entry).metadata.uid === uid)) {
+    return true;
+  }
+  if (entry) {
+    throw new Error("another object of that name already exists");
+  }
   const claims = definition.claimsOf?.(decode<Resource>(definition.schema, item));
   const [taken] = claims ? await store.claims(claims) : [];
-  if (taken) throw new Error(`${taken.replace("/", " ")} is already allocated`);
+  if (taken) {
+    throw new Error(`${taken.replace("/", " ")} is already allocated`);
+  }
   return false;
 }
 
 export async function importObjects(flags: Flags, path: string | undefined): Promise<void> {
-  if (!path) throw new UsageError("import needs a FILE, or - for standard input");
+  if (!path) {
+    throw new UsageError("import needs a FILE, or - for standard input");
+  }
   const onDuplicate = (key: string) => {
     throw new SyntaxError(`The file repeats the key ${quote(key)} in one object; is a "---" line missing?`);
   };
   const documents = await parseYaml(await readText(path, "the file"), { maxTokens: Infinity, onDuplicate });
-  if (!documents.length) throw new Error(`The file ${quote(path)} is empty`);
+  if (!documents.length) {
+    throw new Error(`The file ${quote(path)} is empty`);
+  }
   const items = readItems(documents);
   const store = await openStore(flags, { create: !flags["dry-run"], missingIsEmpty: true });
   try {
@@ -130,14 +146,18 @@ export async function importObjects(flags: Flags, path: string | undefined): Pro
     await checkRanges(store, parseRanges(ranges.clusterIPRange, ranges.nodePortRange));
     const present = new Set<Item>();
     await forEach(items, UNTOUCHED, async (item) => {
-      if (await isPresent(store, kindOf(item), item)) present.add(item);
+      if (await isPresent(store, kindOf(item), item)) {
+        present.add(item);
+      }
     });
     const missing = items.filter((item) => !present.has(item));
     if (!flags["dry-run"]) {
       const plane = new ControlPlane({ store, ...ranges });
       await restoreAll(plane, missing, "Run the import again to finish it");
       // Restoring links no dependent to its owner, since the owner may come later in the file.
-      if (items.some(({ metadata }) => metadata?.ownerReferences)) await plane.reconcile();
+      if (items.some(({ metadata }) => metadata?.ownerReferences)) {
+        await plane.reconcile();
+      }
     }
     console.log(
       `${flags["dry-run"] ? "Would import" : "Imported"} ${missing.length} objects; ${present.size} were there already`,

@@ -9,13 +9,19 @@ export type Item = Input<Resource> & { apiVersion: string; kind: string; spec?: 
 
 /** The items of a typed list, such as a `ServiceList`, take their kind and version from it. */
 function itemsOf(document: unknown, inherited: { apiVersion: string; kind: string }): Item[] {
-  if (Array.isArray(document)) return document.flatMap((item) => itemsOf(item, inherited));
-  if (!isTree(document)) throw new Error("The file holds something other than Kubernetes objects");
+  if (Array.isArray(document)) {
+    return document.flatMap((item) => itemsOf(item, inherited));
+  }
+  if (!isTree(document)) {
+    throw new Error("The file holds something other than Kubernetes objects");
+  }
   const kind = String(document.kind ?? inherited.kind);
   const apiVersion = String(document.apiVersion ?? inherited.apiVersion);
   // A custom kind's name may end in "List" too, but only an object has a name.
   const isList = kind.endsWith("List") && !(isTree(document.metadata) && document.metadata.name);
-  if (isList) return itemsOf(document.items ?? [], { apiVersion, kind: kind.slice(0, -"List".length) });
+  if (isList) {
+    return itemsOf(document.items ?? [], { apiVersion, kind: kind.slice(0, -"List".length) });
+  }
   return [{ ...document, apiVersion, kind }];
 }
 
@@ -38,9 +44,15 @@ export function isService({ apiVersion, kind }: Item): boolean {
 }
 
 function stageOf(item: Item): number {
-  if (isNamespace(item) || item.kind === "CustomResourceDefinition") return 0;
-  if (!isService(item)) return 3;
-  if (item.spec?.clusterIP) return 1;
+  if (isNamespace(item) || item.kind === "CustomResourceDefinition") {
+    return 0;
+  }
+  if (!isService(item)) {
+    return 3;
+  }
+  if (item.spec?.clusterIP) {
+    return 1;
+  }
   return nodePortClaims(item).length ? 2 : 3;
 }
 

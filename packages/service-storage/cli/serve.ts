@@ -32,8 +32,12 @@ async function listenOptions(flags: Flags): Promise<{ hostname: string; port: nu
       `Refusing to serve ${quote(hostname)} without --token-auth-file: anybody could change Services`,
     );
   }
-  if (!certFile !== !keyFile) throw new UsageError("--tls-cert-file and --tls-private-key-file go together");
-  if (!certFile || !keyFile) return { hostname, port: Number(port) };
+  if (!certFile !== !keyFile) {
+    throw new UsageError("--tls-cert-file and --tls-private-key-file go together");
+  }
+  if (!certFile || !keyFile) {
+    return { hostname, port: Number(port) };
+  }
   const [cert, key] = [await readText(certFile, "the certificate"), await readText(keyFile, "the private key")];
   return { hostname, port: Number(port), cert, key };
 }
@@ -47,7 +51,9 @@ function withoutStalls(handler: (request: Request) => Promise<Response>): typeof
     const isProxied = /\/namespaces\/[^/]+\/services\/[^/]+\/proxy/.test(request.url),
       isHead = request.method === "HEAD";
     const response = await handler(request);
-    if (!isProxied && !isHead) response.headers.set("transfer-encoding", "chunked");
+    if (!isProxied && !isHead) {
+      response.headers.set("transfer-encoding", "chunked");
+    }
     return response;
   };
 }
@@ -62,7 +68,9 @@ function announce({ hostname, port }: Deno.NetAddr, flags: Flags, store: string)
   const url = `${certFile ? "https" : "http"}://${joinHostPort(host, port)}`;
   const words = ["kubectl", "--server", url];
   // Over HTTPS kubectl prompts for a password unless it has some token.
-  if (certFile) words.push("--certificate-authority", certFile, "--token", tokens ? "TOKEN" : "none");
+  if (certFile) {
+    words.push("--certificate-authority", certFile, "--token", tokens ? "TOKEN" : "none");
+  }
   console.log(`Serving ${url} from ${store}. Try:`);
   console.log(`  ${words.map(shellWord).join(" ")} create service clusterip web --tcp=80`);
   if (tokens && !certFile) {
@@ -75,10 +83,14 @@ function stopSignal(): AbortSignal {
   const controller = new AbortController();
   const names: Deno.Signal[] = Deno.build.os === "windows" ? ["SIGINT"] : ["SIGINT", "SIGTERM"];
   const stop = () => {
-    for (const name of names) Deno.removeSignalListener(name, stop);
+    for (const name of names) {
+      Deno.removeSignalListener(name, stop);
+    }
     controller.abort();
   };
-  for (const name of names) Deno.addSignalListener(name, stop);
+  for (const name of names) {
+    Deno.addSignalListener(name, stop);
+  }
   return controller.signal;
 }
 

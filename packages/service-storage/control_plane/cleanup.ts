@@ -37,7 +37,9 @@ export async function retryOnConflict(work: () => Promise<void>): Promise<void> 
     try {
       return await work();
     } catch (error) {
-      if (!isConflict(error) || attempt === MAX_ATTEMPTS) throw error;
+      if (!isConflict(error) || attempt === MAX_ATTEMPTS) {
+        throw error;
+      }
     }
   }
 }
@@ -48,14 +50,18 @@ export async function forEach<T>(items: T[], work: (item: T) => Promise<unknown>
   for (const some of slices(items, AT_ONCE)) {
     await Promise.all(some.map((item) => work(item).catch((error) => failures.push(error))));
   }
-  if (failures.length) throw failures[0];
+  if (failures.length) {
+    throw failures[0];
+  }
 }
 
 export async function ignoreNotFound<T>(call: Promise<T>): Promise<T | undefined> {
   try {
     return await call;
   } catch (error) {
-    if (!isNotFound(error)) throw error;
+    if (!isNotFound(error)) {
+      throw error;
+    }
   }
 }
 
@@ -80,7 +86,9 @@ export async function patchMetadata(
 
 export async function removeFinalizer(kind: ServedKind, object: Resource, finalizer: string): Promise<void> {
   const { finalizers = [] } = object.metadata;
-  if (!finalizers.includes(finalizer)) return;
+  if (!finalizers.includes(finalizer)) {
+    return;
+  }
   await patchMetadata(kind, object, { finalizers: finalizers.filter((name) => name !== finalizer) });
 }
 
@@ -107,7 +115,9 @@ export async function deleteAll(kinds: ServedKind[], namespace: string | undefin
   }
   for (const { storedOnly } of kinds) {
     const { items } = await storedOnly.list({ namespace, limit: 1 });
-    if (items.length) return false;
+    if (items.length) {
+      return false;
+    }
   }
   return true;
 }

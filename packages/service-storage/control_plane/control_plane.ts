@@ -49,7 +49,9 @@ export type RegistryWithStatus<T extends Resource> = ResourceRegistry<T> & {
 function withStatus<T extends Resource>({ registry, subresources, strategy }: ServedKind<T>): RegistryWithStatus<T> {
   const status = () => {
     const found = subresources.get("status");
-    if (!found) throw new StatusError("NotFound", `${strategy.resource} have no status subresource`);
+    if (!found) {
+      throw new StatusError("NotFound", `${strategy.resource} have no status subresource`);
+    }
     return found;
   };
   return Object.defineProperty(registry, "status", { get: status, configurable: true }) as RegistryWithStatus<T>;
@@ -127,7 +129,9 @@ export class ControlPlane implements AsyncDisposable {
     kind: string,
   ): Promise<RegistryWithStatus<T>> {
     const served = await this.catalog.findByKind(apiVersion, kind);
-    if (!served) throw new StatusError("NotFound", `the kind ${quote(kind)} is not served in ${quote(apiVersion)}`);
+    if (!served) {
+      throw new StatusError("NotFound", `the kind ${quote(kind)} is not served in ${quote(apiVersion)}`);
+    }
     return withStatus(served as unknown as ServedKind<T>);
   }
 

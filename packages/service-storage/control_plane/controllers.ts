@@ -61,33 +61,55 @@ export class Controllers implements WriteHooks {
     object: Resource,
     context: Omit<WriteContext, "warn">,
   ): Promise<void> {
-    if (definition === crdDefinition) await this.#customKinds.checkNames(object as CustomResourceDefinition);
-    if (this.#isCustom(definition) && !context.restoring) await this.#customKinds.checkAcceptsObjects(definition);
+    if (definition === crdDefinition) {
+      await this.#customKinds.checkNames(object as CustomResourceDefinition);
+    }
+    if (this.#isCustom(definition) && !context.restoring) {
+      await this.#customKinds.checkAcceptsObjects(definition);
+    }
     await this.#namespaces.admit(definition, object, context);
   }
 
   beforeDelete(definition: ResourceDefinition, { metadata }: Resource): void {
-    if (definition === namespaceDefinition) this.#namespaces.checkDeletable(metadata.name);
+    if (definition === namespaceDefinition) {
+      this.#namespaces.checkDeletable(metadata.name);
+    }
   }
 
   afterWrite(definition: ResourceDefinition, written: Written<Resource>): Promise<void> | undefined {
     const collector = this.#collector;
-    if (!collector || !GarbageCollector.isConcerned(written)) return;
+    if (!collector || !GarbageCollector.isConcerned(written)) {
+      return;
+    }
     const { object, old, outcome } = written;
     return this.#logFailure(object, async () => {
       await collector.afterWrite(this.#catalog.serve(definition), written);
-      if (outcome !== "deleted") return await this.#emptyIfDeleted(definition, object);
+      if (outcome !== "deleted") {
+        return await this.#emptyIfDeleted(definition, object);
+      }
       // An object that waited for a finalizer may have been the last thing to keep its Namespace or definition.
-      if (!old?.metadata.deletionTimestamp) return;
-      if (object.metadata.namespace) await this.#namespaces.finishDeletion(object.metadata.namespace);
-      if (this.#isCustom(definition)) await this.#customKinds.finishDeletion(qualifiedResource(definition));
+      if (!old?.metadata.deletionTimestamp) {
+        return;
+      }
+      if (object.metadata.namespace) {
+        await this.#namespaces.finishDeletion(object.metadata.namespace);
+      }
+      if (this.#isCustom(definition)) {
+        await this.#customKinds.finishDeletion(qualifiedResource(definition));
+      }
     });
   }
 
   async #emptyIfDeleted(definition: ResourceDefinition, { metadata }: Resource): Promise<void> {
-    if (!metadata.deletionTimestamp) return;
-    if (definition === namespaceDefinition) await this.#namespaces.finishDeletion(metadata.name);
-    if (definition === crdDefinition) await this.#customKinds.finishDeletion(metadata.name);
+    if (!metadata.deletionTimestamp) {
+      return;
+    }
+    if (definition === namespaceDefinition) {
+      await this.#namespaces.finishDeletion(metadata.name);
+    }
+    if (definition === crdDefinition) {
+      await this.#customKinds.finishDeletion(metadata.name);
+    }
   }
 
   /** The write that called for the work has been stored, so it must not fail. `reconcile` tries again. */
@@ -110,8 +132,12 @@ export class Controllers implements WriteHooks {
       for await (const entries of entriesOf(this.#catalog.backend.store, prefix, { limit: ENTRIES_PER_READ, signal })) {
         for (const entry of entries) {
           const [, namespace, name] = entry.key.split("/");
-          if (namespace && name) namespaces.add(namespace);
-          if (MAY_NEED_WORK.test(entry.value)) pending.push([kind, present(kind.strategy, entry)]);
+          if (namespace && name) {
+            namespaces.add(namespace);
+          }
+          if (MAY_NEED_WORK.test(entry.value)) {
+            pending.push([kind, present(kind.strategy, entry)]);
+          }
         }
       }
     }
@@ -122,7 +148,9 @@ export class Controllers implements WriteHooks {
     const { namespaces, pending } = await this.#scan(signal);
     await forEach([...namespaces], (name) => this.#namespaces.ensure(name));
     const collector = this.#collector;
-    if (!collector) return;
+    if (!collector) {
+      return;
+    }
     // Every owner must know its dependents before any of them is let go.
     await forEach(
       pending,

@@ -37,13 +37,19 @@ export class CustomKinds implements DynamicKinds {
 
   #compile(entry: Entry): Compiled {
     const known = this.#compiled.get(entry.key);
-    if (known?.revision === entry.revision) return known;
+    if (known?.revision === entry.revision) {
+      return known;
+    }
     const crd = parseStored<CustomResourceDefinition>(entry);
     const compiled: Compiled = { revision: entry.revision, crd, served: [], stored: [] };
     for (const version of crd.spec.versions) {
       const kind = serveKind<Resource>(this.#catalog.backend, customDefinition(crd, version));
-      if (version.served) compiled.served.push(kind);
-      if (version.storage) compiled.stored.push(kind);
+      if (version.served) {
+        compiled.served.push(kind);
+      }
+      if (version.storage) {
+        compiled.stored.push(kind);
+      }
     }
     this.#compiled.set(entry.key, compiled);
     return compiled;
@@ -58,7 +64,9 @@ export class CustomKinds implements DynamicKinds {
     const { store } = this.#catalog.backend;
     const all = new Map<string, Compiled>();
     for await (const entries of entriesOf(store, `${CRDS}/`, { limit: ENTRIES_PER_READ })) {
-      for (const entry of entries) all.set(entry.key, this.#compile(entry));
+      for (const entry of entries) {
+        all.set(entry.key, this.#compile(entry));
+      }
     }
     this.#compiled = all;
     return [...all.values()];
@@ -73,7 +81,9 @@ export class CustomKinds implements DynamicKinds {
   }
 
   async find(group: string, version: string, plural: string): Promise<ServedKind | undefined> {
-    if (!group) return;
+    if (!group) {
+      return;
+    }
     const compiled = await this.#read(`${plural}.${group}`);
     return compiled?.served.find(({ definition }) => definition.group === group && definition.version === version);
   }
@@ -83,7 +93,9 @@ export class CustomKinds implements DynamicKinds {
     const custom = (await this.storedKinds()).filter(({ strategy }) => strategy.resource !== metadata.name);
     for (const { definition } of [...this.#catalog.fixedKinds(), ...custom]) {
       const clash = (["plural", "kind"] as const).find((key) => definition[key] === names[key]);
-      if (definition.group !== group || !clash) continue;
+      if (definition.group !== group || !clash) {
+        continue;
+      }
       const message = `Invalid value: ${quote(names[clash])}: is in use by ${qualifiedResource(definition)}`;
       const cause = { reason: "FieldValueInvalid", message, field: `spec.names.${clash}` };
       throw invalid(this.#crds.strategy.qualifiedKind, metadata.name, [cause]);
@@ -94,7 +106,9 @@ export class CustomKinds implements DynamicKinds {
   async checkAcceptsObjects(definition: ResourceDefinition): Promise<void> {
     const name = qualifiedResource(definition);
     const compiled = await this.#read(name);
-    if (compiled && !compiled.crd.metadata.deletionTimestamp) return;
+    if (compiled && !compiled.crd.metadata.deletionTimestamp) {
+      return;
+    }
     throw new StatusError("MethodNotAllowed", `cannot create ${name}: their CustomResourceDefinition was deleted`);
   }
 
@@ -102,10 +116,16 @@ export class CustomKinds implements DynamicKinds {
   finishDeletion(name: string): Promise<void> {
     return this.#cleanups.run(name, async () => {
       const compiled = await this.#read(name);
-      if (!compiled?.crd.metadata.deletionTimestamp) return;
-      if (!await deleteAll(compiled.stored, undefined)) return;
+      if (!compiled?.crd.metadata.deletionTimestamp) {
+        return;
+      }
+      if (!await deleteAll(compiled.stored, undefined)) {
+        return;
+      }
       const crd = await find(this.#crds, { name });
-      if (crd?.metadata.deletionTimestamp) await removeFinalizer(this.#crds, crd, CLEANUP_FINALIZER);
+      if (crd?.metadata.deletionTimestamp) {
+        await removeFinalizer(this.#crds, crd, CLEANUP_FINALIZER);
+      }
     });
   }
 }

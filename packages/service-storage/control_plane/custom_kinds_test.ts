@@ -119,7 +119,9 @@ Deno.test("printer columns and selectable fields come from the definition", asyn
     additionalPrinterColumns: [{ name: "Size", type: "integer", jsonPath: ".spec.size" }],
     selectableFields: [{ jsonPath: ".spec.size" }],
   });
-  for (const size of [1, 2]) await api.widgets.create(widget(`w${size}`, { size }));
+  for (const size of [1, 2]) {
+    await api.widgets.create(widget(`w${size}`, { size }));
+  }
   const accept = "application/json;as=Table;v=v1;g=meta.k8s.io";
   const { rows } = await api.read("GET", `${WIDGETS}?fieldSelector=spec.size=2`, undefined, { accept });
   assertEquals(rows.map(({ cells }: { cells: unknown }) => cells), [["w2", 2]]);

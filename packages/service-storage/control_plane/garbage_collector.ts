@@ -69,10 +69,16 @@ export class GarbageCollector {
       await this.#forEachDependent(uid, (dependent) => this.#collect(dependent));
     }
     for (const reference of ownersOf(old)) {
-      if (!ownersOf(current).some((owner) => owner.uid === reference.uid)) await this.#index.remove(reference.uid, uid);
-      if (!reference.blockOwnerDeletion || blocks(current, reference.uid)) continue;
+      if (!ownersOf(current).some((owner) => owner.uid === reference.uid)) {
+        await this.#index.remove(reference.uid, uid);
+      }
+      if (!reference.blockOwnerDeletion || blocks(current, reference.uid)) {
+        continue;
+      }
       const owner = await this.#findOwner(reference, namespace);
-      if (typeof owner === "object") await this.#finalize(owner);
+      if (typeof owner === "object") {
+        await this.#finalize(owner);
+      }
     }
   }
 
@@ -92,7 +98,9 @@ export class GarbageCollector {
     namespace: string | undefined,
   ): Promise<Owner> {
     const kind = await this.#catalog.findByKind(apiVersion, name);
-    if (!kind || (kind.definition.scope === "Namespaced" && !namespace)) return "unknown";
+    if (!kind || (kind.definition.scope === "Namespaced" && !namespace)) {
+      return "unknown";
+    }
     const object = await find(kind, { ...identity, namespace });
     return object ? { kind, object } : "missing";
   }
@@ -111,26 +119,37 @@ export class GarbageCollector {
         // A deletion of the owner that ended before the link was stored has not seen this dependent.
         owner = await this.#findOwner(reference, namespace);
       }
-      if (!keepsDependents(owner) && (isLinked || this.#collectsMissing)) mayBeGarbage = true;
+      if (!keepsDependents(owner) && (isLinked || this.#collectsMissing)) {
+        mayBeGarbage = true;
+      }
     }
-    if (!mayBeGarbage) return;
+    if (!mayBeGarbage) {
+      return;
+    }
     await retryOnConflict(async () => {
       const latest = await find(kind, dependent);
-      if (latest) await this.#collect({ kind, object: latest });
+      if (latest) {
+        await this.#collect({ kind, object: latest });
+      }
     });
   }
 
   /** Runs `work` on each object that names this owner. It reads the object again if `work` meets a conflict. */
   async #forEachDependent(ownerUid: string, work: (dependent: Found) => Promise<void> | void): Promise<void> {
     const dependents = await this.#index.dependentsOf(ownerUid);
-    if (!dependents.length) return;
+    if (!dependents.length) {
+      return;
+    }
     const kinds = await this.#catalog.storedKinds();
     await forEach(dependents, (dependent) =>
       retryOnConflict(async () => {
         const kind = kinds.find(({ strategy }) => strategy.storedResource === dependent.resource);
         const object = kind && await find(kind, dependent);
-        if (kind && object && ownersOf(object).some(({ uid }) => uid === ownerUid)) await work({ kind, object });
-        else await this.#index.remove(ownerUid, dependent.uid);
+        if (kind && object && ownersOf(object).some(({ uid }) => uid === ownerUid)) {
+          await work({ kind, object });
+        } else {
+          await this.#index.remove(ownerUid, dependent.uid);
+        }
       }));
   }
 
@@ -146,14 +165,22 @@ export class GarbageCollector {
   async #collect({ kind, object }: Found): Promise<void> {
     const { namespace, uid, deletionTimestamp } = object.metadata;
     const references = ownersOf(object);
-    if (deletionTimestamp || !references.length) return;
+    if (deletionTimestamp || !references.length) {
+      return;
+    }
     const owners = await Promise.all(references.map((reference) => this.#findOwner(reference, namespace)));
     const kept = references.filter((_, index) => keepsDependents(owners[index] ?? "unknown"));
-    if (kept.length === references.length) return;
-    if (kept.length) return await patchMetadata(kind, object, { ownerReferences: kept });
+    if (kept.length === references.length) {
+      return;
+    }
+    if (kept.length) {
+      return await patchMetadata(kind, object, { ownerReferences: kept });
+    }
 
     const isAwaited = owners.some((owner) => owner !== "missing");
-    if (!isAwaited || !await this.#someDependent(uid, () => true)) return await deleteUnchanged(kind, object);
+    if (!isAwaited || !await this.#someDependent(uid, () => true)) {
+      return await deleteUnchanged(kind, object);
+    }
     // Objects that own each other would wait for each other for ever, so this one stops blocking its owners.
     const mayBeCycle = await this.#someDependent(uid, (dependent) => isWaitingFor(FOREGROUND_FINALIZER, dependent));
     if (mayBeCycle && references.some(({ blockOwnerDeletion }) => blockOwnerDeletion)) {
@@ -167,7 +194,9 @@ export class GarbageCollector {
 
   /** Does what a deleted owner's finalizer asks for, and removes the finalizer when that is done. */
   async #finalize({ kind, object }: Found): Promise<void> {
-    if (!isWaitingFor(ORPHAN_FINALIZER, object) && !isWaitingFor(FOREGROUND_FINALIZER, object)) return;
+    if (!isWaitingFor(ORPHAN_FINALIZER, object) && !isWaitingFor(FOREGROUND_FINALIZER, object)) {
+      return;
+    }
     const { uid } = object.metadata;
     await this.#finalizations.run(uid, async () => {
       const owner = await find(kind, object.metadata);
@@ -179,7 +208,9 @@ export class GarbageCollector {
         await removeFinalizer(kind, owner, ORPHAN_FINALIZER);
       } else if (owner && isWaitingFor(FOREGROUND_FINALIZER, owner)) {
         await this.#forEachDependent(uid, (dependent) => this.#collect(dependent));
-        if (await this.#someDependent(uid, (dependent) => blocks(dependent, uid))) return;
+        if (await this.#someDependent(uid, (dependent) => blocks(dependent, uid))) {
+          return;
+        }
         await removeFinalizer(kind, owner, FOREGROUND_FINALIZER);
       }
     });

@@ -32,13 +32,17 @@ export class Namespaces {
     try {
       await this.#kind.registry.create({ metadata: { name } });
     } catch (error) {
-      if (!isAlreadyExists(error)) throw error;
+      if (!isAlreadyExists(error)) {
+        throw error;
+      }
     }
   }
 
   /** Stores the Namespace unless it is there. */
   async ensure(name: string): Promise<void> {
-    if (!await this.#read(name)) await this.#create(name);
+    if (!await this.#read(name)) {
+      await this.#create(name);
+    }
   }
 
   /** Makes sure that a new object's Namespace exists and is not being deleted. */
@@ -47,10 +51,16 @@ export class Namespaces {
     { metadata: { namespace, name } }: Resource,
     { dryRun, restoring }: Pick<WriteContext, "dryRun" | "restoring">,
   ): Promise<void> {
-    if (!namespace) return;
+    if (!namespace) {
+      return;
+    }
     const found = await this.#read(namespace);
-    if (!found && !dryRun) await this.#create(namespace);
-    if (!found?.metadata.deletionTimestamp || restoring) return;
+    if (!found && !dryRun) {
+      await this.#create(namespace);
+    }
+    if (!found?.metadata.deletionTimestamp || restoring) {
+      return;
+    }
     // Controllers know this cause, and stop trying.
     const message = `namespace ${namespace} is being terminated`;
     const causes = [{ reason: "NamespaceTerminating", message, field: "metadata.namespace" }];
@@ -58,7 +68,9 @@ export class Namespaces {
   }
 
   checkDeletable(name: string): void {
-    if (PERMANENT.includes(name)) throw forbidden("namespaces", name, "this namespace may not be deleted");
+    if (PERMANENT.includes(name)) {
+      throw forbidden("namespaces", name, "this namespace may not be deleted");
+    }
   }
 
   /** Deletes what a deleted Namespace holds, and lets it go once nothing is left. */
@@ -66,12 +78,18 @@ export class Namespaces {
     return this.#cleanups.run(name, async () => {
       const namespace = await this.#read(name);
       const finalizers = namespace?.spec.finalizers ?? [];
-      if (!namespace?.metadata.deletionTimestamp || !finalizers.includes(CONTENT_FINALIZER)) return;
+      if (!namespace?.metadata.deletionTimestamp || !finalizers.includes(CONTENT_FINALIZER)) {
+        return;
+      }
       const kinds = (await this.#catalog.storedKinds()).filter(({ definition }) => definition.scope === "Namespaced");
-      if (!await deleteAll(kinds, name)) return;
+      if (!await deleteAll(kinds, name)) {
+        return;
+      }
       namespace.spec.finalizers = finalizers.filter((finalizer) => finalizer !== CONTENT_FINALIZER);
       const finalize = this.#kind.subresources.get("finalize");
-      if (finalize) await ignoreNotFound(finalize.update(namespace));
+      if (finalize) {
+        await ignoreNotFound(finalize.update(namespace));
+      }
     });
   }
 }

@@ -81,7 +81,9 @@ for (const [way, finish] of Object.entries(FINISHERS)) {
     for (const commits of [1, 2, 3, 4]) {
       const store = memoryStore();
       using api = controlPlane({ store });
-      for (const name of ["a", "b"]) await api.plane.services.create(service(name), SHOP);
+      for (const name of ["a", "b"]) {
+        await api.plane.services.create(service(name), SHOP);
+      }
       await api.plane.secrets.create({ metadata: { name: "c" } }, SHOP);
       const dying = dyingAfter(commits, store);
       await new ControlPlane({ store: dying.store }).namespaces.delete("shop");

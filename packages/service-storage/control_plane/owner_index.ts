@@ -35,7 +35,9 @@ export class OwnerIndex {
   async remove(ownerUid: string, dependentUid: string): Promise<void> {
     const key = keyOf(RESOURCE, ownerUid, dependentUid);
     const entry = await this.#backend.store.get(key);
-    if (!entry) return;
+    if (!entry) {
+      return;
+    }
     await this.#backend.ledger.commit({ key, expect: entry.revision, value: undefined, claim: [], release: [] });
   }
 

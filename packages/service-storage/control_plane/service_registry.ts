@@ -72,7 +72,9 @@ export class ServiceRegistry extends ResourceRegistry<Service> implements AsyncD
     this.endpoints = this.catalog.add(endpointsDefinition).registry;
     backend.hooks.push({
       afterWrite: (written, { object, outcome }) => {
-        if (written !== definition || outcome !== "deleted") return;
+        if (written !== definition || outcome !== "deleted") {
+          return;
+        }
         return this.#deleteEndpoints(object.metadata, logger);
       },
     });
@@ -81,10 +83,14 @@ export class ServiceRegistry extends ResourceRegistry<Service> implements AsyncD
   async #deleteEndpoints({ namespace, name }: ResourceMeta, logger: Logger | undefined): Promise<void> {
     try {
       // Most Services have none, and a read costs less than a failed deletion.
-      if (!await this.#backend.store.get(keyOf("endpoints", namespace, name))) return;
+      if (!await this.#backend.store.get(keyOf("endpoints", namespace, name))) {
+        return;
+      }
       await this.endpoints.delete(name, { namespace });
     } catch (error) {
-      if (isNotFound(error)) return;
+      if (isNotFound(error)) {
+        return;
+      }
       logger?.warn("Cannot delete a deleted Service's Endpoints", { namespace, name, error: messageOf(error) });
     }
   }

@@ -31,14 +31,20 @@ export const ANONYMOUS: User = { name: "system:anonymous", groups: ["system:unau
 
 export async function identify(request: Request, authenticate: Authenticator | undefined): Promise<User> {
   const user = authenticate ? await authenticate(request) : ANONYMOUS;
-  if (!user) throw new StatusError("Unauthorized", "Unauthorized");
+  if (!user) {
+    throw new StatusError("Unauthorized", "Unauthorized");
+  }
   // Ignoring it would let `kubectl --as` act with the caller's own rights.
-  if (request.headers.has("impersonate-user")) throw new StatusError("Forbidden", "impersonation is not supported");
+  if (request.headers.has("impersonate-user")) {
+    throw new StatusError("Forbidden", "impersonation is not supported");
+  }
   return user;
 }
 
 export async function checkAccess(user: User, attributes: RequestAttributes, authorize: Authorizer): Promise<void> {
-  if (await authorize(user, attributes)) return;
+  if (await authorize(user, attributes)) {
+    return;
+  }
   const { verb, path, resource, subresource, namespace } = attributes;
   const what = resource
     ? `resource ${quote(subresource ? `${resource}/${subresource}` : resource)}`

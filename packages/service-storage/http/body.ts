@@ -32,7 +32,9 @@ export function patchTypesOf(schema: Struct): string[] {
 
 export function mediaTypeOf<T extends string>(request: Request, accepted: readonly T[]): T {
   const type = request.headers.get("content-type")?.split(";", 1)[0]?.trim().toLowerCase() || JSON_TYPE;
-  if (accepted.includes(type as T)) return type as T;
+  if (accepted.includes(type as T)) {
+    return type as T;
+  }
   throw new StatusError(
     "UnsupportedMediaType",
     `cannot read a body of type ${quote(type)}: use ${accepted.join(", ")}`,
@@ -42,18 +44,24 @@ export function mediaTypeOf<T extends string>(request: Request, accepted: readon
 export async function readBytes(request: Request): Promise<Uint8Array> {
   const refusal = () => tooLarge(`limit is ${MAX_BODY_BYTES}`);
   const declared = request.headers.get("content-length");
-  if (Number(declared) > MAX_BODY_BYTES) throw refusal();
+  if (Number(declared) > MAX_BODY_BYTES) {
+    throw refusal();
+  }
   try {
     // A server reads no more than the declared length, and this way is much faster than a stream.
     if (declared && !request.headers.has("transfer-encoding")) {
       const bytes = new Uint8Array(await request.arrayBuffer());
-      if (bytes.length > MAX_BODY_BYTES) throw refusal();
+      if (bytes.length > MAX_BODY_BYTES) {
+        throw refusal();
+      }
       return bytes;
     }
     const chunks: Uint8Array<ArrayBuffer>[] = [];
     let size = 0;
     for await (const chunk of request.body ?? []) {
-      if ((size += chunk.length) > MAX_BODY_BYTES) throw refusal();
+      if ((size += chunk.length) > MAX_BODY_BYTES) {
+        throw refusal();
+      }
       chunks.push(chunk);
     }
     return size ? new Uint8Array(await new Blob(chunks).arrayBuffer()) : new Uint8Array();
@@ -69,7 +77,9 @@ export async function parseBody(
   schema: Struct,
   complaints: string[],
 ): Promise<unknown> {
-  if (type === PROTOBUF_TYPE) return (await import("../encoding/protobuf.ts")).parseProtobuf(bytes, schema);
+  if (type === PROTOBUF_TYPE) {
+    return (await import("../encoding/protobuf.ts")).parseProtobuf(bytes, schema);
+  }
   let text: string;
   try {
     text = UTF_8.decode(bytes);
@@ -77,8 +87,12 @@ export async function parseBody(
     throw badRequest("the body is not UTF-8 text", error);
   }
   const onDuplicate = (path: string) => complaints.push(`duplicate field ${quote(path)}`);
-  if (!type.endsWith("yaml")) return parseJson(text, onDuplicate);
+  if (!type.endsWith("yaml")) {
+    return parseJson(text, onDuplicate);
+  }
   const documents = await parseYaml(text, { onDuplicate });
-  if (documents.length !== 1) throw badRequest(`the body holds ${documents.length} YAML documents: send exactly one`);
+  if (documents.length !== 1) {
+    throw badRequest(`the body holds ${documents.length} YAML documents: send exactly one`);
+  }
   return documents[0];
 }

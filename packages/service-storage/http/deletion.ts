@@ -52,7 +52,9 @@ export async function readDeleteOptions(exchange: Exchange): Promise<DeleteOptio
   const dryRun = isDryRun(causes, given.dryRun ?? []);
   causes.throwIfAny("DeleteOptions.meta.k8s.io", "");
 
-  if (given.orphanDependents !== undefined) propagationPolicy = given.orphanDependents ? "Orphan" : "Background";
+  if (given.orphanDependents !== undefined) {
+    propagationPolicy = given.orphanDependents ? "Orphan" : "Background";
+  }
   if (!dryRun && url.searchParams.has("dryRun")) {
     warnings.add(
       "this was no dry run: as in kube-apiserver, a DELETE with a body takes its options from the body alone",

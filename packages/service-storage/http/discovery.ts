@@ -58,13 +58,21 @@ function groupsOf(definitions: ResourceDefinition[]): { name: string }[] {
 
 /** The document at a path that starts with `/api`, if there is one. */
 export function discoveryDocument(path: string, definitions: ResourceDefinition[]): object | undefined {
-  if (path === "/api") return { kind: "APIVersions", versions: ["v1"], serverAddressByClientCIDRs: [] };
-  if (path === "/apis") return { kind: "APIGroupList", apiVersion: "v1", groups: groupsOf(definitions) };
+  if (path === "/api") {
+    return { kind: "APIVersions", versions: ["v1"], serverAddressByClientCIDRs: [] };
+  }
+  if (path === "/apis") {
+    return { kind: "APIGroupList", apiVersion: "v1", groups: groupsOf(definitions) };
+  }
   const group = groupsOf(definitions).find(({ name }) => path === `/apis/${name}`);
-  if (group) return { kind: "APIGroup", apiVersion: "v1", ...group };
+  if (group) {
+    return { kind: "APIGroup", apiVersion: "v1", ...group };
+  }
 
   const members = definitions.filter((definition) => path === `/${groupVersionPath(definition)}`);
-  if (!members[0]) return;
+  if (!members[0]) {
+    return;
+  }
   const resources = members.flatMap(resourcesOf).sort((a, b) => a.name < b.name ? -1 : 1);
   return { kind: "APIResourceList", apiVersion: "v1", groupVersion: apiVersionOf(members[0]), resources };
 }

@@ -10,7 +10,9 @@ import { json, text } from "./reply.ts";
 export const PUBLIC_PATHS: ReadonlySet<string> = new Set(["/healthz", "/livez", "/readyz", "/version"]);
 
 export async function serveDocument(exchange: Exchange, registry: ServedRegistry, metrics: Metrics): Promise<Response> {
-  if (!["get", "head"].includes(exchange.route.verb)) throw methodNotAllowed(exchange);
+  if (!["get", "head"].includes(exchange.route.verb)) {
+    throw methodNotAllowed(exchange);
+  }
   const path = exchange.route.path.replace(/\/$/, "");
   switch (path) {
     case "/livez":
@@ -27,7 +29,9 @@ export async function serveDocument(exchange: Exchange, registry: ServedRegistry
   }
   const definitions = (await registry.catalog.list()).map(({ definition }) => definition);
   const document = path.startsWith("/api") ? discoveryDocument(path, definitions) : openApiDocument(path, definitions);
-  if (!document) throw noSuchPath(exchange.route.path);
+  if (!document) {
+    throw noSuchPath(exchange.route.path);
+  }
   return json(document);
 }
 
@@ -37,6 +41,8 @@ export async function serveDocument(exchange: Exchange, registry: ServedRegistry
  */
 export function serveUnstoredNamespace(exchange: Exchange): Response {
   const { verb, name } = exchange.route;
-  if (verb !== "get") throw methodNotAllowed(exchange);
+  if (verb !== "get") {
+    throw methodNotAllowed(exchange);
+  }
   return json({ kind: "Namespace", apiVersion: "v1", metadata: { name }, spec: {}, status: { phase: "Active" } });
 }

@@ -53,13 +53,17 @@ export function noSuchPath(path: string): StatusError {
 }
 
 function operationOf(object: Resource | undefined, oldObject: Resource | undefined): AdmissionRequest["operation"] {
-  if (!object) return "DELETE";
+  if (!object) {
+    return "DELETE";
+  }
   return oldObject ? "UPDATE" : "CREATE";
 }
 
 /** The handler's `admit` hook as an option of one registry call. */
 export function admissionFor({ admit, user, route, warnings }: Exchange, dryRun: boolean): AdmitFunction | undefined {
-  if (!admit) return;
+  if (!admit) {
+    return;
+  }
   const warn = (text: string) => void warnings.add(text);
   return (object, oldObject) =>
     admit({ operation: operationOf(object, oldObject), object, oldObject, user, attributes: route, dryRun, warn });

@@ -70,14 +70,18 @@ export function createHandler(
   const metrics = new Metrics();
 
   function toStatusError(error: unknown): StatusError {
-    if (error instanceof StatusError) return error;
+    if (error instanceof StatusError) {
+      return error;
+    }
     logger?.warn("Cannot answer a request", { error: error instanceof Error ? error.stack : messageOf(error) });
     return internalError("see the server's log", error);
   }
 
   function forward({ request, route }: Exchange): Promise<Response> {
     const { path, rest, namespace, name } = route;
-    if (!namespace || !name) throw noSuchPath(path);
+    if (!namespace || !name) {
+      throw noSuchPath(path);
+    }
     if (!proxy) {
       throw new StatusError("ServiceUnavailable", "this server has no pod source, so it cannot proxy to Services");
     }
@@ -86,10 +90,18 @@ export function createHandler(
 
   function dispatch(exchange: Exchange, served: ServedKind | undefined): Response | Promise<Response> {
     const { path, apiGroup, resource, subresource, name } = exchange.route;
-    if (!resource) return serveDocument(exchange, registry, metrics);
-    if (served?.definition.hasProxy && subresource === "proxy") return forward(exchange);
-    if (served) return serveResource(exchange, served);
-    if (!apiGroup && resource === "namespaces" && name && !subresource) return serveUnstoredNamespace(exchange);
+    if (!resource) {
+      return serveDocument(exchange, registry, metrics);
+    }
+    if (served?.definition.hasProxy && subresource === "proxy") {
+      return forward(exchange);
+    }
+    if (served) {
+      return serveResource(exchange, served);
+    }
+    if (!apiGroup && resource === "namespaces" && name && !subresource) {
+      return serveUnstoredNamespace(exchange);
+    }
     throw noSuchPath(path);
   }
 
@@ -101,16 +113,24 @@ export function createHandler(
     let response: Response;
     try {
       const url = new URL(request.url);
-      if (!url.pathname.startsWith(`${basePath}/`)) throw noSuchPath(url.pathname);
+      if (!url.pathname.startsWith(`${basePath}/`)) {
+        throw noSuchPath(url.pathname);
+      }
       route = routeOf(request.method, url.pathname.slice(basePath.length), url);
       const { apiGroup = "", apiVersion = "", resource, path } = route;
       // The store is not read for a stranger, but a refused request about a fixed kind still counts under its name.
-      if (resource) served = registry.catalog.findFixed(apiGroup, apiVersion, resource);
+      if (resource) {
+        served = registry.catalog.findFixed(apiGroup, apiVersion, resource);
+      }
       const isPublic = PUBLIC_PATHS.has(path);
       const user = isPublic ? ANONYMOUS : await identify(request, authenticate);
       // Everybody who is let in may ask what they may do.
-      if (authorize && !isPublic && !served?.definition.review) await checkAccess(user, route, authorize);
-      if (resource) served ??= await registry.catalog.find(apiGroup, apiVersion, resource);
+      if (authorize && !isPublic && !served?.definition.review) {
+        await checkAccess(user, route, authorize);
+      }
+      if (resource) {
+        served ??= await registry.catalog.find(apiGroup, apiVersion, resource);
+      }
       const exchange = { request, url, route, user, warnings, authorize, admit, signal, toStatusError };
       response = await dispatch(exchange, served);
     } catch (error) {

@@ -70,9 +70,13 @@ Deno.test("a watch ends on cancel and on shutdown, and a stalled one gets 410 in
   assertMatch((await take(await watch(), 1))[0]!, /^{"type":"ADDED".*\n$/);
   const stalled = (await send("GET", `${SERVICES}?watch=true`)).body!.getReader();
   await stalled.read();
-  for (let i = 0; i < 200; i++) await registry.create(service(`s${i}`));
+  for (let i = 0; i < 200; i++) {
+    await registry.create(service(`s${i}`));
+  }
   const events = [];
-  for (let chunk; !(chunk = await stalled.read()).done;) events.push(JSON.parse(new TextDecoder().decode(chunk.value)));
+  for (let chunk; !(chunk = await stalled.read()).done;) {
+    events.push(JSON.parse(new TextDecoder().decode(chunk.value)));
+  }
   assert(events.length < 70);
   assertEquals([events.at(-1).type, events.at(-1).object.code], ["ERROR", 410]);
   const open = take(await watch());
@@ -116,7 +120,9 @@ Deno.test("a PUT or apply that would create needs the right to", async () => {
 
 Deno.test("deleting a collection keeps to its limit, and the watch path deletes nothing", async () => {
   const { send, registry } = server();
-  for (const name of ["a", "b", "c"]) await registry.create(service(name));
+  for (const name of ["a", "b", "c"]) {
+    await registry.create(service(name));
+  }
   assertEquals((await send("DELETE", "/api/v1/watch/namespaces/default/services")).status, 405);
   await send("DELETE", `${SERVICES}?limit=1`);
   assertEquals((await registry.list()).items.length, 2);
@@ -124,7 +130,9 @@ Deno.test("deleting a collection keeps to its limit, and the watch path deletes 
 
 Deno.test("a watcher that takes nothing for a minute is dropped", async () => {
   const { send, registry } = server();
-  for (const name of ["a", "b", "c"]) await registry.create(service(name));
+  for (const name of ["a", "b", "c"]) {
+    await registry.create(service(name));
+  }
   const real = setTimeout;
   globalThis.setTimeout = ((run: () => void, ms: number) => real(run, ms === 60_000 ? 1 : ms)) as typeof setTimeout;
   try {

@@ -16,7 +16,9 @@ Deno.test("a handler with a base path serves only under it, and authorizes the p
   const paths: string[] = [];
   const { send } = server({ basePath: "/k8s/", authorize: (_, { path }) => paths.push(path) > 0 });
   assertEquals((await send("POST", `/k8s${SERVICES}`, service("web"))).status, 201);
-  for (const path of [SERVICES, `/k8sx${SERVICES}`, "/readyz"]) assertEquals((await send("GET", path)).status, 404);
+  for (const path of [SERVICES, `/k8sx${SERVICES}`, "/readyz"]) {
+    assertEquals((await send("GET", path)).status, 404);
+  }
   assertEquals((await send("GET", "/k8s/readyz")).status, 200);
   assertEquals(paths, [SERVICES]);
 });

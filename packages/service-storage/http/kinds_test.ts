@@ -12,7 +12,9 @@ Deno.test("each kind that discovery names can be listed, and has an OpenAPI docu
   for (const root of Object.keys(paths)) {
     const document = await api.read("GET", paths[root].serverRelativeURL);
     for (const { name, kind, verbs } of (await api.read("GET", `/${root}`)).resources) {
-      if (!verbs.includes("list")) continue;
+      if (!verbs.includes("list")) {
+        continue;
+      }
       assertEquals((await api.read("GET", `/${root}/${name}`)).kind, `${kind}List`);
       assert(document.paths[`/${root}/${name}`].get, name);
       listed.push(kind);
@@ -53,7 +55,9 @@ Deno.test("a DELETE answers with a Status, unless finalizers keep the object", a
 Deno.test("names that differ only outside DNS' alphabet are different objects", async () => {
   using api = controlPlane();
   const event = (name: string) => ({ metadata: { name }, involvedObject: { namespace: "default" } });
-  for (const name of ["a:b", "a_b"]) await api.plane.events.create(event(name));
+  for (const name of ["a:b", "a_b"]) {
+    await api.plane.events.create(event(name));
+  }
   assertEquals(await names(api.plane.events), ["a:b", "a_b"]);
 });
 

@@ -7,7 +7,9 @@ import { json } from "./reply.ts";
 export function isLoopback(host: string): boolean {
   const address = parseIP(host.replace(/^\[(.*)\]$/, "$1"));
   // Resolvers read a leading zero as octal, so such a spelling may name another address.
-  if (address?.family === "IPv4") return address.value >> 24n === 127n && !host.startsWith("0");
+  if (address?.family === "IPv4") {
+    return address.value >> 24n === 127n && !host.startsWith("0");
+  }
   return address ? address.value === 1n : host.toLowerCase() === "localhost";
 }
 
@@ -17,7 +19,9 @@ export function refuseForeign(request: Request): Response | undefined {
   const foreign = [host, origin?.replace(/^https?:\/\//, "")].find((name) =>
     name !== undefined && !isLoopback(name.replace(/:\d*$/, ""))
   );
-  if (foreign === undefined) return;
+  if (foreign === undefined) {
+    return;
+  }
   const { status, code } = new StatusError(
     "Forbidden",
     `${quote(foreign)} is not this machine; to serve it, use --token-auth-file`,

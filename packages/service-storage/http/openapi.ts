@@ -26,18 +26,28 @@ function reference(name: string): Tree {
 }
 
 function listExtensions({ keys }: List): Tree {
-  if (!keys) return { "x-kubernetes-list-type": "atomic" };
+  if (!keys) {
+    return { "x-kubernetes-list-type": "atomic" };
+  }
   const keyed = keys.length && { "x-kubernetes-list-map-keys": keys, "x-kubernetes-patch-merge-key": keys[0] };
   return { "x-kubernetes-list-type": keyed ? "map" : "set", "x-kubernetes-patch-strategy": "merge", ...keyed || {} };
 }
 
 /** Describes a type, and adds the structs that it uses to `schemas`. */
 function describe(type: Type, schemas: Record<string, Tree>): Tree {
-  if (type.kind === "intOrString") return { allOf: [reference(INT_OR_STRING)] };
-  if (type.kind === "list") return { type: "array", items: describe(type.items, schemas), ...listExtensions(type) };
-  if (type.kind !== "map" && type.kind !== "struct") return SCALARS[type.kind];
+  if (type.kind === "intOrString") {
+    return { allOf: [reference(INT_OR_STRING)] };
+  }
+  if (type.kind === "list") {
+    return { type: "array", items: describe(type.items, schemas), ...listExtensions(type) };
+  }
+  if (type.kind !== "map" && type.kind !== "struct") {
+    return SCALARS[type.kind];
+  }
   const object = { type: "object", "x-kubernetes-map-type": type.atomic ? "atomic" : undefined };
-  if (type.kind === "map") return { ...object, additionalProperties: describe(type.values, schemas) };
+  if (type.kind === "map") {
+    return { ...object, additionalProperties: describe(type.values, schemas) };
+  }
   const fields = [...type.fields];
   const required = fields.filter(([, { zero }]) => zero === "required").map(([name]) => name);
   const properties = fields.map(([name, field]) => {
@@ -77,8 +87,12 @@ function content(mediaTypes: string[], schema: Tree): Tree {
 }
 
 function requestBody({ schema }: ResourceDefinition, verb: Verb): Tree | undefined {
-  if (verb === "patch") return content(patchTypesOf(schema), { type: "object" });
-  if (verb === "create" || verb === "update") return content(objectTypesOf(schema), reference(schema.name));
+  if (verb === "patch") {
+    return content(patchTypesOf(schema), { type: "object" });
+  }
+  if (verb === "create" || verb === "update") {
+    return content(objectTypesOf(schema), reference(schema.name));
+  }
 }
 
 /** Describes one path, with those of the wanted verbs that are served there. */
@@ -87,7 +101,9 @@ function pathItem(definition: ResourceDefinition, path: string, wanted: Verb[], 
   const variables = ["namespace", "name"].filter((name) => path.includes(`{${name}}`));
   const item: Tree = { parameters: variables.map((name) => parameter(name, "path")) };
   for (const verb of verbsOf(definition, subresource)) {
-    if (verb === "watch" || !wanted.includes(verb)) continue;
+    if (verb === "watch" || !wanted.includes(verb)) {
+      continue;
+    }
     const [method, action, query] = OPERATIONS[verb];
     const result = verb === "list" || verb === "deletecollection" ? { type: "object" } : reference(schema.name);
     item[method] = {

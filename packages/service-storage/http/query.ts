@@ -39,23 +39,35 @@ export function listOptions(query: URLSearchParams, isWatch: boolean): ListOptio
   const causes = new Causes();
   const forbidMatch = (why: string) => causes.forbidden("resourceVersionMatch", why);
   causes.oneOf("resourceVersionMatch", match, isWatch ? ["NotOlderThan"] : ["Exact", "NotOlderThan"]);
-  if (match && options.continue) forbidMatch("may not be given with continue");
+  if (match && options.continue) {
+    forbidMatch("may not be given with continue");
+  }
   if (isWatch) {
     if (sendInitialEvents !== undefined && match !== "NotOlderThan") {
       forbidMatch("sendInitialEvents needs NotOlderThan");
     }
-    if (sendInitialEvents === undefined && match) forbidMatch("a watch takes it only with sendInitialEvents");
+    if (sendInitialEvents === undefined && match) {
+      forbidMatch("a watch takes it only with sendInitialEvents");
+    }
   } else {
-    if (match && !resourceVersion) forbidMatch("needs a resourceVersion");
-    if (match === "Exact" && resourceVersion === "0") forbidMatch('Exact may not be given with resourceVersion "0"');
-    if (sendInitialEvents !== undefined) causes.forbidden("sendInitialEvents", "only a watch takes it");
+    if (match && !resourceVersion) {
+      forbidMatch("needs a resourceVersion");
+    }
+    if (match === "Exact" && resourceVersion === "0") {
+      forbidMatch('Exact may not be given with resourceVersion "0"');
+    }
+    if (sendInitialEvents !== undefined) {
+      causes.forbidden("sendInitialEvents", "only a watch takes it");
+    }
   }
   causes.throwIfAny("ListOptions.meta.k8s.io", "");
   return options;
 }
 
 export function isDryRun(causes: Causes, values: string[]): boolean {
-  for (const value of values) causes.oneOf("dryRun", value, ["All"]);
+  for (const value of values) {
+    causes.oneOf("dryRun", value, ["All"]);
+  }
   return values.length > 0;
 }
 
@@ -76,10 +88,16 @@ export function writeOptions(
   const fieldValidation = (query.get("fieldValidation") || undefined) as WriteOptions["fieldValidation"];
   causes.oneOf("fieldValidation", fieldValidation, ["Ignore", "Strict", "Warn"]);
   const manager = query.get("fieldManager") ?? "";
-  if (!fitsIn(manager, MAX_MANAGER_LENGTH)) causes.tooLong("fieldManager", MAX_MANAGER_LENGTH);
-  if (UNPRINTABLE.test(manager)) causes.invalid("fieldManager", manager, "must have only printable characters");
+  if (!fitsIn(manager, MAX_MANAGER_LENGTH)) {
+    causes.tooLong("fieldManager", MAX_MANAGER_LENGTH);
+  }
+  if (UNPRINTABLE.test(manager)) {
+    causes.invalid("fieldManager", manager, "must have only printable characters");
+  }
   const force = flag(query, "force");
-  if (isApply && !manager) causes.required("fieldManager", "is required for apply patch");
+  if (isApply && !manager) {
+    causes.required("fieldManager", "is required for apply patch");
+  }
   if (verb === "patch" && !isApply && force !== undefined) {
     causes.forbidden("force", "may not be specified for non-apply patch");
   }

@@ -26,7 +26,9 @@ type Conversion = Omit<Format, "type">;
 function asItIs({ schema }: ResourceDefinition): Conversion {
   return {
     convert(value) {
-      if (!isList(value) || schema.open) return value;
+      if (!isList(value) || schema.open) {
+        return value;
+      }
       return { ...value, items: value.items.map(({ kind: _kind, apiVersion: _version, ...item }) => item) };
     },
     convertBookmark: (bookmark) => bookmark,
@@ -40,7 +42,9 @@ function asMetadata(version: MetaVersion, wantsList: boolean): Conversion {
       if (wantsList && !isList(value)) {
         throw new StatusError("NotAcceptable", "one object cannot be sent as a PartialObjectMetadataList");
       }
-      if (!isList(value)) return convertOne(value);
+      if (!isList(value)) {
+        return convertOne(value);
+      }
       return { ...convertOne(value), kind: "PartialObjectMetadataList", items: value.items.map(convertOne) };
     },
     convertBookmark: convertOne,
@@ -62,20 +66,32 @@ function asTable({ columns }: ResourceDefinition, version: MetaVersion, query: U
 function conversionFor(parameters: string[], url: URL, definition: ResourceDefinition): Conversion | undefined {
   const parameter = (name: string) => parameters.find((text) => text.startsWith(`${name}=`))?.slice(name.length + 1);
   const kind = parameter("as");
-  if (!kind) return asItIs(definition);
+  if (!kind) {
+    return asItIs(definition);
+  }
   const version = parameter("v");
-  if (version !== "v1" && version !== "v1beta1") return;
-  if (kind === "Table") return asTable(definition, version, url.searchParams);
-  if (/^PartialObjectMetadata(List)?$/.test(kind)) return asMetadata(version, kind.endsWith("List"));
+  if (version !== "v1" && version !== "v1beta1") {
+    return;
+  }
+  if (kind === "Table") {
+    return asTable(definition, version, url.searchParams);
+  }
+  if (/^PartialObjectMetadata(List)?$/.test(kind)) {
+    return asMetadata(version, kind.endsWith("List"));
+  }
 }
 
 /** Takes the first accepted form that can be given. Replies are never protobuf; clients that prefer it also accept JSON. */
 export function negotiate(accept: string | null, url: URL, definition: ResourceDefinition): Format {
   for (const choice of (accept || "*/*").split(",")) {
     const [type = "", ...parameters] = choice.split(";").map((part) => part.trim());
-    if (![JSON_TYPE, YAML_TYPE, "application/*", "*/*"].includes(type)) continue;
+    if (![JSON_TYPE, YAML_TYPE, "application/*", "*/*"].includes(type)) {
+      continue;
+    }
     const conversion = conversionFor(parameters, url, definition);
-    if (conversion) return { type: type === YAML_TYPE ? YAML_TYPE : JSON_TYPE, ...conversion };
+    if (conversion) {
+      return { type: type === YAML_TYPE ? YAML_TYPE : JSON_TYPE, ...conversion };
+    }
   }
   throw new StatusError("NotAcceptable", `only these media types can be sent: ${JSON_TYPE}, ${YAML_TYPE}`);
 }
@@ -101,7 +117,9 @@ export function addWarnings(response: Response, warnings: Set<string>): Response
   let room = MAX_WARNING_CHARS;
   for (const warning of warnings) {
     const value = `299 - ${JSON.stringify(printable(warning))}`;
-    if ((room -= value.length) < 0) break;
+    if ((room -= value.length) < 0) {
+      break;
+    }
     response.headers.append("warning", value);
   }
   return response;

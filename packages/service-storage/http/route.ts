@@ -18,10 +18,14 @@ const RESOURCE_PATH = new RegExp(
 const VERBS = new Map([["GET", "get"], ["HEAD", "get"], ["POST", "create"], ["PUT", "update"]]);
 
 function decodeSegment(text: string | undefined): string | undefined {
-  if (!text?.includes("%")) return text;
+  if (!text?.includes("%")) {
+    return text;
+  }
   try {
     const decoded = decodeURIComponent(text);
-    if (!/[/%]/.test(decoded)) return decoded;
+    if (!/[/%]/.test(decoded)) {
+      return decoded;
+    }
   } catch { /* Refused below. */ }
   throw badRequest(`invalid name ${quote(text)}: it may not contain '/' or '%'`);
 }
@@ -41,9 +45,13 @@ export function routeOf(method: string, path: string, url: URL): Route {
   }
   const { group: apiGroup = "", version: apiVersion, legacyWatch, resource, subresource, rest = "" } = parts;
   const name = decodeSegment(parts.name);
-  if (verb === "get" && !subresource && legacyWatch) verb = "watch";
-  else if (verb === "get" && !name) verb = url.search && flag(url.searchParams, "watch") ? "watch" : "list";
-  else if (verb === "delete" && !name) verb = "deletecollection";
+  if (verb === "get" && !subresource && legacyWatch) {
+    verb = "watch";
+  } else if (verb === "get" && !name) {
+    verb = url.search && flag(url.searchParams, "watch") ? "watch" : "list";
+  } else if (verb === "delete" && !name) {
+    verb = "deletecollection";
+  }
 
   const isInNamespace = parts.namespace !== undefined;
   const isAboutNamespace = !apiGroup && resource === "namespaces" && !isInNamespace;

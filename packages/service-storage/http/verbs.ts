@@ -19,7 +19,9 @@ export function verbsOf(definition: ResourceDefinition, subresource?: string): r
 
 /** Whether the path has the name and namespace that its verb needs. */
 function isComplete({ verb, name }: Route, lacksNamespace: boolean): boolean {
-  if (verb === "list" || verb === "watch") return true;
+  if (verb === "list" || verb === "watch") {
+    return true;
+  }
   const needsName = verb !== "create" && verb !== "deletecollection";
   return !lacksNamespace && needsName === Boolean(name);
 }
@@ -28,14 +30,18 @@ async function serveDelete(exchange: Exchange, served: ServedKind, format: Forma
   let isGone = false;
   const options = { ...await readDeleteOptions(exchange), onRemove: () => isGone = true };
   const object = await served.registry.delete(exchange.route.name ?? "", options);
-  if (isGone && !served.definition.returnDeletedObject) return send(format, deletedStatus(served, object));
+  if (isGone && !served.definition.returnDeletedObject) {
+    return send(format, deletedStatus(served, object));
+  }
   return reply(format, object);
 }
 
 function serveWatch(exchange: Exchange, registry: ResourceRegistry<Resource>, format: Format): Response {
   const { url, route: { namespace, name } } = exchange;
   const options = { ...listOptions(url.searchParams, true), namespace };
-  if (name) options.fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
+  if (name) {
+    options.fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
+  }
   return watchReply((signal) => registry.watch({ ...options, signal }), format, exchange);
 }
 
@@ -46,11 +52,15 @@ export async function serveResource(exchange: Exchange, served: ServedKind): Pro
   const registry = subresource ? served.subresources.get(subresource) : served.registry;
   const lacksNamespace = definition.scope === "Namespaced" && !namespace;
   const hasStrayNamespace = definition.scope === "Cluster" && route.isInNamespace;
-  if (!registry || route.rest.length > 1 || hasStrayNamespace || (name && lacksNamespace)) throw noSuchPath(route.path);
+  if (!registry || route.rest.length > 1 || hasStrayNamespace || (name && lacksNamespace)) {
+    throw noSuchPath(route.path);
+  }
   if (!verbsOf(definition, subresource).includes(verb as Verb) || !isComplete(route, lacksNamespace)) {
     throw methodNotAllowed(exchange);
   }
-  if (definition.deprecationWarning) warnings.add(definition.deprecationWarning);
+  if (definition.deprecationWarning) {
+    warnings.add(definition.deprecationWarning);
+  }
 
   const format = negotiate(request.headers.get("accept"), url, definition);
   switch (verb) {
@@ -67,7 +77,9 @@ export async function serveResource(exchange: Exchange, served: ServedKind): Pro
       return reply(format, await registry.deleteCollection(options));
     }
   }
-  if (definition.review) return reply(format, await review(exchange, served), 201);
+  if (definition.review) {
+    return reply(format, await review(exchange, served), 201);
+  }
   const { object, isCreated } = await write(exchange, definition, registry);
   return reply(format, object, isCreated ? 201 : 200);
 }

@@ -19,7 +19,9 @@ export function watchReply(
   const stop = new AbortController();
   const events = start(stop.signal)[Symbol.asyncIterator]();
   const abort = () => stop.abort();
-  if (signal?.aborted) abort();
+  if (signal?.aborted) {
+    abort();
+  }
   signal?.addEventListener("abort", abort, { signal: stop.signal });
   const line = (type: string, object: unknown) => new TextEncoder().encode(`${JSON.stringify({ type, object })}\n`);
   let isCancelled = false, stall: ReturnType<typeof setTimeout> | undefined;
@@ -35,7 +37,9 @@ export function watchReply(
       clearTimeout(stall);
       try {
         const { done, value } = await events.next();
-        if (isCancelled) return;
+        if (isCancelled) {
+          return;
+        }
         if (!done) {
           const { type, object } = value;
           stall = setTimeout(() => {
@@ -47,7 +51,9 @@ export function watchReply(
           );
         }
       } catch (error) {
-        if (isCancelled) return;
+        if (isCancelled) {
+          return;
+        }
         controller.enqueue(line("ERROR", toStatusError(error).status));
       }
       abort();

@@ -39,9 +39,13 @@ async function readWrite(exchange: Exchange, schema: Struct): Promise<WriteReque
 
 /** The body must have the URL's name. An applied configuration may leave it out. */
 function settleName(body: Tree, name: string, isApply: boolean): void {
-  if (isApply) body.metadata ??= {};
+  if (isApply) {
+    body.metadata ??= {};
+  }
   const metadata = isTree(body.metadata) ? body.metadata : {};
-  if (isApply) metadata.name ||= name;
+  if (isApply) {
+    metadata.name ||= name;
+  }
   if (metadata.name !== name) {
     throw badRequest(`the object's name ${quote(metadata.name ?? "")} is not the URL's, ${quote(name)}`);
   }
@@ -52,11 +56,15 @@ async function createIfAllowed(
   { user, route, authorize }: Exchange,
   put: (allowCreate: boolean) => Promise<Resource>,
 ): Promise<Resource> {
-  if (!authorize) return await put(true);
+  if (!authorize) {
+    return await put(true);
+  }
   try {
     return await put(false);
   } catch (error) {
-    if (!isNotFound(error)) throw error;
+    if (!isNotFound(error)) {
+      throw error;
+    }
     await checkAccess(user, { ...route, verb: "create" }, authorize);
     return await put(true);
   }
@@ -71,12 +79,18 @@ export async function write(
   const { mediaType, body, options } = await readWrite(exchange, definition.schema);
   const patchType = PATCH_TYPES[mediaType];
   if (patchType && patchType !== "apply") {
-    if (patchType !== "json" && !isTree(body)) throw badRequest("the patch must be a JSON object");
+    if (patchType !== "json" && !isTree(body)) {
+      throw badRequest("the patch must be a JSON object");
+    }
     return { object: await registry.patch(name, body as object, { ...options, type: patchType }), isCreated: false };
   }
-  if (!isTree(body)) throw badRequest("the body must be an object");
+  if (!isTree(body)) {
+    throw badRequest("the body must be an object");
+  }
   const input = body as Input<Resource>;
-  if (verb === "create") return { object: await registry.create(input, options), isCreated: true };
+  if (verb === "create") {
+    return { object: await registry.create(input, options), isCreated: true };
+  }
 
   const isApply = patchType === "apply";
   settleName(body, name, isApply);
@@ -93,7 +107,9 @@ export async function write(
 /** Answers a POST of a kind that asks a question, and is never stored. */
 export async function review(exchange: Exchange, { definition, strategy }: ServedKind): Promise<Resource> {
   const { user, authorize } = exchange;
-  if (!definition.review) throw methodNotAllowed(exchange);
+  if (!definition.review) {
+    throw methodNotAllowed(exchange);
+  }
   const { body, options } = await readWrite(exchange, definition.schema);
   checkTree(body);
   const question = intake(strategy, body, options);

@@ -43,7 +43,9 @@ function refuseConflicts(others: Owner[], changed: PathSet): void {
     return [...paths].filter((path) => changed.has(path))
       .map((path) => ({ reason: "FieldManagerConflict", message, field: describePath(path) }));
   });
-  if (!causes.length) return;
+  if (!causes.length) {
+    return;
+  }
   const count = `${causes.length} conflict${causes.length > 1 ? "s" : ""}`;
   const lines = causes.map(({ message, field }) => `${message}: ${field}`).join("\n");
   throw new StatusError("Conflict", `Apply failed with ${count}: ${lines}`, { details: { causes } });
@@ -51,11 +53,15 @@ function refuseConflicts(others: Owner[], changed: PathSet): void {
 
 /** Keeps client-side `kubectl apply` working on an object that it has managed. */
 function updateLastApplied({ metadata: { annotations } }: Resource, config: Tree): void {
-  if (!annotations?.[LAST_APPLIED]) return;
+  if (!annotations?.[LAST_APPLIED]) {
+    return;
+  }
   const copy = structuredClone(config) as Partial<Resource>;
   delete copy.metadata?.annotations?.[LAST_APPLIED];
   annotations[LAST_APPLIED] = `${JSON.stringify(copy)}\n`;
-  if (!annotationsFit(annotations)) delete annotations[LAST_APPLIED];
+  if (!annotationsFit(annotations)) {
+    delete annotations[LAST_APPLIED];
+  }
 }
 
 /** Gives the object that results from applying `config` to `live`, with its new `managedFields`. */
@@ -64,7 +70,9 @@ export function apply<T extends Resource>(live: T, config: unknown, writer: Writ
   if (!isTree(config) || config.apiVersion !== live.apiVersion || config.kind !== live.kind) {
     throw badRequest(`an applied configuration needs apiVersion ${live.apiVersion} and kind ${live.kind}`);
   }
-  if (isTree(config.metadata) && config.metadata.managedFields) throw badRequest("metadata.managedFields must be nil");
+  if (isTree(config.metadata) && config.metadata.managedFields) {
+    throw badRequest("metadata.managedFields must be nil");
+  }
   const stated = readConfig(config, writer);
 
   const owners = readOwners(live.metadata.managedFields) ?? [];
@@ -89,10 +97,14 @@ export function apply<T extends Resource>(live: T, config: unknown, writer: Writ
   }
   disown(others, diff);
   applier.paths = new Set([...stated].filter(canOwn(writer)));
-  if (!sameTree(live, merged)) applier.time = writer.time;
+  if (!sameTree(live, merged)) {
+    applier.time = writer.time;
+  }
 
   const result = decode<T>(schema, merged);
   result.metadata.managedFields = writeOwners(owners);
-  if (isKubectl) updateLastApplied(result, config);
+  if (isKubectl) {
+    updateLastApplied(result, config);
+  }
   return result;
 }

@@ -11,21 +11,33 @@ import { describePath, fieldPath, isAtomic, itemPath, memberType, type PathSet }
  * @throws {TypeMismatch} for a list item that lacks its key or repeats one.
  */
 export function statedPaths(type: Type, value: unknown, path = "", paths: PathSet = new Set()): PathSet {
-  if (value === undefined) return paths;
-  if (value === null || isAtomic(type, value)) return paths.add(path);
+  if (value === undefined) {
+    return paths;
+  }
+  if (value === null || isAtomic(type, value)) {
+    return paths.add(path);
+  }
   if (type.kind === "list") {
     for (const item of value as unknown[]) {
       const lacksKey = item === null || (isTree(item) && (item[type.keys![0]!] ?? null) === null);
-      if (lacksKey) throw new TypeMismatch(`${describePath(path)}: the item ${quote(item)} lacks its key`);
+      if (lacksKey) {
+        throw new TypeMismatch(`${describePath(path)}: the item ${quote(item)} lacks its key`);
+      }
       const at = itemPath(path, type, item);
-      if (paths.has(at)) throw new TypeMismatch(`duplicate entries for ${describePath(at)}`);
+      if (paths.has(at)) {
+        throw new TypeMismatch(`duplicate entries for ${describePath(at)}`);
+      }
       statedPaths(type.items, item, at, paths.add(at));
     }
     return paths;
   }
   const members = Object.entries(value as Tree);
-  if (!members.length) paths.add(path);
-  for (const [name, member] of members) statedPaths(memberType(type, name)!, member, fieldPath(path, name), paths);
+  if (!members.length) {
+    paths.add(path);
+  }
+  for (const [name, member] of members) {
+    statedPaths(memberType(type, name)!, member, fieldPath(path, name), paths);
+  }
   return paths;
 }
 
@@ -41,19 +53,29 @@ function mergeItems(type: List, live: unknown[], config: unknown[]): unknown[] {
   config.forEach((item, index) => {
     // Catch up to the next item that both lists have.
     for (; at < live.length && liveKeys[at] !== shared[sharedDone]; at++) {
-      if (!configured.has(liveKeys[at]!)) result.push(live[at]);
+      if (!configured.has(liveKeys[at]!)) {
+        result.push(live[at]);
+      }
     }
     result.push(merge(type.items, liveByKey.get(configKeys[index]!), item));
-    if (configKeys[index] === shared[sharedDone]) sharedDone++;
+    if (configKeys[index] === shared[sharedDone]) {
+      sharedDone++;
+    }
   });
   return result.concat(live.slice(at).filter((item) => !configured.has(keyOf(item))));
 }
 
 /** Lays a configuration over the live value. */
 export function merge(type: Type, live: unknown, config: unknown): unknown {
-  if (config === undefined) return live;
-  if (live === undefined || isAtomic(type, config) || isAtomic(type, live)) return config;
-  if (type.kind === "list") return mergeItems(type, live as unknown[], config as unknown[] ?? []);
+  if (config === undefined) {
+    return live;
+  }
+  if (live === undefined || isAtomic(type, config) || isAtomic(type, live)) {
+    return config;
+  }
+  if (type.kind === "list") {
+    return mergeItems(type, live as unknown[], config as unknown[] ?? []);
+  }
   const result = { ...live as Tree };
   for (const [name, member] of Object.entries(config ?? {})) {
     result[name] = merge(memberType(type, name)!, own(result, name), member);
@@ -63,7 +85,9 @@ export function merge(type: Type, live: unknown, config: unknown): unknown {
 
 /** Copies a value without the nodes whose paths are `dropped`. */
 export function prune(type: Type, value: unknown, dropped: (path: string) => boolean, path = ""): unknown {
-  if (value === null || value === undefined || isAtomic(type, value)) return value;
+  if (value === null || value === undefined || isAtomic(type, value)) {
+    return value;
+  }
   if (type.kind === "list") {
     return (value as unknown[]).flatMap((item) => {
       const at = itemPath(path, type, item);

@@ -41,7 +41,9 @@ export function canOwn({ resetField }: Writer): (path: string) => boolean {
 export function readOwners(entries: ManagedFieldsEntry[] = []): Owner[] | undefined {
   const owners: Owner[] = [];
   for (const { manager = "", operation, apiVersion, subresource, time, fieldsType, fieldsV1 = {} } of entries) {
-    if ((operation !== "Apply" && operation !== "Update") || !apiVersion || fieldsType !== "FieldsV1") return;
+    if ((operation !== "Apply" && operation !== "Update") || !apiVersion || fieldsType !== "FieldsV1") {
+      return;
+    }
     try {
       owners.push({ manager, operation, apiVersion, subresource, time, paths: fromFieldsV1(fieldsV1) });
     } catch {
@@ -69,7 +71,9 @@ export function writeOwners(all: Owner[]): ManagedFieldsEntry[] | undefined {
     const folded: Owner = { ...oldest.at(-1)!, manager: "ancient-changes", subresource: undefined, paths };
     owners = [...owners.filter((owner) => !gone.has(owner)), folded].sort(compareOwners);
   }
-  if (!owners.length) return;
+  if (!owners.length) {
+    return;
+  }
   return owners.map(({ paths, ...owner }) => ({
     ...owner,
     fieldsType: "FieldsV1",
@@ -82,7 +86,9 @@ export function ownerFor(owners: Owner[], writer: Writer, operation: Owner["oper
   const { manager, apiVersion, subresource } = writer;
   const found = owners.find((o) => o.manager === manager && o.operation === operation && o.subresource === subresource);
   const owner = found ?? { manager, operation, apiVersion, subresource, time: undefined, paths: new Set<string>() };
-  if (!found) owners.push(owner);
+  if (!found) {
+    owners.push(owner);
+  }
   owner.apiVersion = apiVersion;
   return owner;
 }
@@ -97,20 +103,30 @@ export function difference(before: object, after: object, writer: Writer): Diffe
   const ownable = canOwn(writer);
   const changed: string[] = [], removed: string[] = [];
   const compare = (type: Type, a: unknown, b: unknown, path: string): void => {
-    if (a === b) return;
+    if (a === b) {
+      return;
+    }
     if (type.kind === "struct" && !type.atomic && !type.open && isTree(a) && isTree(b)) {
       // Most of an object is the same on both sides, and is passed over without naming its paths.
       for (const [name, field] of type.fields) {
-        if (!sameTree(a[name], b[name])) compare(field.type, a[name], b[name], fieldPath(path, name));
+        if (!sameTree(a[name], b[name])) {
+          compare(field.type, a[name], b[name], fieldPath(path, name));
+        }
       }
       return;
     }
     const old = nodesOf(type, a, path);
     for (const [at, value] of nodesOf(type, b, path)) {
-      if (ownable(at) && !sameTree(old.get(at), value)) changed.push(at);
+      if (ownable(at) && !sameTree(old.get(at), value)) {
+        changed.push(at);
+      }
       old.delete(at);
     }
-    for (const at of old.keys()) if (ownable(at)) removed.push(at);
+    for (const at of old.keys()) {
+      if (ownable(at)) {
+        removed.push(at);
+      }
+    }
   };
   compare(writer.schema, before, after, "");
   return { changed, removed };
@@ -118,7 +134,13 @@ export function difference(before: object, after: object, writer: Writer): Diffe
 
 export function disown(owners: Owner[], { changed, removed }: Difference): void {
   const lost = new Set([...changed, ...removed]);
-  for (const { paths } of owners) for (const path of paths) if (lost.has(path)) paths.delete(path);
+  for (const { paths } of owners) {
+    for (const path of paths) {
+      if (lost.has(path)) {
+        paths.delete(path);
+      }
+    }
+  }
 }
 
 /** The `managedFields` of `next` after an ordinary write, which takes over whatever it changes. */
@@ -128,13 +150,17 @@ export function trackUpdate(live: Resource, next: Resource, writer: Writer): Man
   const owners = sameTree(given, [{}])
     ? []
     : (given && readOwners(given)) ?? readOwners(live.metadata.managedFields) ?? [];
-  if (!owners.length && live.metadata.uid) return; // Once cleared, tracking waits for the next apply.
+  if (!owners.length && live.metadata.uid) {
+    return;
+  } // Once cleared, tracking waits for the next apply.
   const diff = difference(live, next, writer);
   disown(owners, diff);
   if (diff.changed.length) {
     const owner = ownerFor(owners, writer, "Update");
     owner.time = writer.time;
-    for (const path of diff.changed) owner.paths.add(path);
+    for (const path of diff.changed) {
+      owner.paths.add(path);
+    }
   }
   return writeOwners(owners);
 }

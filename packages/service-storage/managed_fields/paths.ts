@@ -16,7 +16,9 @@ export function fieldPath(parent: string, name: string): string {
 }
 
 export function itemPath(parent: string, type: List, item: unknown): string {
-  if (!type.keys?.length || type.items.kind !== "struct") return `${parent}${STEP}v:${JSON.stringify(item)}`;
+  if (!type.keys?.length || type.items.kind !== "struct") {
+    return `${parent}${STEP}v:${JSON.stringify(item)}`;
+  }
   const { fields } = type.items;
   const keys = type.keys.map((key) => `"${key}":${JSON.stringify((item as Tree)[key] ?? fields.get(key)?.default)}`);
   return `${parent}${STEP}k:{${keys.join(",")}}`;
@@ -43,8 +45,12 @@ export function isAtomic(type: Type, value: unknown): boolean {
 
 /** The type of a member of a struct, a map or an object without a schema. */
 export function memberType(type: Type, name: string): Type | undefined {
-  if (type.kind === "map") return type.values;
-  if (type.kind !== "struct") return anyValue;
+  if (type.kind === "map") {
+    return type.values;
+  }
+  if (type.kind !== "struct") {
+    return anyValue;
+  }
   return type.fields.get(name)?.type ?? (type.open ? anyValue : undefined);
 }
 
@@ -66,19 +72,30 @@ export function nodesOf(
   path = "",
   nodes = new Map<string, unknown>(),
 ): Map<string, unknown> {
-  if (value === undefined) return nodes;
-  if (value === null || isAtomic(type, value)) return nodes.set(path, value);
-  if (path) nodes.set(path, BRANCH);
+  if (value === undefined) {
+    return nodes;
+  }
+  if (value === null || isAtomic(type, value)) {
+    return nodes.set(path, value);
+  }
+  if (path) {
+    nodes.set(path, BRANCH);
+  }
   if (type.kind === "list") {
     for (const [at, items] of groupByPath(path, type, value as unknown[])) {
       // Items that share a key, such as a Node's two internal addresses, are owned together as one value.
-      if (items.length > 1) nodes.set(at, items);
-      else nodesOf(type.items, items[0], at, nodes);
+      if (items.length > 1) {
+        nodes.set(at, items);
+      } else {
+        nodesOf(type.items, items[0], at, nodes);
+      }
     }
   } else {
     for (const name in value as Tree) {
       const member = memberType(type, name);
-      if (member) nodesOf(member, (value as Tree)[name], fieldPath(path, name), nodes);
+      if (member) {
+        nodesOf(member, (value as Tree)[name], fieldPath(path, name), nodes);
+      }
     }
   }
   return nodes;
@@ -89,7 +106,9 @@ export function withParents(paths: Iterable<string>): PathSet {
   const result = new Set(paths);
   for (const path of result) {
     for (let end = path.lastIndexOf(STEP); end > 0; end = path.lastIndexOf(STEP, end - 1)) {
-      if (path[path.lastIndexOf(STEP, end - 1) + 1] === "f") result.add(path.slice(0, end));
+      if (path[path.lastIndexOf(STEP, end - 1) + 1] === "f") {
+        result.add(path.slice(0, end));
+      }
     }
   }
   return result;
@@ -100,21 +119,35 @@ export function toFieldsV1(paths: PathSet): Tree {
   const sorted = [...paths].sort(); // A node sorts right before its first child.
   sorted.forEach((path, index) => {
     let node = root;
-    for (const step of path.slice(1).split(STEP)) node = (node[step] ??= {}) as Tree;
-    if (isUnder(sorted[index + 1] ?? "", path)) node["."] = {};
+    for (const step of path.slice(1).split(STEP)) {
+      node = (node[step] ??= {}) as Tree;
+    }
+    if (isUnder(sorted[index + 1] ?? "", path)) {
+      node["."] = {};
+    }
   });
   return root;
 }
 
 /** Throws a `SyntaxError` for a tree that is not FieldsV1. */
 export function fromFieldsV1(tree: unknown, path = "", paths: PathSet = new Set()): PathSet {
-  if (!isTree(tree)) throw new SyntaxError("a FieldsV1 node must be an object");
+  if (!isTree(tree)) {
+    throw new SyntaxError("a FieldsV1 node must be an object");
+  }
   const steps = Object.keys(tree);
-  if (path && (!steps.length || "." in tree)) paths.add(path);
-  if (path.length > MAX_PATH_LENGTH) throw new SyntaxError("a FieldsV1 path is too long");
+  if (path && (!steps.length || "." in tree)) {
+    paths.add(path);
+  }
+  if (path.length > MAX_PATH_LENGTH) {
+    throw new SyntaxError("a FieldsV1 path is too long");
+  }
   for (const step of steps) {
-    if (step === ".") continue;
-    if (!/^[fkvi]:[^\0]*$/.test(step)) throw new SyntaxError("a FieldsV1 key must start with f:, k:, v: or i:");
+    if (step === ".") {
+      continue;
+    }
+    if (!/^[fkvi]:[^\0]*$/.test(step)) {
+      throw new SyntaxError("a FieldsV1 key must start with f:, k:, v: or i:");
+    }
     fromFieldsV1(tree[step], path + STEP + step, paths);
   }
   return paths;
@@ -124,8 +157,12 @@ export function fromFieldsV1(tree: unknown, path = "", paths: PathSet = new Set(
 export function describePath(path: string): string {
   return path.slice(1).split(STEP).map((step) => {
     const text = step.slice(2);
-    if (step[0] === "f") return `.${text}`;
-    if (step[0] !== "k") return `[=${text}]`;
+    if (step[0] === "f") {
+      return `.${text}`;
+    }
+    if (step[0] !== "k") {
+      return `[=${text}]`;
+    }
     return `[${Object.entries(JSON.parse(text)).map(([key, value]) => `${key}=${JSON.stringify(value)}`).join(",")}]`;
   }).join("");
 }

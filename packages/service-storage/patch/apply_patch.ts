@@ -9,7 +9,9 @@ type PatchType = "json" | "merge" | "strategic";
 
 /** A custom resource has an open schema, which names no merge keys. kubectl sends merge patches for those. */
 function defaultType(patch: object, schema: Struct): PatchType {
-  if (Array.isArray(patch)) return "json";
+  if (Array.isArray(patch)) {
+    return "json";
+  }
   return schema.open ? "merge" : "strategic";
 }
 

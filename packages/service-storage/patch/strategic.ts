@@ -19,15 +19,23 @@ function unmergeable(why: string): StatusError {
 
 function listAt(patch: Tree, key: string): unknown[] | undefined {
   const value = own(patch, key);
-  if (value === undefined || Array.isArray(value)) return value;
+  if (value === undefined || Array.isArray(value)) {
+    return value;
+  }
   throw badRequest(`${quote(key)} in a strategic merge patch must be a list`);
 }
 
 /** A patch value that has nothing to merge with, as it is stored: without directives, or absent if it is one. */
 function literal(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(literal).filter((item) => item !== undefined);
-  if (!isTree(value)) return value;
-  if ("$patch" in value) return undefined;
+  if (Array.isArray(value)) {
+    return value.map(literal).filter((item) => item !== undefined);
+  }
+  if (!isTree(value)) {
+    return value;
+  }
+  if ("$patch" in value) {
+    return undefined;
+  }
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, item]) => item === null ? [] : [[key, literal(item)]]),
   );
@@ -45,7 +53,9 @@ function arrange(items: unknown[], wanted: unknown[], stored: unknown[], idOf: (
   let next = 0;
   for (const item of named) {
     const rank = storedRank.get(idOf(item)) ?? -1;
-    while (next < others.length && (storedRank.get(idOf(others[next])) ?? Infinity) < rank) result.push(others[next++]);
+    while (next < others.length && (storedRank.get(idOf(others[next])) ?? Infinity) < rank) {
+      result.push(others[next++]);
+    }
     result.push(item);
   }
   return result.concat(others.slice(next));
@@ -59,10 +69,14 @@ function mergeList(
   warn: Warn,
 ): unknown[] {
   const [mergeKey, secondKey] = type.keys ?? [];
-  if (!mergeKey) return arrange([...new Set([...stored, ...patch])], order ?? patch, stored, (item) => item);
+  if (!mergeKey) {
+    return arrange([...new Set([...stored, ...patch])], order ?? patch, stored, (item) => item);
+  }
 
   const idOf = (item: unknown) => {
-    if (isTree(item) && item[mergeKey] !== undefined) return item[mergeKey];
+    if (isTree(item) && item[mergeKey] !== undefined) {
+      return item[mergeKey];
+    }
     throw unmergeable(`${quote(item)} lacks the merge key ${quote(mergeKey)}`);
   };
   const directiveOf = (item: unknown) => isTree(item) ? item.$patch : undefined;
@@ -70,8 +84,12 @@ function mergeList(
   const unknown = patch.map(directiveOf).find((directive) =>
     ![undefined, "delete", "replace"].includes(directive as string)
   );
-  if (unknown !== undefined) throw unmergeable(`a list item cannot have the directive ${quote(unknown)}`);
-  if (patch.some((item) => directiveOf(item) === "replace")) return plain;
+  if (unknown !== undefined) {
+    throw unmergeable(`a list item cannot have the directive ${quote(unknown)}`);
+  }
+  if (patch.some((item) => directiveOf(item) === "replace")) {
+    return plain;
+  }
 
   const deleted = new Set(patch.filter((item) => directiveOf(item) === "delete").map(idOf));
   const kept = stored.filter((item) => !deleted.has(idOf(item)));
@@ -87,7 +105,9 @@ function mergeList(
   if (secondKey) {
     const seen = new Set<unknown>();
     for (const item of stored as Tree[]) {
-      if (deleted.has(idOf(item)) && seen.size === seen.add(idOf(item)).size) lost(item);
+      if (deleted.has(idOf(item)) && seen.size === seen.add(idOf(item)).size) {
+        lost(item);
+      }
     }
   }
   const merges = new Map<number, number>();
@@ -98,7 +118,9 @@ function mergeList(
       continue;
     }
     merges.set(position, (merges.get(position) ?? 0) + 1);
-    if (merges.get(position)! > MAX_MERGES) throw badRequest(`the patch names one ${mergeKey} too many times`);
+    if (merges.get(position)! > MAX_MERGES) {
+      throw badRequest(`the patch names one ${mergeKey} too many times`);
+    }
     const before = merged[position]!;
     const after = merged[position] = mergeTree(before, item, type.items, warn);
     if (secondKey && (before[secondKey] ?? "TCP") !== (after[secondKey] ?? "TCP")) {
@@ -110,9 +132,15 @@ function mergeList(
 
 function mergeTree(stored: Tree, patch: Tree, type: Type | undefined, warn: Warn): Tree {
   const { $patch: directive, $retainKeys: _, ...members } = patch;
-  if (directive === "replace") return members;
-  if (directive === "delete") return {};
-  if (directive !== undefined) throw unmergeable(`an object cannot have the directive ${quote(directive)}`);
+  if (directive === "replace") {
+    return members;
+  }
+  if (directive === "delete") {
+    return {};
+  }
+  if (directive !== undefined) {
+    throw unmergeable(`an object cannot have the directive ${quote(directive)}`);
+  }
 
   const retained = "$retainKeys" in patch ? new Set(listAt(patch, "$retainKeys")) : undefined;
   const result = Object.fromEntries(Object.entries(stored).filter(([key]) => retained?.has(key) ?? true));
@@ -124,19 +152,27 @@ function mergeTree(stored: Tree, patch: Tree, type: Type | undefined, warn: Warn
     if (retained && value !== null && value !== undefined && !retained.has(name)) {
       throw badRequest(`$retainKeys lacks ${quote(name)}, which the patch sets`);
     }
-    if (value === null) delete result[name];
-    else if (child?.kind === "list" && child.keys && Array.isArray(before) && Array.isArray(value ?? [])) {
+    if (value === null) {
+      delete result[name];
+    } else if (child?.kind === "list" && child.keys && Array.isArray(before) && Array.isArray(value ?? [])) {
       result[name] = mergeList(before, value as unknown[] ?? [], order, child, warn);
-    } else if (isTree(before) && isTree(value)) result[name] = mergeTree(before, value, child, warn);
-    else if (value !== undefined) result[name] = literal(value);
+    } else if (isTree(before) && isTree(value)) {
+      result[name] = mergeTree(before, value, child, warn);
+    } else if (value !== undefined) {
+      result[name] = literal(value);
+    }
     const after = own(result, name);
-    if (removed.size && Array.isArray(after)) result[name] = after.filter((item) => !removed.has(item));
+    if (removed.size && Array.isArray(after)) {
+      result[name] = after.filter((item) => !removed.has(item));
+    }
   }
   return result;
 }
 
 /** Gives the patched tree, and changes neither argument. */
 export function strategicMergePatch(target: object, patch: unknown, type: Type, warn: Warn): unknown {
-  if (!isTree(patch)) throw badRequest("a strategic merge patch is an object");
+  if (!isTree(patch)) {
+    throw badRequest("a strategic merge patch is an object");
+  }
   return mergeTree(target as Tree, patch, type, warn);
 }

@@ -61,7 +61,9 @@ export class Backend {
     try {
       return await turn;
     } finally {
-      if (this.#turns.get(key) === turn) this.#turns.delete(key);
+      if (this.#turns.get(key) === turn) {
+        this.#turns.delete(key);
+      }
     }
   }
 }

@@ -56,7 +56,9 @@ export class Catalog {
   /** The registries of a definition that was added. */
   fixedKind<T extends Resource>({ group, version, plural }: ResourceDefinition<T>): ServedKind<T> {
     const served = this.findFixed(group, version, plural);
-    if (!served) throw new TypeError(`Cannot find ${plural}: the catalog lacks their definition`);
+    if (!served) {
+      throw new TypeError(`Cannot find ${plural}: the catalog lacks their definition`);
+    }
     return served as unknown as ServedKind<T>;
   }
 

@@ -15,10 +15,16 @@ export function complain(
   { fieldValidation, onWarning }: WriteOptions,
   refuse: (why: string) => StatusError = badRequest,
 ): void {
-  if (!complaints.length || fieldValidation === "Ignore") return;
+  if (!complaints.length || fieldValidation === "Ignore") {
+    return;
+  }
   const first = complaints.slice(0, MAX_COMPLAINTS);
-  if (fieldValidation === "Strict") throw refuse(`strict decoding error: ${first.join(", ")}`);
-  for (const text of first) onWarning?.(text);
+  if (fieldValidation === "Strict") {
+    throw refuse(`strict decoding error: ${first.join(", ")}`);
+  }
+  for (const text of first) {
+    onWarning?.(text);
+  }
 }
 
 /** `name` is the one that the object must have, if the call names one. `refuse` words a failure to decode. */

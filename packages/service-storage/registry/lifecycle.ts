@@ -32,7 +32,9 @@ export function keepSystemFields(resource: string, meta: ResourceMeta, old: Reso
 }
 
 export function markForDeletion(meta: ResourceMeta, now: string): void {
-  if (meta.generation && !meta.deletionTimestamp) meta.generation++;
+  if (meta.generation && !meta.deletionTimestamp) {
+    meta.generation++;
+  }
   meta.deletionTimestamp ??= now;
   meta.deletionGracePeriodSeconds = 0;
 }
@@ -42,32 +44,45 @@ export const FOREGROUND_FINALIZER = "foregroundDeletion";
 
 /** Leaves the finalizer that tells the garbage collector what to do. Without a policy, the object's own stays. */
 export function applyPropagationPolicy(meta: ResourceMeta, policy: DeleteOptions["propagationPolicy"]): void {
-  if (!policy) return;
+  if (!policy) {
+    return;
+  }
   const wanted = { Background: undefined, Foreground: FOREGROUND_FINALIZER, Orphan: ORPHAN_FINALIZER }[policy];
   const isUnwanted = (name: string) => name !== wanted && (name === ORPHAN_FINALIZER || name === FOREGROUND_FINALIZER);
   const finalizers = meta.finalizers?.filter((name) => !isUnwanted(name)) ?? [];
-  if (wanted && !finalizers.includes(wanted)) finalizers.push(wanted);
+  if (wanted && !finalizers.includes(wanted)) {
+    finalizers.push(wanted);
+  }
   meta.finalizers = finalizers;
 }
 
 /** Keeps the first of owner references that are equal in every field. */
 export function dropDuplicateOwners(meta: ResourceMeta, warn: (text: string) => void): void {
-  if (!meta.ownerReferences) return;
+  if (!meta.ownerReferences) {
+    return;
+  }
   const distinct = new Map<string, OwnerReference>();
   const repeated: string[] = [];
   for (const owner of meta.ownerReferences) {
     const text = JSON.stringify(owner);
-    if (distinct.has(text)) repeated.push(owner.uid);
-    else distinct.set(text, owner);
+    if (distinct.has(text)) {
+      repeated.push(owner.uid);
+    } else {
+      distinct.set(text, owner);
+    }
   }
-  if (!repeated.length) return;
+  if (!repeated.length) {
+    return;
+  }
   meta.ownerReferences = [...distinct.values()];
   warn(`.metadata.ownerReferences repeats entries, which were dropped; their UIDs: ${repeated.join(", ")}`);
 }
 
 export function checkPreconditions(resource: string, meta: ResourceMeta, wanted: DeleteOptions["preconditions"]): void {
   for (const key of ["uid", "resourceVersion"] as const) {
-    if (wanted?.[key] === undefined || wanted[key] === meta[key]) continue;
+    if (wanted?.[key] === undefined || wanted[key] === meta[key]) {
+      continue;
+    }
     throw conflict(resource, meta.name, `its ${key} is ${quote(meta[key])}, not ${quote(wanted[key])}`);
   }
 }

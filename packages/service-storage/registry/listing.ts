@@ -57,11 +57,15 @@ function formatToken({ revision, after, sent }: Position): string {
 async function startOfList(store: Store, ranges: KeyRange<unknown>[], options: ListOptions): Promise<Position> {
   const wanted = parseVersion(options.resourceVersion);
   if (options.continue) {
-    if (wanted) throw badRequest("a resource version may not be given together with a continue token");
+    if (wanted) {
+      throw badRequest("a resource version may not be given together with a continue token");
+    }
     return parseToken(options.continue, ranges);
   }
   const head = await store.revision(options);
-  if (wanted && wanted > head) throw tooNew(wanted, head);
+  if (wanted && wanted > head) {
+    throw tooNew(wanted, head);
+  }
   const isExact = (options.resourceVersionMatch ?? (options.limit && "Exact")) === "Exact";
   return { revision: isExact && wanted ? wanted : head, after: BEFORE_ALL_KEYS, sent: 0 };
 }
@@ -88,7 +92,9 @@ export async function list<T extends Resource>(
   for (const { prefix, read } of ranges) {
     const after = position.after.startsWith(prefix) ? position.after : undefined;
     const isDone = after === undefined && position.after > prefix;
-    if (isDone) continue;
+    if (isDone) {
+      continue;
+    }
     for await (const entries of entriesOf(store, prefix, { limit: perRead, after, revision, signal: options.signal })) {
       for (const entry of entries) {
         for (const object of read(entry).slice(position.sent)) {

@@ -137,8 +137,12 @@ Deno.test("a watch sends initial events, bookmarks, and moves in and out of its 
     })
   ) {
     seen.push(`${type} ${object.metadata.resourceVersion} ${Object.keys(object.metadata.annotations ?? {})}`.trim());
-    if (seen.length === 5) break;
-    if (seen.length > 1) await registry.patch("web", { metadata: { labels: steps.shift() } });
+    if (seen.length === 5) {
+      break;
+    }
+    if (seen.length > 1) {
+      await registry.patch("web", { metadata: { labels: steps.shift() } });
+    }
   }
   assertEquals(seen, ["ADDED 2", "BOOKMARK 2 k8s.io/initial-events-end", "DELETED 3", "ADDED 4", "MODIFIED 5"]);
   const quiet = await take(
@@ -155,7 +159,9 @@ Deno.test("a watcher that falls behind the history is dropped, and so is a late 
   await slow.next();
   await registry.create(service("b"));
   const page = await registry.list({ limit: 1 });
-  for (let i = 0; i < 10; i++) await registry.create(service(`s${i}`));
+  for (let i = 0; i < 10; i++) {
+    await registry.create(service(`s${i}`));
+  }
   assert(isExpired(await failure(slow.next())));
   assert(isExpired(await failure(registry.list({ continue: page.metadata.continue }))));
 });
@@ -183,7 +189,9 @@ Deno.test("deleting a Service deletes its Endpoints, but not on a dry run or whi
   const registry = new ServiceRegistry();
   await registry.create(service("web", {}, { finalizers: ["a.example/hold"] }));
   await registry.create(service("db"));
-  for (const name of ["web", "db"]) await registry.endpoints.create({ metadata: { name } });
+  for (const name of ["web", "db"]) {
+    await registry.endpoints.create({ metadata: { name } });
+  }
   await registry.delete("db", { dryRun: true });
   await registry.delete("web");
   assertEquals(names(await registry.endpoints.list()), ["db", "web"]);

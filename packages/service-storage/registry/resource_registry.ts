@@ -67,7 +67,9 @@ export class ResourceRegistry<T extends Resource> {
     await this.#backend.ready();
     const namespace = this.#strategy.namespaceOf(options.namespace);
     const object = await findObject(this.#backend.store, this.#sources, namespace, name, options);
-    if (!object) throw notFound(this.#strategy.resource, name);
+    if (!object) {
+      throw notFound(this.#strategy.resource, name);
+    }
     return object;
   }
 
@@ -100,7 +102,9 @@ export class ResourceRegistry<T extends Resource> {
       try {
         return await this.#save({ namespace, name, mode: "create", propose }, options);
       } catch (error) {
-        if (given || !isAlreadyExists(error) || attempt === NAME_ATTEMPTS) throw error;
+        if (given || !isAlreadyExists(error) || attempt === NAME_ATTEMPTS) {
+          throw error;
+        }
       }
     }
   }
@@ -125,8 +129,11 @@ export class ResourceRegistry<T extends Resource> {
     const object = this.#intake(input, options);
     const { namespace, name, uid, resourceVersion } = object.metadata;
     const propose = (old: T | undefined, now: string) => {
-      if (old) checkPreconditions(resource, old.metadata, { uid });
-      else this.#checkMayCreate(object, options, allowCreateOnUpdate);
+      if (old) {
+        checkPreconditions(resource, old.metadata, { uid });
+      } else {
+        this.#checkMayCreate(object, options, allowCreateOnUpdate);
+      }
       if (old && !allowUnconditionalUpdate && !Number(resourceVersion)) {
         const causes = new Causes();
         causes.invalid("metadata.resourceVersion", 0, "must be specified for an update");
@@ -145,7 +152,9 @@ export class ResourceRegistry<T extends Resource> {
     const refuse = (message: string) =>
       invalid(strategy.qualifiedKind, name, [{ reason: "FieldValueInvalid", message, field: "patch" }]);
     const propose = (old: T | undefined, now: string) => {
-      if (!old) throw notFound(strategy.resource, name);
+      if (!old) {
+        throw notFound(strategy.resource, name);
+      }
       const patched = applyPatch(old, patch, strategy.definition.schema, options);
       return this.#tracked(old, intake(strategy, patched, { ...options, namespace, name }, refuse), now, options);
     };
@@ -164,11 +173,15 @@ export class ResourceRegistry<T extends Resource> {
     if (typeof name !== "string" || typeof (namespace ?? "") !== "string") {
       throw badRequest("an applied configuration needs a name");
     }
-    if (!options.fieldManager) throw badRequest("an apply needs a fieldManager");
+    if (!options.fieldManager) {
+      throw badRequest("an apply needs a fieldManager");
+    }
     const propose = (old: T | undefined, now: string) => {
       const applied = apply(old ?? this.#empty, plain, this.#writer(now, options), !!options.force);
       const object = intake(this.#strategy, applied, { namespace, name });
-      if (!old) this.#checkMayCreate(object, options, true);
+      if (!old) {
+        this.#checkMayCreate(object, options, true);
+      }
       return object;
     };
     return await this.#save({ namespace, name, mode: "update", propose }, options);
@@ -177,7 +190,9 @@ export class ResourceRegistry<T extends Resource> {
   /** Deletes an object and gives it. One with finalizers is only marked, and goes when the last is removed. */
   async delete(name: string, options: DeleteOptions = {}): Promise<T> {
     const written = await this.#writing.remove(this.#strategy.namespaceOf(options.namespace), name, options);
-    if (written.outcome === "deleted") options.onRemove?.();
+    if (written.outcome === "deleted") {
+      options.onRemove?.();
+    }
     return await this.#finish(written, options);
   }
 
@@ -188,7 +203,9 @@ export class ResourceRegistry<T extends Resource> {
     const found = await list(this.#backend.store, this.#strategy.withoutDerived(), { ...options, namespace });
     for (const some of slices(found.items, DELETIONS_AT_ONCE)) {
       for (const result of await Promise.allSettled(some.map(({ metadata }) => this.delete(metadata.name, options)))) {
-        if (result.status === "rejected" && !isNotFound(result.reason)) throw result.reason;
+        if (result.status === "rejected" && !isNotFound(result.reason)) {
+          throw result.reason;
+        }
       }
     }
     return found;
@@ -202,8 +219,12 @@ export class ResourceRegistry<T extends Resource> {
   #checkMayCreate({ metadata: { name, uid } }: T, options: UpdateOptions, byDefault: boolean): void {
     const { resource, subresource } = this.#strategy;
     const { allowCreate = byDefault && !subresource } = options;
-    if (!allowCreate) throw notFound(resource, name);
-    if (uid) throw conflict(resource, name, `no object has the uid ${quote(uid)}`);
+    if (!allowCreate) {
+      throw notFound(resource, name);
+    }
+    if (uid) {
+      throw conflict(resource, name, `no object has the uid ${quote(uid)}`);
+    }
   }
 
   #writer(time: string, { fieldManager }: WriteOptions): Writer {
@@ -218,13 +239,19 @@ export class ResourceRegistry<T extends Resource> {
 
   async #save(proposal: Proposal<T>, options: UpdateOptions): Promise<T> {
     const written = await this.#writing.save(proposal, options);
-    if (written.outcome === "created") options.onCreate?.();
+    if (written.outcome === "created") {
+      options.onCreate?.();
+    }
     return await this.#finish(written, options);
   }
 
   async #finish(written: Written<T>, { dryRun }: WriteOptions): Promise<T> {
-    if (dryRun) return written.object;
-    for (const hook of this.#backend.hooks) await hook.afterWrite?.(this.#strategy.definition, written);
+    if (dryRun) {
+      return written.object;
+    }
+    for (const hook of this.#backend.hooks) {
+      await hook.afterWrite?.(this.#strategy.definition, written);
+    }
     return written.object;
   }
 }

@@ -32,7 +32,9 @@ export function derivedSource<T extends Resource>(derivation: Derivation<T>): So
     sourceName: (name) => derivation.sourceName(name),
     read({ value, revision }) {
       const objects = derivation.derive(JSON.parse(value));
-      for (const { metadata } of objects) metadata.resourceVersion = String(revision);
+      for (const { metadata } of objects) {
+        metadata.resourceVersion = String(revision);
+      }
       return objects;
     },
   };
@@ -41,8 +43,12 @@ export function derivedSource<T extends Resource>(derivation: Derivation<T>): So
 /** The kind's stored objects come before its computed ones. */
 export function sourcesOf<T extends Resource>(strategy: Strategy<T>): Source<T>[] {
   const sources: Source<T>[] = [];
-  if (strategy.isStored) sources.push(storedSource(strategy));
-  if (strategy.definition.derived) sources.push(derivedSource(strategy.definition.derived));
+  if (strategy.isStored) {
+    sources.push(storedSource(strategy));
+  }
+  if (strategy.definition.derived) {
+    sources.push(derivedSource(strategy.definition.derived));
+  }
   return sources;
 }
 
@@ -56,9 +62,13 @@ export async function findObject<T extends Resource>(
 ): Promise<T | undefined> {
   for (const source of sources) {
     const sourceName = source.sourceName(name);
-    if (sourceName === undefined) continue;
+    if (sourceName === undefined) {
+      continue;
+    }
     const entry = await store.get(keyOf(source.resource, namespace, sourceName), options);
     const object = entry && source.read(entry).find(({ metadata }) => metadata.name === name);
-    if (object) return object;
+    if (object) {
+      return object;
+    }
   }
 }

@@ -12,7 +12,9 @@ export function keySegment(text: string): string {
 }
 
 export function keyOf(resource: string, namespace: string | undefined, name: string): string {
-  if (namespace === undefined) return `${resource}/${keySegment(name)}`;
+  if (namespace === undefined) {
+    return `${resource}/${keySegment(name)}`;
+  }
   return `${resource}/${keySegment(namespace)}/${keySegment(name)}`;
 }
 
@@ -24,6 +26,8 @@ export function parseStored<T extends Resource>({ value, revision }: Omit<Entry,
 
 /** An absent version and `0` both mean any. */
 export function parseVersion(text: string | undefined): number | undefined {
-  if (!/^\d{0,15}$/.test(text ?? "")) throw badRequest(`invalid resource version ${quote(text)}: expected an integer`);
+  if (!/^\d{0,15}$/.test(text ?? "")) {
+    throw badRequest(`invalid resource version ${quote(text)}: expected an integer`);
+  }
   return Number(text) || undefined;
 }

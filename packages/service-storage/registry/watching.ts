@@ -15,7 +15,9 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** An object that enters the selection is added, and one that leaves it is deleted, as it last matched. */
 function eventsFor<T extends Resource>(change: Change, ranges: KeyRange<T>[]): WatchEvent<T>[] {
   const range = ranges.find(({ prefix }) => change.key.startsWith(prefix));
-  if (!range) return [];
+  if (!range) {
+    return [];
+  }
   const read = (value: string | undefined) =>
     value === undefined ? [] : range.read({ value, revision: change.revision });
   const before = new Map(read(change.previous?.value).map((object) => [object.metadata.name, object]));
@@ -24,7 +26,9 @@ function eventsFor<T extends Resource>(change: Change, ranges: KeyRange<T>[]): W
     events.push({ type: before.has(object.metadata.name) ? "MODIFIED" : "ADDED", object });
     before.delete(object.metadata.name);
   }
-  for (const object of before.values()) events.push({ type: "DELETED", object });
+  for (const object of before.values()) {
+    events.push({ type: "DELETED", object });
+  }
   return events;
 }
 
@@ -32,7 +36,9 @@ function eventsFor<T extends Resource>(change: Change, ranges: KeyRange<T>[]): W
 function commonPrefix(ranges: KeyRange<unknown>[]): string {
   let common = ranges[0]?.prefix ?? "";
   for (const { prefix } of ranges) {
-    while (!prefix.startsWith(common)) common = common.slice(0, -1);
+    while (!prefix.startsWith(common)) {
+      common = common.slice(0, -1);
+    }
   }
   return common;
 }
@@ -64,14 +70,18 @@ export function watch<T extends Resource>(
   async function* events(): AsyncGenerator<WatchEvent<T>, undefined> {
     const deadline = performance.now() + timeoutMs;
     const head = await (now ?? readHead());
-    if (from && from > head) throw tooNew(from, head);
+    if (from && from > head) {
+      throw tooNew(from, head);
+    }
     let revision = from ?? head;
     if (isInitial) {
       revision = head;
       for (const { prefix, read } of ranges) {
         for await (const entries of entriesOf(store, prefix, { limit: ENTRIES_PER_READ, revision })) {
           for (const object of entries.flatMap(read)) {
-            if (signal.aborted) return;
+            if (signal.aborted) {
+              return;
+            }
             yield { type: "ADDED", object };
           }
         }
@@ -99,8 +109,12 @@ export function watch<T extends Resource>(
         clearTimeout(timer);
         signal.removeEventListener("abort", endRound);
       }
-      if (signal.aborted || !round.signal.aborted) return; // Cancelled, or the store closed.
-      if (allowWatchBookmarks) yield bookmark(revision);
+      if (signal.aborted || !round.signal.aborted) {
+        return;
+      } // Cancelled, or the store closed.
+      if (allowWatchBookmarks) {
+        yield bookmark(revision);
+      }
     }
   }
   // A generator's own `return` would wait for the next event.

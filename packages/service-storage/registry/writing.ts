@@ -62,12 +62,16 @@ export class Writing<T extends Resource> {
     attempt: (key: string, count: number) => Promise<Written<T> | undefined>,
   ): Promise<Written<T>> {
     const { resource, isStored } = this.#strategy;
-    if (!isStored) throw new StatusError("MethodNotAllowed", `${resource} are read-only`);
+    if (!isStored) {
+      throw new StatusError("MethodNotAllowed", `${resource} are read-only`);
+    }
     const key = this.#strategy.keyOf(namespace, name);
     return this.#backend.inTurn(key, async () => {
       for (let count = 0; count < MAX_ATTEMPTS; count++) {
         const written = await attempt(key, count);
-        if (written) return written;
+        if (written) {
+          return written;
+        }
       }
       throw conflict(resource, name, `other writers got in first ${MAX_ATTEMPTS} times; try again`);
     });
@@ -76,7 +80,9 @@ export class Writing<T extends Resource> {
   /** A computed object changes only with its source, and no stored object may take its name. */
   async #refuseDerived(namespace: string | undefined, name: string, options: CallOptions): Promise<void> {
     const { resource, definition: { derived } } = this.#strategy;
-    if (!derived || !await findObject(this.#backend.store, [derivedSource(derived)], namespace, name, options)) return;
+    if (!derived || !await findObject(this.#backend.store, [derivedSource(derived)], namespace, name, options)) {
+      return;
+    }
     const source = `${derived.resource} ${quote(derived.sourceName(name))}`;
     throw new StatusError("Forbidden", `${resource} ${quote(name)} mirrors ${source}: change that instead`);
   }
@@ -100,14 +106,20 @@ export class Writing<T extends Resource> {
       // A first try at creation skips the read: the commit's condition tells whether the name is free.
       const mustRead = mode === "update" || count > 0 || options.dryRun;
       const entry = mustRead ? await store.get(key, options) : undefined;
-      if (!entry && mode !== "restore") await this.#refuseDerived(namespace, name, options);
+      if (!entry && mode !== "restore") {
+        await this.#refuseDerived(namespace, name, options);
+      }
       // One collision can be bad luck. After two, the view of the claims is probably behind.
       const isFresh = count > 1;
-      if (isFresh) await ledger.refresh();
+      if (isFresh) {
+        await ledger.refresh();
+      }
       try {
         return await this.#attempt(key, entry, proposal, options, isFresh);
       } catch (error) {
-        if (!(error instanceof StaleView)) throw error;
+        if (!(error instanceof StaleView)) {
+          throw error;
+        }
         await ledger.refresh();
         return await this.#attempt(key, entry, proposal, options, true);
       }
@@ -126,9 +138,14 @@ export class Writing<T extends Resource> {
     const now = timestamp(this.#backend.now());
     const old = entry && mode === "update" ? this.#parse(entry) : undefined;
     let next = propose(old, now);
-    if (options.admit) next = await runAdmission(strategy, next, old, options.admit);
-    if (old) keepSystemFields(strategy.resource, next.metadata, old.metadata);
-    else if (mode !== "restore") setSystemFields(next.metadata, now);
+    if (options.admit) {
+      next = await runAdmission(strategy, next, old, options.admit);
+    }
+    if (old) {
+      keepSystemFields(strategy.resource, next.metadata, old.metadata);
+    } else if (mode !== "restore") {
+      setSystemFields(next.metadata, now);
+    }
 
     const held = this.#claimsOf(old);
     const picker = await ledger.picker(held, this.#claimsOf(next), isFresh, options);
@@ -140,12 +157,18 @@ export class Writing<T extends Resource> {
         throw alreadyExists(strategy.resource, name);
       }
       if (!old) {
-        for (const hook of hooks) await hook.beforeCreate?.(strategy.definition, next, context);
+        for (const hook of hooks) {
+          await hook.beforeCreate?.(strategy.definition, next, context);
+        }
       }
       const written = await this.#commit({ key, entry, old, held }, next, options);
-      if (!written) return;
+      if (!written) {
+        return;
+      }
       strategy.rules.setDefaultsOnRead?.(written.object);
-      for (const text of warnings) options.onWarning?.(text);
+      for (const text of warnings) {
+        options.onWarning?.(text);
+      }
       return written;
     } finally {
       picker.done();
@@ -163,7 +186,9 @@ export class Writing<T extends Resource> {
     rules.validate(causes, next, old);
     causes.throwIfAny(qualifiedKind, next.metadata.name);
     rules.canonicalize?.(next, old, context);
-    for (const text of rules.warnings?.(next, old) ?? []) warnings.add(text);
+    for (const text of rules.warnings?.(next, old) ?? []) {
+      warnings.add(text);
+    }
     return warnings;
   }
 
@@ -190,23 +215,35 @@ export class Writing<T extends Resource> {
     if (entry && old && value.length === entry.value.length && sameOwnership(next.metadata, old.metadata)) {
       // A write that changes only when its manager last wrote changes nothing.
       const timeless = this.#serialise(next, { managedFields: old.metadata.managedFields });
-      if (timeless.value === entry.value) ({ object, value } = timeless);
+      if (timeless.value === entry.value) {
+        ({ object, value } = timeless);
+      }
     }
     const isFinished = Boolean(old?.metadata.deletionTimestamp) && !this.#isDeletionBlocked(next);
     let revision: number | undefined = expect;
     if (!dryRun && (isFinished || value !== entry?.value)) {
       const wanted = new Set(isFinished ? [] : this.#claimsOf(next));
       const { name, maxClaims = Infinity } = this.#backend.store;
-      if (wanted.size > maxClaims) throw tooLarge(`in ${name}, a Service may hold ${maxClaims} addresses and ports`);
+      if (wanted.size > maxClaims) {
+        throw tooLarge(`in ${name}, a Service may hold ${maxClaims} addresses and ports`);
+      }
       const release = held.filter((claim) => !wanted.has(claim));
-      for (const claim of held) wanted.delete(claim);
+      for (const claim of held) {
+        wanted.delete(claim);
+      }
       signal?.throwIfAborted();
       const write = { key, expect, value: isFinished ? undefined : value, claim: [...wanted], release };
       revision = await this.#backend.ledger.commit(write);
-      if (revision === undefined) return;
+      if (revision === undefined) {
+        return;
+      }
     }
-    if (revision) object.metadata.resourceVersion = String(isFinished ? expect : revision);
-    if (isFinished) return { object, old, outcome: "deleted" };
+    if (revision) {
+      object.metadata.resourceVersion = String(isFinished ? expect : revision);
+    }
+    if (isFinished) {
+      return { object, old, outcome: "deleted" };
+    }
     return { object, old, outcome: old ? "updated" : "created" };
   }
 
@@ -220,13 +257,17 @@ export class Writing<T extends Resource> {
         throw notFound(strategy.resource, name);
       }
       const old = this.#parse(entry);
-      for (const hook of hooks) hook.beforeDelete?.(strategy.definition, old);
+      for (const hook of hooks) {
+        hook.beforeDelete?.(strategy.definition, old);
+      }
       await options.admit?.(undefined, present(strategy, entry));
       checkPreconditions(strategy.resource, old.metadata, options.preconditions);
 
       const held = this.#claimsOf(old);
       const next = this.#parse(entry);
-      if (this.#backend.hasGarbageCollector) applyPropagationPolicy(next.metadata, options.propagationPolicy);
+      if (this.#backend.hasGarbageCollector) {
+        applyPropagationPolicy(next.metadata, options.propagationPolicy);
+      }
       strategy.definition.prepareForDeletion?.(next);
       if (this.#isDeletionBlocked(next)) {
         markForDeletion(next.metadata, timestamp(this.#backend.now()));
@@ -239,7 +280,9 @@ export class Writing<T extends Resource> {
       options.signal?.throwIfAborted();
       const write = { key, expect: entry.revision, value: undefined, claim: [], release: held };
       const revision = options.dryRun ? entry.revision : await ledger.commit(write);
-      if (!revision) return;
+      if (!revision) {
+        return;
+      }
       return { object: present(strategy, { value: entry.value, revision }), old, outcome: "deleted" };
     });
   }

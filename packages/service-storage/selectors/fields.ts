@@ -21,7 +21,9 @@ export function parseFieldSelector<T extends Resource>(
       throw badRequest(`invalid field selector ${quote(selector)}: expected field=value or field!=value`);
     }
     const read = own(readers, field);
-    if (!read) throw badRequest(`field label not supported: ${quote(field)}; use ${Object.keys(readers).join(", ")}`);
+    if (!read) {
+      throw badRequest(`field label not supported: ${quote(field)}; use ${Object.keys(readers).join(", ")}`);
+    }
     const value = escaped.replace(/\\(.)/g, "$1");
     return (object: T) => (read(object) === value) === (operator !== "!=");
   });

@@ -20,15 +20,22 @@ export function parseLabelSelector(selector: string): (labels: Labels) => boolea
   for (let at = 0; at < text.length; at = REQUIREMENT.lastIndex) {
     REQUIREMENT.lastIndex = at;
     const groups = REQUIREMENT.exec(text)?.groups;
-    if (!groups) throw refuse(`expected key, !key, key=value, key!=value or key in (a,b) at ${quote(text.slice(at))}`);
+    if (!groups) {
+      throw refuse(`expected key, !key, key=value, key!=value or key in (a,b) at ${quote(text.slice(at))}`);
+    }
     const { absent, key = absent!, member, operator = member, value = "" } = groups;
     const values = groups.values?.split(",").map((item) => item.trim()) ?? [value];
     const why = qualifiedName(key) ?? values.map(labelValue).find(Boolean);
-    if (why) throw refuse(why);
+    if (why) {
+      throw refuse(why);
+    }
 
-    if (!operator) tests.push((labels) => (own(labels, key) === undefined) === !!absent);
-    else if (operator === "<" || operator === ">") {
-      if (!/^\d+$/.test(value)) throw refuse(`${operator} needs an integer`);
+    if (!operator) {
+      tests.push((labels) => (own(labels, key) === undefined) === !!absent);
+    } else if (operator === "<" || operator === ">") {
+      if (!/^\d+$/.test(value)) {
+        throw refuse(`${operator} needs an integer`);
+      }
       tests.push((labels) => {
         const actual = own(labels, key) ?? "";
         return /^\d+$/.test(actual) && (operator === "<" ? +actual < +value : +actual > +value);

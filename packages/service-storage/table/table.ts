@@ -45,7 +45,9 @@ export function buildTable(
   const { includeObject = "Metadata", clock = Date, version = "v1" } = options;
   const now = clock.now();
   const rowObject = (object: Resource) => {
-    if (includeObject === "None") return undefined;
+    if (includeObject === "None") {
+      return undefined;
+    }
     return includeObject === "Object" ? object : partialMetadata(object, version);
   };
   return {

@@ -14,8 +14,12 @@ export interface Listener {
 function toRequest(incoming: IncomingMessage, origin: string): Request {
   const { method = "GET", url = "/" } = incoming;
   const headers = new Headers();
-  for (const [name, value = ""] of Object.entries(incoming.headers)) headers.set(name, String(value));
-  if (method === "GET" || method === "HEAD") return new Request(origin + url, { method, headers });
+  for (const [name, value = ""] of Object.entries(incoming.headers)) {
+    headers.set(name, String(value));
+  }
+  if (method === "GET" || method === "HEAD") {
+    return new Request(origin + url, { method, headers });
+  }
   const init = { method, headers, body: ReadableStream.from(incoming), duplex: "half" };
   return new Request(origin + url, init);
 }
@@ -28,7 +32,9 @@ async function sendResponse(response: Response, outgoing: ServerResponse): Promi
   outgoing.once("close", () => closed.abort());
   const sink = new WritableStream<Uint8Array>({
     async write(chunk) {
-      if (!outgoing.write(chunk)) await once(outgoing, "drain", { signal: closed.signal });
+      if (!outgoing.write(chunk)) {
+        await once(outgoing, "drain", { signal: closed.signal });
+      }
     },
   });
   await response.body?.pipeTo(sink, { signal: closed.signal });

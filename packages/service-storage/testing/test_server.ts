@@ -58,7 +58,9 @@ export async function startTestServer(options: TestServerOptions = {}): Promise<
   const { crds = [], garbageCollection = "missingOwners", authorize, admit, logger } = options;
   const plane = new ControlPlane({ ...options, garbageCollection });
   await plane.reconcile();
-  for (const crd of crds) await plane.customResourceDefinitions.create(crd as Input<CustomResourceDefinition>);
+  for (const crd of crds) {
+    await plane.customResourceDefinitions.create(crd as Input<CustomResourceDefinition>);
+  }
 
   const stopping = new AbortController();
   const handler = createHandler(plane, { authorize, admit, logger, signal: stopping.signal });

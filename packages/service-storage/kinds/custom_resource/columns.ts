@@ -5,13 +5,17 @@ import type { CustomResourceColumn, CustomResourceVersion } from "../custom_reso
 import { compileJsonPath } from "./json_path.ts";
 
 function toText(value: unknown): string {
-  if (value === undefined || value === null) return "";
+  if (value === undefined || value === null) {
+    return "";
+  }
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 /** A value that is missing, or not of the column's type, gives an empty cell. */
 function cellOf(type: CustomResourceColumn["type"], value: unknown, nowMs: number): string | number | boolean | null {
-  if (value === undefined || value === null) return null;
+  if (value === undefined || value === null) {
+    return null;
+  }
   switch (type) {
     case "string":
       return toText(value);

@@ -26,8 +26,12 @@ function mainRules(hasStatus: boolean): Rules<CustomResource> {
   return {
     ...hasStatus && { resetField: "status" },
     prepare(object, old, { restoring }) {
-      if (restoring) return;
-      if (hasStatus) object.status = old?.status;
+      if (restoring) {
+        return;
+      }
+      if (hasStatus) {
+        object.status = old?.status;
+      }
       if (!old || !sameTree(content(object), content(old))) {
         object.metadata.generation = (old?.metadata.generation ?? 0) + 1;
       }
@@ -40,9 +44,13 @@ function mainRules(hasStatus: boolean): Rules<CustomResource> {
 const statusRules: Rules<CustomResource> = {
   resetField: "spec",
   prepare(object, old) {
-    if (!old) return;
+    if (!old) {
+      return;
+    }
     const { status, metadata: { managedFields } } = object;
-    for (const name of Object.keys(object)) delete object[name];
+    for (const name of Object.keys(object)) {
+      delete object[name];
+    }
     Object.assign(object, old, { status, metadata: { ...old.metadata, managedFields } });
   },
   validate,

@@ -19,9 +19,15 @@ function itemsOf(value: unknown): unknown[] {
 
 function stepFor({ name, quoted, index, path = "", operator, wanted }: Partial<Record<string, string>>): Step {
   const key = quoted ?? name?.replace(/\\(.)/g, "$1");
-  if (key !== undefined) return (value) => isTree(value) ? [own(value, key)] : [];
-  if (index === "*") return itemsOf;
-  if (index !== undefined) return (value) => [itemsOf(value).at(Number(index))];
+  if (key !== undefined) {
+    return (value) => isTree(value) ? [own(value, key)] : [];
+  }
+  if (index === "*") {
+    return itemsOf;
+  }
+  if (index !== undefined) {
+    return (value) => [itemsOf(value).at(Number(index))];
+  }
   const read = compileJsonPath(path);
   return (value) => itemsOf(value).filter((item) => (String(read(item)) === wanted) === (operator === "=="));
 }
@@ -29,11 +35,15 @@ function stepFor({ name, quoted, index, path = "", operator, wanted }: Partial<R
 /** Gives a function that finds the path's first value. A path with other syntax finds nothing. */
 export function compileJsonPath(path: string): (object: unknown) => unknown {
   const matches = [...path.matchAll(STEP)];
-  if (matches.map(([text]) => text).join("") !== path) return () => undefined;
+  if (matches.map(([text]) => text).join("") !== path) {
+    return () => undefined;
+  }
   const steps = matches.map(({ groups = {} }) => stepFor(groups));
   return (object) => {
     let values = [object];
-    for (const step of steps) values = values.flatMap(step).filter((value) => value !== undefined);
+    for (const step of steps) {
+      values = values.flatMap(step).filter((value) => value !== undefined);
+    }
     return values[0];
   };
 }

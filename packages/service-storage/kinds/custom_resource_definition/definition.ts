@@ -48,7 +48,9 @@ const rules: Rules<CustomResourceDefinition> = {
   prepare(crd, old, { now, restoring }) {
     if (old) {
       crd.status = { ...old.status };
-      if (!sameTree(crd.spec, old.spec)) crd.metadata.generation = (old.metadata.generation ?? 0) + 1;
+      if (!sameTree(crd.spec, old.spec)) {
+        crd.metadata.generation = (old.metadata.generation ?? 0) + 1;
+      }
     } else if (!restoring) {
       crd.status = {};
       crd.metadata.generation = 1;
@@ -91,7 +93,9 @@ export const crdDefinition: ResourceDefinition<CustomResourceDefinition> = {
   subresources: { status: statusRules },
   allowUnconditionalUpdate: false,
   prepareForDeletion({ metadata }) {
-    if (metadata.deletionTimestamp || metadata.finalizers?.includes(CLEANUP_FINALIZER)) return;
+    if (metadata.deletionTimestamp || metadata.finalizers?.includes(CLEANUP_FINALIZER)) {
+      return;
+    }
     metadata.finalizers = [...metadata.finalizers ?? [], CLEANUP_FINALIZER];
   },
 };

@@ -23,7 +23,9 @@ function validateNames(causes: Causes, names: CustomResourceNames): void {
   causes.check("spec.names.singular", names.singular, dns1035Label);
   causes.check("spec.names.kind", names.kind, kindName);
   causes.check("spec.names.listKind", names.listKind, kindName);
-  if (names.kind === names.listKind) causes.invalid("spec.names.listKind", names.listKind, "must differ from kind");
+  if (names.kind === names.listKind) {
+    causes.invalid("spec.names.listKind", names.listKind, "must differ from kind");
+  }
   for (const key of ["shortNames", "categories"] as const) {
     names[key]?.forEach((name, index) => causes.check(`spec.names.${key}[${index}]`, name, dns1035Label));
   }
@@ -33,7 +35,9 @@ function validateVersion(causes: Causes, at: string, version: CustomResourceVers
   causes.check(`${at}.name`, version.name, dns1035Label);
   version.additionalPrinterColumns?.forEach((column, index) => {
     const field = `${at}.additionalPrinterColumns[${index}]`;
-    if (!column.name) causes.required(`${field}.name`);
+    if (!column.name) {
+      causes.required(`${field}.name`);
+    }
     causes.oneOf(`${field}.type`, column.type, COLUMN_TYPES);
     causes.check(`${field}.jsonPath`, column.jsonPath, jsonPath);
   });
@@ -45,7 +49,9 @@ function validateVersion(causes: Causes, at: string, version: CustomResourceVers
 function validateVersions(causes: Causes, versions: CustomResourceVersion[]): void {
   versions.forEach((version, index) => validateVersion(causes, `spec.versions[${index}]`, version));
   const names = versions.map(({ name }) => name);
-  if (new Set(names).size < names.length) causes.invalid("spec.versions", names, "must have distinct names");
+  if (new Set(names).size < names.length) {
+    causes.invalid("spec.versions", names, "must have distinct names");
+  }
   if (versions.filter(({ storage }) => storage).length !== 1) {
     causes.invalid("spec.versions", names, "must have exactly one version marked as storage version");
   }
@@ -65,7 +71,13 @@ export function validateCrd(
   causes.oneOf("spec.conversion.strategy", spec.conversion?.strategy, ["None", "Webhook"]);
   validateNames(causes, spec.names);
   validateVersions(causes, spec.versions);
-  if (!old) return;
-  if (spec.scope !== old.spec.scope) causes.invalid("spec.scope", spec.scope, "field is immutable");
-  if (spec.names.kind !== old.spec.names.kind) causes.invalid("spec.names.kind", spec.names.kind, "field is immutable");
+  if (!old) {
+    return;
+  }
+  if (spec.scope !== old.spec.scope) {
+    causes.invalid("spec.scope", spec.scope, "field is immutable");
+  }
+  if (spec.names.kind !== old.spec.names.kind) {
+    causes.invalid("spec.names.kind", spec.names.kind, "field is immutable");
+  }
 }

@@ -42,12 +42,16 @@ function metadataOf({ name, namespace, uid, creationTimestamp, labels }: ObjectM
 
 /** One slice for each subset and family, as Kubernetes' mirroring controller would keep them. */
 export function toSlices({ metadata, subsets = [] }: Endpoints): EndpointSliceObject[] {
-  if (metadata.labels?.[SKIP_LABEL] === "true") return [];
+  if (metadata.labels?.[SKIP_LABEL] === "true") {
+    return [];
+  }
   const slices: EndpointSliceObject[] = [];
   for (const [index, subset] of subsets.entries()) {
     for (const addressType of FAMILIES) {
       const endpoints = endpointsOf(subset, addressType);
-      if (!endpoints.length) continue;
+      if (!endpoints.length) {
+        continue;
+      }
       slices.push({
         kind: "EndpointSlice",
         apiVersion: "discovery.k8s.io/v1",
