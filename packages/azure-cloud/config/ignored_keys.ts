@@ -27,9 +27,11 @@ const WARNINGS: Record<string, readonly string[]> = {
     "containerServiceRateLimit",
     "deploymentRateLimit",
     "ipGroupRateLimit",
+    "natGatewayRateLimit",
     "privateDNSRateLimit",
     "privateDNSZoneGroupRateLimit",
     "privateEndpointRateLimit",
+    "serviceGatewayRateLimit",
     "virtualNetworkRateLimit",
   ],
   "has no effect: this provider does not wait there": [
