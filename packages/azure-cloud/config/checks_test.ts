@@ -38,8 +38,7 @@ const WARNINGS: [object, string][] = [
   [{ extendedLocationType: "edgezone" }, "is ignored unless extendedLocationName"],
   [{ ...BASIC, multipleStandardLoadBalancerConfigurations: [MAIN] }, "Configurations has no effect unless"],
   [multiple({ ...MAIN, nodeSelecter: {} }), "[0].nodeSelecter is unknown, and is ignored; did you mean nodeSelector?"],
-  [{ VMSSFlexCacheTTLInSeconds: 5 }, "has no such cache"],
-  [{ serviceGatewayEnabled: true }, "is not implemented"],
+  [{ VMSSFlexCacheTTLInSeconds: 5 }, "VMSSFlexCacheTTLInSeconds is not implemented"],
 ];
 
 for (const [keys, message] of WARNINGS) {
@@ -53,10 +52,10 @@ Deno.test("loadConfig: what needs the standard SKU or vmss is allowed when those
   assertEquals(warnings, []);
 });
 
-Deno.test("loadConfig: load balancer entries get their defaults, and read back unchanged from YAML", async () => {
+Deno.test("loadConfig: load balancer entries ignore the case of keys, and read back unchanged from YAML", async () => {
   const nodeSelector = { matchLabels: { edge: "true" } };
   const closed = { name: "edge", primaryVMSet: "front", allowServicePlacement: false, nodeSelector };
   const { config } = await load(multiple({ NAME: "kubernetes", primaryvmset: "pool" }, closed));
-  assertEquals(config.multipleStandardLoadBalancerConfigurations, [{ ...MAIN, allowServicePlacement: true }, closed]);
+  assertEquals(config.multipleStandardLoadBalancerConfigurations, [MAIN, closed]);
   assertEquals((await loadConfig(formatYaml(config), { env: () => undefined })).config, config);
 });

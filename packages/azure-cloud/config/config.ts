@@ -72,7 +72,7 @@ export interface StandardLoadBalancerConfig {
   /** The availability set or scale set whose nodes always belong to this load balancer. */
   primaryVMSet: string;
   /** Whether new Services may be placed here. Default `true`. */
-  allowServicePlacement: boolean;
+  allowServicePlacement?: boolean | undefined;
   /** The Services that may be placed here, by their labels. Default: any. */
   serviceLabelSelector?: LabelSelector | undefined;
   /** The Services that may be placed here, by the labels of their Namespace. Default: any. */

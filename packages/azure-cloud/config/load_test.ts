@@ -131,7 +131,7 @@ Deno.test("loadConfig: warns of typos, foreign keys, retired features and likely
   assertEquals(await warnings(`${QUIET}resourceGrup: a\nzzz: 1\nproviderKeyName: k\ntags: a=b,oops`), [
     "resourceGrup is unknown, and is ignored; did you mean resourceGroup?",
     "zzz is unknown, and is ignored",
-    "providerKeyName is read by the Key Vault KMS plugin, and is ignored here",
+    "providerKeyName is not implemented by this provider, and is ignored",
     'tags entry "oops" is not key=value, and is skipped',
   ]);
   assertStringIncludes((await warnings("loadBalancerSku: basic")).join(), "is basic, which Azure retired");

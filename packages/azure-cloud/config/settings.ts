@@ -2,7 +2,7 @@
 import type { ConfigProblem } from "../runtime/error.ts";
 import type { ConfigInput, StandardLoadBalancerConfig } from "./config.ts";
 import { isObject } from "./document.ts";
-import { ignoredKeyWarning } from "./ignored_keys.ts";
+import { isIgnoredKey } from "./ignored_keys.ts";
 import { KEYS, type KeySpec, LOAD_BALANCER_KEYS, RATE_LIMIT_KEYS } from "./keys.ts";
 import { selectorProblem } from "./label_selector.ts";
 import { nearest } from "./nearest.ts";
@@ -64,9 +64,8 @@ function reportUnknown(written: string, known: string[], prefix: string, finding
   }
   const lower = written.slice(0, 80).toLowerCase();
   const key = prefix + written.slice(0, 80).replace(/[^\x20-\x7e]/g, "?");
-  const warning = ignoredKeyWarning(lower);
-  if (warning) {
-    findings.warnings.push({ key, message: warning });
+  if (isIgnoredKey(lower)) {
+    findings.warnings.push({ key, message: "is not implemented by this provider, and is ignored" });
     return;
   }
   // Suggesting costs time, and a file with this many warnings is no cloud config.
@@ -129,8 +128,8 @@ function readLoadBalancer(
   findings: Findings,
 ): StandardLoadBalancerConfig {
   const stated: Partial<StandardLoadBalancerConfig> = readObject(entry, LOAD_BALANCER_KEYS, prefix, findings);
-  const { name = "", primaryVMSet = "", allowServicePlacement = true, ...selectors } = stated;
-  return { name, primaryVMSet, allowServicePlacement, ...selectors };
+  const { name = "", primaryVMSet = "", ...optional } = stated;
+  return { name, primaryVMSet, ...optional };
 }
 
 function describe(raw: unknown, spec: KeySpec): string {

@@ -57,7 +57,7 @@ function candidatesFor(goal: EnsureGoal, current: LoadBalancer | undefined, cont
     const message = `No load balancer configuration is named ${quote(wanted.join())}, expected one of ${namesOf(all)}`;
     throw new AzureError("Invalid", message);
   }
-  const open = named.filter(({ name, allowServicePlacement }) => allowServicePlacement || isOf(name, current));
+  const open = named.filter(({ name, allowServicePlacement = true }) => allowServicePlacement || isOf(name, current));
   const matching = open.filter((one) =>
     matchesSelector(one.serviceLabelSelector ?? {}, goal.service.metadata?.labels) &&
     matchesNamespace(one, goal, current, context)
