@@ -40,7 +40,11 @@ export interface LoadBalancers {
   update(service: Service, nodes: readonly Node[], options?: CallOptions): Promise<LoadBalancerStatus | undefined>;
   /** Removes what the Service has in Azure, if anything. No annotation, however wrong, stands in its way. */
   delete(service: Service, options?: CallOptions): Promise<void>;
-  /** The changes that `ensure` or `delete` would make now. It only reads, and rejects where they would refuse. */
+  /**
+   * The changes that `ensure` or `delete` would make now. It only reads.
+   *
+   * @throws {AzureError} Where they would refuse a Service, unless `keepGoing` is set; or if Azure cannot be read.
+   */
   plan(
     services: Service | readonly Service[],
     nodes: readonly Node[],

@@ -2,7 +2,8 @@
  * The load balancers of one provider. The work is in three layers:
  *
  * - `goal/` reads a Service and its annotations into a checked goal;
- * - `plan/` works out the writes from goals and a picture of Azure, with no I/O (start at `planner.ts`);
+ * - `plan/` works out the writes from goals and a picture of Azure, with no I/O, as do `security_group/` and
+ *   `private_link/` for their resources (start at `planner.ts`);
  * - `run/` takes that picture and sends the writes (start at `run/pass.ts`).
  */
 import { matchesSelector } from "../config/label_selector.ts";

@@ -1,12 +1,9 @@
 /** The whole of reconciliation, with no I/O: the stages in their order, and the changes that they come to. */
-import type { LoadBalancer } from "../arm/network_resources.ts";
 import type { Resource } from "../arm/resource.ts";
 import type { AzureError } from "../runtime/error.ts";
 import type { Notice } from "./goal/annotations.ts";
 import type { Goal } from "./goal/goal.ts";
 import { freeDnsLabels } from "./plan/dns_labels.ts";
-import { withChildren, withProperties } from "./plan/edits.ts";
-import { frontendsOf } from "./plan/frontends.ts";
 import {
   deleteEmptiedLoadBalancers,
   joinLoadBalancers,
@@ -16,11 +13,12 @@ import {
 import { clearPoolAddresses, fillNextPools, listPoolAddresses } from "./plan/pool_addresses.ts";
 import { removeExcludedMachines, updateMachines, updateScaleSetModels } from "./plan/pool_members.ts";
 import { warnOfEmptyPools, warnOfUnplacedNodes } from "./plan/pool_warnings.ts";
+import { predictResult } from "./plan/predict.ts";
 import { warnOfInTreePaths } from "./plan/probes.ts";
 import { needsStandIn } from "./plan/public_ip_choice.ts";
 import { claimPublicIps, releasePublicIps } from "./plan/public_ips.ts";
 import { matters, type PlanContext, type Stage } from "./plan/stage.ts";
-import type { Entry, World } from "./plan/world.ts";
+import type { Entry } from "./plan/world.ts";
 import { afterDeletingPrivateLinks, disableSubnetPolicies, ensurePrivateLinks } from "./private_link/stages.ts";
 import { forGuardedServices, withoutUnguardedRules } from "./security_group/guard.ts";
 import { prepareSecurityGroup, releaseDeniedAddresses, updateSecurityGroup } from "./security_group/stages.ts";
@@ -30,25 +28,36 @@ import { prepareSecurityGroup, releaseDeniedAddresses, updateSecurityGroup } fro
  * has, never from what an earlier pass did, so a pass that stops anywhere is finished by the next.
  */
 const STAGES: readonly Stage[] = [
+  // Close what the Services give up, and get their addresses ready.
   prepareSecurityGroup,
   freeDnsLabels,
   claimPublicIps,
+
+  // Put each Service on its load balancer, open it, and take it off the others.
   ...afterDeletingPrivateLinks(leaveBeforeMoving),
   fillNextPools,
   ...afterDeletingPrivateLinks(withoutUnguardedRules(joinLoadBalancers)),
   updateSecurityGroup,
   forGuardedServices(joinLoadBalancers),
   ...afterDeletingPrivateLinks(leaveLoadBalancers),
+
+  // Bring the pools up to date.
   clearPoolAddresses,
   updateScaleSetModels,
   updateMachines,
   removeExcludedMachines,
   listPoolAddresses,
+
+  // Delete what nothing refers to any more.
   ...afterDeletingPrivateLinks(deleteEmptiedLoadBalancers),
   releaseDeniedAddresses,
   releasePublicIps,
+
+  // Offer the finished frontends through Private Link.
   disableSubnetPolicies,
   ensurePrivateLinks,
+
+  // Report on the result. These write nothing.
   warnOfEmptyPools,
   warnOfUnplacedNodes,
   warnOfInTreePaths,
@@ -63,6 +72,7 @@ export interface Plan {
   failures: Map<Goal, AzureError>;
 }
 
+/** Replacing a public IP under its own name takes two rounds: see {@linkcode needsStandIn}. */
 export function stagesFor(goals: readonly Goal[], context: PlanContext): readonly Stage[] {
   return goals.some((goal) => needsStandIn(goal, context)) ? [...STAGES, ...STAGES] : STAGES;
 }
@@ -72,9 +82,11 @@ export function planStage(stage: Stage, goals: readonly Goal[], context: PlanCon
   const plan: Plan = { writes: [], notices: [], failures: new Map() };
   const writes = new Map<string, Write>();
   for (const outcome of stage(goals, context)) {
-    if ("error" in outcome) outcome.goals.forEach((goal) => plan.failures.set(goal, outcome.error));
-    else if ("notice" in outcome) plan.notices.push(...outcome.goals.map((goal) => ({ ...outcome.notice, goal })));
-    else if (matters(outcome, context.world)) {
+    if ("error" in outcome) {
+      for (const goal of outcome.goals) plan.failures.set(goal, outcome.error);
+    } else if ("notice" in outcome) {
+      for (const goal of outcome.goals) plan.notices.push({ ...outcome.notice, goal });
+    } else if (matters(outcome, context.world)) {
       const { kind, id } = outcome.edit;
       const earlier = writes.get(id.toLowerCase())?.goals ?? [];
       const before = context.world.get(kind, id);
@@ -96,24 +108,8 @@ export function planAll(goals: readonly Goal[], start: PlanContext): Plan {
     }
     whole.writes.push(...writes);
     whole.notices.push(...notices);
-    context = { ...context, world: context.world.with(writes.flatMap((write) => predictResult(write, context.world))) };
+    const results = writes.flatMap((write) => predictResult(write, context.world));
+    context = { ...context, world: context.world.with(results) };
   }
   return whole;
-}
-
-/** What Azure will make of a write. Every frontend gets an address; one not yet known is described instead. */
-function predictResult(write: Entry, world: World): Entry[] {
-  const after = write.after && withProperties(write.after, { provisioningState: "Succeeded" });
-  if (!after || write.kind !== "loadBalancer") return [{ ...write, after }];
-  const publicIps = frontendsOf(after).flatMap(({ properties }): Entry[] => {
-    const ip = world.get("publicIp", properties?.publicIPAddress?.id);
-    if (!ip || ip.properties?.ipAddress) return [];
-    return [{ kind: "publicIp", id: ip.id!, after: withProperties(ip, { ipAddress: `(address of ${ip.name})` }) }];
-  });
-  const frontendIPConfigurations = frontendsOf(after).map((frontend) =>
-    frontend.properties?.subnet && !frontend.properties.privateIPAddress
-      ? withProperties(frontend, { privateIPAddress: `(address of ${frontend.name})` })
-      : frontend
-  );
-  return [{ ...write, after: withChildren<LoadBalancer>(after, { frontendIPConfigurations }) }, ...publicIps];
 }

@@ -43,5 +43,5 @@ export type Service = {
   } | undefined;
 };
 
-/** What belongs in a Service's `status.loadBalancer`: one address for each of its IP families, in their order. */
+/** What belongs in a Service's `status.loadBalancer`: an address for each IP family, then any additional ones. */
 export type LoadBalancerStatus = { ingress: { ip: string }[] };

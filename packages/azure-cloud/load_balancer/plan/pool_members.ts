@@ -11,6 +11,9 @@ import { joiningConfiguration, membersIn, poolIdsOf, withPools } from "./pool_re
 import { managedPools, type Pool, takesVmSet, usersOf } from "./pools.ts";
 import { type Member, type Outcome, type PlanContext, put, type Stage, warn } from "./stage.ts";
 
+/** A pool of a load balancer that this pass deletes, and the Services that leave it. */
+type DoomedPool = { id: string; goals: Goal[] };
+
 /** Comes before the instances, so that one that the scale set creates meanwhile inherits the right pools. */
 export const updateScaleSetModels: Stage = (goals, context) =>
   updateMembers(context.members.filter(({ kind }) => kind === "scaleSet"), goals, context);
@@ -46,19 +49,10 @@ function* updateMembers(members: Member[], goals: readonly Goal[], context: Plan
   for (const member of members) {
     const resource = context.world.get(member.kind, member.id);
     if (!resource || isBusy(member, resource)) continue;
-    const current = poolIdsOf(member.kind, resource);
-    const isIn = (pool: { id: string }) => current.some((id) => sameName(id, pool.id));
-    // Azure itself takes plain interfaces out of a load balancer that is deleted.
-    const leave = [
-      ...pools.filter((pool) => isIn(pool) && mustLeave(member, pool, context)),
-      ...doomed.filter((pool) => isIn(pool) && member.kind !== "networkInterface"),
-    ];
-    const staying = current.filter((id) => !leave.some((pool) => sameName(pool.id, id)));
-    const join: Pool[] = [];
-    for (const pool of pools.filter((pool) => !isIn(pool) && shouldJoin(member, pool, context))) {
-      const isFree = ![...staying, ...join.map(({ id }) => id)].some((id) => rulesOut(id, pool, context));
-      if (isFree && joiningConfiguration(member.kind, resource, pool.family)) join.push(pool);
-      else if (member.kind !== "scaleSet") skipped.set(pool, [...skipped.get(pool) ?? [], ...member.nodeNames]);
+    const { leave, join, refused } = changesOf(member, resource, pools, doomed, context);
+    // A model's nodes are reported through its instances.
+    if (member.kind !== "scaleSet") {
+      for (const pool of refused) skipped.set(pool, [...skipped.get(pool) ?? [], nodeNameOf(member, context)]);
     }
     if (leave.length + join.length === 0) continue;
     const concerned = new Set([...leave, ...join].flatMap((pool) => pool.goals));
@@ -69,6 +63,33 @@ function* updateMembers(members: Member[], goals: readonly Goal[], context: Plan
     const message = `Nodes ${summarizeNodes(names)} cannot join ${pool.loadBalancer.name}: ${why}`;
     yield warn("NodesNotInPool", message, ...usersOf(pool));
   }
+}
+
+/** The pools that a member leaves, those that it joins, and those that it should join but Azure would refuse. */
+function changesOf(member: Member, resource: Resource, pools: Pool[], doomed: DoomedPool[], context: PlanContext) {
+  const current = poolIdsOf(member.kind, resource);
+  const isIn = (pool: { id: string }) => current.some((id) => sameName(id, pool.id));
+  const leave: (Pool | DoomedPool)[] = pools.filter((pool) => isIn(pool) && mustLeave(member, pool, context));
+  // Azure itself takes plain interfaces out of a load balancer that is deleted.
+  if (member.kind !== "networkInterface") leave.push(...doomed.filter(isIn));
+
+  const held = current.filter((id) => !leave.some((pool) => sameName(pool.id, id)));
+  const join: Pool[] = [];
+  const refused: Pool[] = [];
+  for (const pool of pools.filter((pool) => !isIn(pool) && shouldJoin(member, pool, context))) {
+    const isRuledOut = held.some((id) => rulesOut(id, pool, context));
+    if (isRuledOut || !joiningConfiguration(member.kind, resource, pool.family)) {
+      refused.push(pool);
+    } else {
+      join.push(pool);
+      held.push(pool.id);
+    }
+  }
+  return { leave, join, refused };
+}
+
+function nodeNameOf({ nodeNames }: Member, { nodes }: PlanContext): string {
+  return nodeNames.find((name) => nodes.has(name)) ?? "";
 }
 
 function shouldJoin(member: Member, pool: Pool, context: PlanContext): boolean {
@@ -92,20 +113,21 @@ function standingsOf({ nodeNames }: Member, { nodes, departed, settings }: PlanC
 /** A machine can be behind one public and one internal load balancer. On standard, these must be twins. */
 function rulesOut(otherPoolId: string, { loadBalancer }: Pool, { settings }: PlanContext): boolean {
   const name = parseResourceId(otherPoolId)?.parent ?? "";
-  if (sameName(baseName(name), baseName(loadBalancer.name!))) return false;
+  if (sameName(baseName(name), baseName(loadBalancer.name ?? ""))) return false;
   return isStandard(settings) || isInternal({ name }) === isInternal(loadBalancer);
 }
 
 /** Azure refuses to delete a load balancer that a scale set refers to. */
-function doomedPools(goals: readonly Goal[], context: PlanContext): { id: string; goals: Goal[] }[] {
+function doomedPools(goals: readonly Goal[], context: PlanContext): DoomedPool[] {
   return emptiedLoadBalancers(goals, context).flatMap(({ loadBalancer, leavers }) =>
     (loadBalancer.properties?.backendAddressPools ?? [])
-      .map(({ name }) => ({ ...childReference(loadBalancer, "backendAddressPools", name!), goals: leavers }))
+      .map(({ name = "" }) => ({ ...childReference(loadBalancer, "backendAddressPools", name), goals: leavers }))
   );
 }
 
 function isBusy({ kind }: Member, resource: Resource): boolean {
   const state = resource.properties?.provisioningState;
   if (sameName(state, "Deleting")) return true;
-  return kind === "networkInterface" ? hasFailed(resource) : kind === "scaleSet" && sameName(state, "Deallocating");
+  if (kind === "networkInterface") return hasFailed(resource);
+  return kind === "scaleSet" && sameName(state, "Deallocating");
 }

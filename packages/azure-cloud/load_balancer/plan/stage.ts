@@ -35,7 +35,7 @@ export interface PlanContext {
   settings: Settings;
   /** Absent if the provider was not given the cluster. Then nothing can be shown to be unused by looking there. */
   cluster: ClusterState | undefined;
-  /** The region's availability zones. They are read only for a pass that creates a public IP or a frontend. */
+  /** The region's availability zones. They are read only for a pass that creates an address on a standard SKU. */
   zones: readonly string[];
   /** By lower-case name. */
   nodes: ReadonlyMap<string, Node>;

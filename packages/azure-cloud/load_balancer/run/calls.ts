@@ -11,7 +11,7 @@ export interface Session extends Pick<CloudContext, "clients" | "clock" | "rando
 
 /**
  * Waits out the client-side rate limit. A pass that failed on an empty bucket would spend the next tokens on reading
- * everything again, and a large one might never finish. Azure's own throttling is never waited for here.
+ * everything again, and a large one might never finish. Azure's own throttling is left to the `Pacer`.
  */
 export async function withRateLimitWait<T>(
   session: Session,
