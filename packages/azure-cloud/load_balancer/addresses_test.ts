@@ -7,7 +7,7 @@ import type { Service } from "./service.ts";
 import { cluster, INTERNAL, ports, prefix, service } from "./testdata/cluster.ts";
 
 const ILB = "kubernetes-internal";
-const EDGE_ZONE = { extendedLocationName: "microsoftlosangeles1", extendedLocationType: "EdgeZone" };
+const EDGE_ZONE = { extendedLocationName: "microsoftlosangeles1", extendedLocationType: "EdgeZone" } as const;
 const ipTags = (value: string) => ({ "azure-pip-ip-tags": value });
 const withStatus = (one: Service, ip: string) => ({ ...one, status: { loadBalancer: { ingress: [{ ip }] } } });
 
