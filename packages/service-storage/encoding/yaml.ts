@@ -11,6 +11,9 @@ const MAX_TOKENS = 200_000;
 /** The library walks the whole document for each one. */
 const MAX_ALIASES = 100;
 
+const LINE_BREAK = /\r\n?|\n/g;
+const TEMPLATE_HINT = "; is a template's {{ … }} left in it?";
+
 /** The scalars that Kubernetes reads differently from YAML 1.2. */
 const KUBERNETES_SCALARS: Yaml.ScalarTag[] = [
   {
@@ -57,7 +60,7 @@ function tokenize(yaml: typeof Yaml, text: string, lines: Yaml.LineCounter, maxT
   const tokens: Yaml.CST.Token[] = [];
   let count = 0;
   lines.addNewLine(0);
-  for (const lexeme of new yaml.Lexer().lex(text.replace(/\r\n?/g, "\n"))) {
+  for (const lexeme of new yaml.Lexer().lex(text.replace(LINE_BREAK, "\n"))) {
     tokens.push(...parser.next(lexeme));
     count++;
     if (parser.stack.length > MAX_DEPTH) throw tooDeep();
@@ -81,7 +84,7 @@ function checkNodes(yaml: typeof Yaml, root: unknown, lines: Yaml.LineCounter): 
       const seen = new Set<string>();
       for (const { key, value } of node.items) {
         if (!yaml.isScalar(key)) {
-          const why = "a key must be plain text; is a template's {{ … }} left in it?";
+          const why = `a key must be plain text${TEMPLATE_HINT}`;
           throw new YamlSyntaxError(lines.linePos(node.range?.[0] ?? 0).line, why);
         }
         const name = String(key.value);
@@ -127,7 +130,11 @@ async function composeDocuments(text: string, maxTokens: number): Promise<YamlDo
   });
   return Array.from(composer.compose(tokenize(yaml, text, lines, maxTokens)), (document) => {
     const [error] = document.errors;
-    if (error) throw new YamlSyntaxError(lines.linePos(error.pos[0]).line, withoutSource(error));
+    if (error) {
+      const { line } = lines.linePos(error.pos[0]);
+      const isTemplate = text.split(LINE_BREAK, line).at(-1)?.includes("{{");
+      throw new YamlSyntaxError(line, withoutSource(error) + (isTemplate ? TEMPLATE_HINT : ""));
+    }
     const duplicates = checkNodes(yaml, document.contents, lines);
     const lineAt = (path: Path) => lines.linePos(offsetOf(yaml, document.contents, path)).line;
     try {

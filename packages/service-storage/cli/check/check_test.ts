@@ -181,6 +181,7 @@ Deno.test("check passes with a warning", async () => {
 const BROKEN: [string, string | Uint8Array, string][] = [
   ["bad YAML", "a: 1\nb: [\n", "a.yaml:3: error: invalid YAML"],
   ["a template", "kind: Service\nmetadata:\n  name: {{ .Name }}\n", "a.yaml:3: error: invalid YAML"],
+  ["a Helm directive", "{{- if .Values.on }}\nkind: Service\n{{- end }}\n", "is a template's {{ … }} left in it?"],
   ["a missing ---", `${WEB}kind: Pod\n`, "a.yaml:10: error: invalid YAML at line 10: a second"],
   ["a repeated field", `${WEB}  type: NodePort\n`, "a.yaml:10: error: Service default/web: spec.type: Duplicate field"],
   ["a list that holds itself", "&a {kind: List, items: [*a]}", "a.yaml:1: error: the object is nested"],
