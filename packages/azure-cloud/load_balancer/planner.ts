@@ -21,7 +21,7 @@ import { matters, type PlanContext, type Stage } from "./plan/stage.ts";
 import type { Entry } from "./plan/world.ts";
 import { afterDeletingPrivateLinks, disableSubnetPolicies, ensurePrivateLinks } from "./private_link/stages.ts";
 import { forGuardedServices, withoutUnguardedRules } from "./security_group/guard.ts";
-import { prepareSecurityGroup, releaseDeniedAddresses, updateSecurityGroup } from "./security_group/stages.ts";
+import { finishSecurityGroup, prepareSecurityGroup, updateSecurityGroup } from "./security_group/stages.ts";
 
 /**
  * A resource is made before anything refers to it, and deleted after nothing does. Each stage works from what Azure
@@ -50,7 +50,7 @@ const STAGES: readonly Stage[] = [
 
   // Delete what nothing refers to any more.
   ...afterDeletingPrivateLinks(deleteEmptiedLoadBalancers),
-  releaseDeniedAddresses,
+  finishSecurityGroup,
   releasePublicIps,
 
   // Offer the finished frontends through Private Link.

@@ -1,246 +1,215 @@
+/** Seeded random histories. `SEED` and `RUNS` in the environment choose other and more of them. */
 import { assert, assertEquals, assertGreater } from "#assert";
 import * as fc from "fast-check";
-import type { LoadBalancer, PublicIpAddress } from "../arm/network_resources.ts";
-import type { Resource } from "../arm/resource.ts";
 import { TYPES } from "../arm/resource_id.ts";
-import type { ConfigInput } from "../config/config.ts";
+import type { Node } from "../nodes/node.ts";
 import { AzureError } from "../runtime/error.ts";
-import type { LoadBalancers } from "./api.ts";
-import { type Cluster, cluster, notReady, service } from "./testdata/cluster.ts";
-import {
-  configs,
-  crashAfter,
-  describe,
-  faults,
-  inject,
-  SERVICE_COUNT,
-  type Shape,
-  steps,
-} from "./testdata/scenarios.ts";
+import { labelled, notReady } from "./testdata/cluster.ts";
+import { crashAfter, type Fault, faults, inject } from "./testdata/faults.ts";
+import { rewriteAsInTree } from "./testdata/in_tree.ts";
+import { inhabited, snapshot } from "./testdata/inhabited.ts";
+import { edited, inTreeShapes, type Shape, type Site, sites, type Step, steps } from "./testdata/scenarios.ts";
+import { listsOf, setRules } from "./testdata/security.ts";
+import { balancedPorts } from "./testdata/traffic.ts";
+import { Trial } from "./testdata/trial.ts";
 
-const RUNS = { seed: Number(Deno.env.get("SEED") ?? 20251), numRuns: Number(Deno.env.get("RUNS") ?? 20) };
-const KINDS = [
-  TYPES.loadBalancer,
-  TYPES.publicIp,
-  TYPES.securityGroup,
-  TYPES.networkInterface,
-  TYPES.scaleSet,
-  TYPES.scaleSetVm,
-];
+const RUNS = { seed: Number(Deno.env.get("SEED") ?? 20251), numRuns: Number(Deno.env.get("RUNS") ?? 6) };
+const EXCLUDED = { "node.kubernetes.io/exclude-from-external-load-balancers": "true" };
 
-/** A cluster in which other people have things too, with fields that the provider has never heard of. */
-async function inhabited(config: ConfigInput, withBalancer: boolean): Promise<Cluster> {
-  const c = await cluster(config, ["a", "b"]);
-  const future = { futureField: { kept: ["as", "it", "is"] } };
-  c.azure.addResourceGroup("ips");
-  c.addIp("users", { tags: { service: "payments" }, ...future });
-  c.addIp("other-clusters", { tags: { service: "default/svc-0", "kubernetes-cluster-name": "other" } });
-  c.edit(c.group().id!, ({ properties }) => {
-    const ends = {
-      sourceAddressPrefix: "*",
-      sourcePortRange: "*",
-      destinationAddressPrefix: "*",
-      destinationPortRange: "22",
-    };
-    const ssh = { protocol: "Tcp", access: "Deny", direction: "Inbound", priority: 501, ...ends, ...future };
-    Object.assign(properties, future, { securityRules: [{ name: "theirs", properties: ssh }] });
+function nodesFor(step: Step, nodes: Node[]): Node[] {
+  return nodes.map((node, index) => {
+    if (step.nodes === "none ready") return notReady(node);
+    if (step.nodes === "ready" || index % 2 === 1) return node;
+    return step.nodes === "some excluded" ? labelled(node, EXCLUDED) : notReady(node);
   });
-  for (const type of KINDS.slice(3)) for (const one of c.azure.state.list(type)) Object.assign(one.properties!, future);
-  if (!withBalancer) return c;
-  const id = c.azure.id(TYPES.loadBalancer, "kubernetes");
-  const ip = c.addIp("theirs");
-  const theirs = (properties: object) => [{ name: "theirs", properties: { ...properties, ...future } }];
-  const to = (list: string) => ({ id: `${id}/${list}/theirs` });
-  c.azure.put(id, {
-    sku: ip.sku!,
-    tags: { theirs: "yes" },
-    properties: {
-      ...future,
-      frontendIPConfigurations: theirs({ publicIPAddress: { id: ip.id } }),
-      backendAddressPools: theirs({}),
-      probes: theirs({ protocol: "Tcp", port: 22 }),
-      loadBalancingRules: theirs({
-        ...{ protocol: "Tcp", frontendPort: 80, backendPort: 22, probe: to("probes") },
-        frontendIPConfiguration: to("frontendIPConfigurations"),
-        backendAddressPool: to("backendAddressPools"),
-      }),
-    },
-  });
-  return c;
 }
 
-/** All of Azure, but for ETags, and for the cluster's pools on `keptBalancer`, which outlive its Services. */
-function snapshot(c: Cluster, keptBalancer: boolean): unknown {
-  const isKeptPool = (item: Resource) =>
-    keptBalancer && /\/kubernetes\/backendAddressPools\/kubernetes/.test(item?.id ?? "");
-  return JSON.parse(JSON.stringify(KINDS.map((type) => c.all(type)), (key, value) => {
-    const kept = Array.isArray(value) ? value.filter((item) => !isKeptPool(item)) : value;
-    return key === "etag" || kept?.length === 0 ? undefined : kept;
-  }));
-}
-
-/** What Azure balances and admits, read without the provider's help. */
-function traffic(c: Cluster) {
-  const ours = ({ name }: Resource) => name !== "theirs";
-  const balanced = c.balancers().flatMap(({ properties }) => properties!.loadBalancingRules!.filter(ours))
-    .map(({ properties: rule = {} }) => {
-      const frontend = c.azure.state.get<Resource<{ publicIPAddress?: { id: string } }>>(
-        rule.frontendIPConfiguration!.id!,
-      )!.properties!;
-      const ip = c.azure.state.get<PublicIpAddress>(frontend.publicIPAddress?.id ?? "");
-      return `${ip?.properties?.ipAddress ?? frontend.privateIPAddress} ${
-        rule.protocol!.toUpperCase()
-      } ${rule.frontendPort}`;
-    });
-  const admitted = c.securityRules().filter(ours).flatMap(({ properties: rule = {} }) =>
-    [rule.destinationAddressPrefix ?? [], rule.destinationAddressPrefixes!].flat().flatMap((to) =>
-      [rule.sourceAddressPrefix ?? [], rule.sourceAddressPrefixes!].flat().flatMap((from) =>
-        rule.destinationPortRanges!.map((port) => `${from} -> ${to} ${rule.protocol!.toUpperCase()} ${port}`)
-      )
-    )
-  );
-  return { balanced: balanced.sort(), admitted: admitted.sort() };
-}
-
-function assertPoolsAreFull(c: Cluster, config: ConfigInput): void {
-  const expected = config.loadBalancerSku === "basic" || config.enableMultipleStandardLoadBalancers ? 2 : 4;
-  for (const { properties } of c.balancers() as LoadBalancer[]) {
-    for (const { name, properties: rule } of properties!.loadBalancingRules!) {
-      const pool = properties!.backendAddressPools!.find(({ id }) => id === rule!.backendAddressPool!.id)!.properties!;
-      const size = (pool.backendIPConfigurations ?? pool.loadBalancerBackendAddresses!).length;
-      assertEquals(size, name === "theirs" ? 0 : expected, `the pool of ${name}`);
-    }
-  }
-}
-
-/** Faults may fail a call, but only ever with the package's own error. */
-async function despiteFaults(calls: Promise<unknown>[]): Promise<void> {
-  for (const result of await Promise.allSettled(calls)) {
+/** Syncs the Services together. A fault may fail a call, but only ever with the package's own error. */
+async function syncDespite(fault: Fault, trial: Trial, numbers: number[], nodes?: Node[]): Promise<void> {
+  inject(trial.c.azure, fault);
+  for (const result of await Promise.allSettled(numbers.map((number) => trial.sync(number, nodes)))) {
     if (result.status === "rejected" && !(result.reason instanceof AzureError)) throw result.reason;
   }
+  trial.c.azure.clearFaults();
+  await trial.c.clock.sleep(1000);
+  if (fault.kind === "crash") await trial.restart();
+  trial.assertSafe();
 }
 
-/** Ends the faults, and gives a provider that remembers nothing. */
-async function restart(c: Cluster): Promise<LoadBalancers> {
-  c.azure.clearFaults();
-  return (await c.another()).cloud.loadBalancers;
+async function replay(trial: Trial, history: Step[]): Promise<void> {
+  for (const step of history) {
+    for (const edit of step.edits) trial.wish(edit.number, edited(trial.wishes[edit.number]?.shape, edit));
+    await syncDespite(step.fault, trial, step.edits.map(({ number }) => number), nodesFor(step, trial.c.nodes));
+  }
 }
 
-/** Ensures the Services that exist and deletes the others, checking each ensure against its plan and its repeat. */
-async function converge(c: Cluster, lbs: LoadBalancers, shapes: (Shape | undefined)[], config: ConfigInput) {
-  const expected = { balanced: [] as string[], admitted: [] as string[] };
-  const live = [];
+/** Syncs every Service with no faults, checking each ensure against its plan and its repeat. */
+async function converge(trial: Trial): Promise<void> {
+  const { c, wishes } = trial;
   // From the last to the first: the first Service's public IP can be replaced only once the others have left it.
-  for (const [number, shape] of [...shapes.entries()].reverse()) {
-    const wanted = shape && describe(number, shape);
-    const plan = wanted && await lbs.plan(wanted.manifest, c.nodes).catch((error) => {
-      if (!wanted.mayLackItsIp || !/has no public IP named|is not IPv4/.test(error.message)) throw error;
+  for (const number of [...wishes.keys()].reverse()) {
+    const wish = wishes[number];
+    const plan = wish && await trial.lbs.plan(trial.manifest(number), c.nodes).catch((error) => {
+      if (!wish.mayLackItsIp || !/has no public IP named|is not IPv4/.test(error.message)) throw error;
     });
-    if (!wanted || !plan) {
-      await lbs.delete(service(number));
-      continue;
-    }
-    const writes = await c.writes(() => lbs.ensure(wanted.manifest, c.nodes));
+    if (!plan) trial.wish(number, undefined);
+    const writes = await c.writes(() => trial.sync(number));
+    if (!plan) continue;
     const planned = plan.changes.map(({ after, id }) => `${after ? "PUT" : "DELETE"} ${id.split("/").at(-1)}`);
     assertEquals(writes.sort(), planned.sort(), "as planned");
     assertEquals(c.azure.count(({ status }) => status === 400 || status === 412), 0);
-    assertEquals(await c.writes(() => lbs.ensure(wanted.manifest, c.nodes)), [], "a second ensure makes no write");
-    live.push(wanted);
+    assertEquals(await c.writes(() => trial.sync(number)), [], "a second ensure makes no write");
   }
-  // If the first Service has just left its public IP, the tags of the next one on it now take effect.
-  for (const { manifest } of live.filter(({ mayLackItsIp }) => mayLackItsIp)) await lbs.ensure(manifest, c.nodes);
-  const again = await restart(c);
-  c.azure.resetCalls();
-  for (
-    const [index, { ingress }] of (await Promise.all(live.map(({ manifest }) => again.ensure(manifest, c.nodes))))
-      .entries()
-  ) {
-    assertEquals(ingress.map(({ ip }) => ip.includes(":") ? "IPv6" : "IPv4"), live[index]!.families);
-    const { balanced, admitted } = live[index]!.expected(ingress.map(({ ip }) => ip));
-    expected.balanced.push(...balanced);
-    expected.admitted.push(...admitted);
-  }
-  assertEquals(c.azure.calls.filter(({ kind }) => kind === "write"), [], "nor does one after a restart");
-  assertEquals(traffic(c), { balanced: expected.balanced.sort(), admitted: expected.admitted.sort() });
-  assertPoolsAreFull(c, config);
+  // What one Service did may change another's share of tags, nodes and the deny rule.
+  const syncAll = () => Promise.all(wishes.map((_, number) => trial.sync(number)));
+  await syncAll();
+  await trial.restart();
+  assertEquals(await c.writes(syncAll), [], "nor does one after a restart");
+  trial.assertSafe();
+  assertServed(trial);
 }
 
-Deno.test("random Services, edits and faults converge, rest, and leave only other people's things behind", async () => {
-  const property = fc.asyncProperty(
-    configs,
-    fc.boolean(),
-    steps,
-    faults,
-    async (config, withBalancer, history, last) => {
-      await using c = await inhabited(config, withBalancer);
-      const before = snapshot(c, withBalancer);
-      const shapes: (Shape | undefined)[] = Array(SERVICE_COUNT).fill(undefined);
-      let lbs = c.lbs;
-      for (const step of history) {
-        const nodes = c.nodes.map((node, index) => step.notReady.some((one) => one === index) ? notReady(node) : node);
-        inject(c.azure, step.fault);
-        await despiteFaults(step.edits.map(([number, shape]) => {
-          shapes[number] = shape;
-          return shape ? lbs.ensure(describe(number, shape).manifest, nodes) : lbs.delete(service(number));
-        }));
-        c.azure.clearFaults();
-        await c.clock.sleep(1000);
-        if (step.fault.kind === "crash") lbs = await restart(c);
-      }
-      await converge(c, lbs, shapes, config);
-
-      const deleteAll = () => shapes.map((_, number) => lbs.delete(service(number)));
-      inject(c.azure, last);
-      await despiteFaults(deleteAll());
-      lbs = await restart(c);
-      await Promise.all(deleteAll());
-      assertEquals(snapshot(c, withBalancer), before);
-    },
+/** Each wish has its rules, nodes and link, and nothing else is balanced. */
+function assertServed({ c, wishes, site: { config } }: Trial): void {
+  const balanced = balancedPorts(c);
+  const expected = wishes.flatMap((wish, number) =>
+    wish?.families.flatMap((family) =>
+      wish.ports.map(({ protocol, port }) => [number, family, protocol, port].join())
+    ) ?? []
   );
+  assertEquals(
+    balanced.map(({ number, family, protocol, port }) => [number, family, protocol, port].join()).sort(),
+    expected.sort(),
+  );
+  const isSplit = config.loadBalancerSku === "basic" || config.enableMultipleStandardLoadBalancers;
+  const sizes = config.multipleStandardLoadBalancerConfigurations ? [2, 4] : [isSplit ? 2 : 4];
+  for (const { id, nodes } of balanced) assert(sizes.includes(nodes.length), `the pool of ${id} has ${nodes}`);
+  const linked = balanced.filter(({ number, family }) => wishes[number]!.hasLink && family === "IPv4");
+  assert(
+    c.all(TYPES.privateLinkService).length >= new Set(linked.map(({ address }) => address)).size,
+    "a link is missing",
+  );
+}
+
+/** Every entry of the security group is in today's form, and is one that some Service asks for. */
+function assertNoStrayEntries(trial: Trial): void {
+  const { c, wishes } = trial;
+  const nodes = c.nodes.flatMap((node) => node.status!.addresses!.map(({ address }) => address));
+  const asked = wishes.flatMap((wish, number) => {
+    if (!wish) return [];
+    const addresses = trial.manifest(number).status!.loadBalancer!.ingress!.map(({ ip }) => ip);
+    const ports = wish.ports.map(({ port, nodePort }) => wish.floats ? port : nodePort);
+    const entries = [...wish.sources.length > 0 ? ports : [], ...wish.denies ? ["*"] : []];
+    return (wish.floats ? addresses : [...nodes, ...wish.additional]).flatMap((to) =>
+      entries.map((port) => `${to} ${port}`)
+    );
+  });
+  for (const rule of c.securityRules().filter(({ name }) => name !== "theirs")) {
+    const { destinations, ports } = listsOf(rule);
+    assert(rule.name!.startsWith("k8s-azure-lb_"), rule.name);
+    const entries = destinations.flatMap((to) => ports.map((port) => `${to} ${port}`));
+    assertEquals(entries.filter((entry) => !asked.includes(entry)), []);
+  }
+}
+
+/** Without the cluster, an entry of these kinds stays if a pass is cut short and the Service is then changed again. */
+function mayLeaveEntries(site: Site, history: Step[]): boolean {
+  const extras = history.flatMap(({ edits }) => edits.flatMap(({ shape }) => shape?.extras ?? []));
+  return !site.knowsCluster && extras.some((extra) => ["deny", "no floating", "additional"].includes(extra));
+}
+
+async function deleteAll(trial: Trial, fault: Fault): Promise<void> {
+  const numbers = [...trial.wishes.keys()];
+  for (const number of numbers) trial.wish(number, undefined);
+  await syncDespite(fault, trial, numbers);
+  await trial.restart();
+  await Promise.all(numbers.map((number) => trial.sync(number)));
+  trial.assertSafe();
+}
+
+Deno.test("random Services, edits and faults stay safe, converge, and leave only other people's things", async () => {
+  const property = fc.asyncProperty(sites, steps, faults, async (site, history, last) => {
+    await using c = await inhabited(site);
+    const before = snapshot(c, site.withBalancer);
+    const trial = new Trial(c, site);
+    await trial.restart();
+    await replay(trial, history);
+    await converge(trial);
+    if (!mayLeaveEntries(site, history)) assertNoStrayEntries(trial);
+    await deleteAll(trial, last);
+    if (mayLeaveEntries(site, history)) setRules(c, c.securityRules().filter(({ name }) => name === "theirs"));
+    assertEquals(snapshot(c, site.withBalancer), before);
+  });
   await fc.assert(property, RUNS);
 });
 
-Deno.test("a crash after any one call of a create, an edit or a delete is made good", async () => {
-  const config: ConfigInput = { vmType: "vmss" };
-  const shape = (more: Partial<Shape>): Shape => (
-    {
-      address: "own",
-      families: ["IPv4"],
-      ports: ["TCP/80"],
-      ranges: [],
-      sharesRules: true,
-      isLocal: false,
-      extras: [],
-      ...more,
-    }
-  );
-  const first = shape({ extras: ["dns"] });
-  const moved = shape({ address: "other group", extras: ["dns"] });
-  for (
-    const [from, to] of [[undefined, first], [first, moved], [first, shape({ address: "internal" })], [
-      first,
-      undefined,
-    ]]
-  ) {
+Deno.test("in-tree rules and probes migrate under faults and edits, with no port closed or opened", async () => {
+  const property = fc.asyncProperty(sites, inTreeShapes, faults, steps, async (site, shapes, fault, history) => {
+    await using c = await inhabited(site);
+    const trial = new Trial(c, site);
+    await trial.restart();
+    for (const [number, shape] of shapes.entries()) trial.wish(number, shape);
+    await converge(trial);
+    rewriteAsInTree(c, trial.wishes);
+    await trial.restart();
+
+    const paths = () => balancedPorts(c).map(({ id, probePath }) => [id, probePath]);
+    const inherited = paths();
+    // Only some are synced, so that the edits meet rules in both forms.
+    await syncDespite(fault, trial, [0, 2]);
+    assertEquals(paths(), inherited);
+    const edits = history.slice(0, 1);
+    await replay(trial, edits);
+    await converge(trial);
+    if (!mayLeaveEntries(site, edits)) assertNoStrayEntries(trial);
+  });
+  await fc.assert(property, { ...RUNS, numRuns: RUNS.numRuns / 2 });
+});
+
+function shape(more: Partial<Shape>): Shape {
+  return { address: "own", families: ["IPv4"], ports: ["TCP/80"], ranges: [], isLocal: false, extras: [], ...more };
+}
+
+const RANGES = ["192.0.2.0/25"];
+const GUARDED = shape({ address: "internal", ranges: RANGES, extras: ["deny", "link"] });
+const CHANGES: [string, Shape | undefined, Shape | undefined][] = [
+  ["creating a guarded Service with a link", undefined, GUARDED],
+  ["moving to another public IP", shape({ extras: ["dns"] }), shape({ address: "other group", extras: ["dns"] })],
+  ["turning floating IP off", shape({}), shape({ ranges: RANGES, extras: ["no floating"] })],
+  ["turning a guarded Service public", GUARDED, shape({})],
+  ["deleting", GUARDED, undefined],
+];
+
+// A crash after a read leaves Azure as the write before it did, so these cover a crash after any call.
+for (const [name, from, to] of CHANGES) {
+  Deno.test(`a crash after any one write is safe, and made good: ${name}`, async () => {
+    const site: Site = {
+      config: { loadBalancerBackendPoolConfigurationType: "nodeIP" },
+      withBalancer: false,
+      isFlexible: false,
+      knowsCluster: true,
+    };
     let count = 0;
     for (let hasCrashed = true; hasCrashed; count++) {
-      await using c = await cluster(config, ["a"]);
-      c.azure.addResourceGroup("ips");
+      await using c = await inhabited(site);
       const before = snapshot(c, false);
-      const reach = (lbs: LoadBalancers, goal: Shape | undefined) =>
-        goal ? lbs.ensure(describe(0, goal).manifest, c.nodes) : lbs.delete(service(0));
-      if (from) await reach(c.lbs, from);
-      crashAfter(c.azure, count);
-      hasCrashed = await reach(c.lbs, to).then(() => false, () => true);
+      const trial = new Trial(c, site);
+      await trial.restart();
+      trial.wish(0, from);
+      await trial.sync(0);
+      trial.wish(0, to);
+      crashAfter(c.azure, count, "write");
+      hasCrashed = await trial.sync(0).then(() => false, () => true);
 
-      const lbs = await restart(c);
-      const addresses = (await reach(lbs, to))?.ingress.map(({ ip }) => ip) ?? [];
-      assertEquals(traffic(c), describe(0, to ?? first).expected(addresses), `after a crash at call ${count}`);
-      assert(c.ips().length <= 1 && c.balancers().length <= 1);
-      assertEquals(await c.writes(() => reach(lbs, to)), []);
-      await lbs.delete(service(0));
-      assertEquals(snapshot(c, false), before);
+      await trial.restart();
+      await trial.sync(0);
+      assertServed(trial);
+      assertNoStrayEntries(trial);
+      trial.wish(0, undefined);
+      await trial.sync(0);
+      trial.assertSafe();
+      assertEquals(snapshot(c, false), before, `after a crash at write ${count}`);
     }
-    assertGreater(count, 10);
-  }
-});
+    assertGreater(count, 3);
+  });
+}

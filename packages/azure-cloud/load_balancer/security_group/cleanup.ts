@@ -5,6 +5,7 @@ import type { Goal } from "../goal/goal.ts";
 import { sameMembers } from "../plan/edits.ts";
 import { internalAddresses } from "../plan/eligibility.ts";
 import { addressOf, heldFrontends } from "../plan/frontends.ts";
+import { isMadeByAService } from "../plan/names.ts";
 import type { PlanContext } from "../plan/stage.ts";
 import { destinationsOf, isInTreeShared, isManaged, portsOf, ruleProtocol, sourcesOf } from "./format.ts";
 import { resolveSources } from "./sources.ts";
@@ -125,7 +126,7 @@ export class Cleanup {
 
   #mayDeny({ owner, destination }: Use): boolean {
     const wish = this.#survey.usage.wishOf(owner);
-    if (!wish) return true;
+    if (!wish) return isMadeByAService({ name: owner });
     // A Service puts either the nodes or its frontends in the deny rule, never both.
     const isDestination = wish.floatingIp ? destination !== NODES : !this.#survey.usage.frontends.has(destination);
     const { denyOthers } = resolveSources(wish.access, { internal: wish.internal, isDenied: true });

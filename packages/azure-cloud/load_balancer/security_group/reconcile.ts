@@ -39,6 +39,9 @@ export function reconcileRules(
   const draft = new RuleSet(existing);
   const allowRules = existing.filter((rule) => !isDeny(rule) && (isManaged(rule) || isInTreeShared(rule)));
   const { postponed, notices } = liftDenials(draft, existing, allowRules, options);
+  for (const address of wanted.destinations) {
+    if (servesDroppedFamily(address, options)) postponed.add(address);
+  }
 
   const replaced: SecurityRule[] = [];
   for (const rule of existing.filter((rule) => owns(goal, rule))) {
@@ -88,6 +91,13 @@ function liftDenials(
     }
   }
   return { postponed, notices };
+}
+
+/** Nodes are opened in both families. In one that the Service has dropped, that must wait until its rules are gone. */
+function servesDroppedFamily(address: string, { goal, cleanup }: ReconcileOptions): boolean {
+  const family = familyOf(address);
+  if (!family || goal.wants?.stacks.some((stack) => stack.family === family)) return false;
+  return cleanup.deliveries(address).some(({ frontend }) => familyOf(frontend?.address ?? "") === family);
 }
 
 /** Whether traffic that the Service has given up still arrives at the address. */

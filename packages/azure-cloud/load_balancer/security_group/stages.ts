@@ -9,7 +9,7 @@ import { eachService, put, type Stage } from "../plan/stage.ts";
 import { withConfiguredTags } from "../plan/tags.ts";
 import type { Settings } from "../settings.ts";
 import { Cleanup, nodeAddresses } from "./cleanup.ts";
-import { destinationsOf, isDeny, isManaged } from "./format.ts";
+import { isDeny, isManaged } from "./format.ts";
 import { checkLimits } from "./limits.ts";
 import { type Phase, reconcileRules } from "./reconcile.ts";
 import { Usage } from "./usage.ts";
@@ -24,11 +24,12 @@ export const prepareSecurityGroup: Stage = reconcile("before");
 /** Opens the addresses that a Service has gained, and closes the path that its traffic no longer takes. */
 export const updateSecurityGroup: Stage = reconcile("after");
 
-/** Takes addresses out of the deny rule once their frontends are gone. Without that rule it has nothing to do. */
-export const releaseDeniedAddresses: Stage = (goals, context) => {
+/** Does what had to wait until old frontends were gone. Only the deny rule, and the entries for nodes, ever wait. */
+export const finishSecurityGroup: Stage = (goals, context) => {
   const rules = context.world.all("securityGroup").flatMap((group) => group.properties?.securityRules ?? []);
-  const hasDenyRule = rules.some((rule) => isManaged(rule) && isDeny(rule) && destinationsOf(rule).length > 0);
-  return hasDenyRule ? updateSecurityGroup(goals, context) : [];
+  const hasDenyRule = rules.some((rule) => isManaged(rule) && isDeny(rule));
+  const opensNodes = goals.some((goal) => goal.wants?.floatingIp === false);
+  return hasDenyRule || opensNodes ? updateSecurityGroup(goals, context) : [];
 };
 
 function reconcile(phase: Phase): Stage {

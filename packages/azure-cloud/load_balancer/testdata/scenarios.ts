@@ -1,94 +1,153 @@
-/** Random clusters, Services and faults, and a plain statement of what each Service should get. */
+/** Random clusters and Services. */
 import * as fc from "fast-check";
 import type { ConfigInput } from "../../config/config.ts";
-import type { AzureSimulator } from "../../simulator/simulator.ts";
 import type { Service } from "../service.ts";
 import { INTERNAL, prefix, service } from "./cluster.ts";
+import { faults } from "./faults.ts";
+import { DENY_ALL, NO_FLOATING_IP } from "./security.ts";
 
 export const SERVICE_COUNT = 4;
 
-export const configs: fc.Arbitrary<ConfigInput> = fc.tuple(
-  fc.constantFrom<ConfigInput>(
+const NODE_IP: ConfigInput = { loadBalancerBackendPoolConfigurationType: "nodeIP" };
+const CONFIGURATIONS = [{ name: "kubernetes", primaryVMSet: "a" }, { name: "b", primaryVMSet: "b" }];
+
+export interface Site {
+  config: ConfigInput;
+  /** Whether someone else has put things on the cluster's load balancer. */
+  withBalancer: boolean;
+  /** Whether VM set `b` is a Flexible scale set. */
+  isFlexible: boolean;
+  /** Whether the provider is given the `cluster` option. */
+  knowsCluster: boolean;
+}
+
+export const sites: fc.Arbitrary<Site> = fc.record({
+  mode: fc.constantFrom<ConfigInput>(
     {},
     { loadBalancerSku: "basic" },
     { enableMultipleStandardLoadBalancers: true },
-    { loadBalancerBackendPoolConfigurationType: "nodeIP" },
+    NODE_IP,
+    { ...NODE_IP, multipleStandardLoadBalancerConfigurations: CONFIGURATIONS },
+    { ...NODE_IP, multipleStandardLoadBalancerConfigurations: CONFIGURATIONS, systemTags: "theirs" },
     { clusterServiceLoadBalancerHealthProbeMode: "shared", cloudProviderBackoff: true },
+    { enableIPTagMutationForExistingPublicIP: true, excludeNotReadyNodesFromLB: true },
   ),
-  fc.constantFrom("standard", "vmss"),
-).map(([config, vmType]) => ({ ...config, vmType, primaryAvailabilitySetName: "a", primaryScaleSetName: "a" }));
+  machines: fc.constantFrom("standard", "vmss", "flexible"),
+  withBalancer: fc.boolean(),
+  knowsCluster: fc.constantFrom(true, true, false),
+}).map(({ mode, machines, ...rest }) => ({
+  ...rest,
+  isFlexible: machines === "flexible" && mode.loadBalancerSku !== "basic",
+  config: {
+    ...mode,
+    vmType: machines === "standard" ? "standard" : "vmss",
+    primaryAvailabilitySetName: "a",
+    primaryScaleSetName: "a",
+  },
+}));
 
-const shapes = fc.record({
-  address: fc.constantFrom("own", "own", "other group", "user's", "first Service's", "internal", "fixed internal"),
-  families: fc.constantFrom(["IPv4"], ["IPv4"], ["IPv6"], ["IPv4", "IPv6"], ["IPv6", "IPv4"]),
-  ports: fc.subarray(["TCP/80", "UDP/80", "TCP/443"], { minLength: 1 }),
-  ranges: fc.subarray(["10.0.0.0/8", "192.0.2.0/24", "2001:db8:1::/48"]),
-  sharesRules: fc.boolean(),
-  isLocal: fc.boolean(),
-  extras: fc.subarray(["dns", "ip tags", "no ip tags", "probe", "tags"]),
-});
+const OLDER_EXTRAS = ["dns", "ip tags", "no ip tags", "probe", "tags", "shared rules", "service tag"] as const;
+const NEWER_EXTRAS = ["deny", "no floating", "additional", "no rule", "link", "sctp", "idle", "move"] as const;
+
+function shapesWith<Extra extends string>(extras: readonly Extra[]) {
+  return fc.record({
+    address: fc.constantFrom(
+      "own",
+      "own",
+      "other group",
+      "user's",
+      "first Service's",
+      "internal",
+      "internal",
+      "fixed internal",
+    ),
+    families: fc.constantFrom(["IPv4"], ["IPv4"], ["IPv6"], ["IPv4", "IPv6"], ["IPv6", "IPv4"]),
+    ports: fc.subarray(["TCP/80", "UDP/80", "TCP/443"], { minLength: 1 }),
+    ranges: fc.subarray(["192.0.2.0/25", "192.0.2.128/25", "198.51.100.0/24", "2001:db8:1::/48"]),
+    isLocal: fc.boolean(),
+    extras: fc.subarray([...extras], { maxLength: 5 }),
+  });
+}
+
+const shapes = shapesWith([...OLDER_EXTRAS, ...NEWER_EXTRAS]);
 
 export type Shape = typeof shapes extends fc.Arbitrary<infer T> ? T : never;
 
-/** `undefined` deletes the Service. */
-const edits = fc.array(fc.tuple(fc.nat(SERVICE_COUNT - 1), fc.option(shapes, { nil: undefined, freq: 5 })), {
-  minLength: 1,
-  maxLength: 3,
+/** Services that the in-tree provider could serve. */
+export const inTreeShapes = fc.array(shapesWith(OLDER_EXTRAS), { minLength: 1, maxLength: SERVICE_COUNT });
+
+/** An edit changes some parts of a Service and keeps the others, so that much of it must stay open meanwhile. */
+const edits = fc.record({
+  number: fc.nat(SERVICE_COUNT - 1),
+  /** `undefined` deletes the Service. */
+  shape: fc.option(shapes, { nil: undefined, freq: 6 }),
+  parts: fc.subarray(["address", "families", "ports", "ranges", "isLocal", "extras"] as const),
 });
 
-export const faults = fc.record({
-  kind: fc.constantFrom("none", "412", "429", "500", "503 but applied", "failed operation", "crash", "crash"),
-  skip: fc.nat(14),
-});
+export type Edit = typeof edits extends fc.Arbitrary<infer T> ? T : never;
 
-export type Fault = typeof faults extends fc.Arbitrary<infer T> ? T : never;
+export const steps = fc.array(
+  fc.record({
+    edits: fc.uniqueArray(edits, { minLength: 1, maxLength: 3, selector: ({ number }) => number }),
+    fault: faults,
+    nodes: fc.constantFrom("ready", "ready", "some not ready", "none ready", "some excluded"),
+  }),
+  { minLength: 1, maxLength: 5 },
+);
 
-export const steps = fc.array(fc.record({ edits, fault: faults, notReady: fc.subarray([0, 2]) }), {
-  minLength: 1,
-  maxLength: 5,
-});
+export type Step = typeof steps extends fc.Arbitrary<(infer T)[]> ? T : never;
 
-export function inject(azure: AzureSimulator, { kind, skip }: Fault): void {
-  const write = { match: { kind: "write" }, skip: skip % 5 } as const;
-  if (kind === "412") azure.inject({ ...write, status: 412, times: 1 + skip });
-  if (kind === "429") azure.inject({ skip, status: 429, retryAfterMs: 1000 });
-  if (kind === "500") azure.inject({ skip, status: 500, times: 2 });
-  if (kind === "503 but applied") azure.inject({ ...write, status: 503, afterApplying: true });
-  if (kind === "failed operation") azure.inject({ ...write, failOperation: { code: "InternalExecutionError" } });
-  if (kind === "crash") crashAfter(azure, skip * 2);
+export function edited(old: Shape | undefined, { shape, parts }: Edit): Shape | undefined {
+  if (!old || !shape) return shape;
+  return { ...old, ...Object.fromEntries(parts.map((part) => [part, shape[part]])) };
 }
 
-/** The call after `count` others takes effect, and then the provider never hears from Azure again. */
-export function crashAfter(azure: AzureSimulator, count: number): void {
-  const match = ({ kind }: { kind: string }) => kind !== "token";
-  azure.inject({ match, skip: count, disconnect: true, afterApplying: true });
-  azure.inject({ match, skip: count, disconnect: true, times: Infinity });
-}
+export type Wish = ReturnType<typeof describe>;
 
 /** Services that share an address get ports of their own. The last one shares none, and is behind VM set `b`. */
-export function describe(number: number, shape: Shape) {
+export function describe(number: number, shape: Shape, { config }: Site) {
   const isLast = number === SERVICE_COUNT - 1;
+  const isStandard = config.loadBalancerSku !== "basic";
   const isInternal = shape.address.endsWith("internal");
   const borrows = !isLast && (shape.address === "first Service's" ? number > 0 : /user|fixed/.test(shape.address));
-  const families = borrows ? ["IPv4"] : shape.families;
-  const ports = shape.ports.map((text, index) => ({
-    protocol: text.slice(0, 3),
-    port: Number(text.slice(4)) + (borrows ? 1000 * (number + 1) : 0),
-    nodePort: 30000 + number * 10 + index,
+  const families: readonly string[] = borrows ? ["IPv4"] : shape.families;
+  const has = (extra: Shape["extras"][number]) => shape.extras.includes(extra);
+  const hasPublic = (extra: Shape["extras"][number]) => has(extra) && !isInternal && !borrows;
+  const allPorts = ["TCP/80", "UDP/80", "TCP/443", "SCTP/9"];
+  const ports = [...shape.ports, ...has("sctp") && isInternal && isStandard ? ["SCTP/9"] : []].map((text) => ({
+    protocol: text.split("/")[0]!,
+    port: Number(text.split("/")[1]) + (borrows ? 1000 * (number + 1) : 0),
+    nodePort: 30000 + number * 10 + allPorts.indexOf(text),
   }));
-  const has = (extra: Shape["extras"][number]) => shape.extras.includes(extra) && !isInternal && !borrows;
-  const manifest: Service = service(number, {
+  const floats = !has("no floating");
+  const hasLink = has("link") && isStandard && families.includes("IPv4") && (isInternal || !floats);
+  const additional = has("additional") ? [`203.0.113.${number + 1}`] : [];
+  const placement = config.multipleStandardLoadBalancerConfigurations
+    ? { "azure-load-balancer-configurations": has("move") ? "kubernetes" : "b" }
+    : { "azure-load-balancer-mode": "b" };
+  /** The annotations that decide which address the Service has, and on which load balancer. */
+  const addressing = {
     ...isInternal && INTERNAL,
-    ...isLast && { "azure-load-balancer-mode": "b" },
+    ...isLast && placement,
     ...shape.address === "other group" && { "azure-load-balancer-resource-group": "ips" },
     ...borrows && isInternal && { "azure-load-balancer-ipv4": "10.224.9.9" },
     ...borrows && !isInternal && { "azure-pip-name": shape.address === "user's" ? "users" : `kubernetes-${prefix(0)}` },
-    ...shape.sharesRules && { "azure-shared-securityrule": "true" },
-    ...has("dns") && { "azure-dns-label-name": `svc-${number}` },
-    ...has("ip tags") && { "azure-pip-ip-tags": "RoutingPreference=Internet" },
-    ...has("no ip tags") && { "azure-pip-ip-tags": "" },
-    ...shape.extras.includes("probe") && { "azure-load-balancer-health-probe-protocol": "http" },
-    ...shape.extras.includes("tags") && { "azure-pip-tags": `owner=${number}` },
+    ...hasPublic("ip tags") && { "azure-pip-ip-tags": "RoutingPreference=Internet" },
+    ...hasPublic("no ip tags") && { "azure-pip-ip-tags": "" },
+  };
+  const manifest: Service = service(number, {
+    ...addressing,
+    ...has("shared rules") && { "azure-shared-securityrule": "true" },
+    ...hasPublic("dns") && { "azure-dns-label-name": `svc-${number}` },
+    ...has("probe") && { "azure-load-balancer-health-probe-protocol": "http" },
+    ...has("tags") && { "azure-pip-tags": `owner=${number}` },
+    ...has("service tag") && { "azure-allowed-service-tags": "Sql" },
+    ...has("deny") && DENY_ALL,
+    ...!floats && NO_FLOATING_IP,
+    ...has("additional") && { "azure-additional-public-ips": additional.join() },
+    ...has("no rule") && { "azure-disable-load-balancer-nsg-rule": "true" },
+    ...has("idle") && { "azure-load-balancer-tcp-idle-timeout": "100" },
+    ...hasLink && { "azure-pls-create": "true" },
   }, {
     ports,
     ipFamilies: families,
@@ -96,16 +155,23 @@ export function describe(number: number, shape: Shape) {
     ...shape.isLocal && { externalTrafficPolicy: "Local", healthCheckNodePort: 32000 + number },
   });
 
-  /** What must be balanced and what must be admitted, given the Service's addresses, and nothing else. */
-  const expected = (addresses: string[]) => {
-    const pairs = addresses.flatMap((address) => ports.map((port) => ({ address, ...port })));
-    const admitted = pairs.flatMap(({ address, protocol, port }) => {
-      const ranges = shape.ranges.filter((range) => range.includes(":") === address.includes(":"));
-      const sources = shape.ranges.length > 0 ? ranges : isInternal ? [] : ["Internet"];
-      const target = `${address} ${protocol} ${port}`;
-      return sources.map((source) => `${source} -> ${target}`);
-    });
-    return { balanced: pairs.map(({ address, protocol, port }) => `${address} ${protocol} ${port}`), admitted };
+  const named = [...shape.ranges, ...has("service tag") ? ["Sql"] : []];
+  const usual = isInternal ? [] : ["Internet"];
+  const restricted = named.length > 0 ? named : usual;
+  return {
+    manifest,
+    shape,
+    families,
+    ports,
+    floats,
+    isInternal,
+    additional,
+    hasLink,
+    sources: has("no rule") ? [] : restricted,
+    denies: has("deny") && !has("no rule") && shape.ranges.length > 0,
+    /** Equal for two wishes if going from one to the other keeps the Service's addresses. */
+    addressing: JSON.stringify([addressing, families]),
+    sharesDestination: !floats || (borrows && isInternal),
+    mayLackItsIp: borrows && shape.address === "first Service's",
   };
-  return { manifest, families, expected, mayLackItsIp: borrows && shape.address === "first Service's" };
 }
