@@ -87,6 +87,17 @@ Deno.test("apply merges objects member by member, and reports conflicts", async 
   });
 });
 
+Deno.test("an applier owns each object that it states, beside its members", async () => {
+  using api = await withWidgets();
+  const { metadata } = await api.widgets.apply(widget("a", { size: 1 }), { fieldManager: "one" });
+  assertEquals(metadata.managedFields?.[0]?.fieldsV1, { "f:spec": { ".": {}, "f:size": {} } });
+});
+
+Deno.test("an object of another kind is invalid", async () => {
+  using api = await withWidgets();
+  await refusal(api.widgets.create({ ...widget("a"), kind: "Gadget" }), 422, "kind");
+});
+
 Deno.test("a strategic merge patch and protobuf are refused", async () => {
   using api = await withWidgets();
   await api.widgets.create(widget("a"));

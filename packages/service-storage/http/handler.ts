@@ -1,35 +1,9 @@
 /** The Kubernetes API, as a function from `Request` to `Response`. */
-import { internalError, messageOf, quote } from "../api/failures.ts";
-import type { Logger } from "../api/logger.ts";
-import { StatusError } from "../api/status.ts";
-import type { ServiceProxy } from "../proxy/service_proxy.ts";
-import type { ServedKind, ServedRegistry } from "../registry/catalog.ts";
-import { ALL_VERBS, type Verb } from "../registry/definition.ts";
-import { ANONYMOUS, type Authenticator, type Authorizer, checkAccess, identify } from "./access.ts";
-import { PUBLIC_PATHS, serveDocument, serveUnstoredNamespace } from "./documents.ts";
-import { type Admitter, type Exchange, noSuchPath } from "./exchange.ts";
-import { Metrics } from "./metrics.ts";
-import { addWarnings, json } from "./reply.ts";
-import { type Route, routeOf } from "./route.ts";
-import { serveResource } from "./verbs.ts";
+import { quote } from "../api/failures.ts";
+import type { ServedRegistry } from "../registry/catalog.ts";
+import type { HandlerOptions } from "./handler_options.ts";
 
-/** Options of {@linkcode createHandler}. */
-export interface HandlerOptions {
-  /** Defaults to letting everybody in as `system:anonymous`. The health paths and `/version` never ask. */
-  authenticate?: Authenticator | undefined;
-  /** Defaults to allowing everything. */
-  authorize?: Authorizer | undefined;
-  /** Sees the old and the new object of each write, and can refuse or change it. Defaults to none. */
-  admit?: Admitter | undefined;
-  /** The prefix under which the handler is mounted, such as `/k8s`. Other paths get 404. Defaults to none. */
-  basePath?: string | undefined;
-  /** Serves the `proxy` subresource. Without one, that answers 503. */
-  proxy?: ServiceProxy | undefined;
-  /** Ends every open watch, so that a server can shut down. */
-  signal?: AbortSignal | undefined;
-  /** Told of unexpected errors, whose details clients are not sent. Defaults to none. */
-  logger?: Logger | undefined;
-}
+export type { HandlerOptions };
 
 /** Gives the prefix as a URL's path spells it, without a slash at the end. */
 function parseBasePath(text: string): string {
@@ -37,15 +11,6 @@ function parseBasePath(text: string): string {
     throw new TypeError(`Cannot mount the API at ${quote(text)}: basePath must be a path, such as "/k8s"`);
   }
   return new URL(text, "http://localhost").pathname.replace(/\/$/, "");
-}
-
-/** Only what is served becomes a label, so that clients cannot add series. */
-function labelsOf(route: Route | undefined, served: ServedKind | undefined): [string, string, string] {
-  const { verb = "", subresource = "" } = route ?? {};
-  const verbLabel = ALL_VERBS.includes(verb as Verb) ? verb.toUpperCase() : "OTHER";
-  const isProxy = subresource === "proxy" && served?.definition.hasProxy;
-  const isKnown = served && (!subresource || isProxy || served.subresources.has(subresource));
-  return isKnown ? [verbLabel, served.definition.plural, subresource] : [verbLabel, "", ""];
 }
 
 /**
@@ -65,79 +30,13 @@ export function createHandler(
   registry: ServedRegistry,
   options: HandlerOptions = {},
 ): (request: Request) => Promise<Response> {
-  const { authenticate, authorize, admit, proxy, signal, logger } = options;
   const basePath = parseBasePath(options.basePath ?? "");
-  const metrics = new Metrics();
-
-  function toStatusError(error: unknown): StatusError {
-    if (error instanceof StatusError) {
-      return error;
-    }
-    logger?.warn("Cannot answer a request", { error: error instanceof Error ? error.stack : messageOf(error) });
-    return internalError("see the server's log", error);
-  }
-
-  function forward({ request, route }: Exchange): Promise<Response> {
-    const { path, rest, namespace, name } = route;
-    if (!namespace || !name) {
-      throw noSuchPath(path);
-    }
-    if (!proxy) {
-      throw new StatusError("ServiceUnavailable", "this server has no pod source, so it cannot proxy to Services");
-    }
-    return proxy.forward(name, request, { namespace, pathPrefix: basePath + path.slice(0, path.length - rest.length) });
-  }
-
-  function dispatch(exchange: Exchange, served: ServedKind | undefined): Response | Promise<Response> {
-    const { path, apiGroup, resource, subresource, name } = exchange.route;
-    if (!resource) {
-      return serveDocument(exchange, registry, metrics);
-    }
-    if (served?.definition.hasProxy && subresource === "proxy") {
-      return forward(exchange);
-    }
-    if (served) {
-      return serveResource(exchange, served);
-    }
-    if (!apiGroup && resource === "namespaces" && name && !subresource) {
-      return serveUnstoredNamespace(exchange);
-    }
-    throw noSuchPath(path);
-  }
-
+  const settings = { ...options };
+  // The HTTP layer loads on first use, so that a program which only calls registries starts sooner.
+  const load = async () => (await import("./dispatch.ts")).createDispatcher(registry, basePath, settings);
+  let dispatcher: ReturnType<typeof load> | undefined;
   return async (request) => {
-    const started = performance.now();
-    const warnings = new Set<string>();
-    let route: Route | undefined;
-    let served: ServedKind | undefined;
-    let response: Response;
-    try {
-      const url = new URL(request.url);
-      if (!url.pathname.startsWith(`${basePath}/`)) {
-        throw noSuchPath(url.pathname);
-      }
-      route = routeOf(request.method, url.pathname.slice(basePath.length), url);
-      const { apiGroup = "", apiVersion = "", resource, path } = route;
-      // The store is not read for a stranger, but a refused request about a fixed kind still counts under its name.
-      if (resource) {
-        served = registry.catalog.findFixed(apiGroup, apiVersion, resource);
-      }
-      const isPublic = PUBLIC_PATHS.has(path);
-      const user = isPublic ? ANONYMOUS : await identify(request, authenticate);
-      // Everybody who is let in may ask what they may do.
-      if (authorize && !isPublic && !served?.definition.review) {
-        await checkAccess(user, route, authorize);
-      }
-      if (resource) {
-        served ??= await registry.catalog.find(apiGroup, apiVersion, resource);
-      }
-      const exchange = { request, url, route, user, warnings, authorize, admit, signal, toStatusError };
-      response = await dispatch(exchange, served);
-    } catch (error) {
-      const { status, code } = toStatusError(error);
-      response = json(status, code);
-    }
-    metrics.record(...labelsOf(route, served), response.status, (performance.now() - started) / 1000);
-    return addWarnings(response, warnings);
+    dispatcher ??= load();
+    return (await dispatcher)(request);
   };
 }

@@ -32,7 +32,8 @@ export function statedPaths(type: Type, value: unknown, path = "", paths: PathSe
     return paths;
   }
   const members = Object.entries(value as Tree);
-  if (!members.length) {
+  // Without a schema an object is owned beside its members, as in kube-apiserver.
+  if (!members.length || type.kind === "any") {
     paths.add(path);
   }
   for (const [name, member] of members) {

@@ -4,6 +4,7 @@ import type { Resource } from "../api/meta.ts";
 import type { StatusError } from "../api/status.ts";
 import { checkTree } from "../encoding/tree.ts";
 import { decode, TypeMismatch } from "../schema/decode.ts";
+import { Causes } from "../validation/causes.ts";
 import type { AdmitFunction, WriteOptions } from "./options.ts";
 import type { Strategy } from "./strategy.ts";
 
@@ -44,6 +45,12 @@ export function intake<T extends Resource>(
   const expected = { kind: strategy.definition.kind, apiVersion: strategy.apiVersion };
   object.kind ??= expected.kind;
   object.apiVersion ??= expected.apiVersion;
+  if (strategy.definition.schema.open && object.apiVersion === expected.apiVersion) {
+    // kube-apiserver treats a custom resource's kind as one more field to validate.
+    const causes = new Causes();
+    causes.oneOf("kind", object.kind, [expected.kind]);
+    causes.throwIfAny(strategy.qualifiedKind, object.metadata.name);
+  }
   if (object.kind !== expected.kind || object.apiVersion !== expected.apiVersion) {
     const given = `${quote(object.kind)} in ${quote(object.apiVersion)}`;
     throw refuse(`expected kind ${expected.kind} in version ${expected.apiVersion}, got ${given}`);

@@ -1,0 +1,23 @@
+/** What a program may set on its handler. */
+import type { Logger } from "../api/logger.ts";
+import type { ServiceProxy } from "../proxy/service_proxy.ts";
+import type { Authenticator, Authorizer } from "./access.ts";
+import type { Admitter } from "./exchange.ts";
+
+/** Options of `createHandler`. */
+export interface HandlerOptions {
+  /** Defaults to letting everybody in as `system:anonymous`. The health paths and `/version` never ask. */
+  authenticate?: Authenticator | undefined;
+  /** Defaults to allowing everything. */
+  authorize?: Authorizer | undefined;
+  /** Sees the old and the new object of each write, and can refuse or change it. Defaults to none. */
+  admit?: Admitter | undefined;
+  /** The prefix under which the handler is mounted, such as `/k8s`. Other paths get 404. Defaults to none. */
+  basePath?: string | undefined;
+  /** Serves the `proxy` subresource. Without one, that answers 503. */
+  proxy?: ServiceProxy | undefined;
+  /** Ends every open watch, so that a server can shut down. */
+  signal?: AbortSignal | undefined;
+  /** Told of unexpected errors, whose details clients are not sent. Defaults to none. */
+  logger?: Logger | undefined;
+}
