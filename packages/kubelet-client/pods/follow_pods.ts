@@ -9,6 +9,8 @@ import type { PodUpdate } from "./watch.ts";
 
 /** How many logs of runs that have ended are read at once, beside those that are followed. */
 const ENDED_RUNS_AT_ONCE = 8;
+/** How many pods that have left without being deleted keep their place in their logs. */
+const MAX_ABSENT_PODS = 256;
 
 export interface FollowOptions {
   start: LogStart;
@@ -17,7 +19,7 @@ export interface FollowOptions {
   stopsWithPods: boolean;
   signal: AbortSignal;
   containersOf(pod: Pod): string[];
-  channelOf(pod: Pod, container: string, signal: AbortSignal): LogChannel;
+  channelOf(pod: Pod, container: string): LogChannel;
   onRetry(error: unknown, pod: Pod, container: string): void;
   /** Told of a failure that ends the whole call. */
   onFailure(error: unknown): void;
@@ -26,9 +28,12 @@ export interface FollowOptions {
 interface FollowedPod {
   pod: Pod;
   followers: Map<string, ContainerFollower>;
+  cursors: Map<string, LogCursor>;
   /** Ends this pod's streams alone. */
   scope: AbortController;
   tasks: Promise<void>[];
+  /** Resolves when the followers from before the pod's absence have let go of its cursors. */
+  after: Promise<unknown>;
 }
 
 /** Keeps one follower for each chosen container of a changing set of pods. */
@@ -38,6 +43,8 @@ export class PodSetFollower {
   readonly #pods = new Map<string | undefined, FollowedPod>();
   /** Pods that are gone, but whose last reads are still under way. */
   readonly #draining = new Set<FollowedPod>();
+  /** Pods that may come back, oldest first. A label can be restored, and a restarted kubelet lists no pods at first. */
+  readonly #absent = new Map<string | undefined, FollowedPod>();
   readonly #endedRuns = new Semaphore(ENDED_RUNS_AT_ONCE);
   #isFirstListing = true;
 
@@ -86,8 +93,7 @@ export class PodSetFollower {
   }
 
   #put(pod: Pod): void {
-    const followed: FollowedPod = this.#pods.get(pod.metadata.uid) ??
-      { pod, followers: new Map(), scope: new AbortController(), tasks: [] };
+    const followed = this.#pods.get(pod.metadata.uid) ?? this.#admit(pod);
     followed.pod = pod;
     this.#pods.set(pod.metadata.uid, followed);
     for (const container of this.#options.containersOf(pod)) {
@@ -100,12 +106,28 @@ export class PodSetFollower {
     }
   }
 
-  #startFollower({ pod, followers, scope: { signal }, tasks }: FollowedPod, container: string): void {
-    const { start, channelOf, onRetry, onFailure } = this.#options;
+  /** Starts the record of a pod. One that has come back goes on from where it was. */
+  #admit(pod: Pod): FollowedPod {
+    const earlier = this.#absent.get(pod.metadata.uid);
+    this.#absent.delete(pod.metadata.uid);
+    earlier?.scope.abort(new KubeletError("Closed", "the pod is followed anew"));
+    const { cursors = new Map(), tasks = [] } = earlier ?? {};
+    return { pod, followers: new Map(), cursors, scope: new AbortController(), tasks: [], after: Promise.all(tasks) };
+  }
+
+  #newCursor(pod: Pod, container: string): LogCursor {
+    const { start, channelOf } = this.#options;
+    if (this.#isFirstListing) {
+      return new LogCursor(channelOf(pod, container), start, true);
+    }
     // A container that starts after the call is read from its first line, however late it is noticed.
-    const cursor = this.#isFirstListing
-      ? new LogCursor(channelOf(pod, container, signal), start, true)
-      : new LogCursor(channelOf(pod, container, signal), { sinceTime: start.sinceTime }, false);
+    return new LogCursor(channelOf(pod, container), { sinceTime: start.sinceTime }, false);
+  }
+
+  #startFollower({ pod, followers, cursors, scope: { signal }, tasks, after }: FollowedPod, container: string): void {
+    const { onRetry, onFailure } = this.#options;
+    const cursor = cursors.get(container) ?? this.#newCursor(pod, container);
+    cursors.set(container, cursor);
     const follower = new ContainerFollower(pod, {
       container,
       cursor,
@@ -115,7 +137,7 @@ export class PodSetFollower {
     });
     followers.set(container, follower);
     // Starting a moment later lets the limit refuse a listing before any of its streams is opened.
-    const task = Promise.resolve().then(() => follower.follow());
+    const task = after.then(() => follower.follow());
     tasks.push(task.catch((error) => signal.aborted ? undefined : onFailure(error)));
   }
 
@@ -128,6 +150,12 @@ export class PodSetFollower {
     followed.followers.forEach((follower) => follower.finish());
     this.#draining.add(followed);
     Promise.all(followed.tasks).then(() => this.#draining.delete(followed));
+    if (!followed.pod.metadata.deletionTimestamp) {
+      this.#absent.set(uid, followed);
+    }
+    if (this.#absent.size > MAX_ABSENT_PODS) {
+      this.#absent.delete(this.#absent.keys().next().value);
+    }
   }
 
   #checkLimit(): void {

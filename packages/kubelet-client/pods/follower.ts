@@ -78,11 +78,11 @@ export class ContainerFollower {
   }
 
   async #read(run: Run): Promise<void> {
-    const { cursor, endedRuns } = this.#options;
+    const { cursor, endedRuns, signal } = this.#options;
     const startedAt = performance.now();
     let isSettled = true;
     try {
-      await (run.running ? cursor.read(run) : endedRuns.use(() => cursor.read(run)));
+      await (run.running ? cursor.read(run, signal) : endedRuns.use(() => cursor.read(run, signal)));
     } catch (error) {
       isSettled = this.#handleFailure(error);
     }

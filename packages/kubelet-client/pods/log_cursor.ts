@@ -39,10 +39,10 @@ export class LogCursor {
   }
 
   /** Delivers what is new, up to the end of the latest run. */
-  async read(run: Run): Promise<void> {
-    const options = { timestamps: true, follow: run.running, idleTimeoutMs: REOPEN_AFTER_MS };
+  async read(run: Run, signal: AbortSignal): Promise<void> {
+    const options = { timestamps: true, follow: run.running, idleTimeoutMs: REOPEN_AFTER_MS, signal };
     if (this.#joinsRun && this.#start.tailLines === 0) {
-      await this.#skipToEnd();
+      await this.#skipToEnd(signal);
       this.#joined(run);
     }
     if (this.#joinsRun) {
@@ -53,7 +53,7 @@ export class LogCursor {
     // The container may restart at any moment. With the current log opened first, no run can fall between the two.
     const current = await this.#channel.open({ ...options, ...this.#since() });
     try {
-      await this.#readPreviousRun();
+      await this.#readPreviousRun(signal);
     } catch (error) {
       await current.cancel().catch(() => {});
       throw error;
@@ -72,8 +72,8 @@ export class LogCursor {
   }
 
   /** Takes the position from the log's last line, so that no clock has to agree with the node's. */
-  async #skipToEnd(): Promise<void> {
-    for await (const block of lineBlocks(await this.#channel.open({ timestamps: true, tailLines: 1 }))) {
+  async #skipToEnd(signal: AbortSignal): Promise<void> {
+    for await (const block of lineBlocks(await this.#channel.open({ timestamps: true, tailLines: 1, signal }))) {
       linesOf(block).forEach((line) => this.#position.advance(line));
     }
   }
@@ -87,9 +87,9 @@ export class LogCursor {
     return { sinceTime: position ?? sinceTime ?? this.#joinedRunStart };
   }
 
-  async #readPreviousRun(): Promise<void> {
+  async #readPreviousRun(signal: AbortSignal): Promise<void> {
     try {
-      const options = { timestamps: true, previous: true, idleTimeoutMs: REOPEN_AFTER_MS };
+      const options = { timestamps: true, previous: true, idleTimeoutMs: REOPEN_AFTER_MS, signal };
       await this.#consume(await this.#channel.open({ ...options, ...this.#since() }), true);
     } catch (error) {
       // This is the kubelet's answer when there has been no earlier run.

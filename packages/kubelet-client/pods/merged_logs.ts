@@ -114,8 +114,8 @@ async function* followAll(access: PodAccess, query: PodQuery, options: MergedLog
       onError?.(error, container);
     }
   };
-  const channelOf = (pod: Pod, container: string, signal: AbortSignal): LogChannel => ({
-    open: (logOptions) => openLog(access, pod, container, { ...logOptions, timeoutMs, signal }),
+  const channelOf = (pod: Pod, container: string): LogChannel => ({
+    open: (logOptions) => openLog(access, pod, container, { ...logOptions, timeoutMs }),
     deliver: (lines) => writer.write(tagLines(pod, container, lines)),
   });
   const follower = new PodSetFollower({

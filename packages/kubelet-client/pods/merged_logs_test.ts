@@ -199,6 +199,23 @@ Deno.test("a follow lets go of a pod that stops matching", async () => {
   await until(() => counts.open === 2);
 });
 
+Deno.test("a follow repeats nothing of a pod that leaves and comes back", async () => {
+  await using lab = withLines();
+  const [cart, far] = lab.node2.pods;
+  const isWatching = () => lab.requests.some((url) => url.searchParams.has("watch"));
+  await using lines = lab.client.podLogs({ labelSelector: "app=shop", namespace: "x", follow: true });
+  assertEquals(await take(lines, 1), ["far/main f"]);
+  await until(isWatching);
+  // Each marker's line shows that the follow has seen the change that came with it.
+  for (const [name, pods] of [["marker1", []], ["marker2", [far!]]] as const) {
+    lab.node2.appendLog({ ...main(name), namespace: "x" }, "seen");
+    lab.node2.pods = [cart!, ...pods, { name, namespace: "x", labels: SHOP }];
+    assertEquals(await take(lines, 1), [`${name}/main seen`]);
+  }
+  lab.node2.appendLog({ ...main("far"), namespace: "x" }, "back");
+  assertEquals(await take(lines, 1), ["far/main back"]);
+});
+
 Deno.test("a follow throws the reason of its signal", async () => {
   await using lab = simulatedCluster();
   const controller = new AbortController();

@@ -61,19 +61,11 @@ function isServing(container: ContainerStatus): boolean {
 function containersReason(pod: Pod, otherwise: string): string {
   const containers = pod.status?.containerStatuses ?? [];
   const reason = containers.map(stoppedReason).find(Boolean) ?? otherwise;
-  if (reason !== "Completed") {
-    return reason;
+  if (reason === "Completed" && containers.some(isServing)) {
+    // One container's success must not hide that another is still running.
+    return hasCondition(pod, "Ready") ? "Running" : "NotReady";
   }
-  // One container's success must not hide that another is running or has failed.
-  const anyServing = containers.some(isServing);
-  if (anyServing && hasCondition(pod, "Ready")) {
-    return "Running";
-  }
-  const failure = containers.map(({ state }) => state?.terminated).find((ended) => ended?.exitCode);
-  if (failure) {
-    return terminationReason(failure);
-  }
-  return anyServing ? "NotReady" : reason;
+  return reason;
 }
 
 function deletionReason(pod: Pod): string | undefined {

@@ -49,7 +49,7 @@ export const POD_CASES: Record<string, PodCase> = {
     conditions: ["Ready"],
   },
   "completed beside running": { columns: "1/2 NotReady 0", containers: [ended(0, "Completed"), running()] },
-  "completed beside failed": { columns: "0/2 Error 0", containers: [ended(0, "Completed"), ended(1, "Error")] },
+  "completed beside failed": { columns: "0/2 Completed 0", containers: [ended(0, "Completed"), ended(1, "Error")] },
   "second init running": {
     columns: "0/1 Init:1/2 0",
     init: [ended(0, "Completed"), running(0, false)],
