@@ -4,7 +4,8 @@ import { Buffer } from "node:buffer";
 import { ApiServerSimulator, KubeletSimulator } from "@kube-ts/kubelet-client/testing";
 import { ExampleExited, startExample } from "./example_process.ts";
 
-const PASSWORD = "a password: für these tests", TOKEN = "a-token-for-these-tests";
+const PASSWORD = "a password: für these tests";
+const TOKEN = "a-token-for-these-tests";
 const MARKUP = `<script>alert("&'")</script>`;
 const ESCAPED = "&#60;script&#62;alert(&#34;&#38;&#39;&#34;)&#60;/script&#62;";
 
@@ -19,6 +20,7 @@ Deno.test("the dashboard refuses to start without a password", async () => {
 Deno.test("the dashboard shows a simulated cluster", async (t) => {
   const pods = [
     { name: "idle", cpuNanoCores: 100_000_000n, memoryBytes: 1536n << 20n },
+    { name: "job", phase: "Failed" },
     { name: "busy", namespace: "shop", cpuNanoCores: 800_000_000n, memoryBytes: 256n << 20n },
   ];
   const api = new ApiServerSimulator({
@@ -55,24 +57,26 @@ Deno.test("the dashboard shows a simulated cluster", async (t) => {
     assertEquals(asked, []);
   });
 
-  await t.step("it has a bar for each node and pod, and lists the unreachable node first", async () => {
+  await t.step("it lists the unreachable node first, and the failed pod first", async () => {
     const { status, headers, source, text } = await view();
     assertEquals([status, headers.get("cache-control")], [200, "no-store"]);
-    assertStringIncludes(text, "Nodes answering 1 of 2 Pods 2 CPU 1 core of 4 cores 25% Memory 2 GiB of 8 GiB 25%");
-    assertMatch(text, /node2 127.0.0.1 Unreachable .*503 .*connection refused node1 127.0.0.1 Ready CPU 1 core/);
-    assertStringIncludes(text, "shop/ busy 800m 256 MiB default/ idle 100m 1.5 GiB");
-    const widths = [...source.matchAll(/<rect width="([\d.]+)%"/g)].map(([, width]) => Number(width));
-    assertEquals(widths, [25, 25, 25, 25, 100, 16.7, 12.5, 100]);
-    assertEquals(
-      asked.sort(),
-      ["", "/node1/proxy/stats/summary", "/node2/proxy/stats/summary"].map((path) => `GET /api/v1/nodes${path}`),
+    assertStringIncludes(
+      text,
+      "Nodes answering 1 of 2 Pods healthy 2 of 3 CPU 1 core of 4 cores 25% Memory 2 GiB of 8 GiB 25%",
     );
+    assertMatch(text, /node2 127.0.0.1 Unreachable .*503 .*connection refused node1 127.0.0.1 Ready CPU 1 core/);
+    assertMatch(text, /default\/ job Error 0\/1 ready main exited with code 1 .*shop\/ busy .*default\/ idle/);
+    assertStringIncludes(text, "shop/ busy Running 1/1 ready 800m no limit 256 MiB no limit");
+    const widths = [...source.matchAll(/<rect width="([\d.]+)%"/g)].map(([, width]) => Number(width));
+    assertEquals(widths, [25, 25, 25, 25]);
+    const paths = new Set(asked.map((request) => request.replace(/node\d/, "NODE").replace("GET /api/v1/nodes", "")));
+    assertEquals(paths, new Set(["", "/NODE/proxy/pods", "/NODE/proxy/stats/summary"]));
   });
 
   await t.step("names stay text", async () => {
     api.kubelets = [new KubeletSimulator({ nodeName: "node1", pods: [{ name: MARKUP, namespace: MARKUP }] })];
     const { headers, source, text } = await view();
-    assertStringIncludes(text, `${ESCAPED}/ ${ESCAPED} 10m`);
+    assertStringIncludes(text, `${ESCAPED}/ ${ESCAPED} Running`);
     assertStringIncludes(source, `<h1>${ESCAPED}</h1>`);
     assertFalse(source.includes("<script"));
     assertStringIncludes(headers.get("content-security-policy")!, "default-src 'none'");

@@ -34,11 +34,15 @@ export function createDashboard(
       const headers = { "www-authenticate": 'Basic realm="Node dashboard", charset="UTF-8"' };
       return new Response("Sign in with the dashboard's password, under any user name\n", { status: 401, headers });
     }
-    if (new URL(request.url).pathname !== "/") return new Response("Not found\n", { status: 404 });
+    if (new URL(request.url).pathname !== "/") {
+      return new Response("Not found\n", { status: 404 });
+    }
     if (request.method !== "GET" && request.method !== "HEAD") {
       return new Response("Method not allowed\n", { status: 405, headers: { allow: "GET, HEAD" } });
     }
-    reading ??= readUsage(client, options).finally(() => reading = undefined);
+    reading ??= readUsage(client, options).finally(() => {
+      reading = undefined;
+    });
     return await reading.then(
       (nodes) => page(dashboardPage(clusterName, nodes, new Date())),
       (error: Error) => page(failurePage(clusterName, error.message), 502),

@@ -6,8 +6,12 @@ export class Html {
 type Part = Html | string | number | readonly Part[];
 
 function sourceOf(part: Part): string {
-  if (part instanceof Html) return part.source;
-  if (typeof part === "object") return part.map(sourceOf).join("");
+  if (part instanceof Html) {
+    return part.source;
+  }
+  if (typeof part === "object") {
+    return part.map(sourceOf).join("");
+  }
   return String(part).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 

@@ -1,6 +1,8 @@
-import { gauge, type Resource, RESOURCES } from "./bars.ts";
+import { gauge } from "./bars.ts";
 import { type Html, html } from "./html.ts";
 import { nodeCard } from "./node_card.ts";
+import { countTroubled } from "./pods.ts";
+import { type Resource, RESOURCES } from "./resources.ts";
 import { STYLE } from "./style.ts";
 import type { NodeUsage, Reading } from "./usage.ts";
 
@@ -28,21 +30,23 @@ function layout(clusterName: string, note: Html | string, content: Html): Html {
 function totalGauge(resource: Resource, nodes: (NodeUsage & Reading)[]): Html {
   const counted = nodes.filter((node) => node.used[resource] !== undefined && node.allocatable[resource]);
   const sum = (side: "used" | "allocatable") =>
-    counted.length ? counted.reduce((sum, node) => sum + node[side][resource]!, 0) : undefined;
+    counted.length ? counted.reduce((sum, node) => sum + (node[side][resource] ?? 0), 0) : undefined;
   return html`<div class="card">${gauge(resource, sum("used"), sum("allocatable"))}</div>`;
 }
 
 function totals(nodes: NodeUsage[]): Html {
   const answered = nodes.filter((node) => "used" in node);
+  const pods = answered.flatMap((node) => node.pods);
+  const troubled = countTroubled(pods);
   return html`
     <section class="totals" aria-label="Totals">
       <div class="card count ${answered.length < nodes.length ? "down" : "up"}">
         <span class="label">Nodes answering</span>
         <strong>${answered.length} <small>of ${nodes.length}</small></strong>
       </div>
-      <div class="card count">
-        <span class="label">Pods</span>
-        <strong>${answered.reduce((sum, { pods }) => sum + pods.length, 0)}</strong>
+      <div class="card count ${troubled > 0 ? "down" : "up"}">
+        <span class="label">Pods healthy</span>
+        <strong>${pods.length - troubled} <small>of ${pods.length}</small></strong>
       </div>
       ${RESOURCES.map((resource) => totalGauge(resource, answered))}
     </section>
@@ -58,7 +62,7 @@ export function dashboardPage(clusterName: string, nodes: NodeUsage[], time: Dat
       ${nodes.length ? nodes.map(nodeCard) : html`<p class="card empty">No nodes were found</p>`}
     </section>
     <footer>
-      A node's bars show use against what is allocatable, and a pod's against the largest on its node. Memory is the
+      A node's bars show use against what is allocatable, and a pod's against its limit, or else its request. Memory is the
       working set. Totals cover the nodes that answered.
     </footer>
   `;

@@ -13,7 +13,9 @@ function pemOf(text: string): string {
   try {
     pem = atob(text);
   } catch { /* It is not base64. */ }
-  if (pem.includes("-----BEGIN CERTIFICATE-----")) return pem;
+  if (pem.includes("-----BEGIN CERTIFICATE-----")) {
+    return pem;
+  }
   throw new Error("KUBE_CA must hold a certificate, as PEM or as PEM in base64");
 }
 
@@ -21,7 +23,9 @@ function pemOf(text: string): string {
 export function readSettings(env: (name: string) => string | undefined): Settings {
   const setting = (name: string) => env(name)?.trim() || undefined;
   const password = setting("DASHBOARD_PASSWORD") ?? "";
-  if (password.length < 16) throw new Error("set DASHBOARD_PASSWORD to a secret of at least 16 characters");
+  if (password.length < 16) {
+    throw new Error("set DASHBOARD_PASSWORD to a secret of at least 16 characters");
+  }
 
   const url = URL.parse(setting("KUBE_API_URL") ?? "");
   const isLocal = url?.protocol === "http:" && LOOPBACK.includes(url.hostname);
@@ -29,7 +33,9 @@ export function readSettings(env: (name: string) => string | undefined): Setting
     throw new Error("set KUBE_API_URL to the API server's https:// address; http:// will do only on loopback");
   }
   const token = setting("KUBE_TOKEN"), ca = setting("KUBE_CA");
-  if (!token && !isLocal) throw new Error("set KUBE_TOKEN to a token for the API server");
+  if (!token && !isLocal) {
+    throw new Error("set KUBE_TOKEN to a token for the API server");
+  }
   return {
     apiServer: { url, token, tls: { caData: ca && pemOf(ca) }, allowTokenOverHttp: isLocal },
     password,

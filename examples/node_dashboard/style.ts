@@ -53,12 +53,10 @@ main { margin-top: 1.5rem }
 .bar { width: 100%; height: 0.375rem; border-radius: 1rem; background: var(--track) }
 .cpu { fill: var(--cpu) } .memory { fill: var(--memory) } .high { fill: #f5a524 } .critical { fill: var(--bad) }
 
-.nodes { grid-template-columns: repeat(auto-fit, minmax(min(32rem, 100%), 1fr)) }
-/* A lone answering node fills the row below those that are down. */
-.nodes:has(> .down):not(:has(> :not(.down) ~ :not(.down))) { grid-template-columns: minmax(0, 1fr) }
+.nodes { grid-template-columns: minmax(0, 1fr) }
 .up { --state: var(--good) } .unready { --state: var(--warn) } .down { --state: var(--bad) }
 .node header { display: flex; flex-wrap: wrap; gap: 0.25rem 0.75rem; align-items: baseline; margin-bottom: 1rem }
-.node.down { grid-column: 1 / -1; border-color: color-mix(in srgb, var(--bad) 40%, var(--card)) }
+.node.down { border-color: color-mix(in srgb, var(--bad) 40%, var(--card)) }
 .node.down header { margin-bottom: 0.375rem }
 .status {
   margin-left: auto; padding: 0.125rem 0.625rem; border-radius: 1rem; color: var(--state); font-size: 0.75rem;
@@ -68,20 +66,30 @@ main { margin-top: 1.5rem }
 .problem { color: var(--bad); font: 0.8125rem/1.5 ui-monospace, monospace }
 
 table { width: 100%; margin-top: 1rem; border-collapse: collapse; table-layout: fixed }
-th, td { padding: 0.4375rem 0; text-align: left }
-th:first-child { width: 38% }
+th, td { padding: 0.5rem 0; text-align: left; vertical-align: top }
+thead th:first-child { width: 23%; padding-left: 0.75rem }
+thead th:nth-child(2) { width: 35% }
 th + th, td { padding-left: 1.5rem }
+td:last-child { padding-right: 0.75rem }
 tbody tr { border-top: 1px solid var(--line) }
-tbody th { font-weight: 500 }
-td div { display: grid; grid-template-columns: 4.75rem minmax(0, 1fr); align-items: center; white-space: nowrap }
+tbody th { padding-left: 0.75rem; font-weight: 500 }
+td small { font-size: 0.75rem }
+.state strong { margin-right: 0.25rem; color: var(--good); font-weight: 600 }
+.reason { font-size: 0.8125rem }
+.troubled { background: color-mix(in srgb, var(--bad) 7%, transparent) }
+.troubled .state strong { color: var(--bad) }
+.meter .bar { display: block; margin-top: 0.25rem }
 details table { margin: 0 }
 summary { padding-top: 0.5rem; border-top: 1px solid var(--line); cursor: pointer }
 .node .empty { margin-top: 1rem }
 
 @media (max-width: 56rem) { .totals { grid-template-columns: 1fr 1fr } }
-@media (max-width: 34rem) {
+@media (max-width: 44rem) {
   .totals .card:not(.count) { grid-column: 1 / 3 }
-  th + th, td { padding-left: 0.75rem }
-  td div { grid-template-columns: minmax(0, 1fr); gap: 0.125rem }
+  thead { display: none }
+  tbody tr { display: grid; grid-template-columns: 1fr 1fr; gap: 0.25rem 1rem; padding: 0.5rem }
+  tbody th, td, td:last-child { padding: 0 }
+  tbody th, .state { grid-column: 1 / 3 }
+  .meter::before { content: attr(data-label); display: block; color: var(--muted); font-size: 0.6875rem }
 }
 `);

@@ -1,20 +1,9 @@
 /** Reads every kubelet through the API server. */
-import { KubeletError } from "@kube-ts/kubelet-client";
-import type { KubeletClient, Node, ResourceStats, Summary } from "@kube-ts/kubelet-client";
-import { parseQuantity } from "./quantity.ts";
+import { type Kubelet, type KubeletClient, KubeletError, type Node } from "@kube-ts/kubelet-client";
+import { compareNames, countTroubled, type PodUsage, podUsage } from "./pods.ts";
+import { amountOf, type Resources, usedResources } from "./resources.ts";
 
-/** CPU in cores, and memory in bytes. A figure that was not reported is `undefined`. */
-export interface Resources {
-  cpu: number | undefined;
-  memory: number | undefined;
-}
-
-export interface PodUsage extends Resources {
-  name: string;
-  namespace: string;
-}
-
-/** What a kubelet answered. Its pods come busiest first. */
+/** What a kubelet answered. */
 export interface Reading {
   used: Resources;
   pods: PodUsage[];
@@ -37,26 +26,19 @@ export interface ReadOptions {
   timeoutMs?: number | undefined;
 }
 
-const { compare } = new Intl.Collator("en", { numeric: true });
-
-function resourcesOf({ cpu, memory }: ResourceStats): Resources {
-  const nanoCores = cpu?.usageNanoCores, bytes = memory?.workingSetBytes;
-  return {
-    cpu: nanoCores === undefined ? undefined : Number(nanoCores) / 1e9,
-    memory: bytes === undefined ? undefined : Number(bytes),
-  };
-}
-
-function readingOf(summary: Summary): Reading {
-  const pods = summary.pods.map((pod) => ({ ...pod.podRef, ...resourcesOf(pod) }));
-  pods.sort((a, b) => (b.cpu ?? 0) - (a.cpu ?? 0) || (b.memory ?? 0) - (a.memory ?? 0) || compare(a.name, b.name));
-  return { used: resourcesOf(summary.node), pods };
+async function read(kubelet: Kubelet): Promise<Reading> {
+  const [summary, pods] = await Promise.all([kubelet.statsSummary({ onlyCpuAndMemory: true }), kubelet.pods()]);
+  return { used: usedResources(summary.node), pods: podUsage(pods.items, summary) };
 }
 
 function failureOf(error: Error): Failure {
-  if (!(error instanceof KubeletError)) return { problem: "Not read", detail: error.message };
+  if (!(error instanceof KubeletError)) {
+    return { problem: "Not read", detail: error.message };
+  }
   const isDenied = error.reason === "Forbidden" || error.reason === "Unauthorized";
-  if (isDenied) return { problem: "No access", detail: error.detail };
+  if (isDenied) {
+    return { problem: "No access", detail: error.detail };
+  }
   return { problem: "Unreachable", detail: (error.status ? "Through the API server: " : "") + error.detail };
 }
 
@@ -68,28 +50,36 @@ function describe({ metadata, status }: Node) {
     name,
     facts: facts.filter((fact): fact is string => !!fact),
     ready: status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false,
-    allocatable: { cpu: parseQuantity(status?.allocatable?.cpu), memory: parseQuantity(status?.allocatable?.memory) },
+    allocatable: { cpu: amountOf(status?.allocatable, "cpu"), memory: amountOf(status?.allocatable, "memory") },
   };
 }
 
-/** Every node, those that did not answer first. It rejects only if the nodes cannot be listed. */
+/** Lower comes first: nodes that did not answer, then those that are not ready or have troubled pods. */
+function rankOf(node: NodeUsage): number {
+  if ("problem" in node) {
+    return 0;
+  }
+  return node.ready && countTroubled(node.pods) === 0 ? 2 : 1;
+}
+
+/** Every node, those that need attention first. It rejects only if the nodes cannot be listed. */
 export async function readUsage(client: KubeletClient, options: ReadOptions = {}): Promise<NodeUsage[]> {
   const { labelSelector, nodeTimeoutMs = 5000, timeoutMs = 20_000 } = options;
   const signal = AbortSignal.timeout(timeoutMs);
   const nodes = await client.listNodes({ labelSelector, timeoutMs });
   const outcomes = new Map<string, Reading | Failure>();
-  const results = client.fleet(
-    nodes,
-    async (kubelet) => readingOf(await kubelet.statsSummary({ onlyCpuAndMemory: true })),
-    { signal, timeoutMs: nodeTimeoutMs },
-  );
+  const results = client.fleet(nodes, read, { signal, timeoutMs: nodeTimeoutMs });
   try {
-    for await (const result of results) outcomes.set(result.node, result.ok ? result.value : failureOf(result.error));
+    for await (const result of results) {
+      outcomes.set(result.node, result.ok ? result.value : failureOf(result.error));
+    }
   } catch (error) {
-    if (!signal.aborted) throw error;
+    if (!signal.aborted) {
+      throw error;
+    }
   }
   const late: Failure = { problem: "Not read", detail: `the ${timeoutMs / 1000} s allowed for the cluster ran out` };
   return nodes.map(describe)
     .map((node) => ({ ...node, ...outcomes.get(node.name) ?? late }))
-    .sort((a, b) => Number("problem" in b) - Number("problem" in a) || compare(a.name, b.name));
+    .sort((a, b) => rankOf(a) - rankOf(b) || compareNames(a.name, b.name));
 }

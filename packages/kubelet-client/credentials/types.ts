@@ -22,6 +22,8 @@ export interface TlsOptions {
   serverName?: string | undefined;
   /** Refuse a certificate that names the server only in its common name, as Go does. Default: `false`. */
   requireSubjectAltName?: boolean | undefined;
+  /** What the error of a failed verification advises. Default: these options, and where a kubelet keeps its CA. */
+  remedy?: string | undefined;
   /** The protocols to offer, from `http/1.1` and `h2`. WebSockets always use the first. Default: `["http/1.1"]`. */
   alpnProtocols?: readonly string[] | undefined;
   /** Accept any certificate, so that anyone on the path can take the token. Default: `false`. */

@@ -3,6 +3,9 @@ import { Buffer } from "node:buffer";
 import type { TlsOptions } from "../credentials/types.ts";
 import { type Cluster, type Selection, unusable } from "./types.ts";
 
+const REMEDY = "Check the cluster's server, certificate-authority and tls-server-name in the kubeconfig";
+const NO_CA_REMEDY = `The cluster names no CA, so the system's were used. ${REMEDY}`;
+
 export function fromBase64(data: string | undefined): Uint8Array | undefined {
   return data ? Buffer.from(data, "base64") : undefined;
 }
@@ -29,13 +32,16 @@ export function authorityOf(cluster: Cluster): Pick<TlsOptions, "caData" | "caFi
 
 /**
  * The roots of the operating system, which kubectl trusts, and those of the runtime. It gives nothing on a runtime
- * that cannot list them, where the runtime's alone then apply.
+ * that cannot list them, or without `--allow-sys`. The runtime's alone then apply.
  */
 export async function systemRoots(): Promise<string | undefined> {
   const tls = await import("node:tls");
-  const { getCACertificates } = tls as { getCACertificates?: (store: string) => string[] };
-  return getCACertificates &&
-    [...new Set([...getCACertificates("system"), ...getCACertificates("default")])].join("\n");
+  try {
+    const roots = new Set([...tls.getCACertificates("system"), ...tls.getCACertificates("default")]);
+    return [...roots].join("\n");
+  } catch {
+    return undefined;
+  }
 }
 
 /** How the API server's certificate is verified. */
@@ -45,7 +51,8 @@ export async function trustOf({ cluster, clusterName }: Selection): Promise<TlsO
   const serverName = cluster["tls-server-name"];
   if (!cluster["insecure-skip-tls-verify"]) {
     const roots = hasAuthority ? authority : { caData: await systemRoots() };
-    return { ...roots, serverName, requireSubjectAltName: true };
+    const remedy = hasAuthority ? REMEDY : NO_CA_REMEDY;
+    return { ...roots, serverName, requireSubjectAltName: true, remedy };
   }
   if (hasAuthority) {
     throw unusable(`the cluster ${JSON.stringify(clusterName)} has both a CA and insecure-skip-tls-verify`);

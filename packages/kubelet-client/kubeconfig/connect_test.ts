@@ -1,7 +1,7 @@
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import type { TLSSocket } from "node:tls";
-import { assert, assertEquals, assertRejects } from "#assert";
+import { assert, assertEquals, assertRejects, assertStringIncludes } from "#assert";
 import { execCredential, kubeconfigText, scratchFolder, shellPlugin } from "../testdata/kubeconfig.ts";
 import {
   answering,
@@ -115,7 +115,8 @@ Deno.test("the API server's certificate must hold tls-server-name, and not only 
     "tls-server-name": "common-name",
     "certificate-authority": pkiPath("common-name.crt"),
   }, {});
-  await failsWith("TlsFailed", () => client.listNodes(), 'not for "common-name"');
+  const error = await failsWith("TlsFailed", () => client.listNodes(), 'not for "common-name"');
+  assertStringIncludes(error.message, "tls-server-name in the kubeconfig");
 });
 
 Deno.test("a plugin whose token is refused before it expires runs again, once for all calls", async () => {

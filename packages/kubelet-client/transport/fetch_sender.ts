@@ -36,7 +36,7 @@ export async function sendWithFetch(
     }
     const message = printable(messageOf(cause));
     // "Unreachable" promises that nothing happened, so a call with effects earns it only on evidence.
-    throw explainTlsError(cause, url.hostname, false) ??
+    throw explainTlsError(cause, { name: url.hostname, hasCa: false }) ??
       (isReplayable(request) || NEVER_CONNECTED.test(message)
         ? new KubeletError("Unreachable", `cannot connect to ${url.host}: ${message}`, { cause })
         : connectionLost(cause));

@@ -129,14 +129,14 @@ export class TlsPolicy {
       options.checkServerIdentity = (host: string, certificate: PeerCertificate) =>
         node.tls.checkServerIdentity(host, { ...certificate, subject: { ...certificate.subject, CN: "" } });
     }
-    const hasCa = material.ca !== undefined;
-    const explain = (error: unknown) => explainTlsError(error, name, hasCa);
+    const expected = { name, hasCa: material.ca !== undefined, remedy: this.#options.remedy };
+    const explain = (error: unknown) => explainTlsError(error, expected);
     return async (source, signal) => {
       try {
         const link = await handshake(node, source, options, signal);
         if (EARLY_DENO && (link.socket as TLSSocket).alpnProtocol === null) {
           link.socket.destroy();
-          throw unexplainedTlsError(name, hasCa);
+          throw unexplainedTlsError(expected);
         }
         return { ...link, explain };
       } catch (cause) {

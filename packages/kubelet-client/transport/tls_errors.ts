@@ -14,34 +14,46 @@ const NAME_REMEDY = "A kubelet's own certificate names only its host: verify tha
 const CA_REMEDY = "Give its CA as tls.caFile or tls.caData (--ca); a kubelet that signs its own keeps it in " +
   "/var/lib/kubelet/pki/kubelet.crt. tls.insecureSkipVerify (--insecure-skip-tls-verify) turns the check off";
 
+/** What the server's certificate was checked against. */
+export interface Expectation {
+  name: string;
+  hasCa: boolean;
+  /** Takes the place of the advice about kubelets. */
+  remedy?: string | undefined;
+}
+
 function unsigned(hasCa: boolean): string {
   return `not signed by ${hasCa ? "the given CA" : "a public CA, and none was given"}`;
 }
 
-/** Recognises a TLS failure and names the remedies. `name` is what the certificate had to hold. */
-export function explainTlsError(cause: unknown, name: string, hasCa: boolean): KubeletError | undefined {
+/** `text` is the runtime's message together with its error codes. */
+function detailOf(text: string, message: string, { name, hasCa, remedy }: Expectation): string | undefined {
+  if (WRONG_NAME.test(text)) {
+    return `the server's certificate is not for "${name}" (${message}). ${remedy ?? NAME_REMEDY}`;
+  }
+  if (UNTRUSTED.test(text)) {
+    return `the server's certificate is ${unsigned(hasCa)}, or has expired (${message}). ${remedy ?? CA_REMEDY}`;
+  }
+  if (CLIENT_REFUSED.test(text)) {
+    return `the server wants a client certificate that it trusts (${message})`;
+  }
+  if (NOT_TLS.test(text)) {
+    return `the server does not speak TLS on this port (${message})`;
+  }
+  return OTHER.test(text) ? `the TLS handshake failed: ${message}` : undefined;
+}
+
+/** Recognises a TLS failure and names the remedies. */
+export function explainTlsError(cause: unknown, expected: Expectation): KubeletError | undefined {
   const message = printable(messageOf(cause));
   const coded = cause as { code?: string; cause?: { code?: string } } | undefined;
-  const text = `${coded?.code} ${coded?.cause?.code} ${message}`;
-  let detail: string;
-  if (WRONG_NAME.test(text)) {
-    detail = `the server's certificate is not for "${name}" (${message}). ${NAME_REMEDY}`;
-  } else if (UNTRUSTED.test(text)) {
-    detail = `the server's certificate is ${unsigned(hasCa)}, or has expired (${message}). ${CA_REMEDY}`;
-  } else if (CLIENT_REFUSED.test(text)) {
-    detail = `the server wants a client certificate that it trusts (${message})`;
-  } else if (NOT_TLS.test(text)) {
-    detail = `the server does not speak TLS on this port (${message})`;
-  } else if (OTHER.test(text)) {
-    detail = `the TLS handshake failed: ${message}`;
-  } else {
-    return undefined;
-  }
-  return new KubeletError("TlsFailed", detail, { cause });
+  const detail = detailOf(`${coded?.code} ${coded?.cause?.code} ${message}`, message, expected);
+  return detail === undefined ? undefined : new KubeletError("TlsFailed", detail, { cause });
 }
 
 /** For a runtime that keeps the cause to itself. */
-export function unexplainedTlsError(name: string, hasCa: boolean): KubeletError {
+export function unexplainedTlsError({ name, hasCa, remedy }: Expectation): KubeletError {
   const guess = `the server's certificate may be expired, ${unsigned(hasCa)}, or not for "${name}"`;
-  return new KubeletError("TlsFailed", `the TLS handshake failed: ${guess}. ${CA_REMEDY}. ${NAME_REMEDY}`);
+  const advice = remedy ?? `${CA_REMEDY}. ${NAME_REMEDY}`;
+  return new KubeletError("TlsFailed", `the TLS handshake failed: ${guess}. ${advice}`);
 }

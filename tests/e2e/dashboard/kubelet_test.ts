@@ -33,11 +33,14 @@ Deno.test("the dashboard in Chromium, against a real kubelet", async (t) => {
   await using dashboard = await start({ CLUSTER_NAME: "test-cluster" });
   // The kubelet has a CPU rate only after its second sample.
   const [down, up] = await eventually("the kubelet's samples", async () => {
-    const cards = await view(dashboard),
-      { cpu } = pod(cards[1], "shop/worker"),
-      { memory } = pod(cards[1], "shop/cache");
-    const isSampled = cards[1]!.pods.every(({ cpu }) => cpu.text !== "–");
-    return isSampled && parseInt(cpu.text) >= 50 && /^(4[89]|5\d)\S* MiB/.test(memory.text) ? cards : undefined;
+    const cards = await view(dashboard);
+    const { cpu } = pod(cards[1], "shop/worker");
+    const { memory } = pod(cards[1], "shop/cache");
+    const isSampled = cards[1]!.pods.every(({ reason, cpu }) => reason || !cpu.text.startsWith("–"));
+    const hasEnded = pod(cards[1], "billing/report").reason !== undefined;
+    return isSampled && hasEnded && parseInt(cpu.text) >= 50 && /^(4[89]|5\d)\S* MiB/.test(memory.text)
+      ? cards
+      : undefined;
   }, { timeoutMs: 120_000, intervalMs: 2000 });
 
   await t.step("the unreachable node comes first, with the API server's reason", () => {
@@ -58,16 +61,36 @@ Deno.test("the dashboard in Chromium, against a real kubelet", async (t) => {
     assert(Math.abs(shown - parseInt(memory) / 2 ** 20) <= 0.5, `${memory} is shown as ${shown} GiB`);
   });
 
-  await t.step("every pod has a row, and the known loads fill their bars", async () => {
-    const listed = await kubectl(
-      "get pods -A -o",
-      "jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name} {end}",
-    );
-    assertEquals(up!.pods.map(({ name }) => name).sort(), listed.trim().split(" ").sort());
-    const worker = pod(up, "shop/worker"), cache = pod(up, "shop/cache");
-    assert(parseInt(worker.cpu.text) < 300, `a pod limited to 200m uses ${worker.cpu.text}`);
-    assertEquals([worker.cpu.filled, cache.memory.filled].map(Math.round), [100, 100]);
-    assert(worker.memory.filled < 50);
+  await t.step("every pod has a row, with the STATUS that kubectl gives", async () => {
+    // A crashing pod changes its status, so the two may be read on either side of a change.
+    await eventually("the page to agree with kubectl", async () => {
+      const lines = (await kubectl("get pods -A --no-headers")).trim().split("\n").map((line) => line.split(/ +/));
+      const listed = lines.map(([namespace, name, , status]) => `${namespace}/${name} ${status}`);
+      const [, card] = await view(dashboard);
+      assertEquals(card!.pods.map(({ name, status }) => `${name} ${status}`).sort(), listed.sort());
+      return true;
+    }, { intervalMs: 500 });
+  });
+
+  await t.step("the troubled pods come first, each with its reason", () => {
+    assertEquals(Object.fromEntries(up!.pods.slice(0, 5).map(({ name, reason }) => [name, reason])), {
+      "billing/api": "server exited with code 3",
+      "billing/ledger": "migrate exited with code 1",
+      "billing/mailer": 'server: Container image "localhost/mailer:v2" is not present with pull policy of Never',
+      "billing/report": "render exited with code 137 (OOMKilled)",
+      "billing/search": "index is not ready",
+    });
+  });
+
+  await t.step("the known loads fill their bars in proportion to their limits", () => {
+    const { cpu } = pod(up, "shop/worker");
+    const { memory } = pod(up, "shop/cache");
+    assertStringIncludes(cpu.text, "of 200m limit");
+    assertStringIncludes(memory.text, "of 96 MiB limit");
+    for (const [{ text, filled }, limit] of [[cpu, 200], [memory, 96]] as const) {
+      const percent = Math.min(100 * parseFloat(text) / limit, 100);
+      assert(Math.abs(filled - percent) < 1, `"${text}" fills ${filled}% of its bar`);
+    }
   });
 
   await t.step("it is styled under its own policy, in light and dark, and fits a phone", async () => {

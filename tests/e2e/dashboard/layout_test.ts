@@ -22,6 +22,7 @@ Deno.test("the dashboard in Chromium, against simulated kubelets", async () => {
     kubelet("node1", Array.from({ length: 12 }, (_, index) => `web-7c9d8f6b5-${index}`), 1000),
     kubelet("node2", [MARKUP, "x".repeat(253)], 4000),
     kubelet("node10", [], 0),
+    new KubeletSimulator({ nodeName: "node20", pods: [{ name: "job", phase: "Failed" }] }),
   ];
   await using api = await new ApiServerSimulator({ kubelets, unreachableNodes: ["node3"] }).listen();
   await using dashboard = await startExample("node_dashboard", {
@@ -36,16 +37,16 @@ Deno.test("the dashboard in Chromium, against simulated kubelets", async () => {
   }
 
   const cards = await cardsOf(browser);
-  assertEquals(cards.map(({ name, pods }) => [name, pods.length]), [["node3", 0], ["node1", 8], ["node2", 2], [
-    "node10",
-    0,
-  ]]);
-  const { gauges: [cpu], pods: [first] } = cards[2]!;
+  assertEquals(cards.map(({ name, pods }) => [name, pods.length]), [["node3", 0], ["node20", 1], ["node1", 8], [
+    "node2",
+    2,
+  ], ["node10", 0]]);
+  const { gauges: [cpu], pods: [first] } = cards[3]!;
   assertEquals([cpu!.text.slice(-4), Math.round(cpu!.filled)], ["153%", 100]);
   assertEquals(first?.name, `default/${MARKUP}`);
   assertEquals(await browser.evaluate("[document.title, document.images.length]"), [`</title>${MARKUP} · Nodes`, 0]);
 
   await browser.evaluate("document.querySelector('summary').click()");
-  assertEquals((await cardsOf(browser))[1]?.pods.length, 12);
+  assertEquals((await cardsOf(browser))[2]?.pods.length, 12);
   assertEquals(browser.complaints, []);
 });

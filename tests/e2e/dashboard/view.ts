@@ -14,21 +14,27 @@ export interface Card {
   /** CPU, then memory. */
   gauges: Bar[];
   /** The rows that are not folded away. */
-  pods: { name: string; cpu: Bar; memory: Bar }[];
+  pods: { name: string; status: string; reason?: string; cpu: Bar; memory: Bar }[];
 }
 
 export function cardsOf(browser: Browser): Promise<Card[]> {
   return browser.evaluate(`{
     const all = (parent, selector) => [...parent.querySelectorAll(selector)].filter((it) => it.checkVisibility());
     const text = (element) => element?.innerText.replace(/\\s+/g, " ").trim();
-    const width = (parent, selector) => parent.querySelector(selector).getBoundingClientRect().width;
-    const bar = (element) => ({ text: text(element), filled: 100 * width(element, "rect") / width(element, "svg") });
+    const width = (parent, selector) => parent.querySelector(selector)?.getBoundingClientRect().width ?? 0;
+    const bar = (element) => ({ text: text(element), filled: 100 * width(element, "rect") / width(element, "svg") || 0 });
     all(document, ".node").map((card) => ({
       name: text(card.querySelector("h2")),
       status: text(card.querySelector(".status")),
       problem: text(card.querySelector(".problem")),
       gauges: all(card, ".gauge").map(bar),
-      pods: all(card, "tbody tr").map(({ cells }) => ({ name: text(cells[0]), cpu: bar(cells[1]), memory: bar(cells[2]) })),
+      pods: all(card, "tbody tr").map(({ cells }) => ({
+        name: text(cells[0]),
+        status: text(cells[1].querySelector("strong")),
+        reason: text(cells[1].querySelector(".reason")),
+        cpu: bar(cells[2]),
+        memory: bar(cells[3]),
+      })),
     }));
   }`);
 }
