@@ -156,3 +156,10 @@ Deno.test("a malformed IP tag is skipped on a new public IP, and never replaces 
   assertEquals(c.ips()[0]!.properties!.ipTags, [{ ipTagType: "FirstPartyUsage", tag: "/A" }]);
   assertEquals(c.reasons(), ["IgnoredAnnotation", "IgnoredAnnotation"]);
 });
+
+Deno.test("only the first Service on a public IP changes its IP tags in place", async () => {
+  await using c = await cluster({ enableIPTagMutationForExistingPublicIP: true });
+  const loadBalancerIP = await c.ensure(service(1, ipTags("FirstPartyUsage=/A")));
+  await c.ensure(service(2, ipTags("FirstPartyUsage=/B"), { loadBalancerIP, ...ports(443) }));
+  assertEquals([c.ips()[0]!.properties!.ipTags![0]!.tag, c.reasons()], ["/A", ["IgnoredAnnotation"]]);
+});

@@ -246,3 +246,43 @@ Deno.test("two Local Services whose pools would have one name cannot share a loa
   assertStringIncludes((await failure(c.ensure(named(2, "a", "b-c")))).message, "needs pool a-b-c");
   assertEquals(await c.writes(() => c.lbs.delete(named(2, "a", "b-c"))), []);
 });
+
+Deno.test("a load balancer that has no rules is filled before a new one is made", async () => {
+  await using c = await setUp();
+  await c.ensure(service(1, { ...on("edge"), port_80_no_lb_rule: "true" }));
+  await c.ensure(service(2));
+  assertEquals(c.homeOf(2), ["edge"]);
+});
+
+Deno.test("a new Service waits for its Namespace to be known, if a selector needs it", async () => {
+  await using c = await setUp({ edge: { serviceNamespaceSelector: EDGE_TIER } });
+  const error = await failure(c.ensure({ ...service(1), metadata: { ...service(1).metadata, namespace: "new" } }));
+  assertEquals([error.reason, error.retriable], ["NotFound", true]);
+});
+
+Deno.test("nodes that are in no pool yet go to the load balancer that was there first", async () => {
+  await using c = await setUp();
+  await c.ensure(service(1, {}, LOCAL));
+  await c.ensure(service(2));
+  assertEquals(c.pools()["edge/kubernetes"], "b0 b1");
+});
+
+Deno.test("a Local Service's old pool stays while an outbound rule uses it", async () => {
+  await using c = await setUp();
+  await c.ensure(service(1, {}, LOCAL));
+  c.edit(c.balancer()!.id!, ({ id, properties }) => {
+    const frontendIPConfigurations = [{ id: c.frontends()[0]!.id }];
+    const backendAddressPool = { id: `${id}/backendAddressPools/default-svc-1` };
+    properties.outboundRules = [{ name: "out", properties: { frontendIPConfigurations, backendAddressPool } }];
+  });
+  await c.ensure(service(1));
+  assertEquals(Object.keys(c.pools()), ["kubernetes/default-svc-1", "kubernetes/kubernetes"]);
+});
+
+Deno.test("a pool that cloud-provider-azure left behind does not keep a load balancer", async () => {
+  await using c = await setUp();
+  await c.ensure(service(1));
+  c.azure.put(`${c.balancer()!.id}/backendAddressPools/default-gone`, { properties: {} });
+  await c.lbs.delete(service(1));
+  assertEquals(c.balancers(), []);
+});

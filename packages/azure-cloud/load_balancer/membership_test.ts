@@ -180,3 +180,27 @@ Deno.test("the standard SKU refuses a Basic load balancer, and leaves it alone",
   assertEquals(await c.writes(() => failure(c.ensure(service(2)))), []);
   assertEquals(names(c.balancers()), ["kubernetes"]);
 });
+
+Deno.test("a control-plane node that is in a pool of addresses stays there", async () => {
+  await using c = await cluster(LAYOUTS.addresses);
+  await c.ensure(service(1));
+  const promoted = labelled(c.nodes[0]!, { "node-role.kubernetes.io/control-plane": "" });
+  assertEquals(await c.writes(() => c.ensure(service(1), [promoted, c.nodes[1]!])), []);
+});
+
+Deno.test("a Flexible scale set with no model gets no write and no warning", async () => {
+  await using c = await cluster({ vmType: "vmssflex" }, []);
+  const machines = c.azure.addScaleSet({ name: "flex", capacity: 1, orchestrationMode: "Flexible" });
+  delete c.azure.state.get(c.azure.id(TYPES.scaleSet, "flex"))!.properties!.virtualMachineProfile;
+  await c.ensure(service(1), machines.map(({ name }) => ({ metadata: { name } })));
+  assertEquals([poolSize(c), c.azure.count({ kind: "write", type: TYPES.scaleSet }), c.events], [1, 0, []]);
+});
+
+Deno.test("a Service stays on a VM set's load balancer when the cluster turns to a single one", async () => {
+  await using c = await cluster({ ...LAYOUTS.addresses, primaryScaleSetName: "a" }, ["a", "b"]);
+  const config = { enableMultipleStandardLoadBalancers: true, loadBalancerBackendPoolConfigurationType: undefined };
+  const { cloud } = await c.another({ config });
+  await cloud.loadBalancers.ensure(service(1, { "azure-load-balancer-mode": "b" }), c.nodes);
+  const { changes } = await c.lbs.plan(service(1), c.nodes);
+  assertEquals(changes.filter(({ action }) => action !== "update"), []);
+});

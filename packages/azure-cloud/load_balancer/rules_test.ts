@@ -1,6 +1,8 @@
-import { assertEquals } from "#assert";
-import type { ConfigInput } from "../config/config.ts";
+import { assertEquals, assertStringIncludes } from "#assert";
 import type { LoadBalancer } from "../arm/network_resources.ts";
+import { TYPES } from "../arm/resource_id.ts";
+import type { ConfigInput } from "../config/config.ts";
+import { failure } from "../testdata/fixture.ts";
 import type { Service } from "./service.ts";
 import { type Cluster, cluster, DUAL_STACK, INTERNAL, prefix, service } from "./testdata/cluster.ts";
 
@@ -168,4 +170,25 @@ Deno.test("an annotation changes the path of an in-tree probe", async () => {
   toInTreeForm(c, 30001);
   await c.ensure(service(1, { ...HTTP, "azure-load-balancer-health-probe-request-path": "/" }));
   assertEquals([probesIn(c), c.reasons()], [["TCP-80: Http 30001/ 5x2"], []]);
+});
+
+Deno.test("a numberOfProbes that Azure fills in causes no write", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1));
+  c.edit(c.balancer()!.id!, ({ properties }: LoadBalancer) => properties!.probes![0]!.properties!.numberOfProbes = 1);
+  assertEquals(await c.writes(() => c.ensure(service(1))), []);
+});
+
+Deno.test("SCTP is refused on an internal basic load balancer", async () => {
+  await using c = await cluster({ loadBalancerSku: "basic" });
+  const sctp = service(1, INTERNAL, { ports: [{ port: 9, protocol: "SCTP" }] });
+  assertStringIncludes((await failure(c.ensure(sctp))).message, "Port 9 is SCTP");
+});
+
+Deno.test("a frontend's name that is cut at a digit ends in an underscore", async () => {
+  await using c = await cluster();
+  const subnet = "7".repeat(60);
+  c.azure.put(c.azure.id(TYPES.subnet, "k8s-vnet", subnet), { properties: { addressPrefix: "10.225.0.0/24" } });
+  await c.ensure(service(1, { ...INTERNAL, "azure-load-balancer-internal-subnet": subnet }));
+  assertEquals(short(c.frontends("kubernetes-internal")[0]!.name), `${"7".repeat(41)}_`);
 });

@@ -63,7 +63,7 @@ async function listMembers(session: Session, group: GroupRef): Promise<ObservedM
   const lasting = sets.filter((set) => !sameName(set.properties?.provisioningState, "Deleting"));
   const uniform = kinds.instances ? lasting.filter((set) => !isFlexible(set)) : [];
   const instances = await Promise.all(uniform.map((set) => listInstances(session, group, set)));
-  const models = lasting.filter((set) => isFlexible(set) && set.properties?.virtualMachineProfile?.networkProfile)
+  const models = lasting.filter(isFlexible)
     .map((set) => modelOf(set, interfaces.filter((member) => member.isFlexible && sameName(member.vmSet, set.name))));
   return [...interfaces, ...instances.flat(), ...models];
 }
