@@ -72,3 +72,14 @@ Deno.test("a migration that would close a port is refused", async () => {
   await using c = await behindDenyRule(200, 300, "*");
   assertStringIncludes((await failure(c.ensure(service(1)))).message, "ahead of deny rule theirs");
 });
+
+Deno.test("a /0 range that the in-tree provider ignored beside a service tag is not opened unasked", async () => {
+  await using c = await cluster();
+  const tags = { "azure-allowed-service-tags": "Sql" };
+  const ip = await c.ensure(service(1, tags));
+  const fields = { sourceAddressPrefix: "Sql", destinationAddressPrefix: ip };
+  setRules(c, [securityRule(`${prefix(1)}-TCP-80-Sql`, 500, fields)]);
+  assertStringIncludes((await failure(c.ensure(service(1, tags, from("0.0.0.0/0"))))).message, "open it to 0.0.0.0/0");
+  await c.ensure(service(1, tags));
+  assertEquals(ruleLines(c), [`Allow Tcp Sql > ${ip} 80`]);
+});

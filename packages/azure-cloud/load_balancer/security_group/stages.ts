@@ -10,6 +10,7 @@ import { withConfiguredTags } from "../plan/tags.ts";
 import type { Settings } from "../settings.ts";
 import { Cleanup, nodeAddresses } from "./cleanup.ts";
 import { isDeny, isManaged } from "./format.ts";
+import { checkMigrationOpensNothing } from "./in_tree.ts";
 import { checkLimits } from "./limits.ts";
 import { type Phase, reconcileRules } from "./reconcile.ts";
 import { Usage } from "./usage.ts";
@@ -43,6 +44,7 @@ function reconcile(phase: Phase): Stage {
         if (wanted.rules.length > 0) throw missingGroup(context.settings);
         return;
       }
+      if (isEnsure(goal)) checkMigrationOpensNothing(goal, wanted, existing);
       const cleanup = new Cleanup(goal, wanted, survey, context);
       const { rules, notices } = reconcileRules(existing, { goal, wanted, cleanup, phase });
       let edited = withChildren(group, { securityRules: rules });

@@ -14,6 +14,8 @@ export class Trial {
   /** For each Service, the last wish that was fulfilled, and those since. */
   readonly #pending: (Wish | undefined)[][] = this.wishes.map(() => [undefined]);
   readonly #statuses: (LoadBalancerStatus | undefined)[] = [];
+  /** Whether a Service was last synced with no node whose node ports could be opened. */
+  readonly #hadNoNodes: boolean[] = [];
   readonly #violations: string[] = [];
   #ports: BalancedPort[] = [];
   lbs: LoadBalancers;
@@ -59,6 +61,10 @@ export class Trial {
     const status = this.wishes[number] ? await this.lbs.ensure(manifest, nodes) : await this.lbs.delete(manifest);
     this.#statuses[number] = status ?? undefined;
     this.#pending[number] = [this.wishes[number]];
+    const hasNoNodes = balancedPorts(this.c).some((port) =>
+      port.number === number && port.nodePort && port.nodes.length === 0
+    );
+    this.#hadNoNodes[number] = hasNoNodes;
     return status;
   }
 
@@ -83,6 +89,7 @@ export class Trial {
     );
     for (const flow of admitted) if (!allowed.has(flow)) yield `${flow} is open`;
     for (const [number, wishes] of this.#pending.entries()) {
+      if (this.#hadNoNodes[number]) continue;
       // A Service that changes its address is away for a while.
       if (wishes.some((wish) => !wish || wish.addressing !== wishes[0]!.addressing)) continue;
       const [first = [], ...others] = wishes.map((wish) => wishedFlows(number, wish, "must"));

@@ -1,0 +1,29 @@
+/** The one wish that the in-tree provider read more narrowly than today's does. */
+import type { SecurityRule } from "../../arm/network_resources.ts";
+import { canonicalAddress } from "../../runtime/addresses.ts";
+import { AzureError } from "../../runtime/error.ts";
+import type { EnsureGoal } from "../goal/goal.ts";
+import { owns } from "../plan/names.ts";
+import { destinationsOf, isInTreeShared, sourcesOf } from "./format.ts";
+import type { Wanted } from "./wanted.ts";
+
+/**
+ * Beside service tags, the in-tree provider ignored a `/0` range. Today's form admits everyone, so replacing such a
+ * Service's rules would open it without anyone having changed it.
+ *
+ * @throws {AzureError} `Conflict` if the Service has both, and its tags still have in-tree rules.
+ */
+export function checkMigrationOpensNothing(goal: EnsureGoal, wanted: Wanted, existing: readonly SecurityRule[]): void {
+  const { tags, ranges } = goal.wants.access;
+  const everyone = ranges.find((range) => range.endsWith("/0"));
+  if (everyone === undefined || wanted.rules.length === 0) return;
+  const isShared = (rule: SecurityRule) =>
+    isInTreeShared(rule) && destinationsOf(rule).some((address) => wanted.destinations.has(canonicalAddress(address)));
+  const inTreeSources = existing.filter((rule) => owns(goal, rule) || isShared(rule)).flatMap(sourcesOf);
+  if (!inTreeSources.some((source) => tags.includes(source))) return;
+  throw new AzureError(
+    "Conflict",
+    `Replacing the Service's in-tree security rules would open it to ${everyone}, which was ignored beside service ` +
+      "tags: remove that range to keep it closed, or the tags to open it",
+  );
+}
