@@ -45,3 +45,9 @@ Deno.test("a Service that prefers two families keeps its one when the cluster ga
   settleFamilies(updated, old, ["IPv4", "IPv6"]);
   assertEquals(updated.spec.ipFamilies, ["IPv4"]);
 });
+
+Deno.test("an address of a family that the cluster lacks is reported before the policy", () => {
+  const dual = service({ clusterIP: "fd00::1", clusterIPs: ["fd00::1"], ipFamilyPolicy: "RequireDualStack" });
+  const error = assertThrows(() => settleFamilies(dual, undefined, ["IPv4"]), StatusError);
+  assertEquals(error.details?.causes?.map(({ field }) => field), ["spec.clusterIPs[0]"]);
+});

@@ -22,6 +22,17 @@ export const namespaceCases: Cases = {
       status: { phase: "Active", conditions: undefined },
     }),
   ),
+  "gives its name label to the manager that creates it": create(
+    {},
+    shows({
+      metadata: { managedFields: [{ fieldsV1: { "f:metadata": { "f:labels": { [`f:${NAME_LABEL}`]: {} } } } }] },
+    }),
+  ),
+  "changes only its finalizers through finalize": after(
+    [post({})],
+    put({ ...held, status: { conditions: [condition] } }, "/finalize"),
+    shows({ ...held, status: { conditions: undefined } }),
+  ),
   "labels a generated name": create(
     { metadata: { name: null, generateName: "g-" } },
     shows({ metadata: { labels: { [NAME_LABEL]: ANY } } }),

@@ -68,6 +68,12 @@ export const serviceAddressCases: Cases = {
   "has one family when single-stack": create(families(["IPv4", "IPv6"]), invalid(POLICY)),
 
   "keeps its primary address": update(single, spec({ clusterIP: "10.96.0.11" }), invalid(`${IPS}[0]`)),
+  "keeps its primary address against a manifest without clusterIPs": after(
+    [post(single)],
+    put(spec({ clusterIP: "10.96.0.11" })),
+    invalid(`${IPS}[0]`),
+  ),
+  "reports malformed addresses before its policy": create(addresses([V4, "10.96.0.11"]), invalid(IPS)),
   "keeps its secondary address": update(dual, spec({ clusterIPs: [V4, "fd00:96::b"] }), invalid(`${IPS}[1]`)),
   "keeps its primary family": update(single, families(["IPv6"]), invalid(`${IPS}[0]`)),
   "changes its family when headless": update(headless(), families(["IPv6"]), shows(spec({ ipFamilies: ["IPv6"] }))),

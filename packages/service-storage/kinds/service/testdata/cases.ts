@@ -167,6 +167,18 @@ export const serviceCases: Cases = {
     departs("kube-apiserver stores the port without holding it"),
   ),
 
+  "drops an ExternalName's address": after(
+    [],
+    put(externalName({ clusterIP: "10.96.0.10" }), "/status"),
+    warns("holds no cluster IP or node port"),
+    shows(spec({ clusterIP: undefined })),
+    departs("kube-apiserver stores the address without holding it"),
+  ),
+  "starts without a status when created through its status": after(
+    [],
+    put({ ...balancer(), ...fullStatus }, "/status"),
+    shows({ status: { conditions: undefined } }),
+  ),
   "takes a day of affinity": create(affinity(86_400)),
   "refuses more than a day of affinity": create(affinity(86_401), invalid(TIMEOUT)),
   "refuses affinity of no time": create(affinity(0), invalid(TIMEOUT)),

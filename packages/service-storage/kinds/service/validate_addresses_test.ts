@@ -1,0 +1,25 @@
+import { assertEquals } from "#assert";
+import { Causes } from "../../validation/causes.ts";
+import type { ServiceSpec } from "./types.ts";
+import { validateAddressChange } from "./validate_addresses.ts";
+
+const old = {
+  type: "ClusterIP",
+  clusterIPs: ["10.96.0.10", "fd00:96::a"],
+  ipFamilies: ["IPv4", "IPv6"],
+  ipFamilyPolicy: "RequireDualStack",
+} as ServiceSpec;
+
+const CHANGES: Record<string, [object, string]> = {
+  "unset the primary address": [{ clusterIPs: undefined }, "spec.clusterIPs[0]"],
+  "release an address while dual-stack": [{ clusterIPs: ["10.96.0.10"] }, "spec.ipFamilyPolicy"],
+  "swap the families": [{ ipFamilies: ["IPv6", "IPv4"] }, "spec.ipFamilies[0]"],
+};
+
+for (const [title, [change, field]] of Object.entries(CHANGES)) {
+  Deno.test(`an update may not ${title}`, () => {
+    const causes = new Causes();
+    validateAddressChange(causes, { ...old, ...change }, old);
+    assertEquals([...new Set(causes.all.map((cause) => cause.field))], [field]);
+  });
+}
