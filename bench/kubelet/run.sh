@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: run.sh [PART...]      (as root; the parts are calls, metrics, fleet, imports and log)
+# usage: run.sh [PART...]      (as root; the parts are calls, metrics, fleet, imports, log, startup and follow)
 # Measures the kubelet client beside a real node, and prints a Markdown table.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -7,8 +7,10 @@ export PEERS=${XDG_CACHE_HOME:-$HOME/.cache}/kube-ts-tools/kubelet-bench
 [[ -d $PEERS/node_modules/parse-prometheus-text-format ]] ||
   npm install --silent --prefix "$PEERS" parse-prometheus-text-format@1.1.1
 deno install --quiet
-exec bash scripts/with-cluster.sh bash -euc '
+command -v stern >/dev/null || { echo "run.sh: stern is not installed" >&2; exit 1; }
+SERVING=self exec bash scripts/with-cluster.sh bash -euc '
   echo "| Measure | This client | Peer | Result | Goal |"; echo "| --- | --- | --- | --- | --- |"
-  for part in ${@:-calls metrics fleet imports log}; do
-    deno run --quiet --cached-only --allow-net --allow-read --allow-env --allow-sys --allow-run "bench/kubelet/$part.ts"
+  for part in ${@:-calls metrics fleet imports log startup follow}; do
+    deno run --quiet --cached-only --allow-net --allow-read --allow-write --allow-env --allow-sys --allow-run \
+      "bench/kubelet/$part.ts"
   done' bench "$@"

@@ -11,6 +11,8 @@ import { type Command, complain, type Invocation } from "./command.ts";
 import { chooseContainer, findPod } from "./find_pod.ts";
 
 const MAX_MESSAGE_BYTES = 4096;
+/** Runs a command and then discards the rest of its input. containerd never ends a session whose input is unread. */
+const RUN_AND_DRAIN = '{ "$@"; code=$?; cat >/dev/null; exit $code; }';
 
 type Exec = (command: string[], options?: ExecOptions) => Promise<ExecSession>;
 
@@ -39,8 +41,11 @@ async function isLocalFolder(path: string): Promise<boolean> {
 }
 
 async function probeFolder(exec: Exec, path: string): Promise<{ isFolder: boolean; canCloseStdin: boolean }> {
-  const session = await exec(["test", "-d", asArgument(path)]);
+  const session = await exec(["sh", "-c", 'command -v tar || exit 127; test -d "$1"', "sh", asArgument(path)]);
   const { exitCode } = await session.output();
+  if (exitCode > 1) {
+    throw new Error("the container needs sh and tar");
+  }
   return { isFolder: exitCode === 0, canCloseStdin: session.canCloseStdin };
 }
 
@@ -94,14 +99,15 @@ async function upload(exec: Exec, source: string, destination: string): Promise<
   }
   const folder = asArgument(isFolder ? destination : posix.dirname(destination));
   const name = isFolder ? basename(source) || basename(resolve(source)) : posix.basename(destination);
-  let command = ["tar", "-xmf", "-", "-C", folder];
+  let script = RUN_AND_DRAIN;
   let expectedSize: number | undefined;
   if (!canCloseStdin) {
     // A kubelet cannot pass on the end of the input, for which some tars wait. `head` makes one.
     expectedSize = await sizeOf(await pack(source, name));
-    command = ["sh", "-c", `head -c ${expectedSize} | "$@"`, "sh", ...command];
+    script = `head -c ${expectedSize} | ${script}`;
   }
   const archive = await pack(source, name);
+  const command = ["sh", "-c", script, "sh", "tar", "-xmf", "-", "-C", folder];
   const session = await exec(command, { stdin: true, stdout: false });
   await besideTar(session, async () => {
     const writer = session.stdin.getWriter();

@@ -65,6 +65,13 @@ Deno.test("port-forward serves several connections", async () => {
   assertEquals(pages, ["ok\n", "ok\n", "ok\n"]);
 });
 
+Deno.test("node-logs --query prints a file, or says that queries are off", async () => {
+  await Deno.writeTextFile("/var/log/queried.log", "one\ntwo\n"); // The cluster has a /var/log of its own.
+  const { code, stdout, stderr } = await run("deno", [...TASK, "node-logs", "--query", "/queried.log"]);
+  assertEquals([code, stdout], STOCK ? [1, ""] : [0, "one\ntwo\n"]);
+  assertEquals(stderr.includes("enableSystemLogQuery"), STOCK);
+});
+
 Deno.test("failures exit with 1 and say why", async () => {
   const denied = await run("deno", [...TASK, "pods", ...BY_URL, "--token-file", env("KUBELET_DENIED_TOKEN_FILE")]);
   assertEquals([denied.code, denied.stdout], [1, ""]);

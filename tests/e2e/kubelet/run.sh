@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
 # usage: run.sh [DENO TEST ARG...]      (as root)
 # The kubelet client against a real node, twice: a stock kubelet, and one that the cluster's CA has signed and that has
-# its optional endpoints turned on.
+# its optional endpoints turned on. The tests in pods/ add pods, and so have a third node to themselves.
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
-deno check --quiet tests/e2e/kubelet/*.ts packages/kubelet-client/cli.ts
+deno check --quiet tests/e2e/kubelet packages/kubelet-client/cli.ts
 suite() {
   bash scripts/with-cluster.sh deno test --cached-only --allow-net --allow-read --allow-write --allow-env --allow-sys \
-    --allow-run "$@" tests/e2e/kubelet
+    --allow-run "$@"
 }
 status=0
-SERVING=self suite "$@" || status=1
+SERVING=self suite "$@" tests/e2e/kubelet/*_test.ts || status=1
 SERVING=ca KUBELET_EXTRA='readOnlyPort: 10255
 enableSystemLogQuery: true
-featureGates: {NodeLogQuery: true, PodLogsQuerySplitStreams: true}' suite "$@" || status=1
+featureGates: {NodeLogQuery: true, PodLogsQuerySplitStreams: true}' suite "$@" tests/e2e/kubelet/*_test.ts || status=1
+SERVING=self suite "$@" tests/e2e/kubelet/pods || status=1
 exit $status

@@ -1,0 +1,82 @@
+/** The CPU that a merged follow spends on each line, beside stern. */
+import { assertEquals } from "#assert";
+import { apply, awaitReady, COMMAND, container, pod } from "../../tests/e2e/kubelet/pods/support.ts";
+import { output } from "../../tests/e2e/support/program.ts";
+import { median, row, verdict } from "./measure.ts";
+
+const PODS = ["a", "b", "c", "d"];
+const RUNS = Number(Deno.env.get("RUNS") ?? 3);
+/** In a burst each pod writes as fast as it can. At a steady pace it waits after each line. */
+const LOADS = {
+  "in a burst": { lines: Number(Deno.env.get("LINES_PER_POD") ?? 25_000), pause: "" },
+  "at a steady pace": { lines: Number(Deno.env.get("LINES_PER_POD") ?? 25_000) / 10, pause: "usleep 2000;" },
+};
+const TEXT = "level=info msg=handled method=GET path=/api/v1/items status=200 duration=12ms";
+
+const CONTENDERS: Record<string, (namespace: string) => [string, string[]]> = {
+  ours: (namespace) => {
+    const flags = ["-n", namespace, "-l", "app=bench", "--all-containers", "--prefix", "-f", "--tail=-1"];
+    return [Deno.execPath(), [...COMMAND, "logs", ...flags]];
+  },
+  stern: (namespace) => ["stern", ["-n", namespace, "-l", "app=bench", "--color", "never"]],
+};
+
+/** The time that all the threads of a process have spent on a CPU. */
+function cpuMicroseconds(pid: number): number {
+  const threads = [...Deno.readDirSync(`/proc/${pid}/task`)];
+  const stats = threads.map(({ name }) => Deno.readTextFileSync(`/proc/${pid}/task/${name}/schedstat`));
+  return stats.reduce((sum, text) => sum + parseInt(text), 0) / 1000;
+}
+
+/** Follows fresh pods, lets them write once every stream is open, and checks that each line arrives in its turn. */
+async function microsecondsPerLine(contender: string, namespace: string, lines: number, pause: string) {
+  const script = `echo 0 ready; until [ -e /tmp/go ]; do usleep 50000; done
+    i=0; while [ $i -lt ${lines} ]; do i=$((i+1)); echo "$i ${TEXT}"; ${pause} done; sleep 9999`;
+  const spec = { containers: [container("main", script)] };
+  await apply(namespace, ...PODS.map((name) => pod(name, spec, { labels: { app: "bench" } })));
+  await awaitReady(namespace, ...PODS);
+  const [program, args] = CONTENDERS[contender]!(namespace);
+  const child = new Deno.Command(program, { args, stdin: "null", stdout: "piped", stderr: "null" }).spawn();
+  const next = new Map<string, number>();
+  let received = 0;
+  let before = 0;
+  let started: Promise<unknown> | undefined;
+  let rest = "";
+  for await (const chunk of child.stdout.pipeThrough(new TextDecoderStream()).values({ preventCancel: true })) {
+    const parts = (rest + chunk).split("\n");
+    rest = parts.pop() ?? "";
+    for (const line of parts) {
+      const [, source = "", number] = /^(.*?) (\d+) /.exec(line) ?? [];
+      assertEquals(Number(number), next.get(source) ?? 0, line);
+      next.set(source, Number(number) + 1);
+      received++;
+    }
+    if (!started && received === PODS.length) {
+      before = cpuMicroseconds(child.pid);
+      started = Promise.all(
+        PODS.map((name) => output("kubectl", ["exec", "-n", namespace, name, "--", "touch", "/tmp/go"])),
+      );
+    }
+    if (received === PODS.length * (lines + 1)) {
+      break;
+    }
+  }
+  assertEquals(received, PODS.length * (lines + 1));
+  const spent = cpuMicroseconds(child.pid) - before;
+  child.kill("SIGKILL");
+  await Promise.all([started, child.status, output("kubectl", ["delete", "pods", "--all", "-n", namespace])]);
+  return spent / (PODS.length * lines);
+}
+
+let round = 0;
+for (const [load, { lines, pause }] of Object.entries(LOADS)) {
+  const ours: number[] = [];
+  const stern: number[] = [];
+  for (let run = 0; run < RUNS; run++) {
+    ours.push(await microsecondsPerLine("ours", `follow-${round++}`, lines, pause));
+    stern.push(await microsecondsPerLine("stern", `follow-${round++}`, lines, pause));
+  }
+  const ratio = median(ours) / median(stern);
+  const [mine = "", peer = ""] = [ours, stern].map((values) => `${median(values).toFixed(1)} µs`);
+  row(`CPU per followed line, ${load}`, mine, peer, `${ratio.toFixed(2)}x its CPU`, verdict("no more", ratio <= 1));
+}
