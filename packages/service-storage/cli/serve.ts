@@ -29,7 +29,7 @@ async function listenOptions(flags: Flags): Promise<{ hostname: string; port: nu
   }
   if (!flags["token-auth-file"] && !isLoopback(hostname)) {
     throw new UsageError(
-      `Refusing to serve ${quote(hostname)} without --token-auth-file: anybody could change Services`,
+      `Refusing to serve ${quote(hostname)} without --token-auth-file: anybody could change Services and read Secrets`,
     );
   }
   if (!certFile !== !keyFile) {
@@ -48,8 +48,8 @@ async function listenOptions(flags: Flags): Promise<{ hostname: string; port: nu
  */
 function withoutStalls(handler: (request: Request) => Promise<Response>): typeof handler {
   return async (request) => {
-    const isProxied = /\/namespaces\/[^/]+\/services\/[^/]+\/proxy/.test(request.url),
-      isHead = request.method === "HEAD";
+    const isProxied = /\/namespaces\/[^/]+\/services\/[^/]+\/proxy/.test(request.url);
+    const isHead = request.method === "HEAD";
     const response = await handler(request);
     if (!isProxied && !isHead) {
       response.headers.set("transfer-encoding", "chunked");

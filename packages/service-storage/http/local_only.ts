@@ -15,7 +15,8 @@ export function isLoopback(host: string): boolean {
 
 /** A web page can make a browser dial loopback, but cannot choose the Host or Origin that goes along. */
 export function refuseForeign(request: Request): Response | undefined {
-  const host = request.headers.get("host") ?? new URL(request.url).host, origin = request.headers.get("origin");
+  const host = request.headers.get("host") ?? new URL(request.url).host;
+  const origin = request.headers.get("origin");
   const foreign = [host, origin?.replace(/^https?:\/\//, "")].find((name) =>
     name !== undefined && !isLoopback(name.replace(/:\d*$/, ""))
   );

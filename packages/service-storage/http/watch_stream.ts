@@ -24,7 +24,8 @@ export function watchReply(
   }
   signal?.addEventListener("abort", abort, { signal: stop.signal });
   const line = (type: string, object: unknown) => new TextEncoder().encode(`${JSON.stringify({ type, object })}\n`);
-  let isCancelled = false, stall: ReturnType<typeof setTimeout> | undefined;
+  let isCancelled = false;
+  let stall: ReturnType<typeof setTimeout> | undefined;
   const end = async () => {
     isCancelled = true;
     clearTimeout(stall);

@@ -29,7 +29,8 @@ function readConfig(config: Tree, writer: Writer): PathSet {
 function appliedByKubectl(live: Resource, writer: Writer): PathSet {
   try {
     const last = JSON.parse(live.metadata.annotations?.[LAST_APPLIED] ?? "");
-    const then = nodesOf(writer.schema, last), now = nodesOf(writer.schema, live);
+    const then = nodesOf(writer.schema, last);
+    const now = nodesOf(writer.schema, live);
     return new Set([...readConfig(last, writer)].filter((path) => sameTree(then.get(path), now.get(path))));
   } catch {
     return new Set();

@@ -45,12 +45,14 @@ export function statedPaths(type: Type, value: unknown, path = "", paths: PathSe
 /** Items come in the configuration's order. One that only the live list has stays after the item that it followed. */
 function mergeItems(type: List, live: unknown[], config: unknown[]): unknown[] {
   const keyOf = (item: unknown) => itemPath("", type, item);
-  const liveKeys = live.map(keyOf), configKeys = config.map(keyOf);
+  const liveKeys = live.map(keyOf);
+  const configKeys = config.map(keyOf);
   const liveByKey = new Map(liveKeys.map((key, index) => [key, live[index]]));
   const configured = new Set(configKeys);
   const shared = configKeys.filter((key) => liveByKey.has(key));
   const result: unknown[] = [];
-  let at = 0, sharedDone = 0;
+  let at = 0;
+  let sharedDone = 0;
   config.forEach((item, index) => {
     // Catch up to the next item that both lists have.
     for (; at < live.length && liveKeys[at] !== shared[sharedDone]; at++) {

@@ -101,7 +101,8 @@ export interface Difference {
 
 export function difference(before: object, after: object, writer: Writer): Difference {
   const ownable = canOwn(writer);
-  const changed: string[] = [], removed: string[] = [];
+  const changed: string[] = [];
+  const removed: string[] = [];
   const compare = (type: Type, a: unknown, b: unknown, path: string): void => {
     if (a === b) {
       return;

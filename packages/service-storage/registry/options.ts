@@ -87,7 +87,7 @@ export interface UpdateOptions extends WriteOptions {
 
 /** Options of a patch. */
 export interface PatchOptions extends WriteOptions {
-  /** Defaults to `json` for an array, and otherwise to `strategic`, as in kubectl. */
+  /** Defaults to `json` for an array, `merge` for a custom resource, and otherwise `strategic`. */
   type?: "json" | "merge" | "strategic" | undefined;
 }
 

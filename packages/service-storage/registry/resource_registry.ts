@@ -73,7 +73,11 @@ export class ResourceRegistry<T extends Resource> {
     return object;
   }
 
-  /** Lists the matching objects as they stood at one moment. */
+  /**
+   * Lists the matching objects as they stood at one moment.
+   *
+   * @throws {StatusError} for a bad selector, or one that satisfies `isExpired` for a page whose history is gone.
+   */
   async list(options: ListOptions = {}): Promise<ObjectList<T>> {
     await this.#backend.ready();
     return await list(this.#backend.store, this.#strategy, options);
@@ -87,7 +91,11 @@ export class ResourceRegistry<T extends Resource> {
     return watch(this.#backend, this.#strategy, options);
   }
 
-  /** Stores a new object, named by `metadata.name` or after `metadata.generateName`. */
+  /**
+   * Stores a new object, named by `metadata.name` or after `metadata.generateName`.
+   *
+   * @throws {StatusError} that satisfies `isInvalid` or `isAlreadyExists`.
+   */
   async create(input: Input<T>, options: WriteOptions = {}): Promise<T> {
     const object = this.#intake(input, options);
     const { namespace, generateName: prefix, name: given, resourceVersion } = object.metadata;
@@ -112,6 +120,8 @@ export class ResourceRegistry<T extends Resource> {
   /**
    * Stores an object from a backup or another cluster. It is checked like a new one, but keeps its UID, times, status
    * and field owners.
+   *
+   * @throws {StatusError} that satisfies `isInvalid` or `isAlreadyExists`.
    */
   async restore(input: Input<T>, options: WriteOptions = {}): Promise<T> {
     const object = this.#intake(input, options);
@@ -123,7 +133,11 @@ export class ResourceRegistry<T extends Resource> {
     return (await this.#writing.save({ namespace, name, mode: "restore", propose }, options)).object;
   }
 
-  /** Replaces an object. With a `metadata.resourceVersion` or `uid`, it replaces only the one that has it. */
+  /**
+   * Replaces an object. With a `metadata.resourceVersion` or `uid`, it replaces only the one that has it.
+   *
+   * @throws {StatusError} that satisfies `isInvalid`, `isConflict` or `isNotFound`.
+   */
   async update(input: Input<T>, options: UpdateOptions = {}): Promise<T> {
     const { resource, definition: { allowCreateOnUpdate = false, allowUnconditionalUpdate = true } } = this.#strategy;
     const object = this.#intake(input, options);
@@ -144,7 +158,11 @@ export class ResourceRegistry<T extends Resource> {
     return await this.#save({ namespace, name, mode: "update", propose }, options);
   }
 
-  /** Changes an object with a JSON, merge or strategic merge patch. */
+  /**
+   * Changes an object with a JSON, merge or strategic merge patch.
+   *
+   * @throws {StatusError} that satisfies `isInvalid`, `isConflict` or `isNotFound`.
+   */
   async patch(name: string, patch: object, options: PatchOptions = {}): Promise<T> {
     checkTree(patch);
     const strategy = this.#strategy;
@@ -164,6 +182,8 @@ export class ResourceRegistry<T extends Resource> {
   /**
    * Server-side apply: sets the given fields, and removes those that this manager applied before and nobody else owns.
    * The configuration needs `apiVersion`, `kind` and `metadata.name`.
+   *
+   * @throws {StatusError} that satisfies `isInvalid`, or `isConflict` if another manager owns a field that would change.
    */
   async apply(config: Input<T>, options: ApplyOptions): Promise<T> {
     checkTree(config);
@@ -177,7 +197,7 @@ export class ResourceRegistry<T extends Resource> {
       throw badRequest("an apply needs a fieldManager");
     }
     const propose = (old: T | undefined, now: string) => {
-      const applied = apply(old ?? this.#empty, plain, this.#writer(now, options), !!options.force);
+      const applied = apply(old ?? this.#empty, plain, this.#writer(now, options), Boolean(options.force));
       const object = intake(this.#strategy, applied, { namespace, name });
       if (!old) {
         this.#checkMayCreate(object, options, true);
@@ -187,7 +207,11 @@ export class ResourceRegistry<T extends Resource> {
     return await this.#save({ namespace, name, mode: "update", propose }, options);
   }
 
-  /** Deletes an object and gives it. One with finalizers is only marked, and goes when the last is removed. */
+  /**
+   * Deletes an object and gives it. One with finalizers is only marked, and goes when the last is removed.
+   *
+   * @throws {StatusError} that satisfies `isNotFound`, or `isConflict` if a precondition fails.
+   */
   async delete(name: string, options: DeleteOptions = {}): Promise<T> {
     const written = await this.#writing.remove(this.#strategy.namespaceOf(options.namespace), name, options);
     if (written.outcome === "deleted") {
