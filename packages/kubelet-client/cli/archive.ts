@@ -17,7 +17,8 @@ const PERMISSION_BITS = 0o777;
 /** A file or folder as an archive, in which it is called `name`. Symbolic links inside a folder stay links. */
 export async function pack(source: string, name: string): Promise<Chunks> {
   const path = await realpath(source);
-  const options = { portable: true, strict: true };
+  // With several jobs, the names of a hard-linked file race to hold its content, and a link can precede its target.
+  const options = { portable: true, strict: true, jobs: 1 };
   if ((await stat(path)).isDirectory()) {
     return create({ ...options, cwd: path, prefix: `./${name}` }, ["."]);
   }
