@@ -49,7 +49,7 @@ export function gauge(resource: Resource, value: number | undefined, whole: numb
 /** A pod's use against its limit or request. A pod may pass its request, so only a limit makes the bar a warning. */
 export function meter(resource: Resource, value: number | undefined, allowance: Allowance | undefined): Html {
   if (!allowance) {
-    return html`${figure(resource, value)} <small>no limit</small>`;
+    return value === undefined ? html`–` : html`${figure(resource, value)} <small>no limit</small>`;
   }
   const percent = percentOf(value, allowance.amount);
   const colour = allowance.kind === "limit" ? colourOf(resource, percent) : resource;

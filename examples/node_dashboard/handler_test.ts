@@ -47,7 +47,7 @@ Deno.test("a figure that is not reported is a dash, and stays out of the totals"
   })();
   assertStringIncludes(text, "Pods healthy 1 of 1 CPU 1 core of 2 cores 50% Memory – –");
   assertStringIncludes(text, "fresh Not ready CPU – of 2 cores – Memory – – Pod");
-  assertStringIncludes(text, "default/ new Running 1/1 ready – no limit – no limit");
+  assertStringIncludes(text, "default/ new Running 1/1 ready – –");
   assertStringIncludes(text, "Memory 1 KiB – No pods");
   assertFalse(/NaN|undefined/.test(text));
 });
@@ -58,7 +58,7 @@ Deno.test("every troubled pod is shown unfolded, with its reason as text", async
   const text = await dashboardOf({ node: summary({}, [], pods) })();
   assertStringIncludes(text, "Pods healthy 10 of 20");
   assertStringIncludes(text, "Memory default/ p10 ErrImagePull 0/1 ready app: &#60;b&#62;gone&#60;/b&#62;");
-  assertStringIncludes(text, "default/ p7 Running 1/1 ready – no limit – no limit 2 more, all healthy");
+  assertStringIncludes(text, "default/ p7 Running 1/1 ready – – 2 more, all healthy");
 });
 
 Deno.test("a pod's bar warns near its limit, but not past its request", async () => {

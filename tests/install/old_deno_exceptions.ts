@@ -4,8 +4,14 @@ const EXCEPTIONS = [
   "exec gives both outputs and the exit code",
   "a rotated token file is picked up by the next call",
   "a client certificate is sent from data",
+  "a plugin whose client certificate is refused",
   // Its node:tls runs only over TCP.
   "a custom dialer wins over the lookup",
+  "an HTTPS proxy is verified",
+  // The client does not offer h2 there.
+  "HTTP/2: after a call times out",
+  "HTTP/2: a reply that",
+  "HTTP/2: a GET that",
   // Its node:sqlite does not say why a file cannot be read. The file is still refused.
   "a SQLite file that is no database",
   "a SQLite file that is cut short",
