@@ -4,7 +4,7 @@ import type { TlsOptions } from "../credentials/types.ts";
 import { type Cluster, type Selection, unusable } from "./types.ts";
 
 const REMEDY = "Check the cluster's server, certificate-authority and tls-server-name in the kubeconfig";
-const NO_CA_REMEDY = `The cluster names no CA, so the system's were used. ${REMEDY}`;
+const NO_CA_REMEDY = `The cluster names no CA of its own. ${REMEDY}`;
 
 export function fromBase64(data: string | undefined): Uint8Array | undefined {
   return data ? Buffer.from(data, "base64") : undefined;

@@ -16,7 +16,7 @@ Deno.test("a silent exec is pinged again and again, so that a balancer keeps it 
       await peer.write(Uint8Array.of(0x8a, 0));
     }
     await peer.write(Uint8Array.of(0x82, 21, 3, ...new TextEncoder().encode('{"status":"Success"}'), 0x88, 0));
-    await peer.conn.read(frame);
+    await peer.conn.readable.pipeTo(new WritableStream());
   });
   await using client = new KubeletClient({ pingIntervalMs: 5 });
   const session = await client.at(server.url).exec(WEB, ["sleep", "60"]);
