@@ -69,7 +69,9 @@ export class Cleanup {
   concerns(address: string): boolean {
     if (this.#addresses.has(address)) return true;
     if (this.#survey.usage.serviceAddresses.has(address)) return false;
-    return this.#knowsCluster || this.#nodes.has(address) || this.#survey.nodes.has(address);
+    if (this.#nodes.has(address) || this.#survey.nodes.has(address)) return true;
+    // A status can lag behind Azure, so the cluster alone cannot show an address to be unused.
+    return this.#knowsCluster && !this.#survey.usage.hasUnknownFrontend;
   }
 
   /** Whether a port of an allow rule must stay open at the address for the sake of someone else. */
@@ -124,9 +126,12 @@ export class Cleanup {
     return wanted.some((sources) => sameMembers(sources, sourcesOf(rule)));
   }
 
-  #mayDeny({ owner, destination }: Use): boolean {
+  #mayDeny({ owner, destination, frontend }: Use): boolean {
     const wish = this.#survey.usage.wishOf(owner);
     if (!wish) return isMadeByAService({ name: owner });
+    // An internal port that it has given up, but still has, may rely on the deny rule. Its own sync will lift that.
+    const isGivenUp = !wish.internal || (frontend?.port !== "0" && !wish.ports.includes(frontend?.port ?? ""));
+    if (frontend?.isInternal && isGivenUp) return true;
     // A Service puts either the nodes or its frontends in the deny rule, never both.
     const isDestination = wish.floatingIp ? destination !== NODES : !this.#survey.usage.frontends.has(destination);
     const { denyOthers } = resolveSources(wish.access, { internal: wish.internal, isDenied: true });

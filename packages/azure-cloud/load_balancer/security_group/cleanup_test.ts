@@ -150,3 +150,20 @@ Deno.test("a rule with an application security group outlives its last address",
   await (await knowing(c)).ensure(service(1, INTERNAL), c.nodes);
   assertEquals(ruleLines(c), ["Allow Tcp Internet >  80"]);
 });
+
+Deno.test("the deny rule stays for an internal frontend that its edited Service has yet to give up", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1, { ...INTERNAL, ...DENY_ALL, ...NO_FLOATING_IP }, from("1.0.0.0/8")));
+  const before = ruleLines(c);
+  await (await knowing(c, service(1))).ensure(service(2, INTERNAL), c.nodes);
+  assertEquals(ruleLines(c), before);
+});
+
+Deno.test("an address from another resource group stays, though no status shows it yet", async () => {
+  await using c = await cluster();
+  c.azure.addResourceGroup("ips");
+  const elsewhere = service(1, { "azure-load-balancer-resource-group": "ips" });
+  const ip = await c.ensure(elsewhere);
+  await (await knowing(c, elsewhere)).ensure(service(2, INTERNAL), c.nodes);
+  assertEquals(ruleLines(c), [`Allow Tcp Internet > ${ip} 80`]);
+});

@@ -10,7 +10,7 @@ import { type Access, readAccess } from "../goal/access.ts";
 import { Annotations } from "../goal/annotations.ts";
 import { type Goal, isEnsure, prefixOf } from "../goal/goal.ts";
 import { addressOf, frontendsOf, rulesOf } from "../plan/frontends.ts";
-import { ownerOf } from "../plan/names.ts";
+import { isInternal, isMadeByAService, ownerOf } from "../plan/names.ts";
 import type { PlanContext } from "../plan/stage.ts";
 import type { World } from "../plan/world.ts";
 import type { Service } from "../service.ts";
@@ -29,17 +29,19 @@ export interface Use {
   /** `0` stands for every port and protocol. */
   port: string;
   /** Where clients connect, if a load-balancing rule carries this traffic now. */
-  frontend: { address: string | undefined; port: string } | undefined;
+  frontend: { address: string | undefined; port: string; isInternal: boolean } | undefined;
 }
 
 /** What another Service asks for. */
-export type Wish = { access: Access; internal: boolean; floatingIp: boolean };
+export type Wish = { access: Access; internal: boolean; floatingIp: boolean; ports: string[] };
 
 export class Usage {
   /** The addresses of the load balancers' frontends. */
   readonly frontends = new Set<string>();
   /** Those, and the addresses that Services report or list as additional. */
   readonly serviceAddresses = new Set<string>();
+  /** Whether a Service is on a public IP in a resource group that this pass did not read. Any address may be that one. */
+  hasUnknownFrontend = false;
   readonly #byDestination = new Map<string, Use[]>();
   readonly #byOwner = new Map<string, Use[]>();
   readonly #services = new Map<string, Service>();
@@ -71,7 +73,8 @@ export class Usage {
     const annotations = new Annotations(service.metadata?.annotations);
     try {
       const internal = annotations.raw("azure-load-balancer-internal") === "true";
-      return { access: readAccess(service, annotations), internal, floatingIp: !asksForNodePorts(service) };
+      const ports = (service.spec?.ports ?? []).map(({ port }) => String(port));
+      return { ports, access: readAccess(service, annotations), internal, floatingIp: !asksForNodePorts(service) };
     } catch (error) {
       if (error instanceof AzureError) return undefined;
       throw error;
@@ -90,8 +93,9 @@ export class Usage {
     for (const rule of rulesOf(loadBalancer)) {
       const { frontendIPConfiguration, frontendPort, backendPort, enableFloatingIP, protocol } = rule.properties ?? {};
       const address = addresses.get(lastSegment(frontendIPConfiguration?.id ?? "").toLowerCase());
-      const frontend = { address, port: String(frontendPort) };
+      const frontend = { address, port: String(frontendPort), isInternal: isInternal(loadBalancer) };
       const use = { owner: ownerOf(rule), protocol: ruleProtocol(protocol), frontend };
+      if (!address && isMadeByAService(rule)) this.hasUnknownFrontend = true;
       if (address) this.#add({ ...use, destination: address, port: frontend.port });
       if (!enableFloatingIP) this.#add({ ...use, destination: NODES, port: String(backendPort) });
     }

@@ -125,6 +125,8 @@ export function describe(number: number, shape: Shape, { config }: Site) {
   const placement = config.multipleStandardLoadBalancerConfigurations
     ? { "azure-load-balancer-configurations": has("move") ? "kubernetes" : "b" }
     : { "azure-load-balancer-mode": "b" };
+  // Azure refuses to change a routing preference in place.
+  const ipTag = config.enableIPTagMutationForExistingPublicIP ? "FirstPartyUsage=/Sql" : "RoutingPreference=Internet";
   /** The annotations that decide which address the Service has, and on which load balancer. */
   const addressing = {
     ...isInternal && INTERNAL,
@@ -132,7 +134,7 @@ export function describe(number: number, shape: Shape, { config }: Site) {
     ...shape.address === "other group" && { "azure-load-balancer-resource-group": "ips" },
     ...borrows && isInternal && { "azure-load-balancer-ipv4": "10.224.9.9" },
     ...borrows && !isInternal && { "azure-pip-name": shape.address === "user's" ? "users" : `kubernetes-${prefix(0)}` },
-    ...hasPublic("ip tags") && { "azure-pip-ip-tags": "RoutingPreference=Internet" },
+    ...hasPublic("ip tags") && { "azure-pip-ip-tags": ipTag },
     ...hasPublic("no ip tags") && { "azure-pip-ip-tags": "" },
   };
   const manifest: Service = service(number, {
