@@ -11,7 +11,7 @@ import { loadKubeconfig, type LoadOptions } from "./load.ts";
 import { LOGIN_TIMEOUT_MS, loginTimeout } from "./login.ts";
 import { proxyDialer, proxyFromEnvironment } from "./proxy.ts";
 import { selectContext } from "./select.ts";
-import { type Selection, unusable } from "./types.ts";
+import { type Environment, type Selection, unusable } from "./types.ts";
 import { fixedIdentity, type Identity, impersonationOf, loginOf } from "./user.ts";
 import { validate } from "./validate.ts";
 
@@ -108,10 +108,11 @@ export async function connect(access: Access, options: ConnectOptions): Promise<
  */
 export async function connectWithKubeconfig(
   options: ConnectOptions & LoadOptions,
+  environment: Environment = process.env,
 ): Promise<KubeletClient> {
-  const selection = selectContext(await loadKubeconfig(options));
+  const selection = selectContext(await loadKubeconfig(options, environment));
   validate(selection);
   const login = loginOf(selection, options.stdinInUse === true);
-  const defaultProxy = proxyFromEnvironment(serverUrl(selection), process.env);
+  const defaultProxy = proxyFromEnvironment(serverUrl(selection), environment);
   return await connect({ selection, login, defaultProxy }, options);
 }

@@ -90,6 +90,16 @@ Deno.test("proxy-url carries the calls to the API server", async () => {
   assertEquals(proxy.heads.length, 1);
 });
 
+Deno.test("HTTPS_PROXY carries the calls of a cluster that names no proxy", async () => {
+  await using server = serve(() => new Response(NO_NODES), "named");
+  using proxy = rawServer(tunnelling);
+  using folder = scratchFolder();
+  const kubeconfig = folder.write("config", kubeconfigText({ ...CA, server: `https://node1:${server.port}` }, {}));
+  await using client = await connectWithKubeconfig({ kubeconfig }, { HTTPS_PROXY: proxy.url });
+  await client.listNodes();
+  assertStringIncludes(proxy.heads[0]!, "CONNECT node1:");
+});
+
 Deno.test("the context's namespace is the client's, unless the options give one", async () => {
   for (const [namespace, expected] of [[undefined, "shop"], ["mine", "mine"]]) {
     await using client = await connect({ server: "api.test:8080" }, {}, { namespace }, { namespace: "shop" });
