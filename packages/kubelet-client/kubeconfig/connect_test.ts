@@ -151,7 +151,8 @@ Deno.test("a plugin whose client certificate is refused runs again, and the new 
   const options = { ...keyPair("loopback"), ca: pki("ca.crt"), requestCert: true, rejectUnauthorized: false };
   const server = createServer(options, ({ socket }, out) => {
     seen.push((socket as TLSSocket).getPeerCertificate().subject.CN);
-    out.writeHead(seen.at(-1) === "admin" ? 200 : 401).end(NO_NODES);
+    // With its length known, the 401 leaves the connection open for reuse.
+    out.writeHead(seen.at(-1) === "admin" ? 200 : 401, { "content-length": NO_NODES.length }).end(NO_NODES);
   });
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
   const issue = (name: string) =>
