@@ -38,6 +38,16 @@ export type * from "./registry/options.ts";
 export type { ResourceRegistry } from "./registry/resource_registry.ts";
 export * from "./control_plane/service_registry.ts";
 export { memoryStore } from "./stores/memory.ts";
-export type { CallOptions, Change, Entry, Page, PageOptions, Store, StoreOptions, Write } from "./stores/store.ts";
+export type {
+  CallOptions,
+  Change,
+  Entry,
+  Page,
+  PageOptions,
+  Store,
+  StoreOptions,
+  StoreWatchOptions,
+  Write,
+} from "./stores/store.ts";
 export type { Table, TableOptions } from "./table/table.ts";
 export { toTable } from "./control_plane/to_table.ts";

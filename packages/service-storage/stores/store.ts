@@ -6,6 +6,15 @@ export interface CallOptions {
   signal?: AbortSignal | undefined;
 }
 
+/** Options of a store's watch. */
+export interface StoreWatchOptions extends CallOptions {
+  /**
+   * Told of a revision up to which every change under the prefix has been given, when other keys' writes move the store
+   * on. A store need not call it.
+   */
+  onProgress?: ((revision: number) => void) | undefined;
+}
+
 /** A stored value. */
 export interface Entry {
   /** Printable ASCII. */
@@ -73,6 +82,10 @@ export interface Store extends AsyncDisposable {
   readonly name: string;
   /** The most claims that one write can release, and so that one key may hold. Defaults to any number. */
   readonly maxClaims?: number | undefined;
+  /** How many writes wait for their commit, or are in it. */
+  readonly queuedWrites?: number | undefined;
+  /** Fails while the store can be read but refuses writes, as when it is out of space. It changes no key. */
+  checkWritable?(options?: CallOptions): Promise<void>;
   /** The latest revision. */
   revision(options?: CallOptions): Promise<number>;
   /** Reads one key. */
@@ -81,10 +94,13 @@ export interface Store extends AsyncDisposable {
   list(prefix: string, options: PageOptions): Promise<Page>;
   /** Which of the named claims are held, or every held claim. */
   claims(among?: readonly string[], options?: CallOptions): Promise<string[]>;
-  /** Gives the write's revision once it is durable, or `undefined` if a condition failed. It cannot be cancelled. */
-  commit(write: Write): Promise<number | undefined>;
+  /**
+   * Gives the write's revision once it is durable, or `undefined` if a condition failed. The signal drops a write that
+   * has not been sent yet, and the call then fails with the signal's reason. One that was sent runs to its end.
+   */
+  commit(write: Write, options?: CallOptions): Promise<number | undefined>;
   /** Every change after `revision` to keys that start with `prefix`, in order, until the signal aborts or the store closes. */
-  watch(prefix: string, revision: number, options?: CallOptions): AsyncIterable<Change>;
+  watch(prefix: string, revision: number, options?: StoreWatchOptions): AsyncIterable<Change>;
   /** Finishes waiting writes, ends watches and releases the store. */
   close(): Promise<void>;
 }
