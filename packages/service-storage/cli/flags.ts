@@ -19,6 +19,7 @@ Flags of serve, export and import:
   --etcd-prefix PREFIX              (default /kube-ts/)
   --etcd-no-compaction              Leave compaction to others who share the etcd
   --etcd-cafile FILE, --etcd-certfile FILE, --etcd-keyfile FILE
+  --etcd-user NAME, --etcd-password-file FILE
 
 Flags of serve:
   --port PORT                       (default 8001; 0 takes a free one)
@@ -64,6 +65,8 @@ const STORE = {
   "etcd-cafile": text,
   "etcd-certfile": text,
   "etcd-keyfile": text,
+  "etcd-user": text,
+  "etcd-password-file": text,
 } as const;
 
 const OWN = {
