@@ -19,7 +19,7 @@ export function chooseConfiguration(goal: EnsureGoal, context: PlanContext): str
   const candidates = candidatesFor(goal, current, context).map(({ name }) => name);
   const candidateOf = (loadBalancer: LoadBalancer | undefined) => candidates.find((name) => isOf(name, loadBalancer));
 
-  const holder = ofKind.find((one) => holdsPinnedAddress(one, goal, context));
+  const holder = ofKind.find((one) => holdsPinnedAddress(one, goal, current, context));
   if (holder && !candidateOf(holder)) {
     const allowed = candidates.join(", ");
     throw new AzureError("Conflict", `The Service's address is on load balancer ${holder.name}, expected ${allowed}`);
@@ -43,8 +43,15 @@ export function isOf(configuration: string, loadBalancer: LoadBalancer | undefin
   return loadBalancer?.name !== undefined && sameName(baseName(loadBalancer.name), configuration);
 }
 
-function holdsPinnedAddress(loadBalancer: LoadBalancer, goal: EnsureGoal, context: PlanContext): boolean {
-  const pinned = goal.wants.stacks.filter((stack) => stack.address ?? stack.publicIpName);
+/** A Service that is not placed yet is also tied to its own public IP, which another Service may have attached first. */
+function holdsPinnedAddress(
+  loadBalancer: LoadBalancer,
+  goal: EnsureGoal,
+  current: LoadBalancer | undefined,
+  context: PlanContext,
+): boolean {
+  const isUnplaced = !current && !goal.wants.internal;
+  const pinned = goal.wants.stacks.filter((stack) => isUnplaced || (stack.address ?? stack.publicIpName));
   return isClusterLoadBalancer(context.settings, loadBalancer) &&
     pinned.some((stack) => findFrontend(loadBalancer, goal, stack, context));
 }

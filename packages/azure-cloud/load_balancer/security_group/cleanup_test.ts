@@ -167,3 +167,11 @@ Deno.test("an address from another resource group stays, though no status shows 
   await (await knowing(c, elsewhere)).ensure(service(2, INTERNAL), c.nodes);
   assertEquals(ruleLines(c), [`Allow Tcp Internet > ${ip} 80`]);
 });
+
+Deno.test("the nodes stay denied until the internal frontend of a Service that turns public is gone", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1, { ...INTERNAL, ...DENY_ALL, ...NO_FLOATING_IP }, from("1.0.0.0/8")));
+  const { changes } = await c.lbs.plan(service(1, NO_FLOATING_IP), c.nodes);
+  const lifted = changes.findIndex(({ after }) => after?.name === "k8s-nsg" && !JSON.stringify(after).includes("Deny"));
+  assertEquals(changes[lifted - 1]!.action, "delete");
+});

@@ -83,10 +83,10 @@ function liftDenials(
       if (!cleanup.concerns(address) || (isWanted && wanted.denyOthers)) continue;
       if (cleanup.isDeniedForOthers(address, allowRules)) {
         if (isWanted) notices.push(deniedForOthers(rule));
-      } else if (isWanted && phase === "before") {
-        postponed.add(address);
-      } else if (isWanted || !isExposedWithoutDenial(address, { wanted, cleanup, phase })) {
+      } else if (!isExposedWithoutDenial(address, { wanted, cleanup, phase })) {
         draft.remove(rule, address);
+      } else if (isWanted) {
+        postponed.add(address);
       }
     }
   }
