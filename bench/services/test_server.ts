@@ -1,6 +1,7 @@
 /** How long a test waits for its API server: `/testing` beside kube-apiserver with etcd. The argument is the rounds. */
 import { ApiServer } from "../../tests/e2e/support/control_plane.ts";
 import { output } from "../../tests/e2e/support/program.ts";
+import { median } from "./servers.ts";
 
 const rounds = Number(Deno.args[0] ?? 7);
 
@@ -15,10 +16,6 @@ async function timeTestServer(): Promise<{ firstMs: number; nextMs: number }> {
 async function timeApiServer(): Promise<number> {
   await using server = await ApiServer.start();
   return server.readyMs;
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 }
 
 await timeTestServer(); // Fills Deno's cache of compiled modules, as any earlier test run would have.
