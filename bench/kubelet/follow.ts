@@ -22,10 +22,9 @@ const CONTENDERS: Record<string, (namespace: string) => [string, string[]]> = {
 };
 
 /** The time that all the threads of a process have spent on a CPU. */
-function cpuMicroseconds(pid: number): number {
-  const threads = [...Deno.readDirSync(`/proc/${pid}/task`)];
-  const stats = threads.map(({ name }) => Deno.readTextFileSync(`/proc/${pid}/task/${name}/schedstat`));
-  return stats.reduce((sum, text) => sum + parseInt(text), 0) / 1000;
+async function cpuMicroseconds(pid: number): Promise<number> {
+  const threads = await output("sh", ["-c", `cat /proc/${pid}/task/*/schedstat`]);
+  return threads.trim().split("\n").reduce((sum, line) => sum + parseInt(line), 0) / 1000;
 }
 
 /** Follows fresh pods, lets them write once every stream is open, and checks that each line arrives in its turn. */
@@ -52,7 +51,7 @@ async function microsecondsPerLine(contender: string, namespace: string, lines: 
       received++;
     }
     if (!started && received === PODS.length) {
-      before = cpuMicroseconds(child.pid);
+      before = await cpuMicroseconds(child.pid);
       started = Promise.all(
         PODS.map((name) => output("kubectl", ["exec", "-n", namespace, name, "--", "touch", "/tmp/go"])),
       );
@@ -62,7 +61,7 @@ async function microsecondsPerLine(contender: string, namespace: string, lines: 
     }
   }
   assertEquals(received, PODS.length * (lines + 1));
-  const spent = cpuMicroseconds(child.pid) - before;
+  const spent = await cpuMicroseconds(child.pid) - before;
   child.kill("SIGKILL");
   await Promise.all([started, child.status, output("kubectl", ["delete", "pods", "--all", "-n", namespace])]);
   return spent / (PODS.length * lines);

@@ -81,6 +81,17 @@ Deno.test("pack() gives a folder or a file its new name", async () => {
   assertEquals([namesIn(`${lab.root}/in`), namesIn(`${lab.root}/in/folder`)], [["file", "folder"], ["secret"]]);
 });
 
+Deno.test("pack() puts a hard-linked file's content under its first name, every time", async () => {
+  await using lab = await scratch();
+  for (const name of ["a", "b", "c", "d", "e"]) {
+    await Deno.link(`${lab.root}/out/secret`, `${lab.root}/out/${name}`);
+  }
+  for (let round = 0; round < 10; round++) {
+    const { failures } = await unpackFolder(await pack(`${lab.root}/out`, `${round}`), `${lab.root}/in`);
+    assertEquals([failures, (await Deno.stat(`${lab.root}/in/${round}/a`)).nlink], [[], 6]);
+  }
+});
+
 Deno.test("parsePlace() tells a pod's path from a local one", () => {
   assertEquals(parsePlace("shop/web:/a:b"), { pod: "shop/web", path: "/a:b" });
   for (const path of ["file", "./a:b", "/a:b", "C:\\a"]) {
