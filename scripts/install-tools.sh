@@ -18,7 +18,7 @@ deno=$home/deno/node_modules/.bin
 if [[ -f /etc/debian_version ]]; then
   missing=()
   packages=(iproute2 iptables nftables conntrack openssl containerd runc busybox-static containernetworking-plugins
-    qemu-utils chromium tmux)
+    qemu-utils chromium tmux microsocks tinyproxy-bin)
   for package in "${packages[@]}"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
