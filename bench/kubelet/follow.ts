@@ -5,6 +5,7 @@ import { output } from "../../tests/e2e/support/program.ts";
 import { median, row, verdict } from "./measure.ts";
 
 const PODS = ["a", "b", "c", "d"];
+const TIMEOUT_MS = 90_000;
 const RUNS = Number(Deno.env.get("RUNS") ?? 3);
 /** In a burst each pod writes as fast as it can. At a steady pace it waits after each line. */
 const LOADS = {
@@ -36,6 +37,7 @@ async function microsecondsPerLine(contender: string, namespace: string, lines: 
   await awaitReady(namespace, ...PODS);
   const [program, args] = CONTENDERS[contender]!(namespace);
   const child = new Deno.Command(program, { args, stdin: "null", stdout: "piped", stderr: "null" }).spawn();
+  const giveUp = setTimeout(() => child.kill("SIGKILL"), TIMEOUT_MS);
   const next = new Map<string, number>();
   let received = 0;
   let before = 0;
@@ -60,7 +62,8 @@ async function microsecondsPerLine(contender: string, namespace: string, lines: 
       break;
     }
   }
-  assertEquals(received, PODS.length * (lines + 1));
+  clearTimeout(giveUp);
+  assertEquals(received, PODS.length * (lines + 1), `${contender} printed only ${received} lines`);
   const spent = await cpuMicroseconds(child.pid) - before;
   child.kill("SIGKILL");
   await Promise.all([started, child.status, output("kubectl", ["delete", "pods", "--all", "-n", namespace])]);

@@ -1,12 +1,12 @@
 import type { Node, Pod, PodList, PodRef } from "./api/objects.ts";
-import { bindKubelet } from "./calls/bind.ts";
 import { Caller, type Limits, limitsOf } from "./calls/caller.ts";
 import type { HealthChecker, ProbeResult } from "./calls/health.ts";
-import type { Kubelet } from "./calls/kubelet.ts";
 import { locate } from "./errors.ts";
 import { ApiServer, type ApiServerOptions } from "./nodes/api_server.ts";
+import { bindKubelet } from "./nodes/bind.ts";
 import { type ConnectionInfo, type ConnectionInfoGetter, DirectDialing, type DirectOptions } from "./nodes/direct.ts";
 import { type FleetOptions, type FleetResult, overFleet } from "./nodes/fleet.ts";
+import type { Kubelet } from "./nodes/kubelet.ts";
 import { fixedNodes, type ListNodesOptions, nameOf, type NodeGetter } from "./nodes/node_getter.ts";
 import { ApiServerPods } from "./pods/api_server_pods.ts";
 import { KubeletPods } from "./pods/kubelet_pods.ts";
@@ -40,7 +40,9 @@ export interface KubeletOptions {
 }
 
 function getterOf(nodes: KubeletClientOptions["nodes"]): NodeGetter | undefined {
-  if (typeof nodes === "function") return { get: nodes };
+  if (typeof nodes === "function") {
+    return { get: nodes };
+  }
   return nodes && (Symbol.iterator in nodes ? fixedNodes(nodes) : nodes);
 }
 
@@ -175,7 +177,9 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
   /** Lists the nodes. From the API server this needs the RBAC rule `list nodes`. */
   async listNodes(options: ListNodesOptions = {}): Promise<Node[]> {
     const nodes = this.#nodes;
-    if (!nodes?.list) throw new TypeError("Cannot list nodes: give apiServer, or nodes that have a list method");
+    if (!nodes?.list) {
+      throw new TypeError("Cannot list nodes: give apiServer, or nodes that have a list method");
+    }
     return await this.#within(options, (signal) => abortable(nodes.list!({ ...options, signal }), signal));
   }
 
@@ -235,7 +239,9 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
     limits = this.#limits,
     scope?: AbortSignal,
   ): Kubelet {
-    if (readOnly && this.#proxy) throw new TypeError('Cannot use the read-only port via "apiServer"');
+    if (readOnly && this.#proxy) {
+      throw new TypeError('Cannot use the read-only port via "apiServer"');
+    }
     const route = this.#proxy?.routeTo(nameOf(node)) ?? this.#direct.routeTo(node, readOnly);
     return bindKubelet(new Caller(route, limits, scope));
   }

@@ -36,7 +36,7 @@ export type * from "./api/summary.ts";
 export type { StreamOptions } from "./calls/caller.ts";
 export type { LogLineOptions, LogOptions } from "./calls/container_logs.ts";
 export type { HealthChecker, Healthz, HealthzOptions, ProbeResult } from "./calls/health.ts";
-export type * from "./calls/kubelet.ts";
+export type * from "./nodes/kubelet.ts";
 export type { NodeLogQueryOptions } from "./calls/node_logs.ts";
 
 export type * from "./credentials/types.ts";

@@ -24,7 +24,9 @@ export function parseObject<T>(text: string, expected: string, fits: (value: Jso
   try {
     value = JSON.parse(text);
   } catch { /* Reported below. */ }
-  if (isObject(value) && fits(value)) return value as T;
+  if (isObject(value) && fits(value)) {
+    return value as T;
+  }
   throw unexpected(expected, text);
 }
 
@@ -40,7 +42,9 @@ function unrounder(text: string): (rounded: number) => bigint {
     // The text is searched only as far as it must be: such counters are usually the node's, which come first.
     for (let match; !passed.get(rounded)?.length && (match = matches.next().value);) {
       const [digits] = match;
-      if (!passed.get(Number(digits))?.push(digits)) passed.set(Number(digits), [digits]);
+      if (!passed.get(Number(digits))?.push(digits)) {
+        passed.set(Number(digits), [digits]);
+      }
     }
     return BigInt(passed.get(rounded)?.shift() ?? rounded);
   };
@@ -48,15 +52,21 @@ function unrounder(text: string): (rounded: number) => bigint {
 
 /** Turns integers into bigints, in place. This is several times faster than a reviver. */
 function widen(object: JsonObject, depth: number, unround: (rounded: number) => bigint): void {
-  if (depth > MAX_DEPTH) throw new KubeletError("TooLarge", `the reply is nested over ${MAX_DEPTH} levels deep`);
+  if (depth > MAX_DEPTH) {
+    throw new KubeletError("TooLarge", `the reply is nested over ${MAX_DEPTH} levels deep`);
+  }
   if (Array.isArray(object)) {
-    for (const item of object) if (typeof item === "object" && item !== null) widen(item, depth + 1, unround);
+    for (const item of object) {
+      if (typeof item === "object" && item !== null) widen(item, depth + 1, unround);
+    }
     return;
   }
   for (const key in object) {
     const value = object[key];
     if (typeof value === "object") {
-      if (value !== null) widen(value as JsonObject, depth + 1, unround);
+      if (value !== null) {
+        widen(value as JsonObject, depth + 1, unround);
+      }
     } else if (typeof value === "number" && key !== "avg10" && key !== "avg60" && key !== "avg300") {
       if (value === 0) object[key] = 0n;
       else if (Number.isSafeInteger(value)) object[key] = BigInt(value);
@@ -74,7 +84,9 @@ export function parseSummary(text: string): Summary {
   widen(parsed, 0, unrounder(text));
   const summary = parsed as unknown as Summary;
   for (const pod of summary.pods) {
-    if (!isObject(pod) || !isObject(pod.podRef)) throw unexpected("a stats summary", text);
+    if (!isObject(pod) || !isObject(pod.podRef)) {
+      throw unexpected("a stats summary", text);
+    }
     pod.containers ??= [];
   }
   return summary;

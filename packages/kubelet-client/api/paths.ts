@@ -15,7 +15,9 @@ export function segment(what: string, name: string): string {
 /** A node's path on the API server, whose proxy would read a colon in the name as a choice of scheme or port. */
 export function nodePath(name: string): string {
   const encoded = segment("node name", name);
-  if (name.includes(":")) throw new TypeError(`Cannot use ${JSON.stringify(name)} as the node name: it has a colon`);
+  if (name.includes(":")) {
+    throw new TypeError(`Cannot use ${JSON.stringify(name)} as the node name: it has a colon`);
+  }
   return `/api/v1/nodes/${encoded}`;
 }
 
@@ -43,8 +45,12 @@ export type Query = Record<string, string | number | boolean | readonly string[]
 export function queryString(query: Query = {}): string {
   const pairs: string[] = [];
   for (const [name, values] of Object.entries(query)) {
-    if (values === undefined || values === false) continue;
-    for (const value of [values].flat()) pairs.push(`${encodeURIComponent(name)}=${encodeURIComponent(value)}`);
+    if (values === undefined || values === false) {
+      continue;
+    }
+    for (const value of [values].flat()) {
+      pairs.push(`${encodeURIComponent(name)}=${encodeURIComponent(value)}`);
+    }
   }
   return pairs.length > 0 ? `?${pairs.join("&")}` : "";
 }
@@ -77,14 +83,18 @@ export function collectionPath(apiPath: string, namespace: string | undefined, r
 
 /** Checks an optional whole number. */
 export function wholeNumber<T extends number | undefined>(name: string, value: T, min: number, max = Infinity): T {
-  if (value === undefined || (Number.isSafeInteger(value) && value >= min && value <= max)) return value;
+  if (value === undefined || (Number.isSafeInteger(value) && value >= min && value <= max)) {
+    return value;
+  }
   const range = max === Infinity ? `${min} or more` : `from ${min} to ${max}`;
   throw new RangeError(`Cannot use ${value} as ${name}: it must be a whole number, ${range}`);
 }
 
 /** Checks an optional time, and writes it as RFC 3339. */
 export function timestamp(name: string, time: Date | string | undefined): string | undefined {
-  if (time === undefined) return undefined;
+  if (time === undefined) {
+    return undefined;
+  }
   const wellFormed = typeof time !== "string" || /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/.test(time);
   if (wellFormed && !Number.isNaN(new Date(time).getTime())) {
     return typeof time === "string" ? time : time.toISOString();

@@ -144,7 +144,9 @@ export class Caller {
 
   /** What is neither ours nor an abort came from the decompressor. */
   #unreadable(cause: unknown, { signal }: Deadline): unknown {
-    if (cause instanceof KubeletError || signal.aborted) return cause;
+    if (cause instanceof KubeletError || signal.aborted) {
+      return cause;
+    }
     return new KubeletError("InvalidResponse", `the reply cannot be read: ${messageOf(cause)}`, { cause });
   }
 
@@ -153,7 +155,9 @@ export class Caller {
     const target = prefix + call.path + queryString(call.query);
     const options = { method: call.method, headers: call.headers, signal, timeoutMs: Infinity };
     const response = await this.route.send(signal, ({ base, transport }) => transport.fetch(base + target, options));
-    if (response.ok || call.tolerate?.(response.status)) return response;
+    if (response.ok || call.tolerate?.(response.status)) {
+      return response;
+    }
     throw await refusal(response);
   }
 }

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { KubeletClient, type LogLineOptions } from "../mod.ts";
 import { KubeletSimulator } from "../testing.ts";
 import { answering, encode, failsWith, pause, rawServer, reply, until, WEB } from "../testdata/servers.ts";
-import { lineBlocks, linesOf } from "./lines.ts";
+import { lineBlocks, linesOf } from "../transport/lines.ts";
 import { LogPosition } from "./log_position.ts";
 
 const OPEN = "HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n";

@@ -7,7 +7,9 @@ const API_SERVER_DENIAL = /User "(.*)" cannot (\w+) resource "([\w/]+)"/;
 function serverMessage(body: string): string {
   try {
     const { message } = JSON.parse(body);
-    if (typeof message === "string") return message;
+    if (typeof message === "string") {
+      return message;
+    }
   } catch { /* Plain text. */ }
   return body;
 }
@@ -16,9 +18,13 @@ function missingRule(message: string): string | undefined {
   const rule = (user: string, verb: string, resource: string) =>
     `"${user}" lacks the RBAC rule {apiGroups: [""], resources: ["${resource}"], verbs: ["${verb}"]}`;
   const fromApiServer = API_SERVER_DENIAL.exec(message);
-  if (fromApiServer) return rule(fromApiServer[1]!, fromApiServer[2]!, fromApiServer[3]!);
+  if (fromApiServer) {
+    return rule(fromApiServer[1]!, fromApiServer[2]!, fromApiServer[3]!);
+  }
   const [, user, verb, resource, subresources] = KUBELET_DENIAL.exec(message) ?? [];
-  if (user === undefined) return undefined;
+  if (user === undefined) {
+    return undefined;
+  }
   // The kubelet lists every subresource that would do, the narrowest first.
   return rule(user, verb!, [resource, subresources!.split(" ")[0]].filter(Boolean).join("/"));
 }
@@ -35,8 +41,12 @@ export function failureOf({ status, headers }: Response, body: string): KubeletE
   }
   const reason = reasonOf(status), message = printable(serverMessage(body));
   let detail = `${status} ${message}`.trim();
-  if (reason === "Unauthorized") detail += ": the token or client certificate is missing, expired or not trusted";
-  if (reason === "Forbidden") detail = [missingRule(message), detail].filter(Boolean).join(": ");
+  if (reason === "Unauthorized") {
+    detail += ": the token or client certificate is missing, expired or not trusted";
+  }
+  if (reason === "Forbidden") {
+    detail = [missingRule(message), detail].filter(Boolean).join(": ");
+  }
   if (reason === "Redirected") {
     detail = `${status} to "${
       printable(headers.get("location")?.split("?")[0] ?? "", 200)

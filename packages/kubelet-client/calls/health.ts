@@ -46,11 +46,17 @@ export async function healthz(caller: Caller, options: HealthzOptions): Promise<
   return await caller.buffered(call, options, (output, response) => {
     const { ok } = response;
     // The API server's own 500s are JSON; they say nothing about the kubelet.
-    if (!ok && output.startsWith("{")) throw failureOf(response, output);
-    if (check !== undefined) return { ok, checks: [{ name: check, ok, message: output.trim() }], output };
+    if (!ok && output.startsWith("{")) {
+      throw failureOf(response, output);
+    }
+    if (check !== undefined) {
+      return { ok, checks: [{ name: check, ok, message: output.trim() }], output };
+    }
     const checks = [...output.matchAll(/^\[([+-])\](\S+) (.*)$/gm)]
       .map(([, sign, name, message]) => ({ name: name!, ok: sign === "+", message: message! }));
-    if (checks.length > 0 || (ok && output.trim() === "ok")) return { ok, checks, output };
+    if (checks.length > 0 || (ok && output.trim() === "ok")) {
+      return { ok, checks, output };
+    }
     throw ok ? unexpected("a health report", output) : failureOf(response, output);
   });
 }
@@ -63,7 +69,9 @@ export async function probe(caller: Caller, options: CallOptions): Promise<Probe
       (output, { status }) => ({ result: status < 400 ? "success" : "failure", output }),
     );
   } catch (error) {
-    if (!(error instanceof KubeletError)) throw error;
+    if (!(error instanceof KubeletError)) {
+      throw error;
+    }
     // Every status of the kubelet is tolerated above, so an error with one comes from looking the node up.
     const unsent = error.status !== undefined || hasReason(error, "NotFound", "NoAddress", "BadCredentials", "Closed");
     return { result: unsent ? "unknown" : "failure", output: error.message, error };

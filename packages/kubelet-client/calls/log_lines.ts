@@ -1,8 +1,8 @@
 /** One container's log as lines, resumed after a break if that is asked for. */
 import { hasReason, isTransient } from "../errors.ts";
 import { sleep } from "../transport/deadline.ts";
+import { lineBlocks, linesOf } from "../transport/lines.ts";
 import type { LogLineOptions, LogOpener, LogOptions, OpenedLog } from "./container_logs.ts";
-import { lineBlocks, linesOf } from "./lines.ts";
 import { LogPosition } from "./log_position.ts";
 
 /** The waits before each try at reopening a log whose kubelet is away. */

@@ -1,4 +1,13 @@
 const STAMP = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d) ?/;
+/** The length of a time up to its whole seconds. */
+const SECONDS_LENGTH = 19;
+/** When this many times are remembered, all but the most recent are forgotten. */
+const MAX_TIMES = 2048;
+const KEPT_TIMES = 256;
+
+function inUtc(seconds: string, zone: string): string {
+  return zone === "Z" ? seconds : new Date(Date.parse(seconds + zone) || 0).toISOString().slice(0, SECONDS_LENGTH);
+}
 
 /**
  * Remembers how far a timestamped log has been read, so that reading it again repeats and loses nothing.
@@ -16,24 +25,36 @@ export class LogPosition {
   /** Starts a new reading, and gives the time to ask from: a whole second, since kubelets may round it. */
   rewind(): string | undefined {
     this.#toSkip = this.#counts.get(this.#last ?? "") ?? 0;
-    return this.#last && `${this.#last.slice(0, 19)}Z`;
+    return this.#last && `${this.#last.slice(0, SECONDS_LENGTH)}Z`;
   }
 
   /** The line without its time, or nothing if it has been given before. */
   advance(line: string): string | undefined {
-    const [prefix, seconds, fraction = "", zone] = STAMP.exec(line) ?? [];
-    if (prefix === undefined) return line;
-    const utc = zone === "Z" ? seconds : new Date(Date.parse(seconds! + zone) || 0).toISOString().slice(0, 19);
-    const time = `${utc}.${fraction.padEnd(9, "0")}`;
+    const stamp = STAMP.exec(line);
+    if (!stamp) {
+      return line;
+    }
+    const [prefix, seconds = "", fraction = "", zone = "Z"] = stamp;
+    const time = `${inUtc(seconds, zone)}.${fraction.padEnd(9, "0")}`;
     if (this.#toSkip > 0 && time <= this.#newest) {
-      if (time === this.#last) this.#toSkip--;
+      if (time === this.#last) {
+        this.#toSkip--;
+      }
       return undefined;
     }
+    this.#remember(time);
+    return line.slice(prefix.length);
+  }
+
+  #remember(time: string): void {
     this.#toSkip = 0;
     this.#last = time;
-    if (time > this.#newest) this.#newest = time;
+    if (time > this.#newest) {
+      this.#newest = time;
+    }
     this.#counts.set(time, (this.#counts.get(time) ?? 0) + 1);
-    if (this.#counts.size > 2048) this.#counts = new Map([...this.#counts].slice(-256));
-    return line.slice(prefix.length);
+    if (this.#counts.size > MAX_TIMES) {
+      this.#counts = new Map([...this.#counts].slice(-KEPT_TIMES));
+    }
   }
 }

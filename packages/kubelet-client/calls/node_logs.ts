@@ -22,7 +22,9 @@ const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">
 
 export async function listNodeLogs(caller: Caller, folder: string, options: CallOptions): Promise<string[]> {
   return await caller.buffered({ path: nodeLogPath(`${folder}/`) }, options, (page) => {
-    if (!page.includes("<pre>")) throw unexpected("a folder listing", page);
+    if (!page.includes("<pre>")) {
+      throw unexpected("a folder listing", page);
+    }
     return [...page.matchAll(/<a [^<>]*>([^<]*)<\/a>/g)]
       .map(([, name]) => name!.replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity));
   });
@@ -33,7 +35,9 @@ export async function queryNodeLogs(
   sources: readonly string[],
   options: NodeLogQueryOptions,
 ): Promise<ReadableStream<Uint8Array>> {
-  if (!Array.isArray(sources) || sources.length === 0) throw new TypeError("Give a list of services or one file");
+  if (!Array.isArray(sources) || sources.length === 0) {
+    throw new TypeError("Give a list of services or one file");
+  }
   const query = {
     query: sources,
     sinceTime: timestamp("sinceTime", options.sinceTime),
@@ -45,7 +49,9 @@ export async function queryNodeLogs(
   const call = { path: "/logs/", query };
   const { body, headers } = await caller.stream(call, options);
   // A kubelet that has queries turned off ignores them, and lists the folder.
-  if (!headers.get("content-type")?.startsWith("text/html")) return body;
+  if (!headers.get("content-type")?.startsWith("text/html")) {
+    return body;
+  }
   await body.cancel();
   const detail = "the kubelet has log queries turned off: it needs enableSystemLogQuery and the NodeLogQuery gate";
   throw caller.locate(new KubeletError("NotFound", detail), call);

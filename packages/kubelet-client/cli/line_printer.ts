@@ -1,11 +1,10 @@
 import type { Output } from "./terminal.ts";
 
 const MAX_HELD_CHARACTERS = 64 * 1024;
+/** The longest that a line is held. It is too short for a person to notice. */
+const MAX_HELD_MS = 25;
 
-/**
- * Prints lines with few writes, which cost more than anything else that a line does. Lines are held only until the
- * source has no more at hand, so none is late.
- */
+/** Prints lines in batches, because a write costs more than anything else that is done for a line. */
 export async function printLines<T>(
   lines: AsyncIterable<T>,
   format: (line: T) => string,
@@ -33,7 +32,7 @@ export async function printLines<T>(
       const text = `${format(line)}\n`;
       held += text;
       unwritten += text.length;
-      timer ??= setTimeout(flush, 0);
+      timer ??= setTimeout(flush, MAX_HELD_MS);
       if (unwritten > MAX_HELD_CHARACTERS) {
         flush();
         await written;

@@ -6,7 +6,7 @@ function output(write: (text: string) => unknown) {
   return { isTerminal: false, write: async (data: string | Uint8Array) => void await write(String(data)) };
 }
 
-Deno.test("printLines() joins the lines at hand into one write, and holds none while it waits", async () => {
+Deno.test("printLines() joins the lines at hand into one write, and does not wait for the next line", async () => {
   const writes: string[] = [];
   async function* lines() {
     yield* [1, 2];

@@ -1,8 +1,8 @@
 import type { Node } from "../api/objects.ts";
-import type { Kubelet } from "../calls/kubelet.ts";
 import type { KubeletClient } from "../client.ts";
 import { KubeletError } from "../errors.ts";
 import type { FleetResult } from "../nodes/fleet.ts";
+import type { Kubelet } from "../nodes/kubelet.ts";
 import { nameOf } from "../nodes/node_getter.ts";
 import { count, type Flags, forbid, UsageError } from "./arguments.ts";
 import { checkConnectionFlags, connect } from "./connect.ts";

@@ -28,7 +28,9 @@ export function processTerminal(): Terminal {
       write: (data) =>
         new Promise<void>((resolve, reject) => stream.write(data, (error) => error ? reject(error) : resolve()))
           .catch((error) => {
-            if (error.code === "EPIPE" || error.name === "BrokenPipe") gone.abort(error);
+            if (error.code === "EPIPE" || error.name === "BrokenPipe") {
+              gone.abort(error);
+            }
             throw error;
           }),
     };
@@ -39,9 +41,13 @@ export function processTerminal(): Terminal {
     signal: gone.signal,
     stdin(raw) {
       const { stdin } = process, isTerminal = stdin.isTTY === true;
-      if (raw && isTerminal) stdin.setRawMode(true);
+      if (raw && isTerminal) {
+        stdin.setRawMode(true);
+      }
       const stop = () => {
-        if (raw && isTerminal) stdin.setRawMode(false);
+        if (raw && isTerminal) {
+          stdin.setRawMode(false);
+        }
         stdin.destroy();
       };
       return { chunks: stdin, stop };

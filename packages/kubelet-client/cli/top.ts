@@ -1,6 +1,6 @@
 import { parseQuantity } from "../api/quantity.ts";
 import type { PodStats, ResourceStats } from "../api/summary.ts";
-import type { Kubelet } from "../calls/kubelet.ts";
+import type { Kubelet } from "../nodes/kubelet.ts";
 import { choice, durationMs, forbid } from "./arguments.ts";
 import { type Command, type Invocation, report } from "./command.ts";
 import { binarySize, byName, millicores, percent } from "./format.ts";

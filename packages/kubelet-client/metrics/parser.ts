@@ -1,7 +1,7 @@
 /** The Prometheus text format, 0.0.4. The parsers on npm take only whole pages, and are several times slower. */
-import { lineBlocks } from "../calls/lines.ts";
 import { printable } from "../errors.ts";
 import { tooLarge } from "../transport/bytes.ts";
+import { lineBlocks } from "../transport/lines.ts";
 import { LabelParser, NO_LABELS, unescapeText } from "./labels.ts";
 import type { MetricFamily } from "./types.ts";
 

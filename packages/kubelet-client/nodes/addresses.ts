@@ -10,7 +10,9 @@ export const ADDRESS_TYPES: readonly NodeAddressType[] = [
 ];
 
 export function checkAddressTypes(types: readonly NodeAddressType[]): readonly NodeAddressType[] {
-  if (types.length > 0 && types.every((type) => ADDRESS_TYPES.includes(type))) return [...types];
+  if (types.length > 0 && types.every((type) => ADDRESS_TYPES.includes(type))) {
+    return [...types];
+  }
   throw new TypeError(
     `Cannot prefer the address types ${JSON.stringify(types)}: choose from ${ADDRESS_TYPES.join(", ")}`,
   );
@@ -18,7 +20,9 @@ export function checkAddressTypes(types: readonly NodeAddressType[]): readonly N
 
 /** Whether the text is a host and no more. A node writes its own status, so it must not get to choose a path. */
 export function isHost(text: string): boolean {
-  if (typeof text !== "string" || !/^([\w.-]+|[\da-f:.]+)$/i.test(text)) return false;
+  if (typeof text !== "string" || !/^([\w.-]+|[\da-f:.]+)$/i.test(text)) {
+    return false;
+  }
   return URL.canParse(text.includes(":") ? `http://[${text}]` : `http://${text}`);
 }
 
@@ -27,7 +31,9 @@ export function preferredHosts(node: Node, types: readonly NodeAddressType[]): s
   const addresses = node.status?.addresses ?? [];
   const hosts = types.flatMap((type) => addresses.filter((it) => it.type === type).map((it) => it.address));
   const usable = [...new Set(hosts.filter(isHost))];
-  if (usable.length > 0) return usable;
+  if (usable.length > 0) {
+    return usable;
+  }
   const known = printable(addresses.map(({ type, address }) => `${type} ${address}`).join(", ")) || "none";
   throw new KubeletError("NoAddress", `the node has no usable address of type ${types.join(" or ")}; it has ${known}`);
 }

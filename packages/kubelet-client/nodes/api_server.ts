@@ -45,7 +45,9 @@ export class ApiServer implements NodeGetter {
     try {
       return await this.caller.buffered({ path: nodePath(name) }, options, parse);
     } catch (error) {
-      if (isNotFound(error)) return undefined;
+      if (isNotFound(error)) {
+        return undefined;
+      }
       throw error;
     }
   }

@@ -111,15 +111,21 @@ export class DirectDialing {
         for (const host of location.hosts.slice(0, this.#options.failover ? undefined : 1)) {
           try {
             const result = await attempt({ base: this.#base(host, location.port, readOnly), transport });
-            if (failures.length > 0) location.hosts = [host, ...location.hosts.filter((other) => other !== host)];
+            if (failures.length > 0) {
+              location.hosts = [host, ...location.hosts.filter((other) => other !== host)];
+            }
             return result;
           } catch (error) {
-            if (!hasReason(error, "Unreachable", "TlsFailed")) throw error;
+            if (!hasReason(error, "Unreachable", "TlsFailed")) {
+              throw error;
+            }
             failures.push(error);
           }
         }
         this.#locations.delete(name);
-        if (failures.length === 1) throw failures[0];
+        if (failures.length === 1) {
+          throw failures[0];
+        }
         const reason = failures.some((failure) => failure.reason === "TlsFailed") ? "TlsFailed" : "Unreachable";
         const detail = failures.map((failure) => failure.detail).join("; then ");
         throw new KubeletError(reason, detail, { cause: new AggregateError(failures) });
@@ -144,7 +150,9 @@ export class DirectDialing {
   }
 
   #base(host: string, port: number, readOnly: boolean): string {
-    if (readOnly) return `http://${joinHostPort(host, this.#options.readOnlyPort ?? 10255)}`;
+    if (readOnly) {
+      return `http://${joinHostPort(host, this.#options.readOnlyPort ?? 10255)}`;
+    }
     return `${this.#scheme}://${joinHostPort(host, port)}`;
   }
 
@@ -166,14 +174,20 @@ export class DirectDialing {
   }
 
   async #locate(node: string | Node, signal: AbortSignal): Promise<Location> {
-    if (typeof node !== "string") return this.#locationOf(node);
+    if (typeof node !== "string") {
+      return this.#locationOf(node);
+    }
     const oldest = Date.now() - (this.#options.nodeCacheMs ?? 10_000);
     for (const [name, { foundAt }] of this.#locations) {
-      if (foundAt > oldest) break;
+      if (foundAt > oldest) {
+        break;
+      }
       this.#locations.delete(name);
     }
     const known = this.#locations.get(node);
-    if (known) return known;
+    if (known) {
+      return known;
+    }
     const location = this.#locationOf(await this.#lookUp(node, signal));
     this.#locations.delete(node);
     this.#locations.set(node, location);
@@ -181,12 +195,16 @@ export class DirectDialing {
   }
 
   async #lookUp(name: string, signal: AbortSignal): Promise<Node> {
-    if (!this.#nodes) throw new TypeError(`Cannot find the node ${JSON.stringify(name)}: give nodes or apiServer`);
+    if (!this.#nodes) {
+      throw new TypeError(`Cannot find the node ${JSON.stringify(name)}: give nodes or apiServer`);
+    }
     let node: Node | undefined;
     try {
       node = await abortable(this.#nodes.get(name, { signal }), signal);
     } catch (cause) {
-      if (signal.aborted) throw signal.reason;
+      if (signal.aborted) {
+        throw signal.reason;
+      }
       // A getter on `@kubernetes/client-node` throws an error with this code for a node that does not exist.
       if ((cause as { code?: unknown })?.code !== 404 && !hasReason(cause, "NotFound")) {
         const denied = hasReason(cause, "Unauthorized", "Forbidden", "BadCredentials") ? cause : undefined;
@@ -194,7 +212,9 @@ export class DirectDialing {
         throw new KubeletError(denied?.reason ?? "NoAddress", detail, { status: denied?.status, cause });
       }
     }
-    if (!node) throw new KubeletError("NotFound", "there is no such node");
+    if (!node) {
+      throw new KubeletError("NotFound", "there is no such node");
+    }
     return node;
   }
 }

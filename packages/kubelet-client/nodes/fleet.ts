@@ -27,7 +27,9 @@ export async function* overFleet<T>(
   call: (node: string | Node, signal: AbortSignal) => T | Promise<T>,
   { concurrency = 32, timeoutMs, signal }: FleetOptions & { timeoutMs: number },
 ): AsyncGenerator<FleetResult<T>, void> {
-  if (typeof nodes === "string") throw new TypeError("Cannot call the fleet: give a list of nodes, not one name");
+  if (typeof nodes === "string") {
+    throw new TypeError("Cannot call the fleet: give a list of nodes, not one name");
+  }
   wholeNumber("concurrency", concurrency, 1);
   positive("timeoutMs", timeoutMs);
   const waiting = nodes[Symbol.iterator]();
@@ -48,7 +50,9 @@ export async function* overFleet<T>(
     wake();
   }
   const stop = () => {
-    for (const deadline of running) deadline.abort(new KubeletError("Closed", "the fleet call was ended"));
+    for (const deadline of running) {
+      deadline.abort(new KubeletError("Closed", "the fleet call was ended"));
+    }
   };
 
   signal?.addEventListener("abort", stop);

@@ -17,7 +17,9 @@ export interface NodeGetter {
 
 export function nameOf(node: string | Node): string {
   const name = typeof node === "string" ? node : node?.metadata?.name;
-  if (name) return name;
+  if (name) {
+    return name;
+  }
   throw new TypeError("Cannot use the node: give its name, or a Node that has metadata.name");
 }
 
@@ -26,7 +28,9 @@ export function fixedNodes(nodes: readonly Node[]): NodeGetter {
   return {
     get: (name) => byName.get(name),
     list({ labelSelector }) {
-      if (labelSelector) throw new TypeError("Cannot apply a label selector to a fixed list of nodes");
+      if (labelSelector) {
+        throw new TypeError("Cannot apply a label selector to a fixed list of nodes");
+      }
       return [...byName.values()];
     },
   };

@@ -2,9 +2,9 @@ import { isObject, parseObject } from "../api/json.ts";
 import type { Pod, PodRef } from "../api/objects.ts";
 import { collectionPath, segment } from "../api/paths.ts";
 import type { Call, Caller } from "../calls/caller.ts";
-import { lineBlocks, linesOf } from "../calls/lines.ts";
 import { listAll, type Listing } from "../calls/list.ts";
 import type { CallOptions } from "../transport/deadline.ts";
+import { lineBlocks, linesOf } from "../transport/lines.ts";
 import type { PodEvent, PodQuery, PodSource } from "./source.ts";
 
 /** The server ends a watch after this long. A watch that stays silent for longer has lost its connection. */

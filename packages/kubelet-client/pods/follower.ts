@@ -108,9 +108,7 @@ export class ContainerFollower {
       throw error;
     }
     const isPersistent = this.#attempts >= MAX_REFUSALS;
-    // A quiet log times out by design, and a changing pod is refused for a moment. Neither is news.
-    const isRoutine = isRefusal || hasReason(error, "Timeout");
-    if (isPersistent || !isRoutine) {
+    if (isPersistent || !isRefusal) {
       this.#options.onRetry(error);
     }
     return isRefusal && isPersistent;

@@ -1,7 +1,7 @@
 import type { LogOptions } from "../calls/container_logs.ts";
-import { lineBlocks, linesOf } from "../calls/lines.ts";
 import { LogPosition } from "../calls/log_position.ts";
-import { hasReason } from "../errors.ts";
+import { hasReason, isTimeout } from "../errors.ts";
+import { lineBlocks, linesOf } from "../transport/lines.ts";
 import type { Run } from "./containers.ts";
 
 /** A log that stays silent this long is opened again, in case its file was rotated under the kubelet. */
@@ -38,7 +38,7 @@ export class LogCursor {
     this.#joinsRun = joinsRun;
   }
 
-  /** Delivers what is new, up to the end of the latest run. */
+  /** Delivers what is new, until the latest run ends or has been silent for a while. */
   async read(run: Run, signal: AbortSignal): Promise<void> {
     const options = { timestamps: true, follow: run.running, idleTimeoutMs: REOPEN_AFTER_MS, signal };
     if (this.#joinsRun && this.#start.tailLines === 0) {
@@ -48,7 +48,7 @@ export class LogCursor {
     if (this.#joinsRun) {
       const body = await this.#channel.open({ ...options, ...this.#start });
       this.#joined(run);
-      return await this.#consume(body, !run.running);
+      return await this.#consumeLatest(body, run);
     }
     // The container may restart at any moment. With the current log opened first, no run can fall between the two.
     const current = await this.#channel.open({ ...options, ...this.#since() });
@@ -58,7 +58,7 @@ export class LogCursor {
       await current.cancel().catch(() => {});
       throw error;
     }
-    await this.#consume(current, !run.running);
+    await this.#consumeLatest(current, run);
   }
 
   /** Delivers a last line that had no newline. It is for when the log cannot be read again. */
@@ -94,6 +94,17 @@ export class LogCursor {
     } catch (error) {
       // This is the kubelet's answer when there has been no earlier run.
       if (!hasReason(error, "BadRequest")) {
+        throw error;
+      }
+    }
+  }
+
+  async #consumeLatest(body: ReadableStream<Uint8Array>, run: Run): Promise<void> {
+    try {
+      await this.#consume(body, !run.running);
+    } catch (error) {
+      // Silence is no failure in a container that is running. The next read opens its log again.
+      if (!run.running || !isTimeout(error)) {
         throw error;
       }
     }

@@ -1,9 +1,9 @@
 import type { ContainerRef, Pod } from "../api/objects.ts";
 import { wholeNumber } from "../api/paths.ts";
 import { type LogOptions, logQuery, podLog } from "../calls/container_logs.ts";
-import { lineBlocks, linesOf } from "../calls/lines.ts";
 import { KubeletError } from "../errors.ts";
 import { type CallOptions, Deadline } from "../transport/deadline.ts";
+import { lineBlocks, linesOf } from "../transport/lines.ts";
 import { allContainers, defaultContainer, latestRun } from "./containers.ts";
 import { PodSetFollower } from "./follow_pods.ts";
 import type { LogChannel } from "./log_cursor.ts";

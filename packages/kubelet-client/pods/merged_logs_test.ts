@@ -138,6 +138,15 @@ Deno.test("a follow reports a node that is away, and goes on when it is back", a
   assertEquals([await take(lines, 1), errors], [["far/main f"], ["far ServerError"]]);
 });
 
+Deno.test("a follow reports a log that does not open in time", async () => {
+  await using lab = withLines();
+  lab.intercept = (url, pass) => isLog(url) ? new Promise(() => {}) : pass();
+  const controller = new AbortController();
+  const onError = (error: Error) => controller.abort(error);
+  const options = { namespace: "x", follow: true, timeoutMs: 500, signal: controller.signal, onError };
+  await failsWith("Timeout", () => readAll(lab.client, options), "far/log");
+});
+
 Deno.test("a follow polls for an account that may list pods but not watch them", async () => {
   await using lab = withLines();
   lab.intercept = (url, pass) => url.searchParams.has("watch") ? forbidden("pods") : pass();

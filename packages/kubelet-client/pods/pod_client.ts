@@ -1,7 +1,7 @@
 import type { ContainerRef, Pod, PodRef } from "../api/objects.ts";
 import { type LogLineOptions, type LogOptions, podLog } from "../calls/container_logs.ts";
-import type { Kubelet } from "../calls/kubelet.ts";
 import { logLines } from "../calls/log_lines.ts";
+import type { Kubelet } from "../nodes/kubelet.ts";
 import type { ExecOptions } from "../streams/exec.ts";
 import type { ForwardedPort } from "../streams/port_forward.ts";
 import type { ExecSession } from "../streams/session.ts";

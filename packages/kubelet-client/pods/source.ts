@@ -1,9 +1,9 @@
 /** Where pods are looked up, and how their kubelets are reached. */
 import type { Pod, PodRef } from "../api/objects.ts";
 import type { Caller } from "../calls/caller.ts";
-import type { Kubelet } from "../calls/kubelet.ts";
 import type { Listing } from "../calls/list.ts";
 import { KubeletError, printable } from "../errors.ts";
+import type { Kubelet } from "../nodes/kubelet.ts";
 import type { CallOptions } from "../transport/deadline.ts";
 
 /** Options of {@linkcode KubeletClient.listPods}. */

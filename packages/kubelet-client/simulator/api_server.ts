@@ -18,9 +18,13 @@ export interface ApiServerSimulatorOptions {
 function kubeletQuery(query: URLSearchParams): URLSearchParams {
   const translated = new URLSearchParams(query.getAll("command").map((word) => ["command", word]));
   for (const [from, to] of Object.entries({ stdin: "input", stdout: "output", stderr: "error", tty: "tty" })) {
-    if (query.get(from) === "true") translated.set(to, "1");
+    if (query.get(from) === "true") {
+      translated.set(to, "1");
+    }
   }
-  if (query.has("ports")) translated.set("port", query.get("ports")!);
+  if (query.has("ports")) {
+    translated.set("port", query.get("ports")!);
+  }
   return translated;
 }
 
@@ -64,8 +68,12 @@ export class ApiServerSimulator {
       const kubelet = this.kubelets.find(({ pods }) =>
         pods.some((it) => it.name === pod && (it.namespace ?? "default") === namespace)
       );
-      if (!kubelet) return failure(404, `pods "${pod}" not found`);
-      if (verb === "portforward") return await pass(kubelet, `/portForward/${namespace}/${pod}?${kubeletQuery(query)}`);
+      if (!kubelet) {
+        return failure(404, `pods "${pod}" not found`);
+      }
+      if (verb === "portforward") {
+        return await pass(kubelet, `/portForward/${namespace}/${pod}?${kubeletQuery(query)}`);
+      }
       const container = encodeURIComponent(query.get("container") ?? "");
       if (verb === "log" && this.unreachableNodes.includes(kubelet.nodeName)) {
         return failure(500, "error dialing backend: connect: connection refused");
@@ -83,18 +91,30 @@ export class ApiServerSimulator {
     }
 
     const match = /^\/api\/v1\/nodes(?:\/([^/]+)(?:\/proxy(\/.*))?)?$/.exec(pathname);
-    if (!match) return failure(404, "the server could not find the requested resource");
+    if (!match) {
+      return failure(404, "the server could not find the requested resource");
+    }
     const names = [...new Set([...this.kubelets.map((it) => it.nodeName), ...this.unreachableNodes])].sort();
-    if (match[1] === undefined) return this.#page(names, query);
+    if (match[1] === undefined) {
+      return this.#page(names, query);
+    }
     const name = decodeURIComponent(match[1]), kubelet = this.kubelets.find((it) => it.nodeName === name);
-    if (!names.includes(name)) return failure(404, `nodes "${name}" not found`);
-    if (match[2] === undefined) return Response.json(nodeObject(name, "127.0.0.1", 10250));
-    if (kubelet && !this.unreachableNodes.includes(name)) return await pass(kubelet, `${match[2]}?${query}`);
+    if (!names.includes(name)) {
+      return failure(404, `nodes "${name}" not found`);
+    }
+    if (match[2] === undefined) {
+      return Response.json(nodeObject(name, "127.0.0.1", 10250));
+    }
+    if (kubelet && !this.unreachableNodes.includes(name)) {
+      return await pass(kubelet, `${match[2]}?${query}`);
+    }
     return failure(503, "error trying to reach service: connect: connection refused");
   }
 
   #page(names: string[], query: URLSearchParams): Response {
-    if (query.get("labelSelector")) return failure(400, "the simulator has no label selectors");
+    if (query.get("labelSelector")) {
+      return failure(400, "the simulator has no label selectors");
+    }
     const start = Number(query.get("continue")), end = start + (Number(query.get("limit")) || Infinity);
     const items = names.slice(start, end).map((name) => nodeObject(name, "127.0.0.1", 10250));
     return Response.json({ kind: "NodeList", metadata: end < names.length ? { continue: String(end) } : {}, items });

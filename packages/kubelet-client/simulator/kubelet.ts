@@ -152,11 +152,17 @@ export class KubeletSimulator {
   }
 
   async #podRoute(route: string, names: string[], query: URLSearchParams): Promise<Response | Upgrade> {
-    if (!["containerLogs", "exec", "attach", "run", "checkpoint", "portForward"].includes(route)) return notFound();
+    if (!["containerLogs", "exec", "attach", "run", "checkpoint", "portForward"].includes(route)) {
+      return notFound();
+    }
     const [namespace = "", pod = "", container = ""] = names, ref = { namespace, pod, container };
     const found = this.pods.find((it) => it.name === pod && (it.namespace ?? "default") === namespace);
-    if (!found) return plain(404, `pod "${pod}" does not exist`);
-    if (route === "portForward") return forward(this.#options, { namespace, pod }, Number(query.get("port")));
+    if (!found) {
+      return plain(404, `pod "${pod}" does not exist`);
+    }
+    if (route === "portForward") {
+      return forward(this.#options, { namespace, pod }, Number(query.get("port")));
+    }
     if (!containersOf(found).includes(container)) {
       const status = route === "containerLogs" || route === "checkpoint" ? 404 : 500;
       return plain(status, `container "${container}" not found in pod "${pod}"`);
@@ -168,8 +174,12 @@ export class KubeletSimulator {
       }
       return plain(400, `previous terminated container "${container}" in pod "${pod}" not found`);
     }
-    if (route === "run") return await run(this.#options, ref, query.get("cmd") ?? "");
-    if (route !== "checkpoint") return session(this.#options, ref, query);
+    if (route === "run") {
+      return await run(this.#options, ref, query.get("cmd") ?? "");
+    }
+    if (route !== "checkpoint") {
+      return session(this.#options, ref, query);
+    }
     return json({ items: [`/var/lib/kubelet/checkpoints/checkpoint-${pod}_${namespace}-${container}.tar`] });
   }
 }

@@ -18,12 +18,16 @@ export function healthPage(
   query: URLSearchParams,
 ): Response {
   if (only !== undefined) {
-    if (!Object.hasOwn(checks, only)) return notFound();
+    if (!Object.hasOwn(checks, only)) {
+      return notFound();
+    }
     return checks[only] ? plain(200, "ok") : plain(500, "internal server error: reason withheld\n");
   }
   const excluded = query.getAll("exclude");
   const ok = Object.entries(checks).every(([name, passes]) => passes || excluded.includes(name));
-  if (ok && !query.has("verbose")) return plain(200, "ok");
+  if (ok && !query.has("verbose")) {
+    return plain(200, "ok");
+  }
   const lines = Object.entries(checks).map(([name, passes]) =>
     excluded.includes(name)
       ? `[+]${name} excluded: ok`
@@ -71,9 +75,13 @@ export function metricsPage(page: string, { node, pods }: Summary, checks: Recor
 
 /** A file, or the listing of a folder. */
 export function nodeLogPage(files: Record<string, string>, path: string): Response {
-  if (Object.hasOwn(files, path)) return plain(200, files[path]!);
+  if (Object.hasOwn(files, path)) {
+    return plain(200, files[path]!);
+  }
   const below = Object.keys(files).filter((file) => file.startsWith(path));
-  if (path !== "" && (!path.endsWith("/") || below.length === 0)) return notFound();
+  if (path !== "" && (!path.endsWith("/") || below.length === 0)) {
+    return notFound();
+  }
   const names = new Set(below.map((file) => file.slice(path.length).replace(/\/.*/s, "/")));
   const escape = (name: string) => name.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
   const links = [...names].sort().map((name) => `<a href="${encodeURI(name)}">${escape(name)}</a>\n`);

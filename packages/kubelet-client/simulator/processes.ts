@@ -11,12 +11,16 @@ import type { KubeletSimulatorOptions, SimulatedProcess } from "./state.ts";
 const encode = (data: string | Uint8Array) => typeof data === "string" ? new TextEncoder().encode(data) : data;
 
 async function start({ exec }: KubeletSimulatorOptions, process: SimulatedProcess): Promise<number> {
-  if (!exec) throw new Error("the simulator was given no exec function");
+  if (!exec) {
+    throw new Error("the simulator was given no exec function");
+  }
   return await exec(process);
 }
 
 function statusOf(exitCode: number): object {
-  if (exitCode === 0) return { status: "Success" };
+  if (exitCode === 0) {
+    return { status: "Success" };
+  }
   const details = { causes: [{ reason: "ExitCode", message: String(exitCode) }] };
   return { status: "Failure", reason: "NonZeroExitCode", message: `exit code ${exitCode}`, details };
 }
@@ -27,19 +31,29 @@ export function session(options: KubeletSimulatorOptions, ref: ContainerRef, que
     async serve(socket) {
       const tty = query.get("tty") === "1", stdin = new Inbox(() => {});
       const output = (flag: string, channel: number) => async (data: string | Uint8Array) => {
-        if (query.get(flag) === "1") await sendOn(socket, channel, encode(data));
+        if (query.get(flag) === "1") {
+          await sendOn(socket, channel, encode(data));
+        }
       };
       const stdout = output("output", Channel.stdout), stderr = tty ? stdout : output("error", Channel.stderr);
       const command = query.getAll("command");
       const process: SimulatedProcess = { ...ref, command, tty, stdin: stdin.readable, stdout, stderr };
-      if (query.get("input") !== "1") stdin.close();
+      if (query.get("input") !== "1") {
+        stdin.close();
+      }
       await socket.send(Uint8Array.of(Channel.stdout));
       const ending = start(options, process).then(statusOf, (e) => ({ status: "Failure", message: messageOf(e) }));
       (async () => {
         for await (const [channel, bytes] of channelMessages(socket)) {
-          if (channel === Channel.stdin) await stdin.put(bytes);
-          if (channel === CLOSE_CHANNEL && socket.protocol !== V4) stdin.close();
-          if (channel !== Channel.resize) continue;
+          if (channel === Channel.stdin) {
+            await stdin.put(bytes);
+          }
+          if (channel === CLOSE_CHANNEL && socket.protocol !== V4) {
+            stdin.close();
+          }
+          if (channel !== Channel.resize) {
+            continue;
+          }
           const { Width, Height } = JSON.parse(new TextDecoder().decode(bytes));
           process.onResize?.({ columns: Width, rows: Height });
         }
@@ -73,14 +87,22 @@ export function forward({ portForward }: KubeletSimulatorOptions, ref: PodRef, p
   return {
     protocols: [V4],
     async serve(socket) {
-      for (const channel of [0, 1]) await sendOn(socket, channel, Uint8Array.of(port & 255, port >> 8));
+      for (const channel of [0, 1]) {
+        await sendOn(socket, channel, Uint8Array.of(port & 255, port >> 8));
+      }
       const server = await portForward?.(ref, port);
-      if (!server) return await sendOn(socket, 1, encode(`error forwarding port ${port}: connection refused`));
+      if (!server) {
+        return await sendOn(socket, 1, encode(`error forwarding port ${port}: connection refused`));
+      }
       const reader = server.readable.getReader(), writer = server.writable.getWriter();
       (async () => {
-        for await (const [channel, bytes] of channelMessages(socket)) if (channel === 0) await writer.write(bytes);
+        for await (const [channel, bytes] of channelMessages(socket)) {
+          if (channel === 0) await writer.write(bytes);
+        }
       })().catch(() => {}).finally(() => Promise.allSettled([writer.close(), reader.cancel()]));
-      for (let part; !(part = await reader.read()).done;) await sendOn(socket, 0, part.value);
+      for (let part; !(part = await reader.read()).done;) {
+        await sendOn(socket, 0, part.value);
+      }
     },
   };
 }

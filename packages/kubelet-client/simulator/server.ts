@@ -62,7 +62,9 @@ async function reply(response: Response, out: ServerResponse): Promise<void> {
     wake();
   });
   for (let part; reader && !(part = await reader.read()).done;) {
-    if (!out.write(part.value) && !out.destroyed) await new Promise<void>((resolve) => wake = resolve);
+    if (!out.write(part.value) && !out.destroyed) {
+      await new Promise<void>((resolve) => wake = resolve);
+    }
   }
   out.end();
 }
@@ -110,7 +112,9 @@ export async function listen(respond: Responder, options: ListenOptions): Promis
     closing ??= new Promise<void>((resolve) => {
       server.close(() => resolve());
       server.closeAllConnections();
-      for (const socket of sockets) socket.destroy();
+      for (const socket of sockets) {
+        socket.destroy();
+      }
     });
   return { url, hostname, port, close, [Symbol.asyncDispose]: close };
 }

@@ -1,16 +1,16 @@
 import { isObject, parseList, parseObject, parseSummary } from "../api/json.ts";
 import type { KubeletConfiguration, PodList } from "../api/objects.ts";
 import { containerPath, nodeLogPath, rawTarget } from "../api/paths.ts";
+import type { Caller } from "../calls/caller.ts";
+import { kubeletLog } from "../calls/container_logs.ts";
+import { healthz, probe } from "../calls/health.ts";
+import { logLines } from "../calls/log_lines.ts";
+import { metricFamilies, metricsText } from "../calls/metrics.ts";
+import { listNodeLogs, queryNodeLogs } from "../calls/node_logs.ts";
 import { checkCommand, openSession } from "../streams/exec.ts";
 import { portForward } from "../streams/port_forward.ts";
 import { positive } from "../transport/deadline.ts";
-import type { Caller } from "./caller.ts";
-import { kubeletLog } from "./container_logs.ts";
-import { healthz, probe } from "./health.ts";
 import type { Kubelet } from "./kubelet.ts";
-import { logLines } from "./log_lines.ts";
-import { metricFamilies, metricsText } from "./metrics.ts";
-import { listNodeLogs, queryNodeLogs } from "./node_logs.ts";
 
 const parsePods = (text: string) => parseList<PodList>(text, "a PodList");
 
@@ -22,7 +22,9 @@ function parseConfig(text: string): KubeletConfiguration {
 /** The kubelet splits `cmd` at each space, and knows no quoting. */
 function commandLine(command: readonly string[]): string {
   const spaced = checkCommand(command).findIndex((word) => word.includes(" "));
-  if (spaced < 0) return command.join(" ");
+  if (spaced < 0) {
+    return command.join(" ");
+  }
   throw new TypeError(`Cannot run the command: the kubelet would split word ${spaced + 1} at its space; use exec`);
 }
 

@@ -1,14 +1,14 @@
 import type { ContainerRef, KubeletConfiguration, PodList, PodRef } from "../api/objects.ts";
 import type { Summary } from "../api/summary.ts";
+import type { StreamOptions } from "../calls/caller.ts";
+import type { LogLineOptions, LogOptions } from "../calls/container_logs.ts";
+import type { Healthz, HealthzOptions, ProbeResult } from "../calls/health.ts";
+import type { NodeLogQueryOptions } from "../calls/node_logs.ts";
 import type { MetricFamily, MetricsEndpoint } from "../metrics/types.ts";
 import type { ExecOptions } from "../streams/exec.ts";
 import type { ForwardedPort } from "../streams/port_forward.ts";
 import type { ExecSession } from "../streams/session.ts";
 import type { CallOptions } from "../transport/deadline.ts";
-import type { StreamOptions } from "./caller.ts";
-import type { LogLineOptions, LogOptions } from "./container_logs.ts";
-import type { Healthz, HealthzOptions, ProbeResult } from "./health.ts";
-import type { NodeLogQueryOptions } from "./node_logs.ts";
 
 /** Options of {@linkcode Kubelet.statsSummary}. */
 export interface SummaryOptions extends CallOptions {
