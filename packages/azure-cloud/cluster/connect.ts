@@ -1,12 +1,11 @@
-import { Buffer } from "node:buffer";
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
-import { unlessMissing } from "../arm/resource_client.ts";
 import type { Node } from "../nodes/node.ts";
 import type { Cloud } from "../provider/cloud.ts";
 import type { EventRecorder } from "../provider/events.ts";
-import { AzureError, hasReason, isRetriable, messageOf } from "../runtime/error.ts";
+import { AzureError, hasReason, messageOf } from "../runtime/error.ts";
 import { type CallOptions, type Logger, withDeadline } from "../runtime/waiting.ts";
 import { type KubeApi, kubeApi, type KubeConfigLike } from "./api.ts";
+import { configureFromSecret, DEFAULT_SECRET } from "./config_secret.ts";
 import { KubeEventRecorder } from "./event_recorder.ts";
 import { Informer } from "./informer.ts";
 import { PATHS } from "./paths.ts";
@@ -28,9 +27,6 @@ export interface ClusterConnection extends AsyncDisposable {
   /** Ends the watch and writes the last events. The node cache then counts as not synced. The provider stays open. */
   close(): Promise<void>;
 }
-
-const SECRET_PATH = "/api/v1/namespaces/kube-system/secrets/azure-cloud-provider";
-const SECRET_RETRY_MS = 2000;
 
 /**
  * Connects a provider to a cluster: reads the config secret, records events and keeps `cloud.nodes` up to date.
@@ -83,13 +79,8 @@ export async function connect(
   try {
     await withDeadline("get the cloud config and the nodes from the cluster", { signal, timeoutMs }, async (signal) => {
       if (watchNodes) cloud.nodes.expectInformer();
-      const readSecret = (signal: AbortSignal) => awaitSecret(api, { clock, logger: noting, signal });
-      const initialize = () => cloud.initialize({ events, readSecret, signal, timeoutMs: Infinity });
-      await initialize();
-      while (!cloud.isConfigured) {
-        await clock.sleep(SECRET_RETRY_MS, signal);
-        await initialize();
-      }
+      await cloud.initialize({ events, signal });
+      await configureFromSecret(cloud, api, DEFAULT_SECRET, { clock, logger: noting, signal });
       if (!watchNodes) return;
       await informer.start(signal);
       cloud.nodes.replace(informer.list());
@@ -101,22 +92,4 @@ export async function connect(
     throw new AzureError("Timeout", `${messageOf(error)}${why && `: ${why}`}`, { cause: error });
   }
   return { events, close, [Symbol.asyncDispose]: close };
-}
-
-/** Outwaits a passing failure. Going on without the secret would leave half a config in force for good. */
-async function awaitSecret(
-  api: KubeApi,
-  { clock, logger, signal }: { clock: Clock; logger: Logger; signal: AbortSignal },
-): Promise<Uint8Array | undefined> {
-  for (;;) {
-    try {
-      const secret = await api.request<{ data?: Record<string, string> }>(SECRET_PATH, { signal }).catch(unlessMissing);
-      const encoded = secret?.data?.["cloud-config"];
-      return encoded ? Buffer.from(encoded, "base64") : undefined;
-    } catch (error) {
-      if (signal.aborted || !isRetriable(error)) throw error;
-      logger.warn("Cannot read the config secret; trying again", { error: messageOf(error) });
-      await clock.sleep(SECRET_RETRY_MS, signal);
-    }
-  }
 }

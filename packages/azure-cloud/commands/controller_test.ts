@@ -23,7 +23,7 @@ async function saved(content: string | Uint8Array) {
 Deno.test("azure controller: a wrong flag value is a usage error that names it", async () => {
   const cases = [
     ["--cluster-cidr=10.244.0.0/16, 10.245", '"10.245"'],
-    ["--controllers=nodes,cloud-node", '"cloud-node"'],
+    ["--controllers=nodes,cloud-nodes", '"cloud-nodes"'],
     ["--leader-elect-renew-deadline=1m", "2000, 60000 and 15000 ms"],
     ["--resync-period=5", '"5"'],
     ["--port=65536", "--port"],

@@ -9,19 +9,31 @@ export function parseInteger(flag: string, text: string, least: number, most: nu
   throw new UsageError(`${flag} is ${JSON.stringify(text)}, expected a whole number from ${least} to ${most}`);
 }
 
-/** Serves `handler`, and gives the URL. */
+/** A certificate and its private key, as PEM. */
+export interface Certificate {
+  cert: string;
+  key: string;
+}
+
+/** Serves `handler`, over HTTPS if there is a certificate, and gives the URL. */
 export function listen(
   hostname: string,
   port: number,
   handler: (request: Request) => Promise<Response>,
+  certificate?: Certificate,
 ): { url: string; close(): Promise<void> } {
   const host = hostname.includes(":") ? `[${hostname}]` : hostname;
   const closing = new AbortController();
   try {
-    const server = Deno.serve({ hostname, port, signal: closing.signal, onListen() {} }, handler);
-    return { url: `http://${host}:${server.addr.port}`, close: () => (closing.abort(), server.finished) };
+    const server = Deno.serve({ hostname, port, ...certificate, signal: closing.signal, onListen() {} }, handler);
+    const close = () => {
+      closing.abort();
+      return server.finished;
+    };
+    return { url: `${certificate ? "https" : "http"}://${host}:${server.addr.port}`, close };
   } catch (cause) {
-    throw new Error(`Cannot listen on ${host}:${port}: ${messageOf(cause)}. Choose another with --port`, { cause });
+    const advice = certificate ? "Check --secure-port and the TLS files" : "Choose another with --port";
+    throw new Error(`Cannot listen on ${host}:${port}: ${messageOf(cause)}. ${advice}`, { cause });
   }
 }
 

@@ -35,10 +35,17 @@ export const stderrLogger: Logger = {
     console.error(printable(`warning: ${message}${fields ? ` ${JSON.stringify(fields)}` : ""}`)),
 };
 
-/** Reads `500ms`, `5s`, `2m` or `1h` as milliseconds. */
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/gy;
+
+/** Reads `500ms`, `5s`, `1h` or `1m30s` as milliseconds. */
 export function parseDuration(text: string): number {
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/.exec(text) ?? [];
-  const ms = Number(amount) * ({ ms: 1, s: 1000, m: 60_000, h: 3_600_000 }[unit] ?? NaN);
-  if (ms > 0) return ms;
+  let ms = 0;
+  for (const [, amount, unit = ""] of text.matchAll(DURATION_PART)) {
+    ms += Number(amount) * (UNIT_MS[unit] ?? NaN);
+  }
+  if (ms > 0 && text.replace(DURATION_PART, "") === "") {
+    return ms;
+  }
   throw new UsageError(`Cannot read ${JSON.stringify(text)} as a duration: expected one such as 500ms, 5s or 2m`);
 }

@@ -159,6 +159,8 @@ export interface Config extends AuthConfig, LoadBalancerConfig, RateLimitConfig,
   instanceMetadataEndpoint: string;
   /** Where the configuration comes from. Default `merge`. */
   cloudConfigType: "file" | "secret" | "merge";
+  /** Whether the controller keeps all its loops stopped. Default `false`. */
+  disableCloudProvider: boolean;
   /** Tags for shared resources, as `a=b,c=d`. */
   tags: string;
   /** More tags, whose values may hold `,` and `=`. They outrank `tags`. */

@@ -5,7 +5,6 @@ const IGNORED_KEYS: readonly string[] = [
   "auxiliaryTokenProvider",
   "disableAPICallCache",
   "disableAzureStackCloud",
-  "disableCloudProvider",
   "enableMigrateToIPBasedBackendPoolAPI",
   "enableMinimumRetryAfter",
   "listVmssVirtualMachinesWithoutInstanceView",

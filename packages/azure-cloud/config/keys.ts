@@ -74,6 +74,7 @@ export const KEYS: Record<keyof Config, KeySpec> = {
   networkResourceTenantID: text,
   networkResourceSubscriptionID: text,
   cloudConfigType: { ...choice("merge", "file", "secret"), exactCase: true },
+  disableCloudProvider: off,
   resourceGroup: text,
   location: text,
   vnetName: text,

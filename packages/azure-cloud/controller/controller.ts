@@ -1,15 +1,17 @@
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
 import { type KubeApi, kubeApi, type KubeConfigLike } from "../cluster/api.ts";
+import type { ConfigSource } from "../config/load.ts";
 import { createCloud } from "../provider/cloud.ts";
 import { AzureError } from "../runtime/error.ts";
 import { systemHostname } from "../runtime/host.ts";
 import { endpoints } from "./endpoints.ts";
 import { clusterViewOf, createInformers } from "./informers.ts";
 import { leaderApi } from "./leader_api.ts";
+import { lead } from "./leadership.ts";
 import { LeaseLock } from "./lease.ts";
 import { Metrics } from "./metrics.ts";
-import { type ControllerLogger, type ControllerOptions, settingsOf } from "./options.ts";
-import { runTerm } from "./term.ts";
+import { type ControllerLogger, type ControllerName, type ControllerOptions, settingsOf } from "./options.ts";
+import { type Provider, Reloader } from "./reloader.ts";
 
 /** A running cloud controller. */
 export interface Controller extends AsyncDisposable {
@@ -76,21 +78,29 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
     stopping.abort(error);
     throw error;
   };
-  const informers = createInformers(leaderApi(api, fence), logger);
-  const cloud = await createCloud({
-    ...options,
-    cluster: clusterViewOf(informers),
-    beforeWrite() {
-      fence();
-      options.beforeWrite?.();
-    },
-    onRequest(metric) {
-      metrics.observeRequest(metric);
-      options.onRequest?.(metric);
-    },
-  });
+
+  async function createProvider(config: ConfigSource | undefined, signal: AbortSignal | undefined): Promise<Provider> {
+    const informers = createInformers(leaderApi(api, fence), logger);
+    const cloud = await createCloud({
+      ...options,
+      config,
+      signal,
+      cluster: clusterViewOf(informers),
+      beforeWrite() {
+        fence();
+        options.beforeWrite?.();
+      },
+      onRequest(metric) {
+        metrics.observeRequest(metric);
+        options.onRequest?.(metric);
+      },
+    });
+    return { cloud, informers };
+  }
+
+  const initial = await createProvider(options.config, options.signal);
+  const reloader = new Reloader({ api, options, settings, clock, logger, createProvider });
   const { signal } = stopping;
-  signal.addEventListener("abort", () => void cloud.close(), { once: true });
 
   async function run(): Promise<void> {
     const renewing = new AbortController();
@@ -102,16 +112,16 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
         held = lease.hold(renewing.signal).catch((error) => stopping.abort(error));
       }
       state = "starting";
-      const onSynced = () => {
+      const onSynced = (controllers: ControllerName[]) => {
         state = "leading";
-        logger.info?.("Leading", { controllers: [...settings.controllers] });
+        logger.info?.("Leading", { controllers });
       };
-      await runTerm({ cloud, api, informers, fence, settings, metrics, logger, clock, random, signal, onSynced });
+      await lead(initial, reloader, { api, fence, settings, metrics, logger, clock, random, signal, onSynced });
     } catch (error) {
       stopping.abort(error);
     }
     state = "stopped";
-    await cloud.close();
+    await initial.cloud.close();
     renewing.abort();
     await held;
     await lease?.release();

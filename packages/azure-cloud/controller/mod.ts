@@ -1,2 +1,8 @@
 export { type Controller, startController } from "./controller.ts";
-export type { ControllerLogger, ControllerName, ControllerOptions, LeaderElectionOptions } from "./options.ts";
+export type {
+  ConfigSecretOptions,
+  ControllerLogger,
+  ControllerName,
+  ControllerOptions,
+  LeaderElectionOptions,
+} from "./options.ts";

@@ -1,3 +1,5 @@
+import { type ConfigSecret, DEFAULT_SECRET } from "../cluster/config_secret.ts";
+import type { ConfigSource } from "../config/load.ts";
 import type { CloudOptions } from "../provider/options.ts";
 import { parseRange } from "../runtime/cidr.ts";
 import type { Logger } from "../runtime/waiting.ts";
@@ -28,6 +30,16 @@ export interface LeaderElectionOptions {
   retryPeriodMs?: number | undefined;
 }
 
+/** Where in the cluster the cloud config is. */
+export interface ConfigSecretOptions {
+  /** The secret's namespace. Default `kube-system`. */
+  namespace?: string | undefined;
+  /** The secret's name. Default `azure-cloud-provider`. */
+  name?: string | undefined;
+  /** The key in its data. Default `cloud-config`. */
+  key?: string | undefined;
+}
+
 /** Options of `startController`: those of `createCloud` but `cluster`, and these. `clock` drives the provider alone. */
 export interface ControllerOptions extends Omit<CloudOptions, "cluster"> {
   /** The pod network, one CIDR for each IP family. Routes outside it are never touched. Default: none. */
@@ -38,8 +50,18 @@ export interface ControllerOptions extends Omit<CloudOptions, "cluster"> {
   leaderElection?: LeaderElectionOptions | false | undefined;
   /** How often addresses and load balancers are checked when nothing changes. Default 300,000. */
   resyncPeriodMs?: number | undefined;
-  /** How often routes, and the machines of nodes that are not Ready, are checked. Default 5,000. */
+  /** How often routes, the config, and the machines of nodes that are not Ready are checked. Default 5,000. */
   monitorPeriodMs?: number | undefined;
+  /** How often routes are checked. Default: `monitorPeriodMs`. */
+  routePeriodMs?: number | undefined;
+  /** How often the addresses of Nodes are checked. Default: `resyncPeriodMs`. */
+  nodeStatusPeriodMs?: number | undefined;
+  /** The secret that is combined with `config`. Default: key `cloud-config` of `kube-system/azure-cloud-provider`. */
+  configSecret?: ConfigSecretOptions | undefined;
+  /** Whether the leader follows changes to the secret and to what `readConfig` gives. Default `true`. */
+  reload?: boolean | undefined;
+  /** Reads `config` again, each monitor period. Default: `config` never changes. */
+  readConfig?: (() => Promise<ConfigSource>) | undefined;
   /** Told of failures, and through `info` of progress. Default: nobody. */
   logger?: ControllerLogger | undefined;
 }
@@ -51,6 +73,10 @@ export interface Settings {
   lease: LeaseSettings | undefined;
   resyncPeriodMs: number;
   monitorPeriodMs: number;
+  routePeriodMs: number;
+  nodeStatusPeriodMs: number;
+  secret: ConfigSecret;
+  reload: boolean;
 }
 
 const NAMES: readonly ControllerName[] = ["nodes", "node-lifecycle", "services", "routes"];
@@ -67,19 +93,37 @@ export function settingsOf(options: ControllerOptions, hostname: string): Settin
     expect(NAMES.includes(name), `a controller is named ${JSON.stringify(name)}`, `one of ${NAMES.join(", ")}`);
   }
   expect(!controllers.includes("routes") || clusterCidrs.length > 0, "routes are asked for", "a cluster CIDR too");
-  expectDurations({ "resync period": resyncPeriodMs, "monitor period": monitorPeriodMs });
-  const lease = leaderElection ? leaseOf(leaderElection, hostname) : undefined;
-  return { clusterCidrs, controllers: new Set(controllers), lease, resyncPeriodMs, monitorPeriodMs };
+  const { routePeriodMs = monitorPeriodMs, nodeStatusPeriodMs = resyncPeriodMs, reload = true } = options;
+  expectDurations({
+    "resync period": resyncPeriodMs,
+    "monitor period": monitorPeriodMs,
+    "route period": routePeriodMs,
+    "node status period": nodeStatusPeriodMs,
+  });
+  return {
+    clusterCidrs,
+    controllers: new Set(controllers),
+    lease: leaderElection ? leaseOf(leaderElection, hostname) : undefined,
+    resyncPeriodMs,
+    monitorPeriodMs,
+    routePeriodMs,
+    nodeStatusPeriodMs,
+    secret: secretOf(options.configSecret ?? {}),
+    reload,
+  };
+}
+
+function secretOf(options: ConfigSecretOptions): ConfigSecret {
+  const { namespace = DEFAULT_SECRET.namespace, name = DEFAULT_SECRET.name, key = DEFAULT_SECRET.key } = options;
+  expectDnsNames("secret", [namespace, name]);
+  return { namespace, name, key };
 }
 
 function leaseOf(options: LeaderElectionOptions, hostname: string): LeaseSettings {
   const { namespace = "kube-system", name = "cloud-controller-manager" } = options;
   const { identity = `${hostname}_${crypto.randomUUID()}` } = options;
   const { leaseDurationMs = 15_000, renewDeadlineMs = 10_000, retryPeriodMs = 2000 } = options;
-  for (const text of [namespace, name]) {
-    const valid = /^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/.test(text);
-    expect(valid, `the lease's name or namespace is ${JSON.stringify(text)}`, "a DNS name in lower case");
-  }
+  expectDnsNames("lease", [namespace, name]);
   expect(identity !== "", "the identity is empty", "a name that no other replica has");
   expectDurations({
     "lease duration": leaseDurationMs,
@@ -92,6 +136,13 @@ function leaseOf(options: LeaderElectionOptions, hostname: string): LeaseSetting
     "each to be longer than the one before",
   );
   return { namespace, name, identity, leaseDurationMs, renewDeadlineMs, retryPeriodMs };
+}
+
+function expectDnsNames(owner: string, names: string[]): void {
+  for (const name of names) {
+    const valid = /^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/.test(name);
+    expect(valid, `the ${owner}'s name or namespace is ${JSON.stringify(name)}`, "a DNS name in lower case");
+  }
 }
 
 function expectDurations(durations: Record<string, number>): void {

@@ -1,13 +1,12 @@
 /** What a replica does while it leads: informers feed the loops' queues. */
 import type { Clock } from "@kube-ts/azure-imds";
 import type { KubeApi } from "../cluster/api.ts";
-import { connect } from "../cluster/connect.ts";
+import { KubeEventRecorder } from "../cluster/event_recorder.ts";
 import { keyOf } from "../cluster/informer.ts";
 import { usesMultipleLoadBalancers } from "../config/multiple_load_balancers.ts";
 import type { Cloud } from "../provider/cloud.ts";
 import type { EventRecorder } from "../provider/events.ts";
-import { AzureError, messageOf } from "../runtime/error.ts";
-import { invalidSetting } from "../runtime/host.ts";
+import { messageOf } from "../runtime/error.ts";
 import { abortable } from "../runtime/waiting.ts";
 import type { Informers } from "./informers.ts";
 import { leaderApi } from "./leader_api.ts";
@@ -33,8 +32,8 @@ export interface Term {
   random(): number;
   /** Ends the term. */
   signal: AbortSignal;
-  /** Called when the cluster has been listed, and work begins. */
-  onSynced(): void;
+  /** Called when the cluster has been listed, and these controllers begin their work. */
+  onSynced(controllers: ControllerName[]): void;
 }
 
 const LOOPS: Record<ControllerName, (context: LoopContext, clusterCidrs: readonly string[]) => Loop> = {
@@ -60,31 +59,28 @@ export async function runTerm(term: Term): Promise<never> {
   namespaces.onChange((previous, current) => enqueue((loop) => loop.onNamespace?.(previous, current)));
   cloud.nodes.expectInformer();
   // Events are written one at a time, and would pile up if each had to wait behind the work.
-  const connection = await connect(cloud, leaderApi(term.api, term.fence), {
-    watchNodes: false,
+  const recorder = new KubeEventRecorder(leaderApi(term.api, term.fence), {
     // Once the lease is lost, every waiting event fails alike.
     logger: { warn: (message, fields) => signal.aborted || logger.warn(message, fields) },
-    signal,
-    timeoutMs: Infinity,
   });
   try {
-    checkUsable(cloud, settings);
+    await cloud.initialize({ events: recorder, signal });
     // With half a list, the loops would take live nodes out of pools and routes.
     await Promise.all(neededInformers(term).map((name) => informers[name].start(signal)));
     cloud.nodes.replace(nodes.list());
-    const events = logged(connection.events, logger);
+    const events = logged(recorder, logger);
     const context: LoopContext = { ...settings, cloud, api, nodes, services, events, clock, random, signal };
     for (const name of settings.controllers) {
-      const loop = LOOPS[name](context, settings.clusterCidrs);
+      const loop = LOOPS[name]({ ...context, ...ownPeriods(name, settings) }, settings.clusterCidrs);
       running.push({ loop, queue: queueFor(name, loop, term) });
     }
     enqueue((loop) => loop.keys());
-    term.onSynced();
+    term.onSynced([...settings.controllers]);
     return await abortable(new Promise<never>(() => {}), signal);
   } finally {
     await Promise.all(Object.values(informers).map((informer) => informer.close()));
     await Promise.all(running.map(({ queue }) => queue.idle()));
-    await connection.close();
+    await recorder.close();
   }
 }
 
@@ -95,12 +91,15 @@ function neededInformers({ cloud, settings }: Term): (keyof Informers)[] {
   return ["nodes", "services", "endpointSlices", "namespaces"];
 }
 
-function checkUsable(cloud: Cloud, settings: Settings): void {
-  if (!cloud.hasCredentials) {
-    throw new AzureError("NoCredentials", "Cannot run the controller: the cloud config has no credentials");
-  }
-  if (settings.controllers.has("routes") && !cloud.config.routeTableName) {
-    throw invalidSetting("routeTableName", "is not set, and the routes of the cluster CIDR need it");
+/** The periods that one loop has for itself. */
+function ownPeriods(name: ControllerName, settings: Settings): Partial<LoopContext> {
+  switch (name) {
+    case "nodes":
+      return { resyncPeriodMs: settings.nodeStatusPeriodMs };
+    case "routes":
+      return { monitorPeriodMs: settings.routePeriodMs };
+    default:
+      return {};
   }
 }
 

@@ -177,7 +177,9 @@ export class AzureCloud implements Cloud {
     return OFFERED.includes(name);
   }
 
-  initialize({ readSecret, events, signal, timeoutMs = 120_000 }: InitializeOptions): Promise<void> {
+  initialize(options: InitializeOptions): Promise<void> {
+    const { readSecret, secretName = "kube-system/azure-cloud-provider", events, signal, timeoutMs = 120_000 } =
+      options;
     const { logger, credential } = this.#options;
     return withDeadline("initialise the provider", { signal, timeoutMs }, async (signal) => {
       this.#events = events ?? this.#events;
@@ -185,17 +187,14 @@ export class AzureCloud implements Cloud {
       let loaded: LoadedConfig;
       try {
         const secret = await readSecret(signal);
-        if (secret === undefined) return logger?.warn("Secret kube-system/azure-cloud-provider has no cloud config");
+        if (secret === undefined) return logger?.warn(`Secret ${secretName} has no cloud config`);
         loaded = await this.#load(secret);
       } catch (error) {
         signal.throwIfAborted();
-        return logger?.warn("Cannot use secret kube-system/azure-cloud-provider", { error: messageOf(error) });
+        return logger?.warn(`Cannot use secret ${secretName}`, { error: messageOf(error) });
       }
       if (!credential && credentialKind(loaded.config) === "none") {
-        throw new AzureError(
-          "NoCredentials",
-          "Cannot use secret kube-system/azure-cloud-provider: it leaves no credentials",
-        );
+        throw new AzureError("NoCredentials", `Cannot use secret ${secretName}: it leaves no credentials`);
       }
       await this.#configure(loaded, signal);
     }, this.#closing.signal);

@@ -48,6 +48,8 @@ export interface CloudOptions extends CallOptions {
 export interface InitializeOptions extends CallOptions {
   /** Gives key `cloud-config` of secret `kube-system/azure-cloud-provider`, or `undefined` if there is none. */
   readSecret?: ((signal: AbortSignal) => Promise<string | Uint8Array | undefined>) | undefined;
+  /** How messages name the secret. Default `kube-system/azure-cloud-provider`. */
+  secretName?: string | undefined;
   /** Where events go from now on. Default: nowhere. */
   events?: EventRecorder | undefined;
 }

@@ -1,0 +1,83 @@
+/** The Kubernetes secret that holds a cloud config. */
+import { Buffer } from "node:buffer";
+import type { Clock } from "@kube-ts/azure-imds";
+import { unlessMissing } from "../arm/resource_client.ts";
+import type { Cloud } from "../provider/cloud.ts";
+import { isRetriable, messageOf } from "../runtime/error.ts";
+import type { Logger } from "../runtime/waiting.ts";
+import type { KubeApi } from "./api.ts";
+
+/** Which key of which secret. */
+export interface ConfigSecret {
+  namespace: string;
+  name: string;
+  key: string;
+}
+
+export const DEFAULT_SECRET: ConfigSecret = {
+  namespace: "kube-system",
+  name: "azure-cloud-provider",
+  key: "cloud-config",
+};
+
+const RETRY_MS = 2000;
+
+interface Waiting {
+  clock: Clock;
+  logger: Logger;
+  signal: AbortSignal;
+}
+
+/** The config in the secret, or `undefined` if the secret or its key is missing. */
+export async function readConfigSecret(
+  api: KubeApi,
+  { namespace, name, key }: ConfigSecret,
+  signal: AbortSignal,
+): Promise<Uint8Array | undefined> {
+  const path = `/api/v1/namespaces/${namespace}/secrets/${name}`;
+  const secret = await api.request<{ data?: Record<string, string> }>(path, { signal }).catch(unlessMissing);
+  const encoded = secret?.data?.[key];
+  return encoded ? Buffer.from(encoded, "base64") : undefined;
+}
+
+/** Gives the secret to the provider, and waits for a usable one if there is no other config. Gives what it last read. */
+export async function configureFromSecret(
+  cloud: Cloud,
+  api: KubeApi,
+  secret: ConfigSecret,
+  waiting: Waiting,
+): Promise<Uint8Array | undefined> {
+  const { clock, signal } = waiting;
+  const secretName = `${secret.namespace}/${secret.name}`;
+  let content: Uint8Array | undefined;
+  const readSecret = async (signal: AbortSignal) => {
+    content = await readWithRetry(api, secret, { ...waiting, signal });
+    return content;
+  };
+  while (true) {
+    await cloud.initialize({ readSecret, secretName, signal, timeoutMs: Infinity });
+    if (cloud.isConfigured) {
+      return content;
+    }
+    await clock.sleep(RETRY_MS, signal);
+  }
+}
+
+/** Outwaits a passing failure. Going on without the secret would put half a config in force. */
+async function readWithRetry(
+  api: KubeApi,
+  secret: ConfigSecret,
+  { clock, logger, signal }: Waiting,
+): Promise<Uint8Array | undefined> {
+  while (true) {
+    try {
+      return await readConfigSecret(api, secret, signal);
+    } catch (error) {
+      if (signal.aborted || !isRetriable(error)) {
+        throw error;
+      }
+      logger.warn("Cannot read the config secret; trying again", { error: messageOf(error) });
+      await clock.sleep(RETRY_MS, signal);
+    }
+  }
+}

@@ -1,0 +1,84 @@
+/** From the command line of `azure controller` to the controller's options. */
+import { type ControllerName, type ControllerOptions, settingsOf } from "../controller/options.ts";
+import { messageOf } from "../runtime/error.ts";
+import type { GoFlags } from "./go_flags.ts";
+import { UsageError } from "./usage.ts";
+
+/** Each controller's names in cloud-provider-azure. */
+const GO_NAMES = new Map<ControllerName, string[]>([
+  ["nodes", ["cloud-node", "cloud-node-controller"]],
+  ["node-lifecycle", ["cloud-node-lifecycle", "cloud-node-lifecycle-controller"]],
+  ["services", ["service", "service-lb-controller"]],
+  ["routes", ["route", "node-route-controller"]],
+]);
+
+/**
+ * The options that the flags ask for. An empty value counts as none, as charts render it for a value that is not set.
+ *
+ * @throws {UsageError} If a value cannot be used.
+ */
+export function controllerOptionsOf(flags: GoFlags): ControllerOptions {
+  expectValue(flags, "cloud-provider", "azure");
+  expectValue(flags, "leader-elect-resource-lock", "leases");
+  const clusterCidrs = flags.list("cluster-cidr")?.filter(Boolean) ?? [];
+  const isElected = flags.boolean("leader-elect") !== false && !flags.boolean("no-leader-elect");
+  const options: ControllerOptions = {
+    clusterName: flags.text("cluster-name"),
+    clusterCidrs,
+    controllers: controllersOf(flags, clusterCidrs),
+    resyncPeriodMs: flags.duration("resync-period"),
+    monitorPeriodMs: flags.duration("monitor-period") ?? flags.duration("node-monitor-period"),
+    routePeriodMs: flags.duration("route-reconciliation-period"),
+    nodeStatusPeriodMs: flags.duration("node-status-update-frequency"),
+    reload: flags.boolean("enable-dynamic-reloading"),
+    configSecret: {
+      name: flags.text("cloud-config-secret-name") || undefined,
+      namespace: flags.text("cloud-config-secret-namespace") || undefined,
+      key: flags.text("cloud-config-key") || undefined,
+    },
+    leaderElection: isElected && {
+      name: flags.text("leader-elect-resource-name"),
+      namespace: flags.text("leader-elect-resource-namespace"),
+      leaseDurationMs: flags.duration("leader-elect-lease-duration"),
+      renewDeadlineMs: flags.duration("leader-elect-renew-deadline"),
+      retryPeriodMs: flags.duration("leader-elect-retry-period"),
+    },
+  };
+  try {
+    settingsOf(options, "");
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+  return options;
+}
+
+function expectValue(flags: GoFlags, name: string, expected: string): void {
+  const value = flags.text(name) ?? expected;
+  if (value !== expected) {
+    throw new UsageError(`--${name} is ${JSON.stringify(value)}, expected ${expected}`);
+  }
+}
+
+/** As in Go, the first mention of a controller decides, and `*` stands for those that are not mentioned. */
+function controllersOf(flags: GoFlags, clusterCidrs: readonly string[]): ControllerName[] {
+  const items = flags.list("controllers") ?? ["*"];
+  const mentions = items.filter((item) => item !== "*").map((item) => ({
+    name: controllerNamed(item.replace(/^-/, "")),
+    isOn: !item.startsWith("-"),
+  }));
+  const isTurnedOff = (name: ControllerName) => name === "routes" && flags.boolean("configure-cloud-routes") === false;
+  const isImplied = (name: ControllerName) => items.includes("*") && (name !== "routes" || clusterCidrs.length > 0);
+  return [...GO_NAMES.keys()]
+    .filter((name) => mentions.find((mention) => mention.name === name)?.isOn ?? isImplied(name))
+    .filter((name) => !isTurnedOff(name));
+}
+
+function controllerNamed(given: string): ControllerName {
+  for (const [name, goNames] of GO_NAMES) {
+    if (given === name || goNames.includes(given)) {
+      return name;
+    }
+  }
+  const names = [...GO_NAMES.keys()].join(", ");
+  throw new UsageError(`--controllers names ${JSON.stringify(given)}, expected *, ${names}, or the Go name of one`);
+}

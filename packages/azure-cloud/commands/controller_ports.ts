@@ -1,0 +1,90 @@
+/** Where `azure controller` serves its health and metrics. */
+import { readFile } from "node:fs/promises";
+import { decodeText } from "../config/document.ts";
+import { messageOf } from "../runtime/error.ts";
+import type { GoFlags } from "./go_flags.ts";
+import { type Certificate, listen, parseInteger } from "./service_process.ts";
+import { UsageError } from "./usage.ts";
+
+type Handler = (request: Request) => Promise<Response>;
+
+/** The listeners that the flags ask for. */
+export interface Ports {
+  plain: { hostname: string; port: number } | undefined;
+  secure: { hostname: string; port: number; files: { cert: string; key: string } | undefined } | undefined;
+}
+
+/**
+ * A command line written for the Go provider gets no plain port, since there metrics need credentials.
+ *
+ * @throws {UsageError} If a port is no port, or only one of the TLS files is named.
+ */
+export function portsOf(flags: GoFlags): Ports {
+  const hostname = flags.text("bind-address");
+  const securePort = flags.text("secure-port");
+  const plainPort = flags.text("port") ?? (securePort === undefined ? "10258" : undefined);
+  const cert = flags.text("tls-cert-file");
+  const key = flags.text("tls-private-key-file");
+  if (Boolean(cert) !== Boolean(key)) {
+    throw new UsageError("--tls-cert-file and --tls-private-key-file must be given together");
+  }
+  const ports: Ports = { plain: undefined, secure: undefined };
+  if (plainPort !== undefined) {
+    ports.plain = { hostname: hostname ?? "127.0.0.1", port: parseInteger("--port", plainPort, 0, 65535) };
+  }
+  const port = parseInteger("--secure-port", securePort ?? "0", 0, 65535);
+  if (port !== 0) {
+    ports.secure = { hostname: hostname ?? "0.0.0.0", port, files: cert && key ? { cert, key } : undefined };
+  }
+  return ports;
+}
+
+/** Serves `handler` on the ports, and gives their URLs. */
+export async function serve(ports: Ports, handler: Handler): Promise<{ urls: string[]; close(): Promise<void> }> {
+  const { plain, secure } = ports;
+  const servers: ReturnType<typeof listen>[] = [];
+  const close = async () => {
+    await Promise.all(servers.map((server) => server.close()));
+  };
+  try {
+    if (plain) {
+      servers.push(listen(plain.hostname, plain.port, handler));
+    }
+    if (secure) {
+      servers.push(listen(secure.hostname, secure.port, withoutMetrics(handler), await certificateOf(secure.files)));
+    }
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { urls: servers.map(({ url }) => url), close };
+}
+
+/** The secure port is open to the network and checks no credentials, and metrics name the subscription. */
+function withoutMetrics(handler: Handler): Handler {
+  return async (request) => {
+    if (new URL(request.url).pathname === "/metrics") {
+      return new Response("Metrics are served on --port only\n", { status: 403 });
+    }
+    return await handler(request);
+  };
+}
+
+async function certificateOf(files: { cert: string; key: string } | undefined): Promise<Certificate> {
+  if (!files) {
+    const { selfSignedCertificate } = await import("./self_signed.ts");
+    return selfSignedCertificate();
+  }
+  return {
+    cert: await readPem("--tls-cert-file", files.cert),
+    key: await readPem("--tls-private-key-file", files.key),
+  };
+}
+
+async function readPem(flag: string, path: string): Promise<string> {
+  try {
+    return await decodeText(await readFile(path));
+  } catch (cause) {
+    throw new Error(`Cannot read ${flag} ${JSON.stringify(path)}: ${messageOf(cause)}`, { cause });
+  }
+}

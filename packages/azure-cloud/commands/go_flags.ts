@@ -1,0 +1,102 @@
+/** Reads a command line in the spellings of Kubernetes' Go programs, such as `--flag=false`. */
+import { parseArgs } from "node:util";
+import { parseDuration, UsageError } from "./usage.ts";
+
+/** The flags that a command knows, without their dashes. */
+export interface FlagTable {
+  /** Flags that take a value. */
+  text: readonly string[];
+  /** Flags that stand alone, or take `=true` or `=false`. */
+  boolean: readonly string[];
+  /** Flags of the Go program that have no meaning here. */
+  ignored: readonly string[];
+  /** Flags of the Go program that cannot be ignored safely, each with the reason or the way out. */
+  refused: Readonly<Record<string, string>>;
+}
+
+/** A command line. An absent flag gives `undefined`, and a repeated one its last value. */
+export interface GoFlags {
+  text(name: string): string | undefined;
+  /** The items of every use of the flag, split at commas. */
+  list(name: string): string[] | undefined;
+  boolean(name: string): boolean | undefined;
+  /** In milliseconds. */
+  duration(name: string): number | undefined;
+  help: boolean;
+  /** The ignored flags that were given, each once and with its dashes. */
+  ignored: string[];
+}
+
+/** The Go programs' logging flags. */
+export const LOGGING_FLAGS: readonly string[] = ["v", "vmodule", "log-format", "log-flush-frequency", "logging-format"];
+
+/** The flags that tune the Go programs' Kubernetes client. */
+export const CLIENT_FLAGS: readonly string[] = [
+  "kube-api-burst",
+  "kube-api-content-type",
+  "kube-api-qps",
+  "min-resync-period",
+];
+
+const TRUE = ["1", "t", "T", "true", "True", "TRUE"];
+const FALSE = ["0", "f", "F", "false", "False", "FALSE"];
+
+/**
+ * Parses `args`.
+ *
+ * @throws {UsageError} If a refused flag is given. The methods of the result throw it for a value they cannot read.
+ * @throws {TypeError} If a flag is unknown or lacks its value.
+ */
+export function parseGoFlags(args: readonly string[], table: FlagTable): GoFlags {
+  refuse(args, table.refused);
+  const names = [...table.text, ...table.boolean, ...table.ignored];
+  const options = Object.fromEntries(names.map((name) => [name, { type: "string", multiple: true } as const]));
+  const { values } = parseArgs({
+    args: withValues(args, table),
+    options: { ...options, help: { type: "boolean", short: "h" } },
+  });
+  const given = values as Record<string, string[] | undefined>;
+  const text = (name: string) => given[name]?.at(-1);
+  return {
+    text,
+    list: (name) => given[name]?.join().split(",").map((item) => item.trim()),
+    boolean: (name) => parseBoolean(name, text(name)),
+    duration(name) {
+      const value = text(name);
+      return value === undefined ? undefined : parseDuration(value);
+    },
+    help: values.help === true,
+    ignored: table.ignored.filter((name) => given[name]).map((name) => `--${name}`),
+  };
+}
+
+function refuse(args: readonly string[], refused: FlagTable["refused"]): void {
+  for (const [name, reason] of Object.entries(refused)) {
+    if (args.some((arg) => arg === `--${name}` || arg.startsWith(`--${name}=`))) {
+      throw new UsageError(`--${name} is not supported: ${reason}`);
+    }
+  }
+}
+
+/** `parseArgs` has no flag whose value is optional, so each flag that stands alone is given `=true`. */
+function withValues(args: readonly string[], table: FlagTable): string[] {
+  return args.map((arg, index) => {
+    if (/^-v(=|$)/.test(arg)) {
+      return `-${arg}`;
+    }
+    const name = arg.replace(/^--/, "");
+    const isLast = args[index + 1]?.startsWith("-") ?? true;
+    const standsAlone = table.boolean.includes(name) || (table.ignored.includes(name) && isLast);
+    return arg.startsWith("--") && standsAlone ? `${arg}=true` : arg;
+  });
+}
+
+function parseBoolean(name: string, value: string | undefined): boolean | undefined {
+  if (value === undefined) {
+    return undefined;
+  }
+  if (!TRUE.includes(value) && !FALSE.includes(value)) {
+    throw new UsageError(`--${name} is ${JSON.stringify(value)}, expected true or false`);
+  }
+  return TRUE.includes(value);
+}

@@ -1,0 +1,38 @@
+/** A leader's work: one term for each config, all under the same Lease. */
+import { abortable } from "../runtime/waiting.ts";
+import type { Provider, Reloader } from "./reloader.ts";
+import { runTerm, type Term } from "./term.ts";
+
+/** What all of a leader's terms share. */
+export type Leadership = Omit<Term, keyof Provider>;
+
+/** Works until the signal fires, and rejects with its reason once nothing is under way. */
+export async function lead(initial: Provider, reloader: Reloader, leadership: Leadership): Promise<never> {
+  let provider = await reloader.first(initial, leadership.signal);
+  while (true) {
+    provider = await runUntilChanged(provider, reloader, leadership);
+    leadership.logger.info?.("The cloud config has changed: restarting the controllers");
+  }
+}
+
+/** The old term has ended before this resolves, so that two configs never write at once. */
+async function runUntilChanged(provider: Provider, reloader: Reloader, leadership: Leadership): Promise<Provider> {
+  const ending = new AbortController();
+  const signal = AbortSignal.any([leadership.signal, ending.signal]);
+  signal.addEventListener("abort", () => void provider.cloud.close(), { once: true });
+  const term = provider.cloud.config.disableCloudProvider
+    ? stayIdle({ ...leadership, signal })
+    : runTerm({ ...leadership, ...provider, signal });
+  try {
+    return await (leadership.settings.reload ? Promise.race([term, reloader.next(signal)]) : term);
+  } finally {
+    ending.abort();
+    await Promise.allSettled([term, provider.cloud.close()]);
+  }
+}
+
+function stayIdle({ logger, onSynced, signal }: Leadership): Promise<never> {
+  logger.warn("All controllers are stopped, because the cloud config sets disableCloudProvider");
+  onSynced([]);
+  return abortable(new Promise<never>(() => {}), signal);
+}
