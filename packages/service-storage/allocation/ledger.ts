@@ -88,8 +88,8 @@ export class Ledger {
   }
 
   /** Commits a write and keeps the view in step with it. */
-  async commit(write: Write): Promise<number | undefined> {
-    const revision = await this.#store.commit(write);
+  async commit(write: Write, options?: CallOptions): Promise<number | undefined> {
+    const revision = await this.#store.commit(write, options);
     if (revision === undefined) return;
     this.#note(write);
     this.#meanwhile?.push(write);

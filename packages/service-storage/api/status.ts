@@ -36,6 +36,7 @@ export type StatusReason =
   | "RequestEntityTooLarge"
   | "UnsupportedMediaType"
   | "Invalid"
+  | "TooManyRequests"
   | "InternalError"
   | "ServiceUnavailable"
   | "Timeout"
@@ -54,6 +55,7 @@ const CODES: Record<StatusReason, number> = {
   RequestEntityTooLarge: 413,
   UnsupportedMediaType: 415,
   Invalid: 422,
+  TooManyRequests: 429,
   InternalError: 500,
   ServiceUnavailable: 503,
   Timeout: 504,

@@ -9,6 +9,7 @@ import { ControlPlane } from "../control_plane/control_plane.ts";
 import { readText } from "./files.ts";
 import { type Flags, UsageError } from "./flags.ts";
 import { isLoopback, refuseForeign } from "../http/local_only.ts";
+import { listen, type Listener, type ListenOptions } from "./listener.ts";
 import { openStore, rangesFor } from "./open_store.ts";
 import { proxyOptionsFor } from "./proxy_flags.ts";
 import { ServiceProxy } from "../proxy/service_proxy.ts";
@@ -21,7 +22,7 @@ const logger: Logger = {
   warn: (message, fields) => console.error(printable(`${message} ${JSON.stringify(fields ?? {})}`)),
 };
 
-async function listenOptions(flags: Flags): Promise<{ hostname: string; port: number; cert?: string; key?: string }> {
+async function listenOptions(flags: Flags): Promise<ListenOptions> {
   const { port = "8001", "bind-address": hostname = "127.0.0.1" } = flags;
   const { "tls-cert-file": certFile, "tls-private-key-file": keyFile } = flags;
   if (!/^\d+$/.test(port) || Number(port) > 65535) {
@@ -36,10 +37,10 @@ async function listenOptions(flags: Flags): Promise<{ hostname: string; port: nu
     throw new UsageError("--tls-cert-file and --tls-private-key-file go together");
   }
   if (!certFile || !keyFile) {
-    return { hostname, port: Number(port) };
+    return { hostname, port: Number(port), logger };
   }
   const [cert, key] = [await readText(certFile, "the certificate"), await readText(keyFile, "the private key")];
-  return { hostname, port: Number(port), cert, key };
+  return { hostname, port: Number(port), tls: { cert, key }, logger };
 }
 
 /**
@@ -95,7 +96,7 @@ function stopSignal(): AbortSignal {
 }
 
 export async function serve(flags: Flags): Promise<void> {
-  const listen = await listenOptions(flags);
+  const address = await listenOptions(flags);
   const tokenFile = flags["token-auth-file"];
   const authenticate = tokenFile
     ? tokenAuthenticator(parseTokenFile(await readText(tokenFile, "the token file")))
@@ -109,15 +110,15 @@ export async function serve(flags: Flags): Promise<void> {
     proxy = proxyOptions && new ServiceProxy(plane.services, { ...proxyOptions, logger });
     const signal = stopSignal();
     const api = createHandler(plane, { authenticate, proxy, signal, logger });
-    const handler = listen.cert ? withoutStalls(api) : api;
-    let server: Deno.HttpServer<Deno.NetAddr>;
+    const handler = address.tls ? withoutStalls(api) : api;
+    let server: Listener;
     try {
-      server = Deno.serve(
-        { ...listen, onListen() {} },
+      server = listen(
+        { ...address, hasWebSockets: Boolean(proxy) },
         authenticate ? handler : (request) => refuseForeign(request) ?? handler(request),
       );
     } catch (cause) {
-      throw new Error(`Cannot serve ${joinHostPort(listen.hostname, listen.port)}: ${messageOf(cause)}`, { cause });
+      throw new Error(`Cannot serve ${joinHostPort(address.hostname, address.port)}: ${messageOf(cause)}`, { cause });
     }
     announce(server.addr, flags, store.name);
 

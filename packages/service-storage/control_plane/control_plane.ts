@@ -28,6 +28,7 @@ import type { Catalog, ServedKind } from "../registry/catalog.ts";
 import type { ResourceRegistry } from "../registry/resource_registry.ts";
 import type { CallOptions } from "../stores/store.ts";
 import { Controllers, type GarbageCollection } from "./controllers.ts";
+import { EventExpiry } from "./event_expiry.ts";
 import { ServiceRegistry, type ServiceRegistryOptions } from "./service_registry.ts";
 
 /** Options of a {@linkcode ControlPlane}. */
@@ -82,7 +83,7 @@ export class ControlPlane implements AsyncDisposable {
   readonly nodes: RegistryWithStatus<Node>;
   /** Leases. */
   readonly leases: ResourceRegistry<Lease>;
-  /** The Events of both groups, in the core group's form. They do not expire. */
+  /** The Events of both groups, in the core group's form. Each is deleted an hour after its last write. */
   readonly events: ResourceRegistry<Event>;
   /** ConfigMaps. */
   readonly configMaps: ResourceRegistry<ConfigMap>;
@@ -116,6 +117,7 @@ export class ControlPlane implements AsyncDisposable {
     this.secrets = catalog.fixedKind(secretDefinition).registry;
     this.customResourceDefinitions = withStatus(catalog.fixedKind(crdDefinition));
     this.#controllers = new Controllers(catalog, options.garbageCollection ?? "deletedOwners", options.logger);
+    catalog.backend.hooks.push(new EventExpiry(catalog, options.logger));
   }
 
   /**

@@ -19,6 +19,8 @@ export const PATCH_TYPES: Record<string, "json" | "merge" | "strategic" | "apply
   [APPLY_TYPE]: "apply",
 };
 
+/** `arrayBuffer()` sets aside the whole declared length at once, so it reads no body larger than this. */
+const SMALL_BODY_BYTES = 16 * 1024;
 const UTF_8 = new TextDecoder("utf-8", { fatal: true });
 
 export function objectTypesOf(schema: Struct): string[] {
@@ -41,30 +43,45 @@ export function mediaTypeOf<T extends string>(request: Request, accepted: readon
   );
 }
 
-export async function readBytes(request: Request): Promise<Uint8Array> {
-  const refusal = () => tooLarge(`limit is ${MAX_BODY_BYTES}`);
-  const declared = request.headers.get("content-length");
-  if (Number(declared) > MAX_BODY_BYTES) {
-    throw refusal();
+function checkSize(size: number): void {
+  if (size > MAX_BODY_BYTES) {
+    throw tooLarge(`limit is ${MAX_BODY_BYTES}`);
   }
+}
+
+/** Each chunk is copied at once, since a chunk of one byte may keep a much larger buffer alive. */
+async function readStream(stream: ReadableStream<Uint8Array>, signal: AbortSignal): Promise<Uint8Array> {
+  let buffer = new Uint8Array();
+  let size = 0;
+  const sink = new WritableStream<Uint8Array>({
+    write(chunk) {
+      const end = size + chunk.length;
+      checkSize(end);
+      if (end > buffer.length) {
+        const larger = new Uint8Array(Math.min(end * 2, MAX_BODY_BYTES));
+        larger.set(buffer);
+        buffer = larger;
+      }
+      buffer.set(chunk, size);
+      size = end;
+    },
+  });
+  await stream.pipeTo(sink, { signal });
+  return buffer.subarray(0, size);
+}
+
+/** Takes memory for the bytes that arrive, not for those that are declared. */
+export async function readBytes(request: Request, signal: AbortSignal): Promise<Uint8Array> {
+  const declared = request.headers.get("content-length");
+  checkSize(Number(declared));
   try {
     // A server reads no more than the declared length, and this way is much faster than a stream.
-    if (declared && !request.headers.has("transfer-encoding")) {
+    if (declared && Number(declared) <= SMALL_BODY_BYTES && !request.headers.has("transfer-encoding")) {
       const bytes = new Uint8Array(await request.arrayBuffer());
-      if (bytes.length > MAX_BODY_BYTES) {
-        throw refusal();
-      }
+      checkSize(bytes.length);
       return bytes;
     }
-    const chunks: Uint8Array<ArrayBuffer>[] = [];
-    let size = 0;
-    for await (const chunk of request.body ?? []) {
-      if ((size += chunk.length) > MAX_BODY_BYTES) {
-        throw refusal();
-      }
-      chunks.push(chunk);
-    }
-    return size ? new Uint8Array(await new Blob(chunks).arrayBuffer()) : new Uint8Array();
+    return request.body ? await readStream(request.body, signal) : new Uint8Array();
   } catch (error) {
     throw error instanceof StatusError ? error : badRequest(`cannot read the body: ${messageOf(error)}`, error);
   }

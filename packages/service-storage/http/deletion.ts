@@ -27,8 +27,8 @@ function fromQuery(query: URLSearchParams): object {
   };
 }
 
-async function readWireOptions({ request, url }: Exchange): Promise<WireOptions> {
-  const bytes = await readBytes(request);
+async function readWireOptions({ request, url, requestSignal }: Exchange): Promise<WireOptions> {
+  const bytes = await readBytes(request, requestSignal);
   const tree = bytes.length
     ? await parseBody(bytes, mediaTypeOf(request, OBJECT_TYPES), deleteOptionsSchema, [])
     : fromQuery(url.searchParams);
@@ -41,8 +41,9 @@ async function readWireOptions({ request, url }: Exchange): Promise<WireOptions>
 }
 
 export async function readDeleteOptions(exchange: Exchange): Promise<DeleteOptions> {
-  const { url, route: { namespace }, warnings } = exchange;
+  const { url, route: { namespace }, warnings, requestSignal: signal } = exchange;
   const given = await readWireOptions(exchange);
+  exchange.checkWriteQueue();
   const causes = new Causes();
   let { propagationPolicy } = given;
   if (given.orphanDependents !== undefined && propagationPolicy !== undefined) {
@@ -61,7 +62,7 @@ export async function readDeleteOptions(exchange: Exchange): Promise<DeleteOptio
     );
   }
   const { preconditions } = given;
-  return { namespace, dryRun, preconditions, propagationPolicy, admit: admissionFor(exchange, dryRun) };
+  return { namespace, dryRun, preconditions, propagationPolicy, signal, admit: admissionFor(exchange, dryRun) };
 }
 
 /** What most kinds answer with once the object is gone. */

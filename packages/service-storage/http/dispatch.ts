@@ -1,24 +1,47 @@
 /** Takes each request from its route through authentication and authorisation to the code that answers it. */
-import { internalError, messageOf } from "../api/failures.ts";
 import { StatusError } from "../api/status.ts";
 import type { ServedKind, ServedRegistry } from "../registry/catalog.ts";
 import { ALL_VERBS, type Verb } from "../registry/definition.ts";
-import { ANONYMOUS, checkAccess, identify } from "./access.ts";
+import { ANONYMOUS, checkAccess, identify, type User } from "./access.ts";
+import { DEFAULT_REQUEST_TIMEOUT_MS, withDeadline } from "./deadline.ts";
 import { PUBLIC_PATHS, serveDocument, serveUnstoredNamespace } from "./documents.ts";
 import { type Exchange, noSuchPath } from "./exchange.ts";
+import { reportFailure } from "./failure_report.ts";
 import type { HandlerOptions } from "./handler_options.ts";
-import { Metrics } from "./metrics.ts";
+import { Metrics, type RequestLabels } from "./metrics.ts";
 import { addWarnings, json } from "./reply.ts";
 import { type Route, routeOf } from "./route.ts";
 import { serveResource } from "./verbs.ts";
 
+const DEFAULT_MAX_QUEUED_WRITES = 4096;
+const WRITE_VERBS = new Set(["create", "update", "patch", "delete", "deletecollection"]);
+
+/** What is known about a request so far. It is needed for the reply, however early the request fails. */
+interface Progress {
+  route: Route | undefined;
+  served: ServedKind | undefined;
+  warnings: Set<string>;
+  controller: AbortController;
+}
+
 /** Only what is served becomes a label, so that clients cannot add series. */
-function labelsOf(route: Route | undefined, served: ServedKind | undefined): [string, string, string] {
+function labelsOf(route: Route | undefined, served: ServedKind | undefined): RequestLabels {
   const { verb = "", subresource = "" } = route ?? {};
   const verbLabel = ALL_VERBS.includes(verb as Verb) ? verb.toUpperCase() : "OTHER";
   const isProxy = subresource === "proxy" && served?.definition.hasProxy;
   const isKnown = served && (!subresource || isProxy || served.subresources.has(subresource));
-  return isKnown ? [verbLabel, served.definition.plural, subresource] : [verbLabel, "", ""];
+  if (!isKnown) {
+    return { verb: verbLabel, resource: "", subresource: "" };
+  }
+  return { verb: verbLabel, resource: served.definition.plural, subresource };
+}
+
+function failureReply({ status, code }: StatusError): Response {
+  const response = json(status, code);
+  if (code === 429) {
+    response.headers.set("retry-after", "1");
+  }
+  return response;
 }
 
 /** `basePath` has no slash at its end. */
@@ -28,14 +51,14 @@ export function createDispatcher(
   options: HandlerOptions,
 ): (request: Request) => Promise<Response> {
   const { authenticate, authorize, admit, proxy, signal, logger } = options;
+  const { requestTimeoutMs = DEFAULT_REQUEST_TIMEOUT_MS, maxQueuedWrites = DEFAULT_MAX_QUEUED_WRITES } = options;
+  const { catalog } = registry;
   const metrics = new Metrics();
 
-  function toStatusError(error: unknown): StatusError {
-    if (error instanceof StatusError) {
-      return error;
+  function checkWriteQueue(): void {
+    if (catalog.backend.queuedWrites >= maxQueuedWrites) {
+      throw new StatusError("TooManyRequests", `${maxQueuedWrites} writes are waiting for the store; try again later`);
     }
-    logger?.warn("Cannot answer a request", { error: error instanceof Error ? error.stack : messageOf(error) });
-    return internalError("see the server's log", error);
   }
 
   function forward({ request, route }: Exchange): Promise<Response> {
@@ -66,39 +89,88 @@ export function createDispatcher(
     throw noSuchPath(path);
   }
 
+  async function admitCaller(request: Request, route: Route, served: ServedKind | undefined): Promise<User> {
+    if (PUBLIC_PATHS.has(route.path)) {
+      return ANONYMOUS;
+    }
+    const user = await identify(request, authenticate);
+    // Everybody who is let in may ask what they may do.
+    if (authorize && !served?.definition.review) {
+      await checkAccess(user, route, authorize);
+    }
+    return user;
+  }
+
+  async function prepareRead({ definition }: ServedKind): Promise<void> {
+    for (const hook of catalog.backend.hooks) {
+      if (hook.beforeRead) {
+        await hook.beforeRead(definition);
+      }
+    }
+  }
+
+  async function answer(request: Request, url: URL, route: Route, progress: Progress): Promise<Response> {
+    const { apiGroup = "", apiVersion = "", resource, verb } = route;
+    const user = await admitCaller(request, route, progress.served);
+    if (resource) {
+      progress.served ??= await catalog.find(apiGroup, apiVersion, resource);
+    }
+    const { served, warnings, controller } = progress;
+    if (served && !WRITE_VERBS.has(verb)) {
+      await prepareRead(served);
+    }
+    const exchange: Exchange = {
+      request,
+      url,
+      route,
+      user,
+      warnings,
+      authorize,
+      admit,
+      signal,
+      requestSignal: controller.signal,
+      checkWriteQueue,
+      toStatusError: (error) => reportFailure(error, route, metrics, logger),
+    };
+    return await dispatch(exchange, served);
+  }
+
+  function answerInTime(request: Request, progress: Progress): Promise<Response> {
+    const url = new URL(request.url);
+    if (!url.pathname.startsWith(basePath + "/")) {
+      throw noSuchPath(url.pathname);
+    }
+    const route = routeOf(request.method, url.pathname.slice(basePath.length), url);
+    const { apiGroup = "", apiVersion = "", resource, subresource, verb } = route;
+    progress.route = route;
+    // The store is not read for a stranger, but a refused request about a fixed kind still counts under its name.
+    if (resource) {
+      progress.served = catalog.findFixed(apiGroup, apiVersion, resource);
+    }
+    const work = () => answer(request, url, route, progress);
+    if (subresource === "proxy" && progress.served?.definition.hasProxy) {
+      return work();
+    }
+    // The deadline ends with the reply's head, so it does not cut a watch.
+    const limits = { timeoutMs: requestTimeoutMs, isWrite: WRITE_VERBS.has(verb) };
+    return withDeadline(request, progress.controller, limits, work);
+  }
+
   return async (request) => {
     const started = performance.now();
-    const warnings = new Set<string>();
-    let route: Route | undefined;
-    let served: ServedKind | undefined;
+    const progress: Progress = {
+      route: undefined,
+      served: undefined,
+      warnings: new Set(),
+      controller: new AbortController(),
+    };
     let response: Response;
     try {
-      const url = new URL(request.url);
-      if (!url.pathname.startsWith(`${basePath}/`)) {
-        throw noSuchPath(url.pathname);
-      }
-      route = routeOf(request.method, url.pathname.slice(basePath.length), url);
-      const { apiGroup = "", apiVersion = "", resource, path } = route;
-      // The store is not read for a stranger, but a refused request about a fixed kind still counts under its name.
-      if (resource) {
-        served = registry.catalog.findFixed(apiGroup, apiVersion, resource);
-      }
-      const isPublic = PUBLIC_PATHS.has(path);
-      const user = isPublic ? ANONYMOUS : await identify(request, authenticate);
-      // Everybody who is let in may ask what they may do.
-      if (authorize && !isPublic && !served?.definition.review) {
-        await checkAccess(user, route, authorize);
-      }
-      if (resource) {
-        served ??= await registry.catalog.find(apiGroup, apiVersion, resource);
-      }
-      const exchange = { request, url, route, user, warnings, authorize, admit, signal, toStatusError };
-      response = await dispatch(exchange, served);
+      response = await answerInTime(request, progress);
     } catch (error) {
-      const { status, code } = toStatusError(error);
-      response = json(status, code);
+      response = failureReply(reportFailure(error, progress.route, metrics, logger));
     }
-    metrics.record(...labelsOf(route, served), response.status, (performance.now() - started) / 1000);
-    return addWarnings(response, warnings);
+    metrics.record(labelsOf(progress.route, progress.served), response.status, (performance.now() - started) / 1000);
+    return addWarnings(response, progress.warnings);
   };
 }

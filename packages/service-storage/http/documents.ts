@@ -1,13 +1,43 @@
 /** The paths that name no resource: health, metrics, discovery and OpenAPI. */
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ServedRegistry } from "../registry/catalog.ts";
+import { isOutOfSpace } from "../stores/failures.ts";
 import { discoveryDocument, VERSION } from "./discovery.ts";
 import { type Exchange, methodNotAllowed, noSuchPath } from "./exchange.ts";
 import type { Metrics } from "./metrics.ts";
 import { emptyOpenApiV2, openApiDocument } from "./openapi.ts";
 import { json, text } from "./reply.ts";
 
+/** Half of the time that Prometheus waits by default. */
+const USAGE_TIMEOUT_MS = 5000;
+
 /** These ask for no credentials. */
 export const PUBLIC_PATHS: ReadonlySet<string> = new Set(["/healthz", "/livez", "/readyz", "/version"]);
+
+/** Anybody may ask, so the reply leaves the details to the log. */
+async function serveReadiness({ requestSignal, toStatusError }: Exchange, registry: ServedRegistry): Promise<Response> {
+  const options = { signal: requestSignal };
+  try {
+    await registry.ready(options);
+    await registry.catalog.backend.store.checkWritable?.(options);
+    return text("ok");
+  } catch (error) {
+    return text(isOutOfSpace(toStatusError(error)) ? "the store is out of space" : "the store is not ready", 503);
+  }
+}
+
+/** The metrics matter most when the store is in trouble, so the ranges' are left out if it does not give them soon. */
+async function serveMetrics(exchange: Exchange, registry: ServedRegistry, metrics: Metrics): Promise<Response> {
+  const done = new AbortController();
+  const options = { signal: done.signal };
+  const usage = await Promise.race([registry.usage(options), sleep(USAGE_TIMEOUT_MS, [], options)]).catch((error) => {
+    exchange.toStatusError(error);
+    return [];
+  });
+  done.abort();
+  const { queuedWrites } = registry.catalog.backend;
+  return text(metrics.render({ usage, queuedWrites }), 200, "text/plain; version=0.0.4; charset=utf-8");
+}
 
 export async function serveDocument(exchange: Exchange, registry: ServedRegistry, metrics: Metrics): Promise<Response> {
   if (!["get", "head"].includes(exchange.route.verb)) {
@@ -19,11 +49,11 @@ export async function serveDocument(exchange: Exchange, registry: ServedRegistry
       return text("ok");
     case "/healthz":
     case "/readyz":
-      return registry.ready().then(() => text("ok"), () => text("the store is not ready", 503));
+      return serveReadiness(exchange, registry);
     case "/version":
       return json(VERSION);
     case "/metrics":
-      return text(metrics.render(await registry.usage()), 200, "text/plain; version=0.0.4; charset=utf-8");
+      return serveMetrics(exchange, registry, metrics);
     case "/openapi/v2":
       return new Response(emptyOpenApiV2(), { headers: { "content-type": "application/octet-stream" } });
   }

@@ -41,6 +41,11 @@ export interface Exchange {
   admit: Admitter | undefined;
   /** Aborts when the server is stopping. */
   signal: AbortSignal | undefined;
+  /** Aborts at the request's deadline, or when the caller of a write has gone. */
+  requestSignal: AbortSignal;
+  /** Throws if too many writes are waiting already. */
+  checkWriteQueue(): void;
+  /** Gives the error for the client, and reports one that is the server's fault. */
   toStatusError(error: unknown): StatusError;
 }
 

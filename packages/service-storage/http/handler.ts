@@ -13,6 +13,15 @@ function parseBasePath(text: string): string {
   return new URL(text, "http://localhost").pathname.replace(/\/$/, "");
 }
 
+/** A timer cannot wait longer than this. */
+const MAX_LIMIT = 2 ** 31 - 1;
+
+function checkLimit(name: string, value: number | undefined): void {
+  if (value !== undefined && !(value >= 1 && value <= MAX_LIMIT)) {
+    throw new RangeError(`Cannot use ${name} ${value}: it must be from 1 to ${MAX_LIMIT}`);
+  }
+}
+
 /**
  * Serves a `ServiceRegistry` or a `ControlPlane` to kubectl and Kubernetes client libraries.
  *
@@ -25,12 +34,15 @@ function parseBasePath(text: string): string {
  * ```
  *
  * @throws {TypeError} if `basePath` is no path.
+ * @throws {RangeError} if `requestTimeoutMs` or `maxQueuedWrites` is out of range.
  */
 export function createHandler(
   registry: ServedRegistry,
   options: HandlerOptions = {},
 ): (request: Request) => Promise<Response> {
   const basePath = parseBasePath(options.basePath ?? "");
+  checkLimit("requestTimeoutMs", options.requestTimeoutMs);
+  checkLimit("maxQueuedWrites", options.maxQueuedWrites);
   const settings = { ...options };
   // The HTTP layer loads on first use, so that a program which only calls registries starts sooner.
   const load = async () => (await import("./dispatch.ts")).createDispatcher(registry, basePath, settings);

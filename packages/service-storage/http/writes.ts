@@ -22,17 +22,18 @@ interface WriteRequest {
 }
 
 async function readWrite(exchange: Exchange, schema: Struct): Promise<WriteRequest> {
-  const { request, url, route: { verb, namespace }, warnings } = exchange;
+  const { request, url, route: { verb, namespace }, warnings, requestSignal } = exchange;
   const mediaType = mediaTypeOf(request, verb === "patch" ? patchTypesOf(schema) : objectTypesOf(schema));
   const query = writeOptions(url.searchParams, request.headers.get("user-agent"), verb, mediaType === APPLY_TYPE);
   const options = {
     ...query,
     namespace,
+    signal: requestSignal,
     admit: admissionFor(exchange, Boolean(query.dryRun)),
     onWarning: (text: string) => warnings.add(text),
   };
   const repeated: string[] = [];
-  const body = await parseBody(await readBytes(request), mediaType, schema, repeated);
+  const body = await parseBody(await readBytes(request, requestSignal), mediaType, schema, repeated);
   complain(repeated, options);
   return { mediaType, body, options };
 }
@@ -77,6 +78,7 @@ export async function write(
 ): Promise<{ object: Resource; isCreated: boolean }> {
   const { verb, name = "", subresource } = exchange.route;
   const { mediaType, body, options } = await readWrite(exchange, definition.schema);
+  exchange.checkWriteQueue();
   const patchType = PATCH_TYPES[mediaType];
   if (patchType && patchType !== "apply") {
     if (patchType !== "json" && !isTree(body)) {

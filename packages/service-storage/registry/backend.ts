@@ -17,6 +17,8 @@ export interface Written<T> {
 
 /** Rules that span several objects. They run within the call that writes, so none depends on a timer. */
 export interface WriteHooks {
+  /** Runs before a get, list or watch over HTTP. It must not throw. */
+  beforeRead?(definition: ResourceDefinition): Promise<void> | undefined;
   /** May refuse a valid new object just before its commit. */
   beforeCreate?(definition: ResourceDefinition, object: Resource, context: Omit<WriteContext, "warn">): Promise<void>;
   /** May refuse a deletion. */
@@ -35,6 +37,8 @@ export class Backend {
   readonly hooks: WriteHooks[] = [];
   /** Without one, a deletion adds no finalizer for its propagation policy, since nobody would remove it. */
   hasGarbageCollector = false;
+  /** How many writes have begun and not yet ended, whether they wait for their turn or for the store. */
+  queuedWrites = 0;
   readonly #turns = new Map<string, Promise<unknown>>();
   #ready: Promise<void> | undefined;
 
@@ -58,9 +62,11 @@ export class Backend {
   async inTurn<R>(key: string, work: () => Promise<R>): Promise<R> {
     const turn = (this.#turns.get(key) ?? this.ready()).then(work, () => this.ready().then(work));
     this.#turns.set(key, turn);
+    this.queuedWrites++;
     try {
       return await turn;
     } finally {
+      this.queuedWrites--;
       if (this.#turns.get(key) === turn) {
         this.#turns.delete(key);
       }

@@ -63,7 +63,7 @@ export type AdmitFunction = (
   old: Resource | undefined,
 ) => Resource | void | Promise<Resource | void>;
 
-/** Options of a write. The signal cancels it only until its commit starts, so a cancelled write stored nothing. */
+/** Options of a write. The signal cancels it only until it is sent to the store, so a cancelled write stored nothing. */
 export interface WriteOptions extends ObjectOptions {
   /** Check everything and store nothing. */
   dryRun?: boolean | undefined;

@@ -233,7 +233,7 @@ export class Writing<T extends Resource> {
       }
       signal?.throwIfAborted();
       const write = { key, expect, value: isFinished ? undefined : value, claim: [...wanted], release };
-      revision = await this.#backend.ledger.commit(write);
+      revision = await this.#backend.ledger.commit(write, { signal });
       if (revision === undefined) {
         return;
       }
@@ -279,7 +279,7 @@ export class Writing<T extends Resource> {
       }
       options.signal?.throwIfAborted();
       const write = { key, expect: entry.revision, value: undefined, claim: [], release: held };
-      const revision = options.dryRun ? entry.revision : await ledger.commit(write);
+      const revision = options.dryRun ? entry.revision : await ledger.commit(write, options);
       if (!revision) {
         return;
       }
