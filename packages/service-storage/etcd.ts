@@ -20,7 +20,7 @@ import { EtcdStore } from "./stores/etcd_store.ts";
 import {
   type CallOptions,
   FORMAT_VERSION,
-  historyLimitOf,
+  historyLimitsOf,
   type Store,
   type StoreOptions,
   whyNotFormat,
@@ -63,7 +63,7 @@ export async function openEtcdStore(
   if (!origins.length) throw new RangeError("Cannot open an etcd store: no endpoint was given");
   const prefix = (options.prefix ?? "/kube-ts/").replace(/\/?$/, "/");
   const name = `the etcd store at ${origins.join(",")}`;
-  const historyLimit = historyLimitOf(options);
+  const historyLimit = historyLimitsOf(options).revisions;
   const { tls, signal, timeoutMs = 10_000, create = true } = options;
   const client = new EtcdClient(origins, createTransport({ tls, timeoutMs, connectTimeoutMs: timeoutMs / 2 }));
   try {

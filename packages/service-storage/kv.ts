@@ -13,21 +13,34 @@
  * @module
  */
 import { messageOf, quote, refusedStore } from "./api/failures.ts";
+import { isLocked } from "./stores/failures.ts";
 import { JournalStore } from "./stores/journal_store.ts";
 import type { KvDatabase } from "./stores/kv_database.ts";
 import { KvJournal } from "./stores/kv_journal.ts";
-import { isLocked, KvLayout } from "./stores/kv_layout.ts";
-import { FORMAT_VERSION, historyLimitOf, type Store, type StoreOptions, whyNotFormat } from "./stores/store.ts";
+import { KvLayout } from "./stores/kv_layout.ts";
+import { FORMAT_VERSION, historyLimitsOf, type Store, type StoreOptions, whyNotFormat } from "./stores/store.ts";
 
 export type { KvAtomic, KvDatabase, KvEntry, KvKey } from "./stores/kv_database.ts";
 
 /** Options of {@linkcode openKvStore}. */
 export interface KvStoreOptions extends StoreOptions {
-  /** The first part of every key, so that the database can hold other data too. Defaults to `kube-ts`. */
+  /**
+   * The first part of every key, so that the database can hold other data too.
+   *
+   * @default {"kube-ts"}
+   */
   prefix?: string | undefined;
-  /** How long to wait for each answer. Defaults to 10,000. */
+  /**
+   * How long to wait for each answer.
+   *
+   * @default {10000}
+   */
   timeoutMs?: number | undefined;
-  /** How often each waiting watch reads the log for other instances' writes. Defaults to 1,000. */
+  /**
+   * How often a waiting watch of the store reads the log for other instances' writes.
+   *
+   * @default {1000}
+   */
   pollIntervalMs?: number | undefined;
 }
 
@@ -35,21 +48,30 @@ const OPEN_ATTEMPTS = 100;
 
 /** Both kinds of store are SQLite files. The other kind has "kube" as the application ID in its header. */
 async function isSqliteStore(path: string): Promise<boolean> {
-  if (/^(:memory:$|https?:)/.test(path)) return false;
-  const file = await Deno.open(path).catch(() => undefined), header = new Uint8Array(72);
+  if (/^(:memory:$|https?:)/.test(path)) {
+    return false;
+  }
+  const file = await Deno.open(path).catch(() => undefined);
+  const header = new Uint8Array(72);
   await file?.read(header).finally(() => file.close());
   return new TextDecoder().decode(header.subarray(68)) === "kube";
 }
 
 async function openDatabase(path: string | undefined): Promise<KvDatabase> {
   const { openKv } = (globalThis as { Deno?: { openKv?: (path?: string) => Promise<KvDatabase> } }).Deno ?? {};
-  if (!openKv) throw new Error("Deno.openKv is missing; run Deno with --unstable-kv");
-  if (path && await isSqliteStore(path)) throw new Error("it is a SQLite store, which Deno KV would add its tables to");
+  if (!openKv) {
+    throw new Error("Deno.openKv is missing; run Deno with --unstable-kv");
+  }
+  if (path && await isSqliteStore(path)) {
+    throw new Error("it is a SQLite store, which Deno KV would add its tables to");
+  }
   for (let attempt = 1;; attempt++) {
     try {
       return await openKv(path);
     } catch (error) {
-      if (!isLocked(error) || attempt === OPEN_ATTEMPTS) throw error;
+      if (!isLocked(error) || attempt === OPEN_ATTEMPTS) {
+        throw error;
+      }
       await new Promise((resolve) => setTimeout(resolve, Math.random() * 50));
     }
   }
@@ -58,12 +80,15 @@ async function openDatabase(path: string | undefined): Promise<KvDatabase> {
 /**
  * Opens the store in the database at a path or URL, in the default one, or in one that is open already. Closing the
  * store leaves the last kind open.
+ *
+ * @throws {StatusError} If the database cannot be opened, or has a later format.
  */
 export async function openKvStore(database?: string | KvDatabase, options: KvStoreOptions = {}): Promise<Store> {
   const { prefix = "kube-ts", timeoutMs = 10_000, pollIntervalMs = 1000 } = options;
   const name = typeof database === "string" ? `the Deno KV store ${quote(database)}` : "the Deno KV store";
   const ownsDatabase = typeof database !== "object";
-  const settings = { name, historyLimit: historyLimitOf(options), pollIntervalMs, ownsDatabase };
+  const path = typeof database === "string" ? database : undefined;
+  const settings = { name, path, history: historyLimitsOf(options), pollIntervalMs, ownsDatabase };
   let kv: KvDatabase | undefined;
   try {
     kv = typeof database === "object" ? database : await openDatabase(database);
@@ -72,7 +97,9 @@ export async function openKvStore(database?: string | KvDatabase, options: KvSto
     const [format] = await layout.read([key]);
     if (format?.versionstamp) {
       const why = whyNotFormat(format.value);
-      if (why) throw new Error(why);
+      if (why) {
+        throw new Error(why);
+      }
     } else {
       const atomic = kv.atomic();
       atomic.check({ key, versionstamp: null });
@@ -81,7 +108,9 @@ export async function openKvStore(database?: string | KvDatabase, options: KvSto
     }
     return new JournalStore(new KvJournal(layout, settings));
   } catch (error) {
-    if (ownsDatabase) kv?.close();
+    if (ownsDatabase) {
+      kv?.close();
+    }
     throw refusedStore(name, messageOf(error), error);
   }
 }

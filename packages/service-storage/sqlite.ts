@@ -16,26 +16,35 @@ import { messageOf, quote, refusedStore } from "./api/failures.ts";
 import { JournalStore } from "./stores/journal_store.ts";
 import { openDatabase } from "./stores/sqlite_file.ts";
 import { SqliteJournal } from "./stores/sqlite_journal.ts";
-import { historyLimitOf, type Store, type StoreOptions } from "./stores/store.ts";
+import { historyLimitsOf, type Store, type StoreOptions } from "./stores/store.ts";
 
 /** Options of {@linkcode openSqliteStore}. */
 export interface SqliteStoreOptions extends StoreOptions {
-  /** How long to wait while another process writes to the file. Defaults to 5,000. */
+  /**
+   * How long writes wait while another process holds the file's lock. Reads go on meanwhile.
+   *
+   * @default {5000}
+   */
   timeoutMs?: number | undefined;
 }
 
 /**
  * Opens or creates the store at `path`. A write is synced to disk before it is acknowledged, and writes that wait
- * together share one sync. A file that is corrupt, newer or another program's is refused and left as it is.
+ * together share one sync.
+ *
+ * @throws {StatusError} If the file is corrupt, newer or another program's. It is left as it is.
  */
 // deno-lint-ignore require-await
 export async function openSqliteStore(path: string, options: SqliteStoreOptions = {}): Promise<Store> {
-  if (!path) throw new TypeError("Cannot open a SQLite store: the path is empty");
+  if (!path) {
+    throw new TypeError("Cannot open a SQLite store: the path is empty");
+  }
   const name = `the SQLite store ${quote(path)}`;
-  const historyLimit = historyLimitOf(options);
+  const history = historyLimitsOf(options);
+  const timeoutMs = Math.round(options.timeoutMs ?? 5000);
   try {
-    const db = openDatabase(path, Math.round(options.timeoutMs ?? 5000));
-    return new JournalStore(new SqliteJournal(name, db, historyLimit), () => setImmediate());
+    const db = openDatabase(path, timeoutMs);
+    return new JournalStore(new SqliteJournal(db, { name, path, history, timeoutMs }), () => setImmediate());
   } catch (error) {
     throw refusedStore(name, messageOf(error), error);
   }

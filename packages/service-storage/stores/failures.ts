@@ -20,3 +20,13 @@ export function outOfSpace(store: string, remedy: string, cause: unknown): Statu
 export function isOutOfSpace(error: unknown): error is StatusError & { reason: "ServiceUnavailable" } {
   return error instanceof StatusError && error.details?.causes?.[0]?.reason === "OutOfSpace";
 }
+
+/** Whether SQLite, which also holds a local Deno KV, found no room. The transaction was rolled back. */
+export function isDiskFull(error: unknown): boolean {
+  return error instanceof Error && error.message.includes("database or disk is full");
+}
+
+/** Whether SQLite, which also holds a local Deno KV, met another process's lock. Nothing was changed. */
+export function isLocked(error: unknown): boolean {
+  return error instanceof Error && error.message.includes("database is locked");
+}

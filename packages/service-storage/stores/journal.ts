@@ -1,6 +1,13 @@
 /** The little that a database must offer for `JournalStore` to make a store of it. */
 import type { Change, Entry, Write } from "./store.ts";
 
+/** A read of the log may stop once its values are this long. */
+export const BYTES_PER_READ = 2 ** 20;
+
+export function sizeOfChange({ value, previous }: Change): number {
+  return (value?.length ?? 0) + (previous?.value.length ?? 0);
+}
+
 /** A value or a promise of it. */
 export type Awaitable<T> = T | Promise<T>;
 
@@ -20,12 +27,18 @@ export interface Journal {
   scan(prefix: string, after: string, limit: number): Awaitable<Entry[]>;
   /** Which of the named claims are held, or every held claim. */
   claims(among: readonly string[] | undefined): Awaitable<string[]>;
-  /** Up to `limit` of the oldest changes after `revision` that are still kept. */
+  /** Up to `limit` of the oldest changes after `revision` that are still kept, or `BYTES_PER_READ` of them. */
   changes(revision: number, limit: number): Awaitable<Change[]>;
   /** Throws if the write is too large for any commit. */
   check?(write: Write): void;
-  /** Decides one or more of the first writes, in order and in one transaction. Gives a result for each that it decided. */
-  commit(writes: readonly Write[]): Awaitable<(number | undefined)[]>;
+  /**
+   * Decides the first writes, in order and in one transaction, and gives a result for each that it decided. It decides
+   * none when another process is in the way, and is then called again. If it has waited before it sends the
+   * transaction, it asks `isAnyAborted`, and decides none if a caller has left.
+   */
+  commit(writes: readonly Write[], isAnyAborted: () => boolean): Awaitable<(number | undefined)[]>;
+  /** Whether a disk that was full has room again. */
+  hasRoom?(): Awaitable<boolean>;
   /** Releases the database. */
   close(): Awaitable<void>;
 }

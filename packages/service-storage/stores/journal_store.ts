@@ -1,26 +1,26 @@
 /** Shared commits, snapshot pages and watches over a journal. */
 import { expired, tooNew, unavailable } from "../api/failures.ts";
-import type { Awaitable, Journal } from "./journal.ts";
-import type { CallOptions, Change, Entry, Page, PageOptions, Store, Write } from "./store.ts";
+import { CommitQueue } from "./commit_queue.ts";
+import { type Awaitable, BYTES_PER_READ, type Journal, sizeOfChange } from "./journal.ts";
+import { Snapshots } from "./snapshots.ts";
+import type { CallOptions, Change, Entry, Page, PageOptions, Store, StoreWatchOptions, Write } from "./store.ts";
 
 /** A watcher holds no more changes than this, however slowly it reads. */
 const CHANGES_PER_READ = 64;
-const WRITES_PER_COMMIT = 256;
 
-interface Waiting {
-  write: Write;
-  resolve(revision: number | undefined): void;
-  reject(error: unknown): void;
+/** Whether the read stopped at a limit, so that more changes may follow. */
+function isFullRead(changes: Change[]): boolean {
+  const size = changes.reduce((sum, change) => sum + sizeOfChange(change), 0);
+  return changes.length === CHANGES_PER_READ || size >= BYTES_PER_READ;
 }
 
 export class JournalStore implements Store {
   readonly name: string;
   readonly maxClaims: number | undefined;
   readonly #journal: Journal;
-  readonly #gather: (() => Promise<void>) | undefined;
-  readonly #queue: Waiting[] = [];
+  readonly #queue: CommitQueue;
+  readonly #snapshots = new Snapshots((revision, limit) => this.#changesAfter(revision, limit));
   readonly #sleepers = new Set<() => void>();
-  #draining: Promise<void> | undefined;
   #commits = 0;
   #closing: Promise<void> | undefined;
 
@@ -29,13 +29,18 @@ export class JournalStore implements Store {
     this.name = journal.name;
     this.maxClaims = journal.maxClaims;
     this.#journal = journal;
-    this.#gather = gather;
+    this.#queue = new CommitQueue(journal, gather, () => {
+      this.#commits++;
+      this.#wakeWatches();
+    });
   }
 
   async #read<T>(options: CallOptions | undefined, read: (journal: Journal) => Awaitable<T>): Promise<T> {
     options?.signal?.throwIfAborted();
+    if (this.#closing) {
+      throw unavailable(this.name, "it is closed");
+    }
     try {
-      if (this.#closing) throw new Error("it is closed");
       return await read(this.#journal);
     } catch (error) {
       throw unavailable(this.name, error);
@@ -54,62 +59,52 @@ export class JournalStore implements Store {
     return this.#read(options, (journal) => journal.claims(among));
   }
 
-  async #changesAfter(revision: number, options?: CallOptions): Promise<Change[]> {
-    const changes = await this.#read(options, (journal) => journal.changes(revision, CHANGES_PER_READ));
-    if (changes.some((change, index) => change.revision !== revision + 1 + index)) throw expired(revision);
+  async #changesAfter(revision: number, limit: number): Promise<Change[]> {
+    const changes = await this.#read(undefined, (journal) => journal.changes(revision, limit));
+    if (changes.some((change, index) => change.revision !== revision + 1 + index)) {
+      throw expired(revision);
+    }
     return changes;
+  }
+
+  async changes(revision: number, options?: CallOptions): Promise<Change[]> {
+    options?.signal?.throwIfAborted();
+    return await this.#changesAfter(revision, CHANGES_PER_READ);
   }
 
   /** Reads today's entries, then undoes every change to that stretch of keys since the wanted revision. */
   async list(prefix: string, options: PageOptions): Promise<Page> {
     const { after = "", limit } = options;
-    const head = await this.revision(options);
-    const revision = options.revision ?? head;
-    if (revision > head) throw tooNew(revision, head);
+    const revision = options.revision ?? await this.revision(options);
     const scanned = await this.#read(options, (journal) => journal.scan(prefix, after, limit));
-    const last = scanned.length === limit ? scanned[limit - 1]?.key : undefined;
-
-    const undone = new Map<string, Change["previous"]>();
-    for (let seen = revision, end = await this.revision(options); seen < end;) {
-      const changes = await this.#changesAfter(seen, options);
-      if (!changes.length) throw expired(revision);
-      for (const { key, previous } of changes) {
-        if (key.startsWith(prefix) && key > after && key <= (last ?? key) && !undone.has(key)) {
-          undone.set(key, previous);
-        }
-      }
-      seen += changes.length;
+    const head = await this.revision(options);
+    if (revision > head) {
+      throw tooNew(revision, head);
     }
-    if (!undone.size) return { entries: scanned, revision, next: last };
-    const entries = scanned.filter(({ key }) => !undone.has(key));
-    for (const [key, previous] of undone) if (previous) entries.push({ key, ...previous });
-    entries.sort((a, b) => a.key < b.key ? -1 : 1);
-    return { entries: entries.slice(0, limit), revision, next: entries[limit - 1]?.key ?? last };
+    const page = { entries: scanned, revision, next: scanned[limit - 1]?.key };
+    return revision === head ? page : await this.#snapshots.rewind(page, { prefix, after, limit, head });
   }
 
-  commit(write: Write): Promise<number | undefined> {
-    return new Promise((resolve, reject) => {
-      if (this.#closing) throw unavailable(this.name, "it is closed");
-      this.#journal.check?.(write);
-      this.#queue.push({ write, resolve, reject });
-      this.#draining ??= this.#drain();
-    });
+  commit(write: Write, options?: CallOptions): Promise<number | undefined> {
+    if (this.#closing) {
+      return Promise.reject(unavailable(this.name, "it is closed"));
+    }
+    return this.#queue.add(write, options?.signal);
   }
 
-  async #drain(): Promise<void> {
-    do {
-      await this.#gather?.();
-      const batch = this.#queue.slice(0, WRITES_PER_COMMIT);
-      try {
-        const results = await this.#journal.commit(batch.map(({ write }) => write));
-        this.#queue.splice(0, results.length).forEach(({ resolve }, index) => resolve(results[index]));
-      } catch (error) {
-        for (const { reject } of this.#queue.splice(0, batch.length)) reject(unavailable(this.name, error));
-      }
-      this.#commits++;
-      for (const wake of this.#sleepers) wake();
-    } while (this.#queue.length);
-    this.#draining = undefined;
+  /** A full disk counts as full until it has room again, since a server that is not ready is sent no write to try. */
+  async checkWritable(): Promise<void> {
+    const { outOfSpace } = this.#queue;
+    if (outOfSpace && await this.#journal.hasRoom?.() === false) {
+      throw outOfSpace;
+    }
+    this.#queue.outOfSpace = undefined;
+  }
+
+  #wakeWatches(): void {
+    for (const wake of this.#sleepers) {
+      wake();
+    }
   }
 
   #sleep(signal: AbortSignal | undefined): Promise<void> {
@@ -126,23 +121,44 @@ export class JournalStore implements Store {
     });
   }
 
-  async *watch(prefix: string, revision: number, { signal }: CallOptions = {}): AsyncIterable<Change> {
-    const ended = () => this.#closing || signal?.aborted;
-    while (!ended()) {
+  async *watch(
+    prefix: string,
+    revision: number,
+    { signal, onProgress }: StoreWatchOptions = {},
+  ): AsyncIterable<Change> {
+    const hasEnded = () => this.#closing !== undefined || signal?.aborted;
+    while (!hasEnded()) {
       const commits = this.#commits;
-      const changes = await this.#changesAfter(revision).catch((error) => ended() ? [] : Promise.reject(error));
-      for (const change of changes) if (change.key.startsWith(prefix) && !ended()) yield change;
+      const changes = await this.#changesAfter(revision, CHANGES_PER_READ).catch((error) => {
+        return hasEnded() ? [] : Promise.reject(error);
+      });
+      for (const change of changes) {
+        if (hasEnded()) {
+          return;
+        }
+        if (change.key.startsWith(prefix)) {
+          yield change;
+        } else {
+          onProgress?.(change.revision);
+        }
+      }
       revision += changes.length;
-      if (changes.length < CHANGES_PER_READ && commits === this.#commits && !ended()) await this.#sleep(signal);
+      const isCurrent = !isFullRead(changes) && commits === this.#commits;
+      if (isCurrent && !hasEnded()) {
+        await this.#sleep(signal);
+      }
     }
   }
 
   close(): Promise<void> {
-    return this.#closing ??= (async () => {
-      await this.#draining;
-      for (const wake of this.#sleepers) wake();
-      await this.#journal.close();
-    })();
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
+    await this.#queue.drained();
+    this.#wakeWatches();
+    await this.#journal.close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -1,13 +1,16 @@
 /** Turns waiting writes into one Deno KV transaction that stays within KV's limits. */
 import { tooLarge } from "../api/failures.ts";
 import type { KvKey } from "./kv_database.ts";
-import { chunksOf, type KvLayout, type LogRecord, type Version } from "./kv_layout.ts";
+import { chunksOf, type KvLayout, type LogRecord, sizeOf, type Version } from "./kv_layout.ts";
 import type { Write } from "./store.ts";
 
 /** Each is a little under KV's own limit for a commit. */
 const MAX_MUTATIONS = 990;
 const MAX_BYTES = 780_000;
 const MAX_KEY_BYTES = 78_000;
+
+/** What the commit's ID and the offset add to a log record. */
+const RECORD_BYTES = 70;
 
 interface Cost {
   mutations: number;
@@ -22,7 +25,7 @@ function costOf({ key, value = "", claim, release }: Write, layout: KvLayout): C
   const keyBytes = mutations * (String(layout.key("claim")).length + 16) + key.length +
     [...claim, ...release].join("").length;
   const valueBytes = chunks.length ? chunks.reduce((sum, chunk) => sum + chunk.length, 0) : value.length * 4;
-  return { mutations, keyBytes, bytes: keyBytes + valueBytes + (claim.length + 1) * (key.length + 100) };
+  return { mutations, keyBytes, bytes: keyBytes + valueBytes + (claim.length + 1) * (key.length + 100) + RECORD_BYTES };
 }
 
 function fits({ mutations, bytes, keyBytes }: Cost): boolean {
@@ -31,29 +34,47 @@ function fits({ mutations, bytes, keyBytes }: Cost): boolean {
 
 /** Refuses a write that no commit can hold. */
 export function checkSize(write: Write, layout: KvLayout): void {
-  if (fits(costOf(write, layout))) return;
-  throw tooLarge("on Deno KV, one write holds about 750 kB, and takes or frees about 980 addresses and ports");
+  if (!fits(costOf(write, layout))) {
+    throw tooLarge("on Deno KV, one write holds about 750 kB, and takes or frees about 980 addresses and ports");
+  }
 }
 
-/**
- * Decides the first writes from what is stored now, and gives the mutations: a key with its value, or alone to delete
- * it. They are right only while the head stays `head`.
- */
-export async function planBatch(
-  layout: KvLayout,
-  head: number,
-  writes: readonly Write[],
-): Promise<{ results: (number | undefined)[]; mutations: [key: KvKey, value?: unknown][] }> {
-  const keys = writes.map(({ key }) => key), claims = writes.flatMap(({ claim }) => claim);
-  const read = await layout.read([
-    ...keys.map((key) => layout.key("entry", key)),
-    ...claims.map((c) => layout.key("claim", c)),
-  ]);
-  const versions = new Map(keys.map((key, index) => [key, (read[index]?.value ?? undefined) as Version | undefined]));
-  const held = new Set(claims.filter((_, index) => read[keys.length + index]?.versionstamp));
+/** A transaction that is right only while the head stays where it was. */
+export interface Batch {
+  /** Marks the batch's log records, so that its commit can be recognised later. */
+  id: string;
+  /** One for each write that was decided. */
+  results: (number | undefined)[];
+  /** A key with its value, or alone to delete it. */
+  mutations: [key: KvKey, value?: unknown][];
+  /** The offset of the newest log record before the batch. */
+  offset: number;
+}
 
-  const results: (number | undefined)[] = [], mutations: [KvKey, unknown?][] = [];
+/** What the writes' conditions are about, and where the log ends. */
+async function readState(layout: KvLayout, head: number, writes: readonly Write[]) {
+  const keys = writes.map(({ key }) => key);
+  const claims = writes.flatMap(({ claim }) => claim);
+  const [newest, ...read] = await layout.read([
+    layout.key("log", head),
+    ...keys.map((key) => layout.key("entry", key)),
+    ...claims.map((claim) => layout.key("claim", claim)),
+  ]);
+  return {
+    versions: new Map(keys.map((key, index) => [key, (read[index]?.value ?? undefined) as Version | undefined])),
+    held: new Set(claims.filter((_, index) => read[keys.length + index]?.versionstamp)),
+    offset: (newest?.value as LogRecord | null)?.offset ?? 0,
+  };
+}
+
+/** Decides as many of the first writes as fit in one commit, from what is stored now. */
+export async function planBatch(layout: KvLayout, head: number, writes: readonly Write[]): Promise<Batch> {
+  const { versions, held, offset } = await readState(layout, head, writes);
+  const batch: Batch = { id: crypto.randomUUID(), results: [], mutations: [], offset };
+  const { results, mutations } = batch;
   const total: Cost = { mutations: 0, bytes: 0, keyBytes: 0 };
+  let revision = head;
+  let logSize = offset;
   for (const write of writes) {
     const { key, expect, claim, release } = write;
     const previous = versions.get(key);
@@ -65,18 +86,22 @@ export async function planBatch(
     total.mutations += cost.mutations;
     total.keyBytes += cost.keyBytes;
     total.bytes += cost.bytes + String(previous?.value).length * 2;
-    if (results.length && !fits(total)) break;
+    if (results.length && !fits(total)) {
+      break;
+    }
 
-    const revision = ++head;
+    revision++;
     const chunks = chunksOf(write.value ?? "");
     const value = chunks.length || write.value;
     const version = value === undefined ? undefined : { revision, value };
     versions.set(key, version);
-    mutations.push([layout.key("entry", key), version], [
-      layout.key("log", revision),
-      { key, value, previous } satisfies LogRecord,
-    ]);
-    chunks.forEach((chunk, index) => mutations.push([layout.key("chunk", revision, index), chunk]));
+    logSize += sizeOf({ key, value, previous });
+    const record: LogRecord = { key, value, previous, commit: batch.id, offset: logSize };
+    mutations.push([layout.key("entry", key), version]);
+    mutations.push([layout.key("log", revision), record]);
+    for (const [index, chunk] of chunks.entries()) {
+      mutations.push([layout.key("chunk", revision, index), chunk]);
+    }
     for (const name of release) {
       held.delete(name);
       mutations.push([layout.key("claim", name)]);
@@ -87,6 +112,8 @@ export async function planBatch(
     }
     results.push(revision);
   }
-  if (mutations.length) mutations.push([layout.key("head"), head]);
-  return { results, mutations };
+  if (mutations.length) {
+    mutations.push([layout.key("head"), revision]);
+  }
+  return batch;
 }

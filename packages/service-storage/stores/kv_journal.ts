@@ -1,21 +1,37 @@
 /** A journal in Deno KV. Each commit is conditional on one head key, so that revisions have no gaps. */
 import { expired, outcomeUnknown } from "../api/failures.ts";
-import type { Journal } from "./journal.ts";
-import { checkSize, planBatch } from "./kv_batch.ts";
-import type { KvKey } from "./kv_database.ts";
-import type { KvLayout, LogRecord, Version } from "./kv_layout.ts";
-import { slices } from "./slices.ts";
-import { type Change, endOf, type Entry, startOf, type Write } from "./store.ts";
+import { hasRoomBeside } from "./disk.ts";
+import { isDiskFull, outOfSpace } from "./failures.ts";
+import { BYTES_PER_READ, type Journal } from "./journal.ts";
+import { type Batch, checkSize, planBatch } from "./kv_batch.ts";
+import type { KvEntry } from "./kv_database.ts";
+import { KvHistory } from "./kv_history.ts";
+import { type KvLayout, type LogRecord, minimumLengthOf, type Version } from "./kv_layout.ts";
+import { type Change, endOf, type Entry, type HistoryLimits, startOf, type Write } from "./store.ts";
 
 const MAX_RACES = 200;
-const RECORDS_PER_TRIM = 500;
 
 export interface KvSettings {
   name: string;
-  historyLimit: number;
+  /** Where the database is, if the store opened it. */
+  path: string | undefined;
+  history: HistoryLimits;
   pollIntervalMs: number;
   /** Whether closing the journal closes the database. */
   ownsDatabase: boolean;
+}
+
+/** The records up to the one that fills a read, so that the chunks of the others are not fetched. */
+function firstRecords(records: KvEntry[]): KvEntry[] {
+  let size = 0;
+  for (const [index, record] of records.entries()) {
+    const { value, previous } = record.value as LogRecord;
+    size += minimumLengthOf(value) + minimumLengthOf(previous?.value);
+    if (size >= BYTES_PER_READ) {
+      return records.slice(0, index + 1);
+    }
+  }
+  return records;
 }
 
 export class KvJournal implements Journal {
@@ -24,14 +40,16 @@ export class KvJournal implements Journal {
   readonly maxClaims = 980;
   readonly #layout: KvLayout;
   readonly #settings: KvSettings;
-  /** The log is known to be gone up to this revision. */
-  #trimmed = 0;
+  readonly #history: KvHistory;
+  /** How many commits in a row have lost to another process. */
+  #races = 0;
 
   constructor(layout: KvLayout, settings: KvSettings) {
     this.name = settings.name;
     this.pollIntervalMs = settings.pollIntervalMs;
     this.#layout = layout;
     this.#settings = settings;
+    this.#history = new KvHistory(layout, settings.history);
   }
 
   async head(): Promise<number> {
@@ -41,7 +59,9 @@ export class KvJournal implements Journal {
 
   async #entry(key: string, version: Version): Promise<Entry> {
     const value = await this.#layout.text(version);
-    if (value === undefined) throw new Error(`a part of ${key} is missing`);
+    if (value === undefined) {
+      throw new Error(`a part of ${key} is missing`);
+    }
     return { key, value, revision: version.revision };
   }
 
@@ -72,60 +92,105 @@ export class KvJournal implements Journal {
     const layout = this.#layout;
     const load = async (version: Version) => await layout.text(version) ?? Promise.reject(expired(after));
     const found = await layout.range(layout.key("log", after + 1), layout.key("log", Infinity), limit);
-    return await Promise.all(found.map(async (record) => {
-      const revision = Number(record.key.at(-1));
-      const { key, value, previous } = record.value as LogRecord;
-      return {
-        key,
-        revision,
-        value: value === undefined ? undefined : await load({ revision, value }),
-        previous: previous && { revision: previous.revision, value: await load(previous) },
-      };
-    }));
+    return await Promise.all(
+      firstRecords(found).map(async (record) => {
+        const revision = Number(record.key.at(-1));
+        const { key, value, previous } = record.value as LogRecord;
+        return {
+          key,
+          revision,
+          value: value === undefined ? undefined : await load({ revision, value }),
+          previous: previous && { revision: previous.revision, value: await load(previous) },
+        };
+      }),
+    );
   }
 
   check(write: Write): void {
     checkSize(write, this.#layout);
   }
 
-  async commit(writes: readonly Write[]): Promise<(number | undefined)[]> {
-    const layout = this.#layout;
-    const key = layout.key("head");
-    for (let race = 0; race < MAX_RACES; race++) {
-      const [head] = await layout.read([key]);
-      await this.#trim(Number(head?.value));
-      const { results, mutations } = await planBatch(layout, Number(head?.value), writes);
-      if (!mutations.length) return results;
-      const atomic = layout.kv.atomic();
-      atomic.check({ key, versionstamp: head?.versionstamp ?? null });
-      for (const [key, value] of mutations) value === undefined ? atomic.delete(key) : atomic.set(key, value);
-      const ok = await layout.commit(atomic).catch((error) => Promise.reject(outcomeUnknown(this.name, error)));
-      if (ok) return results;
-      await new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(race, 20)));
+  async commit(writes: readonly Write[], isAnyAborted: () => boolean): Promise<(number | undefined)[]> {
+    const [stored] = await this.#layout.read([this.#layout.key("head")]);
+    const head = Number(stored?.value);
+    const batch = await planBatch(this.#layout, head, writes);
+    if (!batch.mutations.length) {
+      return batch.results;
     }
-    throw new Error(`other processes committed first ${MAX_RACES} times`);
+    try {
+      await this.#history.trim(head, batch.offset);
+      if (isAnyAborted()) {
+        return [];
+      }
+      if (await this.#send(batch, head, stored?.versionstamp ?? null)) {
+        this.#races = 0;
+        return batch.results;
+      }
+    } catch (error) {
+      throw isDiskFull(error) ? outOfSpace(this.name, "free some space on its disk", error) : error;
+    }
+    await this.#backOff();
+    return [];
   }
 
-  /** Drops old log records, and the chunks that only they name. Any process may do so at any time. */
-  async #trim(head: number): Promise<void> {
+  /**
+   * Whether the batch was stored. A failed check does not settle that: when a reply is lost, Deno's client sends the
+   * commit again, and the second copy fails the check because the first was stored. The log does settle it, since only
+   * one commit can ever write the record after `head`.
+   */
+  async #send(batch: Batch, head: number, versionstamp: string | null): Promise<boolean> {
     const layout = this.#layout;
-    const { historyLimit } = this.#settings;
-    const horizon = head - historyLimit;
-    if (horizon - this.#trimmed < Math.min(100, historyLimit / 10)) return;
-    const old = await layout.range(layout.key("log", 0), layout.key("log", horizon + 1), RECORDS_PER_TRIM);
-    const keys = old.flatMap(({ key, value }) => {
-      const { previous } = value as LogRecord;
-      return [...previous ? layout.chunkKeys(previous) : [], key as KvKey];
-    });
-    for (const some of slices(keys, RECORDS_PER_TRIM)) {
-      const atomic = layout.kv.atomic();
-      for (const key of some) atomic.delete(key);
-      if (!await layout.commit(atomic)) return;
+    const atomic = layout.kv.atomic();
+    atomic.check({ key: layout.key("head"), versionstamp });
+    for (const [key, value] of batch.mutations) {
+      if (value === undefined) {
+        atomic.delete(key);
+      } else {
+        atomic.set(key, value);
+      }
     }
-    if (old.length < RECORDS_PER_TRIM) this.#trimmed = horizon;
+    let failure: unknown;
+    try {
+      if (await layout.commit(atomic)) {
+        return true;
+      }
+    } catch (error) {
+      if (isDiskFull(error)) {
+        throw error;
+      }
+      failure = error;
+    }
+
+    const [latest, next] = await layout.read([layout.key("head"), layout.key("log", head + 1)]).catch((error) => {
+      throw outcomeUnknown(this.name, failure ?? error);
+    });
+    if (next?.value) {
+      return (next.value as LogRecord).commit === batch.id;
+    }
+    // A commit that met a local file's lock leaves the head where it was. One that got no answer may yet arrive.
+    if (failure === undefined && latest?.versionstamp === versionstamp) {
+      return false;
+    }
+    throw outcomeUnknown(this.name, failure ?? "the history that would tell has been trimmed");
+  }
+
+  async #backOff(): Promise<void> {
+    this.#races++;
+    if (this.#races === MAX_RACES) {
+      this.#races = 0;
+      throw new Error(`other processes committed first ${MAX_RACES} times`);
+    }
+    await new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(this.#races, 20)));
+  }
+
+  async hasRoom(): Promise<boolean> {
+    const { path } = this.#settings;
+    return path === undefined || await hasRoomBeside(path);
   }
 
   close(): void {
-    if (this.#settings.ownsDatabase) this.#layout.kv.close();
+    if (this.#settings.ownsDatabase) {
+      this.#layout.kv.close();
+    }
   }
 }

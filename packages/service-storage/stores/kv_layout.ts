@@ -1,4 +1,5 @@
 /** Where things lie in Deno KV, and how they are read. Every key starts with the store's prefix. */
+import { isLocked } from "./failures.ts";
 import type { KvAtomic, KvDatabase, KvEntry, KvKey } from "./kv_database.ts";
 import { slices } from "./slices.ts";
 
@@ -12,6 +13,10 @@ export interface LogRecord {
   key: string;
   value: Version["value"] | undefined;
   previous: Version | undefined;
+  /** The random ID of the commit that wrote it. Records of release 0.1.0 have none. */
+  commit?: string;
+  /** The size of all records up to this one, trimmed ones included. Records of release 0.1.0 have none. */
+  offset?: number;
 }
 
 /** Two values of this many characters fit in a log record, under the limit of 64 KiB. */
@@ -21,15 +26,24 @@ const KEYS_PER_READ = 10;
 
 /** The chunks of a value that is too large to store whole, or none. */
 export function chunksOf(value: string): Uint8Array[] {
-  if (value.length <= MAX_INLINE_CHARS) return [];
+  if (value.length <= MAX_INLINE_CHARS) {
+    return [];
+  }
   const bytes = new TextEncoder().encode(value);
   const length = Math.ceil(bytes.length / CHUNK_BYTES);
   return Array.from({ length }, (_, index) => bytes.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
 }
 
-/** A local KV file does not wait for another process's lock: it fails at once, having changed nothing. */
-export function isLocked(error: unknown): boolean {
-  return error instanceof Error && error.message.includes("database is locked");
+/** About how much is freed when a record is trimmed: its own text, and the chunks of the value that it replaced. */
+export function sizeOf({ value, previous }: LogRecord): number {
+  const inline = typeof value === "string" ? value.length : 0;
+  const replaced = previous?.value ?? "";
+  return inline + (typeof replaced === "string" ? replaced.length : replaced * CHUNK_BYTES);
+}
+
+/** The fewest characters that a stored value can have. The last chunk may be almost empty, and a character take 3 bytes. */
+export function minimumLengthOf(value: Version["value"] = ""): number {
+  return typeof value === "string" ? value.length : Math.max(MAX_INLINE_CHARS, (value - 1) * CHUNK_BYTES / 3);
 }
 
 export class KvLayout {
@@ -75,7 +89,9 @@ export class KvLayout {
     const collect = async () => {
       const entries: KvEntry[] = [];
       const options = limit ? { limit, batchSize: Math.min(limit, 500) } : { batchSize: 500 };
-      for await (const entry of this.kv.list({ start, end }, options)) entries.push(entry);
+      for await (const entry of this.kv.list({ start, end }, options)) {
+        entries.push(entry);
+      }
       return entries;
     };
     return this.timed(collect());
@@ -83,7 +99,9 @@ export class KvLayout {
 
   /** Gives nothing if the chunks were trimmed meanwhile. */
   async text(version: Version): Promise<string | undefined> {
-    if (typeof version.value === "string") return version.value;
+    if (typeof version.value === "string") {
+      return version.value;
+    }
     const chunks = (await this.read(this.chunkKeys(version))).map(({ value }) =>
       value as Uint8Array<ArrayBuffer> | null
     );

@@ -4,40 +4,43 @@ import { JournalStore } from "./journal_store.ts";
 import {
   type Change,
   type Entry,
-  historyLimitOf,
+  type HistoryLimits,
+  historyLimitsOf,
   startOf,
   type Store,
   type StoreOptions,
   type Write,
 } from "./store.ts";
 
-/** History is also cut to about this many characters, so that large objects cannot fill the heap. */
-const MAX_HISTORY_SIZE = 64 * 1024 * 1024;
-
 /** Where `key` is or belongs. */
 function positionOf(sorted: string[], key: string): number {
   let low = 0;
-  for (let high = sorted.length; low < high;) {
+  let high = sorted.length;
+  while (low < high) {
     const middle = (low + high) >>> 1;
-    if (sorted[middle]! < key) low = middle + 1;
-    else high = middle;
+    if ((sorted[middle] ?? key) < key) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
   }
   return low;
 }
 
 class MemoryJournal implements Journal {
   readonly name = "the memory store";
-  readonly #historyLimit: number;
+  readonly #history: HistoryLimits;
   readonly #entries = new Map<string, Entry>();
   readonly #claims = new Set<string>();
   readonly #log = new Map<number, Change>();
   /** The keys in order, from the first scan on. */
   #sorted: string[] | undefined;
   #head = 0;
+  /** The length of the replaced values. The log shares each other value with an entry or a later change. */
   #historySize = 0;
 
   constructor(options: StoreOptions) {
-    this.#historyLimit = historyLimitOf(options);
+    this.#history = historyLimitsOf(options);
   }
 
   head(): number {
@@ -49,9 +52,10 @@ class MemoryJournal implements Journal {
   }
 
   scan(prefix: string, after: string, limit: number): Entry[] {
-    const keys = this.#sorted ??= [...this.#entries.keys()].sort();
-    const low = positionOf(keys, startOf(prefix, after));
-    return keys.slice(low, low + limit).filter((key) => key.startsWith(prefix)).map((key) => this.#entries.get(key)!);
+    this.#sorted ??= [...this.#entries.keys()].sort();
+    const low = positionOf(this.#sorted, startOf(prefix, after));
+    const keys = this.#sorted.slice(low, low + limit).filter((key) => key.startsWith(prefix));
+    return keys.map((key) => this.#entries.get(key)).filter((entry) => entry !== undefined);
   }
 
   claims(among: readonly string[] | undefined): string[] {
@@ -60,29 +64,45 @@ class MemoryJournal implements Journal {
 
   changes(revision: number, limit: number): Change[] {
     const first = Math.max(revision, this.#head - this.#log.size) + 1;
-    return Array.from({ length: Math.min(limit, this.#head - first + 1) }, (_, index) => this.#log.get(first + index)!);
+    const length = Math.min(limit, this.#head - first + 1);
+    return Array.from({ length }, (_, index) => this.#log.get(first + index)).filter((change) => change !== undefined);
   }
 
   commit(writes: readonly Write[]): (number | undefined)[] {
-    return writes.map(({ key, expect, value, claim, release }) => {
-      const old = this.#entries.get(key);
-      if ((old?.revision ?? 0) !== expect || this.claims(claim).length) return undefined;
-      const revision = ++this.#head;
-      if (value === undefined) this.#entries.delete(key);
-      else this.#entries.set(key, { key, value, revision });
-      if (!old && value !== undefined) this.#sorted?.splice(positionOf(this.#sorted, key), 0, key);
-      if (old && value === undefined) this.#sorted?.splice(positionOf(this.#sorted, key), 1);
-      for (const name of release) this.#claims.delete(name);
-      for (const name of claim) this.#claims.add(name);
-      this.#record({ key, revision, value, previous: old && { value: old.value, revision: old.revision } });
-      return revision;
-    });
+    return writes.map((write) => this.#apply(write));
+  }
+
+  #apply({ key, expect, value, claim, release }: Write): number | undefined {
+    const old = this.#entries.get(key);
+    if ((old?.revision ?? 0) !== expect || this.claims(claim).length) {
+      return undefined;
+    }
+    this.#head++;
+    const revision = this.#head;
+    if (value !== undefined) {
+      this.#entries.set(key, { key, value, revision });
+      if (!old) {
+        this.#sorted?.splice(positionOf(this.#sorted, key), 0, key);
+      }
+    } else if (old) {
+      this.#entries.delete(key);
+      this.#sorted?.splice(positionOf(this.#sorted, key), 1);
+    }
+    for (const name of release) {
+      this.#claims.delete(name);
+    }
+    for (const name of claim) {
+      this.#claims.add(name);
+    }
+    this.#record({ key, revision, value, previous: old && { value: old.value, revision: old.revision } });
+    return revision;
   }
 
   #record(change: Change): void {
     this.#log.set(change.revision, change);
     this.#historySize += change.previous?.value.length ?? 0;
-    while (this.#log.size > this.#historyLimit || this.#historySize > MAX_HISTORY_SIZE) {
+    const { revisions, bytes } = this.#history;
+    while (this.#log.size > revisions || (this.#historySize > bytes && this.#log.size > 1)) {
       const oldest = this.#head - this.#log.size + 1;
       this.#historySize -= this.#log.get(oldest)?.previous?.value.length ?? 0;
       this.#log.delete(oldest);

@@ -16,22 +16,41 @@ const TABLES = `
   PRAGMA user_version = ${FORMAT_VERSION};
 `;
 
+/**
+ * SQLite waits for a lock by putting the whole thread to sleep, so it may wait only for a moment. A write-ahead log that
+ * grew during a long read is cut back afterwards.
+ */
+const SETTINGS = `
+  PRAGMA busy_timeout = 1;
+  PRAGMA journal_size_limit = ${32 * 2 ** 20};
+`;
+
 function scalar(db: DatabaseSync, sql: string): unknown {
   return Object.values(db.prepare(sql).get() ?? {})[0];
 }
 
 /** Whether the file has the tables already. It is opened read-only, so that a refused file stays as it was. */
 function inspect(path: string, timeoutMs: number): boolean {
-  if (!existsSync(path)) return false;
+  if (!existsSync(path)) {
+    return false;
+  }
   const db = new DatabaseSync(path, { readOnly: true });
   try {
     db.exec(`PRAGMA busy_timeout = ${timeoutMs}`);
-    if (scalar(db, "SELECT count(*) FROM sqlite_schema") === 0) return false;
-    if (scalar(db, "PRAGMA application_id") !== APPLICATION_ID) throw new Error("it is another program's database");
+    if (scalar(db, "SELECT count(*) FROM sqlite_schema") === 0) {
+      return false;
+    }
+    if (scalar(db, "PRAGMA application_id") !== APPLICATION_ID) {
+      throw new Error("it is another program's database");
+    }
     const why = whyNotFormat(scalar(db, "PRAGMA user_version"));
-    if (why) throw new Error(why);
+    if (why) {
+      throw new Error(why);
+    }
     const verdict = scalar(db, "PRAGMA quick_check(1)");
-    if (verdict !== "ok") throw new Error(`it is corrupt: ${verdict}`);
+    if (verdict !== "ok") {
+      throw new Error(`it is corrupt: ${verdict}`);
+    }
     return true;
   } finally {
     db.close();
@@ -43,7 +62,10 @@ export function openDatabase(path: string, timeoutMs: number): DatabaseSync {
   const db = new DatabaseSync(path);
   try {
     db.exec(`PRAGMA busy_timeout = ${timeoutMs}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL`);
-    if (!hasTables) db.exec(`BEGIN IMMEDIATE; ${TABLES} COMMIT`);
+    if (!hasTables) {
+      db.exec(`BEGIN IMMEDIATE; ${TABLES} COMMIT`);
+    }
+    db.exec(SETTINGS);
     return db;
   } catch (error) {
     db.close();

@@ -1,10 +1,18 @@
 /** A journal in three SQLite tables. */
 import type { DatabaseSync, StatementSync } from "node:sqlite";
+import { setTimeout as sleep } from "node:timers/promises";
 import { outcomeUnknown } from "../api/failures.ts";
-import type { Journal } from "./journal.ts";
-import { type Change, endOf, type Entry, startOf, type Write } from "./store.ts";
+import { hasRoomBeside } from "./disk.ts";
+import { isDiskFull, isLocked, outOfSpace } from "./failures.ts";
+import { type Awaitable, BYTES_PER_READ, type Journal, sizeOfChange } from "./journal.ts";
+import { SqliteHistory } from "./sqlite_history.ts";
+import { type Change, endOf, type Entry, type HistoryLimits, startOf, type Write } from "./store.ts";
+
+const LOCK_RETRY_MS = 20;
 
 const SQL = {
+  begin: "BEGIN IMMEDIATE",
+  commit: "COMMIT",
   head: "SELECT coalesce(max(revision), 0) AS head FROM log",
   get: "SELECT revision, value FROM entries WHERE key = ?",
   scan: "SELECT key, value, revision FROM entries WHERE key >= ? AND key < ? ORDER BY key LIMIT ?",
@@ -18,7 +26,6 @@ const SQL = {
   release: "DELETE FROM claims WHERE claim = ?",
   changes: "SELECT * FROM log WHERE revision > ? ORDER BY revision LIMIT ?",
   record: "INSERT INTO log VALUES (?, ?, ?, ?, (SELECT value FROM entries WHERE key = ?))",
-  trim: "DELETE FROM log WHERE revision <= ?",
 };
 
 interface LogRow {
@@ -29,17 +36,36 @@ interface LogRow {
   previous_value: string | null;
 }
 
+function toChange({ key, revision, value, previous_value, previous_revision }: LogRow): Change {
+  const previous = previous_value === null ? undefined : { value: previous_value, revision: previous_revision };
+  return { key, revision, value: value ?? undefined, previous };
+}
+
+export interface SqliteSettings {
+  name: string;
+  path: string;
+  history: HistoryLimits;
+  /** How long writes wait for another process's lock. */
+  timeoutMs: number;
+}
+
 export class SqliteJournal implements Journal {
   readonly name: string;
   readonly pollIntervalMs = 250;
   readonly #db: DatabaseSync;
-  readonly #historyLimit: number;
+  readonly #path: string;
+  readonly #history: SqliteHistory;
+  readonly #timeoutMs: number;
   readonly #sql: Record<keyof typeof SQL, StatementSync>;
+  /** When the waiting writes first met another process's lock. */
+  #lockedSince: number | undefined;
 
-  constructor(name: string, db: DatabaseSync, historyLimit: number) {
+  constructor(db: DatabaseSync, { name, path, history, timeoutMs }: SqliteSettings) {
     this.name = name;
     this.#db = db;
-    this.#historyLimit = historyLimit;
+    this.#path = path;
+    this.#history = new SqliteHistory(db, history);
+    this.#timeoutMs = timeoutMs;
     const prepared = Object.entries(SQL).map(([key, text]) => [key, db.prepare(text)]);
     this.#sql = Object.fromEntries(prepared);
   }
@@ -64,47 +90,94 @@ export class SqliteJournal implements Journal {
   }
 
   changes(after: number, limit: number): Change[] {
-    return (this.#sql.changes.all(after, limit) as unknown as LogRow[]).map((row) => ({
-      key: row.key,
-      revision: row.revision,
-      value: row.value ?? undefined,
-      previous: row.previous_value === null
-        ? undefined
-        : { value: row.previous_value, revision: row.previous_revision },
-    }));
+    const changes: Change[] = [];
+    let size = 0;
+    for (const row of this.#sql.changes.iterate(after, limit)) {
+      const change = toChange(row as unknown as LogRow);
+      changes.push(change);
+      size += sizeOfChange(change);
+      if (size >= BYTES_PER_READ) {
+        break;
+      }
+    }
+    return changes;
   }
 
-  commit(writes: readonly Write[]): (number | undefined)[] {
-    this.#db.exec("BEGIN IMMEDIATE");
-    let committing = false;
+  commit(writes: readonly Write[]): Awaitable<(number | undefined)[]> {
     try {
-      let head = this.head();
-      const results = writes.map((write) => this.#holds(write) ? this.#apply(write, ++head) : undefined);
-      this.#sql.trim.run(Math.max(0, head - this.#historyLimit));
-      committing = true;
-      this.#db.exec("COMMIT");
+      this.#sql.begin.run();
+    } catch (error) {
+      if (isLocked(error)) {
+        return this.#waitForLock();
+      }
+      throw error;
+    }
+    this.#lockedSince = undefined;
+    let isCommitting = false;
+    try {
+      const results = this.#applyAll(writes);
+      isCommitting = true;
+      this.#sql.commit.run();
       return results;
     } catch (error) {
       try {
         this.#db.exec("ROLLBACK");
       } catch { /* SQLite rolls back by itself after some errors. */ }
+      if (isDiskFull(error)) {
+        throw outOfSpace(this.name, "free some space on its disk", error);
+      }
       // A commit that failed while syncing may still be in the write-ahead log after a restart.
-      throw committing ? outcomeUnknown(this.name, error) : error;
+      throw isCommitting ? outcomeUnknown(this.name, error) : error;
     }
+  }
+
+  /** Pauses without blocking the thread, and decides no write. */
+  async #waitForLock(): Promise<[]> {
+    this.#lockedSince ??= performance.now();
+    if (performance.now() - this.#lockedSince >= this.#timeoutMs) {
+      this.#lockedSince = undefined;
+      throw new Error(`the database is locked: another process has held it for ${this.#timeoutMs} ms`);
+    }
+    await sleep(Math.random() * LOCK_RETRY_MS);
+    return [];
+  }
+
+  #applyAll(writes: readonly Write[]): (number | undefined)[] {
+    let head = this.head();
+    const results = writes.map((write) => {
+      if (!this.#holds(write)) {
+        return undefined;
+      }
+      head++;
+      this.#apply(write, head);
+      return head;
+    });
+    this.#history.trim(head, writes);
+    return results;
   }
 
   #holds({ key, expect, claim }: Write): boolean {
     return (this.#sql.revisionOf.get(key)?.revision ?? 0) === expect && !this.claims(claim).length;
   }
 
-  #apply({ key, expect, value, claim, release }: Write, revision: number): number {
+  #apply({ key, expect, value, claim, release }: Write, revision: number): void {
     const sql = this.#sql;
     sql.record.run(revision, key, value ?? null, expect, key);
-    if (value === undefined) sql.remove.run(key);
-    else sql.put.run(key, revision, value);
-    for (const name of release) sql.release.run(name);
-    for (const name of claim) sql.claim.run(name, key);
-    return revision;
+    if (value === undefined) {
+      sql.remove.run(key);
+    } else {
+      sql.put.run(key, revision, value);
+    }
+    for (const name of release) {
+      sql.release.run(name);
+    }
+    for (const name of claim) {
+      sql.claim.run(name, key);
+    }
+  }
+
+  hasRoom(): Promise<boolean> {
+    return hasRoomBeside(this.#path);
   }
 
   close(): void {

@@ -101,22 +101,45 @@ export interface Store extends AsyncDisposable {
   commit(write: Write, options?: CallOptions): Promise<number | undefined>;
   /** Every change after `revision` to keys that start with `prefix`, in order, until the signal aborts or the store closes. */
   watch(prefix: string, revision: number, options?: StoreWatchOptions): AsyncIterable<Change>;
+  /** Some of the oldest changes after `revision`, to any key. It does not wait: there are none at the latest revision. */
+  changes?(revision: number, options?: CallOptions): Promise<Change[]>;
   /** Finishes waiting writes, ends watches and releases the store. */
   close(): Promise<void>;
 }
 
 /** Options that every store takes. */
 export interface StoreOptions {
-  /** How many revisions stay available to watches and later pages. Defaults to 10,000. */
+  /**
+   * How many revisions stay available to watches and later pages.
+   *
+   * @default {10000}
+   */
   historyLimit?: number | undefined;
+  /**
+   * About how many bytes of values that history may hold. The default is 64 MiB.
+   *
+   * @default {67108864}
+   */
+  historyBytes?: number | undefined;
+}
+
+/** How much history a store keeps. The oldest changes go when it passes either limit. */
+export interface HistoryLimits {
+  revisions: number;
+  bytes: number;
 }
 
 /** The layout that this release writes. It opens no later one. */
 export const FORMAT_VERSION = 1;
 
-export function historyLimitOf({ historyLimit = 10_000 }: StoreOptions): number {
-  if (historyLimit >= 1) return Math.floor(historyLimit);
-  throw new RangeError(`Cannot keep ${historyLimit} revisions: historyLimit must be at least 1`);
+export function historyLimitsOf({ historyLimit = 10_000, historyBytes = 64 * 2 ** 20 }: StoreOptions): HistoryLimits {
+  if (!(historyLimit >= 1)) {
+    throw new RangeError(`Cannot keep ${historyLimit} revisions: historyLimit must be at least 1`);
+  }
+  if (!(historyBytes >= 1)) {
+    throw new RangeError(`Cannot keep ${historyBytes} bytes of history: historyBytes must be at least 1`);
+  }
+  return { revisions: Math.floor(historyLimit), bytes: historyBytes };
 }
 
 /** The first key that starts with `prefix` and comes after `after`. */
@@ -131,6 +154,8 @@ export function endOf(prefix: string): string {
 
 /** Why a store that records this format version cannot be opened, if it cannot. */
 export function whyNotFormat(version: unknown): string | undefined {
-  if (version === FORMAT_VERSION) return;
+  if (version === FORMAT_VERSION) {
+    return undefined;
+  }
   return `it has format ${version}, and this release reads format ${FORMAT_VERSION}; use a newer release`;
 }

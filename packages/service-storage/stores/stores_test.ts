@@ -4,7 +4,7 @@ import { type KvDatabase, openKvStore } from "../kv.ts";
 import { isOutcomeUnknown, memoryStore, ServiceRegistry, type Store } from "../mod.ts";
 import { openSqliteStore } from "../sqlite.ts";
 import { nodePort, refusal, service, tempDir, used } from "../testdata/fixtures.ts";
-import { storeContract } from "../testdata/store_contract.ts";
+import { storeContract, write } from "../testdata/store_contract.ts";
 
 storeContract("memory", () => {
   let store: Store | undefined;
@@ -92,16 +92,33 @@ Deno.test("waiting writes share a commit", async () => {
   assertLessOrEqual(commits, 10);
 });
 
-Deno.test("a KV commit that is never confirmed is reported as unknown, and applied once", async () => {
+Deno.test("a KV commit that fails after it was stored is found in the log", async () => {
   using kv = await Deno.openKv(":memory:");
-  let isSilent = false;
-  const database = intercepted(kv, (commit) => commit().then((result) => isSilent ? new Promise(() => {}) : result));
-  await using registry = new ServiceRegistry({ store: await openKvStore(database, { timeoutMs: 1000 }) });
-  await registry.create(service("web", { externalIPs: ["192.0.2.1"] }));
-  isSilent = true;
-  const append = [{ op: "add", path: "/spec/externalIPs/-", value: "192.0.2.2" }];
-  assert(isOutcomeUnknown(await assertRejects(() => registry.patch("web", append))));
-  assertEquals((await registry.get("web")).spec.externalIPs, ["192.0.2.1", "192.0.2.2"]);
+  await (await openKvStore(kv)).close();
+  await using store = await openKvStore(intercepted(kv, (commit) => commit().then(() => Promise.reject("cut off"))));
+  assertEquals(await store.commit(write("a", "1")), 1);
+});
+
+Deno.test("a KV commit that gets no answer and is not in the log has an unknown outcome", async () => {
+  using kv = await Deno.openKv(":memory:");
+  await (await openKvStore(kv)).close();
+  await using store = await openKvStore(intercepted(kv, () => new Promise(() => {})), { timeoutMs: 300 });
+  assert(isOutcomeUnknown(await assertRejects(() => store.commit(write("a", "1")))));
+});
+
+Deno.test("KV drops a write whose caller leaves while the commit is being planned", async () => {
+  using kv = await Deno.openKv(":memory:");
+  const database = intercepted(kv, (commit) => commit());
+  await using store = await openKvStore(database);
+  const caller = new AbortController();
+  database.getMany = (keys) => {
+    caller.abort(new Error("hung up"));
+    return kv.getMany([...keys]);
+  };
+  const dropped = store.commit(write("a", "1"), caller);
+  const kept = store.commit(write("b", "1"));
+  await assertRejects(() => dropped, Error, "hung up");
+  assertEquals([await kept, await store.get("a")], [1, undefined]);
 });
 
 Deno.test("KV keeps no chunk of a value that left the history, and refuses what no commit can hold", async () => {

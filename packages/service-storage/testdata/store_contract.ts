@@ -8,11 +8,11 @@ export interface Database extends AsyncDisposable {
   open(options?: StoreOptions): Promise<Store>;
 }
 
-function write(key: string, value: string | undefined, more: Partial<Write> = {}): Write {
+export function write(key: string, value: string | undefined, more: Partial<Write> = {}): Write {
   return { key, value, expect: 0, claim: [], release: [], ...more };
 }
 
-async function listAll(store: Store, prefix: string, limit: number, revision?: number) {
+export async function listAll(store: Store, prefix: string, limit: number, revision?: number) {
   const found: string[] = [];
   let after: string | undefined;
   do {
@@ -123,6 +123,32 @@ export function storeContract(kind: string, create: () => Database | Promise<Dat
     assertEquals((await take(store.watch("", revisions[20]!), 1))[0]?.previous?.value, big(20));
     assertEquals((await store.get("a"))?.value, big(30));
   }, { historyLimit: 10 });
+
+  test("history is bounded in bytes, however few its revisions", async (store) => {
+    const revisions = [0];
+    for (let i = 1; i <= 30; i++) {
+      const expect = revisions.at(-1) ?? 0;
+      revisions.push(await store.commit(write("a", String(i).padEnd(50_000), { expect })) ?? 0);
+    }
+    assert(isExpired(await assertRejects(() => take(store.watch("", revisions[15] ?? 0), 1))));
+    assertEquals((await take(store.watch("", revisions[27] ?? 0), 3)).length, 3);
+  }, { historyBytes: 500_000 });
+
+  test("a watch goes on past changes that fill a read", async (store) => {
+    const start = await store.revision();
+    for (let i = 0; i < 9; i++) {
+      await store.commit(write(`k${i}`, "x".repeat(500_000)));
+    }
+    assertEquals((await take(store.watch("", start), 9)).length, 9);
+  });
+
+  test("a write whose caller has left is dropped, and those beside it are not", async (store) => {
+    const signal = AbortSignal.abort(new Error("hung up"));
+    const dropped = assertRejects(() => store.commit(write("a", "1"), { signal }), Error, "hung up");
+    assert(await store.commit(write("b", "1")));
+    await dropped;
+    assertEquals(await store.get("a"), undefined);
+  });
 
   test("it holds Services far above 64 KiB, more of them than fit in one reply", async (store) => {
     const registry = new ServiceRegistry({ store });
