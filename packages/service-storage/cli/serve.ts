@@ -18,6 +18,8 @@ import { parseTokenFile } from "./token_file.ts";
 /** How long requests in flight get to finish after a signal. */
 const GRACE_MS = 3000;
 
+const PROXY_PATH = /\/namespaces\/[^/]+\/services\/[^/]+\/proxy/;
+
 const logger: Logger = {
   warn: (message, fields) => console.error(printable(`${message} ${JSON.stringify(fields ?? {})}`)),
 };
@@ -49,7 +51,7 @@ async function listenOptions(flags: Flags): Promise<ListenOptions> {
  */
 function withoutStalls(handler: (request: Request) => Promise<Response>): typeof handler {
   return async (request) => {
-    const isProxied = /\/namespaces\/[^/]+\/services\/[^/]+\/proxy/.test(request.url);
+    const isProxied = PROXY_PATH.test(request.url);
     const isHead = request.method === "HEAD";
     const response = await handler(request);
     if (!isProxied && !isHead) {

@@ -7,6 +7,7 @@ import type { Namespace } from "../kinds/namespace/types.ts";
 import type { Catalog, ServedKind } from "../registry/catalog.ts";
 import { qualifiedResource, type ResourceDefinition, type WriteContext } from "../registry/definition.ts";
 import { parseStored } from "../registry/stored.ts";
+import type { Entry } from "../stores/store.ts";
 import { Coalescer, deleteAll, ignoreNotFound } from "./cleanup.ts";
 
 const PERMANENT = ["default", "kube-public", "kube-system"];
@@ -23,8 +24,12 @@ export class Namespaces {
     this.#kind = kind;
   }
 
+  #entryOf(name: string): Promise<Entry | undefined> {
+    return this.#catalog.backend.store.get(this.#kind.strategy.keyOf(undefined, name));
+  }
+
   async #read(name: string): Promise<Namespace | undefined> {
-    const entry = await this.#catalog.backend.store.get(this.#kind.strategy.keyOf(undefined, name));
+    const entry = await this.#entryOf(name);
     return entry && parseStored<Namespace>(entry);
   }
 
@@ -54,11 +59,12 @@ export class Namespaces {
     if (!namespace) {
       return;
     }
-    const found = await this.#read(namespace);
-    if (!found && !dryRun) {
+    const entry = await this.#entryOf(namespace);
+    if (!entry && !dryRun) {
       await this.#create(namespace);
     }
-    if (!found?.metadata.deletionTimestamp || restoring) {
+    // Every creation comes here, so the Namespace is parsed only if its text says that it may be going.
+    if (restoring || !entry?.value.includes('"deletionTimestamp"') || !parseStored(entry).metadata.deletionTimestamp) {
       return;
     }
     // Controllers know this cause, and stop trying.

@@ -53,8 +53,16 @@ function checkSize(size: number): void {
 async function readStream(stream: ReadableStream<Uint8Array>, signal: AbortSignal): Promise<Uint8Array> {
   let buffer = new Uint8Array();
   let size = 0;
-  const sink = new WritableStream<Uint8Array>({
-    write(chunk) {
+  const reader = stream.getReader();
+  // The connection stays open for as long as its body is being read.
+  const cancel = () => reader.cancel(signal.reason).catch(() => {});
+  signal.addEventListener("abort", cancel);
+  try {
+    while (!signal.aborted) {
+      const { done, value: chunk } = await reader.read();
+      if (done) {
+        break;
+      }
       const end = size + chunk.length;
       checkSize(end);
       if (end > buffer.length) {
@@ -64,10 +72,13 @@ async function readStream(stream: ReadableStream<Uint8Array>, signal: AbortSigna
       }
       buffer.set(chunk, size);
       size = end;
-    },
-  });
-  await stream.pipeTo(sink, { signal });
-  return buffer.subarray(0, size);
+    }
+    signal.throwIfAborted();
+    return buffer.subarray(0, size);
+  } catch (error) {
+    cancel();
+    throw error;
+  }
 }
 
 /** Takes memory for the bytes that arrive, not for those that are declared. */

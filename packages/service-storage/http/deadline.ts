@@ -1,13 +1,11 @@
 /** Ends a request that takes too long, and a write whose caller has gone. */
 import { StatusError } from "../api/status.ts";
 
-export const DEFAULT_REQUEST_TIMEOUT_MS = 60_000;
-
 /**
- * Only a write that has taken this long looks at `request.signal`. That costs time, and makes Deno 2.9 print a notice
- * unless it has `--unstable-no-legacy-abort`.
+ * How often open requests are looked at. Only a write that is still open then has its `request.signal` read. That costs
+ * time, and makes Deno 2.9 print a notice unless it has `--unstable-no-legacy-abort`.
  */
-const SLOW_WRITE_MS = 100;
+const CHECK_INTERVAL_MS = 100;
 
 /** A request was cut short by its deadline or its caller, and not by a failure of the store. */
 export class RequestTimeout extends StatusError {
@@ -17,67 +15,104 @@ export class RequestTimeout extends StatusError {
   }
 }
 
-export interface DeadlineOptions {
-  timeoutMs: number;
+/** A request that has a deadline. */
+export interface TimedRequest {
+  request: Request;
   isWrite: boolean;
+  /** When it came, by `performance.now()`. */
+  started: number;
+  /** Is aborted when the request is cut short. */
+  controller: AbortController;
 }
 
-/**
- * Gives the reply of `answer`, or fails with a `RequestTimeout` and aborts the controller. It does not wait for
- * `answer` to notice, since a store or a hook may never return.
- */
-export function withDeadline(
-  request: Request,
-  controller: AbortController,
-  { timeoutMs, isWrite }: DeadlineOptions,
-  answer: () => Promise<Response>,
-): Promise<Response> {
-  return new Promise((resolve, reject) => {
-    let timer: ReturnType<typeof setTimeout>;
-    let isSettled = false;
+interface OpenRequest {
+  timed: TimedRequest;
+  followsCaller: boolean;
+  reject(error: unknown): void;
+}
 
-    function giveUp(why: string): void {
-      if (isSettled) {
-        return;
+/** One timer serves all the requests of a handler, since a timer for each would add a tenth to the cost of a get. */
+export class Deadlines {
+  readonly #timeoutMs: number;
+  readonly #serverSignal: AbortSignal | undefined;
+  readonly #open = new Set<OpenRequest>();
+  #timer: ReturnType<typeof setInterval> | undefined;
+
+  /** `serverSignal` aborts when the server stops. */
+  constructor(timeoutMs: number, serverSignal: AbortSignal | undefined) {
+    this.#timeoutMs = timeoutMs;
+    this.#serverSignal = serverSignal;
+    serverSignal?.addEventListener("abort", () => this.#stopIfIdle());
+  }
+
+  /**
+   * Gives the reply, or fails with a `RequestTimeout`. It does not wait for the work to notice, since a store or a hook
+   * may never return.
+   */
+  race(timed: TimedRequest, reply: Promise<Response>): Promise<Response> {
+    return new Promise((resolve, reject) => {
+      const open = { timed, followsCaller: false, reject };
+      this.#open.add(open);
+      this.#timer ??= setInterval(() => this.#check(), Math.min(CHECK_INTERVAL_MS, this.#timeoutMs));
+      const onReply = (response: Response) => {
+        if (!this.#close(open)) {
+          response.body?.cancel().catch(() => {});
+        }
+        resolve(response);
+      };
+      reply.then(onReply, (error) => {
+        this.#close(open);
+        reject(error);
+      });
+    });
+  }
+
+  /** Gives whether the request was still open. */
+  #close(open: OpenRequest): boolean {
+    const wasOpen = this.#open.delete(open);
+    // A server that will say when it stops keeps its timer for the next request. Any other leaves none behind.
+    if (!this.#serverSignal || this.#serverSignal.aborted) {
+      this.#stopIfIdle();
+    }
+    return wasOpen;
+  }
+
+  #stopIfIdle(): void {
+    if (this.#open.size === 0) {
+      clearInterval(this.#timer);
+      this.#timer = undefined;
+    }
+  }
+
+  #cutShort(open: OpenRequest, why: string): void {
+    if (!this.#close(open)) {
+      return;
+    }
+    const error = new RequestTimeout(why, open.timed.isWrite);
+    open.reject(error);
+    open.timed.controller.abort(error);
+  }
+
+  #followCaller(open: OpenRequest): void {
+    const { signal } = open.timed.request;
+    const onHangUp = () => this.#cutShort(open, "the client hung up");
+    open.followsCaller = true;
+    signal.addEventListener("abort", onHangUp);
+    if (signal.aborted) {
+      onHangUp();
+    }
+  }
+
+  #check(): void {
+    const now = performance.now();
+    for (const open of this.#open) {
+      const ageMs = now - open.timed.started;
+      if (ageMs >= this.#timeoutMs) {
+        this.#cutShort(open, `the request did not complete within ${this.#timeoutMs / 1000} s`);
+      } else if (open.timed.isWrite && !open.followsCaller && ageMs >= CHECK_INTERVAL_MS / 2) {
+        this.#followCaller(open);
       }
-      const error = new RequestTimeout(why, isWrite);
-      fail(error);
-      controller.abort(error);
     }
-
-    function fail(error: unknown): void {
-      isSettled = true;
-      clearTimeout(timer);
-      reject(error);
-    }
-
-    function succeed(response: Response): void {
-      if (isSettled) {
-        response.body?.cancel().catch(() => {});
-      }
-      isSettled = true;
-      clearTimeout(timer);
-      resolve(response);
-    }
-
-    function expireIn(delayMs: number): void {
-      timer = setTimeout(() => giveUp(`the request did not complete within ${timeoutMs / 1000} s`), delayMs);
-    }
-
-    function followCaller(): void {
-      expireIn(timeoutMs - SLOW_WRITE_MS);
-      const onHangUp = () => giveUp("the client hung up");
-      request.signal.addEventListener("abort", onHangUp);
-      if (request.signal.aborted) {
-        onHangUp();
-      }
-    }
-
-    if (isWrite && timeoutMs > SLOW_WRITE_MS) {
-      timer = setTimeout(followCaller, SLOW_WRITE_MS);
-    } else {
-      expireIn(timeoutMs);
-    }
-    answer().then(succeed, fail);
-  });
+    this.#stopIfIdle();
+  }
 }

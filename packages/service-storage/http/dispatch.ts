@@ -3,7 +3,7 @@ import { StatusError } from "../api/status.ts";
 import type { ServedKind, ServedRegistry } from "../registry/catalog.ts";
 import { ALL_VERBS, type Verb } from "../registry/definition.ts";
 import { ANONYMOUS, checkAccess, identify, type User } from "./access.ts";
-import { DEFAULT_REQUEST_TIMEOUT_MS, withDeadline } from "./deadline.ts";
+import { Deadlines } from "./deadline.ts";
 import { PUBLIC_PATHS, serveDocument, serveUnstoredNamespace } from "./documents.ts";
 import { type Exchange, noSuchPath } from "./exchange.ts";
 import { reportFailure } from "./failure_report.ts";
@@ -13,11 +13,13 @@ import { addWarnings, json } from "./reply.ts";
 import { type Route, routeOf } from "./route.ts";
 import { serveResource } from "./verbs.ts";
 
+const DEFAULT_REQUEST_TIMEOUT_MS = 60_000;
 const DEFAULT_MAX_QUEUED_WRITES = 4096;
 const WRITE_VERBS = new Set(["create", "update", "patch", "delete", "deletecollection"]);
 
 /** What is known about a request so far. It is needed for the reply, however early the request fails. */
 interface Progress {
+  started: number;
   route: Route | undefined;
   served: ServedKind | undefined;
   warnings: Set<string>;
@@ -54,6 +56,7 @@ export function createDispatcher(
   const { requestTimeoutMs = DEFAULT_REQUEST_TIMEOUT_MS, maxQueuedWrites = DEFAULT_MAX_QUEUED_WRITES } = options;
   const { catalog } = registry;
   const metrics = new Metrics();
+  const deadlines = new Deadlines(requestTimeoutMs, signal);
 
   function checkWriteQueue(): void {
     if (catalog.backend.queuedWrites >= maxQueuedWrites) {
@@ -101,14 +104,6 @@ export function createDispatcher(
     return user;
   }
 
-  async function prepareRead({ definition }: ServedKind): Promise<void> {
-    for (const hook of catalog.backend.hooks) {
-      if (hook.beforeRead) {
-        await hook.beforeRead(definition);
-      }
-    }
-  }
-
   async function answer(request: Request, url: URL, route: Route, progress: Progress): Promise<Response> {
     const { apiGroup = "", apiVersion = "", resource, verb } = route;
     const user = await admitCaller(request, route, progress.served);
@@ -117,7 +112,12 @@ export function createDispatcher(
     }
     const { served, warnings, controller } = progress;
     if (served && !WRITE_VERBS.has(verb)) {
-      await prepareRead(served);
+      for (const hook of catalog.backend.hooks) {
+        const work = hook.beforeRead?.(served.definition);
+        if (work) {
+          await work;
+        }
+      }
     }
     const exchange: Exchange = {
       request,
@@ -147,18 +147,19 @@ export function createDispatcher(
     if (resource) {
       progress.served = catalog.findFixed(apiGroup, apiVersion, resource);
     }
-    const work = () => answer(request, url, route, progress);
+    const reply = answer(request, url, route, progress);
     if (subresource === "proxy" && progress.served?.definition.hasProxy) {
-      return work();
+      return reply;
     }
     // The deadline ends with the reply's head, so it does not cut a watch.
-    const limits = { timeoutMs: requestTimeoutMs, isWrite: WRITE_VERBS.has(verb) };
-    return withDeadline(request, progress.controller, limits, work);
+    const { started, controller } = progress;
+    return deadlines.race({ request, isWrite: WRITE_VERBS.has(verb), started, controller }, reply);
   }
 
   return async (request) => {
     const started = performance.now();
     const progress: Progress = {
+      started,
       route: undefined,
       served: undefined,
       warnings: new Set(),

@@ -264,7 +264,9 @@ export class Writing<T extends Resource> {
       checkPreconditions(strategy.resource, old.metadata, options.preconditions);
 
       const held = this.#claimsOf(old);
-      const next = this.#parse(entry);
+      const mayChange = options.propagationPolicy || strategy.definition.prepareForDeletion ||
+        this.#isDeletionBlocked(old);
+      const next = mayChange ? this.#parse(entry) : old;
       if (this.#backend.hasGarbageCollector) {
         applyPropagationPolicy(next.metadata, options.propagationPolicy);
       }
@@ -283,7 +285,10 @@ export class Writing<T extends Resource> {
       if (!revision) {
         return;
       }
-      return { object: present(strategy, { value: entry.value, revision }), old, outcome: "deleted" };
+      // Nothing reads `old` once the write has ended, so the caller's object can share its parts.
+      const object = { ...old, metadata: { ...old.metadata, resourceVersion: String(revision) } };
+      strategy.rules.setDefaultsOnRead?.(object);
+      return { object, old, outcome: "deleted" };
     });
   }
 }

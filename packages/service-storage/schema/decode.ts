@@ -57,6 +57,23 @@ function isZero(type: Type, value: unknown): boolean {
   return type.kind === "map" ? Object.keys(value as Tree).length === 0 : !value;
 }
 
+interface NamedField extends Pick<Field, "type"> {
+  name: string;
+  zero: Field["zero"];
+}
+
+const NAMED_FIELDS = new WeakMap<Struct, NamedField[]>();
+
+/** Every write walks each field several times, and an array of like objects is much quicker to walk than the map. */
+function namedFieldsOf(struct: Struct): NamedField[] {
+  let fields = NAMED_FIELDS.get(struct);
+  if (!fields) {
+    fields = [...struct.fields].map(([name, { type, zero }]) => ({ name, type, zero }));
+    NAMED_FIELDS.set(struct, fields);
+  }
+  return fields;
+}
+
 class Decoder {
   readonly #path: (string | number)[] = [];
   readonly #onUnknown: ((path: string) => void) | undefined;
@@ -73,6 +90,9 @@ class Decoder {
     if (value === null || value === undefined) {
       return zeroOf(type);
     }
+    if (typeof value === "string" && type.kind === "string") {
+      return value;
+    }
     this.#path.push(step);
     const result = this.value(type, value);
     this.#path.pop();
@@ -80,7 +100,7 @@ class Decoder {
   }
 
   /** Gives `undefined` for a field that is left out. */
-  #field(name: string, { type, zero }: Field, given: unknown): unknown {
+  #field({ name, type, zero }: NamedField, given: unknown): unknown {
     if (zero === "always" || zero === "required") {
       return this.#child(name, type, given);
     }
@@ -95,10 +115,10 @@ class Decoder {
 
   #struct(type: Struct, source: Tree): Tree {
     const result: Tree = {};
-    for (const [name, field] of type.fields) {
-      const value = this.#field(name, field, source[name]);
+    for (const field of namedFieldsOf(type)) {
+      const value = this.#field(field, source[field.name]);
       if (value !== undefined) {
-        result[name] = value;
+        result[field.name] = value;
       }
     }
     if (type.open) {
@@ -126,7 +146,7 @@ class Decoder {
     switch (type.kind) {
       case "list":
         return Array.isArray(value)
-          ? Array.from(value, (item, index) => this.#child(index, type.items, item))
+          ? [...value].map((item, index) => this.#child(index, type.items, item))
           : this.#mismatch(type, "a list", value);
       case "struct":
         return isTree(value) ? this.#struct(type, value) : this.#mismatch(type, "an object", value);

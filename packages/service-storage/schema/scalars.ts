@@ -13,7 +13,13 @@ function isRealDay(day: string): boolean {
   return timestamp(Date.parse(day)).startsWith(day);
 }
 
+/** An object repeats a few times, and a write reads each more than once. */
+let lastCanonicalTime: string | undefined;
+
 function readTime(value: unknown): string | undefined {
+  if (value === lastCanonicalTime) {
+    return lastCanonicalTime;
+  }
   if (value instanceof Date) {
     return readTime(value.toJSON());
   }
@@ -26,6 +32,7 @@ function readTime(value: unknown): string | undefined {
   }
   const time = timestamp(epochMs);
   if (time === value) {
+    lastCanonicalTime = time;
     return time;
   }
   // An offset can carry the time past the year 9999, which `Date` writes in another form.
