@@ -19,6 +19,7 @@ import type {
   SecurityGroup,
   Subnet,
 } from "./network_resources.ts";
+import type { Resource } from "./resource.ts";
 import type { ChildRef, GroupRef, ParentRef, ResourceRef } from "./resource_id.ts";
 import type { FileShare, StorageAccount, StorageAccountKey } from "./storage_resources.ts";
 
@@ -139,6 +140,8 @@ export interface ArmClients {
   snapshots: ResourceClient<Snapshot>;
   /** File shares; the parent is a storage account. They are never rate limited. */
   fileShares: ResourceClient<FileShare, ParentRef>;
+  /** Availability sets. */
+  availabilitySets: ResourceClient<Resource<object>>;
   /** Scale sets. */
   scaleSets: ScaleSetClient;
   /** Scale set instances; the parent is a scale set, and the name an instance ID. */

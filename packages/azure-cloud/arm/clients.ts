@@ -112,6 +112,9 @@ export function createClients(parts: ClientParts): ArmClients {
       channel("vm", "machine", "compute", gates("virtualMachineRateLimit")),
       { type: TYPES.virtualMachine, getQuery: instanceView },
     ),
+    availabilitySets: new BasicClient(channel("availability_sets", "cluster", "compute", gates()), {
+      type: TYPES.availabilitySet,
+    }),
     scaleSets: new ScaleSets(
       channel("vmss", "machine", "compute", gates("virtualMachineScaleSetRateLimit")),
       { type: TYPES.scaleSet },

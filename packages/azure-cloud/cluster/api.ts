@@ -93,11 +93,12 @@ export function kubeApi(kubeConfig: KubeConfigLike): KubeApi {
 export async function listAll<T>(
   api: KubeApi,
   path: string,
-  options: CallOptions,
+  { fieldSelector, ...options }: CallOptions & { fieldSelector?: string | undefined },
 ): Promise<{ items: T[]; resourceVersion: string }> {
   type Page = { items: T[]; metadata?: { resourceVersion?: string; continue?: string } };
   const items: T[] = [];
   const query = new URLSearchParams({ limit: "500" });
+  if (fieldSelector) query.set("fieldSelector", fieldSelector);
   while (true) {
     const page = await api.request<Page>(`${path}?${query}`, options);
     for (const item of page.items) items.push(item);

@@ -21,6 +21,8 @@ export type ChangeHandler<T> = (previous: T | undefined, current: T | undefined,
 
 /** Options of an {@linkcode Informer}. */
 export interface InformerOptions<T> {
+  /** Which objects to follow, such as `metadata.name=node-0`. Default: all. */
+  fieldSelector?: string | undefined;
   /** Cuts each object down to what is worth keeping in memory. Default: all of it. */
   transform?: ((object: T) => T) | undefined;
   logger?: Logger | undefined;
@@ -112,7 +114,10 @@ export class Informer<T extends Watched> {
 
   /** Replaces the copy, and gives the list's resource version. */
   async #list(): Promise<string> {
-    const { items, resourceVersion } = await listAll<T>(this.#api, this.#path, { signal: this.#closing.signal });
+    const { items, resourceVersion } = await listAll<T>(this.#api, this.#path, {
+      fieldSelector: this.#options.fieldSelector,
+      signal: this.#closing.signal,
+    });
     const listed = new Map(items.map((item) => [keyOf(item), item]));
     for (const key of this.#objects.keys()) {
       if (!listed.has(key)) this.#store(key, undefined);
@@ -129,6 +134,7 @@ export class Informer<T extends Watched> {
       timeoutSeconds: String(WATCH_SECONDS),
       resourceVersion,
     });
+    if (this.#options.fieldSelector) query.set("fieldSelector", this.#options.fieldSelector);
     return withDeadline(`watch ${this.#path}`, { timeoutMs: (WATCH_SECONDS + 30) * 1000 }, async (signal) => {
       for await (const line of this.#api.lines(`${this.#path}?${query}`, signal)) {
         const { type, object }: WatchEvent<T> = JSON.parse(line);

@@ -1,3 +1,4 @@
+export type { NodeIpamOptions } from "../ipam/options.ts";
 export { type Controller, startController } from "./controller.ts";
 export type {
   ConfigSecretOptions,

@@ -1,12 +1,13 @@
 import { type ConfigSecret, DEFAULT_SECRET } from "../cluster/config_secret.ts";
 import type { ConfigSource } from "../config/load.ts";
+import { type IpamSettings, ipamSettingsOf, type NodeIpamOptions } from "../ipam/options.ts";
 import type { CloudOptions } from "../provider/options.ts";
 import { parseRange } from "../runtime/cidr.ts";
 import type { Logger } from "../runtime/waiting.ts";
 import type { LeaseSettings } from "./lease.ts";
 
 /** The controllers that can be run. */
-export type ControllerName = "nodes" | "node-lifecycle" | "services" | "routes";
+export type ControllerName = "nodes" | "node-lifecycle" | "services" | "routes" | "node-ipam";
 
 /** Where the controller's messages go. `console` is one. */
 export interface ControllerLogger extends Logger {
@@ -44,7 +45,9 @@ export interface ConfigSecretOptions {
 export interface ControllerOptions extends Omit<CloudOptions, "cluster"> {
   /** The pod network, one CIDR for each IP family. Routes outside it are never touched. Default: none. */
   clusterCidrs?: readonly string[] | undefined;
-  /** Which controllers to run. Default: all, `routes` only if there are `clusterCidrs`. */
+  /** Give each Node without one a block of each of `clusterCidrs`; `{}` takes the defaults. Default: do not. */
+  nodeIpam?: NodeIpamOptions | undefined;
+  /** Which controllers to run. Default: all, but `routes` only with `clusterCidrs`, and `node-ipam` with `nodeIpam`. */
   controllers?: readonly ControllerName[] | undefined;
   /** `false` starts work at once, and is safe only with a single replica. Default: elect with the defaults. */
   leaderElection?: LeaderElectionOptions | false | undefined;
@@ -70,6 +73,8 @@ export interface ControllerOptions extends Omit<CloudOptions, "cluster"> {
 export interface Settings {
   clusterCidrs: readonly string[];
   controllers: ReadonlySet<ControllerName>;
+  /** Present if `node-ipam` runs. */
+  ipam: IpamSettings | undefined;
   lease: LeaseSettings | undefined;
   resyncPeriodMs: number;
   monitorPeriodMs: number;
@@ -79,12 +84,12 @@ export interface Settings {
   reload: boolean;
 }
 
-const NAMES: readonly ControllerName[] = ["nodes", "node-lifecycle", "services", "routes"];
+const NAMES: readonly ControllerName[] = ["nodes", "node-lifecycle", "services", "routes", "node-ipam"];
 
 /** Throws a `RangeError` for an option that cannot be used. */
 export function settingsOf(options: ControllerOptions, hostname: string): Settings {
   const { clusterCidrs = [], leaderElection = {}, resyncPeriodMs = 300_000, monitorPeriodMs = 5000 } = options;
-  const { controllers = NAMES.filter((name) => name !== "routes" || clusterCidrs.length > 0) } = options;
+  const { controllers = defaultControllers(options) } = options;
   for (const cidr of clusterCidrs) {
     // Every route inside is taken for the cluster's, so /0 would delete other people's.
     expect(!!parseRange(cidr)?.length, `the cluster CIDR is ${JSON.stringify(cidr)}`, "one such as 10.244.0.0/16");
@@ -103,6 +108,7 @@ export function settingsOf(options: ControllerOptions, hostname: string): Settin
   return {
     clusterCidrs,
     controllers: new Set(controllers),
+    ipam: controllers.includes("node-ipam") ? ipamSettingsOf(clusterCidrs, options.nodeIpam) : undefined,
     lease: leaderElection ? leaseOf(leaderElection, hostname) : undefined,
     resyncPeriodMs,
     monitorPeriodMs,
@@ -111,6 +117,13 @@ export function settingsOf(options: ControllerOptions, hostname: string): Settin
     secret: secretOf(options.configSecret ?? {}),
     reload,
   };
+}
+
+function defaultControllers({ clusterCidrs = [], nodeIpam }: ControllerOptions): ControllerName[] {
+  const names: ControllerName[] = ["nodes", "node-lifecycle", "services"];
+  if (clusterCidrs.length > 0) names.push("routes");
+  if (nodeIpam) names.push("node-ipam");
+  return names;
 }
 
 function secretOf(options: ConfigSecretOptions): ConfigSecret {

@@ -11,8 +11,9 @@ import { abortable } from "../runtime/waiting.ts";
 import type { Informers } from "./informers.ts";
 import { leaderApi } from "./leader_api.ts";
 import type { Loop, LoopContext } from "./loops/loop.ts";
+import { NodeIpamLoop } from "./loops/node_ipam.ts";
 import { nodeLifecycleLoop } from "./loops/node_lifecycle.ts";
-import { nodeLoop } from "./loops/nodes.ts";
+import { controllerPolicy, nodeLoop } from "./loops/nodes.ts";
 import { routeLoop } from "./loops/routes.ts";
 import { ServiceLoop } from "./loops/services.ts";
 import type { Metrics } from "./metrics.ts";
@@ -36,11 +37,12 @@ export interface Term {
   onSynced(controllers: ControllerName[]): void;
 }
 
-const LOOPS: Record<ControllerName, (context: LoopContext, clusterCidrs: readonly string[]) => Loop> = {
-  nodes: nodeLoop,
+const LOOPS: Record<ControllerName, (context: LoopContext, settings: Settings) => Loop | undefined> = {
+  nodes: (context) => nodeLoop(context, controllerPolicy(context)),
   "node-lifecycle": nodeLifecycleLoop,
   services: (context) => new ServiceLoop(context),
-  routes: routeLoop,
+  routes: (context, { clusterCidrs }) => routeLoop(context, clusterCidrs),
+  "node-ipam": (context, { ipam }) => ipam && new NodeIpamLoop(context, ipam),
 };
 
 /** Works until the signal fires, and rejects with its reason once nothing is under way. */
@@ -71,8 +73,8 @@ export async function runTerm(term: Term): Promise<never> {
     const events = logged(recorder, logger);
     const context: LoopContext = { ...settings, cloud, api, nodes, services, events, clock, random, signal };
     for (const name of settings.controllers) {
-      const loop = LOOPS[name]({ ...context, ...ownPeriods(name, settings) }, settings.clusterCidrs);
-      running.push({ loop, queue: queueFor(name, loop, term) });
+      const loop = LOOPS[name]({ ...context, ...ownPeriods(name, settings) }, settings);
+      if (loop) running.push({ loop, queue: queueFor(name, loop, term) });
     }
     enqueue((loop) => loop.keys());
     term.onSynced([...settings.controllers]);

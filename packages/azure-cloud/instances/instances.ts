@@ -122,7 +122,7 @@ export class AzureInstances implements Instances {
 
   instanceId(name: string, options?: CallOptions): Promise<string> {
     return this.#ask("the ID", named(name), options, name, async (signal) => {
-      if (await this.#local.is(name, signal)) return await this.#local.instanceId(signal);
+      if (await this.#isLocal(named(name), signal)) return await this.#local.instanceId(signal);
       return (await this.#require(named(name), { read: "stale-allowed", signal })).id;
     });
   }
@@ -175,7 +175,7 @@ export class AzureInstances implements Instances {
   }
 
   async #isLocal(node: Node, signal: AbortSignal): Promise<boolean> {
-    if (node.metadata?.name) return await this.#local.is(node.metadata.name, signal);
+    if (node.metadata?.name) return await this.#local.is(node.metadata.name, this.#context.config, signal);
     if (!this.#context.config.useInstanceMetadata) return false;
     return node.spec?.providerID?.toLowerCase() ===
       (PROVIDER_PREFIX + await this.#local.instanceId(signal)).toLowerCase();

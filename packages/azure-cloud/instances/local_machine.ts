@@ -7,17 +7,16 @@ import { makeZone, type Zone } from "./zone.ts";
 
 /** What the Instance Metadata Service says about the machine this runs on. Its failures are not followed by ARM. */
 export class LocalMachine {
-  readonly #context: Pick<CloudContext, "config" | "imds" | "hostname">;
+  readonly #context: Pick<CloudContext, "imds" | "hostname">;
 
-  constructor(context: Pick<CloudContext, "config" | "imds" | "hostname">) {
+  constructor(context: Pick<CloudContext, "imds" | "hostname">) {
     this.#context = context;
   }
 
   /** Whether the service is to be asked about that node. */
-  async is(nodeName: string, signal: AbortSignal): Promise<boolean> {
-    const { config, hostname } = this.#context;
+  async is(nodeName: string, config: CloudContext["config"], signal: AbortSignal): Promise<boolean> {
     if (!config.useInstanceMetadata) return false;
-    if (config.vmType === "vmss") return sameName(nodeName, await hostname());
+    if (config.vmType === "vmss") return sameName(nodeName, await this.#context.hostname());
     const { name } = await this.#compute(signal);
     return sameName(nodeName, name) || sameName(nodeName, await this.nodeName(signal));
   }
@@ -69,6 +68,12 @@ export class LocalMachine {
   async zone(signal: AbortSignal): Promise<Zone> {
     const compute = await this.#context.imds.getCompute({ read: "stale-allowed", signal }).catch(rethrow);
     return makeZone(compute.location, compute.zone, compute.platformFaultDomain);
+  }
+
+  /** The machine's place within its zone or fault domain. Either is empty on most machines. */
+  async placement(signal: AbortSignal): Promise<{ subFaultDomain: string; interconnectGroup: string }> {
+    const { platformSubFaultDomain = "", tags } = await this.#compute(signal);
+    return { subFaultDomain: platformSubFaultDomain, interconnectGroup: tags["Platform_Interconnect_Group"] ?? "" };
   }
 
   #compute(signal: AbortSignal): Promise<ComputeMetadata> {

@@ -2,7 +2,7 @@
  * CIDR ranges. `ip-num` takes longer to load than the rest of the package, so code that `mod.ts` imports reaches this
  * module only through `import()`.
  */
-import { IPv4CidrRange, IPv6CidrRange } from "ip-num";
+import { IPv4, IPv4CidrRange, IPv6, IPv6CidrRange } from "ip-num";
 import { canonicalAddress, type Family, familyOf, isCidr } from "./addresses.ts";
 
 /** A CIDR range. */
@@ -38,6 +38,14 @@ export function parseRange(text: string): Range | undefined {
     first: first.getValue(),
     last: block.getLast().getValue(),
   };
+}
+
+/** The range with that prefix length whose first address, as a number, is `first`. */
+export function rangeAt(family: Family, first: bigint, length: number): Range {
+  const address = family === "IPv4" ? new IPv4(first) : new IPv6(first);
+  const range = parseRange(`${address}/${length}`);
+  if (range) return range;
+  throw new RangeError(`Cannot make an ${family} range with prefix length ${length}`);
 }
 
 /** Whether all of `inner` lies in `outer`. */

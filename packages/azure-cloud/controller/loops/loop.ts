@@ -20,7 +20,7 @@ export interface Store<T> {
 }
 
 export interface LoopContext {
-  cloud: Pick<Cloud, "instances" | "routes" | "loadBalancers">;
+  cloud: Pick<Cloud, "clients" | "instances" | "routes" | "loadBalancers">;
   api: KubeApi;
   nodes: Store<ClusterNode>;
   services: Store<ClusterService>;

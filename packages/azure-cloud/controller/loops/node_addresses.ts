@@ -1,3 +1,4 @@
+/** What belongs in a Node's `status.addresses`, given its machine's. No I/O. */
 import type { Node, NodeAddress } from "../../nodes/node.ts";
 import { familyOf, sameAddress } from "../../runtime/addresses.ts";
 import { AzureError } from "../../runtime/error.ts";
@@ -6,16 +7,41 @@ import { AzureError } from "../../runtime/error.ts";
 export const PROVIDED_IP_ANNOTATION = "alpha.kubernetes.io/provided-node-ip";
 
 /**
- * What belongs in a node's `status.addresses`, given its machine's. The kubelet's host name stays if Azure has none.
- * The addresses of `--node-ip` must be the machine's; they come first, and displace others of their type.
+ * The controller's rule: the addresses of `--node-ip` come first, and displace others of their type.
+ *
+ * @throws {AzureError} If an address of `--node-ip` is not the machine's.
  */
 export function addressesFor(node: Node, fromCloud: NodeAddress[]): NodeAddress[] {
-  const current = node.status?.addresses ?? [];
-  if (fromCloud.length === 0) return current;
+  if (fromCloud.length === 0) return node.status?.addresses ?? [];
+  const all = withHostname(node, fromCloud);
+  const provided = providedAddresses(node, all);
+  const others = all.filter(({ type }) => !provided.some((address) => address.type === type));
+  return [...new Set(provided), ...others];
+}
+
+/**
+ * The node manager's rule: all of the machine's addresses, in its order, whatever `--node-ip` names.
+ *
+ * @throws {AzureError} If an address of `--node-ip` is not the machine's.
+ */
+export function allAddressesFor(node: Node, fromCloud: NodeAddress[]): NodeAddress[] {
+  if (fromCloud.length === 0) return node.status?.addresses ?? [];
+  const all = withHostname(node, fromCloud);
+  providedAddresses(node, all);
+  return all;
+}
+
+/** The kubelet's host name stays if Azure has none. */
+function withHostname(node: Node, fromCloud: NodeAddress[]): NodeAddress[] {
   const isHostname = ({ type }: NodeAddress) => type === "Hostname";
-  const all = fromCloud.some(isHostname) ? fromCloud : [...fromCloud, ...current.filter(isHostname)];
+  if (fromCloud.some(isHostname)) return fromCloud;
+  return [...fromCloud, ...node.status?.addresses?.filter(isHostname) ?? []];
+}
+
+function providedAddresses(node: Node, all: NodeAddress[]): NodeAddress[] {
   const provided = node.metadata?.annotations?.[PROVIDED_IP_ANNOTATION];
-  const chosen = (provided ? provided.split(",") : []).flatMap((ip) => {
+  if (!provided) return [];
+  return provided.split(",").flatMap((ip) => {
     const matches = all.filter(({ address }) => sameAddress(address, ip.trim()));
     if (matches.length > 0) return matches;
     const known = all.map(({ address }) => address).filter(familyOf).join(", ");
@@ -24,5 +50,4 @@ export function addressesFor(node: Node, fromCloud: NodeAddress[]): NodeAddress[
       `Cannot use the kubelet's --node-ip ${JSON.stringify(ip)}: expected one of the machine's addresses (${known})`,
     );
   });
-  return [...new Set(chosen), ...all.filter(({ type }) => !chosen.some((address) => address.type === type))];
 }

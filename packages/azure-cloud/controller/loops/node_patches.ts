@@ -1,0 +1,67 @@
+/** The patches that initialise a Node. Each is `undefined` if the Node needs none. No I/O. */
+import type { InstanceMetadata } from "../../instances/instances.ts";
+import { LABELS, type NodeAddress, UNINITIALIZED_TAINT } from "../../nodes/node.ts";
+import { type ClusterNode, hasTaint, taintsWithout } from "./loop.ts";
+
+/** What is known about a Node's machine. `labels` are those beyond its type, zone and region. */
+export type MachineFacts = InstanceMetadata & { labels?: Record<string, string> };
+
+type Patch = { metadata?: object; spec?: object; status?: object } | undefined;
+
+/** The label of each fact, and its deprecated name. */
+const FACT_LABELS = [
+  { fact: "instanceType", stable: "node.kubernetes.io/instance-type", beta: "beta.kubernetes.io/instance-type" },
+  { fact: "zone", stable: LABELS.zone, beta: LABELS.betaZone },
+  { fact: "region", stable: LABELS.region, beta: "failure-domain.beta.kubernetes.io/region" },
+] as const;
+
+export function addressPatch(node: ClusterNode, addresses: NodeAddress[]): Patch {
+  const text = (list: NodeAddress[] = []) => list.map(({ type, address }) => `${type} ${address}`).join();
+  return text(addresses) === text(node.status?.addresses) ? undefined : { status: { addresses } };
+}
+
+/** Sets the provider ID and the labels, and removes the taint. */
+export function initialPatch(node: ClusterNode, facts: MachineFacts, betaLabels: boolean): Patch {
+  const labels = { ...facts.labels };
+  for (const { fact, stable, beta } of FACT_LABELS) {
+    if (!facts[fact]) continue;
+    labels[stable] = facts[fact];
+    if (betaLabels) labels[beta] = facts[fact];
+  }
+  const taints = taintsWithout(node, UNINITIALIZED_TAINT);
+  const { providerID } = facts;
+  const needsProviderId = providerID !== "" && !node.spec?.providerID;
+  return { metadata: { labels }, spec: needsProviderId ? { providerID, taints } : { taints } };
+}
+
+/** Copies labels to their missing twins: a Node initialised long ago has only the deprecated ones. */
+export function labelPatch(node: ClusterNode, restoresBetaLabels: boolean): Patch {
+  const current = node.metadata.labels ?? {};
+  const labels: Record<string, string | undefined> = {};
+  for (const { stable, beta } of FACT_LABELS) {
+    if (!(stable in current) && beta in current) {
+      labels[stable] = current[beta];
+    } else if (restoresBetaLabels && current[beta] !== current[stable]) {
+      labels[beta] = current[stable];
+    }
+  }
+  return Object.keys(labels).length > 0 ? { metadata: { labels } } : undefined;
+}
+
+/** Keeps pods off a new Node until the route controller says that they can be reached. A strategic patch. */
+export function awaitRoutesPatch(node: ClusterNode): Patch {
+  const type = "NetworkUnavailable";
+  const current = node.status?.conditions?.find((condition) => condition.type === type);
+  const isSettled = current?.status === "True" || current?.reason === "RouteCreated";
+  if (isSettled || !hasTaint(node, UNINITIALIZED_TAINT)) return undefined;
+  const now = new Date().toISOString();
+  const condition = {
+    type,
+    status: "True",
+    reason: "NodeInitialization",
+    message: "The node's pods have no route yet",
+    lastHeartbeatTime: now,
+    lastTransitionTime: now,
+  };
+  return { status: { conditions: [condition] } };
+}
