@@ -22,6 +22,10 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<{ run(args: 
     summary: "Run the cloud controller: nodes, load balancers and routes",
     load: () => import("./commands/controller.ts"),
   }],
+  ["node-manager", {
+    summary: "Initialise this machine's Node from the Instance Metadata Service",
+    load: () => import("./commands/node_manager.ts"),
+  }],
   ["simulate", {
     summary: "Serve a simulated Azure on loopback, and write a config for it",
     load: () => import("./commands/simulate.ts"),
@@ -30,7 +34,7 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<{ run(args: 
 
 const HELP = `Usage: azure COMMAND [--help]
 
-${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(12)}${summary}`).join("\n")}`;
+${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(14)}${summary}`).join("\n")}`;
 
 /** Runs the command, and gives its exit code: 0, 1 for a failure, or 2 for wrong usage. */
 export async function main(args: string[]): Promise<number> {
