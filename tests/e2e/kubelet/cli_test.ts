@@ -66,8 +66,9 @@ Deno.test("port-forward serves several connections", async () => {
 });
 
 Deno.test("node-logs --query prints a file, or says that queries are off", async () => {
-  await Deno.writeTextFile("/var/log/queried.log", "one\ntwo\n"); // The cluster has a /var/log of its own.
-  const { code, stdout, stderr } = await run("deno", [...TASK, "node-logs", "--query", "/queried.log"]);
+  await Deno.mkdir("/var/log/queried"); // The cluster has a /var/log of its own.
+  await Deno.writeTextFile("/var/log/queried/a.log", "one\ntwo\n");
+  const { code, stdout, stderr } = await run("deno", [...TASK, "node-logs", "--query", "queried/a.log"]);
   assertEquals([code, stdout], STOCK ? [1, ""] : [0, "one\ntwo\n"]);
   assertEquals(stderr.includes("enableSystemLogQuery"), STOCK);
 });

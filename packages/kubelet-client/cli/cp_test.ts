@@ -1,0 +1,47 @@
+/** `cp` against a simulated kubelet, whose container runs its commands on this machine. */
+import { assertEquals, assertStringIncludes } from "#assert";
+import { KubeletSimulator, type SimulatedProcess } from "../testing.ts";
+import { start } from "../testdata/command_line.ts";
+
+async function runHere({ command: [program = "", ...args], stdin, stdout, stderr }: SimulatedProcess) {
+  const child = new Deno.Command(program, { args, stdin: "piped", stdout: "piped", stderr: "piped" }).spawn();
+  stdin.pipeTo(child.stdin).catch(() => {});
+  const result = await child.output();
+  await stdout(result.stdout);
+  await stderr(result.stderr);
+  return result.code;
+}
+
+async function container() {
+  const root = await Deno.makeTempDir();
+  const server = await new KubeletSimulator({ pods: [{ name: "web" }], exec: runHere }).listen();
+  await Deno.mkdir(`${root}/source`);
+  await Deno.writeFile(`${root}/source/-bytes`, Uint8Array.of(0, 255, 13, 10));
+  return {
+    root,
+    cp: (from: string, to: string) => start(`cp ${from} ${to} --url ${server.url}`).done,
+    [Symbol.asyncDispose]: () => server.close().then(() => Deno.remove(root, { recursive: true })),
+  };
+}
+
+Deno.test("cp round-trips a folder through a kubelet, which cannot end the input", async () => {
+  await using lab = await container();
+  assertEquals((await lab.cp(`${lab.root}/source`, `web:${lab.root}/remote`)).code, 0);
+  assertEquals((await lab.cp(`web:${lab.root}/remote`, `${lab.root}/back`)).code, 0);
+  assertEquals(await Deno.readFile(`${lab.root}/back/-bytes`), Uint8Array.of(0, 255, 13, 10));
+});
+
+Deno.test("cp puts a file inside a folder that exists, in either direction", async () => {
+  await using lab = await container();
+  await Deno.mkdir(`${lab.root}/back`);
+  await lab.cp(`${lab.root}/source/-bytes`, `web:${lab.root}`);
+  await lab.cp(`web:${lab.root}/-bytes`, `${lab.root}/back`);
+  assertEquals((await Deno.stat(`${lab.root}/back/-bytes`)).size, 4);
+});
+
+Deno.test("cp passes on tar's complaint, and keeps the file that it would have replaced", async () => {
+  await using lab = await container();
+  const { code, stderr } = await lab.cp(`web:${lab.root}/missing`, `${lab.root}/source/-bytes`);
+  assertEquals([code, (await Deno.stat(`${lab.root}/source/-bytes`)).size], [1, 4]);
+  assertStringIncludes(stderr, "tar in the container exited");
+});
