@@ -12,13 +12,18 @@ It also takes cloud-provider-azure's flags, and logs those that have no effect h
   --cluster-name NAME     Load balancers and public IPs are named after it (default kubernetes)
   --cluster-cidr CIDRS    The pod network, one CIDR for each IP family. Without it, no routes are kept
   --controllers NAMES     Some of nodes,node-lifecycle,services,routes,node-ipam, or their Go names.
-                          * is all, and -NAME before or after it leaves one out (default *)
+                          * is all, and -NAME leaves one out (default *)
   --resync-period TIME    Between checks of addresses and load balancers (default 5m)
   --monitor-period TIME   Between checks of routes, the config, and nodes that are not Ready (default 5s)
 
   --configure-cloud-routes=false          Keep no routes, even with --cluster-cidr
   --route-reconciliation-period TIME      (default: the monitor period)
   --node-status-update-frequency TIME     Between checks of addresses (default: the resync period)
+
+  --allocate-node-cidrs                   Give each Node a block of each cluster CIDR
+  --node-cidr-mask-size SIZE              Or its -ipv4 and -ipv6 forms (default 24 and 64)
+  --service-cluster-ip-range CIDRS        No block overlaps these
+  --cidr-allocator-type TYPE              RangeAllocator (default), or CloudAllocator for sizes from tags
 
   --enable-dynamic-reloading=false        Read the config file and the secret only once
   --cloud-config-secret-name NAME         (default azure-cloud-provider)
@@ -44,6 +49,7 @@ const FIXED_TLS = "the secure port has one certificate and the runtime's TLS set
 export const FLAGS: FlagTable = {
   text: [
     "bind-address",
+    "cidr-allocator-type",
     "cloud-config",
     "cloud-config-key",
     "cloud-config-secret-name",
@@ -60,16 +66,26 @@ export const FLAGS: FlagTable = {
     "leader-elect-resource-namespace",
     "leader-elect-retry-period",
     "monitor-period",
+    "node-cidr-mask-size",
+    "node-cidr-mask-size-ipv4",
+    "node-cidr-mask-size-ipv6",
     "node-monitor-period",
     "node-status-update-frequency",
     "port",
     "resync-period",
     "route-reconciliation-period",
     "secure-port",
+    "service-cluster-ip-range",
     "tls-cert-file",
     "tls-private-key-file",
   ],
-  boolean: ["configure-cloud-routes", "enable-dynamic-reloading", "leader-elect", "no-leader-elect"],
+  boolean: [
+    "allocate-node-cidrs",
+    "configure-cloud-routes",
+    "enable-dynamic-reloading",
+    "leader-elect",
+    "no-leader-elect",
+  ],
   ignored: [
     ...LOGGING_FLAGS,
     ...CLIENT_FLAGS,

@@ -1,6 +1,7 @@
 /** From the command line of `azure controller` to the controller's options. */
 import { type ControllerName, type ControllerOptions, settingsOf } from "../controller/options.ts";
 import { messageOf } from "../runtime/error.ts";
+import { nodeIpamOf } from "./controller_ipam.ts";
 import type { GoFlags } from "./go_flags.ts";
 import { UsageError } from "./usage.ts";
 
@@ -10,6 +11,7 @@ const GO_NAMES = new Map<ControllerName, string[]>([
   ["node-lifecycle", ["cloud-node-lifecycle", "cloud-node-lifecycle-controller"]],
   ["services", ["service", "service-lb-controller"]],
   ["routes", ["route", "node-route-controller"]],
+  ["node-ipam", []],
 ]);
 
 /**
@@ -26,6 +28,7 @@ export function controllerOptionsOf(flags: GoFlags): ControllerOptions {
     clusterName: flags.text("cluster-name"),
     clusterCidrs,
     controllers: controllersOf(flags, clusterCidrs),
+    nodeIpam: nodeIpamOf(flags, clusterCidrs),
     resyncPeriodMs: flags.duration("resync-period"),
     monitorPeriodMs: flags.duration("monitor-period") ?? flags.duration("node-monitor-period"),
     routePeriodMs: flags.duration("route-reconciliation-period"),
@@ -66,11 +69,14 @@ function controllersOf(flags: GoFlags, clusterCidrs: readonly string[]): Control
     name: controllerNamed(item.replace(/^-/, "")),
     isOn: !item.startsWith("-"),
   }));
-  const isTurnedOff = (name: ControllerName) => name === "routes" && flags.boolean("configure-cloud-routes") === false;
+  const isAllowed: Partial<Record<ControllerName, boolean>> = {
+    routes: flags.boolean("configure-cloud-routes") ?? true,
+    "node-ipam": flags.boolean("allocate-node-cidrs") ?? false,
+  };
   const isImplied = (name: ControllerName) => items.includes("*") && (name !== "routes" || clusterCidrs.length > 0);
   return [...GO_NAMES.keys()]
     .filter((name) => mentions.find((mention) => mention.name === name)?.isOn ?? isImplied(name))
-    .filter((name) => !isTurnedOff(name));
+    .filter((name) => isAllowed[name] ?? true);
 }
 
 function controllerNamed(given: string): ControllerName {

@@ -1,0 +1,69 @@
+image:
+  # Required: where you pushed the image that deploy/Dockerfile builds.
+  repository: ""
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Load balancers and public IPs are named after it. To take over a cluster, use the previous provider's.
+clusterName: kubernetes
+# The pod network: one CIDR, or one of each IP family with a comma between them.
+clusterCIDR: 10.244.0.0/16
+# The Service ranges, which no Node's pod CIDR may overlap.
+serviceCIDR: ""
+# Turn this off if kube-controller-manager or the network plugin gives out pod CIDRs.
+allocateNodeCIDRs: true
+# Turn this off under Azure CNI or an overlay network.
+configureCloudRoutes: true
+
+cloudConfig:
+  # A secret in kube-system, with the config under key cloud-config. The chart does not create it.
+  secretName: azure-cloud-provider
+  # A config file on the controller's node, such as /etc/kubernetes/azure.json. The pod's user must be able to read it.
+  hostPath: ""
+
+controller:
+  replicas: 1
+  # Health and metrics, on the node's loopback address.
+  port: 10258
+  extraArgs: []
+  env: []
+  extraVolumes: []
+  extraVolumeMounts: []
+  nodeSelector:
+    node-role.kubernetes.io/control-plane: ""
+  # The controller must run on a node that it has not yet initialised or routed.
+  tolerations:
+    - { key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule }
+    - { key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule }
+    - { key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists, effect: NoSchedule }
+    - { key: node.kubernetes.io/network-unavailable, operator: Exists, effect: NoSchedule }
+    - { key: node.kubernetes.io/not-ready, operator: Exists, effect: NoSchedule }
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 2Gi }
+
+nodeManager:
+  # Without it, the controller initialises Nodes, from Resource Manager.
+  enabled: true
+  # Health, on the node's loopback address.
+  port: 10263
+  extraArgs: []
+  env: []
+  nodeSelector: {}
+  tolerations:
+    - operator: Exists
+  resources:
+    requests: { cpu: 50m, memory: 128Mi }
+    limits: { memory: 512Mi }
+
+# For the containers of both.
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  readOnlyRootFilesystem: true
+  allowPrivilegeEscalation: false
+  capabilities: { drop: [ALL] }
+  seccompProfile: { type: RuntimeDefault }

@@ -1,0 +1,36 @@
+/** The node IPAM flags of `azure controller`. */
+import type { NodeIpamOptions } from "../ipam/options.ts";
+import type { GoFlags } from "./go_flags.ts";
+import { parseInteger } from "./service_process.ts";
+import { UsageError } from "./usage.ts";
+
+/**
+ * The IPAM options, or `undefined` without `--allocate-node-cidrs`.
+ *
+ * @throws {UsageError} If a mask size is no number, or it is unclear which IP family it is for.
+ */
+export function nodeIpamOf(flags: GoFlags, clusterCidrs: readonly string[]): NodeIpamOptions | undefined {
+  if (!flags.boolean("allocate-node-cidrs")) {
+    return undefined;
+  }
+  const maskSize = maskSizeOf(flags, "node-cidr-mask-size");
+  const maskSizeIPv4 = maskSizeOf(flags, "node-cidr-mask-size-ipv4");
+  const maskSizeIPv6 = maskSizeOf(flags, "node-cidr-mask-size-ipv6");
+  if (maskSize && (clusterCidrs.length > 1 || maskSizeIPv4 || maskSizeIPv6)) {
+    throw new UsageError(
+      "--node-cidr-mask-size is for one IP family: use only --node-cidr-mask-size-ipv4 and --node-cidr-mask-size-ipv6",
+    );
+  }
+  const isIPv6 = clusterCidrs.some((cidr) => cidr.includes(":"));
+  return {
+    allocator: (flags.text("cidr-allocator-type") || undefined) as NodeIpamOptions["allocator"],
+    serviceCidrs: flags.list("service-cluster-ip-range")?.filter(Boolean),
+    maskSizeIPv4: isIPv6 ? maskSizeIPv4 : maskSizeIPv4 ?? maskSize,
+    maskSizeIPv6: isIPv6 ? maskSizeIPv6 ?? maskSize : maskSizeIPv6,
+  };
+}
+
+/** As in Go, 0 asks for the default. */
+function maskSizeOf(flags: GoFlags, name: string): number | undefined {
+  return parseInteger(`--${name}`, flags.text(name) ?? "0", 0, 128) || undefined;
+}

@@ -1,0 +1,30 @@
+import { assertEquals, assertThrows } from "#assert";
+import { parseGoFlags } from "./go_flags.ts";
+import { UsageError } from "./usage.ts";
+
+const TABLE = { text: ["period"], boolean: ["on"], ignored: ["v", "profiling"], refused: {} };
+const parse = (line: string) => parseGoFlags(line.split(" "), TABLE);
+
+Deno.test("parseGoFlags: a boolean stands alone or takes Go's values, and the last one counts", () => {
+  const lines = ["--on", "--on=True", "--on=0", "--on --on=false", "--period on"];
+  assertEquals(lines.map((line) => parse(line).boolean("on")), [true, true, false, false, undefined]);
+  assertThrows(() => parse("--on=no").boolean("on"), UsageError, '--on is "no"');
+});
+
+Deno.test("parseGoFlags: an ignored flag is named once, with or without a value", () => {
+  for (const line of ["--profiling -v=2 --v 4", "-v 2 --profiling", "--v=2 --profiling=false"]) {
+    assertEquals(parse(line).ignored, ["--v", "--profiling"], line);
+  }
+});
+
+Deno.test("parseGoFlags: an unknown flag is an error", () => {
+  assertThrows(() => parse("--perio=1s"), TypeError, "--perio");
+});
+
+Deno.test("parseGoFlags: a duration may have several units, and nothing else", () => {
+  const durationOf = (text: string) => parse(`--period=${text}`).duration("period");
+  assertEquals(["500ms", "1.5s", "5m0s", "1h1m"].map(durationOf), [500, 1500, 300_000, 3_660_000]);
+  for (const text of ["1m30", "x1s", "-1s", "0s", ""]) {
+    assertThrows(() => durationOf(text), UsageError, "as a duration");
+  }
+});

@@ -1,0 +1,120 @@
+import { assertEquals, assertStringIncludes } from "#assert";
+import type { ConfigSource } from "../config/load.ts";
+import { serviceAt, TestCluster, UNINITIALIZED } from "./testdata/cluster.ts";
+import { refusal } from "./testdata/fake_api.ts";
+import { until } from "./testdata/manual_clock.ts";
+
+const SECRET = "/api/v1/namespaces/kube-system/secrets/azure-cloud-provider";
+const POLL_MS = 5000;
+
+/** A leader with one Service, whose file and secret a test can edit. */
+class Running extends TestCluster {
+  file: ConfigSource | Error = this.fileWith({});
+  reloads = 0;
+
+  fileWith(settings: object) {
+    return this.azure.config({ cloudConfigType: "merge", tags: "from=file", ...settings });
+  }
+
+  setSecret(text: string) {
+    this.api.apply(SECRET, { data: { "cloud-config": btoa(text) } });
+  }
+
+  tag() {
+    return this.azure.state.list("Microsoft.Network/loadBalancers")[0]?.tags?.from;
+  }
+
+  async lead(options: Parameters<TestCluster["start"]>[0] = {}) {
+    this.api.apply(serviceAt("web"), { spec: { type: "LoadBalancer", ports: [{ port: 80, nodePort: 30080 }] } });
+    await this.start({
+      config: this.fileWith({}),
+      readConfig: () => this.file instanceof Error ? Promise.reject(this.file) : Promise.resolve(this.file),
+      logger: {
+        info: (message) => this.reloads += Number(message.includes("config has changed")),
+        warn: (message, fields) => fields?.error && this.warnings.push(`${message}: ${fields.error}`),
+      },
+      ...options,
+    });
+    await this.event("web", "EnsuredLoadBalancer");
+  }
+}
+
+Deno.test("reloading: a changed file or secret reaches Azure, and the Lease is kept", async () => {
+  await using t = new Running();
+  await t.lead({ leaderElection: { identity: "a" } });
+  t.file = t.fileWith({ tags: "from=new-file" });
+  await t.advanceUntil(POLL_MS, () => t.tag() === "new-file");
+  t.setSecret('{"tags": "from=secret"}');
+  await t.advanceUntil(POLL_MS, () => t.tag() === "secret");
+  await t.clock.advance(3 * POLL_MS);
+  const [lease] = t.api.list<{ spec: { leaseTransitions: number } }>("leases");
+  assertEquals([t.reloads, lease?.spec.leaseTransitions, t.warnings], [2, 0, []]);
+});
+
+const FAULTS: Record<string, (t: Running) => unknown> = {
+  "it holds a list": (t) => t.setSecret("[]"),
+  "is gone": (t) => t.api.delete(SECRET),
+  "status 403": (t) => t.api.before = (_method, path) => path === SECRET && Promise.reject(refusal(403)),
+  "vmType": (t) => t.file = t.fileWith({ vmType: "other" }),
+  "no such file": (t) => t.file = new Error("no such file"),
+  "routeTableName is not set": (t) => t.file = t.fileWith({ routeTableName: "" }),
+};
+
+for (const [cause, spoil] of Object.entries(FAULTS)) {
+  Deno.test(`reloading: the old config stays, with one warning, after: ${cause}`, async () => {
+    await using t = new Running();
+    t.setSecret('{"tags": "from=secret"}');
+    await t.lead({ clusterCidrs: ["10.244.0.0/16"] });
+    spoil(t);
+    await t.advanceUntil(POLL_MS, () => t.warnings.length > 0);
+    await t.clock.advance(4 * POLL_MS);
+    assertEquals([t.reloads, t.warnings.length, t.tag()], [0, 1, "secret"]);
+    assertStringIncludes(t.warnings.join(), cause);
+  });
+}
+
+Deno.test("reloading: content that is seen only once is not used", async () => {
+  await using t = new Running();
+  await t.lead();
+  t.file = t.fileWith({ tags: "from=ha" });
+  await t.clock.advance(POLL_MS);
+  t.file = t.fileWith({ tags: "from=half-written" });
+  await t.advanceUntil(POLL_MS, () => t.tag() === "half-written");
+  assertEquals(t.reloads, 1);
+});
+
+Deno.test("reloading: a new leader starts from the file as it is now", async () => {
+  await using t = new Running();
+  t.file = t.fileWith({ tags: "from=edit" });
+  await t.lead();
+  assertEquals([t.tag(), t.reloads], ["edit", 0]);
+});
+
+Deno.test("reloading: it can be turned off", async () => {
+  await using t = new Running();
+  await t.lead({ reload: false });
+  t.setSecret('{"tags": "from=secret"}');
+  await t.clock.advance(4 * POLL_MS);
+  assertEquals([t.tag(), t.reloads], ["file", 0]);
+});
+
+Deno.test("reloading: the secret may have another namespace, name and key", async () => {
+  await using t = new Running();
+  t.api.apply("/api/v1/namespaces/a/secrets/b", { data: { c: btoa('{"tags": "from=other"}') } });
+  await t.lead({ configSecret: { namespace: "a", name: "b", key: "c" } });
+  assertEquals(t.tag(), "other");
+});
+
+Deno.test("reloading: disableCloudProvider stops the controllers until it is removed", async () => {
+  await using t = new Running();
+  await t.lead();
+  t.file = { disableCloudProvider: true };
+  await t.advanceUntil(POLL_MS, () => t.reloads === 1);
+  t.addNode("n1", { taints: [UNINITIALIZED] });
+  const calls = t.azure.calls.length;
+  await t.clock.advance(4 * POLL_MS);
+  assertEquals([t.azure.calls.length, t.node("n1")?.spec?.providerID], [calls, undefined]);
+  t.file = t.fileWith({});
+  await t.advanceUntil(POLL_MS, () => t.reloads === 2);
+  await until(() => t.node("n1")?.spec?.providerID);
+});
