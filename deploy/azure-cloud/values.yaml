@@ -25,8 +25,8 @@ cloudConfig:
 
 controller:
   replicas: 1
-  # Health and metrics, on the node's loopback address.
-  port: 10258
+  # Health and metrics, on the node's loopback address. Not the Go provider's port, so that both can run.
+  port: 10278
   extraArgs: []
   env: []
   extraVolumes: []
@@ -47,8 +47,8 @@ controller:
 nodeManager:
   # Without it, the controller initialises Nodes, from Resource Manager.
   enabled: true
-  # Health, on the node's loopback address.
-  port: 10263
+  # Health, on the node's loopback address. Not the Go node manager's port, so that both can run.
+  port: 10283
   extraArgs: []
   env: []
   nodeSelector: {}
