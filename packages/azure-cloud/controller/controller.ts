@@ -15,7 +15,7 @@ import { type Provider, Reloader } from "./reloader.ts";
 
 /** A running cloud controller. */
 export interface Controller extends AsyncDisposable {
-  /** `standby` until it has the Lease, then `starting` until it has its config and has listed the cluster. */
+  /** `standby` until it has the Lease, then `starting` until it has its config and has listed the cluster, as after a reload. */
   readonly state: "standby" | "starting" | "leading" | "stopped";
   /** Answers `/healthz`, `/livez`, `/readyz` and `/metrics`. */
   readonly handler: (request: Request) => Promise<Response>;
@@ -116,7 +116,22 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
         state = "leading";
         logger.info?.("Leading", { controllers });
       };
-      await lead(initial, reloader, { api, fence, settings, metrics, logger, clock, random, signal, onSynced });
+      const onReload = () => {
+        state = "starting";
+        logger.info?.("The cloud config has changed: restarting the controllers");
+      };
+      await lead(initial, reloader, {
+        api,
+        fence,
+        settings,
+        metrics,
+        logger,
+        clock,
+        random,
+        signal,
+        onSynced,
+        onReload,
+      });
     } catch (error) {
       stopping.abort(error);
     }

@@ -4,14 +4,17 @@ import type { Provider, Reloader } from "./reloader.ts";
 import { runTerm, type Term } from "./term.ts";
 
 /** What all of a leader's terms share. */
-export type Leadership = Omit<Term, keyof Provider>;
+export interface Leadership extends Omit<Term, keyof Provider> {
+  /** Called when one term has ended, and the next is about to list the cluster. */
+  onReload(): void;
+}
 
 /** Works until the signal fires, and rejects with its reason once nothing is under way. */
 export async function lead(initial: Provider, reloader: Reloader, leadership: Leadership): Promise<never> {
   let provider = await reloader.first(initial, leadership.signal);
   while (true) {
     provider = await runUntilChanged(provider, reloader, leadership);
-    leadership.logger.info?.("The cloud config has changed: restarting the controllers");
+    leadership.onReload();
   }
 }
 

@@ -7,6 +7,7 @@ import { type ConfigSource, loadConfig } from "../config/load.ts";
 import type { Cloud } from "../provider/cloud.ts";
 import { AzureError, hasReason, messageOf } from "../runtime/error.ts";
 import { invalidSetting } from "../runtime/host.ts";
+import { abortable } from "../runtime/waiting.ts";
 import type { Informers } from "./informers.ts";
 import type { ControllerLogger, ControllerOptions, Settings } from "./options.ts";
 
@@ -83,7 +84,8 @@ export class Reloader {
 
   async #readFile(signal: AbortSignal): Promise<Sources["file"]> {
     try {
-      return await this.#host.options.readConfig?.() ?? this.#judged.file;
+      const { readConfig } = this.#host.options;
+      return readConfig ? await abortable(readConfig(), signal) : this.#judged.file;
     } catch (error) {
       this.#warn("Cannot read the config file again; its last content stays", error, signal);
       return this.#judged.file;

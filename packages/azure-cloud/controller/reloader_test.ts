@@ -26,7 +26,7 @@ class Running extends TestCluster {
 
   async lead(options: Parameters<TestCluster["start"]>[0] = {}) {
     this.api.apply(serviceAt("web"), { spec: { type: "LoadBalancer", ports: [{ port: 80, nodePort: 30080 }] } });
-    await this.start({
+    const controller = await this.start({
       config: this.fileWith({}),
       readConfig: () => this.file instanceof Error ? Promise.reject(this.file) : Promise.resolve(this.file),
       logger: {
@@ -36,6 +36,7 @@ class Running extends TestCluster {
       ...options,
     });
     await this.event("web", "EnsuredLoadBalancer");
+    return controller;
   }
 }
 
@@ -81,6 +82,18 @@ Deno.test("reloading: content that is seen only once is not used", async () => {
   t.file = t.fileWith({ tags: "from=half-written" });
   await t.advanceUntil(POLL_MS, () => t.tag() === "half-written");
   assertEquals(t.reloads, 1);
+});
+
+Deno.test("reloading: the leader is starting until it has listed the cluster again", async () => {
+  await using t = new Running();
+  const controller = await t.lead();
+  const listed = Promise.withResolvers<void>();
+  t.api.before = (_method, path) => path === "/api/v1/nodes" && listed.promise;
+  t.setSecret('{"tags": "from=secret"}');
+  await t.advanceUntil(POLL_MS, () => t.reloads === 1);
+  assertEquals(controller.state, "starting");
+  listed.resolve();
+  await until(() => controller.state === "leading");
 });
 
 Deno.test("reloading: a new leader starts from the file as it is now", async () => {
