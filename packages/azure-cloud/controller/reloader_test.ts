@@ -28,6 +28,7 @@ class Running extends TestCluster {
     this.api.apply(serviceAt("web"), { spec: { type: "LoadBalancer", ports: [{ port: 80, nodePort: 30080 }] } });
     const controller = await this.start({
       config: this.fileWith({}),
+      reload: undefined,
       readConfig: () => this.file instanceof Error ? Promise.reject(this.file) : Promise.resolve(this.file),
       logger: {
         info: (message) => this.reloads += Number(message.includes("config has changed")),
@@ -130,4 +131,11 @@ Deno.test("reloading: disableCloudProvider stops the controllers until it is rem
   t.file = t.fileWith({});
   await t.advanceUntil(POLL_MS, () => t.reloads === 2);
   await until(() => t.node("n1")?.spec?.providerID);
+});
+
+Deno.test("reloading: closing the controller ends the polling", async () => {
+  await using t = new Running();
+  const controller = await t.lead();
+  await controller.close();
+  assertEquals([t.clock.pending, t.warnings], [0, []]);
 });

@@ -36,6 +36,8 @@ export class TestCluster implements AsyncDisposable {
   async start(options: Options = {}): Promise<Controller> {
     const controller = await start(this.api, {
       leaderElection: false,
+      // Tests count the sleepers on the clock, and polling the config would be one more.
+      reload: false,
       hostname: "host",
       fetch: this.azure.fetch,
       clock: this.azureClock,
