@@ -9,7 +9,7 @@ import { parseYaml } from "../encoding/yaml.ts";
 import { crdDefinition } from "../kinds/custom_resource_definition/definition.ts";
 import type { ServedKind } from "../registry/catalog.ts";
 import { qualifiedResource } from "../registry/definition.ts";
-import { ENTRIES_PER_READ, entriesOf } from "../registry/listing.ts";
+import { ENTRIES_PER_READ, entriesOf } from "../registry/entries.ts";
 import { parseStored } from "../registry/stored.ts";
 import { decode } from "../schema/decode.ts";
 import { slices } from "../stores/slices.ts";

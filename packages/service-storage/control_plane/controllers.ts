@@ -11,7 +11,7 @@ import { namespaceDefinition } from "../kinds/namespace/definition.ts";
 import type { WriteHooks, Written } from "../registry/backend.ts";
 import type { Catalog, ServedKind } from "../registry/catalog.ts";
 import { qualifiedResource, type ResourceDefinition, type WriteContext } from "../registry/definition.ts";
-import { ENTRIES_PER_READ, entriesOf } from "../registry/listing.ts";
+import { ENTRIES_PER_READ, entriesOf } from "../registry/entries.ts";
 import { present } from "../registry/sources.ts";
 import { forEach } from "./cleanup.ts";
 import { CustomKinds } from "./custom_kinds.ts";

@@ -7,7 +7,7 @@ import { CLEANUP_FINALIZER, crdDefinition } from "../kinds/custom_resource_defin
 import type { CustomResourceDefinition } from "../kinds/custom_resource_definition/types.ts";
 import { type Catalog, type DynamicKinds, type ServedKind, serveKind } from "../registry/catalog.ts";
 import { qualifiedResource, type ResourceDefinition } from "../registry/definition.ts";
-import { ENTRIES_PER_READ, entriesOf } from "../registry/listing.ts";
+import { ENTRIES_PER_READ, entriesOf } from "../registry/entries.ts";
 import { keyOf, parseStored } from "../registry/stored.ts";
 import type { Entry } from "../stores/store.ts";
 import { Coalescer, deleteAll, find, removeFinalizer } from "./cleanup.ts";

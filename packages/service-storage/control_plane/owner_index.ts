@@ -1,5 +1,5 @@
 /** Finds an owner's dependents with one read of the store, so that no process has to keep a graph of all objects. */
-import { ENTRIES_PER_READ, entriesOf } from "../registry/listing.ts";
+import { ENTRIES_PER_READ, entriesOf } from "../registry/entries.ts";
 import type { Backend } from "../registry/backend.ts";
 import { keyOf } from "../registry/stored.ts";
 

@@ -4,8 +4,9 @@ import type { ObjectList, Resource } from "../api/meta.ts";
 import { StatusError } from "../api/status.ts";
 import { printable } from "../encoding/text.ts";
 import { stringifyYaml } from "../encoding/yaml.ts";
-import type { ResourceDefinition } from "../registry/definition.ts";
-import { buildTable, isList, type MetaVersion, partialMetadata } from "../table/table.ts";
+import { apiVersionOf, type ResourceDefinition } from "../registry/definition.ts";
+import type { Item } from "../registry/item.ts";
+import { buildTable, isList, type MetaVersion, partialMetadata, type Table } from "../table/table.ts";
 import { JSON_TYPE, YAML_TYPE } from "./body.ts";
 
 const MAX_WARNING_CHARS = 4096;
@@ -15,6 +16,14 @@ type Readable = Resource | ObjectList<Resource>;
 /** What to send, and how. */
 export interface Format {
   type: string;
+  /** Two formats of the same form turn an object into the same JSON. */
+  form: string;
+  /** Whether that JSON changes with time. */
+  showsAge?: boolean;
+  /** One object on its own. */
+  toJson(item: Item<Resource>): string;
+  /** One object as JSON within a list. */
+  toElement(item: Item<Resource>): string;
   convert(value: Readable): unknown;
   /** A bookmark has only a resource version, and so no row in a table. */
   convertBookmark(bookmark: { metadata: object }): unknown;
@@ -23,13 +32,27 @@ export interface Format {
 type Conversion = Omit<Format, "type">;
 
 /** The items of a built-in list go without their kind, and those of a custom resource's list keep it. */
-function asItIs({ schema }: ResourceDefinition): Conversion {
+function asItIs(definition: ResourceDefinition): Conversion {
+  const { schema, kind } = definition;
+  const typeMeta = `{"kind":"${kind}","apiVersion":"${apiVersionOf(definition)}",`;
+  const withoutKind = ({ kind: _kind, apiVersion: _version, ...rest }: Resource) => rest;
   return {
+    form: "",
+    toJson: (item) => item.json,
+    toElement(item) {
+      if (schema.open) {
+        return item.json;
+      }
+      if (item.json.startsWith(typeMeta)) {
+        return `{${item.json.slice(typeMeta.length)}`;
+      }
+      return JSON.stringify(withoutKind(item.toObject()));
+    },
     convert(value) {
       if (!isList(value) || schema.open) {
         return value;
       }
-      return { ...value, items: value.items.map(({ kind: _kind, apiVersion: _version, ...item }) => item) };
+      return { ...value, items: value.items.map(withoutKind) };
     },
     convertBookmark: (bookmark) => bookmark,
   };
@@ -37,16 +60,20 @@ function asItIs({ schema }: ResourceDefinition): Conversion {
 
 function asMetadata(version: MetaVersion, wantsList: boolean): Conversion {
   const convertOne = (object: { metadata: object }) => partialMetadata(object, version);
+  function convert(value: Readable): object {
+    if (wantsList && !isList(value)) {
+      throw new StatusError("NotAcceptable", "one object cannot be sent as a PartialObjectMetadataList");
+    }
+    if (!isList(value)) {
+      return convertOne(value);
+    }
+    return { ...convertOne(value), kind: "PartialObjectMetadataList", items: value.items.map(convertOne) };
+  }
   return {
-    convert(value) {
-      if (wantsList && !isList(value)) {
-        throw new StatusError("NotAcceptable", "one object cannot be sent as a PartialObjectMetadataList");
-      }
-      if (!isList(value)) {
-        return convertOne(value);
-      }
-      return { ...convertOne(value), kind: "PartialObjectMetadataList", items: value.items.map(convertOne) };
-    },
+    form: `metadata ${version} ${wantsList}`,
+    toJson: (item) => JSON.stringify(convert(item.toObject())),
+    toElement: (item) => JSON.stringify(convertOne(item.toObject())),
+    convert,
     convertBookmark: convertOne,
   };
 }
@@ -56,8 +83,13 @@ function asTable({ columns }: ResourceDefinition, version: MetaVersion, query: U
   if (includeObject !== "None" && includeObject !== "Metadata" && includeObject !== "Object") {
     throw badRequest(`invalid includeObject ${quote(includeObject)}: expected None, Metadata or Object`);
   }
+  const convert = (value: Readable) => buildTable(columns, value, { includeObject, version });
   return {
-    convert: (value) => buildTable(columns, value, { includeObject, version }),
+    form: `table ${version} ${includeObject}`,
+    showsAge: true,
+    toJson: (item) => JSON.stringify(convert(item.toObject())),
+    toElement: (item) => JSON.stringify((convert(item.toObject()) as Table).rows[0]),
+    convert,
     convertBookmark: (bookmark) => bookmark,
   };
 }
@@ -111,6 +143,11 @@ export async function send(format: Format, value: unknown, status = 200): Promis
 
 export function reply(format: Format, value: Readable, status = 200): Promise<Response> {
   return send(format, format.convert(value), status);
+}
+
+/** JSON goes out as it was read, unless the format changes it. */
+export function itemReply(format: Format, item: Item<Resource>): Response | Promise<Response> {
+  return format.type === JSON_TYPE ? text(format.toJson(item), 200, JSON_TYPE) : reply(format, item.toObject());
 }
 
 export function addWarnings(response: Response, warnings: Set<string>): Response {

@@ -5,8 +5,9 @@ import type { ServedKind } from "../registry/catalog.ts";
 import type { ResourceRegistry } from "../registry/resource_registry.ts";
 import { deletedStatus, readDeleteOptions } from "./deletion.ts";
 import { type Exchange, methodNotAllowed, noSuchPath } from "./exchange.ts";
+import { listReply } from "./list_stream.ts";
 import { listOptions } from "./query.ts";
-import { type Format, negotiate, reply, send } from "./reply.ts";
+import { type Format, itemReply, negotiate, reply, send } from "./reply.ts";
 import type { Route } from "./route.ts";
 import { watchReply } from "./watch_stream.ts";
 import { review, write } from "./writes.ts";
@@ -42,7 +43,7 @@ function serveWatch(exchange: Exchange, registry: ResourceRegistry<Resource>, fo
   if (name) {
     options.fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
   }
-  return watchReply((signal) => registry.watch({ ...options, signal }), format, exchange);
+  return watchReply(registry.reader.watch({ ...options, signal: exchange.signal }), format, exchange.toStatusError);
 }
 
 export async function serveResource(exchange: Exchange, served: ServedKind): Promise<Response> {
@@ -65,9 +66,9 @@ export async function serveResource(exchange: Exchange, served: ServedKind): Pro
   const format = negotiate(request.headers.get("accept"), url, definition);
   switch (verb) {
     case "get":
-      return reply(format, await registry.get(name, { namespace }));
+      return itemReply(format, await registry.reader.get(name, { namespace }));
     case "list":
-      return reply(format, await registry.list({ ...listOptions(url.searchParams, false), namespace }));
+      return listReply(await registry.reader.list({ ...listOptions(url.searchParams, false), namespace }), format);
     case "watch":
       return serveWatch(exchange, registry, format);
     case "delete":

@@ -1,66 +1,70 @@
-/** A watch as a streamed reply: one JSON event a line. */
+/** A watch as a streamed reply: one JSON event a line, and all the events that are ready in one chunk. */
 import type { Resource } from "../api/meta.ts";
 import type { StatusError } from "../api/status.ts";
-import type { WatchEvent } from "../registry/options.ts";
+import type { ItemEvent } from "../registry/events.ts";
+import type { Item } from "../registry/item.ts";
+import type { Watch } from "../registry/watching.ts";
 import { JSON_TYPE } from "./body.ts";
+import { concat, streamOf, toBytes } from "./chunks.ts";
 import type { Format } from "./reply.ts";
 
-const STALL_MS = 60_000;
+/** A table row shows the object's age, so its line is used again only for this long. */
+const ROW_LIFE_MS = 1000;
 
-/**
- * An event is read only when the client has taken the one before, and a client that takes none for a minute is dropped.
- * A failure becomes a last `ERROR` event.
- */
-export function watchReply(
-  start: (signal: AbortSignal) => AsyncIterable<WatchEvent<Resource>>,
-  format: Format,
-  { signal, toStatusError }: { signal: AbortSignal | undefined; toStatusError(error: unknown): StatusError },
-): Response {
-  const stop = new AbortController();
-  const events = start(stop.signal)[Symbol.asyncIterator]();
-  const abort = () => stop.abort();
-  if (signal?.aborted) {
-    abort();
+interface Line {
+  type: string;
+  form: string;
+  bytes: Uint8Array;
+  madeAt: number;
+}
+
+/** The lines of each item that watchers share. They go when the item leaves the feed. */
+const sharedLines = new WeakMap<Item<Resource>, Line[]>();
+
+function encodeLine(type: string, json: string): Uint8Array {
+  return toBytes(`{"type":"${type}","object":${json}}\n`);
+}
+
+function sharedLine(type: string, item: Item<Resource>, format: Format): Uint8Array {
+  const lines = sharedLines.get(item) ?? [];
+  const isSame = (line: Line) => line.type === type && line.form === format.form;
+  const known = lines.find(isSame);
+  if (known && (!format.showsAge || performance.now() - known.madeAt < ROW_LIFE_MS)) {
+    return known.bytes;
   }
-  signal?.addEventListener("abort", abort, { signal: stop.signal });
-  const line = (type: string, object: unknown) => new TextEncoder().encode(`${JSON.stringify({ type, object })}\n`);
-  let isCancelled = false;
-  let stall: ReturnType<typeof setTimeout> | undefined;
-  const end = async () => {
-    isCancelled = true;
-    clearTimeout(stall);
-    abort();
-    await events.return?.();
-  };
+  const line = { type, form: format.form, bytes: encodeLine(type, format.toJson(item)), madeAt: performance.now() };
+  sharedLines.set(item, [...lines.filter((other) => !isSame(other)), line]);
+  return line.bytes;
+}
 
-  const body = new ReadableStream<Uint8Array>({
-    async pull(controller) {
-      clearTimeout(stall);
+function lineOf(event: ItemEvent<Resource>, format: Format): Uint8Array {
+  if (event.type === "BOOKMARK") {
+    return encodeLine(event.type, JSON.stringify(format.convertBookmark(event.object)));
+  }
+  if (event.isShared) {
+    return sharedLine(event.type, event.item, format);
+  }
+  return encodeLine(event.type, format.toJson(event.item));
+}
+
+/** A failure becomes a last `ERROR` event. */
+export function watchReply(
+  watch: Watch<Resource>,
+  format: Format,
+  toStatusError: (error: unknown) => StatusError,
+): Response {
+  const body = streamOf({
+    async next() {
       try {
-        const { done, value } = await events.next();
-        if (isCancelled) {
-          return;
-        }
-        if (!done) {
-          const { type, object } = value;
-          stall = setTimeout(() => {
-            controller.close();
-            end();
-          }, STALL_MS);
-          return controller.enqueue(
-            line(type, type === "BOOKMARK" ? format.convertBookmark(object) : format.convert(object)),
-          );
-        }
+        const events = await watch.next();
+        return events && concat(events.map((event) => lineOf(event, format)));
       } catch (error) {
-        if (isCancelled) {
-          return;
-        }
-        controller.enqueue(line("ERROR", toStatusError(error).status));
+        watch.close();
+        return encodeLine("ERROR", JSON.stringify(toStatusError(error).status));
       }
-      abort();
-      controller.close();
     },
-    cancel: end,
+    cancel: () => watch.close(),
+    stall: () => watch.drop(),
   });
   // `no-transform` keeps servers from compressing the stream, which would hold events back.
   return new Response(body, { headers: { "content-type": JSON_TYPE, "cache-control": "no-cache, no-transform" } });

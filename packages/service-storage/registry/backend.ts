@@ -2,8 +2,10 @@
 import { Ledger } from "../allocation/ledger.ts";
 import type { Ranges } from "../allocation/ranges.ts";
 import { adoptRanges } from "../allocation/recorded_ranges.ts";
+import { ChangeFeed } from "../feed/change_feed.ts";
 import type { Resource } from "../api/meta.ts";
 import type { Store } from "../stores/store.ts";
+import { ListCache } from "./list_cache.ts";
 import type { ResourceDefinition, WriteContext } from "./definition.ts";
 
 /** The result of a write. */
@@ -31,6 +33,8 @@ export interface WriteHooks {
 export class Backend {
   readonly ledger: Ledger;
   readonly store: Store;
+  readonly feed: ChangeFeed;
+  readonly lists: ListCache;
   readonly #ranges: Ranges;
   readonly now: () => number;
   readonly random: () => number;
@@ -45,6 +49,8 @@ export class Backend {
   constructor(store: Store, ranges: Ranges, now: () => number, random: () => number) {
     this.store = store;
     this.#ranges = ranges;
+    this.feed = new ChangeFeed(this.store);
+    this.lists = new ListCache(this.store);
     this.now = now;
     this.random = random;
     this.ledger = new Ledger(store, ranges, random);

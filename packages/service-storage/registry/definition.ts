@@ -51,6 +51,8 @@ export interface Rules<T> {
   warnings?(object: T, old: T | undefined): string[];
   /** Runs on each object that a reader is given. */
   setDefaultsOnRead?(object: T): void;
+  /** Whether `setDefaultsOnRead` would surely leave this stored JSON as it is, so that it can be sent undecoded. */
+  hasDefaultsOfRead?(json: string): boolean;
 }
 
 /** Serves objects that are stored in the form of another group or version, as `events.k8s.io` serves core Events. */

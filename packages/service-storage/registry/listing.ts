@@ -1,13 +1,15 @@
 /** Listing objects a page at a time. */
 import { badRequest, quote, tooNew } from "../api/failures.ts";
 import type { ObjectList, Resource } from "../api/meta.ts";
-import type { Entry, PageOptions, Store } from "../stores/store.ts";
+import { BATCH_SIZE } from "../feed/shared_change.ts";
+import type { Backend } from "./backend.ts";
+import { ENTRIES_PER_READ, entriesOf } from "./entries.ts";
+import type { Item } from "./item.ts";
+import { CachedEntry } from "./list_cache.ts";
 import type { ListOptions } from "./options.ts";
-import { type KeyRange, select } from "./selection.ts";
+import type { Selection } from "./selection.ts";
 import { parseVersion } from "./stored.ts";
 import type { Strategy } from "./strategy.ts";
-
-export const ENTRIES_PER_READ = 500;
 
 /** Sorts before every store key. */
 const BEFORE_ALL_KEYS = "!";
@@ -21,14 +23,12 @@ interface Position {
   sent: number;
 }
 
-/** Every entry under the prefix, at the options' revision. */
-export async function* entriesOf(store: Store, prefix: string, options: PageOptions): AsyncIterable<Entry[]> {
-  let after = options.after;
-  do {
-    const page = await store.list(prefix, { ...options, after });
-    yield page.entries;
-    after = page.next;
-  } while (after !== undefined);
+/** A list that is read as it is consumed. */
+export interface Listing<T extends Resource> {
+  /** Its metadata has the token for the next page once the last batch has been read. */
+  head: Omit<ObjectList<T>, "items">;
+  /** None is empty, and each holds a bounded amount of JSON. */
+  batches: AsyncGenerator<Item<T>[], undefined>;
 }
 
 function decodeToken(token: string): string {
@@ -39,7 +39,7 @@ function decodeToken(token: string): string {
   }
 }
 
-function parseToken(token: string, ranges: KeyRange<unknown>[]): Position {
+function parseToken(token: string, ranges: { prefix: string }[]): Position {
   const [, revision, after = "", sent = 0] =
     /^([1-9]\d{0,14}) ([!-~]{1,1900})(?: (\d{1,9}))?$/.exec(decodeToken(token)) ??
       [];
@@ -54,61 +54,123 @@ function formatToken({ revision, after, sent }: Position): string {
   return btoa(text).replace(/\+/g, "-").replace(/\//g, "_").replace(/=/g, "");
 }
 
-async function startOfList(store: Store, ranges: KeyRange<unknown>[], options: ListOptions): Promise<Position> {
+/** Only a list at the store's latest revision is `isLatest`. */
+async function startOfList(
+  { store }: Backend,
+  ranges: { prefix: string }[],
+  options: ListOptions,
+): Promise<{ position: Position; isLatest: boolean }> {
   const wanted = parseVersion(options.resourceVersion);
   if (options.continue) {
     if (wanted) {
       throw badRequest("a resource version may not be given together with a continue token");
     }
-    return parseToken(options.continue, ranges);
+    return { position: parseToken(options.continue, ranges), isLatest: false };
   }
+  // Asking the store each time is what shows other replicas' writes.
   const head = await store.revision(options);
   if (wanted && wanted > head) {
     throw tooNew(wanted, head);
   }
   const isExact = (options.resourceVersionMatch ?? (options.limit && "Exact")) === "Exact";
-  return { revision: isExact && wanted ? wanted : head, after: BEFORE_ALL_KEYS, sent: 0 };
+  const revision = isExact && wanted ? wanted : head;
+  return { position: { revision, after: BEFORE_ALL_KEYS, sent: 0 }, isLatest: revision === head };
 }
 
-export async function list<T extends Resource>(
-  store: Store,
+export async function startList<T extends Resource>(
+  backend: Backend,
   strategy: Strategy<T>,
+  { ranges, isFiltered, matches }: Selection<T>,
   options: ListOptions,
-): Promise<ObjectList<T>> {
-  const ranges = select(strategy, options);
+): Promise<Listing<T>> {
   const limit = options.limit && options.limit >= 1 ? Math.floor(options.limit) : Infinity;
-  const position = await startOfList(store, ranges, options);
+  const { position, isLatest } = await startOfList(backend, ranges, options);
   const { revision } = position;
   const { kind, listKind = `${kind}List` } = strategy.definition;
-  const result: ObjectList<T> = {
+  const head: Listing<T>["head"] = {
     kind: listKind,
     apiVersion: strategy.apiVersion as ObjectList<T>["apiVersion"],
     metadata: { resourceVersion: String(revision) },
-    items: [],
   };
-  const isFiltered = options.labelSelector || options.fieldSelector;
-  const perRead = isFiltered ? ENTRIES_PER_READ : Math.min(limit + 1, ENTRIES_PER_READ);
 
-  for (const { prefix, read } of ranges) {
-    const after = position.after.startsWith(prefix) ? position.after : undefined;
-    const isDone = after === undefined && position.after > prefix;
-    if (isDone) {
-      continue;
+  async function* pagesOf(prefix: string, after: string | undefined): AsyncIterable<CachedEntry[]> {
+    // A list that may stop after a few keys does not load the whole range for the cache's sake.
+    const mayLoad = isLatest && prefix.endsWith("/") && (isFiltered || limit === Infinity);
+    const cached = await (mayLoad ? backend.lists.load(prefix, revision) : backend.lists.peek(prefix, revision));
+    if (cached) {
+      yield after ? cached.filter(({ entry }) => entry.key > after) : cached;
+      return;
     }
-    for await (const entries of entriesOf(store, prefix, { limit: perRead, after, revision, signal: options.signal })) {
-      for (const entry of entries) {
-        for (const object of read(entry).slice(position.sent)) {
-          if (result.items.length === limit) {
-            result.metadata.continue = formatToken(position);
-            return result;
+    const perRead = isFiltered ? ENTRIES_PER_READ : Math.min(limit + 1, ENTRIES_PER_READ);
+    const pageOptions = { limit: perRead, after, revision, signal: options.signal };
+    for await (const entries of entriesOf(backend.store, prefix, pageOptions)) {
+      yield entries.map((entry) => new CachedEntry(entry));
+    }
+  }
+
+  let batch: Item<T>[] = [];
+  let batchSize = 0;
+  let count = 0;
+
+  /** Gives false if the page was full before the last of an entry's items. */
+  function addToBatch(key: string, items: Item<T>[]): boolean {
+    let toSkip = position.sent;
+    for (const item of items) {
+      if (!matches(item) || toSkip-- > 0) {
+        continue;
+      }
+      if (count === limit) {
+        head.metadata.continue = formatToken(position);
+        return false;
+      }
+      batch.push(item);
+      batchSize += item.json.length;
+      count++;
+      position.sent++;
+    }
+    position.after = key;
+    position.sent = 0;
+    return true;
+  }
+
+  async function* fullBatches(): AsyncGenerator<Item<T>[], undefined> {
+    for (const { source, prefix } of ranges) {
+      const after = position.after.startsWith(prefix) ? position.after : undefined;
+      const isDone = after === undefined && position.after > prefix;
+      if (isDone) {
+        continue;
+      }
+      for await (const page of pagesOf(prefix, after)) {
+        for (const cached of page) {
+          if (!addToBatch(cached.entry.key, cached.itemsOf(source))) {
+            return;
           }
-          result.items.push(object);
-          position.sent++;
+          if (batchSize >= BATCH_SIZE) {
+            yield batch;
+            batch = [];
+            batchSize = 0;
+          }
         }
-        position.after = entry.key;
-        position.sent = 0;
       }
     }
   }
-  return result;
+
+  async function* batches(): AsyncGenerator<Item<T>[], undefined> {
+    yield* fullBatches();
+    if (batch.length) {
+      yield batch;
+    }
+  }
+  return { head, batches: batches() };
+}
+
+/** The whole list, with objects of the caller's own. */
+export async function decodeList<T extends Resource>({ head, batches }: Listing<T>): Promise<ObjectList<T>> {
+  const items: T[] = [];
+  for await (const batch of batches) {
+    for (const item of batch) {
+      items.push(item.toObject());
+    }
+  }
+  return { ...head, items };
 }

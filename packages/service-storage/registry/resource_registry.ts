@@ -10,9 +10,10 @@ import { decode } from "../schema/decode.ts";
 import { slices } from "../stores/slices.ts";
 import { Causes } from "../validation/causes.ts";
 import type { Backend, Written } from "./backend.ts";
+import { decodeEvents } from "./events.ts";
 import { intake } from "./intake.ts";
 import { checkPreconditions, generateName } from "./lifecycle.ts";
-import { list } from "./listing.ts";
+import { decodeList } from "./listing.ts";
 import type {
   ApplyOptions,
   DeleteOptions,
@@ -24,9 +25,8 @@ import type {
   WatchOptions,
   WriteOptions,
 } from "./options.ts";
-import { findObject, type Source, sourcesOf } from "./sources.ts";
+import { Reader } from "./reader.ts";
 import type { Strategy } from "./strategy.ts";
-import { watch } from "./watching.ts";
 import { type Proposal, Writing } from "./writing.ts";
 
 const NAME_ATTEMPTS = 8;
@@ -42,10 +42,11 @@ function copyOf<T extends Resource>(strategy: Strategy<T>, object: T): T {
  * it gives is the caller's own copy.
  */
 export class ResourceRegistry<T extends Resource> {
+  /** @internal */
+  readonly reader: Reader<T>;
   readonly #backend: Backend;
   readonly #strategy: Strategy<T>;
   readonly #writing: Writing<T>;
-  readonly #sources: Source<T>[];
   readonly #empty: T;
 
   /** @internal */
@@ -54,7 +55,7 @@ export class ResourceRegistry<T extends Resource> {
     this.#backend = backend;
     this.#strategy = strategy;
     this.#writing = new Writing(backend, strategy);
-    this.#sources = sourcesOf(strategy);
+    this.reader = new Reader(backend, strategy);
     this.#empty = decode<T>(schema, { kind, apiVersion: strategy.apiVersion });
   }
 
@@ -64,13 +65,7 @@ export class ResourceRegistry<T extends Resource> {
    * @throws {StatusError} that satisfies `isNotFound` if there is none.
    */
   async get(name: string, options: ObjectOptions = {}): Promise<T> {
-    await this.#backend.ready();
-    const namespace = this.#strategy.namespaceOf(options.namespace);
-    const object = await findObject(this.#backend.store, this.#sources, namespace, name, options);
-    if (!object) {
-      throw notFound(this.#strategy.resource, name);
-    }
-    return object;
+    return (await this.reader.get(name, options)).toObject();
   }
 
   /**
@@ -79,8 +74,7 @@ export class ResourceRegistry<T extends Resource> {
    * @throws {StatusError} for a bad selector, or one that satisfies `isExpired` for a page whose history is gone.
    */
   async list(options: ListOptions = {}): Promise<ObjectList<T>> {
-    await this.#backend.ready();
-    return await list(this.#backend.store, this.#strategy, options);
+    return await decodeList(await this.reader.list(options));
   }
 
   /**
@@ -88,7 +82,7 @@ export class ResourceRegistry<T extends Resource> {
    * store's history gets an error that satisfies `isExpired`.
    */
   watch(options: WatchOptions = {}): AsyncIterable<WatchEvent<T>> {
-    return watch(this.#backend, this.#strategy, options);
+    return decodeEvents(this.reader.watch(options));
   }
 
   /**
@@ -222,9 +216,9 @@ export class ResourceRegistry<T extends Resource> {
 
   /** Deletes the stored objects that a list of one namespace would give, and gives them as they were. */
   async deleteCollection(options: ListOptions & DeleteOptions = {}): Promise<ObjectList<T>> {
-    await this.#backend.ready();
     const namespace = this.#strategy.namespaceOf(options.namespace);
-    const found = await list(this.#backend.store, this.#strategy.withoutDerived(), { ...options, namespace });
+    const stored = new Reader(this.#backend, this.#strategy.withoutDerived());
+    const found = await decodeList(await stored.list({ ...options, namespace }));
     for (const some of slices(found.items, DELETIONS_AT_ONCE)) {
       for (const result of await Promise.allSettled(some.map(({ metadata }) => this.delete(metadata.name, options)))) {
         if (result.status === "rejected" && !isNotFound(result.reason)) {

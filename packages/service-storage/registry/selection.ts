@@ -1,36 +1,54 @@
 /** Which store keys a list or watch reads, and which of their objects it reports. */
 import type { Resource } from "../api/meta.ts";
+import { topicAcrossNamespaces } from "../feed/shared_change.ts";
 import { parseFieldSelector } from "../selectors/fields.ts";
 import { parseLabelSelector } from "../selectors/labels.ts";
-import type { Entry } from "../stores/store.ts";
+import type { Item } from "./item.ts";
 import type { SelectOptions } from "./options.ts";
-import { sourcesOf } from "./sources.ts";
-import { keyOf } from "./stored.ts";
+import { fieldReadersOf, type Source } from "./sources.ts";
+import { keyOf, keySegment } from "./stored.ts";
 import type { Strategy } from "./strategy.ts";
 
 /** The part of one source that can hold a match. */
-export interface KeyRange<T> {
+export interface KeyRange<T extends Resource> {
+  source: Source<T>;
   prefix: string;
-  /** The matching objects of an entry whose key starts with the prefix. */
-  read(entry: Omit<Entry, "key">): T[];
+  /** The same keys, or fewer, as the change feed names them. */
+  topic: string;
 }
 
-/** Gives the ranges in key order. */
-export function select<T extends Resource>(strategy: Strategy<T>, options: SelectOptions): KeyRange<T>[] {
-  const { labelSelector = "", fieldSelector = "" } = options;
-  const { scope, selectableFields = {} } = strategy.definition;
-  const labelsMatch = parseLabelSelector(labelSelector);
-  const fieldsMatch = parseFieldSelector(fieldSelector, selectableFields, scope === "Namespaced");
-  const matches = (object: T) => labelsMatch(object.metadata.labels) && fieldsMatch(object);
-  const name = /^metadata\.name==?([^,\\]*)(,|$)/.exec(fieldSelector)?.[1];
-  const isAcrossNamespaces = scope === "Namespaced" && !options.namespace;
+export interface Selection<T extends Resource> {
+  /** In key order. */
+  ranges: KeyRange<T>[];
+  /** Whether there is a selector. Without one, no object is decoded. */
+  isFiltered: boolean;
+  matches(item: Item<T>): boolean;
+}
 
-  const ranges = sourcesOf(strategy).map((source): KeyRange<T> => {
-    const sourceName = source.sourceName(name ?? "") ?? "";
-    const prefix = isAcrossNamespaces
-      ? `${source.resource}/`
-      : keyOf(source.resource, strategy.namespaceOf(options.namespace), sourceName);
-    return { prefix, read: (entry) => source.read(entry).filter(matches) };
+export function select<T extends Resource>(
+  strategy: Strategy<T>,
+  sources: Source<T>[],
+  options: SelectOptions,
+): Selection<T> {
+  const { labelSelector = "", fieldSelector = "" } = options;
+  const labelsMatch = parseLabelSelector(labelSelector);
+  const fields = parseFieldSelector(fieldSelector, Object.keys(fieldReadersOf(strategy.definition)));
+  const isAcrossNamespaces = strategy.definition.scope === "Namespaced" && !options.namespace;
+
+  const ranges = sources.map((source): KeyRange<T> => {
+    const sourceName = source.sourceName(fields.name ?? "") ?? "";
+    if (!isAcrossNamespaces) {
+      const prefix = keyOf(source.resource, strategy.namespaceOf(options.namespace), sourceName);
+      return { source, prefix, topic: prefix };
+    }
+    const prefix = `${source.resource}/`;
+    const topic = sourceName ? topicAcrossNamespaces(source.resource, keySegment(sourceName)) : prefix;
+    return { source, prefix, topic };
   });
-  return ranges.sort((a, b) => a.prefix < b.prefix ? -1 : 1);
+  const isFiltered = Boolean(labelSelector || fieldSelector);
+  return {
+    ranges: ranges.sort((a, b) => a.prefix < b.prefix ? -1 : 1),
+    isFiltered,
+    matches: (item) => !isFiltered || (labelsMatch(item.attributes.labels) && fields.matches(item.attributes.fields)),
+  };
 }

@@ -1,127 +1,165 @@
-/** Turns a store's changes into watch events. */
+/** Turns the feed's changes into the events of one watch. */
 import { tooNew } from "../api/failures.ts";
 import type { Resource } from "../api/meta.ts";
-import type { Change } from "../stores/store.ts";
+import { isExpired } from "../api/status.ts";
+import type { Cursor } from "../feed/cursor.ts";
 import type { Backend } from "./backend.ts";
-import { ENTRIES_PER_READ, entriesOf } from "./listing.ts";
-import type { WatchEvent, WatchOptions } from "./options.ts";
-import { type KeyRange, select } from "./selection.ts";
+import { eventsFor, type ItemEvent } from "./events.ts";
+import { startList } from "./listing.ts";
+import type { WatchOptions } from "./options.ts";
+import type { Selection } from "./selection.ts";
 import { parseVersion } from "./stored.ts";
 import type { Strategy } from "./strategy.ts";
 
 const BOOKMARK_INTERVAL_MS = 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** An object that enters the selection is added, and one that leaves it is deleted, as it last matched. */
-function eventsFor<T extends Resource>(change: Change, ranges: KeyRange<T>[]): WatchEvent<T>[] {
-  const range = ranges.find(({ prefix }) => change.key.startsWith(prefix));
-  if (!range) {
-    return [];
-  }
-  const read = (value: string | undefined) =>
-    value === undefined ? [] : range.read({ value, revision: change.revision });
-  const before = new Map(read(change.previous?.value).map((object) => [object.metadata.name, object]));
-  const events: WatchEvent<T>[] = [];
-  for (const object of read(change.value)) {
-    events.push({ type: before.has(object.metadata.name) ? "MODIFIED" : "ADDED", object });
-    before.delete(object.metadata.name);
-  }
-  for (const object of before.values()) {
-    events.push({ type: "DELETED", object });
-  }
-  return events;
-}
+/**
+ * It starts at the first call of `next`, and holds only the events that it gave last.
+ *
+ * @internal
+ */
+export class Watch<T extends Resource> {
+  readonly #backend: Backend;
+  readonly #strategy: Strategy<T>;
+  readonly #selection: Selection<T>;
+  readonly #options: WatchOptions;
+  readonly #batches: AsyncGenerator<ItemEvent<T>[], undefined>;
+  readonly #close = () => this.close();
+  #cursor: Cursor | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #state: "new" | "open" | "closed" = "new";
+  /** Set by the timer: a bookmark may be due, and at the `timeout` the watch ends. */
+  #due: "interval" | "timeout" | undefined;
 
-/** The longest prefix that all the ranges share. */
-function commonPrefix(ranges: KeyRange<unknown>[]): string {
-  let common = ranges[0]?.prefix ?? "";
-  for (const { prefix } of ranges) {
-    while (!prefix.startsWith(common)) {
-      common = common.slice(0, -1);
+  constructor(backend: Backend, strategy: Strategy<T>, selection: Selection<T>, options: WatchOptions) {
+    this.#backend = backend;
+    this.#strategy = strategy;
+    this.#selection = selection;
+    this.#options = options;
+    const from = parseVersion(options.resourceVersion);
+    const isInitial = options.sendInitialEvents ?? !from;
+    // "From now" is the moment of the call, though the first event may be asked for later.
+    const now = from || isInitial ? undefined : this.#readHead();
+    now?.catch(() => {});
+    this.#batches = this.#run(from, isInitial, now);
+  }
+
+  /** Waits for events and gives all that are ready, or `undefined` once the watch has ended. */
+  async next(): Promise<ItemEvent<T>[] | undefined> {
+    const { value } = await this.#batches.next();
+    return this.isClosed ? undefined : value;
+  }
+
+  get isClosed(): boolean {
+    return this.#state === "closed";
+  }
+
+  close(): void {
+    if (this.#state === "open") {
+      this.#backend.feed.counts.open--;
     }
+    this.#state = "closed";
+    this.#options.signal?.removeEventListener("abort", this.#close);
+    clearTimeout(this.#timer);
+    this.#cursor?.close();
+    this.#cursor = undefined;
   }
-  return common;
-}
 
-/** Bad options throw at once. */
-export function watch<T extends Resource>(
-  backend: Backend,
-  strategy: Strategy<T>,
-  options: WatchOptions,
-): AsyncIterable<WatchEvent<T>> {
-  const { store } = backend;
-  const { allowWatchBookmarks, timeoutMs = Infinity } = options;
-  const left = new AbortController();
-  const signal = options.signal ? AbortSignal.any([options.signal, left.signal]) : left.signal;
-  const ranges = select(strategy, options);
-  const from = parseVersion(options.resourceVersion);
-  const bookmark = (revision: number, more = {}) => {
-    const metadata = { resourceVersion: String(revision), ...more };
-    const object = { kind: strategy.definition.kind, apiVersion: strategy.apiVersion, metadata };
-    return { type: "BOOKMARK", object } as WatchEvent<T>;
-  };
+  /** Closes a watch whose client has stopped reading. */
+  drop(): void {
+    if (!this.isClosed) {
+      this.#backend.feed.counts.dropped.stalled++;
+    }
+    this.close();
+  }
 
-  const isInitial = options.sendInitialEvents ?? !from;
-  const readHead = () => backend.ready().then(() => store.revision());
-  // "From now" is the moment of the call, though the first event may be asked for later.
-  const now = from || isInitial ? undefined : readHead();
-  now?.catch(() => {});
+  async #readHead(): Promise<number> {
+    await this.#backend.ready();
+    return await this.#backend.store.revision();
+  }
 
-  async function* events(): AsyncGenerator<WatchEvent<T>, undefined> {
+  async *#run(
+    from: number | undefined,
+    isInitial: boolean,
+    now: Promise<number> | undefined,
+  ): AsyncGenerator<ItemEvent<T>[], undefined> {
+    const { signal, timeoutMs = Infinity } = this.#options;
+    const { counts } = this.#backend.feed;
+    if (this.isClosed || signal?.aborted) {
+      return;
+    }
+    this.#state = "open";
+    counts.open++;
+    signal?.addEventListener("abort", this.#close);
     const deadline = performance.now() + timeoutMs;
-    const head = await (now ?? readHead());
-    if (from && from > head) {
-      throw tooNew(from, head);
-    }
-    let revision = from ?? head;
-    if (isInitial) {
-      revision = head;
-      for (const { prefix, read } of ranges) {
-        for await (const entries of entriesOf(store, prefix, { limit: ENTRIES_PER_READ, revision })) {
-          for (const object of entries.flatMap(read)) {
-            if (signal.aborted) {
-              return;
-            }
-            yield { type: "ADDED", object };
-          }
-        }
+    try {
+      const head = await (now ?? this.#readHead());
+      if (from && from > head) {
+        throw tooNew(from, head);
       }
-      if (options.sendInitialEvents && allowWatchBookmarks) {
-        yield bookmark(revision, { annotations: { "k8s.io/initial-events-end": "true" } });
+      const revision = isInitial ? yield* this.#initialEvents() : from ?? head;
+      yield* this.#changeEvents(revision, deadline);
+    } catch (error) {
+      if (isExpired(error)) {
+        counts.dropped.expired++;
       }
+      throw error;
+    } finally {
+      this.close();
     }
+  }
 
-    // Each round ends when a bookmark is due. Those count other keys' changes too, so that a quiet watch keeps up.
-    for (let isLast = false; !isLast && !signal.aborted;) {
-      const leftMs = deadline - performance.now();
-      const longest = allowWatchBookmarks ? BOOKMARK_INTERVAL_MS : LONGEST_TIMER_MS;
-      isLast = leftMs <= longest;
-      const round = new AbortController();
-      const endRound = () => round.abort();
-      const timer = setTimeout(endRound, Math.min(leftMs, longest));
-      signal.addEventListener("abort", endRound);
-      try {
-        for await (const change of store.watch(allowWatchBookmarks ? "" : commonPrefix(ranges), revision, round)) {
-          revision = change.revision;
-          yield* eventsFor(change, ranges);
-        }
-      } finally {
-        clearTimeout(timer);
-        signal.removeEventListener("abort", endRound);
+  /** Gives the revision that the events show. */
+  async *#initialEvents(): AsyncGenerator<ItemEvent<T>[], number> {
+    const { head, batches } = await startList(this.#backend, this.#strategy, this.#selection, {});
+    const revision = Number(head.metadata.resourceVersion);
+    for await (const items of batches) {
+      yield items.map((item) => ({ type: "ADDED", item, isShared: false }));
+    }
+    if (this.#options.sendInitialEvents && this.#options.allowWatchBookmarks) {
+      yield [this.#bookmark(revision, { annotations: { "k8s.io/initial-events-end": "true" } })];
+    }
+    return revision;
+  }
+
+  async *#changeEvents(revision: number, deadline: number): AsyncGenerator<ItemEvent<T>[], undefined> {
+    if (this.isClosed) {
+      return;
+    }
+    const cursor = this.#backend.feed.open(this.#selection.ranges.map(({ topic }) => topic), revision);
+    this.#cursor = cursor;
+    this.#setTimer(deadline);
+    for (let changes = await cursor.next(); changes; changes = await cursor.next()) {
+      const events = eventsFor(changes, this.#selection);
+      const due = this.#due;
+      this.#due = undefined;
+      if (due && this.#options.allowWatchBookmarks) {
+        events.push(this.#bookmark(cursor.revision));
       }
-      if (signal.aborted || !round.signal.aborted) {
+      if (events.length) {
+        yield events;
+      }
+      if (due === "timeout") {
         return;
-      } // Cancelled, or the store closed.
-      if (allowWatchBookmarks) {
-        yield bookmark(revision);
       }
     }
   }
-  // A generator's own `return` would wait for the next event.
-  const iterator = events();
-  const leave = () => {
-    left.abort();
-    return iterator.return(undefined);
-  };
-  return { [Symbol.asyncIterator]: () => ({ next: () => iterator.next(), return: leave }) };
+
+  #setTimer(deadline: number): void {
+    const leftMs = deadline - performance.now();
+    const intervalMs = this.#options.allowWatchBookmarks ? BOOKMARK_INTERVAL_MS : LONGEST_TIMER_MS;
+    this.#timer = setTimeout(() => {
+      this.#due = leftMs <= intervalMs ? "timeout" : "interval";
+      if (this.#due === "interval") {
+        this.#setTimer(deadline);
+      }
+      this.#cursor?.interrupt();
+    }, Math.max(0, Math.min(leftMs, intervalMs)));
+  }
+
+  #bookmark(revision: number, more = {}): ItemEvent<T> {
+    const { definition: { kind }, apiVersion } = this.#strategy;
+    return { type: "BOOKMARK", object: { kind, apiVersion, metadata: { resourceVersion: String(revision), ...more } } };
+  }
 }

@@ -20,7 +20,7 @@ import {
   setSystemFields,
 } from "./lifecycle.ts";
 import type { DeleteOptions, WriteOptions } from "./options.ts";
-import { derivedSource, findObject, present } from "./sources.ts";
+import { findDerived, present } from "./sources.ts";
 import { parseStored } from "./stored.ts";
 import type { Strategy } from "./strategy.ts";
 
@@ -80,7 +80,7 @@ export class Writing<T extends Resource> {
   /** A computed object changes only with its source, and no stored object may take its name. */
   async #refuseDerived(namespace: string | undefined, name: string, options: CallOptions): Promise<void> {
     const { resource, definition: { derived } } = this.#strategy;
-    if (!derived || !await findObject(this.#backend.store, [derivedSource(derived)], namespace, name, options)) {
+    if (!derived || !await findDerived(this.#backend.store, derived, namespace, name, options)) {
       return;
     }
     const source = `${derived.resource} ${quote(derived.sourceName(name))}`;

@@ -67,3 +67,8 @@ export function setDefaultsOnRead({ spec }: Service, primary: IPFamily): void {
     delete spec.internalTrafficPolicy;
   }
 }
+
+/** Quotes inside a string are escaped, and labels hold no lists, so only the spec's own fields can have these lists. */
+export function hasDefaultsOfRead(json: string): boolean {
+  return json.includes('"clusterIPs":[') && json.includes('"ipFamilies":[') && !json.includes('"type":"ExternalName"');
+}

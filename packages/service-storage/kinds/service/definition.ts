@@ -9,7 +9,7 @@ import { validateMetadata } from "../../validation/metadata.ts";
 import { Allocation, claimsOf } from "./allocate.ts";
 import { carryOverAllocations, dropNodePorts, dropUnneededFields, followClusterIP } from "./carry_over.ts";
 import { serviceColumns } from "./columns.ts";
-import { pluraliseClusterIP, setDefaults, setDefaultsOnRead, upgradeOldSpec } from "./defaults.ts";
+import { hasDefaultsOfRead, pluraliseClusterIP, setDefaults, setDefaultsOnRead, upgradeOldSpec } from "./defaults.ts";
 import { settleFamilies } from "./families.ts";
 import { isComplete, needsClusterIP, nodePortsOf } from "./traits.ts";
 import { validateSpec, validateStatus } from "./validate.ts";
@@ -49,6 +49,7 @@ function serviceRules(ranges: Ranges): Rules<Service> {
     resetField: "status",
     setDefaults,
     setDefaultsOnRead: (service) => setDefaultsOnRead(service, families[0]),
+    hasDefaultsOfRead,
     prepare(service, old, context) {
       const { spec } = service;
       const allocation = new Allocation(service, ranges, context);

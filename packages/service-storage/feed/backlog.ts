@@ -1,0 +1,113 @@
+/** Reads the store's history for the watchers that are behind the window, one bounded batch at a time. */
+import type { Store } from "../stores/store.ts";
+import { BATCH_SIZE, share, type SharedChange } from "./shared_change.ts";
+
+/** A store's watch does not say when it has nothing more, so a read that has changes to give waits only this long. */
+const LINGER_MS = 50;
+
+interface Request {
+  revision: number;
+  resolve(batch: Batch | undefined): void;
+  reject(error: unknown): void;
+}
+
+/** Every change after `from`, up to and including `to`. */
+export interface Batch {
+  from: number;
+  to: number;
+  changes: SharedChange[];
+}
+
+export class Backlog {
+  readonly #store: Store;
+  readonly #windowStart: () => number;
+  readonly #signal: AbortSignal;
+  readonly #requests = new Set<Request>();
+  /** Watchers that resume together, as after a restart, find it here. */
+  #latest: Batch | undefined;
+  #reading: { from: number; endSoon(): void } | undefined;
+
+  constructor(store: Store, windowStart: () => number, signal: AbortSignal) {
+    this.#store = store;
+    this.#windowStart = windowStart;
+    this.#signal = signal;
+  }
+
+  /** Gives a batch that starts at or before the revision and ends after it, or nothing once the feed has ended. */
+  read(revision: number): Promise<Batch | undefined> {
+    if (this.#latest && this.#latest.from <= revision && revision < this.#latest.to) {
+      return Promise.resolve(this.#latest);
+    }
+    return new Promise((resolve, reject) => {
+      this.#requests.add({ revision, resolve, reject });
+      if (!this.#reading) {
+        this.#serve();
+      } else if (revision < this.#reading.from) {
+        // The present read may wait for ever, where revisions have gaps.
+        this.#reading.endSoon();
+      }
+    });
+  }
+
+  /** The oldest request goes first, so that a read which finds nothing holds up nobody who would find something. */
+  async #serve(): Promise<void> {
+    while (this.#requests.size) {
+      const from = [...this.#requests].reduce((oldest, { revision }) => Math.min(oldest, revision), Infinity);
+      try {
+        const batch = await this.#readBatch(from);
+        this.#latest = batch;
+        for (const request of this.#take(from, batch?.to)) {
+          request.resolve(batch);
+        }
+      } catch (error) {
+        for (const request of this.#take(from, from + 1)) {
+          request.reject(error);
+        }
+      }
+    }
+    this.#reading = undefined;
+  }
+
+  /** Removes the requests from `from` up to but without `to`. */
+  #take(from: number, to = Infinity): Request[] {
+    const taken = [...this.#requests].filter(({ revision }) => from <= revision && revision < to);
+    for (const request of taken) {
+      this.#requests.delete(request);
+    }
+    return taken;
+  }
+
+  async #readBatch(from: number): Promise<Batch | undefined> {
+    const batch: Batch = { from, to: from, changes: [] };
+    const stop = new AbortController();
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const endSoon = () => {
+      timer ??= setTimeout(() => stop.abort(), LINGER_MS);
+    };
+    const onProgress = (revision: number) => {
+      if (revision > batch.to) {
+        batch.to = revision;
+        endSoon();
+      }
+    };
+    this.#reading = { from, endSoon };
+    const signal = AbortSignal.any([stop.signal, this.#signal]);
+    let size = 0;
+    try {
+      for await (const change of this.#store.watch("", from, { signal, onProgress })) {
+        const shared = share(change);
+        batch.changes.push(shared);
+        size += shared.size;
+        onProgress(change.revision);
+        if (size >= BATCH_SIZE || batch.to >= this.#windowStart()) {
+          return batch;
+        }
+      }
+      // Unless the wait ran out, the store has closed or the feed has ended.
+      return stop.signal.aborted ? batch : undefined;
+    } finally {
+      clearTimeout(timer);
+      stop.abort();
+    }
+  }
+}
