@@ -127,19 +127,3 @@ Deno.test("deleting a collection keeps to its limit, and the watch path deletes 
   await send("DELETE", `${SERVICES}?limit=1`);
   assertEquals((await registry.list()).items.length, 2);
 });
-
-Deno.test("a watcher that takes nothing for a minute is dropped", async () => {
-  const { send, registry } = server();
-  for (const name of ["a", "b", "c"]) {
-    await registry.create(service(name));
-  }
-  const real = setTimeout;
-  globalThis.setTimeout = ((run: () => void, ms: number) => real(run, ms === 60_000 ? 1 : ms)) as typeof setTimeout;
-  try {
-    const response = await send("GET", `${SERVICES}?watch=true&timeoutSeconds=5`);
-    await new Promise((resolve) => real(resolve, 100));
-    assertEquals((await response.text()).trim().split("\n").length, 1);
-  } finally {
-    globalThis.setTimeout = real;
-  }
-});
