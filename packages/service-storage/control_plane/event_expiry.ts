@@ -7,7 +7,7 @@ import { eventDefinition } from "../kinds/event/definition.ts";
 import type { Backend, WriteHooks } from "../registry/backend.ts";
 import type { Catalog, ServedKind } from "../registry/catalog.ts";
 import type { ResourceDefinition } from "../registry/definition.ts";
-import { ENTRIES_PER_READ, entriesOf } from "../registry/listing.ts";
+import { ENTRIES_PER_READ, entriesOf } from "../registry/entries.ts";
 import { parseStored } from "../registry/stored.ts";
 import { deleteUnchanged, forEach } from "./cleanup.ts";
 

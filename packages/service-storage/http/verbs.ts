@@ -66,9 +66,11 @@ export async function serveResource(exchange: Exchange, served: ServedKind): Pro
   const format = negotiate(request.headers.get("accept"), url, definition);
   switch (verb) {
     case "get":
-      return itemReply(format, await registry.reader.get(name, { namespace }));
-    case "list":
-      return listReply(await registry.reader.list({ ...listOptions(url.searchParams, false), namespace }), format);
+      return itemReply(format, await registry.reader.get(name, { namespace, signal: exchange.requestSignal }));
+    case "list": {
+      const options = { ...listOptions(url.searchParams, false), namespace, signal: exchange.requestSignal };
+      return listReply(await registry.reader.list(options), format);
+    }
     case "watch":
       return serveWatch(exchange, registry, format);
     case "delete":
