@@ -21,4 +21,6 @@ deno run --quiet --allow-run --allow-read --allow-write bench/azure/imports.ts "
 echo
 deno run --quiet --allow-env --v8-flags=--expose-gc bench/azure/node_events.ts
 echo
+deno run --quiet --allow-env bench/azure/node_ipam.ts
+echo
 deno run --quiet --allow-net=127.0.0.1 --allow-read --allow-env bench/azure/load_balancer.ts

@@ -32,7 +32,7 @@ class World {
       clusterCidrs: CLUSTER_CIDRS,
       nodeIpam: { serviceCidrs: [SERVICE_CIDR] },
       leaderElection: LEASE,
-      monitorPeriodMs: 3_600_000,
+      reload: false,
     }, clock);
     this.replicas.push({ link, controller });
   }
@@ -73,9 +73,19 @@ class World {
     this.assertNoOverlap();
   }
 
-  /** Delivers the newest writes first, so that those of dead leaders come as late as they can. */
-  async deliverAll() {
-    while (this.sent.length > 0) await this.deliver(this.sent.length - 1);
+  async deliverAll(order: number[]) {
+    for (let turn = 0; this.sent.length > 0; turn++) await this.deliver(order[turn % order.length]!);
+  }
+
+  /** Adds a Node. If one has that name, this only changes its resource version, as a heartbeat does. */
+  register(pick: number) {
+    this.cluster.api.apply(nodeAt(`n${pick % 6}`), {});
+  }
+
+  remove(pick: number) {
+    const nodes = this.nodes();
+    const node = nodes[pick % nodes.length];
+    if (node) this.cluster.api.delete(nodeAt(node.metadata.name));
   }
 
   async [Symbol.asyncDispose]() {
@@ -84,9 +94,13 @@ class World {
 }
 
 const STEPS: Record<string, (world: World, pick: number) => unknown> = {
-  // For a Node that exists, this is a heartbeat, which changes its resource version.
-  register: (world, pick) => world.cluster.api.apply(nodeAt(`n${pick % 5}`), {}),
-  remove: (world, pick) => world.cluster.api.delete(nodeAt(`n${pick % 5}`)),
+  register: (world, pick) => world.register(pick),
+  remove: (world, pick) => world.remove(pick),
+  async replace(world, pick) {
+    world.remove(pick);
+    await setImmediate();
+    world.register(pick);
+  },
   deliver: (world, pick) => world.deliver(pick),
   timeOut: (world, pick) => world.sent[pick % world.sent.length]?.timeOut(),
   stall: (world) => world.leader?.link.stallWatches(),
@@ -96,36 +110,42 @@ const STEPS: Record<string, (world: World, pick: number) => unknown> = {
   restart: (world) => world.replaceLeader("close"),
 };
 
-async function play(steps: [string, number][]) {
+/** Plays the steps on a cluster of two new Nodes, and then delivers the writes that are left, in the order given. */
+async function play(steps: [string, number][], order: number[]) {
   await using world = new World();
   await world.startReplica();
   await world.startReplica();
   await world.elect();
-  for (const [name, pick] of steps) {
+  for (const [name, pick] of [["register", 0], ["register", 1], ...steps] as const) {
     await STEPS[name]!(world, pick);
     await setImmediate();
   }
+  await world.deliverAll(order);
   world.leader?.link.resumeWatches();
-  await setImmediate();
   // Once the faults end, every block finds a Node: none has leaked.
   const served = () => world.nodes().filter((node) => node.spec?.podCIDRs?.length === 2).length;
   const expected = Math.min(world.nodes().length, CAPACITY);
-  await world.deliverAll();
   for (let seconds = 0; served() < expected && seconds < 60; seconds++) {
     await world.cluster.clock.advance(1000);
-    await world.deliverAll();
+    await world.deliverAll(order);
   }
   assertEquals(served(), expected);
 }
 
 Deno.test("node-ipam: no two Nodes ever overlap, and no block leaks", async () => {
-  const name = fc.constantFrom(...Object.keys(STEPS), "register", "register", "deliver", "deliver");
-  const steps = fc.array(fc.tuple(name, fc.nat(59)), { minLength: 8, maxLength: 20, size: "max" });
+  const pick = fc.noBias(fc.nat(59));
+  const name = fc.noBias(fc.constantFrom(...Object.keys(STEPS), "register", "replace"));
+  const steps = fc.array(fc.tuple(name, pick), { minLength: 6, maxLength: 16, size: "max" });
+  const order = fc.array(pick, { minLength: 8, maxLength: 8 });
   const numRuns = Number(Deno.env.get("IPAM_RUNS") ?? 20);
-  await fc.assert(fc.asyncProperty(steps, play), { seed: 14, numRuns });
+  await fc.assert(fc.asyncProperty(steps, order, play), { seed: 14, numRuns });
 });
 
-Deno.test("node-ipam: a dead leader's write that arrives after its successor's cannot repeat a block", async () => {
-  // The second Node's write for the second block is still on its way when the first Node takes its place in line.
-  await play([["register", 0], ["register", 1], ["register", 2], ["remove", 0], ["crash", 0]]);
+Deno.test("node-ipam: a dead leader's late write cannot repeat a block that its successor gave out", async () => {
+  // The first leader means the second block for n1. Its successor, which never knew n0, means it for n2.
+  await play([["register", 2], ["remove", 0], ["crash", 0]], [-1, 1]);
+});
+
+Deno.test("node-ipam: a late write that beats the fence counts, even before the watch shows it", async () => {
+  await play([["register", 2], ["remove", 0], ["crash", 0], ["stall", 0], ["deliver", 1]], [-1]);
 });

@@ -1,0 +1,19 @@
+import { assertRejects } from "#assert";
+import { run } from "./node_manager.ts";
+import { UsageError } from "./usage.ts";
+
+const REFUSED: [flag: string, message: string][] = [
+  ["--node-name=a,b", '--node-name is "a,b", expected a DNS name'],
+  ["--imds-endpoint=ftp://127.0.0.1", "--imds-endpoint: Cannot use endpoint"],
+  ["--use-instance-metadata=false", "needs --cloud-config FILE"],
+  ["--wait-routes=maybe", '--wait-routes is "maybe", expected true or false'],
+  ["--node-status-update-frequency=5", 'Cannot read "5" as a duration'],
+  ["--secure-port=10263", "--secure-port is not supported"],
+];
+
+for (const [flag, message] of REFUSED) {
+  Deno.test(`node-manager: ${flag} is a usage error`, async () => {
+    const args = ["--node-name=node-0", "--imds-endpoint=http://127.0.0.1:1", "--kubeconfig=absent", flag];
+    await assertRejects(() => run(args), UsageError, message);
+  });
+}
