@@ -31,11 +31,21 @@ import {
  * compacts it, set `historyLimit` to `Infinity`.
  */
 export interface EtcdStoreOptions extends StoreOptions, CallOptions {
-  /** The start of every key. Defaults to `/kube-ts/`. */
+  /**
+   * The start of every key.
+   *
+   * @default {"/kube-ts/"}
+   */
   prefix?: string | undefined;
   /** The authority to trust, and the client certificate. Defaults to the runtime's roots and no certificate. */
   tls?: TlsOptions | undefined;
-  /** How long to wait for each endpoint's answer. Defaults to 10,000. */
+  /** The user to log in as, if etcd has authentication enabled. Its role needs `readwrite` on the prefix. */
+  user?: { name: string; password: string } | undefined;
+  /**
+   * How long to wait for each endpoint's whole answer.
+   *
+   * @default {10000}
+   */
   timeoutMs?: number | undefined;
   /**
    * Whether opening an unused prefix records the store's format there. Turn it off only to read.
@@ -47,36 +57,56 @@ export interface EtcdStoreOptions extends StoreOptions, CallOptions {
 
 function originOf(endpoint: string): string {
   const url = URL.canParse(endpoint) ? new URL(endpoint) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url.origin;
+  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) {
+    return url.origin;
+  }
   // The text is left out, since it may hold a password.
   throw new SyntaxError(
     "Cannot use an etcd endpoint: expected http://HOST:PORT or https://HOST:PORT, with nothing else",
   );
 }
 
-/** Connects to the first endpoint that answers, and moves on to the next whenever one fails. */
+/** Reads before it writes, so that an etcd that is out of space can still be opened. */
+async function checkFormat(client: EtcdClient, prefix: string, { create = true, signal }: EtcdStoreOptions) {
+  const key = encode(`${prefix}format`);
+  let found = (await client.call("kv/range", { key }, { signal })).kvs?.[0];
+  if (!found && create) {
+    const { responses } = await client.call("kv/txn", {
+      compare: [{ key, target: "MOD", mod_revision: 0 }],
+      success: [{ request_put: { key, value: encode(String(FORMAT_VERSION)) } }],
+      failure: [{ request_range: { key } }],
+    }, { signal });
+    found = responses?.[0]?.response_range?.kvs?.[0];
+  }
+  const why = found && whyNotFormat(Number(decode(found.value)));
+  if (why) {
+    throw new Error(why);
+  }
+}
+
+/**
+ * Connects to the first endpoint that answers, and moves on to the next whenever one fails.
+ *
+ * @throws {SyntaxError} If an endpoint is not a plain `http:` or `https:` origin.
+ * @throws {StatusError} If no endpoint can be used, or the prefix holds a later format.
+ */
 export async function openEtcdStore(
   endpoints: string | readonly string[],
   options: EtcdStoreOptions = {},
 ): Promise<Store> {
   const origins = [endpoints].flat().map(originOf);
-  if (!origins.length) throw new RangeError("Cannot open an etcd store: no endpoint was given");
+  if (!origins.length) {
+    throw new RangeError("Cannot open an etcd store: no endpoint was given");
+  }
   const prefix = (options.prefix ?? "/kube-ts/").replace(/\/?$/, "/");
   const name = `the etcd store at ${origins.join(",")}`;
-  const historyLimit = historyLimitsOf(options).revisions;
-  const { tls, signal, timeoutMs = 10_000, create = true } = options;
-  const client = new EtcdClient(origins, createTransport({ tls, timeoutMs, connectTimeoutMs: timeoutMs / 2 }));
+  const history = historyLimitsOf(options);
+  const { tls, user, signal, timeoutMs = 10_000 } = options;
+  const transport = createTransport({ tls, connectTimeoutMs: timeoutMs / 2 });
+  const client = new EtcdClient(transport, { endpoints: origins, timeoutMs, user });
   try {
-    const key = encode(`${prefix}format`);
-    const { responses } = await client.call("kv/txn", {
-      compare: [{ key, target: "MOD", mod_revision: 0 }],
-      success: create ? [{ request_put: { key, value: encode(String(FORMAT_VERSION)) } }] : [],
-      failure: [{ request_range: { key } }],
-    }, { signal });
-    const found = responses?.[0]?.response_range?.kvs?.[0];
-    const why = found && whyNotFormat(Number(decode(found.value)));
-    if (why) throw new Error(why);
-    return new EtcdStore(name, client, prefix, historyLimit);
+    await checkFormat(client, prefix, options);
+    return new EtcdStore(name, client, prefix, history);
   } catch (error) {
     await client.close();
     signal?.throwIfAborted();

@@ -5,7 +5,7 @@ import { messageOf, quote } from "../api/failures.ts";
 import type { Resource } from "../api/meta.ts";
 import { ControlPlane } from "../control_plane/control_plane.ts";
 import { printable } from "../encoding/text.ts";
-import { parseYaml } from "../encoding/yaml.ts";
+import { parseLargeYaml } from "../encoding/yaml_large.ts";
 import { crdDefinition } from "../kinds/custom_resource_definition/definition.ts";
 import type { ServedKind } from "../registry/catalog.ts";
 import { qualifiedResource } from "../registry/definition.ts";
@@ -130,10 +130,7 @@ export async function importObjects(flags: Flags, path: string | undefined): Pro
   if (!path) {
     throw new UsageError("import needs a FILE, or - for standard input");
   }
-  const onDuplicate = (key: string) => {
-    throw new SyntaxError(`The file repeats the key ${quote(key)} in one object; is a "---" line missing?`);
-  };
-  const documents = await parseYaml(await readText(path, "the file"), { maxTokens: Infinity, onDuplicate });
+  const documents = await parseLargeYaml(await readText(path, "the file"));
   if (!documents.length) {
     throw new Error(`The file ${quote(path)} is empty`);
   }

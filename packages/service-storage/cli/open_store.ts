@@ -5,7 +5,9 @@ import { type RecordedRanges, recordedRanges } from "../allocation/recorded_rang
 import { messageOf, quote } from "../api/failures.ts";
 import { memoryStore } from "../stores/memory.ts";
 import type { Store } from "../stores/store.ts";
+import { readText } from "./files.ts";
 import { type Flags, UsageError } from "./flags.ts";
+import { type Opener, openToRead, reportEmptied, sizeOf } from "./store_files.ts";
 
 /** The flags win over the store's own ranges, and those over the fallback. */
 export async function rangesFor(
@@ -24,14 +26,16 @@ export async function rangesFor(
   return { clusterIPRange, nodePortRange };
 }
 
-/** Whether a store has been made at the path. An empty file is none: opening it would make one. */
-async function hasStore(path: string): Promise<boolean> {
-  try {
-    return (await Deno.stat(path)).size > 0;
-  } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return false;
-    throw error;
+async function etcdUser(flags: Flags): Promise<{ name: string; password: string } | undefined> {
+  const { "etcd-user": name, "etcd-password-file": passwordFile } = flags;
+  if (!name && !passwordFile) {
+    return undefined;
   }
+  if (!name || !passwordFile) {
+    throw new UsageError("--etcd-user and --etcd-password-file must be given together");
+  }
+  const text = await readText(passwordFile, "the etcd password file");
+  return { name, password: text.replace(/[\r\n]+$/, "") };
 }
 
 async function openEtcd(urls: string, flags: Flags, create: boolean): Promise<Store> {
@@ -39,35 +43,50 @@ async function openEtcd(urls: string, flags: Flags, create: boolean): Promise<St
   return openEtcdStore(urls.split(","), {
     create,
     tls: { caFile: flags["etcd-cafile"], certFile: flags["etcd-certfile"], keyFile: flags["etcd-keyfile"] },
+    user: await etcdUser(flags),
     prefix: flags["etcd-prefix"],
     historyLimit: flags["etcd-no-compaction"] ? Infinity : undefined,
   });
 }
 
 export interface OpenStoreOptions {
-  /** Whether to make the store if there is none. */
+  /** Whether to make the store if there is none. Without it, the store is only read. */
   create: boolean;
   /** Whether a file that is not there, and is not made, reads as an empty one. Otherwise it is an error. */
   missingIsEmpty?: boolean | undefined;
 }
 
-export async function openStore(flags: Flags, { create, missingIsEmpty }: OpenStoreOptions): Promise<Store> {
+async function openFile(path: string, open: Opener, { create, missingIsEmpty }: OpenStoreOptions): Promise<Store> {
+  const size = await sizeOf(path);
+  if (size) {
+    return create ? open(path) : openToRead(path, open);
+  }
+  if (create) {
+    await Deno.mkdir(dirname(path), { recursive: true });
+    if (size === 0) {
+      await reportEmptied(path);
+    }
+    return open(path);
+  }
+  if (missingIsEmpty) {
+    return memoryStore();
+  }
+  throw new Error(`There is no store at ${quote(path)}${size === 0 ? ": the file has 0 bytes" : ""}`);
+}
+
+export async function openStore(flags: Flags, options: OpenStoreOptions): Promise<Store> {
   await rangesFor(flags); // A mistyped range should not leave a new file behind.
   const { store = "sqlite:data/services.db" } = flags;
-  if (store === "memory") return memoryStore();
-  const [, kind, place] = /^(sqlite|kv|etcd):(.+)$/s.exec(store) ?? [];
-  if (!place) throw new UsageError("--store must be memory, sqlite:PATH, kv:PATH or etcd:URL[,URL]");
-  if (kind === "etcd") return openEtcd(place, flags, create);
-  const isFile = !/^https?:\/\//.test(place);
-  if (isFile && !await hasStore(place)) {
-    if (create) {
-      await Deno.mkdir(dirname(place), { recursive: true });
-    } else if (missingIsEmpty) {
-      return memoryStore();
-    } else {
-      throw new Error(`There is no store at ${quote(place)}`);
-    }
+  if (store === "memory") {
+    return memoryStore();
   }
-  if (kind === "kv") return (await import("../kv.ts")).openKvStore(place);
-  return (await import("../sqlite.ts")).openSqliteStore(place);
+  const [, kind, place] = /^(sqlite|kv|etcd):(.+)$/s.exec(store) ?? [];
+  if (!place) {
+    throw new UsageError("--store must be memory, sqlite:PATH, kv:PATH or etcd:URL[,URL]");
+  }
+  if (kind === "etcd") {
+    return openEtcd(place, flags, options.create);
+  }
+  const open = kind === "kv" ? (await import("../kv.ts")).openKvStore : (await import("../sqlite.ts")).openSqliteStore;
+  return /^https?:\/\//.test(place) ? open(place) : openFile(place, open, options);
 }

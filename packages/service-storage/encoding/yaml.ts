@@ -1,4 +1,4 @@
-/** YAML as Kubernetes reads it. This is the only file that knows the YAML library, which loads on first use. */
+/** YAML as Kubernetes reads it. The YAML library loads on first use. */
 import type * as Yaml from "yaml";
 import { badRequest, messageOf, tooLarge } from "../api/failures.ts";
 import { StatusError } from "../api/status.ts";
@@ -28,7 +28,6 @@ const KUBERNETES_SCALARS: Yaml.ScalarTag[] = [
 export interface YamlOptions {
   /** Told of each key that a mapping repeats. The last value wins. */
   onDuplicate?: ((path: string) => void) | undefined;
-  maxTokens?: number | undefined;
 }
 
 /** One document of a YAML stream, or a whole JSON text. */
@@ -38,6 +37,12 @@ export interface YamlDocument {
   duplicates: Path[];
   /** The line of the key or item at the path. If there is none, the line of its nearest parent. */
   lineOf(path: Path): Promise<number>;
+}
+
+/** A text, and where its lines start. */
+export interface Source {
+  text: string;
+  lines: Yaml.LineCounter;
 }
 
 /** A bad request that also tells the line, for those who report it beside a file's name. */
@@ -55,19 +60,22 @@ function withoutSource(error: unknown): string {
   return messageOf(error).replace(/: .*/s, "");
 }
 
-function tokenize(yaml: typeof Yaml, text: string, lines: Yaml.LineCounter, maxTokens: number): Yaml.CST.Token[] {
+/** Feeds the text to the parser, and gives what it completes. `onLexeme` runs after each step, and may throw. */
+export function* tokenize(
+  yaml: typeof Yaml,
+  { text, lines }: Source,
+  onLexeme: (lexeme: string, stack: Yaml.CST.Token[]) => void,
+): Iterable<Yaml.CST.Token> {
   const parser = new yaml.Parser(lines.addNewLine);
-  const tokens: Yaml.CST.Token[] = [];
-  let count = 0;
   lines.addNewLine(0);
   for (const lexeme of new yaml.Lexer().lex(text.replace(LINE_BREAK, "\n"))) {
-    tokens.push(...parser.next(lexeme));
-    count++;
-    if (parser.stack.length > MAX_DEPTH) throw tooDeep();
-    if (count > maxTokens) throw tooLarge(`YAML is limited to ${maxTokens} tokens; send JSON instead`);
+    yield* parser.next(lexeme);
+    if (parser.stack.length > MAX_DEPTH) {
+      throw tooDeep();
+    }
+    onLexeme(lexeme, parser.stack);
   }
-  tokens.push(...parser.end());
-  return tokens;
+  yield* parser.end();
 }
 
 /** Gives the repeated keys. Refuses a key that is no scalar, and too many aliases. */
@@ -77,7 +85,9 @@ function checkNodes(yaml: typeof Yaml, root: unknown, lines: Yaml.LineCounter): 
   const visit = (node: unknown, path: Path): void => {
     if (yaml.isAlias(node)) {
       aliases++;
-      if (aliases > MAX_ALIASES) throw badRequest(`a YAML document may use ${MAX_ALIASES} aliases`);
+      if (aliases > MAX_ALIASES) {
+        throw badRequest(`a YAML document may use ${MAX_ALIASES} aliases`);
+      }
     } else if (yaml.isSeq(node)) {
       node.items.forEach((item, index) => visit(item, [...path, index]));
     } else if (yaml.isMap(node)) {
@@ -88,7 +98,9 @@ function checkNodes(yaml: typeof Yaml, root: unknown, lines: Yaml.LineCounter): 
           throw new YamlSyntaxError(lines.linePos(node.range?.[0] ?? 0).line, why);
         }
         const name = String(key.value);
-        if (seen.has(name) && duplicates.length < MAX_DUPLICATES) duplicates.push([...path, name]);
+        if (seen.has(name) && duplicates.length < MAX_DUPLICATES) {
+          duplicates.push([...path, name]);
+        }
         seen.add(name);
         visit(value, [...path, name]);
       }
@@ -111,16 +123,16 @@ function offsetOf(yaml: typeof Yaml, root: Yaml.Node | null, path: Path): number
       start = node.items[Number(step)];
       node = start;
     }
-    if (!yaml.isNode(start)) break;
+    if (!yaml.isNode(start)) {
+      break;
+    }
     offset = start.range?.[0] ?? offset;
   }
   return offset;
 }
 
-async function composeDocuments(text: string, maxTokens: number): Promise<YamlDocument[]> {
-  const yaml = await import("yaml");
-  const lines = new yaml.LineCounter();
-  const composer = new yaml.Composer({
+export function createComposer(yaml: typeof Yaml): Yaml.Composer {
+  return new yaml.Composer({
     schema: "core",
     customTags: (tags) => [...KUBERNETES_SCALARS, ...tags],
     merge: true,
@@ -128,26 +140,43 @@ async function composeDocuments(text: string, maxTokens: number): Promise<YamlDo
     uniqueKeys: false, // The library's check takes quadratic time.
     logLevel: "silent",
   });
-  return Array.from(composer.compose(tokenize(yaml, text, lines, maxTokens)), (document) => {
-    const [error] = document.errors;
-    if (error) {
-      const { line } = lines.linePos(error.pos[0]);
-      const isTemplate = text.split(LINE_BREAK, line).at(-1)?.includes("{{");
-      throw new YamlSyntaxError(line, withoutSource(error) + (isTemplate ? TEMPLATE_HINT : ""));
-    }
-    const duplicates = checkNodes(yaml, document.contents, lines);
-    const lineAt = (path: Path) => lines.linePos(offsetOf(yaml, document.contents, path)).line;
-    try {
-      return { value: document.toJS() as unknown, duplicates, lineOf: (path: Path) => Promise.resolve(lineAt(path)) };
-    } catch (error) {
-      throw new YamlSyntaxError(lineAt([]), withoutSource(error));
+}
+
+/** Checks what the composer made, and gives its value. */
+export function toDocument(yaml: typeof Yaml, { text, lines }: Source, document: Yaml.Document.Parsed): YamlDocument {
+  const [error] = document.errors;
+  if (error) {
+    const { line } = lines.linePos(error.pos[0]);
+    const isTemplate = text.split(LINE_BREAK, line).at(-1)?.includes("{{");
+    throw new YamlSyntaxError(line, withoutSource(error) + (isTemplate ? TEMPLATE_HINT : ""));
+  }
+  const duplicates = checkNodes(yaml, document.contents, lines);
+  const lineAt = (path: Path) => lines.linePos(offsetOf(yaml, document.contents, path)).line;
+  try {
+    return { value: document.toJS() as unknown, duplicates, lineOf: (path: Path) => Promise.resolve(lineAt(path)) };
+  } catch (error) {
+    throw new YamlSyntaxError(lineAt([]), withoutSource(error));
+  }
+}
+
+async function composeDocuments(text: string, maxTokens: number): Promise<YamlDocument[]> {
+  const yaml = await import("yaml");
+  const source = { text, lines: new yaml.LineCounter() };
+  let count = 0;
+  const tokens = tokenize(yaml, source, () => {
+    count++;
+    if (count > maxTokens) {
+      throw tooLarge(`YAML is limited to ${maxTokens} tokens; send JSON instead`);
     }
   });
+  return Array.from(createComposer(yaml).compose(tokens), (document) => toDocument(yaml, source, document));
 }
 
 /** JSON parses much faster than YAML, so its text is read as YAML only when a line is asked for. */
-function asJson(text: string): YamlDocument | undefined {
-  if (!/^\s*[{[]/.test(text)) return undefined;
+export function asJson(text: string): YamlDocument | undefined {
+  if (!/^\s*[{[]/.test(text)) {
+    return undefined;
+  }
   let composed: Promise<YamlDocument[]> | undefined;
   const lineOf = async (path: Path) => {
     composed ??= composeDocuments(text, Infinity);
@@ -171,9 +200,11 @@ export async function parseYamlDocuments(text: string, maxTokens: number = MAX_T
 }
 
 /** Gives the value of each document that is not empty. */
-export async function parseYaml(text: string, { onDuplicate, maxTokens }: YamlOptions = {}): Promise<unknown[]> {
-  const documents = await parseYamlDocuments(text, maxTokens);
-  for (const path of documents.flatMap(({ duplicates }) => duplicates)) onDuplicate?.(formatPath(path));
+export async function parseYaml(text: string, { onDuplicate }: YamlOptions = {}): Promise<unknown[]> {
+  const documents = await parseYamlDocuments(text);
+  for (const path of documents.flatMap(({ duplicates }) => duplicates)) {
+    onDuplicate?.(formatPath(path));
+  }
   return documents.map(({ value }) => value);
 }
 

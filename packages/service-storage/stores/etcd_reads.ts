@@ -1,5 +1,6 @@
 /** Reads of single keys that wait together go to etcd in one call, since each call costs its gateway far more than a key. */
-import { encode, type EtcdClient, isOversized, type KeyValue } from "./etcd_client.ts";
+import { encode, type EtcdClient, type KeyValue } from "./etcd_client.ts";
+import { isOverQuota, isOversized } from "./etcd_errors.ts";
 import { slices } from "./slices.ts";
 
 const KEYS_PER_CALL = 60;
@@ -24,9 +25,12 @@ export class SharedReads {
     let abort = () => {};
     return new Promise<KeyValue | undefined>((resolve, reject) => {
       signal?.throwIfAborted();
-      signal?.addEventListener("abort", abort = () => reject(signal.reason));
+      abort = () => reject(signal?.reason);
+      signal?.addEventListener("abort", abort);
       this.#queue.push({ key, resolve, reject });
-      if (!this.#isDraining) this.#drain();
+      if (!this.#isDraining) {
+        this.#drain();
+      }
     }).finally(() => signal?.removeEventListener("abort", abort));
   }
 
@@ -42,11 +46,23 @@ export class SharedReads {
     try {
       const success = batch.map(({ key }) => ({ request_range: { key: encode(key) } }));
       const { responses } = await this.#client.call("kv/txn", { success });
-      if (responses?.length !== batch.length) throw new Error("the reply lacks some of the keys");
+      if (responses?.length !== batch.length) {
+        throw new Error("the reply lacks some of the keys");
+      }
       batch.forEach(({ resolve }, index) => resolve(responses[index]?.response_range?.kvs?.[0]));
     } catch (error) {
-      if (isOversized(error) && batch.length > 1) await Promise.all(batch.map((one) => this.#read([one])));
-      else for (const { reject } of batch) reject(error);
+      // An etcd that is over its quota refuses every transaction, even one that only reads.
+      if (isOversized(error) || isOverQuota(error)) {
+        await Promise.all(batch.map((waiting) => this.#readAlone(waiting)));
+        return;
+      }
+      for (const { reject } of batch) {
+        reject(error);
+      }
     }
+  }
+
+  #readAlone({ key, resolve, reject }: Waiting): Promise<void> {
+    return this.#client.call("kv/range", { key: encode(key) }).then(({ kvs }) => resolve(kvs?.[0]), reject);
   }
 }

@@ -1,33 +1,30 @@
 /** The store in etcd. Each write is one transaction, and etcd's revision is its own. */
 import { expired, messageOf, outcomeUnknown, tooLarge, tooNew, unavailable } from "../api/failures.ts";
-import {
-  decode,
-  encode,
-  type EtcdClient,
-  EtcdRefusal,
-  hadNoEffect,
-  isOversized,
-  type KeyValue,
-  type Reply,
-} from "./etcd_client.ts";
+import { decode, encode, type EtcdClient, type KeyValue, type Reply } from "./etcd_client.ts";
+import { EtcdRefusal, hadNoEffect, isCompacted, isOverQuota, isOversized, NotSent } from "./etcd_errors.ts";
+import { EtcdHistory } from "./etcd_history.ts";
 import { SharedReads } from "./etcd_reads.ts";
-import { isCompacted, watchEtcd } from "./etcd_watch.ts";
+import { watchEtcd } from "./etcd_watch.ts";
+import { MAX_QUEUED_WRITES, outOfSpace, queueFull } from "./failures.ts";
 import { slices } from "./slices.ts";
 import {
   type CallOptions,
   type Change,
   endOf,
   type Entry,
+  type HistoryLimits,
   type Page,
   type PageOptions,
   startOf,
   type Store,
+  type StoreWatchOptions,
   type Write,
 } from "./store.ts";
 
 /** etcd allows a transaction 128 operations, and a nested one what its parent leaves of those. */
 const OPERATIONS_PER_LEVEL = 60;
 const CLAIMS_PER_READ = 10_000;
+const NOSPACE_REMEDY = "compact and defragment etcd or raise its --quota-backend-bytes, then run etcdctl alarm disarm";
 
 export class EtcdStore implements Store {
   readonly name: string;
@@ -36,18 +33,18 @@ export class EtcdStore implements Store {
   readonly #reads: SharedReads;
   readonly #entries: string;
   readonly #claims: string;
-  readonly #historyLimit: number;
+  readonly #history: EtcdHistory;
   readonly #closed = new AbortController();
   readonly #commits = new Set<Promise<unknown>>();
-  #compacted = 0;
+  #isOverQuota = false;
 
-  constructor(name: string, client: EtcdClient, prefix: string, historyLimit: number) {
+  constructor(name: string, client: EtcdClient, prefix: string, history: HistoryLimits) {
     this.name = name;
     this.#client = client;
     this.#reads = new SharedReads(client);
     this.#entries = `${prefix}entries/`;
     this.#claims = `${prefix}claims/`;
-    this.#historyLimit = historyLimit;
+    this.#history = new EtcdHistory(client, history);
   }
 
   #fail(error: unknown, options: CallOptions | undefined): never {
@@ -69,6 +66,18 @@ export class EtcdStore implements Store {
     );
   }
 
+  async checkWritable(options?: CallOptions): Promise<void> {
+    // Listing the alarms goes through etcd's log, so it is done only once a write has met the quota.
+    if (!this.#isOverQuota) {
+      return;
+    }
+    const alarms = await this.#client.alarms(options?.signal).catch((error) => this.#fail(error, options));
+    this.#isOverQuota = alarms.includes("NOSPACE");
+    if (this.#isOverQuota) {
+      throw outOfSpace(this.name, NOSPACE_REMEDY, "the NOSPACE alarm is raised");
+    }
+  }
+
   async get(key: string, options?: CallOptions): Promise<Entry | undefined> {
     const found = await this.#reads.get(this.#entries + key, options?.signal).catch((e) => this.#fail(e, options));
     return found && this.#entry(found);
@@ -86,9 +95,15 @@ export class EtcdStore implements Store {
       return { entries, revision: revision ?? Number(header.revision), next: more ? entries.at(-1)?.key : undefined };
     } catch (error) {
       const { cause } = error as Error;
-      if (!(cause instanceof EtcdRefusal)) throw error;
-      if (isCompacted(cause)) throw expired(revision ?? 0);
-      if (cause.message.includes("future revision")) throw tooNew(revision ?? 0, await this.revision(options));
+      if (!(cause instanceof EtcdRefusal)) {
+        throw error;
+      }
+      if (isCompacted(cause)) {
+        throw expired(revision ?? 0);
+      }
+      if (cause.message.includes("future revision")) {
+        throw tooNew(revision ?? 0, await this.revision(options));
+      }
       if (isOversized(cause) && limit > 1) {
         return this.list(prefix, { ...options, limit: Math.ceil(limit / 4) });
       }
@@ -99,9 +114,9 @@ export class EtcdStore implements Store {
   async claims(among?: readonly string[], options?: CallOptions): Promise<string[]> {
     const nameOf = ({ key }: KeyValue) => decode(key).slice(this.#claims.length);
     if (among && among.length <= OPERATIONS_PER_LEVEL) {
-      const success = among.map((claim) => ({ request_range: { key: encode(this.#claims + claim), keys_only: true } }));
-      const { responses = [] } = await this.#read("kv/txn", { success }, options);
-      return responses.flatMap(({ response_range }) => response_range?.kvs ?? []).map(nameOf);
+      const reads = among.map((claim) => this.#reads.get(this.#claims + claim, options?.signal));
+      const found = await Promise.all(reads).catch((error) => this.#fail(error, options));
+      return among.filter((_, index) => found[index]);
     }
     const held: string[] = [];
     const range = { range_end: encode(endOf(this.#claims)), limit: CLAIMS_PER_READ, keys_only: true };
@@ -126,10 +141,12 @@ export class EtcdStore implements Store {
     }
     // Too many to name. They are free if they were at some revision, and nothing among them was written since.
     const mod_revision = await this.revision() + 1;
-    if ((await this.claims(claims)).length) return;
+    if ((await this.claims(claims)).length) {
+      return;
+    }
     return slices(keys, Math.ceil(keys.length / OPERATIONS_PER_LEVEL)).map((run) => {
       return {
-        key: encode(run[0]!),
+        key: encode(run[0] ?? ""),
         range_end: encode(`${run.at(-1)}\0`),
         target: "MOD",
         result: "LESS",
@@ -138,23 +155,26 @@ export class EtcdStore implements Store {
     });
   }
 
-  commit(write: Write): Promise<number | undefined> {
-    if (this.#closed.signal.aborted) return Promise.reject(unavailable(this.name, "it is closed"));
-    const committing = this.#commit(write).finally(() => this.#commits.delete(committing));
+  commit(write: Write, options?: CallOptions): Promise<number | undefined> {
+    if (this.#closed.signal.aborted) {
+      return Promise.reject(unavailable(this.name, "it is closed"));
+    }
+    if (this.#commits.size >= MAX_QUEUED_WRITES) {
+      return Promise.reject(queueFull(this.name));
+    }
+    const committing = this.#commit(write, options?.signal).finally(() => this.#commits.delete(committing));
     this.#commits.add(committing);
     return committing;
   }
 
-  async #commit({ key: name, expect, value, claim, release }: Write): Promise<number | undefined> {
+  #transactionOf({ key: name, expect, value, claim, release }: Write, claimsAreFree: object[]): object {
     const key = encode(this.#entries + name);
-    const free = await this.#freeIf(claim);
-    if (!free) return;
     const changes = [
       ...release.map((claim) => ({ request_delete_range: { key: encode(this.#claims + claim) } })),
       ...claim.map((claim) => ({ request_put: { key: encode(this.#claims + claim), value: encode(name) } })),
     ];
-    const transaction = {
-      compare: [{ key, target: "MOD", mod_revision: expect }, ...free],
+    return {
+      compare: [{ key, target: "MOD", mod_revision: expect }, ...claimsAreFree],
       success: [
         value === undefined ? { request_delete_range: { key } } : { request_put: { key, value: encode(value) } },
         ...changes.length <= OPERATIONS_PER_LEVEL
@@ -162,36 +182,60 @@ export class EtcdStore implements Store {
           : slices(changes, OPERATIONS_PER_LEVEL).map((success) => ({ request_txn: { success } })),
       ],
     };
+  }
+
+  async #commit(write: Write, signal: AbortSignal | undefined): Promise<number | undefined> {
+    const claimsAreFree = await this.#freeIf(write.claim);
+    if (!claimsAreFree) {
+      return undefined;
+    }
     let reply: Reply;
     try {
-      reply = await this.#client.call("kv/txn", transaction, { isWrite: true });
+      reply = await this.#client.call("kv/txn", this.#transactionOf(write, claimsAreFree), { signal, isWrite: true });
     } catch (error) {
-      if (isOversized(error)) {
-        throw tooLarge(messageOf(error));
+      if (error instanceof NotSent) {
+        signal?.throwIfAborted();
       }
-      if (hadNoEffect(error)) throw unavailable(this.name, error);
-      // It is never sent twice. If its value is there now, it was stored; anything else proves nothing.
-      const stored = await this.get(name).catch(() => undefined);
-      if (stored && stored.value === value && stored.revision > expect) return stored.revision;
-      throw outcomeUnknown(this.name, error);
+      return await this.#settle(write, error);
     }
-    if (!reply.succeeded) return;
+    if (!reply.succeeded) {
+      return undefined;
+    }
     const revision = Number(reply.header.revision);
-    await this.#trim(revision);
+    await this.#history.trim(revision, write.value?.length ?? 0);
     return revision;
   }
 
-  async #trim(head: number): Promise<void> {
-    const revision = head - this.#historyLimit;
-    if (revision - this.#compacted < this.#historyLimit / 10) return;
-    this.#compacted = revision;
-    // It fails when another process compacted first. After any other failure, the next one makes up for it.
-    await this.#client.call("kv/compaction", { revision }, { isWrite: true }).catch(() => {});
+  /** Finds out what became of a write whose call failed. It is never sent twice. */
+  async #settle({ key, expect, value }: Write, error: unknown): Promise<number> {
+    if (isOversized(error)) {
+      throw tooLarge(messageOf(error));
+    }
+    if (hadNoEffect(error)) {
+      throw unavailable(this.name, error);
+    }
+    this.#isOverQuota ||= isOverQuota(error);
+    const stored = await this.get(key).catch(() => Promise.reject(outcomeUnknown(this.name, error)));
+    if (stored && stored.value === value && stored.revision > expect) {
+      return stored.revision;
+    }
+    // After etcd's own answer, an unchanged key shows that nothing was stored. Without one, the write may yet arrive.
+    if (isOverQuota(error) && (stored?.revision ?? 0) === expect) {
+      throw outOfSpace(this.name, NOSPACE_REMEDY, error);
+    }
+    throw outcomeUnknown(this.name, error);
   }
 
-  watch(prefix: string, revision: number, { signal }: CallOptions = {}): AsyncIterable<Change> {
+  watch(prefix: string, revision: number, { signal, onProgress }: StoreWatchOptions = {}): AsyncIterable<Change> {
     const ended = signal ? AbortSignal.any([signal, this.#closed.signal]) : this.#closed.signal;
-    return watchEtcd(this.#client, this.#entries, prefix, revision, ended);
+    return watchEtcd(this.#client, {
+      name: this.name,
+      root: this.#entries,
+      prefix,
+      revision,
+      signal: ended,
+      onProgress,
+    });
   }
 
   async close(): Promise<void> {

@@ -82,8 +82,6 @@ export interface Store extends AsyncDisposable {
   readonly name: string;
   /** The most claims that one write can release, and so that one key may hold. Defaults to any number. */
   readonly maxClaims?: number | undefined;
-  /** How many writes wait for their commit, or are in it. */
-  readonly queuedWrites?: number | undefined;
   /** Fails while the store can be read but refuses writes, as when it is out of space. It changes no key. */
   checkWritable?(options?: CallOptions): Promise<void>;
   /** The latest revision. */
