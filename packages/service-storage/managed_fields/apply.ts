@@ -7,7 +7,7 @@ import { decode, TypeMismatch } from "../schema/decode.ts";
 import { annotationsFit } from "../validation/metadata.ts";
 import { merge, prune, statedPaths } from "./merge.ts";
 import { canOwn, difference, disown, type Owner, ownerFor, readOwners, writeOwners, type Writer } from "./owners.ts";
-import { describePath, nodesOf, type PathSet, withParents } from "./paths.ts";
+import { describePath, fromFieldsV1, nodesOf, type PathSet, toFieldsV1, withParents } from "./paths.ts";
 
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -38,10 +38,10 @@ function appliedByKubectl(live: Resource, writer: Writer): PathSet {
 }
 
 function refuseConflicts(others: Owner[], changed: PathSet): void {
-  const causes = others.flatMap(({ manager, operation, apiVersion, subresource, paths }) => {
+  const causes = others.flatMap(({ manager, operation, apiVersion, subresource, fields }) => {
     const through = subresource ? ` with subresource ${quote(subresource)}` : "";
     const message = `conflict with ${quote(manager)}${through}${operation === "Update" ? ` using ${apiVersion}` : ""}`;
-    return [...paths].filter((path) => changed.has(path))
+    return [...fromFieldsV1(fields)].filter((path) => changed.has(path))
       .map((path) => ({ reason: "FieldManagerConflict", message, field: describePath(path) }));
   });
   if (!causes.length) {
@@ -79,15 +79,15 @@ export function apply<T extends Resource>(live: T, config: unknown, writer: Writ
   const owners = readOwners(live.metadata.managedFields) ?? [];
   if (!owners.length && live.metadata.uid) {
     const first = ownerFor(owners, { ...writer, manager: "before-first-apply" }, "Update");
-    first.paths = new Set(difference(decode(schema, {}), live, writer).changed);
+    first.fields = toFieldsV1(difference(decode(schema, {}), live, writer).changed);
     first.time = writer.time;
   }
   const applier = ownerFor(owners, writer, "Apply");
   const others = owners.filter((owner) => owner !== applier);
 
   // A field goes when this manager stated it before, and now nobody does.
-  const before = withParents(applier.paths);
-  const wanted = withParents([...stated, ...others.flatMap(({ paths }) => [...paths])]);
+  const before = withParents(fromFieldsV1(applier.fields));
+  const wanted = withParents([...stated, ...others.flatMap(({ fields }) => [...fromFieldsV1(fields)])]);
   const merged = prune(schema, merge(schema, live, config), (path) => before.has(path) && !wanted.has(path)) as Tree;
 
   const diff = difference(live, merged, writer);
@@ -97,7 +97,7 @@ export function apply<T extends Resource>(live: T, config: unknown, writer: Writ
     refuseConflicts(others, new Set(diff.changed.filter((path) => !inherited?.has(path))));
   }
   disown(others, diff);
-  applier.paths = new Set([...stated].filter(canOwn(writer)));
+  applier.fields = toFieldsV1([...stated].filter(canOwn(writer)));
   if (!sameTree(live, merged)) {
     applier.time = writer.time;
   }

@@ -1,8 +1,9 @@
 /** Who owns which fields of one object, and how a write changes that. */
 import type { ManagedFieldsEntry, Resource } from "../api/meta.ts";
-import { isTree, sameTree } from "../encoding/tree.ts";
+import { isTree, sameTree, type Tree } from "../encoding/tree.ts";
 import type { Struct, Type } from "../schema/types.ts";
-import { fieldPath, fromFieldsV1, isUnder, nodesOf, type PathSet, toFieldsV1 } from "./paths.ts";
+import { isEmpty, isFieldsV1, subtract, union } from "./fields_v1.ts";
+import { fieldPath, fromFieldsV1, isUnder, nodesOf, toFieldsV1 } from "./paths.ts";
 
 export interface Owner {
   manager: string;
@@ -10,7 +11,8 @@ export interface Owner {
   apiVersion: string;
   subresource: string | undefined;
   time: string | undefined;
-  paths: PathSet;
+  /** A FieldsV1 tree. */
+  fields: Tree;
 }
 
 /** Who is writing, through what, and when. */
@@ -25,6 +27,7 @@ export interface Writer {
 }
 
 const MAX_UPDATERS = 10;
+const FOLDED_MANAGER = "ancient-changes";
 const METADATA = fieldPath("", "metadata");
 const NEVER_OWNED = new Set([
   ...["apiVersion", "kind", "metadata"].map((name) => fieldPath("", name)),
@@ -44,13 +47,17 @@ export function readOwners(entries: ManagedFieldsEntry[] = []): Owner[] | undefi
     if ((operation !== "Apply" && operation !== "Update") || !apiVersion || fieldsType !== "FieldsV1") {
       return;
     }
-    try {
-      owners.push({ manager, operation, apiVersion, subresource, time, paths: fromFieldsV1(fieldsV1) });
-    } catch {
+    if (!isFieldsV1(fieldsV1)) {
       return;
     }
+    owners.push({ manager, operation, apiVersion, subresource, time, fields: fieldsV1 });
   }
   return owners;
+}
+
+/** Reads entries that a client wrote, and puts their trees in canonical form. Gives nothing if any is malformed. */
+function readGivenOwners(entries: ManagedFieldsEntry[]): Owner[] | undefined {
+  return readOwners(entries)?.map((owner) => ({ ...owner, fields: toFieldsV1(fromFieldsV1(owner.fields)) }));
 }
 
 function compareOwners(a: Owner, b: Owner): number {
@@ -59,33 +66,36 @@ function compareOwners(a: Owner, b: Owner): number {
   return key(a) < key(b) ? -1 : 1;
 }
 
-/** Those who own something, in kube-apiserver's order. The oldest of too many updaters are folded into one. */
-export function writeOwners(all: Owner[]): ManagedFieldsEntry[] | undefined {
-  let owners = all.filter(({ paths }) => paths.size).sort(compareOwners);
+/** Folds the oldest of too many updaters into one. `owners` is sorted. */
+function foldOldest(owners: Owner[]): Owner[] {
   const updaters = owners.filter(({ operation }) => operation === "Update");
-  if (updaters.length > MAX_UPDATERS) {
-    const isFolded = ({ manager }: Owner) => manager === "ancient-changes";
-    const oldest = updaters.sort((a, b) => +isFolded(b) - +isFolded(a)).slice(0, 1 - MAX_UPDATERS);
-    const paths = new Set(oldest.flatMap(({ paths }) => [...paths]));
-    const gone = new Set(oldest);
-    const folded: Owner = { ...oldest.at(-1)!, manager: "ancient-changes", subresource: undefined, paths };
-    owners = [...owners.filter((owner) => !gone.has(owner)), folded].sort(compareOwners);
+  if (updaters.length <= MAX_UPDATERS) {
+    return owners;
   }
+  const isFolded = ({ manager }: Owner) => Number(manager === FOLDED_MANAGER);
+  const oldest = updaters.sort((a, b) => isFolded(b) - isFolded(a)).slice(0, 1 - MAX_UPDATERS);
+  const fields = toFieldsV1(new Set(oldest.flatMap((owner) => [...fromFieldsV1(owner.fields)])));
+  const folded = oldest.slice(-1).map((last) => ({ ...last, manager: FOLDED_MANAGER, subresource: undefined, fields }));
+  const gone = new Set(oldest);
+  return [...owners.filter((owner) => !gone.has(owner)), ...folded].sort(compareOwners);
+}
+
+/** Those who own something, in kube-apiserver's order. */
+export function writeOwners(all: Owner[]): ManagedFieldsEntry[] | undefined {
+  const owners = foldOldest(all.filter(({ fields }) => !isEmpty(fields)).sort(compareOwners));
   if (!owners.length) {
     return;
   }
-  return owners.map(({ paths, ...owner }) => ({
-    ...owner,
-    fieldsType: "FieldsV1",
-    fieldsV1: toFieldsV1(paths),
-  }));
+  return owners.map(({ manager, operation, apiVersion, time, fields, subresource }) => {
+    return { manager, operation, apiVersion, time, fieldsType: "FieldsV1", fieldsV1: fields, subresource };
+  });
 }
 
 /** The writer's own entry, added if it has none. */
 export function ownerFor(owners: Owner[], writer: Writer, operation: Owner["operation"]): Owner {
   const { manager, apiVersion, subresource } = writer;
   const found = owners.find((o) => o.manager === manager && o.operation === operation && o.subresource === subresource);
-  const owner = found ?? { manager, operation, apiVersion, subresource, time: undefined, paths: new Set<string>() };
+  const owner = found ?? { manager, operation, apiVersion, subresource, time: undefined, fields: {} };
   if (!found) {
     owners.push(owner);
   }
@@ -134,34 +144,38 @@ export function difference(before: object, after: object, writer: Writer): Diffe
 }
 
 export function disown(owners: Owner[], { changed, removed }: Difference): void {
-  const lost = new Set([...changed, ...removed]);
-  for (const { paths } of owners) {
-    for (const path of paths) {
-      if (lost.has(path)) {
-        paths.delete(path);
-      }
-    }
+  if (!owners.length) {
+    return;
   }
+  const lost = toFieldsV1([...changed, ...removed]);
+  for (const owner of owners) {
+    owner.fields = subtract(owner.fields, lost);
+  }
+}
+
+/** The owners that an ordinary write starts from. A client may rewrite them, and clears them with one empty entry. */
+function startingOwners(given: ManagedFieldsEntry[] | undefined, stored: ManagedFieldsEntry[] | undefined): Owner[] {
+  if (sameTree(given, [{}])) {
+    return [];
+  }
+  const rewritten = given && !sameTree(given, stored) ? readGivenOwners(given) : undefined;
+  return rewritten ?? readOwners(stored) ?? [];
 }
 
 /** The `managedFields` of `next` after an ordinary write, which takes over whatever it changes. */
 export function trackUpdate(live: Resource, next: Resource, writer: Writer): ManagedFieldsEntry[] | undefined {
-  // A client may rewrite the entries, and clears them by sending a single empty one.
   const given = writer.subresource ? undefined : next.metadata.managedFields;
-  const owners = sameTree(given, [{}])
-    ? []
-    : (given && readOwners(given)) ?? readOwners(live.metadata.managedFields) ?? [];
+  const owners = startingOwners(given, live.metadata.managedFields);
+  // Once cleared, tracking waits for the next apply.
   if (!owners.length && live.metadata.uid) {
     return;
-  } // Once cleared, tracking waits for the next apply.
+  }
   const diff = difference(live, next, writer);
   disown(owners, diff);
   if (diff.changed.length) {
     const owner = ownerFor(owners, writer, "Update");
     owner.time = writer.time;
-    for (const path of diff.changed) {
-      owner.paths.add(path);
-    }
+    owner.fields = union(owner.fields, toFieldsV1(diff.changed));
   }
   return writeOwners(owners);
 }

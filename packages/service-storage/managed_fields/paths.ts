@@ -7,12 +7,12 @@ import { anyValue, type List, type Type } from "../schema/types.ts";
 export type PathSet = Set<string>;
 
 const STEP = "\0";
-const MAX_PATH_LENGTH = 1024;
 /** Stands for a node whose members are owned one by one. */
 const BRANCH = Symbol("branch");
 
+/** A NUL in a name would start a step of the client's choosing, such as `__proto__`, so it is replaced. */
 export function fieldPath(parent: string, name: string): string {
-  return `${parent}${STEP}f:${name}`;
+  return `${parent}${STEP}f:${name.includes(STEP) ? name.replaceAll(STEP, "\ufffd") : name}`;
 }
 
 export function itemPath(parent: string, type: List, item: unknown): string {
@@ -114,7 +114,8 @@ export function withParents(paths: Iterable<string>): PathSet {
   return result;
 }
 
-export function toFieldsV1(paths: PathSet): Tree {
+/** No path may be given twice. */
+export function toFieldsV1(paths: Iterable<string>): Tree {
   const root: Tree = {};
   const sorted = [...paths].sort(); // A node sorts right before its first child.
   sorted.forEach((path, index) => {
@@ -129,26 +130,16 @@ export function toFieldsV1(paths: PathSet): Tree {
   return root;
 }
 
-/** Throws a `SyntaxError` for a tree that is not FieldsV1. */
-export function fromFieldsV1(tree: unknown, path = "", paths: PathSet = new Set()): PathSet {
-  if (!isTree(tree)) {
-    throw new SyntaxError("a FieldsV1 node must be an object");
-  }
+/** The tree must satisfy `isFieldsV1`. */
+export function fromFieldsV1(tree: Tree, path = "", paths: PathSet = new Set()): PathSet {
   const steps = Object.keys(tree);
   if (path && (!steps.length || "." in tree)) {
     paths.add(path);
   }
-  if (path.length > MAX_PATH_LENGTH) {
-    throw new SyntaxError("a FieldsV1 path is too long");
-  }
   for (const step of steps) {
-    if (step === ".") {
-      continue;
+    if (step !== ".") {
+      fromFieldsV1(tree[step] as Tree, path + STEP + step, paths);
     }
-    if (!/^[fkvi]:[^\0]*$/.test(step)) {
-      throw new SyntaxError("a FieldsV1 key must start with f:, k:, v: or i:");
-    }
-    fromFieldsV1(tree[step], path + STEP + step, paths);
   }
   return paths;
 }

@@ -1,0 +1,30 @@
+import { assertEquals } from "#assert";
+import * as fc from "fast-check";
+import { isFieldsV1, subtract, union } from "./fields_v1.ts";
+import { fieldPath, toFieldsV1 } from "./paths.ts";
+
+const path = fc.array(fc.constantFrom("a", "ab", "b"), { minLength: 1, maxLength: 3 })
+  .map((names) => names.reduce(fieldPath, ""));
+const paths = fc.array(path, { maxLength: 8 }).map((all) => new Set(all));
+
+const OPERATIONS = [[union, "union"], [subtract, "difference"]] as const;
+
+for (const [operate, name] of OPERATIONS) {
+  Deno.test(`the ${name} of two trees is that of their paths, in the same order`, () => {
+    const property = fc.property(paths, paths, (a, b) => {
+      assertEquals(JSON.stringify(operate(toFieldsV1(a), toFieldsV1(b))), JSON.stringify(toFieldsV1(a[name](b))));
+    });
+    fc.assert(property, { seed: 1, numRuns: 200 });
+  });
+}
+
+Deno.test("a tree with a bad step, a bad node or a long path is no FieldsV1", () => {
+  const trees = [{ "f:a": { ".": {}, 'k:{"b":1}': {} } }, { "f:a": { b: {} } }, { "f:a": 1 }, {
+    [`f:${"a".repeat(1024)}`]: {},
+  }];
+  assertEquals(trees.map((tree) => isFieldsV1(tree)), [true, false, false, false]);
+});
+
+Deno.test("a NUL in a key does not start a step of its own", () => {
+  assertEquals(toFieldsV1([fieldPath("", "a\0__proto__")]), { "f:a\ufffd__proto__": {} });
+});
