@@ -147,5 +147,5 @@ Deno.test("node-ipam: a dead leader's late write cannot repeat a block that its 
 });
 
 Deno.test("node-ipam: a late write that beats the fence counts, even before the watch shows it", async () => {
-  await play([["register", 2], ["remove", 0], ["crash", 0], ["stall", 0], ["deliver", 1]], [-1]);
+  await play([["register", 2], ["crash", 0], ["stall", 0], ["deliver", 0]], [-1]);
 });
