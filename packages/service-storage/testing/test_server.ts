@@ -4,7 +4,8 @@ import { ControlPlane, type ControlPlaneOptions } from "../control_plane/control
 import type { CustomResourceDefinition } from "../kinds/custom_resource_definition/types.ts";
 import { createHandler, type HandlerOptions } from "../http/handler.ts";
 import { refuseForeign } from "../http/local_only.ts";
-import { listen } from "./listen.ts";
+import { listenOnDeno } from "./listen_deno.ts";
+import { listenOnNode } from "./listen_node.ts";
 
 /** Options of {@linkcode startTestServer}. */
 export interface TestServerOptions extends ControlPlaneOptions, Pick<HandlerOptions, "authorize" | "admit"> {
@@ -64,6 +65,7 @@ export async function startTestServer(options: TestServerOptions = {}): Promise<
 
   const stopping = new AbortController();
   const handler = createHandler(plane, { authorize, admit, logger, signal: stopping.signal });
+  const listen = typeof Deno === "undefined" ? listenOnNode : listenOnDeno;
   const listener = await listen(async (request) => refuseForeign(request) ?? await handler(request));
   const closePlane = plane.close.bind(plane);
   async function close(): Promise<void> {

@@ -1,15 +1,8 @@
-/** Serves a handler on a free loopback port with `node:http`, which Deno and Node both have. */
+/** Serves a handler on a free loopback port with `node:http`. */
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-
-type Handler = (request: Request) => Promise<Response>;
-
-export interface Listener {
-  url: string;
-  /** Stops listening, and cuts the connections that are still open. */
-  close(): Promise<void>;
-}
+import type { Handler, Listener } from "./listener.ts";
 
 function toRequest(incoming: IncomingMessage, origin: string): Request {
   const { method = "GET", url = "/" } = incoming;
@@ -41,7 +34,7 @@ async function sendResponse(response: Response, outgoing: ServerResponse): Promi
   outgoing.end();
 }
 
-export async function listen(handler: Handler): Promise<Listener> {
+export async function listenOnNode(handler: Handler): Promise<Listener> {
   let url = "";
   const server = createServer(async (incoming, outgoing) => {
     try {
