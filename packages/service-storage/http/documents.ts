@@ -35,8 +35,9 @@ async function serveMetrics(exchange: Exchange, registry: ServedRegistry, metric
     return [];
   });
   done.abort();
-  const { queuedWrites } = registry.catalog.backend;
-  return text(metrics.render({ usage, queuedWrites }), 200, "text/plain; version=0.0.4; charset=utf-8");
+  const { queuedWrites, feed } = registry.catalog.backend;
+  const page = metrics.render({ usage, queuedWrites, watches: feed.counts });
+  return text(page, 200, "text/plain; version=0.0.4; charset=utf-8");
 }
 
 export async function serveDocument(exchange: Exchange, registry: ServedRegistry, metrics: Metrics): Promise<Response> {

@@ -1,5 +1,6 @@
 /** `/metrics` in Prometheus' text format, under kube-apiserver's names where it has the same figure. */
 import type { RangeUsage } from "../allocation/ledger.ts";
+import type { WatchCounts } from "../feed/change_feed.ts";
 
 const BUCKET_SECONDS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, Infinity];
 
@@ -17,6 +18,7 @@ export type StoreErrorReason = "Unavailable" | "OutOfSpace" | "OutcomeUnknown";
 export interface Gauges {
   usage: RangeUsage[];
   queuedWrites: number;
+  watches: WatchCounts;
 }
 
 interface Series {
@@ -81,13 +83,15 @@ export class Metrics {
     this.#storeErrors[reason]++;
   }
 
-  render({ usage, queuedWrites }: Gauges): string {
+  render({ usage, queuedWrites, watches }: Gauges): string {
     const series = [...this.#series];
     const durations = series.flatMap(durationSamples);
     return [
       family("apiserver_request_total", "counter", "Requests answered.", series.flatMap(countSamples)),
       family("apiserver_request_duration_seconds", "histogram", "Time until a reply began.", durations),
       family("kube_ts_queued_writes", "gauge", "Writes begun and not yet stored.", [` ${queuedWrites}`]),
+      family("kube_ts_open_watches", "gauge", "Watches that are open.", [` ${watches.open}`]),
+      family("kube_ts_dropped_watches_total", "counter", "Watches that fell behind.", reasonSamples(watches.dropped)),
       family("kube_ts_store_errors_total", "counter", "Store failures met.", reasonSamples(this.#storeErrors)),
       ...allocatorFamilies("clusterip", "ips", "cidr", usage.filter(({ kind }) => kind !== "NodePort")),
       ...allocatorFamilies("nodeport", "ports", "range", usage.filter(({ kind }) => kind === "NodePort")),
