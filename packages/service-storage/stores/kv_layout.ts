@@ -13,9 +13,9 @@ export interface LogRecord {
   key: string;
   value: Version["value"] | undefined;
   previous: Version | undefined;
-  /** The random ID of the commit that wrote it. Records of release 0.1.0 have none. */
+  /** The random ID of the commit that wrote it. Older releases wrote none. */
   commit?: string;
-  /** The size of all records up to this one, trimmed ones included. Records of release 0.1.0 have none. */
+  /** The size of all records up to this one, trimmed ones included. Older releases wrote none. */
   offset?: number;
 }
 

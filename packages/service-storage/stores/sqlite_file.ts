@@ -18,10 +18,11 @@ const TABLES = `
 
 /**
  * SQLite waits for a lock by putting the whole thread to sleep, so it may wait only for a moment. A write-ahead log that
- * grew during a long read is cut back afterwards.
+ * grew during a long read is cut back afterwards. The cache is 8 MB, so that a few thousand objects fit.
  */
 const SETTINGS = `
   PRAGMA busy_timeout = 1;
+  PRAGMA cache_size = -8000;
   PRAGMA journal_size_limit = ${32 * 2 ** 20};
 `;
 

@@ -10,12 +10,13 @@ import { type Change, endOf, type Entry, type HistoryLimits, startOf, type Write
 
 const LOCK_RETRY_MS = 20;
 
+/** A limit is written `+?`, since SQLite compiles a statement again each time a bare limit is bound. */
 const SQL = {
   begin: "BEGIN IMMEDIATE",
   commit: "COMMIT",
   head: "SELECT coalesce(max(revision), 0) AS head FROM log",
   get: "SELECT revision, value FROM entries WHERE key = ?",
-  scan: "SELECT key, value, revision FROM entries WHERE key >= ? AND key < ? ORDER BY key LIMIT ?",
+  scan: "SELECT key, value, revision FROM entries WHERE key >= ? AND key < ? ORDER BY key LIMIT +?",
   put:
     "INSERT INTO entries VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET revision = excluded.revision, value = excluded.value",
   remove: "DELETE FROM entries WHERE key = ?",
@@ -24,7 +25,7 @@ const SQL = {
   allClaims: "SELECT json_group_array(claim) AS claims FROM claims",
   claim: "INSERT INTO claims VALUES (?, ?)",
   release: "DELETE FROM claims WHERE claim = ?",
-  changes: "SELECT * FROM log WHERE revision > ? ORDER BY revision LIMIT ?",
+  changes: "SELECT * FROM log WHERE revision > ? ORDER BY revision LIMIT +?",
   record: "INSERT INTO log VALUES (?, ?, ?, ?, (SELECT value FROM entries WHERE key = ?))",
 };
 
