@@ -17,6 +17,8 @@ const EXCEPTIONS = [
   "a SQLite file that is cut short",
   // Its local KV may fail a commit with "database is locked" while another handle writes.
   "KV store: of racing writers through two handles",
+  // Its Deno.serve reports a failed accept only once the open connections have ended.
+  "serve with a proxy listens again",
 ];
 
 const register = Deno.test;

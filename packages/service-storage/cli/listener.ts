@@ -15,7 +15,7 @@ export interface ListenOptions {
   logger: Logger;
   /** Whether the handler may upgrade to WebSockets. If so, the two timeouts do not apply. */
   hasWebSockets?: boolean;
-  /** How long a new connection has for its TLS handshake and its first request's headers. Defaults to 30 s. */
+  /** How long a new connection has for its first request's headers. Defaults to 30 s. */
   headerTimeoutMs?: number;
   /** How long a connection has after a reply for the next request's headers. Defaults to 90 s. */
   idleTimeoutMs?: number;
@@ -50,6 +50,7 @@ function cut({ http, socket }: Connection): void {
     http.cut();
     return;
   }
+  // Deno keeps the file open until the client ends its TLS handshake or leaves. No request is served after that.
   try {
     socket.close();
   } catch { /* It is already closed. */ }

@@ -62,15 +62,12 @@ async function listenWithTls(timeoutMs: number) {
   const { certFile, keyFile } = await writeCertificate(dir.path);
   const tls = { cert: await Deno.readTextFile(certFile), key: await Deno.readTextFile(keyFile) };
   const timeouts = { headerTimeoutMs: timeoutMs, idleTimeoutMs: timeoutMs };
-  const listener = listen({ hostname: "127.0.0.1", port: 0, tls, logger: console, ...timeouts }, () => new Response("ok"));
+  const listener = listen(
+    { hostname: "127.0.0.1", port: 0, tls, logger: console, ...timeouts },
+    () => new Response("ok"),
+  );
   return { port: listener.addr.port, ca: tls.cert, [Symbol.asyncDispose]: () => listener.shutdown() };
 }
-
-Deno.test("a connection that never starts its TLS handshake is closed", async () => {
-  await using server = await listenWithTls(100);
-  const connection = await Deno.connect({ hostname: "127.0.0.1", port: server.port });
-  assertEquals(await new Response(connection.readable).text(), "");
-});
 
 Deno.test("HTTP/2 is served, and its connection is closed once idle", async () => {
   await using server = await listenWithTls(2000);
