@@ -16,6 +16,7 @@ export interface Batch {
   from: number;
   to: number;
   changes: SharedChange[];
+  size: number;
 }
 
 export class Backlog {
@@ -23,20 +24,23 @@ export class Backlog {
   readonly #windowStart: () => number;
   readonly #signal: AbortSignal;
   readonly #requests = new Set<Request>();
-  /** Watchers that resume together, as after a restart, find it here. */
-  #latest: Batch | undefined;
+  /** Watchers that resume together, as after a restart, find their batches here. The newest is first. */
+  #recent: Batch[] = [];
+  readonly #maxSize: number;
   #reading: { from: number; endSoon(): void } | undefined;
 
-  constructor(store: Store, windowStart: () => number, signal: AbortSignal) {
+  constructor(store: Store, maxSize: number, windowStart: () => number, signal: AbortSignal) {
     this.#store = store;
+    this.#maxSize = maxSize;
     this.#windowStart = windowStart;
     this.#signal = signal;
   }
 
   /** Gives a batch that starts at or before the revision and ends after it, or nothing once the feed has ended. */
   read(revision: number): Promise<Batch | undefined> {
-    if (this.#latest && this.#latest.from <= revision && revision < this.#latest.to) {
-      return Promise.resolve(this.#latest);
+    const known = this.#recent.find(({ from, to }) => from <= revision && revision < to);
+    if (known) {
+      return Promise.resolve(known);
     }
     return new Promise((resolve, reject) => {
       this.#requests.add({ revision, resolve, reject });
@@ -55,7 +59,9 @@ export class Backlog {
       const from = [...this.#requests].reduce((oldest, { revision }) => Math.min(oldest, revision), Infinity);
       try {
         const batch = await this.#readBatch(from);
-        this.#latest = batch;
+        if (batch?.changes.length) {
+          this.#remember(batch);
+        }
         for (const request of this.#take(from, batch?.to)) {
           request.resolve(batch);
         }
@@ -68,6 +74,18 @@ export class Backlog {
     this.#reading = undefined;
   }
 
+  #remember(batch: Batch): void {
+    const older = this.#recent;
+    let size = batch.size;
+    this.#recent = [batch];
+    for (const other of older) {
+      size += other.size;
+      if (size <= this.#maxSize) {
+        this.#recent.push(other);
+      }
+    }
+  }
+
   /** Removes the requests from `from` up to but without `to`. */
   #take(from: number, to = Infinity): Request[] {
     const taken = [...this.#requests].filter(({ revision }) => from <= revision && revision < to);
@@ -78,7 +96,7 @@ export class Backlog {
   }
 
   async #readBatch(from: number): Promise<Batch | undefined> {
-    const batch: Batch = { from, to: from, changes: [] };
+    const batch: Batch = { from, to: from, changes: [], size: 0 };
     const stop = new AbortController();
     let timer: ReturnType<typeof setTimeout> | undefined;
     const endSoon = () => {
@@ -92,14 +110,13 @@ export class Backlog {
     };
     this.#reading = { from, endSoon };
     const signal = AbortSignal.any([stop.signal, this.#signal]);
-    let size = 0;
     try {
       for await (const change of this.#store.watch("", from, { signal, onProgress })) {
         const shared = share(change);
         batch.changes.push(shared);
-        size += shared.size;
+        batch.size += shared.size;
         onProgress(change.revision);
-        if (size >= BATCH_SIZE || batch.to >= this.#windowStart()) {
+        if (batch.size >= BATCH_SIZE || batch.to >= this.#windowStart()) {
           return batch;
         }
       }

@@ -5,8 +5,9 @@ import { share } from "./shared_change.ts";
 import { ChangeWindow } from "./window.ts";
 
 /** A socket write costs far more than an event, so the more watchers were woken, the longer the next events gather. */
-const PAUSE_MS_PER_WATCHER = 0.1;
-const LONGEST_PAUSE_MS = 25;
+const PAUSE_MS_PER_WATCHER = 0.25;
+const SHORTEST_PAUSE_MS = 5;
+const LONGEST_PAUSE_MS = 100;
 
 /** A watcher, as the follower sees it. */
 export interface Listener {
@@ -30,7 +31,7 @@ export class Follower {
   #pausedUntil = 0;
 
   constructor(store: Store, windowSize: number) {
-    this.backlog = new Backlog(store, () => this.window?.start ?? 0, this.#stop.signal);
+    this.backlog = new Backlog(store, windowSize, () => this.window?.start ?? 0, this.#stop.signal);
     this.#follow(store, windowSize).then(() => this.#finish({}), (error) => this.#finish({ error }));
   }
 
@@ -82,7 +83,8 @@ export class Follower {
 
   #wakeDue(): void {
     this.#timer = undefined;
-    this.#pausedUntil = performance.now() + Math.min(this.#due.size * PAUSE_MS_PER_WATCHER, LONGEST_PAUSE_MS);
+    const pauseMs = SHORTEST_PAUSE_MS + this.#due.size * PAUSE_MS_PER_WATCHER;
+    this.#pausedUntil = performance.now() + Math.min(pauseMs, LONGEST_PAUSE_MS);
     for (const listener of this.#due) {
       listener.wake();
     }

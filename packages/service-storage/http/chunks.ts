@@ -6,20 +6,6 @@ export function toBytes(text: string): Uint8Array {
   return encoder.encode(text);
 }
 
-export function concat(parts: Uint8Array[]): Uint8Array {
-  const [first] = parts;
-  if (first && parts.length === 1) {
-    return first;
-  }
-  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    whole.set(part, offset);
-    offset += part.length;
-  }
-  return whole;
-}
-
 /** A client that takes no chunk for this long is dropped. */
 export const STALL_MS = 60_000;
 

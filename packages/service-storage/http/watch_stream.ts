@@ -5,7 +5,7 @@ import type { ItemEvent } from "../registry/events.ts";
 import type { Item } from "../registry/item.ts";
 import type { Watch } from "../registry/watching.ts";
 import { JSON_TYPE } from "./body.ts";
-import { concat, streamOf, toBytes } from "./chunks.ts";
+import { streamOf, toBytes } from "./chunks.ts";
 import type { Format } from "./reply.ts";
 
 /** A table row shows the object's age, so its line is used again only for this long. */
@@ -20,6 +20,27 @@ interface Line {
 
 /** The lines of each item that watchers share. They go when the item leaves the feed. */
 const sharedLines = new WeakMap<Item<Resource>, Line[]>();
+
+/** Watchers that keep up send the same lines one after another, so they can share the chunk too. */
+let lastChunk = { lines: [] as Uint8Array[], bytes: new Uint8Array() };
+
+function joinLines(lines: Uint8Array[]): Uint8Array {
+  const [first] = lines;
+  if (first && lines.length === 1) {
+    return first;
+  }
+  if (lines.length === lastChunk.lines.length && lines.every((line, index) => line === lastChunk.lines[index])) {
+    return lastChunk.bytes;
+  }
+  const bytes = new Uint8Array(lines.reduce((length, line) => length + line.length, 0));
+  let offset = 0;
+  for (const line of lines) {
+    bytes.set(line, offset);
+    offset += line.length;
+  }
+  lastChunk = { lines, bytes };
+  return bytes;
+}
 
 function encodeLine(type: string, json: string): Uint8Array {
   return toBytes(`{"type":"${type}","object":${json}}\n`);
@@ -57,7 +78,8 @@ export function watchReply(
     async next() {
       try {
         const events = await watch.next();
-        return events && concat(events.map((event) => lineOf(event, format)));
+        // Emptying the array leaves a stalled watcher holding only its chunk.
+        return events && joinLines(events.splice(0).map((event) => lineOf(event, format)));
       } catch (error) {
         watch.close();
         return encodeLine("ERROR", JSON.stringify(toStatusError(error).status));

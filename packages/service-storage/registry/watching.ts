@@ -131,7 +131,8 @@ export class Watch<T extends Resource> {
     this.#cursor = cursor;
     this.#setTimer(deadline);
     for (let changes = await cursor.next(); changes; changes = await cursor.next()) {
-      const events = eventsFor(changes, this.#selection);
+      // The array is emptied, so that it keeps no change alive while a slow client is waited for.
+      const events = eventsFor(changes.splice(0), this.#selection);
       const due = this.#due;
       this.#due = undefined;
       if (due && this.#options.allowWatchBookmarks) {
