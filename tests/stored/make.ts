@@ -1,19 +1,23 @@
 /**
- * Writes the stores that `stored_test.ts` opens, in today's format. Run it once for each new format version, and never
- * replace the files of an older one:
+ * Writes the stores that the tests of stored data open, in today's format. Run it once for each new format version, and
+ * never replace the files of an older one:
  *
- *     deno run --unstable-kv --allow-read --allow-write tests/stored/make.ts
+ *     deno run --unstable-kv --allow-net=127.0.0.1 --allow-read --allow-write --allow-env --allow-run \
+ *       tests/stored/make.ts [sqlite] [kv] [etcd]
  */
 import { gzipSync } from "node:zlib";
-import { ServiceRegistry } from "@kube-ts/service-storage";
+import { ServiceRegistry, type Store } from "@kube-ts/service-storage";
+import { openEtcdStore } from "@kube-ts/service-storage/etcd";
 import { openKvStore } from "@kube-ts/service-storage/kv";
 import { openSqliteStore } from "@kube-ts/service-storage/sqlite";
 import { FORMAT_VERSION } from "../../packages/service-storage/stores/store.ts";
+import { Etcd } from "../e2e/support/control_plane.ts";
+import { output } from "../e2e/support/program.ts";
 import { contentsOf, RANGES } from "./contents.ts";
 
-for (const [kind, open] of [["sqlite", openSqliteStore], ["kv", openKvStore]] as const) {
-  const path = `${await Deno.makeTempDir()}/db`;
-  const registry = new ServiceRegistry({ store: await open(path), ...RANGES });
+/** Fills and closes the store, and gives what a reader sees of it. */
+async function fill(store: Store) {
+  await using registry = new ServiceRegistry({ store, ...RANGES });
   const ports = [{ name: "http", port: 80 }];
   const spec = { ports, type: "LoadBalancer", externalTrafficPolicy: "Local", ipFamilyPolicy: "RequireDualStack" };
   await registry.apply({ apiVersion: "v1", kind: "Service", metadata: { name: "web" }, spec }, { fieldManager: "one" });
@@ -30,8 +34,24 @@ for (const [kind, open] of [["sqlite", openSqliteStore], ["kv", openKvStore]] as
   await registry.delete("held", { namespace: "team" });
   await registry.create({ metadata: { name: "gone" }, spec: { ports } });
   await registry.delete("gone");
-  const contents = JSON.stringify(await contentsOf(registry));
-  await registry.close();
+  return JSON.stringify(await contentsOf(registry));
+}
+
+/** Leaves the database, or etcd's snapshot, at `path`. */
+async function make(kind: string, path: string) {
+  if (kind !== "etcd") {
+    const open = kind === "kv" ? openKvStore : openSqliteStore;
+    return await fill(await open(path));
+  }
+  await using etcd = await Etcd.start();
+  const contents = await fill(await openEtcdStore(etcd.url));
+  await output("etcdctl", [`--endpoints=${etcd.url}`, "snapshot", "save", path]);
+  return contents;
+}
+
+for (const kind of Deno.args) {
+  const path = `${await Deno.makeTempDir()}/db`;
+  const contents = await make(kind, path);
   const base = `${import.meta.dirname}/format-${FORMAT_VERSION}.${kind}`;
   await Deno.writeFile(`${base}.gz`, gzipSync(await Deno.readFile(path)), { createNew: true });
   await Deno.writeFile(`${base}.json.gz`, gzipSync(contents), { createNew: true });

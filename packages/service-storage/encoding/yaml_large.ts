@@ -9,7 +9,8 @@ import { asJson, createComposer, type Source, toDocument, tokenize, type YamlDoc
 
 /** The most tokens that are held at once. They take about a gigabyte. */
 const MAX_HELD_TOKENS = 5_000_000;
-const ITEMS_PER_RUN = 8;
+/** A short run is garbage before the collector would move it. */
+const ITEMS_PER_RUN = 2;
 /** The parser may still move a comment between the last two items. */
 const OPEN_ITEMS = 2;
 /** These bear on what follows them, so that cannot be read apart. */
@@ -108,7 +109,8 @@ class LargeYamlReader {
         const [index, ...rest] = duplicate;
         refuseDuplicate([...taken.path, taken.items.length + Number(index), ...rest]);
       }
-      taken.items.push(...value as unknown[]);
+      // The strings are slices of the text, and would keep all of it in memory. Their copies do not.
+      taken.items.push(...structuredClone(value as unknown[]));
     }
     this.#heldTokens = 0;
   }

@@ -1,12 +1,8 @@
 /** The little that a database must offer for `JournalStore` to make a store of it. */
 import type { Change, Entry, Write } from "./store.ts";
 
-/** A read of the log may stop once its values are this long. */
+/** A read of the log may stop once its values have this many bytes. */
 export const BYTES_PER_READ = 2 ** 20;
-
-export function sizeOfChange({ value, previous }: Change): number {
-  return (value?.length ?? 0) + (previous?.value.length ?? 0);
-}
 
 /** A value or a promise of it. */
 export type Awaitable<T> = T | Promise<T>;

@@ -1,17 +1,20 @@
 /** Shared commits, snapshot pages and watches over a journal. */
 import { expired, tooNew, unavailable } from "../api/failures.ts";
 import { CommitQueue } from "./commit_queue.ts";
-import { type Awaitable, BYTES_PER_READ, type Journal, sizeOfChange } from "./journal.ts";
+import { type Awaitable, BYTES_PER_READ, type Journal } from "./journal.ts";
 import { Snapshots } from "./snapshots.ts";
 import type { CallOptions, Change, Entry, Page, PageOptions, Store, StoreWatchOptions, Write } from "./store.ts";
 
 /** A watcher holds no more changes than this, however slowly it reads. */
 const CHANGES_PER_READ = 64;
 
-/** Whether the read stopped at a limit, so that more changes may follow. */
+/** Whether the read may have stopped at a limit, so that more changes follow. A character takes up to 3 bytes. */
 function isFullRead(changes: Change[]): boolean {
-  const size = changes.reduce((sum, change) => sum + sizeOfChange(change), 0);
-  return changes.length === CHANGES_PER_READ || size >= BYTES_PER_READ;
+  const length = changes.reduce(
+    (sum, { value = "", previous }) => sum + value.length + (previous?.value.length ?? 0),
+    0,
+  );
+  return changes.length === CHANGES_PER_READ || length * 3 >= BYTES_PER_READ;
 }
 
 export class JournalStore implements Store {

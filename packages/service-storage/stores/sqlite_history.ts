@@ -2,7 +2,8 @@
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import type { HistoryLimits, Write } from "./store.ts";
 
-const ROW_BYTES = "coalesce(octet_length(value), 0) + coalesce(octet_length(previous_value), 0)";
+/** The size of a log row's values. SQLite knows it without reading them. */
+export const ROW_BYTES = "coalesce(octet_length(value), 0) + coalesce(octet_length(previous_value), 0)";
 
 export class SqliteHistory {
   readonly #limits: HistoryLimits;

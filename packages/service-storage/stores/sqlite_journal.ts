@@ -4,8 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { outcomeUnknown } from "../api/failures.ts";
 import { hasRoomBeside } from "./disk.ts";
 import { isDiskFull, isLocked, outOfSpace } from "./failures.ts";
-import { type Awaitable, BYTES_PER_READ, type Journal, sizeOfChange } from "./journal.ts";
-import { SqliteHistory } from "./sqlite_history.ts";
+import { type Awaitable, BYTES_PER_READ, type Journal } from "./journal.ts";
+import { ROW_BYTES, SqliteHistory } from "./sqlite_history.ts";
 import { type Change, endOf, type Entry, type HistoryLimits, startOf, type Write } from "./store.ts";
 
 const LOCK_RETRY_MS = 20;
@@ -25,6 +25,7 @@ const SQL = {
   allClaims: "SELECT json_group_array(claim) AS claims FROM claims",
   claim: "INSERT INTO claims VALUES (?, ?)",
   release: "DELETE FROM claims WHERE claim = ?",
+  sizes: `SELECT ${ROW_BYTES} AS bytes FROM log WHERE revision > ? ORDER BY revision LIMIT +?`,
   changes: "SELECT * FROM log WHERE revision > ? ORDER BY revision LIMIT +?",
   record: "INSERT INTO log VALUES (?, ?, ?, ?, (SELECT value FROM entries WHERE key = ?))",
 };
@@ -91,17 +92,17 @@ export class SqliteJournal implements Journal {
   }
 
   changes(after: number, limit: number): Change[] {
-    const changes: Change[] = [];
+    let count = 0;
     let size = 0;
-    for (const row of this.#sql.changes.iterate(after, limit)) {
-      const change = toChange(row as unknown as LogRow);
-      changes.push(change);
-      size += sizeOfChange(change);
+    for (const { bytes } of this.#sql.sizes.all(after, limit)) {
       if (size >= BYTES_PER_READ) {
         break;
       }
+      count++;
+      size += Number(bytes);
     }
-    return changes;
+    const rows = count ? this.#sql.changes.all(after, count) : [];
+    return (rows as unknown as LogRow[]).map(toChange);
   }
 
   commit(writes: readonly Write[]): Awaitable<(number | undefined)[]> {

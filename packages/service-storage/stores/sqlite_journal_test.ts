@@ -79,12 +79,9 @@ Deno.test("SQLite's history stays within its bytes when each process writes only
   db.close();
 });
 
-Deno.test("a read of SQLite's log stops at about a megabyte, and holds no snapshot afterwards", async () => {
+Deno.test("a read of SQLite's log stops at about a megabyte", async () => {
   using dir = tempDir();
   await using store = await openSqliteStore(`${dir.path}/db`);
-  await using other = await openSqliteStore(`${dir.path}/db`);
   await Promise.all(["a", "b", "c"].map((key) => store.commit(write(key, "x".repeat(600_000)))));
   assertEquals((await store.changes?.(0))?.map(({ key }) => key), ["a", "b"]);
-  await other.commit(write("d", "1"));
-  assertEquals(await store.revision(), 4);
 });

@@ -137,7 +137,7 @@ export function storeContract(kind: string, create: () => Database | Promise<Dat
   test("a watch goes on past changes that fill a read", async (store) => {
     const start = await store.revision();
     for (let i = 0; i < 9; i++) {
-      await store.commit(write(`k${i}`, "x".repeat(500_000)));
+      await store.commit(write(`k${i}`, "値".repeat(200_000)));
     }
     assertEquals((await take(store.watch("", start), 9)).length, 9);
   });

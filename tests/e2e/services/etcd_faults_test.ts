@@ -6,26 +6,8 @@ import { isOutOfSpace } from "../../../packages/service-storage/stores/failures.
 import { run } from "../../../packages/service-storage/testdata/command.ts";
 import { refusal, service, take, tempDir } from "../../../packages/service-storage/testdata/fixtures.ts";
 import { listAll, write } from "../../../packages/service-storage/testdata/store_contract.ts";
-import { eventually, freePort, output, Program } from "../support/program.ts";
-
-/** One member with these flags. `tls` holds the files that its clients need. */
-async function startEtcd(flags: string[], tls?: { caFile: string; certFile: string; keyFile: string }) {
-  const dir = tempDir();
-  const url = `${tls ? "https" : "http"}://127.0.0.1:${freePort()}`;
-  const program = new Program("etcd", [
-    `--data-dir=${dir.path}`,
-    `--listen-client-urls=${url}`,
-    `--advertise-client-urls=${url}`,
-    `--listen-peer-urls=http://127.0.0.1:${freePort()}`,
-    "--heartbeat-interval=20",
-    "--election-timeout=100",
-    ...flags,
-  ]);
-  const tlsFlags = tls ? [`--cacert=${tls.caFile}`, `--cert=${tls.certFile}`, `--key=${tls.keyFile}`] : [];
-  const etcdctl = (line: string) => output("etcdctl", [`--endpoints=${url}`, ...tlsFlags, ...line.split(" ")]);
-  await eventually("etcd", () => etcdctl("endpoint status"));
-  return { url, program, etcdctl, [Symbol.asyncDispose]: () => program.stop().then(dir[Symbol.dispose]) };
-}
+import { startEtcd } from "../support/etcd_member.ts";
+import { eventually, output } from "../support/program.ts";
 
 async function enableAuth(etcdctl: (line: string) => Promise<string>) {
   await etcdctl("user add root:root");

@@ -4,8 +4,10 @@ import { isOutcomeUnknown, ServiceRegistry } from "@kube-ts/service-storage";
 import { openEtcdStore } from "@kube-ts/service-storage/etcd";
 import { refusal, service, take } from "../../../packages/service-storage/testdata/fixtures.ts";
 import { storeContract } from "../../../packages/service-storage/testdata/store_contract.ts";
+import { storedTests } from "../../stored/checks.ts";
 import { Etcd, writeCertificate } from "../support/control_plane.ts";
-import { eventually, freePort, Program } from "../support/program.ts";
+import { startEtcd } from "../support/etcd_member.ts";
+import { eventually, freePort, output, Program } from "../support/program.ts";
 
 storeContract("etcd", async () => {
   const etcd = await Etcd.start();
@@ -13,6 +15,12 @@ storeContract("etcd", async () => {
     open: (options) => openEtcdStore(etcd.url, options),
     [Symbol.asyncDispose]: () => etcd[Symbol.asyncDispose](),
   };
+});
+
+storedTests("etcd", async (snapshot, stack) => {
+  await output("etcdctl", ["snapshot", "restore", snapshot, `--data-dir=${snapshot}.data`]);
+  const etcd = stack.use(await startEtcd([`--data-dir=${snapshot}.data`]));
+  return await openEtcdStore(etcd.url);
 });
 
 Deno.test("prefixes keep stores apart, and a newer format is refused", async () => {

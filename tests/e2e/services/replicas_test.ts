@@ -1,8 +1,9 @@
 /** Replicas race to fill a small range while they, and etcd, are killed at random. */
-import { assert, assertEquals, assertGreater } from "#assert";
+import { assert, assertEquals, assertGreater, assertStringIncludes } from "#assert";
 import type { Service, Store } from "@kube-ts/service-storage";
 import { openEtcdStore } from "@kube-ts/service-storage/etcd";
 import { openKvStore } from "@kube-ts/service-storage/kv";
+import { openSqliteStore } from "@kube-ts/service-storage/sqlite";
 import { Etcd } from "../support/control_plane.ts";
 import { eventually, type Program } from "../support/program.ts";
 import { ServiceServer } from "../support/service_server.ts";
@@ -132,4 +133,26 @@ Deno.test("three replicas on one etcd lose nothing, double nothing and strand no
 Deno.test("two replicas on one KV file lose nothing, double nothing and strand nothing", async () => {
   const path = `${await Deno.makeTempDir()}/kv`;
   await race(`kv:${path}`, 2, () => openKvStore(path));
+});
+
+Deno.test("two replicas on one SQLite file lose nothing, double nothing and strand nothing", async () => {
+  const path = `${await Deno.makeTempDir()}/db`;
+  await race(`sqlite:${path}`, 2, () => openSqliteStore(path));
+});
+
+Deno.test("a killed server with the memory store starts empty, and refuses a version from before", async () => {
+  await using server = await ServiceServer.start(["--store", "memory"]);
+  const body = JSON.stringify({ metadata: { name: "web" }, spec: { ports: [{ port: 80 }] } });
+  const created = await fetch(server.url + PATH, {
+    method: "POST",
+    body,
+    headers: { "content-type": "application/json" },
+  });
+  const { resourceVersion } = (await created.json()).metadata;
+  await server.program.stop();
+  server.program.start();
+  const list = await eventually("serve", async () => await (await fetch(server.url + PATH)).json());
+  assertEquals(list.items, []);
+  const resumed = await fetch(`${server.url}${PATH}?watch=1&timeoutSeconds=5&resourceVersion=${resourceVersion}`);
+  assertStringIncludes(await resumed.text(), "Too large resource version");
 });

@@ -1,0 +1,52 @@
+/** What must hold of a store that an earlier release wrote. */
+import { gunzipSync } from "node:zlib";
+import { assertEquals, assertRejects } from "#assert";
+import { ServiceRegistry, StatusError, type Store } from "@kube-ts/service-storage";
+import { ControlPlane } from "@kube-ts/service-storage/control-plane";
+import { FORMAT_VERSION } from "../../packages/service-storage/stores/store.ts";
+import { tempDir } from "../../packages/service-storage/testdata/fixtures.ts";
+import { contentsOf, RANGES } from "./contents.ts";
+
+/** Opens the unpacked fixture at `path`. What it adds to the stack is released after the store. */
+type Opener = (path: string, stack: AsyncDisposableStack) => Promise<Store>;
+type Contents = Awaited<ReturnType<typeof contentsOf>>;
+
+async function takesOver(store: Store, { services, endpoints }: Contents) {
+  await using plane = new ControlPlane({ store, ...RANGES });
+  await plane.reconcile();
+  assertEquals((await plane.services.list()).items, services.items);
+  assertEquals((await plane.endpoints.list()).items, endpoints.items);
+  for (const { metadata } of services.items) {
+    assertEquals((await plane.namespaces.get(metadata.namespace)).status.phase, "Active");
+  }
+}
+
+async function opensWhole(store: Store, contents: Contents) {
+  await using registry = new ServiceRegistry({ store, ...RANGES });
+  assertEquals(await contentsOf(registry), contents);
+  const { clusterIP, ports } = (await registry.delete("large")).spec;
+  await registry.create({ metadata: { name: "reuse" }, spec: { clusterIP, ports } });
+  const taken = { clusterIP: (await registry.get("web")).spec.clusterIP, ports };
+  const clash = () => registry.create({ metadata: { name: "clash" }, spec: taken });
+  await assertRejects(clash, StatusError, "already allocated");
+}
+
+const CHECKS = {
+  "opens with its objects, claims and history": opensWhole,
+  "is taken over by a control plane, which changes no object": takesOver,
+};
+
+export function storedTests(kind: string, open: Opener) {
+  for (let version = 1; version <= FORMAT_VERSION; version++) {
+    const base = `${import.meta.dirname}/format-${version}.${kind}`;
+    for (const [what, check] of Object.entries(CHECKS)) {
+      Deno.test(`the ${kind} store of format ${version} ${what}`, async () => {
+        using dir = tempDir();
+        await using stack = new AsyncDisposableStack();
+        await Deno.writeFile(`${dir.path}/db`, gunzipSync(await Deno.readFile(`${base}.gz`)));
+        const contents = JSON.parse(gunzipSync(await Deno.readFile(`${base}.json.gz`)).toString());
+        await check(await open(`${dir.path}/db`, stack), contents);
+      });
+    }
+  }
+}
