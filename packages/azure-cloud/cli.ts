@@ -4,31 +4,31 @@
  * @module
  */
 import process from "node:process";
-import { UsageError } from "./commands/usage.ts";
-import { messageOf } from "./runtime/error.ts";
-import { printable } from "./runtime/printable.ts";
+import { UsageError } from "./cli/usage.ts";
+import { messageOf } from "./errors.ts";
+import { printable } from "./logging/printable.ts";
 
 /** Each is loaded only when it is run. */
 const COMMANDS = new Map<string, { summary: string; load(): Promise<{ run(args: string[]): Promise<number> }> }>([
   ["config", {
     summary: "Check a cloud config and print the effective one",
-    load: () => import("./commands/config.ts"),
+    load: () => import("./cli/config.ts"),
   }],
   ["plan", {
     summary: "Show what reconciling LoadBalancer Services would change in Azure",
-    load: () => import("./commands/plan.ts"),
+    load: () => import("./cli/plan.ts"),
   }],
   ["controller", {
     summary: "Run the cloud controller: nodes, load balancers and routes",
-    load: () => import("./commands/controller.ts"),
+    load: () => import("./cli/controller.ts"),
   }],
   ["node-manager", {
     summary: "Initialise this machine's Node from the Instance Metadata Service",
-    load: () => import("./commands/node_manager.ts"),
+    load: () => import("./cli/node_manager.ts"),
   }],
   ["simulate", {
     summary: "Serve a simulated Azure on loopback, and write a config for it",
-    load: () => import("./commands/simulate.ts"),
+    load: () => import("./cli/simulate.ts"),
   }],
 ]);
 

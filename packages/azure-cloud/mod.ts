@@ -34,12 +34,12 @@ export type { Environment } from "./environment/environment.ts";
 export type { InstanceMetadata, Instances } from "./instances/instances.ts";
 export type { Zone } from "./instances/zone.ts";
 export type { Zones } from "./instances/zones.ts";
-export type { ClusterView, EndpointSlice, Namespace } from "./load_balancer/cluster_view.ts";
+export type { ClusterView, EndpointSlice, Namespace } from "./services/cluster_view.ts";
 export * from "./load_balancer/mod.ts";
 export type { Node, NodeAddress } from "./nodes/node.ts";
 export type { NodeCache, NodeSettings } from "./nodes/node_cache.ts";
 export { type Cloud, type CloudInterface, createCloud } from "./provider/cloud.ts";
-export type { CloudEvent, EventRecorder, ObjectReference } from "./provider/events.ts";
+export type { CloudEvent, EventRecorder, ObjectReference } from "./context/events.ts";
 export type { CloudOptions, InitializeOptions } from "./provider/options.ts";
 export type { NodeRoute, Routes } from "./routes/routes.ts";
 export {
@@ -54,8 +54,9 @@ export {
   isPreconditionFailed,
   isRetriable,
   isThrottled,
-} from "./runtime/error.ts";
-export type { Env } from "./runtime/host.ts";
-export type { CallOptions, Logger } from "./runtime/waiting.ts";
+} from "./errors.ts";
+export type { Env } from "./config/host.ts";
+export type { CallOptions } from "./async/deadline.ts";
+export type { Logger } from "./logging/logger.ts";
 export * from "./storage/mod.ts";
 export type { CacheRead, Clock } from "@kube-ts/azure-imds";

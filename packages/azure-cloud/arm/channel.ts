@@ -1,8 +1,8 @@
+import { type CallOptions, withDeadline } from "../async/deadline.ts";
 import { isObject } from "../config/document.ts";
-import { AzureError, messageOf } from "../runtime/error.ts";
-import { invalidSetting } from "../runtime/host.ts";
-import type { Reply } from "../runtime/http.ts";
-import { type CallOptions, type Logger, withDeadline } from "../runtime/waiting.ts";
+import { AzureError, invalidSetting, messageOf } from "../errors.ts";
+import type { Reply } from "../http/exchange.ts";
+import type { Logger } from "../logging/logger.ts";
 import type { Gate } from "./gate.ts";
 import { finishOperation } from "./long_operation.ts";
 import type { RequestMetric } from "./metric.ts";

@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "#assert";
 import { VirtualClock } from "@kube-ts/azure-imds/testing";
+import { isPreconditionFailed } from "../errors.ts";
 import { createCloud } from "../provider/cloud.ts";
-import { isPreconditionFailed } from "../runtime/error.ts";
 import { failure, fixture } from "../testdata/fixture.ts";
 import type { RequestMetric } from "./metric.ts";
 import { TYPES } from "./resource_id.ts";

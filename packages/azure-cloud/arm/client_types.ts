@@ -1,4 +1,4 @@
-import type { CallOptions } from "../runtime/waiting.ts";
+import type { CallOptions } from "../async/deadline.ts";
 import type {
   Disk,
   InstanceView,

@@ -1,6 +1,6 @@
 /** Wires each client to its tenant, subscription, API version and rate limit. */
 import type { Config, RateLimitKey } from "../config/config.ts";
-import { usesNetworkTenant } from "../credentials/kind.ts";
+import { usesNetworkTenant } from "../config/credential_kind.ts";
 import type { TokenSource } from "../credentials/token_source.ts";
 import type { ApiVersions } from "./api_versions.ts";
 import { Channel, type ChannelOptions } from "./channel.ts";

@@ -1,6 +1,6 @@
 import { assertEquals, assertRejects } from "#assert";
 import type { ConfigInput, RateLimitKey } from "../config/config.ts";
-import { AzureError, isThrottled } from "../runtime/error.ts";
+import { AzureError, isThrottled } from "../errors.ts";
 import { failure, fixture } from "../testdata/fixture.ts";
 import type { ArmClients } from "./client_types.ts";
 import { TYPES } from "./resource_id.ts";

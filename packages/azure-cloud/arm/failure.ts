@@ -1,13 +1,7 @@
 /** From ARM's error replies to errors. */
 import { isObject } from "../config/document.ts";
-import {
-  type ArmErrorBody,
-  AzureError,
-  type AzureErrorReason,
-  hasErrorCode,
-  isPreconditionFailed,
-} from "../runtime/error.ts";
-import { oneLine, type Reply, retryAfterMs } from "../runtime/http.ts";
+import { type ArmErrorBody, AzureError, type AzureErrorReason, hasErrorCode, isPreconditionFailed } from "../errors.ts";
+import { oneLine, type Reply, retryAfterMs } from "../http/exchange.ts";
 
 const TRANSIENT_STATUSES = [408, 500, 502, 503, 504];
 const SUPERSEDED = "CanceledAndSupersededDueToAnotherOperation";

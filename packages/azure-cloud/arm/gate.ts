@@ -1,5 +1,5 @@
 import type { Clock } from "@kube-ts/azure-imds";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 
 /** A token bucket's size and refill rate. */
 export interface Rate {

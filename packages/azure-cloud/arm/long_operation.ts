@@ -1,7 +1,7 @@
 /** Waits for the end of a write that ARM finishes in the background. */
 import { isObject } from "../config/document.ts";
-import { AzureError, isNotFound } from "../runtime/error.ts";
-import { type Reply, retryAfterMs } from "../runtime/http.ts";
+import { AzureError, isNotFound } from "../errors.ts";
+import { type Reply, retryAfterMs } from "../http/exchange.ts";
 import { isTransient, operationFailure } from "./failure.ts";
 import { sameName } from "./resource_id.ts";
 import { type ArmRequest, send, type Transport } from "./transport.ts";

@@ -1,5 +1,5 @@
+import type { CallOptions } from "../async/deadline.ts";
 import { normalizeLocation } from "../config/defaults.ts";
-import type { CallOptions } from "../runtime/waiting.ts";
 import type { Channel } from "./channel.ts";
 import type { ZoneClient } from "./client_types.ts";
 import { sameName } from "./resource_id.ts";

@@ -1,5 +1,5 @@
 import { type CacheRead, type Clock, TimedCache } from "@kube-ts/azure-imds";
-import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
+import { type CallOptions, withDeadline } from "../async/deadline.ts";
 import type { ResourceClient } from "./client_types.ts";
 import { parseResourceId, type ResourceRef } from "./resource_id.ts";
 

@@ -1,5 +1,5 @@
-import { isNotFound } from "../runtime/error.ts";
-import type { CallOptions } from "../runtime/waiting.ts";
+import type { CallOptions } from "../async/deadline.ts";
+import { isNotFound } from "../errors.ts";
 import type { Channel, Operation } from "./channel.ts";
 import type { ResourceClient, WriteOptions } from "./client_types.ts";
 import type { Resource } from "./resource.ts";

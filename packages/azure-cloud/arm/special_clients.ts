@@ -1,6 +1,6 @@
 /** The clients that have operations of their own. */
-import { AzureError, isNotFound, messageOf } from "../runtime/error.ts";
-import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
+import { type CallOptions, withDeadline } from "../async/deadline.ts";
+import { AzureError, isNotFound, messageOf } from "../errors.ts";
 import type { Channel } from "./channel.ts";
 import type {
   AddressClient,

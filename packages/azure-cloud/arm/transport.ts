@@ -1,6 +1,6 @@
 import type { Clock } from "@kube-ts/azure-imds";
-import { AzureError } from "../runtime/error.ts";
-import { exchange, type Reply } from "../runtime/http.ts";
+import { AzureError } from "../errors.ts";
+import { exchange, type Reply } from "../http/exchange.ts";
 import { isTransient, requestFailure } from "./failure.ts";
 
 /** How failed requests are repeated. */

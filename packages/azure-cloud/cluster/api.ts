@@ -5,9 +5,9 @@
 import { type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest, type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
-import { AzureError, type AzureErrorReason, messageOf } from "../runtime/error.ts";
-import { oneLine } from "../runtime/http.ts";
-import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
+import { type CallOptions, withDeadline } from "../async/deadline.ts";
+import { AzureError, type AzureErrorReason, messageOf } from "../errors.ts";
+import { oneLine } from "../http/exchange.ts";
 
 /** What is needed of a kubeconfig. A `KubeConfig` of `@kubernetes/client-node` is one. */
 export interface KubeConfigLike {

@@ -2,9 +2,9 @@
 import { Buffer } from "node:buffer";
 import type { Clock } from "@kube-ts/azure-imds";
 import { unlessMissing } from "../arm/resource_client.ts";
+import { isRetriable, messageOf } from "../errors.ts";
+import type { Logger } from "../logging/logger.ts";
 import type { Cloud } from "../provider/cloud.ts";
-import { isRetriable, messageOf } from "../runtime/error.ts";
-import type { Logger } from "../runtime/waiting.ts";
 import type { KubeApi } from "./api.ts";
 
 /** Which key of which secret. */

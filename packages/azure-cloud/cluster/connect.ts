@@ -1,9 +1,10 @@
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
+import { type CallOptions, withDeadline } from "../async/deadline.ts";
+import type { EventRecorder } from "../context/events.ts";
+import { AzureError, hasReason, messageOf } from "../errors.ts";
+import type { Logger } from "../logging/logger.ts";
 import type { Node } from "../nodes/node.ts";
 import type { Cloud } from "../provider/cloud.ts";
-import type { EventRecorder } from "../provider/events.ts";
-import { AzureError, hasReason, messageOf } from "../runtime/error.ts";
-import { type CallOptions, type Logger, withDeadline } from "../runtime/waiting.ts";
 import { type KubeApi, kubeApi, type KubeConfigLike } from "./api.ts";
 import { configureFromSecret, DEFAULT_SECRET } from "./config_secret.ts";
 import { KubeEventRecorder } from "./event_recorder.ts";

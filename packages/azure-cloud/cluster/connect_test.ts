@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertFalse, assertStringIncludes } from "#assert";
 import { VirtualClock } from "@kube-ts/azure-imds/testing";
+import { AzureError } from "../errors.ts";
 import { createCloud } from "../provider/cloud.ts";
-import { AzureError } from "../runtime/error.ts";
 import { AzureSimulator } from "../simulator/simulator.ts";
 import { failure } from "../testdata/fixture.ts";
 import { connect } from "./connect.ts";

@@ -1,7 +1,7 @@
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
-import type { CloudEvent, EventRecorder } from "../provider/events.ts";
-import { isNotFound, messageOf } from "../runtime/error.ts";
-import type { Logger } from "../runtime/waiting.ts";
+import type { CloudEvent, EventRecorder } from "../context/events.ts";
+import { isNotFound, messageOf } from "../errors.ts";
+import type { Logger } from "../logging/logger.ts";
 import type { KubeApi } from "./api.ts";
 
 /** Options of a {@linkcode KubeEventRecorder}. */

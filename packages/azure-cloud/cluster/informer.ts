@@ -3,8 +3,9 @@
  * at the first error, and turns objects into classes that drop the fields they do not know.
  */
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
-import { AzureError, messageOf } from "../runtime/error.ts";
-import { abortable, type Logger, withDeadline } from "../runtime/waiting.ts";
+import { abortable, withDeadline } from "../async/deadline.ts";
+import { AzureError, messageOf } from "../errors.ts";
+import type { Logger } from "../logging/logger.ts";
 import { type KubeApi, listAll } from "./api.ts";
 
 /** The least that an informer needs of an object. */

@@ -1,6 +1,6 @@
 import { assertEquals } from "#assert";
 import { VirtualClock } from "@kube-ts/azure-imds/testing";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 import { Informer, type Watched } from "./informer.ts";
 import { scripted } from "./testdata/scripted_api.ts";
 

@@ -1,8 +1,8 @@
 /** The rules that concern more than one value. */
-import { credentialKind, usesNetworkTenant } from "../credentials/kind.ts";
 import { endpointProblem } from "../environment/endpoint.ts";
 import { ENVIRONMENT_NAMES, isAzureStackName, knownEnvironment } from "../environment/environment.ts";
 import type { Config, ConfigInput, RateLimitKey } from "./config.ts";
+import { credentialKind, usesNetworkTenant } from "./credential_kind.ts";
 import { CLIENT_KEYS } from "./keys.ts";
 import { type Findings, quote } from "./settings.ts";
 import { parseTags } from "./tags.ts";

@@ -1,10 +1,10 @@
-import { credentialKind } from "../credentials/kind.ts";
-import { AzureError, type ConfigProblem, messageOf } from "../runtime/error.ts";
-import { type Env, grantedEnv } from "../runtime/host.ts";
+import { AzureError, type ConfigProblem, messageOf } from "../errors.ts";
 import { checkConfig } from "./checks.ts";
 import type { Config, ConfigInput } from "./config.ts";
+import { credentialKind } from "./credential_kind.ts";
 import { applyDefaults } from "./defaults.ts";
 import { parseDocument } from "./document.ts";
+import { type Env, grantedEnv } from "./host.ts";
 import { KEYS } from "./keys.ts";
 import { type Findings, mergeSettings, readSettings } from "./settings.ts";
 

@@ -1,5 +1,5 @@
 /** From an untyped object to the settings that it states: canonical keys, typed values, no defaults yet. */
-import type { ConfigProblem } from "../runtime/error.ts";
+import type { ConfigProblem } from "../errors.ts";
 import type { ConfigInput, StandardLoadBalancerConfig } from "./config.ts";
 import { isObject } from "./document.ts";
 import { isIgnoredKey } from "./ignored_keys.ts";

@@ -1,9 +1,9 @@
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
 import { type KubeApi, kubeApi, type KubeConfigLike } from "../cluster/api.ts";
+import { systemHostname } from "../config/host.ts";
 import type { ConfigSource } from "../config/load.ts";
+import { AzureError } from "../errors.ts";
 import { createCloud } from "../provider/cloud.ts";
-import { AzureError } from "../runtime/error.ts";
-import { systemHostname } from "../runtime/host.ts";
 import { endpoints } from "./endpoints.ts";
 import { clusterViewOf, createInformers } from "./informers.ts";
 import { leaderApi } from "./leader_api.ts";

@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "#assert";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 import type { Controller } from "./controller.ts";
 import { MAX_REQUESTS } from "./leader_api.ts";
 import type { ControllerOptions } from "./options.ts";

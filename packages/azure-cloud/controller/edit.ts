@@ -1,6 +1,6 @@
 /** Conditional writes to Kubernetes objects. */
 import type { KubeApi } from "../cluster/api.ts";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 
 /** What every stored object has. */
 export type ApiObject = {

@@ -2,8 +2,8 @@
 import type { KubeApi } from "../cluster/api.ts";
 import { Informer } from "../cluster/informer.ts";
 import { PATHS } from "../cluster/paths.ts";
-import type { ClusterView, EndpointSlice, Namespace } from "../load_balancer/cluster_view.ts";
-import type { Logger } from "../runtime/waiting.ts";
+import type { Logger } from "../logging/logger.ts";
+import type { ClusterView, EndpointSlice, Namespace } from "../services/cluster_view.ts";
 import type { ClusterNode, ClusterService } from "./loops/loop.ts";
 
 export type Informers = {

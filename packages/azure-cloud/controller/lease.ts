@@ -1,8 +1,9 @@
 /** Leader election over a Lease, by the rules of client-go, so that it also excludes the Go controller. */
 import type { Clock } from "@kube-ts/azure-imds";
+import { withDeadline } from "../async/deadline.ts";
 import type { KubeApi } from "../cluster/api.ts";
-import { AzureError, messageOf } from "../runtime/error.ts";
-import { type Logger, withDeadline } from "../runtime/waiting.ts";
+import { AzureError, messageOf } from "../errors.ts";
+import type { Logger } from "../logging/logger.ts";
 import { ignoring } from "./edit.ts";
 
 /** Which Lease, in whose name, and how fast. */

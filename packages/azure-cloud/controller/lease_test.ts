@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertFalse, assertLessOrEqual, assertMatch, assertRejects } from "#assert";
 import * as fc from "fast-check";
 import type { KubeApi } from "../cluster/api.ts";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 import { LeaseLock } from "./lease.ts";
 import { FakeApi, refusal } from "./testdata/fake_api.ts";
 import { ManualClock, turn } from "./testdata/manual_clock.ts";

@@ -1,9 +1,9 @@
 import { type ConfigSecret, DEFAULT_SECRET } from "../cluster/config_secret.ts";
 import type { ConfigSource } from "../config/load.ts";
+import { parseRange } from "../ip/cidr.ts";
 import { type IpamSettings, ipamSettingsOf, type NodeIpamOptions } from "../ipam/options.ts";
+import type { Logger } from "../logging/logger.ts";
 import type { CloudOptions } from "../provider/options.ts";
-import { parseRange } from "../runtime/cidr.ts";
-import type { Logger } from "../runtime/waiting.ts";
 import type { LeaseSettings } from "./lease.ts";
 
 /** The controllers that can be run. */

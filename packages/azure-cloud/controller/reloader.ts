@@ -1,13 +1,12 @@
 /** Follows the config file and the secret, and makes a new provider when they change to something usable. */
 import { isDeepStrictEqual } from "node:util";
 import type { Clock } from "@kube-ts/azure-imds";
+import { abortable } from "../async/deadline.ts";
 import type { KubeApi } from "../cluster/api.ts";
 import { configureFromSecret, readConfigSecret } from "../cluster/config_secret.ts";
 import { type ConfigSource, loadConfig } from "../config/load.ts";
+import { AzureError, hasReason, invalidSetting, messageOf } from "../errors.ts";
 import type { Cloud } from "../provider/cloud.ts";
-import { AzureError, hasReason, messageOf } from "../runtime/error.ts";
-import { invalidSetting } from "../runtime/host.ts";
-import { abortable } from "../runtime/waiting.ts";
 import type { Informers } from "./informers.ts";
 import type { ControllerLogger, ControllerOptions, Settings } from "./options.ts";
 

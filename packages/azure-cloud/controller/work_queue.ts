@@ -1,5 +1,5 @@
 import type { Clock } from "@kube-ts/azure-imds";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 
 /** Brings one key up to date. It may give the time after which the key is to be looked at again. */
 export type Sync = (key: string) => Promise<number | undefined>;

@@ -1,5 +1,5 @@
 import { assertEquals } from "#assert";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 import { ManualClock, turn } from "./testdata/manual_clock.ts";
 import { type Sync, type SyncResult, WorkQueue } from "./work_queue.ts";
 

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { importPKCS8, SignJWT } from "jose";
 // @ts-types="@types/node-forge"
 import forge from "node-forge";
-import { invalidSetting } from "../runtime/host.ts";
+import { invalidSetting } from "../errors.ts";
 
 /** What an assertion says. */
 export interface AssertionClaims {

@@ -1,11 +1,12 @@
 import type { Clock, ImdsClient } from "@kube-ts/azure-imds";
 import type { AuthConfig } from "../config/config.ts";
+import { credentialKind } from "../config/credential_kind.ts";
 import { decodeText } from "../config/document.ts";
+import { readConfiguredFile } from "../config/host.ts";
 import type { Environment } from "../environment/environment.ts";
-import { invalidSetting, readConfiguredFile } from "../runtime/host.ts";
+import { invalidSetting } from "../errors.ts";
 import type { TokenCredential } from "./credential.ts";
 import { type Proof, requestToken, tokenUrl } from "./entra.ts";
-import { credentialKind } from "./kind.ts";
 
 /** The credential that the configuration describes, for the environment's ARM; `undefined` if there is none. */
 export function configuredCredential(

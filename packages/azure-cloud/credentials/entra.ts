@@ -6,8 +6,8 @@
  */
 import type { Clock } from "@kube-ts/azure-imds";
 import { isObject } from "../config/document.ts";
-import { AzureError } from "../runtime/error.ts";
-import { exchange, oneLine, retryAfterMs } from "../runtime/http.ts";
+import { AzureError } from "../errors.ts";
+import { exchange, oneLine, retryAfterMs } from "../http/exchange.ts";
 import type { AccessToken } from "./credential.ts";
 
 /** How an application proves who it is. */

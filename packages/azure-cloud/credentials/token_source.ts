@@ -1,6 +1,7 @@
 import { type Clock, ImdsError, isRetriable, TimedCache } from "@kube-ts/azure-imds";
-import { AzureError, messageOf } from "../runtime/error.ts";
-import { type Logger, withDeadline } from "../runtime/waiting.ts";
+import { withDeadline } from "../async/deadline.ts";
+import { AzureError, messageOf } from "../errors.ts";
+import type { Logger } from "../logging/logger.ts";
 import type { AccessToken, TokenCredential } from "./credential.ts";
 
 const RENEW_BEFORE_MS = 5 * 60_000;

@@ -1,10 +1,10 @@
 import type { ReadOptions } from "../arm/resource_cache.ts";
 import { parseResourceId, TYPES } from "../arm/resource_id.ts";
+import { type CallOptions, withDeadline } from "../async/deadline.ts";
+import type { CloudContext } from "../context/context.ts";
+import { AzureError } from "../errors.ts";
 import { type Machine, PROVIDER_PREFIX, resourceIdOf } from "../machines/machine.ts";
 import { isLabelledUnmanaged, LABELS, type Node, type NodeAddress } from "../nodes/node.ts";
-import type { CloudContext } from "../provider/context.ts";
-import { AzureError } from "../runtime/error.ts";
-import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
 import { LocalMachine } from "./local_machine.ts";
 import { addressesOf, found, initialized, instanceTypeOf, isPoweredOff } from "./machine_facts.ts";
 import { zoneOf } from "./zone.ts";

@@ -1,8 +1,8 @@
 import { type ComputeMetadata, ImdsError, isRetriable } from "@kube-ts/azure-imds";
 import { formatResourceId, parseResourceId, sameName, TYPES } from "../arm/resource_id.ts";
+import type { CloudContext } from "../context/context.ts";
+import { AzureError } from "../errors.ts";
 import type { NodeAddress } from "../nodes/node.ts";
-import type { CloudContext } from "../provider/context.ts";
-import { AzureError } from "../runtime/error.ts";
 import { makeZone, type Zone } from "./zone.ts";
 
 /** What the Instance Metadata Service says about the machine this runs on. Its failures are not followed by ARM. */

@@ -1,10 +1,10 @@
 /** What ARM says about a machine, in Kubernetes' terms. */
 import { sameName } from "../arm/resource_id.ts";
+import type { CloudContext } from "../context/context.ts";
+import { AzureError } from "../errors.ts";
 import type { Machine } from "../machines/machine.ts";
 import { primaryOf } from "../machines/primary.ts";
 import type { NodeAddress } from "../nodes/node.ts";
-import type { CloudContext } from "../provider/context.ts";
-import { AzureError } from "../runtime/error.ts";
 
 /** The machine's size. */
 export function instanceTypeOf({ kind, resource }: Machine): string {

@@ -1,6 +1,6 @@
 import { normalizeLocation } from "../config/defaults.ts";
+import { AzureError } from "../errors.ts";
 import type { Machine } from "../machines/machine.ts";
-import { AzureError } from "../runtime/error.ts";
 
 /** Where a node runs. Both fields are empty for an unmanaged node. */
 export interface Zone {

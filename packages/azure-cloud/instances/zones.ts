@@ -1,6 +1,6 @@
+import { type CallOptions, withDeadline } from "../async/deadline.ts";
+import type { CloudContext } from "../context/context.ts";
 import { resourceIdOf } from "../machines/machine.ts";
-import type { CloudContext } from "../provider/context.ts";
-import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
 import { LocalMachine } from "./local_machine.ts";
 import { found, initialized } from "./machine_facts.ts";
 import { type Zone, zoneOf } from "./zone.ts";

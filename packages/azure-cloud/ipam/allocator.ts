@@ -1,4 +1,4 @@
-import { parseRange, type Range } from "../runtime/cidr.ts";
+import { parseRange, type Range } from "../ip/cidr.ts";
 import type { MaskSizes } from "./options.ts";
 import { BlockPool } from "./pool.ts";
 

@@ -1,5 +1,5 @@
 import { assertEquals } from "#assert";
-import { parseRange } from "../runtime/cidr.ts";
+import { parseRange } from "../ip/cidr.ts";
 import { CidrAllocator } from "./allocator.ts";
 
 const SIZES = { IPv4: 24, IPv6: 64 };

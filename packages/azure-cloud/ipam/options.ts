@@ -1,5 +1,5 @@
-import type { Family } from "../runtime/addresses.ts";
-import { covers, parseRange, type Range } from "../runtime/cidr.ts";
+import type { Family } from "../ip/addresses.ts";
+import { covers, parseRange, type Range } from "../ip/cidr.ts";
 
 /** How Nodes get their pod CIDRs from the controller's `clusterCidrs`. */
 export interface NodeIpamOptions {

@@ -1,4 +1,4 @@
-import { covers, type Range, rangeAt } from "../runtime/cidr.ts";
+import { covers, type Range, rangeAt } from "../ip/cidr.ts";
 
 /** A block of the pool, in a binary tree of halves. A block that is wholly free has no branch. */
 interface Branch {

@@ -1,6 +1,6 @@
 import { assert, assertEquals } from "#assert";
 import * as fc from "fast-check";
-import { parseRange, rangeAt } from "../runtime/cidr.ts";
+import { parseRange, rangeAt } from "../ip/cidr.ts";
 import { BlockPool } from "./pool.ts";
 
 const range = (text: string) => parseRange(text)!;

@@ -1,9 +1,9 @@
 import { TimedCache } from "@kube-ts/azure-imds";
 import type { ArmClients } from "../arm/client_types.ts";
 import { formatResourceId, parseResourceId, sameName, TYPES } from "../arm/resource_id.ts";
+import { AzureError } from "../errors.ts";
 import { found } from "../instances/machine_facts.ts";
 import { machineOf, resourceIdOf } from "../machines/machine.ts";
-import { AzureError } from "../runtime/error.ts";
 import { describeMaskSizes, fitsIn, type IpamSettings, type MaskSizes } from "./options.ts";
 
 type Clients = Pick<ArmClients, "virtualMachines" | "scaleSets" | "availabilitySets">;

@@ -1,7 +1,7 @@
 import type { Resource } from "../arm/resource.ts";
+import type { CallOptions } from "../async/deadline.ts";
 import type { Node } from "../nodes/node.ts";
-import type { CallOptions } from "../runtime/waiting.ts";
-import type { LoadBalancerStatus, Service } from "./service.ts";
+import type { LoadBalancerStatus, Service } from "../services/service.ts";
 
 /**
  * The load balancers of Services. Calls may overlap freely: those that wait together share one read of each resource

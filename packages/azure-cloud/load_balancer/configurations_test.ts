@@ -2,9 +2,9 @@
 import { assertEquals, assertNotEquals, assertStringIncludes } from "#assert";
 import type { ConfigInput, StandardLoadBalancerConfig } from "../config/config.ts";
 import { LABELS } from "../nodes/node.ts";
+import type { EndpointSlice } from "../services/cluster_view.ts";
+import type { Service } from "../services/service.ts";
 import { failure } from "../testdata/fixture.ts";
-import type { EndpointSlice } from "./cluster_view.ts";
-import type { Service } from "./service.ts";
 import { cluster, DUAL_STACK, INTERNAL, labelled, names, ports, prefix, service } from "./testdata/cluster.ts";
 
 type Overrides = Partial<Record<"kubernetes" | "edge", Partial<StandardLoadBalancerConfig>>>;

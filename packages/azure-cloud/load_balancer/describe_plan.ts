@@ -1,6 +1,6 @@
 /** From the planner's writes, notices and failures to what `LoadBalancers.plan` gives. */
 import { parseResourceId } from "../arm/resource_id.ts";
-import { AzureError, messageOf } from "../runtime/error.ts";
+import { AzureError, messageOf } from "../errors.ts";
 import type { LoadBalancerPlan, PlannedChange } from "./api.ts";
 import type { Notice } from "./goal/annotations.ts";
 import type { Goal } from "./goal/goal.ts";

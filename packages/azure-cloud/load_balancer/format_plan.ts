@@ -1,6 +1,6 @@
 import { parseResourceId } from "../arm/resource_id.ts";
 import { isObject } from "../config/document.ts";
-import { printableLine } from "../runtime/printable.ts";
+import { printableLine } from "../logging/printable.ts";
 import type { LoadBalancerPlan, PlannedChange } from "./api.ts";
 
 const SIGNS = { create: "+", update: "~", delete: "-" } as const;

@@ -6,10 +6,11 @@
  *   `private_link/` for their resources (start at `planner.ts`);
  * - `run/` takes that picture and sends the writes (start at `run/pass.ts`).
  */
+import { abortable, type CallOptions, withDeadline } from "../async/deadline.ts";
 import { matchesSelector } from "../config/label_selector.ts";
+import type { CloudContext } from "../context/context.ts";
 import type { Node } from "../nodes/node.ts";
-import type { CloudContext } from "../provider/context.ts";
-import { abortable, type CallOptions, withDeadline } from "../runtime/waiting.ts";
+import type { LoadBalancerStatus, Service } from "../services/service.ts";
 import type { LoadBalancerPlan, LoadBalancers, PlanOptions } from "./api.ts";
 import { describePlan, noticesOf, type Refusal } from "./describe_plan.ts";
 import { deleteGoal, ensureGoal, type Goal, isEnsure, keyOf, prefixOf } from "./goal/goal.ts";
@@ -19,7 +20,6 @@ import type { Session } from "./run/calls.ts";
 import type { MachineObserver } from "./run/observe_machines.ts";
 import type { PassOptions, Result } from "./run/pass.ts";
 import { SkuResolver } from "./run/sku.ts";
-import type { LoadBalancerStatus, Service } from "./service.ts";
 import type { Settings } from "./settings.ts";
 
 interface Job {

@@ -1,6 +1,6 @@
 /** The whole of reconciliation, with no I/O: the stages in their order, and the changes that they come to. */
 import type { Resource } from "../arm/resource.ts";
-import type { AzureError } from "../runtime/error.ts";
+import type { AzureError } from "../errors.ts";
 import type { Notice } from "./goal/annotations.ts";
 import type { Goal } from "./goal/goal.ts";
 import { freeDnsLabels } from "./plan/dns_labels.ts";

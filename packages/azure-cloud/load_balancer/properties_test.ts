@@ -2,8 +2,8 @@
 import { assert, assertEquals, assertGreater } from "#assert";
 import * as fc from "fast-check";
 import { TYPES } from "../arm/resource_id.ts";
+import { AzureError } from "../errors.ts";
 import type { Node } from "../nodes/node.ts";
-import { AzureError } from "../runtime/error.ts";
 import { labelled, notReady } from "./testdata/cluster.ts";
 import { crashAfter, type Fault, faults, inject } from "./testdata/faults.ts";
 import { rewriteAsInTree } from "./testdata/in_tree.ts";

@@ -2,8 +2,8 @@ import { assertEquals, assertStringIncludes } from "#assert";
 import type { LoadBalancer } from "../arm/network_resources.ts";
 import { TYPES } from "../arm/resource_id.ts";
 import type { ConfigInput } from "../config/config.ts";
+import type { Service } from "../services/service.ts";
 import { failure } from "../testdata/fixture.ts";
-import type { Service } from "./service.ts";
 import { type Cluster, cluster, DUAL_STACK, INTERNAL, prefix, service } from "./testdata/cluster.ts";
 
 const LOCAL = { externalTrafficPolicy: "Local", healthCheckNodePort: 32000 };

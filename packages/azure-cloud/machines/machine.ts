@@ -1,6 +1,6 @@
 import type { ScaleSet, VirtualMachine } from "../arm/compute_resources.ts";
 import { type ChildRef, lastSegment, parseResourceId, type ResourceRef, sameName } from "../arm/resource_id.ts";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 
 /** The virtual machine or scale set instance behind a node. */
 export type Machine =

@@ -1,8 +1,8 @@
 import type { ImdsClient } from "@kube-ts/azure-imds";
 import type { MachineFacts } from "../controller/loops/node_patches.ts";
 import { LocalMachine } from "../instances/local_machine.ts";
+import type { Logger } from "../logging/logger.ts";
 import { PROVIDER_PREFIX } from "../machines/machine.ts";
-import type { Logger } from "../runtime/waiting.ts";
 
 const LABEL_VALUE = /^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i;
 

@@ -4,6 +4,7 @@ import type { KubeApi } from "../cluster/api.ts";
 import { KubeEventRecorder } from "../cluster/event_recorder.ts";
 import { Informer } from "../cluster/informer.ts";
 import { PATHS } from "../cluster/paths.ts";
+import type { EventRecorder } from "../context/events.ts";
 import { endpoints } from "../controller/endpoints.ts";
 import type { ClusterNode } from "../controller/loops/loop.ts";
 import { allAddressesFor } from "../controller/loops/node_addresses.ts";
@@ -12,8 +13,7 @@ import { nodeLoop } from "../controller/loops/nodes.ts";
 import { Metrics } from "../controller/metrics.ts";
 import type { ControllerLogger } from "../controller/options.ts";
 import { WorkQueue } from "../controller/work_queue.ts";
-import type { EventRecorder } from "../provider/events.ts";
-import { AzureError, messageOf } from "../runtime/error.ts";
+import { AzureError, messageOf } from "../errors.ts";
 
 export interface NodeManagerOptions {
   nodeName: string;

@@ -1,5 +1,5 @@
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 import { isExcludedFromLoadBalancers, isLabelledUnmanaged, LABELS, type Node } from "./node.ts";
 
 /** The keys of the configuration that the node cache reads. */

@@ -2,7 +2,7 @@ import { assert, assertEquals, assertFalse, assertThrows } from "#assert";
 import { VirtualClock } from "@kube-ts/azure-imds/testing";
 import type { V1Node } from "@kubernetes/client-node";
 import * as fc from "fast-check";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 import { isExcludedFromLoadBalancers, LABELS, type Node, UNINITIALIZED_TAINT } from "./node.ts";
 import { NodeCache } from "./node_cache.ts";
 

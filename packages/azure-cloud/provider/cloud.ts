@@ -1,20 +1,21 @@
 import type { ArmClients } from "../arm/client_types.ts";
 import type { LoadBalancer, RouteTable, SecurityGroup } from "../arm/network_resources.ts";
 import type { CachedReader } from "../arm/resource_cache.ts";
+import { withDeadline } from "../async/deadline.ts";
 import type { Config } from "../config/config.ts";
+import { credentialKind } from "../config/credential_kind.ts";
 import { describeProblem, loadConfig, type LoadedConfig } from "../config/load.ts";
-import { credentialKind } from "../credentials/kind.ts";
+import type { CloudContext } from "../context/context.ts";
+import type { EventRecorder } from "../context/events.ts";
 import type { Environment } from "../environment/environment.ts";
+import { AzureError, messageOf } from "../errors.ts";
 import type { Instances } from "../instances/instances.ts";
 import type { Zones } from "../instances/zones.ts";
 import type { LoadBalancers } from "../load_balancer/api.ts";
 import { NodeCache } from "../nodes/node_cache.ts";
 import type { Routes } from "../routes/routes.ts";
-import { AzureError, messageOf } from "../runtime/error.ts";
-import { withDeadline } from "../runtime/waiting.ts";
 import type { CloudStorage } from "../storage/types.ts";
-import { type CloudContext, createContext } from "./context.ts";
-import type { EventRecorder } from "./events.ts";
+import { createContext } from "./create_context.ts";
 import type { CloudOptions, InitializeOptions } from "./options.ts";
 import { createParts, type Parts } from "./parts.ts";
 

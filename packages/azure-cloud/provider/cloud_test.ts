@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { assert, assertEquals, assertFalse, assertStringIncludes, assertThrows } from "#assert";
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
-import { AzureError } from "../runtime/error.ts";
-import { abortable } from "../runtime/waiting.ts";
+import { abortable } from "../async/deadline.ts";
+import { AzureError } from "../errors.ts";
 import { AzureSimulator } from "../simulator/simulator.ts";
 import { failure } from "../testdata/fixture.ts";
 import { createCloud } from "./cloud.ts";

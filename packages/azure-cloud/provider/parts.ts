@@ -1,3 +1,4 @@
+import type { CloudContext } from "../context/context.ts";
 import { AzureInstances, type Instances } from "../instances/instances.ts";
 import { createZones, type Zones } from "../instances/zones.ts";
 import type { LoadBalancers } from "../load_balancer/api.ts";
@@ -5,7 +6,6 @@ import { AzureLoadBalancers } from "../load_balancer/load_balancers.ts";
 import { AzureRoutes, type Routes } from "../routes/routes.ts";
 import { createStorage } from "../storage/storage.ts";
 import type { CloudStorage } from "../storage/types.ts";
-import type { CloudContext } from "./context.ts";
 
 /** The parts of a provider with one configuration. None of them knows another. */
 export interface Parts {

@@ -2,7 +2,7 @@
 import type { Route, RouteTable } from "../arm/network_resources.ts";
 import { sameName } from "../arm/resource_id.ts";
 import { mergeTags } from "../config/tags.ts";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 
 const SEPARATOR = "____";
 

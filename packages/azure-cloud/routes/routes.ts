@@ -1,10 +1,9 @@
 import { type ResourceRef, sameName } from "../arm/resource_id.ts";
+import { type CallOptions, withDeadline } from "../async/deadline.ts";
 import { configuredTags, mergeTags } from "../config/tags.ts";
-import type { CloudContext } from "../provider/context.ts";
-import { familyOf } from "../runtime/addresses.ts";
-import { AzureError, isPreconditionFailed, messageOf } from "../runtime/error.ts";
-import { invalidSetting } from "../runtime/host.ts";
-import { type CallOptions, withDeadline } from "../runtime/waiting.ts";
+import type { CloudContext } from "../context/context.ts";
+import { AzureError, invalidSetting, isPreconditionFailed, messageOf } from "../errors.ts";
+import { familyOf } from "../ip/addresses.ts";
 import { nodeOfRoute, planRouteTable, type RouteChange, routeName } from "./plan.ts";
 import { DelayedUpdater } from "./updater.ts";
 
@@ -85,7 +84,7 @@ export class AzureRoutes implements Routes {
     const { config, nodes, machines, closing } = this.#context;
     const action = `create a route to node ${JSON.stringify(targetNode)}`;
     return withDeadline(action, options, async (signal) => {
-      const { parseRange } = await import("../runtime/cidr.ts");
+      const { parseRange } = await import("../ip/cidr.ts");
       // A malformed one is refused here, where it cannot fail the whole batch.
       const family = parseRange(destinationCIDR)?.family;
       if (!family) throw new SyntaxError(`Cannot ${action}: ${JSON.stringify(destinationCIDR)} is not a CIDR`);

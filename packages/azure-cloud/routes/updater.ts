@@ -1,5 +1,5 @@
 import type { Clock } from "@kube-ts/azure-imds";
-import { abortable } from "../runtime/waiting.ts";
+import { abortable } from "../async/deadline.ts";
 
 /** Applies a batch, and gives the errors of the changes that it left out. If it throws, they all failed. */
 export type ApplyBatch<T> = (changes: T[], signal: AbortSignal) => Promise<ReadonlyMap<T, unknown>>;

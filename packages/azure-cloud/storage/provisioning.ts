@@ -1,7 +1,7 @@
 import type { Clock } from "@kube-ts/azure-imds";
 import type { Resource } from "../arm/resource.ts";
 import { sameName } from "../arm/resource_id.ts";
-import { AzureError } from "../runtime/error.ts";
+import { AzureError } from "../errors.ts";
 
 const POLLS = 20;
 const FIRST_WAIT_MS = 2000;

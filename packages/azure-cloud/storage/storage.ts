@@ -1,4 +1,4 @@
-import type { CloudContext } from "../provider/context.ts";
+import type { CloudContext } from "../context/context.ts";
 import { Accounts } from "./accounts/accounts.ts";
 import { Attachments } from "./attachments/attachments.ts";
 import { PageBlobDisks } from "./blobs/blob_disks.ts";

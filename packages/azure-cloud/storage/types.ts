@@ -1,4 +1,4 @@
-import type { CallOptions } from "../runtime/waiting.ts";
+import type { CallOptions } from "../async/deadline.ts";
 import type { StorageAccounts } from "./accounts/types.ts";
 import type { DiskAttachments } from "./attachments/types.ts";
 import type { BlobDisks } from "./blobs/types.ts";

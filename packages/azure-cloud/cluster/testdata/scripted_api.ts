@@ -1,4 +1,4 @@
-import { abortable } from "../../runtime/waiting.ts";
+import { abortable } from "../../async/deadline.ts";
 import type { ApiRequest, KubeApi } from "../api.ts";
 
 /** An API server that gives scripted replies and watches in turn. Past the last watch, `idle` resolves. */

@@ -1,8 +1,8 @@
+import { messageOf } from "../../errors.ts";
+import type { Range } from "../../ip/cidr.ts";
 import { CidrAllocator } from "../../ipam/allocator.ts";
 import type { IpamSettings } from "../../ipam/options.ts";
 import { VmSetMasks } from "../../ipam/vm_set_masks.ts";
-import type { Range } from "../../runtime/cidr.ts";
-import { messageOf } from "../../runtime/error.ts";
 import { edit } from "../edit.ts";
 import { type ClusterNode, differs, eventsAbout, type Loop, type LoopContext, nodePath } from "./loop.ts";
 import { podCidrs } from "./route_plan.ts";

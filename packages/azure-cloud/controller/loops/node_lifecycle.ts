@@ -1,5 +1,5 @@
+import { messageOf } from "../../errors.ts";
 import { isNodeReady } from "../../nodes/node.ts";
-import { messageOf } from "../../runtime/error.ts";
 import { edit, ignoring } from "../edit.ts";
 import {
   type ClusterNode,

@@ -1,5 +1,5 @@
+import { messageOf } from "../../errors.ts";
 import { LABELS, type NodeAddress, UNINITIALIZED_TAINT } from "../../nodes/node.ts";
-import { messageOf } from "../../runtime/error.ts";
 import { edit } from "../edit.ts";
 import { type ClusterNode, differs, eventsAbout, hasTaint, type Loop, type LoopContext, nodePath } from "./loop.ts";
 import { addressesFor, PROVIDED_IP_ANNOTATION } from "./node_addresses.ts";

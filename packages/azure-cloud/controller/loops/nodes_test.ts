@@ -1,5 +1,5 @@
 import { assertEquals, assertStringIncludes, assertThrows } from "#assert";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import { nodeAt, TestCluster, UNINITIALIZED } from "../testdata/cluster.ts";
 import { refusal } from "../testdata/fake_api.ts";
 import { until } from "../testdata/manual_clock.ts";

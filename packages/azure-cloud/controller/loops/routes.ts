@@ -1,5 +1,5 @@
-import { sameAddress } from "../../runtime/addresses.ts";
-import { messageOf } from "../../runtime/error.ts";
+import { messageOf } from "../../errors.ts";
+import { sameAddress } from "../../ip/addresses.ts";
 import { edit } from "../edit.ts";
 import { type ClusterNode, differs, eventsAbout, type Loop, type LoopContext, nodePath } from "./loop.ts";
 import { planRoutes, podCidrs, type RoutePlan } from "./route_plan.ts";

@@ -1,6 +1,6 @@
 import { keyOf } from "../../cluster/informer.ts";
-import type { EndpointSlice, Namespace } from "../../load_balancer/cluster_view.ts";
-import { messageOf } from "../../runtime/error.ts";
+import { messageOf } from "../../errors.ts";
+import type { EndpointSlice, Namespace } from "../../services/cluster_view.ts";
 import { edit } from "../edit.ts";
 import { Coalescer } from "./coalescer.ts";
 import { type ClusterService, differs, eventsAbout, type Loop, type LoopContext } from "./loop.ts";

@@ -1,8 +1,8 @@
 /** As much of an API server as the controller uses. The end-to-end suite does the same against the real one. */
+import { abortable } from "../../async/deadline.ts";
 import type { ApiRequest, KubeApi } from "../../cluster/api.ts";
 import { isObject } from "../../config/document.ts";
-import { AzureError } from "../../runtime/error.ts";
-import { abortable } from "../../runtime/waiting.ts";
+import { AzureError } from "../../errors.ts";
 import type { ApiObject } from "../edit.ts";
 
 type Stored = ApiObject & {

@@ -1,7 +1,7 @@
 /** Who may reach a Service, as it is written. `security_group/sources.ts` makes the sources of rules from this. */
-import { familyOf, isCidr } from "../../runtime/addresses.ts";
-import { AzureError } from "../../runtime/error.ts";
-import type { Service } from "../service.ts";
+import { AzureError } from "../../errors.ts";
+import { familyOf, isCidr } from "../../ip/addresses.ts";
+import type { Service } from "../../services/service.ts";
 import { type Annotations, quote } from "./annotations.ts";
 
 export interface Access {

@@ -1,5 +1,5 @@
 import { nearest } from "../../config/nearest.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 
 const DOMAIN = "service.beta.kubernetes.io/";
 

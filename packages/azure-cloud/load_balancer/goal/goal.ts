@@ -1,8 +1,8 @@
 /** Turns a Service into a checked statement of what it should have in Azure. Nothing later reads annotations. */
 import { sameName, TYPES } from "../../arm/resource_id.ts";
-import { canonicalAddress, familyOf } from "../../runtime/addresses.ts";
-import { AzureError } from "../../runtime/error.ts";
-import type { Service } from "../service.ts";
+import { AzureError } from "../../errors.ts";
+import { canonicalAddress, familyOf } from "../../ip/addresses.ts";
+import type { Service } from "../../services/service.ts";
 import { balancesPerVmSet, hasConfigurations, isStandard, networkId, type Settings } from "../settings.ts";
 import { type Access, readAccess } from "./access.ts";
 import { type AnnotationName, Annotations, isResourceName, type Notice, quote } from "./annotations.ts";

@@ -1,8 +1,8 @@
 import { assert, assertEquals, assertRejects, assertStringIncludes, assertThrows } from "#assert";
 import type { V1Node, V1Service } from "@kubernetes/client-node";
 import type { Node } from "../../nodes/node.ts";
+import type { Service } from "../../services/service.ts";
 import { failure } from "../../testdata/fixture.ts";
-import type { Service } from "../service.ts";
 import { cluster, INTERNAL, service } from "../testdata/cluster.ts";
 import { PER_PORT, SUPPORTED } from "./annotations.ts";
 

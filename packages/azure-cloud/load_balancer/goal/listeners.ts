@@ -1,6 +1,6 @@
 /** The load-balancing rules that a Service asks for. */
-import { AzureError } from "../../runtime/error.ts";
-import type { Service } from "../service.ts";
+import { AzureError } from "../../errors.ts";
+import type { Service } from "../../services/service.ts";
 import { isStandard, type Settings } from "../settings.ts";
 import type { Annotations } from "./annotations.ts";
 import type { Port } from "./ports.ts";

@@ -1,6 +1,6 @@
 /** The ports of a Service. */
-import { AzureError } from "../../runtime/error.ts";
-import type { Service } from "../service.ts";
+import { AzureError } from "../../errors.ts";
+import type { Service } from "../../services/service.ts";
 import { quote } from "./annotations.ts";
 
 export interface Port {

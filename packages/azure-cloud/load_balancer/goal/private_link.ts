@@ -1,7 +1,7 @@
 /** The Private Link service that a Service asks for with the `azure-pls-*` annotations. */
 import { TYPES } from "../../arm/resource_id.ts";
-import { familyOf } from "../../runtime/addresses.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
+import { familyOf } from "../../ip/addresses.ts";
 import { isStandard, networkId, type Settings } from "../settings.ts";
 import type { AnnotationName, Annotations } from "./annotations.ts";
 import type { Stack } from "./stacks.ts";

@@ -1,6 +1,6 @@
 /** How the load balancer finds out which nodes can serve a Service. */
-import { AzureError } from "../../runtime/error.ts";
-import type { Service } from "../service.ts";
+import { AzureError } from "../../errors.ts";
+import type { Service } from "../../services/service.ts";
 import { isStandard, type Settings } from "../settings.ts";
 import { type AnnotationName, type Annotations, quote } from "./annotations.ts";
 import { isPort, type Port, requirePort } from "./ports.ts";

@@ -1,6 +1,6 @@
 /** What a Service asks of its public IPs. */
 import { parseTags } from "../../config/tags.ts";
-import type { Service } from "../service.ts";
+import type { Service } from "../../services/service.ts";
 import { Annotations, quote } from "./annotations.ts";
 
 export interface PublicIpWants {

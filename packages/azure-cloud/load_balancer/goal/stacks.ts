@@ -1,7 +1,7 @@
 import { parseResourceId } from "../../arm/resource_id.ts";
-import { canonicalAddress, type Family, familyOf } from "../../runtime/addresses.ts";
-import { AzureError } from "../../runtime/error.ts";
-import type { Service } from "../service.ts";
+import { AzureError } from "../../errors.ts";
+import { canonicalAddress, type Family, familyOf } from "../../ip/addresses.ts";
+import type { Service } from "../../services/service.ts";
 import { type Annotations, quote } from "./annotations.ts";
 
 /** One IP family of a Service. Each has its own frontend, public IP, pool and rules. */

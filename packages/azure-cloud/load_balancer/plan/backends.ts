@@ -1,6 +1,6 @@
 /** The addresses of the nodes that belong in a pool. */
+import { canonicalAddress, type Family, familyOf } from "../../ip/addresses.ts";
 import type { Node } from "../../nodes/node.ts";
-import { canonicalAddress, type Family, familyOf } from "../../runtime/addresses.ts";
 import type { EnsureGoal } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";
 import { hasConfigurations, poolsListAddresses } from "../settings.ts";

@@ -3,7 +3,7 @@ import type { LoadBalancer } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
 import type { StandardLoadBalancerConfig } from "../../config/config.ts";
 import { matchesSelector } from "../../config/label_selector.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import { quote } from "../goal/annotations.ts";
 import type { EnsureGoal } from "../goal/goal.ts";
 import { findFrontend, rulesOf, servingFrontends } from "./frontends.ts";

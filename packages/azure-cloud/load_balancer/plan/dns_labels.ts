@@ -1,7 +1,7 @@
 /** The DNS label of a public IP. On a managed one, a tag records which Service holds it. */
 import type { PublicIpAddress } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import type { Settings } from "../settings.ts";
 import { withProperties } from "./edits.ts";

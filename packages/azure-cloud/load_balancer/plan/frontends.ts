@@ -6,7 +6,7 @@ import type {
   PublicIpAddress,
 } from "../../arm/network_resources.ts";
 import { lastSegment, parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
-import { sameAddress } from "../../runtime/addresses.ts";
+import { sameAddress } from "../../ip/addresses.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";
 import { pointsTo } from "./edits.ts";

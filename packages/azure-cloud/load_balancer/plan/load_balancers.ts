@@ -1,7 +1,7 @@
 /** The stages that put Services on load balancers, take them off, and delete what is left empty. */
 import type { LoadBalancer } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import { hasConfigurations, isPreConfigured, isStandard, type Settings } from "../settings.ts";
 import { withChildren } from "./edits.ts";

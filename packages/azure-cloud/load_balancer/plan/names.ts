@@ -1,7 +1,7 @@
 /** Resource names. They are the Go provider's wherever Azure accepts those, so either can take over from the other. */
 import type { LoadBalancer } from "../../arm/network_resources.ts";
 import { lastSegment, sameName } from "../../arm/resource_id.ts";
-import type { Family } from "../../runtime/addresses.ts";
+import type { Family } from "../../ip/addresses.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import type { Listener } from "../goal/listeners.ts";
 import type { Stack } from "../goal/stacks.ts";

@@ -1,9 +1,9 @@
 /** The frontends that a Service should have, and what a new one looks like. */
 import type { FrontendIpConfiguration, LoadBalancer } from "../../arm/network_resources.ts";
 import { lastSegment } from "../../arm/resource_id.ts";
-import { familyOf, sameAddress } from "../../runtime/addresses.ts";
-import { rangeContains } from "../../runtime/cidr.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
+import { familyOf, sameAddress } from "../../ip/addresses.ts";
+import { rangeContains } from "../../ip/cidr.ts";
 import type { EnsureGoal } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";
 import { named } from "./edits.ts";

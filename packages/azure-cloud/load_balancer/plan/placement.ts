@@ -2,7 +2,7 @@
 import type { LoadBalancer } from "../../arm/network_resources.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
 import { extendedLocationOf } from "../../config/edge_zone.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import { quote } from "../goal/annotations.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";

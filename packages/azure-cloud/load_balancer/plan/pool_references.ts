@@ -9,8 +9,8 @@ import type {
 } from "../../arm/network_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { sameName } from "../../arm/resource_id.ts";
+import { canonicalAddress, type Family } from "../../ip/addresses.ts";
 import { primaryOf } from "../../machines/primary.ts";
-import { canonicalAddress, type Family } from "../../runtime/addresses.ts";
 import type { Settings } from "../settings.ts";
 import { isClusterPool } from "./names.ts";
 import type { Member, PlanContext } from "./stage.ts";

@@ -1,7 +1,7 @@
 /** The pools whose membership a pass looks after, and which nodes each may hold. */
 import type { LoadBalancer } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
-import type { Family } from "../../runtime/addresses.ts";
+import type { Family } from "../../ip/addresses.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import { balancesPerVmSet, hasConfigurations, isPreConfigured, isStandard } from "../settings.ts";
 import { isOf } from "./configurations.ts";

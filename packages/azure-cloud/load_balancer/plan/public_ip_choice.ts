@@ -2,8 +2,8 @@
 import type { PublicIpAddress } from "../../arm/network_resources.ts";
 import { parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
 import { extendedLocationOf } from "../../config/edge_zone.ts";
-import { sameAddress } from "../../runtime/addresses.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
+import { sameAddress } from "../../ip/addresses.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";
 import { isStandard, networkId, skuName } from "../settings.ts";

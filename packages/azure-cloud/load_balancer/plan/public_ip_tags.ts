@@ -2,7 +2,7 @@
 import type { PublicIpAddress } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
 import { configuredTags, mergeTags } from "../../config/tags.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import { type EnsureGoal, type Goal, keyOf } from "../goal/goal.ts";
 import { annotatedPublicIpTags } from "../goal/public_ips.ts";
 import type { Settings } from "../settings.ts";

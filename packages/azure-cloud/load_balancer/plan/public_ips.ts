@@ -1,7 +1,7 @@
 /** The stages that create, tag and delete public IPs. */
 import type { PublicIpAddress } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";
 import { type Settings, skuName } from "../settings.ts";

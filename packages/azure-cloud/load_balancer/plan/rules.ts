@@ -1,7 +1,7 @@
 /** A Service's load-balancing rules. */
 import type { InboundNat, LoadBalancer } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import { type Port, requirePort } from "../goal/ports.ts";
 import type { Stack } from "../goal/stacks.ts";

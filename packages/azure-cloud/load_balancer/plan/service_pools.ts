@@ -1,6 +1,6 @@
 /** Which pools a load balancer has for a Service. Other stages decide who is in them. */
 import type { BackendAddressPool, LoadBalancer, LoadBalancingRule } from "../../arm/network_resources.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import type { Settings } from "../settings.ts";
 import { named, pointsTo, withChild } from "./edits.ts";

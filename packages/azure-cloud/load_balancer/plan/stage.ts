@@ -1,11 +1,11 @@
 /** What a stage of planning is: a pure function from goals and a context to the resources as they should be. */
 import type { Resource } from "../../arm/resource.ts";
+import { AzureError } from "../../errors.ts";
 import type { Node } from "../../nodes/node.ts";
-import { AzureError } from "../../runtime/error.ts";
-import type { EndpointSlice, Namespace } from "../cluster_view.ts";
+import type { EndpointSlice, Namespace } from "../../services/cluster_view.ts";
+import type { Service } from "../../services/service.ts";
 import type { Notice } from "../goal/annotations.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
-import type { Service } from "../service.ts";
 import type { Settings } from "../settings.ts";
 import { hasFailed } from "./edits.ts";
 import type { Entry, Kind, ResourceOf, World } from "./world.ts";

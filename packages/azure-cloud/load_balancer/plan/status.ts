@@ -1,8 +1,8 @@
-import { canonicalAddress, familyOf } from "../../runtime/addresses.ts";
+import { canonicalAddress, familyOf } from "../../ip/addresses.ts";
+import type { LoadBalancerStatus } from "../../services/service.ts";
 import { Annotations } from "../goal/annotations.ts";
 import type { Goal } from "../goal/goal.ts";
 import { familiesOf } from "../goal/stacks.ts";
-import type { LoadBalancerStatus } from "../service.ts";
 import type { Settings } from "../settings.ts";
 import { addressOf, servingFrontends } from "./frontends.ts";
 import { isUsedBy } from "./public_ip_tags.ts";

@@ -2,8 +2,8 @@
 import type { IpConfiguration, PrivateLinkService, Subnet } from "../../arm/network_resources.ts";
 import { lastSegment, sameName, TYPES } from "../../arm/resource_id.ts";
 import { extendedLocationOf } from "../../config/edge_zone.ts";
-import { rangeContains } from "../../runtime/cidr.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
+import { rangeContains } from "../../ip/cidr.ts";
 import type { EnsureGoal } from "../goal/goal.ts";
 import type { PrivateLink } from "../goal/private_link.ts";
 import { childReference, sameMembers, withChildren, withProperties } from "../plan/edits.ts";

@@ -1,9 +1,9 @@
 import { assertEquals, assertStringIncludes } from "#assert";
 import type { PrivateLinkService, Subnet } from "../../arm/network_resources.ts";
 import { TYPES } from "../../arm/resource_id.ts";
+import type { Service } from "../../services/service.ts";
 import { failure } from "../../testdata/fixture.ts";
 import { formatPlan } from "../format_plan.ts";
-import type { Service } from "../service.ts";
 import { type Cluster, cluster, DUAL_STACK, INTERNAL, names, ports, prefix, service } from "../testdata/cluster.ts";
 import { NO_FLOATING_IP } from "../testdata/security.ts";
 

@@ -4,11 +4,11 @@ import type { ScaleSet } from "../../arm/compute_resources.ts";
 import { isInactiveInstance } from "../../arm/failure.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { type ParentRef, parseResourceId } from "../../arm/resource_id.ts";
+import { hasErrorCode, isNotFound, messageOf } from "../../errors.ts";
 import { isFlexible } from "../../machines/machine.ts";
-import { hasErrorCode, isNotFound, messageOf } from "../../runtime/error.ts";
 import { frontendsOf } from "../plan/frontends.ts";
-import type { Write } from "../planner.ts";
 import type { Entry, Kind } from "../plan/world.ts";
+import type { Write } from "../planner.ts";
 import { type Session, withRateLimitWait } from "./calls.ts";
 import { Pacer } from "./pacer.ts";
 

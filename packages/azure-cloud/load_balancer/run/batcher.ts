@@ -1,4 +1,4 @@
-import { abortable } from "../../runtime/waiting.ts";
+import { abortable } from "../../async/deadline.ts";
 
 interface Waiter<Job, Result> {
   job: Job;

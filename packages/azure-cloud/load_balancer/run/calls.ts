@@ -1,6 +1,6 @@
 /** What reading and writing share. */
-import type { CloudContext } from "../../provider/context.ts";
-import { AzureError } from "../../runtime/error.ts";
+import type { CloudContext } from "../../context/context.ts";
+import { AzureError } from "../../errors.ts";
 import type { Settings } from "../settings.ts";
 
 /** One pass's way to Azure. */

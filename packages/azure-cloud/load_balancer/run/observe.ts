@@ -1,7 +1,7 @@
 /** Reads all that the planner needs, and plans. */
+import { AzureError } from "../../errors.ts";
 import type { Node } from "../../nodes/node.ts";
-import { AzureError } from "../../runtime/error.ts";
-import type { ClusterView } from "../cluster_view.ts";
+import type { ClusterView } from "../../services/cluster_view.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import { emptiedLoadBalancers } from "../plan/load_balancers.ts";
 import { movesFrom, wantedAddress } from "../plan/placement.ts";

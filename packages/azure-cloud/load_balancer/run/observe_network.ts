@@ -1,7 +1,7 @@
 /** Reads the network resources of a pass. They are never cached: every write depends on a current ETag. */
 import type { LoadBalancer, PrivateLinkService, PublicIpAddress } from "../../arm/network_resources.ts";
 import { parseResourceId, sameName } from "../../arm/resource_id.ts";
-import { hasReason } from "../../runtime/error.ts";
+import { hasReason } from "../../errors.ts";
 import { type Goal, isEnsure } from "../goal/goal.ts";
 import { heldFrontends } from "../plan/frontends.ts";
 import { World } from "../plan/world.ts";

@@ -1,4 +1,4 @@
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import type { Session } from "./calls.ts";
 
 const MAX_PAUSE_MS = 60_000;

@@ -1,16 +1,16 @@
 /** One pass over some Services: observe, plan, apply, and what to do when Azure says no. */
 import { isLostRace } from "../../arm/failure.ts";
-import { AzureError, hasErrorCode, hasReason, isRetriable, messageOf } from "../../runtime/error.ts";
+import { AzureError, hasErrorCode, hasReason, isRetriable, messageOf } from "../../errors.ts";
+import type { LoadBalancerStatus } from "../../services/service.ts";
 import type { Notice } from "../goal/annotations.ts";
 import { type Goal, isEnsure } from "../goal/goal.ts";
 import { servingFrontends } from "../plan/frontends.ts";
 import { isInternal } from "../plan/names.ts";
 import { wantedAddress } from "../plan/placement.ts";
-import { type Plan, planStage, stagesFor, type Write } from "../planner.ts";
 import type { PlanContext } from "../plan/stage.ts";
 import type { World } from "../plan/world.ts";
+import { type Plan, planStage, stagesFor, type Write } from "../planner.ts";
 import { removedFrontends } from "../private_link/stages.ts";
-import type { LoadBalancerStatus } from "../service.ts";
 import { apply, type FailedWrite } from "./apply.ts";
 import type { Session } from "./calls.ts";
 import { type Cluster, observeAndPlan } from "./observe.ts";

@@ -1,6 +1,6 @@
 /** Which entries of shared rules the sync of one Service removes. */
 import type { SecurityRule } from "../../arm/network_resources.ts";
-import { canonicalAddress, familyOf } from "../../runtime/addresses.ts";
+import { canonicalAddress, familyOf } from "../../ip/addresses.ts";
 import type { Goal } from "../goal/goal.ts";
 import { sameMembers } from "../plan/edits.ts";
 import { internalAddresses } from "../plan/eligibility.ts";

@@ -1,6 +1,6 @@
 /** What leaves the shared rules, and what stays for other Services. */
 import { assertEquals } from "#assert";
-import type { Service } from "../service.ts";
+import type { Service } from "../../services/service.ts";
 import { type Cluster, cluster, INTERNAL, ports, service } from "../testdata/cluster.ts";
 import { DENY_ALL, from, NO_FLOATING_IP, ruleLines, securityRule, setRules, withStatus } from "../testdata/security.ts";
 

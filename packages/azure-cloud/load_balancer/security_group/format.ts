@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { SecurityRule } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
-import type { Family } from "../../runtime/addresses.ts";
+import type { Family } from "../../ip/addresses.ts";
 import { sameMembers, withProperties } from "../plan/edits.ts";
 
 export const FIRST_PRIORITY = 500;

@@ -1,7 +1,7 @@
 /** The one wish that the in-tree provider read more narrowly than today's does. */
 import type { SecurityRule } from "../../arm/network_resources.ts";
-import { canonicalAddress } from "../../runtime/addresses.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
+import { canonicalAddress } from "../../ip/addresses.ts";
 import type { EnsureGoal } from "../goal/goal.ts";
 import { owns } from "../plan/names.ts";
 import { destinationsOf, isInTreeShared, sourcesOf } from "./format.ts";

@@ -1,6 +1,6 @@
 /** Azure's limits on one security group. */
 import type { SecurityRule } from "../../arm/network_resources.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import { destinationsOf, sourcesOf } from "./format.ts";
 
 type Rules = readonly SecurityRule[];

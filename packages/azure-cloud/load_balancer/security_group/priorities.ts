@@ -1,7 +1,7 @@
 /** The order of security rules. Azure applies the first that matches, starting from the lowest number. */
 import type { SecurityRule } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import { withProperties } from "../plan/edits.ts";
 import { FIRST_PRIORITY, isDeny, isManaged, LAST_PRIORITY, portsOf, ruleProtocol } from "./format.ts";
 

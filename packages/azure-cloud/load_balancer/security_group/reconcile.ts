@@ -1,6 +1,6 @@
 /** The security rules as they should be for one Service. */
 import type { SecurityRule } from "../../arm/network_resources.ts";
-import { canonicalAddress, familyOf } from "../../runtime/addresses.ts";
+import { canonicalAddress, familyOf } from "../../ip/addresses.ts";
 import type { Notice } from "../goal/annotations.ts";
 import type { Goal } from "../goal/goal.ts";
 import { owns } from "../plan/names.ts";

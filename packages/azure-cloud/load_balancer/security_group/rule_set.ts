@@ -1,6 +1,6 @@
 /** A draft of a security group's rules, to which destinations are added and from which they are removed. */
 import type { SecurityRule } from "../../arm/network_resources.ts";
-import { canonicalAddress } from "../../runtime/addresses.ts";
+import { canonicalAddress } from "../../ip/addresses.ts";
 import { destinationsOf, ruleName, type RuleSpec, withDestinations, withSpec } from "./format.ts";
 import { withPriorities } from "./priorities.ts";
 

@@ -1,6 +1,6 @@
 /** The form of the rules that one Service gets, and Azure's limits. */
 import { assertEquals, assertStringIncludes, assertThrows } from "#assert";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import { failure } from "../../testdata/fixture.ts";
 import { cluster, DUAL_STACK, INTERNAL, ports, service } from "../testdata/cluster.ts";
 import { DENY_ALL, from, listsOf, NO_FLOATING_IP, ruleLines, securityRule, setRules } from "../testdata/security.ts";

@@ -1,6 +1,6 @@
 /** From what a Service says about access to the sources of its rules. */
-import { type Family, familyOf } from "../../runtime/addresses.ts";
-import { minimizeRanges, parseRange, type Range } from "../../runtime/cidr.ts";
+import { type Family, familyOf } from "../../ip/addresses.ts";
+import { minimizeRanges, parseRange, type Range } from "../../ip/cidr.ts";
 import type { Access } from "../goal/access.ts";
 import { type Notice, quote } from "../goal/annotations.ts";
 

@@ -1,5 +1,5 @@
 import { assertEquals, assertStringIncludes, assertThrows } from "#assert";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import { readAccess } from "../goal/access.ts";
 import { Annotations } from "../goal/annotations.ts";
 import { service } from "../testdata/cluster.ts";

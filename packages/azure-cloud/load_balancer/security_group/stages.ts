@@ -2,7 +2,7 @@
  * The stages that edit the cluster's security group. A Service's wish is applied on both sides of the load balancer's
  * write. Usually only one side finds something to change.
  */
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import { isEnsure } from "../goal/goal.ts";
 import { withChildren } from "../plan/edits.ts";
 import { eachService, put, type Stage } from "../plan/stage.ts";

@@ -4,8 +4,9 @@
  */
 import type { LoadBalancer } from "../../arm/network_resources.ts";
 import { lastSegment } from "../../arm/resource_id.ts";
-import { canonicalAddress } from "../../runtime/addresses.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
+import { canonicalAddress } from "../../ip/addresses.ts";
+import type { Service } from "../../services/service.ts";
 import { type Access, readAccess } from "../goal/access.ts";
 import { Annotations } from "../goal/annotations.ts";
 import { type Goal, isEnsure, prefixOf } from "../goal/goal.ts";
@@ -13,7 +14,6 @@ import { addressOf, frontendsOf, rulesOf } from "../plan/frontends.ts";
 import { isInternal, isMadeByAService, ownerOf } from "../plan/names.ts";
 import type { PlanContext } from "../plan/stage.ts";
 import type { World } from "../plan/world.ts";
-import type { Service } from "../service.ts";
 import { ruleProtocol } from "./format.ts";
 
 /** Stands for the address of every node, where traffic arrives when floating IP is off. */

@@ -1,7 +1,7 @@
 /** The rules that one Service should be listed in. */
 import type { SecurityRule } from "../../arm/network_resources.ts";
-import { canonicalAddress, type Family, familyOf } from "../../runtime/addresses.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
+import { canonicalAddress, type Family, familyOf } from "../../ip/addresses.ts";
 import type { Notice } from "../goal/annotations.ts";
 import type { EnsureGoal } from "../goal/goal.ts";
 import { backendAddresses } from "../plan/backends.ts";

@@ -4,10 +4,10 @@ import type { Resource } from "../../arm/resource.ts";
 import { lastSegment, parseResourceId, TYPES } from "../../arm/resource_id.ts";
 import type { ConfigInput } from "../../config/config.ts";
 import type { Node } from "../../nodes/node.ts";
+import type { Service } from "../../services/service.ts";
 import type { SimulatedNode } from "../../simulator/cluster.ts";
 import type { AzureSimulator } from "../../simulator/simulator.ts";
 import { type Fixture, fixture } from "../../testdata/fixture.ts";
-import type { Service } from "../service.ts";
 
 export const INTERNAL = { "azure-load-balancer-internal": "true" };
 export const DUAL_STACK = { ipFamilies: ["IPv4", "IPv6"] };

@@ -1,7 +1,7 @@
 /** Random clusters and Services. */
 import * as fc from "fast-check";
 import type { ConfigInput } from "../../config/config.ts";
-import type { Service } from "../service.ts";
+import type { Service } from "../../services/service.ts";
 import { INTERNAL, prefix, service } from "./cluster.ts";
 import { faults } from "./faults.ts";
 import { DENY_ALL, NO_FLOATING_IP } from "./security.ts";

@@ -1,6 +1,6 @@
 /** Short ways to read and to plant security rules. */
 import type { SecurityRule } from "../../arm/network_resources.ts";
-import type { Service } from "../service.ts";
+import type { Service } from "../../services/service.ts";
 import type { Cluster } from "./cluster.ts";
 
 export const DENY_ALL = { "azure-deny-all-except-load-balancer-source-ranges": "true" };

@@ -1,8 +1,8 @@
 /** Drives a provider through edits of Services, and checks Azure after every write that it makes. */
 import { assertEquals } from "#assert";
 import type { Node } from "../../nodes/node.ts";
+import type { LoadBalancerStatus, Service } from "../../services/service.ts";
 import type { LoadBalancers } from "../api.ts";
-import type { LoadBalancerStatus, Service } from "../service.ts";
 import { type Cluster, service } from "./cluster.ts";
 import { describe, SERVICE_COUNT, type Shape, type Site, type Wish } from "./scenarios.ts";
 import { listsOf } from "./security.ts";

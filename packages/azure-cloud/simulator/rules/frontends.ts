@@ -1,8 +1,8 @@
 /** The frontends of a load balancer, and their private addresses. */
 import type { FrontendIpConfiguration, LoadBalancer, PublicIpAddress, Subnet } from "../../arm/network_resources.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
-import { familyOf, sameAddress } from "../../runtime/addresses.ts";
-import { parseRange, rangeContains } from "../../runtime/cidr.ts";
+import { familyOf, sameAddress } from "../../ip/addresses.ts";
+import { parseRange, rangeContains } from "../../ip/cidr.ts";
 import { ArmFault, type ArmState } from "../state.ts";
 import { isStandard } from "./public_ips.ts";
 

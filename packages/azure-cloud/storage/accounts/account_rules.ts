@@ -3,7 +3,7 @@ import { parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
 import type { StorageAccount } from "../../arm/storage_resources.ts";
 import { normalizeLocation } from "../../config/defaults.ts";
 import { mergeTags } from "../../config/tags.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import { hasFailed } from "../provisioning.ts";
 import type { AccountSpec } from "./types.ts";
 

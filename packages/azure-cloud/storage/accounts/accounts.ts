@@ -1,8 +1,8 @@
 import type { StorageAccount } from "../../arm/storage_resources.ts";
-import type { CloudContext } from "../../provider/context.ts";
-import { AzureError } from "../../runtime/error.ts";
-import { KeyedLock } from "../../runtime/keyed_lock.ts";
-import { type CallOptions, withDeadline } from "../../runtime/waiting.ts";
+import { type CallOptions, withDeadline } from "../../async/deadline.ts";
+import { KeyedLock } from "../../async/keyed_lock.ts";
+import type { CloudContext } from "../../context/context.ts";
+import { AzureError } from "../../errors.ts";
 import { untilProvisioned } from "../provisioning.ts";
 import { accountBody, fits, newAccountName, type StorageService } from "./account_rules.ts";
 import type { AccountAccess, AccountRef, AccountSpec, StorageAccounts } from "./types.ts";

@@ -1,11 +1,11 @@
 import type { Disk } from "../../arm/compute_resources.ts";
 import { isInactiveInstance } from "../../arm/failure.ts";
 import { lastSegment, sameName } from "../../arm/resource_id.ts";
+import { type CallOptions, withDeadline } from "../../async/deadline.ts";
+import { KeyedLock } from "../../async/keyed_lock.ts";
+import type { CloudContext } from "../../context/context.ts";
+import { AzureError, isInstanceNotFound } from "../../errors.ts";
 import type { Machine } from "../../machines/machines.ts";
-import type { CloudContext } from "../../provider/context.ts";
-import { AzureError, isInstanceNotFound } from "../../runtime/error.ts";
-import { KeyedLock } from "../../runtime/keyed_lock.ts";
-import { type CallOptions, withDeadline } from "../../runtime/waiting.ts";
 import { isBlobUri, parseDiskId } from "../managed/disk_id.ts";
 import { isProvisioned } from "../provisioning.ts";
 import {

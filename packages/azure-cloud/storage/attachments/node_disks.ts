@@ -1,10 +1,10 @@
 import type { DataDisk } from "../../arm/compute_resources.ts";
 import { isLostRace } from "../../arm/failure.ts";
 import { parseResourceId, TYPES } from "../../arm/resource_id.ts";
+import { KeyedLock } from "../../async/keyed_lock.ts";
+import type { CloudContext } from "../../context/context.ts";
+import { isNotFound } from "../../errors.ts";
 import type { Machine } from "../../machines/machines.ts";
-import type { CloudContext } from "../../provider/context.ts";
-import { isNotFound } from "../../runtime/error.ts";
-import { KeyedLock } from "../../runtime/keyed_lock.ts";
 
 const RACE_RETRIES = 10;
 const FIRST_WAIT_MS = 500;

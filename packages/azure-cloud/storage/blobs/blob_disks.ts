@@ -1,7 +1,7 @@
-import type { CloudContext } from "../../provider/context.ts";
-import { AzureError } from "../../runtime/error.ts";
-import { KeyedLock } from "../../runtime/keyed_lock.ts";
-import { type CallOptions, withDeadline } from "../../runtime/waiting.ts";
+import { type CallOptions, withDeadline } from "../../async/deadline.ts";
+import { KeyedLock } from "../../async/keyed_lock.ts";
+import type { CloudContext } from "../../context/context.ts";
+import { AzureError } from "../../errors.ts";
 import { fits } from "../accounts/account_rules.ts";
 import type { Accounts, OpenAccount } from "../accounts/accounts.ts";
 import { checkDiskName } from "../managed/disk_id.ts";

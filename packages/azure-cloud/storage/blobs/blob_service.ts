@@ -1,8 +1,8 @@
 /** The only file that knows the Blob Storage SDK. */
 import type { BlobServiceClient, IHttpClient } from "@azure/storage-blob";
 import { requestFailure } from "../../arm/failure.ts";
-import { AzureError, hasErrorCode, isNotFound, messageOf } from "../../runtime/error.ts";
-import { exchange, oneLine } from "../../runtime/http.ts";
+import { AzureError, hasErrorCode, isNotFound, messageOf } from "../../errors.ts";
+import { exchange, oneLine } from "../../http/exchange.ts";
 
 /** What is known of a blob that exists. */
 export interface BlobFacts {

@@ -1,6 +1,6 @@
 import type { StorageAccount } from "../../arm/storage_resources.ts";
 import { endpointProblem, withSlash } from "../../environment/endpoint.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 
 /** The parts of a blob's URL. */
 export interface BlobAddress {

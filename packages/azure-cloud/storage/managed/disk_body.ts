@@ -2,7 +2,7 @@ import type { CreationData, Disk } from "../../arm/compute_resources.ts";
 import { formatResourceId, parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
 import { normalizeLocation } from "../../config/defaults.ts";
 import { mergeTags } from "../../config/tags.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 import { wholeGiB } from "../size.ts";
 import { checkDiskName } from "./disk_id.ts";
 import type { ManagedDiskSpec } from "./types.ts";

@@ -1,5 +1,5 @@
 import { parseResourceId, type ResourceId, TYPES } from "../../arm/resource_id.ts";
-import { AzureError } from "../../runtime/error.ts";
+import { AzureError } from "../../errors.ts";
 
 /** The parts of a managed disk's ID. `action` completes "Cannot ...". */
 export function parseDiskId(action: string, diskId: string): ResourceId {

@@ -1,8 +1,8 @@
+import type { CallOptions } from "../../async/deadline.ts";
 import { normalizeLocation } from "../../config/defaults.ts";
+import type { CloudContext } from "../../context/context.ts";
+import { AzureError } from "../../errors.ts";
 import { LABELS } from "../../nodes/node.ts";
-import type { CloudContext } from "../../provider/context.ts";
-import { AzureError } from "../../runtime/error.ts";
-import type { CallOptions } from "../../runtime/waiting.ts";
 import { isBlobUri, parseDiskId } from "./disk_id.ts";
 
 /** The part of a Kubernetes PersistentVolume that the provider reads. A `V1PersistentVolume` or parsed JSON fits. */

@@ -1,8 +1,8 @@
 import { lastSegment, sameName } from "../../arm/resource_id.ts";
-import type { CloudContext } from "../../provider/context.ts";
-import { AzureError } from "../../runtime/error.ts";
-import { KeyedLock } from "../../runtime/keyed_lock.ts";
-import { withDeadline } from "../../runtime/waiting.ts";
+import { withDeadline } from "../../async/deadline.ts";
+import { KeyedLock } from "../../async/keyed_lock.ts";
+import type { CloudContext } from "../../context/context.ts";
+import { AzureError } from "../../errors.ts";
 import { hasFailed, untilProvisioned } from "../provisioning.ts";
 import { wholeGiB } from "../size.ts";
 import { diskBody, MAX_DISK_GIB, mismatch } from "./disk_body.ts";

@@ -1,4 +1,4 @@
-import type { CallOptions } from "../../runtime/waiting.ts";
+import type { CallOptions } from "../../async/deadline.ts";
 import type { StorageSize } from "../size.ts";
 
 /** A managed disk to create. A copy may leave out the size, and then has its source's. */

@@ -1,8 +1,8 @@
 import { type ChildRef, sameName } from "../../arm/resource_id.ts";
-import type { CloudContext } from "../../provider/context.ts";
-import { AzureError, hasErrorCode } from "../../runtime/error.ts";
-import { KeyedLock } from "../../runtime/keyed_lock.ts";
-import { withDeadline } from "../../runtime/waiting.ts";
+import { withDeadline } from "../../async/deadline.ts";
+import { KeyedLock } from "../../async/keyed_lock.ts";
+import type { CloudContext } from "../../context/context.ts";
+import { AzureError, hasErrorCode } from "../../errors.ts";
 import { isProvisionedV2 } from "../accounts/account_rules.ts";
 import type { Accounts } from "../accounts/accounts.ts";
 import type { AccountRef, AccountSpec } from "../accounts/types.ts";

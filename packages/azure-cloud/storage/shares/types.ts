@@ -1,4 +1,4 @@
-import type { CallOptions } from "../../runtime/waiting.ts";
+import type { CallOptions } from "../../async/deadline.ts";
 import type { AccountAccess, AccountRef, AccountSpec } from "../accounts/types.ts";
 import type { StorageSize } from "../size.ts";
 

@@ -1,4 +1,4 @@
-import { abortable } from "./waiting.ts";
+import { abortable } from "./deadline.ts";
 
 /** Runs tasks one at a time per key, in the order asked. Keys ignore case, as Azure's names do. */
 export class KeyedLock {

@@ -1,4 +1,4 @@
-import { AzureError } from "./error.ts";
+import { AzureError } from "../errors.ts";
 
 /** What every call that waits accepts. */
 export interface CallOptions {
@@ -6,12 +6,6 @@ export interface CallOptions {
   signal?: AbortSignal | undefined;
   /** The time allowed for the whole call. By default each request gets 60 s and each long operation 15 minutes. */
   timeoutMs?: number | undefined;
-}
-
-/** Where warnings go. `console` is one. */
-export interface Logger {
-  /** Reports something that did not stop the call. */
-  warn(message: string, fields?: Record<string, unknown>): void;
 }
 
 /** The longest delay that `setTimeout` honours. */

@@ -1,5 +1,5 @@
 import type { ControllerLogger } from "../controller/options.ts";
-import { printable } from "../runtime/printable.ts";
+import { printable } from "../logging/printable.ts";
 
 function writeLine(level: string, message: string, fields?: Record<string, unknown>): void {
   const details = fields ? ` ${JSON.stringify(fields)}` : "";

@@ -1,4 +1,4 @@
-import type { AuthConfig } from "../config/config.ts";
+import type { AuthConfig } from "./config.ts";
 
 /** The ways in which a configuration can prove its identity. */
 export type CredentialKind = "workloadIdentity" | "managedIdentity" | "clientSecret" | "certificate" | "none";

@@ -1,9 +1,9 @@
 /** Kubernetes objects from files, as people write them or as `kubectl get -o yaml` prints them. */
 import { decodeText, isObject } from "../config/document.ts";
-import type { EndpointSlice, Namespace } from "../load_balancer/cluster_view.ts";
-import type { Service } from "../load_balancer/service.ts";
+import { messageOf } from "../errors.ts";
 import type { Node } from "../nodes/node.ts";
-import { messageOf } from "../runtime/error.ts";
+import type { EndpointSlice, Namespace } from "../services/cluster_view.ts";
+import type { Service } from "../services/service.ts";
 import { readUpTo } from "./usage.ts";
 
 const MAX_BYTES = 64 * 1024 * 1024;

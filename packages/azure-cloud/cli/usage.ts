@@ -4,9 +4,9 @@ import { createReadStream } from "node:fs";
 import process from "node:process";
 
 import { MAX_CONFIG_BYTES } from "../config/document.ts";
-import { messageOf } from "../runtime/error.ts";
-import { printable } from "../runtime/printable.ts";
-import type { Logger } from "../runtime/waiting.ts";
+import { messageOf } from "../errors.ts";
+import type { Logger } from "../logging/logger.ts";
+import { printable } from "../logging/printable.ts";
 
 /** Wrong arguments: the command exits with 2. */
 export class UsageError extends Error {}

@@ -164,3 +164,8 @@ export function hasErrorCode(error: unknown, code: string): boolean {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The error for a setting that turns out to be unusable when it is needed. */
+export function invalidSetting(key: string, message: string, cause?: unknown): AzureError {
+  return new AzureError("InvalidConfig", `${key} ${message}`, { cause, problems: [{ key, message }] });
+}

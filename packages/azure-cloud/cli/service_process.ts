@@ -1,6 +1,6 @@
 /** What the commands that run until they are stopped share. */
 import process from "node:process";
-import { messageOf } from "../runtime/error.ts";
+import { messageOf } from "../errors.ts";
 import { UsageError } from "./usage.ts";
 
 /** Reads a flag's value as a whole number within bounds. */

@@ -1,7 +1,7 @@
 import { assertEquals, assertStringIncludes } from "#assert";
-import type { ConfigInput } from "../config/config.ts";
 import { createCloud } from "../provider/cloud.ts";
 import { failure } from "../testdata/fixture.ts";
+import type { ConfigInput } from "./config.ts";
 
 /** Lists disks through a `fetch` that dials nothing, and gives what was asked of it. */
 async function trace(config: ConfigInput, { discovery = {} as unknown, file = "" } = {}) {

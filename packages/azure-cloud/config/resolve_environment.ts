@@ -1,10 +1,10 @@
-import type { AuthConfig } from "../config/config.ts";
-import { isObject, parseDocument } from "../config/document.ts";
-import { AzureError, messageOf } from "../runtime/error.ts";
-import { type Env, invalidSetting, readConfiguredFile } from "../runtime/host.ts";
-import { exchange } from "../runtime/http.ts";
-import { endpointProblem, withSlash } from "./endpoint.ts";
-import { type Environment, isAzureStackName, knownEnvironment } from "./environment.ts";
+import { endpointProblem, withSlash } from "../environment/endpoint.ts";
+import { type Environment, isAzureStackName, knownEnvironment } from "../environment/environment.ts";
+import { AzureError, invalidSetting, messageOf } from "../errors.ts";
+import { exchange } from "../http/exchange.ts";
+import type { AuthConfig } from "./config.ts";
+import { isObject, parseDocument } from "./document.ts";
+import { type Env, readConfiguredFile } from "./host.ts";
 
 const FILE_VARIABLE = "AZURE_ENVIRONMENT_FILEPATH";
 

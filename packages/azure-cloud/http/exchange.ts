@@ -1,5 +1,5 @@
-import { AzureError, messageOf } from "./error.ts";
-import { withDeadline } from "./waiting.ts";
+import { withDeadline } from "../async/deadline.ts";
+import { AzureError, messageOf } from "../errors.ts";
 
 /** A reply, read to its end. */
 export interface Reply {

@@ -1,10 +1,10 @@
 /** What `plan` plans, and what it knows of the rest of the cluster. */
 import { PATHS } from "../cluster/paths.ts";
 import { usesMultipleLoadBalancers } from "../config/multiple_load_balancers.ts";
-import type { ClusterView, EndpointSlice, Namespace } from "../load_balancer/cluster_view.ts";
-import type { Service } from "../load_balancer/service.ts";
 import type { Node } from "../nodes/node.ts";
 import type { Cloud } from "../provider/cloud.ts";
+import type { ClusterView, EndpointSlice, Namespace } from "../services/cluster_view.ts";
+import type { Service } from "../services/service.ts";
 import { withAllocations } from "./allocations.ts";
 import type { Manifests } from "./manifests.ts";
 import { stderrLogger } from "./usage.ts";

@@ -1,6 +1,6 @@
 /** From the command line of `azure controller` to the controller's options. */
 import { type ControllerName, type ControllerOptions, settingsOf } from "../controller/options.ts";
-import { messageOf } from "../runtime/error.ts";
+import { messageOf } from "../errors.ts";
 import { nodeIpamOf } from "./controller_ipam.ts";
 import type { GoFlags } from "./go_flags.ts";
 import { UsageError } from "./usage.ts";

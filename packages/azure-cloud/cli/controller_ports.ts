@@ -1,7 +1,7 @@
 /** Where `azure controller` serves its health and metrics. */
 import { readFile } from "node:fs/promises";
 import { decodeText } from "../config/document.ts";
-import { messageOf } from "../runtime/error.ts";
+import { messageOf } from "../errors.ts";
 import type { GoFlags } from "./go_flags.ts";
 import { type Certificate, listen, parseInteger } from "./service_process.ts";
 import { UsageError } from "./usage.ts";

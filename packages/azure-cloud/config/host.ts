@@ -1,5 +1,5 @@
 /** What the provider asks of the machine it runs on. Nothing here is touched until a call needs it. */
-import { AzureError, messageOf } from "./error.ts";
+import { invalidSetting, messageOf } from "../errors.ts";
 
 /** Reads an environment variable. */
 export type Env = (name: string) => string | undefined;
@@ -23,9 +23,4 @@ export async function readConfiguredFile(key: string, path: string): Promise<Uin
   } catch (cause) {
     throw invalidSetting(key, `names a file that cannot be read: ${messageOf(cause)}`, cause);
   }
-}
-
-/** The error for a setting that turns out to be unusable when it is needed. */
-export function invalidSetting(key: string, message: string, cause?: unknown): AzureError {
-  return new AzureError("InvalidConfig", `${key} ${message}`, { cause, problems: [{ key, message }] });
 }

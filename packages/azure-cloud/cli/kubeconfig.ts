@@ -4,7 +4,7 @@ import process from "node:process";
 import { KubeConfig } from "@kubernetes/client-node";
 import { decodeText, isObject } from "../config/document.ts";
 import { parseYaml } from "../config/yaml.ts";
-import { messageOf } from "../runtime/error.ts";
+import { messageOf } from "../errors.ts";
 import { UsageError } from "./usage.ts";
 
 /**

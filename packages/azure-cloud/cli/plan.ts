@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { formatPlan } from "../load_balancer/mod.ts";
+import { printable } from "../logging/printable.ts";
 import { createCloud } from "../provider/cloud.ts";
-import { printable } from "../runtime/printable.ts";
 import { readManifests } from "./manifests.ts";
 import {
   clusterViewOf,

@@ -1,60 +1,21 @@
-import { type Clock, ImdsClient, systemClock, TimedCache } from "@kube-ts/azure-imds";
+import { ImdsClient, systemClock, TimedCache } from "@kube-ts/azure-imds";
 import { apiVersionsFor } from "../arm/api_versions.ts";
-import { type ArmClients, createClients } from "../arm/clients.ts";
-import type { LoadBalancer, RouteTable, SecurityGroup } from "../arm/network_resources.ts";
+import { createClients } from "../arm/clients.ts";
 import { ResourceCache } from "../arm/resource_cache.ts";
 import { parseResourceId } from "../arm/resource_id.ts";
 import type { Config } from "../config/config.ts";
 import { extendedLocationOf } from "../config/edge_zone.ts";
+import { grantedEnv, systemHostname } from "../config/host.ts";
+import { resolveEnvironment } from "../config/resolve_environment.ts";
+import type { CloudContext } from "../context/context.ts";
 import { configuredCredential } from "../credentials/configured.ts";
 import { TokenSource } from "../credentials/token_source.ts";
 import { endpointProblem, withSlash } from "../environment/endpoint.ts";
 import type { Environment } from "../environment/environment.ts";
-import { resolveEnvironment } from "../environment/resolve.ts";
-import type { ClusterView } from "../load_balancer/cluster_view.ts";
 import { Machines } from "../machines/machines.ts";
-import type { NodeCache } from "../nodes/node_cache.ts";
-import { grantedEnv, systemHostname } from "../runtime/host.ts";
-import type { Logger } from "../runtime/waiting.ts";
-import type { EventRecorder } from "./events.ts";
 import type { CloudOptions } from "./options.ts";
 
 const ZONES_TTL_MS = 30 * 60_000;
-
-/** The cached network resources. */
-export interface ResourceCaches {
-  loadBalancers: ResourceCache<LoadBalancer>;
-  securityGroups: ResourceCache<SecurityGroup>;
-  routeTables: ResourceCache<RouteTable>;
-}
-
-/** What the parts of the provider are built from. Each takes the fields it needs. */
-export interface CloudContext {
-  config: Config;
-  clusterName: string;
-  environment: Environment;
-  /** Without credentials, every call of a client rejects with `NoCredentials`. */
-  hasCredentials: boolean;
-  clients: ArmClients;
-  /** A write through a client drops the entry that it concerns, here and in `machines`. */
-  caches: ResourceCaches;
-  machines: Machines;
-  nodes: NodeCache;
-  /** The cluster's objects, if the caller supplies them. */
-  cluster: ClusterView | undefined;
-  /** The zones that a zone-redundant resource lists. Azure Stack and edge zones have none. */
-  regionZones(signal: AbortSignal): Promise<string[]>;
-  imds: ImdsClient;
-  /** The name of the node this runs on. */
-  hostname(): Promise<string>;
-  events: EventRecorder;
-  logger: Logger;
-  clock: Clock;
-  random(): number;
-  fetch: typeof fetch;
-  /** Fires when the provider is closed or configured anew. */
-  closing: AbortSignal;
-}
 
 /** Builds the context for one configuration. Its only I/O is to find the environment. */
 export async function createContext(
