@@ -15,11 +15,30 @@ export interface Cidr extends Address {
   prefixLength: number;
 }
 
+const IPV4 = /^\d+\.\d+\.\d+\.\d+$/;
+const DOT = ".".charCodeAt(0);
+const ZERO = "0".charCodeAt(0);
+
+/** Every write of a Service comes here several times, so the digits are read in place. */
 function parseIPv4(text: string): number | undefined {
-  const match = /^(\d+)\.(\d+)\.(\d+)\.(\d+)$/.exec(text);
-  if (!match) return;
-  const a = +match[1]!, b = +match[2]!, c = +match[3]!, d = +match[4]!;
-  return Math.max(a, b, c, d) > 255 ? undefined : (a << 24 | b << 16 | c << 8 | d) >>> 0;
+  if (!IPV4.test(text)) {
+    return;
+  }
+  let value = 0;
+  let octet = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === DOT) {
+      value = value * 256 + octet;
+      octet = 0;
+      continue;
+    }
+    octet = octet * 10 + code - ZERO;
+    if (octet > 255) {
+      return;
+    }
+  }
+  return value * 256 + octet;
 }
 
 function parseIPv6(text: string): bigint | undefined {

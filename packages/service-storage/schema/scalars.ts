@@ -5,6 +5,7 @@ import { readQuantity } from "./quantity.ts";
 import type { Scalar } from "./types.ts";
 
 const RFC_3339 = /^\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+const CANONICAL_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/;
 const MICROSECONDS = /\.\d{6}(?!\d)/;
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 
@@ -13,15 +14,17 @@ function isRealDay(day: string): boolean {
   return timestamp(Date.parse(day)).startsWith(day);
 }
 
-/** An object repeats a few times, and a write reads each more than once. */
-let lastCanonicalTime: string | undefined;
+/** Nearly every time is one that a server wrote, and this is much quicker than writing it anew. */
+function isCanonicalTime(text: string): boolean {
+  return CANONICAL_TIME.test(text) && new Date(text).getUTCDate() === Number(text.slice(8, 10));
+}
 
 function readTime(value: unknown): string | undefined {
-  if (value === lastCanonicalTime) {
-    return lastCanonicalTime;
-  }
   if (value instanceof Date) {
     return readTime(value.toJSON());
+  }
+  if (typeof value === "string" && isCanonicalTime(value)) {
+    return value;
   }
   if (typeof value !== "string" || !RFC_3339.test(value)) {
     return undefined;
@@ -31,10 +34,6 @@ function readTime(value: unknown): string | undefined {
     return undefined;
   }
   const time = timestamp(epochMs);
-  if (time === value) {
-    lastCanonicalTime = time;
-    return time;
-  }
   // An offset can carry the time past the year 9999, which `Date` writes in another form.
   return isRealDay(value.slice(0, 10)) && RFC_3339.test(time) ? time : undefined;
 }

@@ -12,7 +12,7 @@ import { allocatesNodePorts, mayHaveNodePorts, needsClusterIP, needsHealthCheck,
 /** The claims on every address and port that the Service names. */
 export function claimsOf({ spec }: Service): string[] {
   const claims = new Set<string>();
-  for (const text of [spec.clusterIP ?? "", ...spec.clusterIPs ?? []]) {
+  for (const text of new Set(spec.clusterIPs).add(spec.clusterIP ?? "")) {
     const address = parseIP(text);
     if (address) {
       claims.add(claimFor(address.family, address.value));
