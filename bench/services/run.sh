@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 deno install --quiet
-for part in ${1:-cost watchers large_list slow_bodies test_server}; do
+for part in ${1:-cost watchers large_list slow_bodies import test_server}; do
   bash scripts/isolated.sh deno run --unstable-kv --allow-net=127.0.0.1,localhost \
     --allow-read --allow-write --allow-env --allow-sys --allow-run "bench/services/$part.ts" "${@:2}"
 done
