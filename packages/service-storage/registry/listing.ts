@@ -1,8 +1,9 @@
 /** Listing objects a page at a time. */
-import { badRequest, quote, tooNew } from "../api/failures.ts";
+import { badRequest, tooNew } from "../api/failures.ts";
 import type { ObjectList, Resource } from "../api/meta.ts";
 import { BATCH_SIZE } from "../feed/shared_change.ts";
 import type { Backend } from "./backend.ts";
+import { BEFORE_ALL_KEYS, formatToken, parseToken, type Position } from "./continue_token.ts";
 import { ENTRIES_PER_READ, entriesOf } from "./entries.ts";
 import type { Item } from "./item.ts";
 import { CachedEntry } from "./list_cache.ts";
@@ -11,47 +12,12 @@ import type { Selection } from "./selection.ts";
 import { parseVersion } from "./stored.ts";
 import type { Strategy } from "./strategy.ts";
 
-/** Sorts before every store key. */
-const BEFORE_ALL_KEYS = "!";
-
-/** Where a page starts. */
-interface Position {
-  revision: number;
-  /** The last key whose objects have all been sent. */
-  after: string;
-  /** How many objects of the next key have been sent. Only a computed kind has several to a key. */
-  sent: number;
-}
-
 /** A list that is read as it is consumed. */
 export interface Listing<T extends Resource> {
   /** Its metadata has the token for the next page once the last batch has been read. */
   head: Omit<ObjectList<T>, "items">;
   /** None is empty, and each holds a bounded amount of JSON. */
   batches: AsyncGenerator<Item<T>[], undefined>;
-}
-
-function decodeToken(token: string): string {
-  try {
-    return atob(token.replace(/-/g, "+").replace(/_/g, "/"));
-  } catch {
-    return "";
-  }
-}
-
-function parseToken(token: string, ranges: { prefix: string }[]): Position {
-  const [, revision, after = "", sent = 0] =
-    /^([1-9]\d{0,14}) ([!-~]{1,1900})(?: (\d{1,9}))?$/.exec(decodeToken(token)) ??
-      [];
-  if (after !== BEFORE_ALL_KEYS && !ranges.some(({ prefix }) => after.startsWith(prefix))) {
-    throw badRequest(`invalid continue token ${quote(token)}: pass the one from the page before, unchanged`);
-  }
-  return { revision: Number(revision), after, sent: Number(sent) };
-}
-
-function formatToken({ revision, after, sent }: Position): string {
-  const text = sent ? `${revision} ${after} ${sent}` : `${revision} ${after}`;
-  return btoa(text).replace(/\+/g, "-").replace(/\//g, "_").replace(/=/g, "");
 }
 
 /** Only a list at the store's latest revision is `isLatest`. */
