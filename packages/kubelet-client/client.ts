@@ -1,5 +1,6 @@
 import type { Node, Pod, PodList, PodRef } from "./api/objects.ts";
-import { Caller, type Limits, limitsOf } from "./calls/caller.ts";
+import { rawTarget } from "./api/paths.ts";
+import { Caller, type Limits, limitsOf, type Route, type StreamOptions } from "./calls/caller.ts";
 import type { HealthChecker, ProbeResult } from "./calls/health.ts";
 import { locate } from "./errors.ts";
 import { ApiServer, type ApiServerOptions } from "./nodes/api_server.ts";
@@ -68,6 +69,8 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
   readonly #nodes: NodeGetter | undefined;
   readonly #direct: DirectDialing;
   readonly #pods: PodAccess;
+  /** The caller behind each kubelet that this client has given out. */
+  readonly #callers = new WeakMap<Kubelet, Caller>();
   /** The namespace of a pod that is named without one. */
   readonly namespace: string;
 
@@ -101,7 +104,24 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
 
   /** The kubelet at a URL, or at a bare host on the default port. It is always dialled directly. */
   at(address: string | URL, { readOnly = false }: KubeletOptions = {}): Kubelet {
-    return bindKubelet(new Caller(this.#direct.routeAt(address, readOnly), this.#limits));
+    return this.#kubeletOn(this.#direct.routeAt(address, readOnly), this.#limits);
+  }
+
+  /**
+   * Gets any path of a kubelet, with its query, such as `/debug/pprof/heap?debug=1`. The kubelet is a node's name, or
+   * one that this client has given out. A CPU profile sends nothing until it is done, so give it a `timeoutMs` longer
+   * than its `seconds`. RBAC: `get nodes/proxy`, or the narrower rule of the path.
+   *
+   * @throws {TypeError} If the path does not start with a slash or has a `.` or `..` segment, or if the kubelet is not
+   * this client's.
+   */
+  async raw(kubelet: string | Kubelet, path: string, options: StreamOptions = {}): Promise<ReadableStream<Uint8Array>> {
+    const caller = this.#callers.get(typeof kubelet === "string" ? this.node(kubelet) : kubelet);
+    if (!caller) {
+      throw new TypeError("Cannot get the path: give a node's name, or a kubelet of this client");
+    }
+    const { body } = await caller.stream(rawTarget(path), options);
+    return body;
   }
 
   /**
@@ -174,16 +194,24 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
     return await readOwner(this.#apiServer.caller, { ...owner, namespace }, options);
   }
 
-  /** Lists the nodes. From the API server this needs the RBAC rule `list nodes`. */
+  /**
+   * Lists the nodes. From the API server this needs the RBAC rule `list nodes`.
+   *
+   * @throws {TypeError} If the client has neither an API server nor nodes that can be listed.
+   */
   async listNodes(options: ListNodesOptions = {}): Promise<Node[]> {
-    const nodes = this.#nodes;
-    if (!nodes?.list) {
+    const list = this.#nodes?.list?.bind(this.#nodes);
+    if (!list) {
       throw new TypeError("Cannot list nodes: give apiServer, or nodes that have a list method");
     }
-    return await this.#within(options, (signal) => abortable(nodes.list!({ ...options, signal }), signal));
+    return await this.#within(options, (signal) => abortable(list({ ...options, signal }), signal));
   }
 
-  /** How to reach a node's kubelet directly. The transports belong to this client, and close with it. */
+  /**
+   * How to reach a node's kubelet directly. The transports belong to this client, and close with it.
+   *
+   * @throws {KubeletError} `NotFound` if there is no such node, and `NoAddress` if it has no usable address.
+   */
   async connectionInfo(node: string | Node, options: CallOptions = {}): Promise<ConnectionInfo> {
     const name = nameOf(node);
     return await this.#within(options, (signal) => this.#direct.connectionInfo(node, signal)).catch((error) => {
@@ -243,7 +271,14 @@ export class KubeletClient implements ConnectionInfoGetter, HealthChecker, Async
       throw new TypeError('Cannot use the read-only port via "apiServer"');
     }
     const route = this.#proxy?.routeTo(nameOf(node)) ?? this.#direct.routeTo(node, readOnly);
-    return bindKubelet(new Caller(route, limits, scope));
+    return this.#kubeletOn(route, limits, scope);
+  }
+
+  #kubeletOn(route: Route, limits: Limits, scope?: AbortSignal): Kubelet {
+    const caller = new Caller(route, limits, scope);
+    const kubelet = bindKubelet(caller);
+    this.#callers.set(kubelet, caller);
+    return kubelet;
   }
 
   async #askEveryKubelet(options: CallOptions): Promise<FleetResult<PodList>[]> {

@@ -9,7 +9,6 @@ import { environment, isolated, RUNTIMES } from "./runtimes.ts";
 const TEST = [
   ..."test --doc --parallel --no-check --unstable-kv --preload ./tests/install/old_deno_exceptions.ts".split(" "),
   ..."--allow-net=127.0.0.1,localhost,[::1] --allow-read --allow-write --allow-env --allow-sys --allow-run".split(" "),
-  "--ignore=packages/kubelet-client/cli/run_test.ts", // It gives the command a kubeconfig, which loads client-node.
 ];
 
 /** How importing `@kubernetes/client-node` fails on Deno 2.5. Each file that does so counts as one failed test. */

@@ -1,6 +1,6 @@
 /** Local files to and from tar archives. An archive from a container is not trusted. */
 import { Buffer } from "node:buffer";
-import { createWriteStream } from "node:fs";
+import { createWriteStream, type WriteStream } from "node:fs";
 import { mkdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -28,17 +28,34 @@ export async function pack(source: string, name: string): Promise<Chunks> {
   return create({ ...options, cwd: dirname(path), onWriteEntry }, [`./${basename(path)}`]);
 }
 
-/** Writes the archive to the parser, and resolves when the parser has finished with it. */
+/** Writes the archive to the parser. Even if the archive is cut short, it waits for the parser to close its files. */
 async function parse(archive: Chunks, parser: Parser): Promise<void> {
-  const ended = new Promise((resolve, reject) => parser.on("close", resolve).on("error", reject));
-  ended.catch(() => {}); // It is awaited below.
-  for await (const chunk of archive) {
-    if (!parser.write(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength))) {
-      await Promise.race([new Promise((resolve) => parser.once("drain", resolve)), ended]);
+  let damage: Error | undefined;
+  const closed = new Promise((resolve, reject) => {
+    parser.on("close", resolve);
+    parser.on("error", (error) => {
+      // After this error the parser still finishes its last entry and closes. After another it may never close.
+      if (error.tarCode === "TAR_BAD_ARCHIVE") {
+        damage ??= error;
+      } else {
+        reject(error);
+      }
+    });
+  });
+  closed.catch(() => {}); // It is awaited below.
+  try {
+    for await (const chunk of archive) {
+      if (!parser.write(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength))) {
+        await Promise.race([new Promise((resolve) => parser.once("drain", resolve)), closed]);
+      }
     }
+  } finally {
+    parser.end();
+    await closed;
   }
-  parser.end();
-  await ended;
+  if (damage) {
+    throw damage;
+  }
 }
 
 export interface UnpackReport {
@@ -74,15 +91,24 @@ export async function unpackFolder(archive: Chunks, destination: string): Promis
 /** Writes the archive's first file to `destination`, whatever the archive calls it. */
 export async function unpackFile(archive: Chunks, destination: string): Promise<UnpackReport> {
   let written: Promise<void> | undefined;
+  let closed: Promise<void> | undefined;
+  let file: WriteStream | undefined;
   const parser = new Parser({
     strict: true,
     filter: (_path, entry) => !written && entry instanceof ReadEntry && FILE_TYPES.includes(entry.type),
     onReadEntry(entry) {
-      written = pipeline(entry, createWriteStream(destination, { mode: (entry.mode ?? 0o666) & PERMISSION_BITS }));
+      file = createWriteStream(destination, { mode: (entry.mode ?? 0o666) & PERMISSION_BITS });
+      closed = new Promise((resolve) => file?.once("close", resolve));
+      written = pipeline(entry, file);
       written.catch((error) => parser.abort(error));
     },
   });
-  await parse(archive, parser);
-  await written;
+  try {
+    await parse(archive, parser);
+    await written;
+  } finally {
+    file?.destroy();
+    await closed;
+  }
   return { skipped: [], failures: written ? [] : ["it is neither a file nor a folder"] };
 }

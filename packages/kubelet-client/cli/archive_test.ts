@@ -74,6 +74,21 @@ Deno.test("an archive that is cut short is a failure", async () => {
   await assertRejects(() => unpackFile(archiveOf([{ path: "a" }], 513), `${lab.root}/in/b`), Error, "Truncated");
 });
 
+Deno.test("a download that breaks within a file fails with its own error", async () => {
+  await using lab = await scratch();
+  async function* broken() {
+    yield* archiveOf([{ path: "a" }], 513);
+    throw new Error("the connection was lost");
+  }
+  await assertRejects(() => unpackFolder(broken(), `${lab.root}/in`), Error, "was lost");
+  await assertRejects(() => unpackFile(broken(), `${lab.root}/in/b`), Error, "was lost");
+});
+
+Deno.test("unpackFile() fails if the destination cannot be written", async () => {
+  await using lab = await scratch();
+  await assertRejects(() => unpackFile(archiveOf([{ path: "a" }]), `${lab.root}/none/b`), Error, "none/b");
+});
+
 Deno.test("pack() gives a folder or a file its new name", async () => {
   await using lab = await scratch();
   await unpackFolder(await pack(`${lab.root}/out`, "folder"), `${lab.root}/in`);

@@ -10,7 +10,8 @@ export const command: Command = {
       throw new UsageError("give a path, as in: raw /debug/pprof/heap --node node1");
     }
     const kubelet = await target.onlyKubelet();
-    await print(await kubelet.raw(path, { signal }), stdout);
+    const client = await target.client();
+    await print(await client.raw(kubelet, path, { signal }), stdout);
     return 0;
   },
 };

@@ -76,6 +76,6 @@ export function proxyDialer(proxyUrl: string, tls: TlsOptions | undefined): Dial
     return socksDialer({ host: originOf(url).hostname, port: Number(url.port || 1080), username, password });
   }
   const login = Buffer.from(`${username}:${password}`).toString("base64");
-  const headers = username || password ? { "proxy-authorization": `Basic ${login}` } : {};
+  const headers: Record<string, string> = username || password ? { "proxy-authorization": `Basic ${login}` } : {};
   return httpConnectDialer({ url: url.origin, headers, tls });
 }

@@ -1,6 +1,6 @@
 import { isObject, parseList, parseObject, parseSummary } from "../api/json.ts";
 import type { KubeletConfiguration, PodList } from "../api/objects.ts";
-import { containerPath, nodeLogPath, rawTarget } from "../api/paths.ts";
+import { containerPath, nodeLogPath } from "../api/paths.ts";
 import type { Caller } from "../calls/caller.ts";
 import { kubeletLog } from "../calls/container_logs.ts";
 import { healthz, probe } from "../calls/health.ts";
@@ -48,7 +48,6 @@ export function bindKubelet(caller: Caller): Kubelet {
     nodeLogs: async (path, options = {}) => (await caller.stream({ path: nodeLogPath(path) }, options)).body,
     listNodeLogs: (folder = "", options = {}) => listNodeLogs(caller, folder, options),
     queryNodeLogs: (sources, options = {}) => queryNodeLogs(caller, sources, options),
-    raw: async (path, options = {}) => (await caller.stream(rawTarget(path), options)).body,
     exec: async (ref, command, options = {}) => await openSession(caller, ref, checkCommand(command), options),
     attach: (ref, options = {}) => openSession(caller, ref, undefined, options),
     portForward: (ref, port, options = {}) => portForward(caller, ref, port, options),

@@ -63,13 +63,6 @@ export interface Kubelet {
   listNodeLogs(folder?: string, options?: CallOptions): Promise<string[]>;
   /** The logs of system services, or one file, from a kubelet with `enableSystemLogQuery`. RBAC: `get nodes/log`. */
   queryNodeLogs(sources: readonly string[], options?: NodeLogQueryOptions): Promise<ReadableStream<Uint8Array>>;
-  /**
-   * Gets any path, with its query, such as `/debug/pprof/heap?debug=1`. A CPU profile sends nothing until it is done,
-   * so give it a `timeoutMs` longer than its `seconds`. RBAC: `get nodes/proxy`, or the narrower rule of the path.
-   *
-   * @throws {TypeError} If the path does not start with a slash, or has a `.` or `..` segment.
-   */
-  raw(path: string, options?: StreamOptions): Promise<ReadableStream<Uint8Array>>;
   /** Starts a command in a container, with no shell. RBAC: `get nodes/proxy`. */
   exec(container: ContainerRef, command: readonly string[], options?: ExecOptions): Promise<ExecSession>;
   /** Connects to a container's own process. RBAC: `get nodes/proxy`. */

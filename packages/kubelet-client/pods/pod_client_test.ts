@@ -84,9 +84,16 @@ Deno.test("podOwner() refuses a Service with no selector, which would match ever
 Deno.test("raw() gets any path below the kubelet, and none above it", async () => {
   await using lab = simulatedCluster();
   const kubelet = lab.client.node("node1");
-  assertEquals(await textOf(await kubelet.raw("/healthz/ping?a=1&a=b%26c")), "ok");
+  assertEquals(await textOf(await lab.client.raw(kubelet, "/healthz/ping?a=1&a=b%26c")), "ok");
   assertEquals(lab.requests[0]?.href, "http://127.0.0.1/api/v1/nodes/node1/proxy/healthz/ping?a=1&a=b%26c");
   for (const path of ["healthz", "/../x", "/%2e%2E/x", "/a%2F..", "/a\\..", "/100%"]) {
-    await assertRejects(() => kubelet.raw(path), TypeError);
+    await assertRejects(() => lab.client.raw(kubelet, path), TypeError);
   }
+});
+
+Deno.test("raw() takes a node's name, and refuses another client's kubelet", async () => {
+  await using lab = simulatedCluster();
+  await using other = new KubeletClient();
+  assertEquals(await textOf(await lab.client.raw("node1", "/healthz")), "ok");
+  await assertRejects(() => other.raw(lab.client.node("node1"), "/healthz"), TypeError, "a kubelet of this client");
 });

@@ -18,7 +18,7 @@ async function podsOf(kubelet: KubeletSimulator): Promise<Pod[]> {
 /** Reports how the pods differ from the last look. */
 function watch(list: () => Promise<Pod[]>): Response {
   let known = new Map<string | undefined, string>();
-  let cancelled = false;
+  const cancelled = new AbortController();
   async function changes(): Promise<string> {
     const current = new Map((await list()).map((pod) => [pod.metadata.uid, JSON.stringify(pod)]));
     const event = (type: string, object: string) => `{"type":"${type}","object":${object}}\n`;
@@ -30,17 +30,16 @@ function watch(list: () => Promise<Pod[]>): Response {
   }
   const events = new ReadableStream({
     async pull(controller) {
-      while (!cancelled) {
+      while (!cancelled.signal.aborted) {
         const text = await changes();
-        if (text && !cancelled) {
+        if (text && !cancelled.signal.aborted) {
           return controller.enqueue(new TextEncoder().encode(text));
         }
-        await sleep(WATCH_POLL_MS);
+        // The rejection of a cancelled sleep is ignored, because the stream is closed by then.
+        await sleep(WATCH_POLL_MS, cancelled.signal);
       }
     },
-    cancel() {
-      cancelled = true;
-    },
+    cancel: () => cancelled.abort(),
   });
   return new Response(events, { headers: { "content-type": "application/json" } });
 }

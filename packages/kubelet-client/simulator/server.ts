@@ -2,6 +2,8 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { wholeNumber } from "../api/paths.ts";
+import { relay } from "../transport/bytes.ts";
+import { abortable } from "../transport/deadline.ts";
 import { encodeLatin1 } from "../transport/http1.ts";
 import { joinHostPort } from "../transport/request.ts";
 import type { WebSocketConnection } from "../transport/types.ts";
@@ -52,18 +54,14 @@ function requestOf(message: IncomingMessage, origin: string): Request {
   return new Request(origin + message.url, { method: message.method ?? "GET", headers });
 }
 
-async function reply(response: Response, out: ServerResponse): Promise<void> {
+/** Sends a response as fast as the client reads it. Its body is cancelled when `gone` aborts. */
+async function reply(response: Response, out: ServerResponse, gone: AbortSignal): Promise<void> {
+  const body = relay(response.body, gone, { finish() {} });
   out.writeHead(response.status, Object.fromEntries(response.headers));
   out.flushHeaders();
-  const reader = response.body?.getReader();
-  let wake = () => {};
-  out.on("drain", () => wake()).on("close", () => {
-    reader?.cancel().catch(() => {});
-    wake();
-  });
-  for (let part; reader && !(part = await reader.read()).done;) {
-    if (!out.write(part.value) && !out.destroyed) {
-      await new Promise<void>((resolve) => wake = resolve);
+  for await (const chunk of body) {
+    if (!out.write(chunk)) {
+      await abortable(new Promise((resolve) => out.once("drain", resolve)), gone);
     }
   }
   out.end();
@@ -91,11 +89,18 @@ export async function listen(respond: Responder, options: ListenOptions): Promis
   const { hostname = "127.0.0.1", tls } = options;
   const server = tls ? (await import("node:https")).createServer(tls) : (await import("node:http")).createServer();
   const sockets = new Set<Duplex>();
-  const track = (socket: Duplex) => void sockets.add(socket.once("close", () => sockets.delete(socket)));
+  const replies = new Set<AbortController>();
+  const track = (socket: Duplex) => {
+    sockets.add(socket);
+    socket.once("close", () => sockets.delete(socket));
+  };
   server.on("connection", track);
   server.on("request", (message: IncomingMessage, out: ServerResponse) => {
-    const serve = async () => await reply(await withoutUpgrade(respond(requestOf(message, url))), out);
-    serve().catch(() => out.destroy());
+    const gone = new AbortController();
+    replies.add(gone);
+    out.on("close", () => gone.abort());
+    const serve = async () => await reply(await withoutUpgrade(respond(requestOf(message, url))), out, gone.signal);
+    serve().catch(() => out.destroy()).finally(() => replies.delete(gone));
   });
   server.on("upgrade", (message: IncomingMessage, socket: Duplex) => {
     track(socket);
@@ -112,6 +117,7 @@ export async function listen(respond: Responder, options: ListenOptions): Promis
     closing ??= new Promise<void>((resolve) => {
       server.close(() => resolve());
       server.closeAllConnections();
+      replies.forEach((gone) => gone.abort());
       for (const socket of sockets) {
         socket.destroy();
       }

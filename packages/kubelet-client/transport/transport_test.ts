@@ -63,11 +63,18 @@ for (const [stack, certificate, tls] of stacks) {
 
   Deno.test(`${stack}: abort, cancel and close each end an endless reply at the server`, async () => {
     let cancelled = 0;
-    const endless = () =>
-      new ReadableStream({
-        pull: async (out) => out.enqueue(await pause(5).then(() => encode("x"))),
-        cancel: () => void cancelled++,
+    const endless = () => {
+      let timer: ReturnType<typeof setInterval>;
+      return new ReadableStream({
+        start(out) {
+          timer = setInterval(() => out.enqueue(encode("x")), 5);
+        },
+        cancel() {
+          clearInterval(timer);
+          cancelled++;
+        },
       });
+    };
     await using server = serve(() => new Response(endless()), certificate);
     const transport = createTransport({ tls }), controller = new AbortController();
     const aborted = await transport.fetch(server.url, { signal: controller.signal });
