@@ -25,12 +25,15 @@ const CLIENTS: Record<Name, [RateLimitKey | undefined, "network" | "machine" | "
   disks: ["diskRateLimit", "cluster"],
   snapshots: ["snapshotRateLimit", "cluster"],
   fileShares: [undefined, "cluster"],
+  privateLinkServices: ["privateLinkServiceRateLimit", "network"],
+  privateEndpointConnections: ["privateLinkServiceRateLimit", "network"],
+  zones: [undefined, "cluster"],
   vmSizes: ["virtualMachineSizesRateLimit", "cluster"],
 };
 const NAMES = Object.keys(CLIENTS) as Name[];
 
 const read = (clients: ArmClients, name: Name) =>
-  name === "vmSizes" ? clients.vmSizes.list("eastus") : clients[name].get(REF);
+  name === "vmSizes" || name === "zones" ? clients[name].list("eastus") : clients[name].get(REF);
 
 Deno.test("clients: each uses its own tenant, subscription and auxiliary token", async () => {
   await using f = await fixture();
@@ -94,9 +97,10 @@ Deno.test("clients: each has the read and write buckets of its own key", async (
   const { clients } = f.cloud;
   for (const name of NAMES) {
     const [key] = CLIENTS[name];
-    const spent = name === "backendPools"; // By the load balancer client, just before.
+    // These share their buckets with the client just before.
+    const spent = name === "backendPools" || name === "privateEndpointConnections";
     assertEquals([name, await allowed(() => read(clients, name))], [name, spent ? 0 : key ? reads(key) : 20]);
-    if (name === "vmSizes") continue;
+    if (name === "vmSizes" || name === "zones") continue;
     assertEquals([name, await allowed(() => clients[name].delete(REF))], [name, spent ? 0 : key ? writes(key) : 20]);
   }
 });

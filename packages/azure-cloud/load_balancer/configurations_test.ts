@@ -6,6 +6,7 @@ import type { EndpointSlice } from "../services/cluster_view.ts";
 import type { Service } from "../services/service.ts";
 import { failure } from "../testdata/fixture.ts";
 import { cluster, DUAL_STACK, INTERNAL, labelled, names, ports, prefix, service } from "./testdata/cluster.ts";
+import { from, ruleLines } from "./testdata/security.ts";
 
 type Overrides = Partial<Record<"kubernetes" | "edge", Partial<StandardLoadBalancerConfig>>>;
 
@@ -151,6 +152,23 @@ for (const [kind, annotations, suffix] of [["public", {}, ""], ["internal", INTE
     assertEquals(Object.keys(c.pools()), [`edge${suffix}/default-svc-1`]);
   });
 }
+
+Deno.test("a private address is closed while a move releases it, and opened again after", async () => {
+  await using c = await setUp();
+  const restricted = (name: string) => service(1, { ...INTERNAL, ...on(name) }, from("1.0.0.0/8"));
+  const address = await c.ensure(restricted("kubernetes"));
+  const writes = await c.writes(() => c.ensure(restricted("edge")));
+  assertEquals(writes.slice(0, 4), ["PUT k8s-nsg", "DELETE kubernetes-internal", "PUT edge-internal", "PUT k8s-nsg"]);
+  assertEquals(ruleLines(c), [`Allow Tcp 1.0.0.0/8 > ${address} 80`]);
+});
+
+Deno.test("a public address stays open while its Service moves", async () => {
+  await using c = await setUp();
+  await c.ensure(service(1, on("kubernetes")));
+  const writes = await c.writes(() => c.ensure(service(1, on("edge"))));
+  assertEquals(writes.slice(0, 2), ["DELETE kubernetes", "PUT edge"]);
+  assertEquals(writes.includes("PUT k8s-nsg"), false);
+});
 
 Deno.test("a move is refused, with no write, while another Service uses the frontend", async () => {
   await using c = await setUp();

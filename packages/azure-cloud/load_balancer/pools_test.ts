@@ -135,6 +135,28 @@ Deno.test("plain VMs of a scale set cluster stay out of a basic load balancer", 
   assertEquals(c.members(), ["pool/0", "pool/1"]);
 });
 
+/** A Basic cluster with no `vmType`, whose nodes are two plain VMs and two instances of a scale set. */
+async function mixedCluster() {
+  const c = await cluster({ loadBalancerSku: "basic", vmType: "" });
+  const instances = c.azure.addScaleSet({ name: "set", capacity: 2 }).map((machine) => nodeOf(c.azure, machine));
+  return Object.assign(c, { instances });
+}
+
+Deno.test("with no vmType, a new Basic pool takes plain VMs and warns of the scale sets", async () => {
+  await using c = await mixedCluster();
+  const writes = await c.writes(() => c.ensure(service(1), [...c.instances, ...c.nodes]));
+  assertEquals([c.members(), writes.includes("PUT set")], [["pool-0", "pool-1"], false]);
+  assertStringIncludes(c.events[0]!.message, "Nodes set000000, set000001 cannot join kubernetes");
+  assertStringIncludes(c.events[0]!.message, "are not plain VMs");
+});
+
+Deno.test("with no vmType, a Basic pool of scale sets takes no plain VM later", async () => {
+  await using c = await mixedCluster();
+  await c.ensure(service(1), c.instances);
+  assertEquals(await c.writes(() => c.ensure(service(1), [...c.nodes, ...c.instances])), []);
+  assertEquals([c.members(), c.reasons()], [["set/0", "set/1"], ["NodesNotInPool"]]);
+});
+
 Deno.test("turning on multiple standard load balancers moves other scale sets out of the primary one", async () => {
   await using c = await cluster({ vmType: "vmss", primaryScaleSetName: "a" }, ["a", "b"]);
   await c.ensure(service(1, mode("b")));

@@ -1,4 +1,4 @@
-/** Seeded random histories. `SEED` and `RUNS` in the environment choose other and more of them. */
+/** Seeded random histories. `SEED` and `RUNS` in the environment choose other and more of them; `SHRINK` shrinks. */
 import { assert, assertEquals, assertGreater } from "#assert";
 import * as fc from "fast-check";
 import { TYPES } from "../arm/resource_id.ts";
@@ -13,7 +13,12 @@ import { listsOf, setRules } from "./testdata/security.ts";
 import { balancedPorts } from "./testdata/traffic.ts";
 import { Trial } from "./testdata/trial.ts";
 
-const RUNS = { seed: Number(Deno.env.get("SEED") ?? 20251), numRuns: Number(Deno.env.get("RUNS") ?? 6) };
+const RUNS = {
+  seed: Number(Deno.env.get("SEED") ?? 20251),
+  numRuns: Number(Deno.env.get("RUNS") ?? 6),
+  // Shrinking a failing history takes minutes, so it is done only on request.
+  endOnFailure: !Deno.env.has("SHRINK"),
+};
 const EXCLUDED = { "node.kubernetes.io/exclude-from-external-load-balancers": "true" };
 
 function nodesFor(step: Step, nodes: Node[]): Node[] {
@@ -39,6 +44,7 @@ async function syncDespite(fault: Fault, trial: Trial, numbers: number[], nodes?
 async function replay(trial: Trial, history: Step[]): Promise<void> {
   for (const step of history) {
     for (const edit of step.edits) trial.wish(edit.number, edited(trial.wishes[edit.number]?.shape, edit));
+    trial.endpointNodes = step.endpoints.map((index) => trial.c.nodes[index]!);
     await syncDespite(step.fault, trial, step.edits.map(({ number }) => number), nodesFor(step, trial.c.nodes));
   }
 }
@@ -67,6 +73,24 @@ async function converge(trial: Trial): Promise<void> {
   assertEquals(await c.writes(syncAll), [], "nor does one after a restart");
   trial.assertSafe();
   assertServed(trial);
+  assertLocalPoolsFollowEndpoints(trial);
+  assertInClusterZone(trial);
+}
+
+function assertLocalPoolsFollowEndpoints({ c, wishes, site, endpointNodes }: Trial): void {
+  if (!site.knowsCluster || !site.config.multipleStandardLoadBalancerConfigurations) return;
+  const addresses = endpointNodes.flatMap((node) => node.status!.addresses!.map(({ address }) => address));
+  for (const { id, nodes } of balancedPorts(c).filter(({ number }) => wishes[number]!.shape.isLocal)) {
+    assertEquals(nodes.filter((address) => !addresses.includes(address)), [], id);
+  }
+}
+
+/** What the provider made, and only that, is in the configured edge zone. */
+function assertInClusterZone({ c, site }: Trial): void {
+  const theirs = ["users", "other-clusters", "theirs", ...site.withBalancer ? ["kubernetes"] : []];
+  for (const { name, extendedLocation } of [...c.balancers(), ...c.ips(), ...c.all(TYPES.privateLinkService)]) {
+    assertEquals(extendedLocation?.name, theirs.includes(name!) ? undefined : site.config.extendedLocationName, name);
+  }
 }
 
 /** Each wish has its rules, nodes and link, and nothing else is balanced. */

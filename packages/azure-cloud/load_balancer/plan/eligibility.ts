@@ -21,6 +21,12 @@ export function canJoin(member: Member, settings: Settings): boolean {
   return !member.isFlexible && (member.kind !== "networkInterface" || settings.vmType !== "vmss");
 }
 
+export type MachineKind = "plain VMs" | "scale sets";
+
+export function machineKindOf({ kind }: Member): MachineKind {
+  return kind === "networkInterface" ? "plain VMs" : "scale sets";
+}
+
 export function vmSetsByNode(members: readonly Member[]): Map<string, string> {
   return new Map(members.flatMap(({ nodeNames, vmSet }) => nodeNames.map((name) => [name, vmSet] as const)));
 }

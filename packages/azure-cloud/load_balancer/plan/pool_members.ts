@@ -4,7 +4,7 @@ import { parseResourceId, sameName } from "../../arm/resource_id.ts";
 import type { Goal } from "../goal/goal.ts";
 import { isStandard, poolsListAddresses } from "../settings.ts";
 import { childReference, hasFailed } from "./edits.ts";
-import { canJoin, standingOf, summarizeNodes } from "./eligibility.ts";
+import { canJoin, machineKindOf, standingOf, summarizeNodes } from "./eligibility.ts";
 import { emptiedLoadBalancers } from "./load_balancers.ts";
 import { baseName, isInternal } from "./names.ts";
 import { joiningConfiguration, membersIn, poolIdsOf, withPools } from "./pool_references.ts";
@@ -59,7 +59,9 @@ function* updateMembers(members: Member[], goals: readonly Goal[], context: Plan
     yield put(member.kind, withPools(member.kind, resource, leave, join), ...concerned);
   }
   for (const [pool, names] of skipped) {
-    const why = `they are behind another load balancer, or have no ${pool.family} configuration`;
+    const reasons = ["they are behind another load balancer", `or have no ${pool.family} configuration`];
+    if (pool.machineKind) reasons.push(`or are not ${pool.machineKind}, which this Basic load balancer holds`);
+    const why = reasons.join(", ");
     const message = `Nodes ${summarizeNodes(names)} cannot join ${pool.loadBalancer.name}: ${why}`;
     yield warn("NodesNotInPool", message, ...usersOf(pool));
   }
@@ -77,7 +79,7 @@ function changesOf(member: Member, resource: Resource, pools: Pool[], doomed: Do
   const join: Pool[] = [];
   const refused: Pool[] = [];
   for (const pool of pools.filter((pool) => !isIn(pool) && shouldJoin(member, pool, context))) {
-    const isRuledOut = held.some((id) => rulesOut(id, pool, context));
+    const isRuledOut = isOfOtherKind(member, pool) || held.some((id) => rulesOut(id, pool, context));
     if (isRuledOut || !joiningConfiguration(member.kind, resource, pool.family)) {
       refused.push(pool);
     } else {
@@ -95,6 +97,10 @@ function nodeNameOf({ nodeNames }: Member, { nodes }: PlanContext): string {
 function shouldJoin(member: Member, pool: Pool, context: PlanContext): boolean {
   return !poolsListAddresses(context.settings) && canJoin(member, context.settings) && takesVmSet(pool, member.vmSet) &&
     standingsOf(member, context).includes("in");
+}
+
+function isOfOtherKind(member: Member, pool: Pool): boolean {
+  return pool.machineKind !== undefined && pool.machineKind !== machineKindOf(member);
 }
 
 /** Whether the pool is to list addresses instead, or the machine is wanted behind its own VM set's load balancer. */

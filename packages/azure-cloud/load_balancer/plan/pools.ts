@@ -6,10 +6,12 @@ import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import { balancesPerVmSet, hasConfigurations, isPreConfigured, isStandard } from "../settings.ts";
 import { isOf } from "./configurations.ts";
 import { childReference } from "./edits.ts";
+import { canJoin, type MachineKind, machineKindOf, standingOf } from "./eligibility.ts";
 import { emptiedLoadBalancers } from "./load_balancers.ts";
 import { hasLocalPool, isInternal, isPrimary, poolName, servicePoolName, vmSetOf } from "./names.ts";
 import { type NodePlacement, placeNodes } from "./node_placement.ts";
 import { homeOf } from "./placement.ts";
+import { reportedMembers } from "./pool_references.ts";
 import type { PlanContext } from "./stage.ts";
 
 const FAMILIES = ["IPv4", "IPv6"] as const;
@@ -21,6 +23,8 @@ export interface Pool {
   loadBalancer: LoadBalancer;
   /** The only VM set that may join; empty if all may. */
   vmSet: string;
+  /** The only kind of machine that may join; absent if both may. */
+  machineKind?: MachineKind | undefined;
   /** The only nodes that may join; absent if all may. */
   nodeNames: ReadonlySet<string> | undefined;
   /** Whether nodes of other VM sets are taken out, so that they can join load balancers of their own. */
@@ -93,9 +97,26 @@ function clusterPool(
     family,
     loadBalancer,
     vmSet: balancesPerVmSet(settings) ? vmSetOf(settings, loadBalancer) : "",
+    machineKind: machineKindOn(loadBalancer, context),
     nodeNames: placed && new Set(placed.map(([nodeName]) => nodeName)),
     evicts: evicts(loadBalancer, context),
   };
+}
+
+/**
+ * A Basic load balancer cannot mix plain VMs with scale sets. If the configuration does not choose, it keeps the kind
+ * that it has. An empty one takes plain VMs, if any node is one.
+ */
+function machineKindOn(loadBalancer: LoadBalancer, { settings, members, nodes }: PlanContext): MachineKind | undefined {
+  if (isStandard(settings) || settings.vmType !== "" || vmSetOf(settings, loadBalancer) !== "") return undefined;
+  const [reported] = reportedMembers(loadBalancer, settings);
+  if (reported) return /\/virtualMachineScaleSets\//i.test(reported) ? "scale sets" : "plain VMs";
+  const isWanted = (name: string) => {
+    const node = nodes.get(name);
+    return node !== undefined && standingOf(node, settings) === "in";
+  };
+  const candidates = members.filter((member) => canJoin(member, settings) && member.nodeNames.some(isWanted));
+  return candidates.map(machineKindOf).includes("plain VMs") ? "plain VMs" : "scale sets";
 }
 
 function localPool(loadBalancer: LoadBalancer, family: Family, goal: EnsureGoal, context: PlanContext): Pool {

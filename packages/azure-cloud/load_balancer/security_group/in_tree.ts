@@ -14,9 +14,9 @@ import type { Wanted } from "./wanted.ts";
  * @throws {AzureError} `Conflict` if the Service has both, and its tags still have in-tree rules.
  */
 export function checkMigrationOpensNothing(goal: EnsureGoal, wanted: Wanted, existing: readonly SecurityRule[]): void {
-  const { tags, ranges } = goal.wants.access;
+  const { tags, ranges, writesRules } = goal.wants.access;
   const everyone = ranges.find((range) => range.endsWith("/0"));
-  if (everyone === undefined || wanted.rules.length === 0) return;
+  if (everyone === undefined || !writesRules) return;
   const isShared = (rule: SecurityRule) =>
     isInTreeShared(rule) && destinationsOf(rule).some((address) => wanted.destinations.has(canonicalAddress(address)));
   const inTreeSources = existing.filter((rule) => owns(goal, rule) || isShared(rule)).flatMap(sourcesOf);

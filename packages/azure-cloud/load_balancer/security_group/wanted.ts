@@ -7,7 +7,7 @@ import type { EnsureGoal } from "../goal/goal.ts";
 import { backendAddresses } from "../plan/backends.ts";
 import { named } from "../plan/edits.ts";
 import { poolName } from "../plan/names.ts";
-import { homeOf, wantedAddress } from "../plan/placement.ts";
+import { homeOf, movesFrom, wantedAddress } from "../plan/placement.ts";
 import type { PlanContext } from "../plan/stage.ts";
 import { poolsListAddresses } from "../settings.ts";
 import { denyAll, destinationsOf, isDeny, isManaged, portsOf, ruleProtocol, type RuleSpec } from "./format.ts";
@@ -43,7 +43,9 @@ export function wantedRules(goal: EnsureGoal, context: PlanContext, existing: Se
   const ports = portsByProtocol(goal);
   const frontends: string[] = [];
   const byFamily: Record<Family, string[]> = { IPv4: [], IPv6: [] };
-  for (const stack of stacks) {
+  // A private address is released while its Service moves, so it is closed until the new load balancer has it.
+  const keptStacks = internal && movesFrom(goal, context) ? [] : stacks;
+  for (const stack of keptStacks) {
     const address = wantedAddress(goal, stack, context);
     if (address === undefined) continue;
     frontends.push(canonicalAddress(address));

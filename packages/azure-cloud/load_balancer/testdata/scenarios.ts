@@ -34,12 +34,14 @@ export const sites: fc.Arbitrary<Site> = fc.record({
   ),
   machines: fc.constantFrom("standard", "vmss", "flexible"),
   withBalancer: fc.boolean(),
+  place: fc.constantFrom<ConfigInput>({}, {}, { extendedLocationName: "losangeles", extendedLocationType: "EdgeZone" }),
   knowsCluster: fc.constantFrom(true, true, false),
-}).map(({ mode, machines, ...rest }) => ({
+}).map(({ mode, machines, place, ...rest }) => ({
   ...rest,
   isFlexible: machines === "flexible" && mode.loadBalancerSku !== "basic",
   config: {
     ...mode,
+    ...place,
     vmType: machines === "standard" ? "standard" : "vmss",
     primaryAvailabilitySetName: "a",
     primaryScaleSetName: "a",
@@ -91,6 +93,8 @@ export const steps = fc.array(
     edits: fc.uniqueArray(edits, { minLength: 1, maxLength: 3, selector: ({ number }) => number }),
     fault: faults,
     nodes: fc.constantFrom("ready", "ready", "some not ready", "none ready", "some excluded"),
+    /** The indexes of the two nodes that have the Services' endpoints. */
+    endpoints: fc.subarray([0, 1, 2, 3], { minLength: 2, maxLength: 2 }),
   }),
   { minLength: 1, maxLength: 5 },
 );

@@ -19,9 +19,12 @@ export class Trial {
   readonly #violations: string[] = [];
   #ports: BalancedPort[] = [];
   lbs: LoadBalancers;
+  /** The nodes that have each Service's endpoints now. */
+  endpointNodes: Node[];
 
   constructor(readonly c: Cluster, readonly site: Site) {
     this.lbs = c.lbs;
+    this.endpointNodes = c.nodes.filter((_, index) => index % 2 === 1);
   }
 
   /** Ends the faults, and starts a provider that remembers nothing. */
@@ -38,7 +41,7 @@ export class Trial {
     };
     const cluster = {
       services: () => this.wishes.flatMap((wish, number) => wish ? [this.manifest(number)] : []),
-      endpointSlices: () => this.wishes.map((_, number) => sliceOf(number, c.nodes)),
+      endpointSlices: () => this.wishes.map((_, number) => sliceOf(number, this.endpointNodes)),
       namespaces: () => [{ metadata: { name: "default" } }],
     };
     const { cloud } = await c.another({ fetch: watchingFetch, ...this.site.knowsCluster && { cluster } });
@@ -118,10 +121,9 @@ export class Trial {
   }
 }
 
-/** Each Service has endpoints on two nodes. */
 function sliceOf(number: number, nodes: Node[]) {
   return {
     metadata: { namespace: "default", labels: { "kubernetes.io/service-name": `svc-${number}` } },
-    endpoints: [nodes[1]!, nodes[3]!].map((node) => ({ nodeName: node.metadata!.name })),
+    endpoints: nodes.map((node) => ({ nodeName: node.metadata!.name })),
   };
 }
