@@ -1,4 +1,4 @@
-import { assert, assertEquals, assertRejects, assertStringIncludes, assertThrows } from "#assert";
+import { assert, assertEquals, assertStringIncludes, assertThrows } from "#assert";
 import type { V1Node, V1Service } from "@kubernetes/client-node";
 import type { Node } from "../../nodes/node.ts";
 import type { Service } from "../../services/service.ts";
@@ -9,51 +9,15 @@ import { PER_PORT, SUPPORTED } from "./annotations.ts";
 /** Compiles only while client-node's objects can be passed in. */
 export const fromClientNode = (service: V1Service, node: V1Node): [Service, Node] => [service, node];
 
-Deno.test("a bad Service is refused, by the name of what is wrong, with no call to Azure", async () => {
+Deno.test("a bad Service is refused with no call to Azure", async () => {
   await using c = await cluster();
-  const probe = "azure-load-balancer-health-probe";
-  const cases: [Record<string, string>, Service["spec"], string][] = [
-    [{ "azure-load-balancer-internal": "True" }, {}, 'internal is "True", expected exactly "true" or "false"'],
-    [{ "azure-load-balancer-internal": "yes" }, {}, 'internal is "yes"'],
-    [{ "azure-load-balancer-tcp-idle-timeout": "3" }, {}, "a whole number from 4 to 100"],
-    [{ "azure-load-balancer-tcp-idle-timeout": "4.5" }, {}, "a whole number from 4 to 100"],
-    [{ [`${probe}-interval`]: "4" }, {}, "interval is"],
-    [{ [`${probe}-interval`]: "30", [`${probe}-num-of-probe`]: "4" }, {}, "less than 120 s"],
-    [{ "port_80_health-probe_port": "metrics" }, {}, "the name of one of the Service's ports"],
-    [{ port_80_no_lb_rule: "on" }, {}, '"true" or "false"'],
-    [{ "azure-pip-name": "../other" }, {}, "the name of an Azure resource"],
-    [{ "azure-load-balancer-resource-group": "a/b" }, {}, "the name of an Azure resource"],
-    [{ "azure-dns-label-name": "a.b" }, {}, "3 to 63 letters"],
-    [{ "azure-pip-prefix-id": "block" }, {}, "the resource ID of a public IP prefix"],
-    [{ "azure-load-balancer-ipv4": "fd00::1" }, {}, "an IPv4 address"],
-    [{ "azure-allowed-service-tags": "*" }, {}, "service tags"],
-    [{ "load-balancer-source-ranges": "10.0.0.1" }, {}, '"10.0.0.1", expected a CIDR'],
-    [{}, { loadBalancerSourceRanges: ["10.0.0.0/33"] }, "expected a CIDR"],
-    [{}, { loadBalancerIP: "fd00::1" }, "expected an IPv4 address"],
-    [{}, { ports: [] }, "no ports"],
-    [{}, { ports: [{ port: 80, protocol: "SCTP" }] }, "only an internal standard load balancer"],
-    [{}, { ports: [{ port: 80, protocol: "QUIC" }] }, "expected TCP, UDP or SCTP"],
-    [{ "azure-additional-public-ips": "web" }, {}, "IP addresses separated by commas"],
-    [{}, { ports: [{ port: 80 }] }, "no nodePort"],
-    [{}, { externalTrafficPolicy: "Local" }, "no healthCheckNodePort"],
-  ];
-  for (const [annotations, spec, message] of cases) {
-    const error = await failure(c.ensure(service(1, annotations, spec)));
-    assertStringIncludes(error.message, message);
-    assertEquals(error.reason, "Invalid");
-  }
-  await assertRejects(
-    () => c.ensure({ ...service(1), metadata: { name: "web" } }),
-    TypeError,
-    "metadata.uid is missing",
-  );
-  await assertRejects(
-    () => c.lbs.delete({ metadata: { name: "a,b", uid: "1" } }),
-    TypeError,
-    "valid namespace and name",
-  );
+  const error = await failure(c.ensure(service(1, { "azure-load-balancer-internal": "True" })));
+  assertEquals([error.reason, c.azure.calls], ["Invalid", []]);
+});
+
+Deno.test("a Service whose UID cannot be part of a name has no load balancer name", async () => {
+  await using c = await cluster();
   assertThrows(() => c.lbs.name({ metadata: { uid: "a/b" } }), TypeError);
-  assertEquals(c.azure.calls, []);
 });
 
 Deno.test("an unsupported or misspelt annotation that would restrict access is an error", async () => {

@@ -140,3 +140,10 @@ Deno.test("a missing security group stops only a Service that needs rules, befor
   assertEquals(c.azure.count({ kind: "write" }), 0);
   await c.ensure(service(1, INTERNAL));
 });
+
+Deno.test("a port with no rule and no nodePort is refused when floating IP is off", async () => {
+  await using c = await cluster();
+  const annotations = { "azure-disable-load-balancer-floating-ip": "true", port_80_no_lb_rule: "true" };
+  const error = await failure(c.ensure(service(1, annotations, { ports: [{ port: 80 }] })));
+  assertEquals(error.message, "Port 80 has no nodePort, which it needs with floating IP off");
+});
