@@ -6,4 +6,12 @@
  */
 export type { KubeConfigLike } from "./cluster/api.ts";
 export { type ClusterConnection, connectCluster, type ConnectClusterOptions } from "./cluster/connect.ts";
-export * from "./controller/mod.ts";
+export { type Controller, startController } from "./controller/controller.ts";
+export type {
+  ConfigSecretOptions,
+  ControllerLogger,
+  ControllerName,
+  ControllerOptions,
+  LeaderElectionOptions,
+} from "./controller/options.ts";
+export type { NodeIpamOptions } from "./ipam/options.ts";

@@ -5,11 +5,52 @@
  * @module
  */
 export type { ApiVersions } from "./arm/api_versions.ts";
-export type * from "./arm/client_types.ts";
-export type * from "./arm/compute_resources.ts";
+export type {
+  AddressClient,
+  ArmClients,
+  MachineClient,
+  ResourceClient,
+  ScaleSetClient,
+  ScaleSetVmClient,
+  StorageAccountClient,
+  VmSizeClient,
+  WriteOptions,
+  ZoneClient,
+} from "./arm/client_types.ts";
+export type {
+  CreationData,
+  DataDisk,
+  Disk,
+  InstanceView,
+  ManagedDiskReference,
+  NetworkTemplates,
+  ScaleSet,
+  Snapshot,
+  VirtualMachine,
+  VirtualMachineSize,
+} from "./arm/compute_resources.ts";
 export type { RequestMetric } from "./arm/metric.ts";
-export type * from "./arm/network_resources.ts";
-export type * from "./arm/resource.ts";
+export type {
+  BackendAddress,
+  BackendAddressPool,
+  FrontendIpConfiguration,
+  InboundNat,
+  IpConfiguration,
+  LoadBalancer,
+  LoadBalancingRule,
+  NetworkInterface,
+  OutboundRule,
+  PrivateEndpointConnection,
+  PrivateLinkService,
+  Probe,
+  PublicIpAddress,
+  Route,
+  RouteTable,
+  SecurityGroup,
+  SecurityRule,
+  Subnet,
+} from "./arm/network_resources.ts";
+export type { Open, Reference, Resource } from "./arm/resource.ts";
 export type { CachedReader, ReadOptions } from "./arm/resource_cache.ts";
 export {
   type ChildRef,
@@ -19,8 +60,18 @@ export {
   type ResourceId,
   type ResourceRef,
 } from "./arm/resource_id.ts";
-export type * from "./arm/storage_resources.ts";
-export type * from "./config/config.ts";
+export type { FileShare, StorageAccount, StorageAccountKey } from "./arm/storage_resources.ts";
+export type { CallOptions } from "./async/deadline.ts";
+export type {
+  AuthConfig,
+  Config,
+  ConfigInput,
+  LoadBalancerConfig,
+  RateLimitConfig,
+  RateLimitKey,
+  StandardLoadBalancerConfig,
+} from "./config/config.ts";
+export type { Env } from "./config/host.ts";
 export type { LabelSelector, LabelSelectorRequirement } from "./config/label_selector.ts";
 export {
   type ConfigSource,
@@ -29,19 +80,9 @@ export {
   type LoadedConfig,
   redactConfig,
 } from "./config/load.ts";
+export type { CloudEvent, EventRecorder, ObjectReference } from "./context/events.ts";
 export type { AccessToken, TokenCredential } from "./credentials/credential.ts";
 export type { Environment } from "./environment/environment.ts";
-export type { InstanceMetadata, Instances } from "./instances/instances.ts";
-export type { Zone } from "./instances/zone.ts";
-export type { Zones } from "./instances/zones.ts";
-export type { ClusterView, EndpointSlice, Namespace } from "./services/cluster_view.ts";
-export * from "./load_balancer/mod.ts";
-export type { Node, NodeAddress } from "./nodes/node.ts";
-export type { NodeCache, NodeSettings } from "./nodes/node_cache.ts";
-export { type Cloud, type CloudInterface, createCloud } from "./provider/cloud.ts";
-export type { CloudEvent, EventRecorder, ObjectReference } from "./context/events.ts";
-export type { CloudOptions, InitializeOptions } from "./provider/options.ts";
-export type { NodeRoute, Routes } from "./routes/routes.ts";
 export {
   type ArmErrorBody,
   AzureError,
@@ -55,8 +96,42 @@ export {
   isRetriable,
   isThrottled,
 } from "./errors.ts";
-export type { Env } from "./config/host.ts";
-export type { CallOptions } from "./async/deadline.ts";
+export type { InstanceMetadata, Instances } from "./instances/instances.ts";
+export type { Zone } from "./instances/zone.ts";
+export type { Zones } from "./instances/zones.ts";
+export {
+  formatPlan,
+  type LoadBalancerPlan,
+  type LoadBalancers,
+  type LoadBalancerStatus,
+  type PlannedChange,
+  type PlanOptions,
+  type Service,
+  type ServicePort,
+} from "./load_balancer/mod.ts";
 export type { Logger } from "./logging/logger.ts";
-export * from "./storage/mod.ts";
+export type { Node, NodeAddress } from "./nodes/node.ts";
+export type { NodeCache, NodeSettings } from "./nodes/node_cache.ts";
+export { type Cloud, type CloudInterface, createCloud } from "./provider/cloud.ts";
+export type { CloudOptions, InitializeOptions } from "./provider/options.ts";
+export type { NodeRoute, Routes } from "./routes/routes.ts";
+export type { ClusterView, EndpointSlice, Namespace } from "./services/cluster_view.ts";
+export type {
+  AccountAccess,
+  AccountRef,
+  AccountSpec,
+  AttachOptions,
+  BlobDisks,
+  BlobDiskSpec,
+  CloudStorage,
+  DeleteBlobDiskOptions,
+  DiskAttachments,
+  FileShares,
+  FileShareSpec,
+  ManagedDisks,
+  ManagedDiskSpec,
+  PersistentVolume,
+  StorageAccounts,
+  StorageSize,
+} from "./storage/mod.ts";
 export type { CacheRead, Clock } from "@kube-ts/azure-imds";

@@ -20,8 +20,8 @@ export async function run(args: string[]): Promise<number> {
   const file = await configFileOptions(flags.text("cloud-config"));
   // client-node takes most of a second to load, which help and usage errors need not wait for.
   const { loadKubeConfig } = await import("./kubeconfig.ts");
-  const kubeConfig = await loadKubeConfig(flags.text("kubeconfig") || undefined);
-  const { startController } = await import("../controller/mod.ts");
+  const kubeConfig = await loadKubeConfig(flags.text("kubeconfig"));
+  const { startController } = await import("../controller/controller.ts");
 
   // The ports come first: if one is taken, the lease is never touched.
   let handler = (_: Request) => Promise.resolve(new Response("starting\n", { status: 503 }));
