@@ -33,6 +33,7 @@ export interface KubeApi {
   lines(path: string, signal: AbortSignal): AsyncIterable<string>;
 }
 
+const REQUEST_TIMEOUT_MS = 30_000;
 const REASONS: Record<number, AzureErrorReason> = {
   401: "AuthenticationFailed",
   403: "Forbidden",
@@ -55,29 +56,28 @@ export function kubeApi(kubeConfig: KubeConfigLike): KubeApi {
     options.headers = { ...options.headers, "content-type": type, "user-agent": "azure-cloud-provider" };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const send = server.startsWith("https:") ? secureRequest : plainRequest;
-      send(server + path, options, resolve).on("error", reject).end(
-        body === undefined ? undefined : JSON.stringify(body),
-      );
+      const request = send(server + path, options, resolve);
+      request.on("error", reject);
+      request.end(body === undefined ? undefined : JSON.stringify(body));
     }).catch(unreachable(action, signal));
     const status = response.statusCode ?? 0;
     if (status >= 200 && status < 300) return response;
-    const said = statusMessage(await text(response).catch(() => ""));
-    throw new AzureError(REASONS[status] ?? "RequestFailed", `Cannot ${action}: status ${status}: ${said}`, {
+    const message = statusMessage(await text(response).catch(() => ""));
+    throw new AzureError(REASONS[status] ?? "RequestFailed", `Cannot ${action}: status ${status}: ${message}`, {
       status,
       retriable: status === 429 || status >= 500,
     });
   };
 
   return {
-    request: (path, request = {}) =>
-      withDeadline(
-        `call ${path}`,
-        { signal: request.signal, timeoutMs: request.timeoutMs ?? 30_000 },
-        async (signal) => {
-          const body = await text(await open(path, request, signal)).catch(unreachable(`read ${path}`, signal));
-          return body ? JSON.parse(body) : undefined;
-        },
-      ),
+    request(path, request = {}) {
+      const { signal, timeoutMs = REQUEST_TIMEOUT_MS } = request;
+      return withDeadline(`call ${path}`, { signal, timeoutMs }, async (signal) => {
+        const response = await open(path, request, signal);
+        const body = await text(response).catch(unreachable(`read ${path}`, signal));
+        return parseReply(path, body);
+      });
+    },
     async *lines(path, signal) {
       let rest = "";
       for await (const chunk of (await open(path, {}, signal)).setEncoding("utf8")) {
@@ -104,6 +104,15 @@ export async function listAll<T>(
     for (const item of page.items) items.push(item);
     if (!page.metadata?.continue) return { items, resourceVersion: page.metadata?.resourceVersion ?? "" };
     query.set("continue", page.metadata.continue);
+  }
+}
+
+/** A proxy may answer with a page of its own. The parser's error is dropped: it quotes the body, maybe a secret. */
+function parseReply<T>(path: string, body: string): T {
+  try {
+    return body ? JSON.parse(body) : undefined as T;
+  } catch {
+    throw new AzureError("InvalidResponse", `Cannot read ${path}: the reply is not JSON`, { retriable: true });
   }
 }
 

@@ -34,14 +34,14 @@ interface Host {
 export class Reloader {
   readonly #host: Host;
   /** What was last put in force, or found to be invalid. */
-  #judged: Sources;
+  #lastHandled: Sources;
   /** The warnings of the previous poll and of this one, so that a lasting failure is logged once. */
   #earlierWarnings = new Set<string>();
   #warnings = new Set<string>();
 
   constructor(host: Host) {
     this.#host = host;
-    this.#judged = { file: host.options.config, secret: undefined };
+    this.#lastHandled = { file: host.options.config, secret: undefined };
   }
 
   /**
@@ -51,13 +51,15 @@ export class Reloader {
    */
   async first(initial: Provider, signal: AbortSignal): Promise<Provider> {
     const { api, settings, clock, logger } = this.#host;
-    this.#judged.secret = await configureFromSecret(initial.cloud, api, settings.secret, { clock, logger, signal });
-    if (settings.reload) {
-      const newer = await this.#tryProvider({ ...this.#judged, file: await this.#readFile(signal) }, signal);
-      if (newer) {
-        await initial.cloud.close();
-        return newer;
-      }
+    this.#lastHandled.secret = await configureFromSecret(initial.cloud, api, settings.secret, {
+      clock,
+      logger,
+      signal,
+    });
+    const newer = settings.reload ? await this.#providerForEditedFile(signal) : undefined;
+    if (newer) {
+      await initial.cloud.close();
+      return newer;
     }
     checkUsable(initial.cloud, settings);
     return initial;
@@ -66,7 +68,7 @@ export class Reloader {
   /** Waits for the next usable config. A change must last for two polls, so that a half-written file is not used. */
   async next(signal: AbortSignal): Promise<Provider> {
     const { clock, settings } = this.#host;
-    let previous = this.#judged;
+    let previous = this.#lastHandled;
     while (true) {
       await clock.sleep(settings.monitorPeriodMs, signal);
       this.#earlierWarnings = this.#warnings;
@@ -81,13 +83,23 @@ export class Reloader {
     }
   }
 
+  /** The edited file may ask for a secret that the old one did not, so the secret is read again too. */
+  async #providerForEditedFile(signal: AbortSignal): Promise<Provider | undefined> {
+    const file = await this.#readFile(signal);
+    if (isDeepStrictEqual(file, this.#lastHandled.file)) {
+      return undefined;
+    }
+    const secret = await this.#readSecret(file, signal);
+    return await this.#tryProvider({ file, secret }, signal);
+  }
+
   async #readFile(signal: AbortSignal): Promise<Sources["file"]> {
     try {
       const { readConfig } = this.#host.options;
-      return readConfig ? await abortable(readConfig(), signal) : this.#judged.file;
+      return readConfig ? await abortable(readConfig(), signal) : this.#lastHandled.file;
     } catch (error) {
       this.#warn("Cannot read the config file again; its last content stays", error, signal);
-      return this.#judged.file;
+      return this.#lastHandled.file;
     }
   }
 
@@ -97,23 +109,23 @@ export class Reloader {
     // An invalid file is reported when a provider is made from it.
     const loaded = await this.#load({ file, secret: undefined }).catch(() => undefined);
     if (!loaded || loaded.config.cloudConfigType === "file") {
-      return this.#judged.secret;
+      return this.#lastHandled.secret;
     }
     try {
       const secret = await readConfigSecret(api, settings.secret, signal);
-      if (!secret && this.#judged.secret) {
+      if (!secret && this.#lastHandled.secret) {
         throw new AzureError("NotFound", "the secret or its key is gone");
       }
       return secret;
     } catch (error) {
       this.#warn("Cannot read the config secret again; its last content stays", error, signal);
-      return this.#judged.secret;
+      return this.#lastHandled.secret;
     }
   }
 
   /** Gives nothing if the sources are unchanged or unusable. A failure that may pass is tried again at the next poll. */
   async #tryProvider(sources: Sources, signal: AbortSignal): Promise<Provider | undefined> {
-    if (isDeepStrictEqual(sources, this.#judged)) {
+    if (isDeepStrictEqual(sources, this.#lastHandled)) {
       return undefined;
     }
     const { settings, createProvider } = this.#host;
@@ -125,13 +137,13 @@ export class Reloader {
       provider = await createProvider(file, signal);
       await provider.cloud.initialize({ readSecret: secret && (() => Promise.resolve(secret)), signal });
       checkUsable(provider.cloud, settings);
-      this.#judged = sources;
+      this.#lastHandled = sources;
       return provider;
     } catch (error) {
       await provider?.cloud.close();
       this.#warn("Cannot use the changed cloud config; the old one stays", error, signal);
-      if (hasReason(error, "InvalidConfig") || hasReason(error, "NoCredentials")) {
-        this.#judged = sources;
+      if (hasReason(error, "InvalidConfig", "NoCredentials")) {
+        this.#lastHandled = sources;
       }
       return undefined;
     }

@@ -104,6 +104,13 @@ Deno.test("reloading: a new leader starts from the file as it is now", async () 
   assertEquals([t.tag(), t.reloads], ["edit", 0]);
 });
 
+Deno.test("reloading: a new leader whose file now asks for the secret does not start without it", async () => {
+  await using t = new Running();
+  t.setSecret('{"tags": "from=secret"}');
+  await t.lead({ config: t.fileWith({ cloudConfigType: "file" }) });
+  assertEquals([t.tag(), t.reloads], ["secret", 0]);
+});
+
 Deno.test("reloading: it can be turned off", async () => {
   await using t = new Running();
   await t.lead({ reload: false });

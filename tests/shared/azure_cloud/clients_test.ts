@@ -4,7 +4,7 @@ import { VirtualClock } from "@kube-ts/azure-imds/testing";
 import { type ArmClients, AzureError, createCloud, parseResourceId } from "@kube-ts/azure-cloud";
 import { type Exchange, isPoll, pathOf, RECORDED_ORIGIN, recordings } from "./recordings.ts";
 
-const CLIENTS: Record<string, Exclude<keyof ArmClients, "vmSizes">> = {
+const CLIENTS: Record<string, Exclude<keyof ArmClients, "vmSizes" | "zones">> = {
   "loadBalancers": "loadBalancers",
   "loadBalancers/backendAddressPools": "backendPools",
   "publicIPAddresses": "publicIps",
