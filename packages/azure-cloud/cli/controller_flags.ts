@@ -31,7 +31,7 @@ It also takes cloud-provider-azure's flags, and logs those that have no effect h
   --cloud-config-key KEY                  (default cloud-config)
 
   --port PORT             Health and /metrics over HTTP, with no credentials asked
-                          (default 10258, or none with --secure-port; 0 takes a free one)
+                          (default 10258; 0 takes a free one. With --secure-port, both mean none)
   --secure-port PORT      Health alone, over HTTPS (default: none)
   --bind-address IP       (default 127.0.0.1 for --port, and 0.0.0.0 for --secure-port)
   --tls-cert-file FILE, --tls-private-key-file FILE   (default: a self-signed certificate)

@@ -1,7 +1,7 @@
 /** The node IPAM flags of `azure controller`. */
 import type { NodeIpamOptions } from "../ipam/options.ts";
+import { parseInteger } from "./flag_values.ts";
 import type { GoFlags } from "./go_flags.ts";
-import { parseInteger } from "./service_process.ts";
 import { UsageError } from "./usage.ts";
 
 /**
@@ -23,7 +23,7 @@ export function nodeIpamOf(flags: GoFlags, clusterCidrs: readonly string[]): Nod
   }
   const isIPv6 = clusterCidrs.some((cidr) => cidr.includes(":"));
   return {
-    allocator: (flags.text("cidr-allocator-type") || undefined) as NodeIpamOptions["allocator"],
+    allocator: flags.text("cidr-allocator-type") as NodeIpamOptions["allocator"],
     serviceCidrs: flags.list("service-cluster-ip-range")?.filter(Boolean),
     maskSizeIPv4: isIPv6 ? maskSizeIPv4 : maskSizeIPv4 ?? maskSize,
     maskSizeIPv6: isIPv6 ? maskSizeIPv6 ?? maskSize : maskSizeIPv6,

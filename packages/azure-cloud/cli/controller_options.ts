@@ -15,7 +15,7 @@ const GO_NAMES = new Map<ControllerName, string[]>([
 ]);
 
 /**
- * The options that the flags ask for. An empty value counts as none, as charts render it for a value that is not set.
+ * The options that the flags ask for.
  *
  * @throws {UsageError} If a value cannot be used.
  */
@@ -35,9 +35,9 @@ export function controllerOptionsOf(flags: GoFlags): ControllerOptions {
     nodeStatusPeriodMs: flags.duration("node-status-update-frequency"),
     reload: flags.boolean("enable-dynamic-reloading"),
     configSecret: {
-      name: flags.text("cloud-config-secret-name") || undefined,
-      namespace: flags.text("cloud-config-secret-namespace") || undefined,
-      key: flags.text("cloud-config-key") || undefined,
+      name: flags.text("cloud-config-secret-name"),
+      namespace: flags.text("cloud-config-secret-namespace"),
+      key: flags.text("cloud-config-key"),
     },
     leaderElection: isElected && {
       name: flags.text("leader-elect-resource-name"),

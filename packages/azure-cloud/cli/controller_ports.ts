@@ -2,8 +2,9 @@
 import { readFile } from "node:fs/promises";
 import { decodeText } from "../config/document.ts";
 import { messageOf } from "../errors.ts";
+import { parseInteger } from "./flag_values.ts";
 import type { GoFlags } from "./go_flags.ts";
-import { type Certificate, listen, parseInteger } from "./service_process.ts";
+import { type Certificate, listen } from "./service_process.ts";
 import { UsageError } from "./usage.ts";
 
 type Handler = (request: Request) => Promise<Response>;
@@ -15,22 +16,24 @@ export interface Ports {
 }
 
 /**
- * A command line written for the Go provider gets no plain port, since there metrics need credentials.
+ * A command line written for the Go provider gets no plain port, since there metrics need credentials. Such a line has
+ * `--secure-port`, and may have `--port=0`, which in Go turns the plain port off.
  *
  * @throws {UsageError} If a port is no port, or only one of the TLS files is named.
  */
 export function portsOf(flags: GoFlags): Ports {
   const hostname = flags.text("bind-address");
   const securePort = flags.text("secure-port");
-  const plainPort = flags.text("port") ?? (securePort === undefined ? "10258" : undefined);
+  const defaultPort = securePort === undefined ? "10258" : "0";
+  const plainPort = parseInteger("--port", flags.text("port") ?? defaultPort, 0, 65535);
   const cert = flags.text("tls-cert-file");
   const key = flags.text("tls-private-key-file");
   if (Boolean(cert) !== Boolean(key)) {
     throw new UsageError("--tls-cert-file and --tls-private-key-file must be given together");
   }
   const ports: Ports = { plain: undefined, secure: undefined };
-  if (plainPort !== undefined) {
-    ports.plain = { hostname: hostname ?? "127.0.0.1", port: parseInteger("--port", plainPort, 0, 65535) };
+  if (plainPort !== 0 || securePort === undefined) {
+    ports.plain = { hostname: hostname ?? "127.0.0.1", port: plainPort };
   }
   const port = parseInteger("--secure-port", securePort ?? "0", 0, 65535);
   if (port !== 0) {

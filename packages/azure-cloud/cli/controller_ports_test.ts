@@ -14,6 +14,8 @@ Deno.test("controller ports: metrics are on loopback, and with --secure-port onl
     "--secure-port=10268": [undefined, "0.0.0.0:10268"],
     "--secure-port=10268 --port=9": ["127.0.0.1:9", "0.0.0.0:10268"],
     "--secure-port=10268 --bind-address=10.0.0.4": [undefined, "10.0.0.4:10268"],
+    "--secure-port=10268 --port=0 --bind-address=0.0.0.0": [undefined, "0.0.0.0:10268"],
+    "--port=0 --bind-address=": ["127.0.0.1:0", undefined],
     "--secure-port=0": [undefined, undefined],
   };
   for (const [line, expected] of Object.entries(cases)) {

@@ -1,6 +1,7 @@
 /** Reads a command line in the spellings of Kubernetes' Go programs, such as `--flag=false`. */
 import { parseArgs } from "node:util";
-import { parseDuration, UsageError } from "./usage.ts";
+import { parseDuration } from "./flag_values.ts";
+import { UsageError } from "./usage.ts";
 
 /** The flags that a command knows, without their dashes. */
 export interface FlagTable {
@@ -16,6 +17,7 @@ export interface FlagTable {
 
 /** A command line. An absent flag gives `undefined`, and a repeated one its last value. */
 export interface GoFlags {
+  /** An empty value counts as absent, because charts render it for a value that is not set. */
   text(name: string): string | undefined;
   /** The items of every use of the flag, split at commas. */
   list(name: string): string[] | undefined;
@@ -56,14 +58,14 @@ export function parseGoFlags(args: readonly string[], table: FlagTable): GoFlags
     options: { ...options, help: { type: "boolean", short: "h" } },
   });
   const given = values as Record<string, string[] | undefined>;
-  const text = (name: string) => given[name]?.at(-1);
+  const last = (name: string) => given[name]?.at(-1);
   return {
-    text,
+    text: (name) => last(name) || undefined,
     list: (name) => given[name]?.join().split(",").map((item) => item.trim()),
-    boolean: (name) => parseBoolean(name, text(name)),
+    boolean: (name) => parseBoolean(name, last(name)),
     duration(name) {
-      const value = text(name);
-      return value === undefined ? undefined : parseDuration(value);
+      const value = last(name);
+      return value === undefined ? undefined : parseDuration(`--${name}`, value);
     },
     help: values.help === true,
     ignored: table.ignored.filter((name) => given[name]).map((name) => `--${name}`),
@@ -85,8 +87,8 @@ function withValues(args: readonly string[], table: FlagTable): string[] {
       return `-${arg}`;
     }
     const name = arg.replace(/^--/, "");
-    const isLast = args[index + 1]?.startsWith("-") ?? true;
-    const standsAlone = table.boolean.includes(name) || (table.ignored.includes(name) && isLast);
+    const hasNoValue = args[index + 1]?.startsWith("-") ?? true;
+    const standsAlone = table.boolean.includes(name) || (table.ignored.includes(name) && hasNoValue);
     return arg.startsWith("--") && standsAlone ? `${arg}=true` : arg;
   });
 }

@@ -21,10 +21,11 @@ Deno.test("parseGoFlags: an unknown flag is an error", () => {
   assertThrows(() => parse("--perio=1s"), TypeError, "--perio");
 });
 
-Deno.test("parseGoFlags: a duration may have several units, and nothing else", () => {
-  const durationOf = (text: string) => parse(`--period=${text}`).duration("period");
-  assertEquals(["500ms", "1.5s", "5m0s", "1h1m"].map(durationOf), [500, 1500, 300_000, 3_660_000]);
-  for (const text of ["1m30", "x1s", "-1s", "0s", ""]) {
-    assertThrows(() => durationOf(text), UsageError, "as a duration");
-  }
+Deno.test("parseGoFlags: a duration is in milliseconds, and a bad one is named", () => {
+  assertEquals(parse("--period=1h1m").duration("period"), 3_660_000);
+  assertThrows(() => parse("--period=1m30").duration("period"), UsageError, "for --period");
+});
+
+Deno.test("parseGoFlags: empty text counts as absent", () => {
+  assertEquals(parse("--period=1s --period=").text("period"), undefined);
 });

@@ -1,13 +1,14 @@
 import { ImdsClient } from "@kube-ts/azure-imds";
 import { kubeApi } from "../cluster/api.ts";
 import { systemHostname } from "../config/host.ts";
-import { loadConfig } from "../config/load.ts";
+import { describeProblem, loadConfig } from "../config/load.ts";
 import { AzureError, messageOf } from "../errors.ts";
 import { localFacts } from "../node_manager/local_facts.ts";
 import { type NodeManagerOptions, startNodeManager } from "../node_manager/node_manager.ts";
+import { parseInteger } from "./flag_values.ts";
 import { CLIENT_FLAGS, type FlagTable, type GoFlags, LOGGING_FLAGS, parseGoFlags } from "./go_flags.ts";
 import { logger } from "./logger.ts";
-import { listen, parseInteger, untilStopped } from "./service_process.ts";
+import { listen, untilStopped } from "./service_process.ts";
 import { readConfigFile, UsageError } from "./usage.ts";
 
 const HELP = `Usage: azure node-manager [--node-name NAME] [--kubeconfig FILE] [FLAGS]
@@ -59,7 +60,7 @@ export async function run(args: string[]): Promise<number> {
     console.log(HELP);
     return 0;
   }
-  const nodeName = (flags.text("node-name") || await systemHostname()).toLowerCase();
+  const nodeName = (flags.text("node-name") ?? await systemHostname()).toLowerCase();
   if (!NODE_NAME.test(nodeName)) {
     throw new UsageError(`--node-name is ${JSON.stringify(nodeName)}, expected a DNS name`);
   }
@@ -110,7 +111,11 @@ async function armSource(flags: GoFlags): Promise<FactSource> {
   if (!path) {
     throw new UsageError("--use-instance-metadata=false needs --cloud-config FILE");
   }
-  const { config } = await loadConfig(await readConfigFile(path));
+  const { config, warnings } = await loadConfig(await readConfigFile(path));
+  // The provider logs the other warnings. It is given the effective config, which has no unknown keys left.
+  for (const warning of warnings.filter(({ key }) => !(key in config))) {
+    logger.warn(`Cloud config: ${describeProblem(warning)}`);
+  }
   const { createCloud } = await import("../provider/cloud.ts");
   const cloud = await createCloud({
     config: { ...config, useInstanceMetadata: false, cloudConfigType: "file" },

@@ -2,6 +2,7 @@ import { parseArgs } from "node:util";
 import { formatPlan } from "../load_balancer/mod.ts";
 import { printable } from "../logging/printable.ts";
 import { createCloud } from "../provider/cloud.ts";
+import { parseDuration } from "./flag_values.ts";
 import { readManifests } from "./manifests.ts";
 import {
   clusterViewOf,
@@ -11,7 +12,7 @@ import {
   readCluster,
   selectServices,
 } from "./plan_inputs.ts";
-import { parseDuration, readConfigFile, stderrLogger, UsageError } from "./usage.ts";
+import { readConfigFile, stderrLogger, UsageError } from "./usage.ts";
 
 const HELP = `Usage: azure plan [--cloud-config FILE] [--kubeconfig FILE] [FLAGS] [MANIFEST...]
 
@@ -25,7 +26,7 @@ plans the cluster's Services. If a Service cannot be planned, it plans the other
       --service NS/NAME     Plan only this Service (may be repeated)
       --delete              Plan to delete instead of to ensure
       --cluster-name NAME   Load balancers and public IPs are named after it (default kubernetes)
-      --timeout DURATION    Default 2m
+      --timeout DURATION    Such as 90s or 1m30s (default 2m)
   -o, --output FORMAT       diff (default) or json
 
 Examples:
@@ -61,7 +62,7 @@ export async function run(args: string[]): Promise<number> {
   if (!kubeconfig && (!configFile || files.length === 0)) {
     throw new UsageError("Expected --cloud-config and a manifest, or --kubeconfig");
   }
-  const timeoutMs = parseDuration(values.timeout);
+  const timeoutMs = parseDuration("--timeout", values.timeout);
   const manifests = mergeManifests(await Promise.all(files.map(readManifests)));
   const config = configFile === undefined ? undefined : await readConfigFile(configFile);
   let known = manifests;

@@ -1,13 +1,6 @@
 /** What the commands that run until they are stopped share. */
 import process from "node:process";
 import { messageOf } from "../errors.ts";
-import { UsageError } from "./usage.ts";
-
-/** Reads a flag's value as a whole number within bounds. */
-export function parseInteger(flag: string, text: string, least: number, most: number): number {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new UsageError(`${flag} is ${JSON.stringify(text)}, expected a whole number from ${least} to ${most}`);
-}
 
 /** A certificate and its private key, as PEM. */
 export interface Certificate {
@@ -40,12 +33,12 @@ export function listen(
 /** Waits for SIGINT or SIGTERM, or for `work` to settle. After that, a signal ends the process at once. */
 export async function untilStopped(work: Promise<void> = new Promise(() => {})): Promise<void> {
   const names = process.platform === "win32" ? ["SIGINT"] as const : ["SIGINT", "SIGTERM"] as const;
-  let stop: () => void;
-  const stopped = new Promise<void>((resolve) => stop = resolve);
-  for (const name of names) Deno.addSignalListener(name, stop!);
+  const stopped = Promise.withResolvers<void>();
+  const stop = () => stopped.resolve();
+  for (const name of names) Deno.addSignalListener(name, stop);
   try {
-    await Promise.race([stopped, work]);
+    await Promise.race([stopped.promise, work]);
   } finally {
-    for (const name of names) Deno.removeSignalListener(name, stop!);
+    for (const name of names) Deno.removeSignalListener(name, stop);
   }
 }

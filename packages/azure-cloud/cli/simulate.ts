@@ -5,7 +5,8 @@ import { parseArgs } from "node:util";
 import type { ConfigInput } from "../config/config.ts";
 import { printable } from "../logging/printable.ts";
 import { AzureSimulator } from "../simulator/simulator.ts";
-import { listen, parseInteger, untilStopped } from "./service_process.ts";
+import { parseInteger } from "./flag_values.ts";
+import { listen, untilStopped } from "./service_process.ts";
 import {
   addMachines,
   clusterCidrs,

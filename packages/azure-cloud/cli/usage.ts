@@ -2,7 +2,6 @@
 import { Buffer } from "node:buffer";
 import { createReadStream } from "node:fs";
 import process from "node:process";
-
 import { MAX_CONFIG_BYTES } from "../config/document.ts";
 import { messageOf } from "../errors.ts";
 import type { Logger } from "../logging/logger.ts";
@@ -17,7 +16,8 @@ export async function readUpTo(path: string, maxBytes: number): Promise<Uint8Arr
   let size = 0;
   for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
     chunks.push(chunk);
-    if ((size += chunk.length) > maxBytes) break;
+    size += chunk.length;
+    if (size > maxBytes) break;
   }
   return Buffer.concat(chunks);
 }
@@ -34,18 +34,3 @@ export const stderrLogger: Logger = {
   warn: (message, fields) =>
     console.error(printable(`warning: ${message}${fields ? ` ${JSON.stringify(fields)}` : ""}`)),
 };
-
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/gy;
-
-/** Reads `500ms`, `5s`, `1h` or `1m30s` as milliseconds. */
-export function parseDuration(text: string): number {
-  let ms = 0;
-  for (const [, amount, unit = ""] of text.matchAll(DURATION_PART)) {
-    ms += Number(amount) * (UNIT_MS[unit] ?? NaN);
-  }
-  if (ms > 0 && text.replace(DURATION_PART, "") === "") {
-    return ms;
-  }
-  throw new UsageError(`Cannot read ${JSON.stringify(text)} as a duration: expected one such as 500ms, 5s or 2m`);
-}
