@@ -4,24 +4,31 @@
  *
  * @module
  */
-import { HELP, parseInvocation, UsageError } from "./commands/arguments.ts";
-import { isSilence, runCommand } from "./commands/commands.ts";
-import { printable } from "./commands/format.ts";
-import { ImdsError } from "./transport/error.ts";
+import { HELP, parseInvocation, UsageError } from "./cli/arguments.ts";
+import { isSilence, runCommand } from "./cli/commands.ts";
+import { printable } from "./cli/format.ts";
+import { ImdsError } from "./errors.ts";
 
 /** Runs the command, and returns its exit code: 0, 1 for a failure, 2 for wrong usage. */
 export async function main(args: string[]): Promise<number> {
   try {
     const invocation = parseInvocation(args);
-    if (invocation) await runCommand(invocation);
-    else console.log(HELP);
+    if (invocation) {
+      await runCommand(invocation);
+    } else {
+      console.log(HELP);
+    }
     return 0;
   } catch (error) {
     // parseArgs and the client both refuse a bad argument with a TypeError.
     const wrongUsage = error instanceof UsageError || error instanceof TypeError;
-    if (!wrongUsage && !(error instanceof ImdsError)) throw error;
+    if (!wrongUsage && !(error instanceof ImdsError)) {
+      throw error;
+    }
     console.error(`imds: ${printable(error.message)}`);
-    if (wrongUsage) console.error("Run with --help for usage.");
+    if (wrongUsage) {
+      console.error("Run with --help for usage.");
+    }
     if (isSilence(error)) {
       console.error(
         "The Instance Metadata Service answers only inside an Azure VM. Elsewhere, name one with --endpoint.",
@@ -31,4 +38,6 @@ export async function main(args: string[]): Promise<number> {
   }
 }
 
-if (import.meta.main) Deno.exit(await main(Deno.args));
+if (import.meta.main) {
+  Deno.exit(await main(Deno.args));
+}

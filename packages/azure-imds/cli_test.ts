@@ -58,16 +58,29 @@ Deno.test("imds loadbalancer prints the rules, or that there are none", async ()
   assertEquals(await run(f.simulator.url, "loadbalancer", "-o", "json"), { code: 0, stdout: "null\n", stderr: "" });
 });
 
-Deno.test("imds token, attested, events and approve do their jobs", async () => {
+Deno.test("imds token prints a token for the resource", async () => {
   await using f = await fixture({ identities: [{ clientId: "c" }], issueToken: ({ resource }) => `for:${resource}` });
-  const stdout = async (...args: string[]) => (await run(f.simulator.url, ...args)).stdout;
-  assertEquals(await stdout("token"), "for:https://management.azure.com/\n");
-  assertEquals(await stdout("token", "--resource", "api://x", "--client-id", "c"), "for:api://x\n");
-  assertMatch(await stdout("attested", "--nonce", "0123456789"), /Verified +NO[^]*Nonce +0123456789/);
-  assertEquals(await stdout("events"), "No events are scheduled.\n");
+  const token = async (...args: string[]) => (await run(f.simulator.url, "token", ...args)).stdout;
+  assertEquals(await token(), "for:https://management.azure.com/\n");
+  assertEquals(await token("--resource", "api://x", "--client-id", "c"), "for:api://x\n");
+});
+
+Deno.test("imds attested says that the document is not verified", async () => {
+  await using f = await fixture();
+  const { stdout } = await run(f.simulator.url, "attested", "--nonce", "0123456789");
+  assertMatch(stdout, /Verified +NO[^]*Nonce +0123456789/);
+});
+
+Deno.test("imds events says when there are none", async () => {
+  await using f = await fixture();
+  assertEquals((await run(f.simulator.url, "events", "--timeout", "1h30m")).stdout, "No events are scheduled.\n");
+});
+
+Deno.test("imds approve starts an event", async () => {
+  await using f = await fixture();
   f.simulator.events.schedule({ EventId: "e1" });
-  assertEquals(await stdout("approve", "e1"), "Approved e1\n");
-  assertMatch(await stdout("events"), /e1 +Freeze +Started +- +node-0/);
+  assertEquals((await run(f.simulator.url, "approve", "e1")).stdout, "Approved e1\n");
+  assertMatch((await run(f.simulator.url, "events")).stdout, /e1 +Freeze +Started +- +node-0/);
 });
 
 Deno.test("imds exits 2 on wrong usage, and sends nothing", async () => {
@@ -85,7 +98,9 @@ Deno.test("imds exits 2 on wrong usage, and sends nothing", async () => {
     ["token", "--client-id", ""],
     ["instance", "--endpoint", "x"],
   ];
-  for (const args of cases) assertEquals((await run(f.simulator.url, ...args)).code, 2, args.join(" "));
+  for (const args of cases) {
+    assertEquals((await run(f.simulator.url, ...args)).code, 2, args.join(" "));
+  }
   assertStringIncludes((await run(f.simulator.url, "--help")).stdout, "Usage: imds");
   assertEquals(f.times(), []);
 });
@@ -107,7 +122,9 @@ Deno.test("imds events --watch prints a JSON line for each change", async () => 
   const types: string[] = [];
   try {
     for await (const line of child.stdout.pipeThrough(new TextDecoderStream())) {
-      if (types.push(JSON.parse(line).type) === 2) break;
+      if (types.push(JSON.parse(line).type) === 2) {
+        break;
+      }
       events.finish("e1");
     }
   } finally {

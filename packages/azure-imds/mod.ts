@@ -25,5 +25,5 @@ export type { InstanceMetadata, ReadOptions } from "./instance/reader.ts";
 export { type Clock, systemClock } from "./time/clock.ts";
 export type { CallOptions } from "./time/deadline.ts";
 export type { Fetch } from "./transport/direct_fetch.ts";
-export { ImdsError, type ImdsErrorOptions, type ImdsErrorReason, isNotFound, isRetriable } from "./transport/error.ts";
+export { ImdsError, type ImdsErrorOptions, type ImdsErrorReason, isNotFound, isRetriable } from "./errors.ts";
 export type { Logger } from "./transport/transport.ts";

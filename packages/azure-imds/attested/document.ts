@@ -59,9 +59,13 @@ const claimsShape = object({
 
 function decodeDocument(json: unknown): AttestedDocument {
   const { encoding, signature } = object({ encoding: string, signature: nonEmpty })(json, "");
-  if (encoding.toLowerCase() !== "pkcs7") throw new ShapeError('encoding is not "pkcs7"');
+  if (encoding.toLowerCase() !== "pkcs7") {
+    throw new ShapeError('encoding is not "pkcs7"');
+  }
   const content = tryJson(new TextDecoder().decode(signedContent(base64(signature, "signature"))));
-  if (content === undefined) throw new ShapeError("the signed content is not JSON");
+  if (content === undefined) {
+    throw new ShapeError("the signed content is not JSON");
+  }
   return { verified: false, unverifiedClaims: claimsShape(content, "content"), encoding: "pkcs7", signature };
 }
 

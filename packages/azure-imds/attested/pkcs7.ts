@@ -1,6 +1,17 @@
 import { ShapeError } from "../transport/shape.ts";
 
-const SEQUENCE = 0x30, SET = 0x31, INTEGER = 0x02, OCTETS = 0x04, OID = 0x06, EXPLICIT = 0xa0, CONSTRUCTED = 0x20;
+// The ASN.1 tags.
+const INTEGER = 0x02;
+const OCTETS = 0x04;
+const OID = 0x06;
+const CONSTRUCTED_OCTETS = 0x24;
+const SEQUENCE = 0x30;
+const SET = 0x31;
+const EXPLICIT = 0xa0;
+
+/** A smaller first byte is the length itself. A larger one says how many bytes hold the length. */
+const INDEFINITE_LENGTH = 0x80;
+const END_OF_CONTENTS = 0x00;
 
 /** The way from the outside of a SignedData message to its content (RFC 5652). */
 const PATH: [step: "enter" | "skip", tag: number][] = [
@@ -26,25 +37,65 @@ export function signedContent(message: Uint8Array): Uint8Array {
     throw new ShapeError("signature is not a PKCS #7 message with content");
   }
 
-  /** Moves past an element's header, and returns where its value ends: never, if the length is indefinite. */
-  function enter(tag: number): number {
-    if (message[offset++] !== tag) malformed();
-    const first = message[offset++] ?? malformed();
-    if (first === 0x80) return Infinity;
-    let length = first < 0x80 ? first : 0;
-    for (let left = first - 0x80; left > 0; left--) length = length * 256 + (message[offset++] ?? malformed());
-    return offset + length <= message.length ? offset + length : malformed();
+  function readByte(): number {
+    const byte = message[offset] ?? malformed();
+    offset++;
+    return byte;
   }
 
+  function readLength(): number {
+    const first = readByte();
+    if (first < INDEFINITE_LENGTH) {
+      return first;
+    }
+    if (first === INDEFINITE_LENGTH) {
+      return Infinity;
+    }
+    let length = 0;
+    for (let left = first - INDEFINITE_LENGTH; left > 0; left--) {
+      length = length * 256 + readByte();
+    }
+    if (offset + length > message.length) {
+      malformed();
+    }
+    return length;
+  }
+
+  /** Moves past an element's header. Returns where its value ends, which is `Infinity` for an indefinite length. */
+  function enter(tag: number): number {
+    if (readByte() !== tag) {
+      malformed();
+    }
+    const length = readLength();
+    return offset + length;
+  }
+
+  /** Moves past a whole element, and returns its value. */
   function take(tag: number): Uint8Array {
     const end = enter(tag);
-    return end === Infinity ? malformed() : message.subarray(offset, offset = end);
+    if (end === Infinity) {
+      malformed();
+    }
+    const value = message.subarray(offset, end);
+    offset = end;
+    return value;
   }
 
-  for (const [step, tag] of PATH) (step === "enter" ? enter : take)(tag);
-  if (message[offset] !== (OCTETS | CONSTRUCTED)) return take(OCTETS);
-  const end = enter(OCTETS | CONSTRUCTED);
-  const bytes: number[] = [];
-  while (offset < end && message[offset] !== 0) for (const byte of take(OCTETS)) bytes.push(byte);
-  return Uint8Array.from(bytes);
+  for (const [step, tag] of PATH) {
+    if (step === "enter") {
+      enter(tag);
+    } else {
+      take(tag);
+    }
+  }
+  if (message[offset] !== CONSTRUCTED_OCTETS) {
+    return take(OCTETS);
+  }
+  // Streamed BER splits the content into pieces.
+  const end = enter(CONSTRUCTED_OCTETS);
+  const pieces: Uint8Array[] = [];
+  while (offset < end && message[offset] !== END_OF_CONTENTS) {
+    pieces.push(take(OCTETS));
+  }
+  return Uint8Array.from(pieces.flatMap((piece) => [...piece]));
 }

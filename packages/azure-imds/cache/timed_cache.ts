@@ -67,33 +67,50 @@ export class TimedCache<T> {
   /** By key, the load under way and at most one queued behind it. Only these may store their result. */
   readonly #loads = new Map<string, Load<T>[]>();
 
-  /** `load` fetches one key. Its signal aborts when no caller is waiting any longer. */
+  /**
+   * `load` fetches one key. Its signal aborts when no caller is waiting any longer.
+   *
+   * @throws {RangeError} If `ttlMs` is negative, or `maxEntries` is below one.
+   */
   constructor(load: (key: string, signal: AbortSignal) => Promise<T>, options: TimedCacheOptions<T>) {
     const { ttlMs, maxEntries = 10_000, clock = systemClock } = options;
     if (typeof ttlMs !== "function" && !(ttlMs >= 0)) {
       throw new RangeError(`Cannot cache for ${ttlMs} ms: expected zero or more`);
     }
-    if (!(maxEntries >= 1)) throw new RangeError(`Cannot use maxEntries ${maxEntries}: expected one or more`);
+    if (!(maxEntries >= 1)) {
+      throw new RangeError(`Cannot use maxEntries ${maxEntries}: expected one or more`);
+    }
     this.#loader = load;
     this.#ttlMs = typeof ttlMs === "function" ? ttlMs : () => ttlMs;
     this.#maxEntries = maxEntries;
     this.#clock = clock;
   }
 
-  /** The value for `key`, loaded if the cached one is not fresh enough. */
+  /**
+   * The value for `key`, loaded if the cached one is not fresh enough. It rejects with the error of a failed load.
+   *
+   * @throws {TypeError} If `read` is not a {@linkcode CacheRead}.
+   */
   async get(key: string, options: CacheGetOptions = {}): Promise<T> {
     const { read = "default", signal } = options;
-    if (!READS.includes(read)) throw new TypeError(`Cannot read as "${read}": expected ${READS.join(", ")}`);
+    if (!READS.includes(read)) {
+      throw new TypeError(`Cannot read as "${read}": expected ${READS.join(", ")}`);
+    }
     signal?.throwIfAborted();
     const entry = this.#entries.get(key);
-    if (entry && (read === "stale-allowed" || (read === "default" && this.#isFresh(entry)))) return entry.value;
+    if (entry && this.#satisfies(entry, read)) {
+      return entry.value;
+    }
 
-    const load = this.#loads.get(key)?.find(({ started }) => read !== "force-refresh" || !started) ?? this.#queue(key);
+    // A forced refresh may share only a load that has not started, since one under way could bring an old answer.
+    const shared = this.#loads.get(key)?.find(({ started }) => read !== "force-refresh" || !started);
+    const load = shared ?? this.#queue(key);
     load.waiters++;
     try {
       return await abortable(load.result, signal);
     } finally {
-      if (--load.waiters === 0 && !load.settled) {
+      load.waiters--;
+      if (load.waiters === 0 && !load.settled) {
         this.#retire(key, load);
         load.controller.abort();
       }
@@ -123,7 +140,10 @@ export class TimedCache<T> {
     this.#entries.clear();
   }
 
-  #isFresh({ storedAt, ttlMs }: Entry<T>): boolean {
+  #satisfies({ storedAt, ttlMs }: Entry<T>, read: CacheRead): boolean {
+    if (read !== "default") {
+      return read === "stale-allowed";
+    }
     const age = this.#clock.now() - storedAt;
     return age >= 0 && age < ttlMs; // A clock that was set back must not prolong an entry.
   }
@@ -136,7 +156,9 @@ export class TimedCache<T> {
       try {
         controller.signal.throwIfAborted();
         const value = deepFreeze(await abortable(this.#loader(key, controller.signal), controller.signal));
-        if (this.#loads.get(key)?.includes(load)) this.#store(key, value);
+        if (this.#loads.get(key)?.includes(load)) {
+          this.#store(key, value);
+        }
         return value;
       } finally {
         this.#retire(key, load);
@@ -150,14 +172,22 @@ export class TimedCache<T> {
 
   #retire(key: string, load: Load<T>): void {
     const others = this.#loads.get(key)?.filter((other) => other !== load);
-    if (others?.length) this.#loads.set(key, others);
-    else this.#loads.delete(key);
+    if (others?.length) {
+      this.#loads.set(key, others);
+    } else {
+      this.#loads.delete(key);
+    }
   }
 
   #store(key: string, value: T): void {
     this.#entries.delete(key);
-    if (value === undefined) return;
+    if (value === undefined) {
+      return;
+    }
     this.#entries.set(key, { value: deepFreeze(value), storedAt: this.#clock.now(), ttlMs: this.#ttlMs(value) });
-    if (this.#entries.size > this.#maxEntries) this.#entries.delete(this.#entries.keys().next().value!);
+    if (this.#entries.size > this.#maxEntries) {
+      const [oldest = key] = this.#entries.keys();
+      this.#entries.delete(oldest);
+    }
   }
 }

@@ -15,20 +15,31 @@ function manual<T = string>() {
   return { cache, loads, clock };
 }
 
-Deno.test("TimedCache honours each read type", async () => {
-  const clock = new VirtualClock(0);
-  let loads = 0;
-  const cache = new TimedCache(() => Promise.resolve(++loads), { ttlMs: 1000, clock });
-  assertEquals(await cache.get("a", { read: "stale-allowed" }), 1);
-  clock.advance(999);
-  assertEquals(await cache.get("a"), 1);
-  clock.advance(1);
-  assertEquals(await cache.get("a", { read: "stale-allowed" }), 1);
-  assertEquals(await cache.get("a"), 2);
-  assertEquals(await cache.get("a", { read: "force-refresh" }), 3);
-  assertEquals([await cache.get("a"), await cache.get("b")], [3, 4]);
-  clock.advance(-1);
-  assertEquals(await cache.get("a"), 5, "a clock set back expires the entry");
+const READS = [
+  ["a default read takes a fresh value", "default", 999, 1],
+  ["a default read loads an expired value again", "default", 1000, 2],
+  ["a default read loads again after the clock is set back", "default", -1, 2],
+  ["a stale-allowed read takes an expired value", "stale-allowed", 1000, 1],
+  ["a forced refresh passes over a fresh value", "force-refresh", 0, 2],
+] as const;
+for (const [name, read, ageMs, expected] of READS) {
+  Deno.test(`TimedCache: ${name}`, async () => {
+    const clock = new VirtualClock(0);
+    let loads = 0;
+    const cache = new TimedCache(() => Promise.resolve(++loads), { ttlMs: 1000, clock });
+    await cache.get("a", { read });
+    clock.advance(ageMs);
+    assertEquals([await cache.get("a", { read }), cache.peek("a")], [expected, expected]);
+  });
+}
+
+Deno.test("TimedCache keeps a value for each key", async () => {
+  const cache = new TimedCache((key) => Promise.resolve(key), { ttlMs: 1000 });
+  assertEquals([await cache.get("a"), await cache.get("b")], ["a", "b"]);
+});
+
+Deno.test("TimedCache refuses an unknown read type", async () => {
+  const cache = new TimedCache((key) => Promise.resolve(key), { ttlMs: 1000 });
   await assertRejects(() => cache.get("a", { read: "unsafe" as "default" }), TypeError, '"unsafe"');
 });
 
@@ -119,14 +130,18 @@ Deno.test("TimedCache freezes values, collections included", async () => {
     () => cached.map.delete("k"),
     () => cached.set.add(2),
   ];
-  for (const edit of edits) assertThrows(edit, TypeError);
+  for (const edit of edits) {
+    assertThrows(edit, TypeError);
+  }
   assert(structuredClone(cached).map.delete("k"));
 });
 
 Deno.test("TimedCache drops the oldest key past its limit, and refuses bad limits", async () => {
   const load = (key: string) => Promise.resolve(key);
   const cache = new TimedCache(load, { ttlMs: 1000, maxEntries: 2 });
-  for (const key of "abc") await cache.get(key);
+  for (const key of "abc") {
+    await cache.get(key);
+  }
   assertEquals([..."abc"].map((key) => cache.peek(key)), [undefined, "b", "c"]);
   assertThrows(() => new TimedCache(load, { ttlMs: NaN }), RangeError);
   assertThrows(() => new TimedCache(load, { ttlMs: 1, maxEntries: 0 }), RangeError);

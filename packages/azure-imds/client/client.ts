@@ -22,6 +22,7 @@ import { probe } from "./probe.ts";
 /**
  * A client for Azure's Instance Metadata Service. Share one in a process: the caches and rate limits are its own.
  * It needs only `--allow-net` for its endpoint, and holds no socket or timer between calls.
+ * A call that fails rejects with an {@linkcode ImdsError}, and one that is aborted with its signal's reason.
  *
  * @example
  * ```ts
@@ -38,7 +39,12 @@ export class ImdsClient implements TokenCredential {
   readonly #reader: InstanceReader;
   readonly #tokens: TokenSource;
 
-  /** Checks the options; sends nothing. */
+  /**
+   * Checks the options; sends nothing.
+   *
+   * @throws {TypeError} If `endpoint`, `apiVersion` or `primaryAddress` is malformed.
+   * @throws {RangeError} If a duration is out of range.
+   */
   constructor(options: ImdsClientOptions = {}) {
     const settings = resolveOptions(options);
     this.#transport = new Transport(settings);
@@ -55,19 +61,29 @@ export class ImdsClient implements TokenCredential {
   }
 
   /**
-   * The VM and its network, with missing public addresses filled in from the load balancer. Fails as `Incomplete` if
-   * the service leaves out either half: `getCompute` and `getNetwork` need only their own.
+   * The VM and its network, with missing public addresses filled in from the load balancer.
+   *
+   * @throws {ImdsError} `Incomplete` if the service leaves out either half. `getCompute` and `getNetwork` need only
+   * their own.
    */
   getInstance(options: ReadOptions = {}): Promise<InstanceMetadata> {
     return this.#reader.instance(options);
   }
 
-  /** The VM alone, from the same cached document. It never waits for the load balancer endpoint. */
+  /**
+   * The VM alone, from the same cached document. It never waits for the load balancer endpoint.
+   *
+   * @throws {ImdsError} `Incomplete` if the service leaves out `compute`.
+   */
   getCompute(options: ReadOptions = {}): Promise<ComputeMetadata> {
     return this.#reader.compute(options);
   }
 
-  /** The network alone, with missing public addresses filled in from the load balancer. */
+  /**
+   * The network alone, with missing public addresses filled in from the load balancer.
+   *
+   * @throws {ImdsError} `Incomplete` if the service leaves out `network`, or gives no private address.
+   */
   getNetwork(options: ReadOptions = {}): Promise<NetworkMetadata> {
     return this.#reader.network(options);
   }
@@ -87,12 +103,21 @@ export class ImdsClient implements TokenCredential {
     this.#reader.invalidate();
   }
 
-  /** A token for the VM's default managed identity, cached until five minutes before it expires. */
+  /**
+   * A token for the VM's default managed identity, cached until five minutes before it expires.
+   *
+   * @throws {TypeError} Unless there is exactly one scope.
+   * @throws {ImdsError} `Refused` if the VM has no such identity.
+   */
   getToken(scopes: string | readonly string[], options: GetTokenOptions = {}): Promise<AccessToken> {
     return this.#tokens.get({}, scopes, options);
   }
 
-  /** A credential for one of the VM's user-assigned identities. It shares this client's cache and rate limit. */
+  /**
+   * A credential for one of the VM's user-assigned identities. It shares this client's cache and rate limit.
+   *
+   * @throws {TypeError} If more than one ID is given, or the ID is empty.
+   */
   credential(identity: IdentityOptions = {}): TokenCredential {
     const query = identityQuery(identity);
     return { getToken: (scopes, options = {}) => this.#tokens.get(query, scopes, options) };
@@ -125,12 +150,20 @@ export class ImdsClient implements TokenCredential {
     return watchEvents(this.#transport, options);
   }
 
-  /** Lets events start before their time. An approval counts for **every** VM in the event's `Resources`. */
+  /**
+   * Lets events start before their time. An approval counts for **every** VM in the event's `Resources`.
+   *
+   * @throws {TypeError} If no ID is given, or one is empty.
+   */
   approveScheduledEvents(eventIds: string | readonly string[], options: CallOptions = {}): Promise<void> {
     return approveEvents(this.#transport, [eventIds].flat(), options);
   }
 
-  /** The attested document, decoded but **not verified**. */
+  /**
+   * The attested document, decoded but **not verified**.
+   *
+   * @throws {TypeError} If `nonce` is not ten digits.
+   */
   getAttestedDocument(options: AttestedDocumentOptions = {}): Promise<AttestedDocument> {
     return fetchAttestedDocument(this.#transport, options);
   }

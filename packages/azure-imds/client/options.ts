@@ -39,7 +39,11 @@ export interface ImdsClientOptions {
 function baseUrlOf(endpoint: string | URL): string {
   const text = String(endpoint);
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.username || url?.password) throw new TypeError("Cannot use an endpoint that holds a user name or password");
+  if (url?.username || url?.password) {
+    throw new TypeError(
+      "Cannot use an endpoint that holds a user name or password",
+    );
+  }
   if (!url || url.protocol !== "http:" || url.search || url.hash) {
     throw new TypeError(`Cannot use endpoint ${JSON.stringify(text)}: expected an http:// URL with no query`);
   }

@@ -1,5 +1,5 @@
 import type { CallOptions } from "../time/deadline.ts";
-import { ImdsError } from "../transport/error.ts";
+import { ImdsError } from "../errors.ts";
 import { INSTANCE } from "../transport/routes.ts";
 import { isObject } from "../transport/shape.ts";
 import type { Transport } from "../transport/transport.ts";
@@ -17,7 +17,9 @@ export async function probe(transport: Transport, { signal, timeoutMs = 2000 }: 
       (signal) => transport.json(INSTANCE, { signal, once: true }, isInstance),
     );
   } catch (error) {
-    if (!(error instanceof ImdsError) || error.reason === "PermissionDenied") throw error;
+    if (!(error instanceof ImdsError) || error.reason === "PermissionDenied") {
+      throw error;
+    }
     return BUSY.includes(error.status ?? 0);
   }
 }

@@ -20,13 +20,21 @@ function byId(events: readonly ScheduledEvent[]): Map<string, ScheduledEvent> {
 
 /** What happened between two lists. The incarnation number is not trusted: it starts again when a VM moves. */
 export function changesBetween(before: readonly ScheduledEvent[], after: readonly ScheduledEvent[]): EventChange[] {
-  const [previous, current] = [byId(before), byId(after)];
+  const previous = byId(before);
+  const current = byId(after);
   const changes: EventChange[] = [];
   for (const [id, event] of current) {
     const old = previous.get(id);
-    if (!old) changes.push({ type: "new", event });
-    else if (fingerprint(old) !== fingerprint(event)) changes.push({ type: "changed", event });
+    if (!old) {
+      changes.push({ type: "new", event });
+    } else if (fingerprint(old) !== fingerprint(event)) {
+      changes.push({ type: "changed", event });
+    }
   }
-  for (const [id, event] of previous) if (!current.has(id)) changes.push({ type: "finished", event });
+  for (const [id, event] of previous) {
+    if (!current.has(id)) {
+      changes.push({ type: "finished", event });
+    }
+  }
   return changes;
 }

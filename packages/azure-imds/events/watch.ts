@@ -1,6 +1,6 @@
 import { deepFreeze } from "../cache/freeze.ts";
 import { type CallOptions, positiveMs } from "../time/deadline.ts";
-import { ImdsError, isRetriable } from "../transport/error.ts";
+import { ImdsError, isRetriable } from "../errors.ts";
 import { jsonOf, type Reply } from "../transport/reply.ts";
 import { EVENTS } from "../transport/routes.ts";
 import { type Call, TIMEOUT_MS, type Transport } from "../transport/transport.ts";
@@ -20,7 +20,7 @@ export interface WatchEventsOptions {
 }
 
 /** An eviction gives 30 s of notice, which the usual backoff would use up. */
-const PROMPT = { retryMs: 1000, warm: true };
+const QUICK_RETRY = { retryMs: 1000, hasAnswered: true };
 
 function requestEvents(transport: Transport, options: CallOptions, call?: Partial<Call>): Promise<Reply> {
   return transport.within(EVENTS, options, (signal) => transport.send(EVENTS, { ...call, signal }));
@@ -41,7 +41,9 @@ async function poll(
   call?: Partial<Call>,
 ): Promise<ScheduledEvents | undefined> {
   const reply = await requestEvents(transport, options, call);
-  if (reply.text.trim() === "") return undefined;
+  if (reply.text.trim() === "") {
+    return undefined;
+  }
   return decodeEvents(transport, reply);
 }
 
@@ -50,7 +52,7 @@ export async function approveEvents(transport: Transport, ids: readonly string[]
     throw new TypeError(`Cannot approve ${JSON.stringify(ids)}: expected one or more event IDs`);
   }
   const body = { StartRequests: ids.map((EventId) => ({ EventId })) };
-  await transport.within(EVENTS, options, (signal) => transport.send(EVENTS, { ...PROMPT, signal, body }));
+  await transport.within(EVENTS, options, (signal) => transport.send(EVENTS, { ...QUICK_RETRY, signal, body }));
 }
 
 export async function* watchEvents(
@@ -65,12 +67,14 @@ export async function* watchEvents(
     const giveUpAt = clock.now() + timeoutMs;
     while (true) {
       try {
-        return await poll(transport, { signal, timeoutMs: Math.max(giveUpAt - clock.now(), 1) }, PROMPT);
+        return await poll(transport, { signal, timeoutMs: Math.max(giveUpAt - clock.now(), 1) }, QUICK_RETRY);
       } catch (error) {
-        const passing = isRetriable(error) || (error instanceof ImdsError && error.reason === "InvalidResponse");
-        if (!passing || clock.now() + PROMPT.retryMs >= giveUpAt) throw error;
+        const isTransient = isRetriable(error) || (error instanceof ImdsError && error.reason === "InvalidResponse");
+        if (!isTransient || clock.now() + QUICK_RETRY.retryMs >= giveUpAt) {
+          throw error;
+        }
         logger?.warn(`${(error as Error).message}; still watching`);
-        await clock.sleep(PROMPT.retryMs, signal);
+        await clock.sleep(QUICK_RETRY.retryMs, signal);
       }
     }
   }

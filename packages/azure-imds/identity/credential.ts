@@ -51,18 +51,28 @@ const PARAMETERS = { clientId: "client_id", objectId: "object_id", resourceId: "
 /** The query that selects an identity. An empty ID is refused: it would silently select the default one. */
 export function identityQuery(identity: IdentityOptions): Record<string, string> {
   const given = (Object.keys(PARAMETERS) as (keyof IdentityOptions)[]).filter((name) => identity[name] !== undefined);
-  if (given.length > 1) throw new TypeError(`Cannot select an identity by ${given.join(" and ")}: expected only one`);
+  if (given.length > 1) {
+    throw new TypeError(
+      `Cannot select an identity by ${given.join(" and ")}: expected only one`,
+    );
+  }
   const [name] = given;
-  if (!name) return {};
+  if (!name) {
+    return {};
+  }
   const id = identity[name]?.trim();
-  if (!id) throw new TypeError(`Cannot select an identity by an empty ${name}`);
+  if (!id) {
+    throw new TypeError(`Cannot select an identity by an empty ${name}`);
+  }
   return { [PARAMETERS[name]]: id };
 }
 
 /** The resource that a scope stands for. */
 export function resourceOf(scopes: string | readonly string[]): string {
   const list = typeof scopes === "string" ? [scopes] : scopes;
-  const resource = list.length === 1 && list[0]?.trim().replace(/\/\.default$/, "");
-  if (resource) return resource;
+  const resource = list[0]?.trim().replace(/\/\.default$/, "");
+  if (resource && list.length === 1) {
+    return resource;
+  }
   throw new TypeError(`Cannot get a token for ${JSON.stringify(scopes)}: expected exactly one scope`);
 }

@@ -1,5 +1,5 @@
 import { TimedCache } from "../cache/timed_cache.ts";
-import { isNotFound, isRetriable } from "../transport/error.ts";
+import { isNotFound, isRetriable } from "../errors.ts";
 import { TOKEN } from "../transport/routes.ts";
 import { integer, nonEmpty, object, optional, ShapeError } from "../transport/shape.ts";
 import type { Transport } from "../transport/transport.ts";
@@ -22,7 +22,9 @@ function issued(token: string, expiresOnTimestamp: number, now: number): AccessT
 function decodeToken(json: unknown, now: number): AccessToken {
   const { access_token, expires_on, expires_in } = tokenShape(json, "");
   // A header cannot carry other characters, and the error for trying would quote the token.
-  if (!/^[!-~]+$/.test(access_token)) throw new ShapeError("access_token is not printable ASCII");
+  if (!/^[!-~]+$/.test(access_token)) {
+    throw new ShapeError("access_token is not printable ASCII");
+  }
   // The service caches tokens, so expires_in may count from long ago.
   const expiresOn = expires_on ?? (expires_in === undefined ? undefined : now / 1000 + expires_in);
   if (expiresOn === undefined || Number.isNaN(new Date(expiresOn * 1000).getTime())) {
@@ -43,7 +45,11 @@ export class TokenSource {
     });
   }
 
-  async get(identity: Record<string, string>, scopes: string | readonly string[], options: GetTokenOptions) {
+  async get(
+    identity: Record<string, string>,
+    scopes: string | readonly string[],
+    options: GetTokenOptions,
+  ): Promise<AccessToken> {
     const key = JSON.stringify({ resource: resourceOf(scopes), ...identity });
     const { abortSignal, timeoutMs } = options;
     const read = options.read === "force-refresh" ? options.read : "default";
@@ -51,14 +57,20 @@ export class TokenSource {
     const controller = new AbortController();
     const abort = () => controller.abort((sources.find((source) => source.aborted) as AbortSignal).reason);
     for (const source of sources) {
-      if (source.aborted) abort();
+      if (source.aborted) {
+        abort();
+      }
       source.addEventListener("abort", abort);
     }
     try {
       const limits = { signal: controller.signal, timeoutMs };
-      return { ...await this.transport.within(TOKEN, limits, (signal) => this.#cache.get(key, { signal, read })) };
+      const token = await this.transport.within(TOKEN, limits, (signal) => this.#cache.get(key, { signal, read }));
+      // The cached token is frozen, and the caller may want to change its own.
+      return { ...token };
     } finally {
-      for (const source of sources) source.removeEventListener("abort", abort);
+      for (const source of sources) {
+        source.removeEventListener("abort", abort);
+      }
     }
   }
 
@@ -71,11 +83,15 @@ export class TokenSource {
     // A token that is not yet due is being refreshed by force, so its caller does not want it back.
     const usable = held && clock.now() >= held.refreshAfterTimestamp &&
       held.expiresOnTimestamp - clock.now() >= RECHECK_MS;
-    if (!usable) return await request(signal, false);
+    if (!usable) {
+      return await request(signal, false);
+    }
     try {
       return await this.transport.within(TOKEN, { signal, timeoutMs: REFRESH_TIMEOUT_MS }, (s) => request(s, true));
     } catch (error) {
-      if (!isRetriable(error) && !isNotFound(error)) throw error;
+      if (!isRetriable(error) && !isNotFound(error)) {
+        throw error;
+      }
       logger?.warn(`${(error as Error).message}; keeping the current token`);
       return issued(held.token, held.expiresOnTimestamp, clock.now());
     }

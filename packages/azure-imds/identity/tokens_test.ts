@@ -54,14 +54,25 @@ Deno.test("expires_on outranks expires_in, and a nearly spent token is asked for
   assertEquals(f.times(), [0, 30]);
 });
 
-Deno.test("a valid token outlasts an outage, but not its expiry, a refusal or a forced refresh", async () => {
+Deno.test("a forced refresh fails in an outage, though a valid token is held", async () => {
   await using f = await fixture();
-  const { token } = await f.imds.getToken(SCOPE);
+  await f.imds.getToken(SCOPE);
   f.simulator.inject({ status: 500, times: 5 });
   await assertFails(f.imds.getToken(SCOPE, { read: "force-refresh" }), "Unavailable");
-  f.clock.advance(START + DAY_MS - 4 * MINUTE_MS - f.clock.now());
+});
+
+Deno.test("a refused refresh fails, though a valid token is held", async () => {
+  await using f = await fixture();
+  await f.imds.getToken(SCOPE);
+  f.clock.advance(DAY_MS - 4 * MINUTE_MS);
   f.simulator.inject({ status: 400 });
   await assertFails(f.imds.getToken(SCOPE), "Refused");
+});
+
+Deno.test("a token stays in use during an outage, until it expires", async () => {
+  await using f = await fixture();
+  const { token } = await f.imds.getToken(SCOPE);
+  f.clock.advance(DAY_MS - 4 * MINUTE_MS);
   f.simulator.inject({ status: 500, times: Infinity });
   const before = f.times().length;
   assertEquals([(await f.imds.getToken(SCOPE)).token, (await f.imds.getToken(SCOPE)).token], [token, token]);

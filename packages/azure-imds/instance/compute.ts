@@ -98,9 +98,13 @@ function splitTags(tags: string): [string, string][] {
   for (const part of tags ? tags.split(";") : []) {
     const colon = part.indexOf(":");
     const previous = pairs.at(-1);
-    if (colon >= 0) pairs.push([part.slice(0, colon), part.slice(colon + 1)]);
-    else if (previous) previous[1] += `;${part}`;
-    else pairs.push([part, ""]);
+    if (colon >= 0) {
+      pairs.push([part.slice(0, colon), part.slice(colon + 1)]);
+    } else if (previous) {
+      previous[1] += `;${part}`;
+    } else {
+      pairs.push([part, ""]);
+    }
   }
   return pairs;
 }

@@ -55,9 +55,9 @@ export function decodeLoadBalancer(json: unknown): LoadBalancerMetadata {
 
 /** Fills in each missing public address that the load balancer knows. */
 export function withPublicAddresses(network: NetworkMetadata, loadBalancer: LoadBalancerMetadata): NetworkMetadata {
+  const mappings = loadBalancer.publicIpAddresses.filter((each) => each.privateIpAddress && each.frontendIpAddress);
   const frontendOf = (wanted: string) =>
-    loadBalancer.publicIpAddresses.find((each) => wanted && each.privateIpAddress === wanted && each.frontendIpAddress)
-      ?.frontendIpAddress ?? "";
+    mappings.find((each) => each.privateIpAddress === wanted)?.frontendIpAddress ?? "";
   const fill = (family: NetworkFamily): NetworkFamily => ({
     ...family,
     ipAddress: family.ipAddress.map((each) => ({

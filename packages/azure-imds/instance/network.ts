@@ -56,7 +56,9 @@ export function ownAddresses({ ipv4, ipv6 }: NetworkInterface): IpAddress[] {
 
 /** The sole interface, or the one that holds the first of `addresses` to be found on any. */
 export function findPrimary(network: NetworkMetadata, addresses: (string | undefined)[]): NetworkInterface | undefined {
-  if (network.interface.length === 1) return network.interface[0];
+  if (network.interface.length === 1) {
+    return network.interface[0];
+  }
   const holderOf = (wanted: string | undefined) =>
     network.interface.find(({ ipv4, ipv6 }) =>
       [...ipv4.ipAddress, ...ipv6.ipAddress].some(({ privateIpAddress }) => privateIpAddress === wanted)

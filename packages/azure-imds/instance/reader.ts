@@ -1,7 +1,7 @@
 import { deepFreeze } from "../cache/freeze.ts";
 import { type CacheGetOptions, type CacheRead, TimedCache } from "../cache/timed_cache.ts";
 import type { CallOptions } from "../time/deadline.ts";
-import { ImdsError, isNotFound } from "../transport/error.ts";
+import { ImdsError, isNotFound } from "../errors.ts";
 import { INSTANCE, LOAD_BALANCER } from "../transport/routes.ts";
 import { base64, object, optional } from "../transport/shape.ts";
 import type { Transport } from "../transport/transport.ts";
@@ -66,8 +66,10 @@ export class InstanceReader {
     this.#loadBalancer = new TimedCache(
       (_, signal) =>
         transport.json(LOAD_BALANCER, { signal, query }, decodeLoadBalancer).catch((error) => {
-          // A host too old to have the endpoint has nothing to add either. Any other failure could hide an address.
-          if (isNotFound(error) || (error instanceof ImdsError && error.reason === "UnsupportedVersion")) return null;
+          // A 404 or a host without the endpoint means no load balancer. Ignoring another failure could hide an address.
+          if (isNotFound(error) || (error instanceof ImdsError && error.reason === "UnsupportedVersion")) {
+            return null;
+          }
           throw error;
         }),
       options,
@@ -87,11 +89,12 @@ export class InstanceReader {
   }
 
   async network(options: ReadOptions): Promise<NetworkMetadata> {
-    return (await this.#merged(options, false)).network;
+    const { network } = await this.#merged(options, { needsCompute: false });
+    return network;
   }
 
   async instance(options: ReadOptions): Promise<InstanceMetadata> {
-    return await this.#merged(options, true) as InstanceMetadata;
+    return await this.#merged(options, { needsCompute: true }) as InstanceMetadata;
   }
 
   loadBalancer(options: ReadOptions): Promise<LoadBalancerMetadata | undefined> {
@@ -107,19 +110,26 @@ export class InstanceReader {
     this.#loadBalancer.clear();
   }
 
-  #merged(options: ReadOptions, needsCompute: boolean) {
-    let awaited = INSTANCE;
-    return this.transport.within(() => awaited, options, async (signal) => {
+  /** The instance document, with the load balancer's public addresses and the primary interface. */
+  #merged(options: ReadOptions, { needsCompute }: { needsCompute: boolean }) {
+    let currentRoute = INSTANCE;
+    return this.transport.within(() => currentRoute, options, async (signal) => {
       const get: CacheGetOptions = { read: options.read, signal };
       const { document, localAddress } = await this.#instance.get(KEY, get);
-      if (needsCompute && !document.compute) this.#incomplete('"compute" section');
+      if (needsCompute && !document.compute) {
+        this.#incomplete('"compute" section');
+      }
       let network = document.network ?? this.#incomplete('"network" section');
       const addresses = network.interface.flatMap(ownAddresses);
-      if (addresses.length === 0) this.#incomplete("private IP address");
+      if (addresses.length === 0) {
+        this.#incomplete("private IP address");
+      }
       if (addresses.some(({ publicIpAddress }) => !publicIpAddress)) {
-        awaited = LOAD_BALANCER;
+        currentRoute = LOAD_BALANCER;
         const loadBalancer = await this.#loadBalancer.get(KEY, get);
-        if (loadBalancer) network = withPublicAddresses(network, loadBalancer);
+        if (loadBalancer) {
+          network = withPublicAddresses(network, loadBalancer);
+        }
       }
       const primaryInterface = findPrimary(network, [this.settings.primaryAddress, localAddress]);
       return deepFreeze({ ...document, network, primaryInterface });

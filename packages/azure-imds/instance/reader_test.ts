@@ -64,7 +64,9 @@ Deno.test("no caller can change what another sees", async () => {
     instance.primaryInterface!.ipv4.ipAddress[0]!,
     (await f.imds.getLoadBalancer())!,
   ];
-  for (const part of parts) assertThrows(() => Object.assign(part, { changed: true }), TypeError);
+  for (const part of parts) {
+    assertThrows(() => Object.assign(part, { changed: true }), TypeError);
+  }
 });
 
 Deno.test("a public address in one family does not stop the lookup for the other", async () => {
@@ -113,19 +115,27 @@ Deno.test("the primary interface is told by address, never by order", async () =
   }
 });
 
-Deno.test("a missing half or address is an error that is not cached, and the other half can be read", async () => {
+Deno.test("without a network, getInstance fails and getCompute works", async () => {
   await using f = await fixture();
-  const { compute, network } = f.simulator;
   f.simulator.network = undefined;
   assertEquals((await f.imds.getCompute()).name, "node-0");
   await assertFails(f.imds.getInstance(), "Incomplete", 'no "network" section');
-  f.simulator.network = { interface: [nic("A", [""])] };
-  await assertFails(f.imds.getInstance(), "Incomplete", "no private IP address");
-  Object.assign(f.simulator, { network, compute: undefined });
+});
+
+Deno.test("without compute, getInstance and getCompute fail and getNetwork works", async () => {
+  await using f = await fixture();
+  f.simulator.compute = undefined;
   assertEquals((await f.imds.getNetwork()).interface.length, 1);
   await assertFails(f.imds.getInstance(), "Incomplete", 'no "compute" section');
   await assertFails(f.imds.getCompute(), "Incomplete", 'no "compute" section');
-  f.simulator.compute = compute;
+});
+
+Deno.test("a document without a private address is an error, and is not cached", async () => {
+  await using f = await fixture();
+  const { network } = f.simulator;
+  f.simulator.network = { interface: [nic("A", [""])] };
+  await assertFails(f.imds.getInstance(), "Incomplete", "no private IP address");
+  f.simulator.network = network;
   assertEquals((await f.imds.getInstance()).compute.name, "node-0");
 });
 

@@ -46,20 +46,28 @@ export class EventSchedule implements SimulatedEvents {
 
   update(eventId: string, fields: Partial<ScheduledEvent>): void {
     const event = this.#events.get(eventId);
-    if (!event) throw new RangeError(`Cannot update event "${eventId}": there is none`);
+    if (!event) {
+      throw new RangeError(`Cannot update event "${eventId}": there is none`);
+    }
     this.#events.set(eventId, { ...event, ...fields });
     this.#incarnation++;
   }
 
   finish(eventId: string): void {
-    if (!this.#events.delete(eventId)) throw new RangeError(`Cannot finish event "${eventId}": there is none`);
+    if (!this.#events.delete(eventId)) {
+      throw new RangeError(`Cannot finish event "${eventId}": there is none`);
+    }
     this.#incarnation++;
   }
 
   async respond(request: Request): Promise<Response> {
-    if (request.method === "POST") return this.#approve(tryJson(await request.text()));
+    if (request.method === "POST") {
+      return this.#approve(tryJson(await request.text()));
+    }
     for (const { EventId, NotBefore } of this.#events.values()) {
-      if (Date.parse(NotBefore) <= this.clock.now()) this.#start(EventId);
+      if (Date.parse(NotBefore) <= this.clock.now()) {
+        this.#start(EventId);
+      }
     }
     return Response.json({ DocumentIncarnation: this.#incarnation, Events: [...this.#events.values()] });
   }

@@ -33,9 +33,13 @@ export async function tokenResponse(
   issue: (request: TokenRequest) => string | Promise<string>,
 ): Promise<Response> {
   const resource = query.get("resource");
-  if (!resource) return refuse("Required query variable 'resource' is missing");
+  if (!resource) {
+    return refuse("Required query variable 'resource' is missing");
+  }
   const selectors = Object.entries(SELECTORS).filter(([parameter]) => query.has(parameter));
-  if (selectors.length > 1) return refuse("Only one of client_id, object_id and msi_res_id may be given");
+  if (selectors.length > 1) {
+    return refuse("Only one of client_id, object_id and msi_res_id may be given");
+  }
   const matching = identities.filter((identity) =>
     selectors.every(([parameter, field]) => identity[field]?.toLowerCase() === query.get(parameter)?.toLowerCase())
   );

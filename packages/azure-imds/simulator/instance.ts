@@ -72,7 +72,9 @@ export function instanceResponse(
   for (const key of keys) {
     value = typeof value === "object" && value && Object.hasOwn(value, key) ? (value as Json)[key] : undefined;
   }
-  if (value === undefined) return Response.json({ error: "Not found" }, { status: 404 });
+  if (value === undefined) {
+    return Response.json({ error: "Not found" }, { status: 404 });
+  }
   const asText = query.get("format") === "text";
   if (typeof value === "object") {
     return asText ? new Response(Object.keys(value ?? {}).join("\n")) : Response.json(value);

@@ -21,17 +21,28 @@ export function refusal(status: number, error: string): Response {
 
 /** The refusal for a request that breaks a rule of every endpoint. */
 export function checkRequest({ headers }: Request, query: URLSearchParams): Response | undefined {
-  if (headers.get("metadata") !== "true") return refusal(400, "Bad request. Required metadata header not specified");
-  if (headers.has("x-forwarded-for")) return refusal(400, "Bad request. The request came through a proxy");
+  if (headers.get("metadata") !== "true") {
+    return refusal(
+      400,
+      "Bad request. Required metadata header not specified",
+    );
+  }
+  if (headers.has("x-forwarded-for")) {
+    return refusal(400, "Bad request. The request came through a proxy");
+  }
   const keys = [...query.keys()];
-  if (new Set(keys).size < keys.length) return refusal(400, "Bad request. A query parameter is repeated");
+  if (new Set(keys).size < keys.length) {
+    return refusal(400, "Bad request. A query parameter is repeated");
+  }
   return undefined;
 }
 
 /** The refusal for a missing or unknown API version, or one from before the endpoint existed. */
 export function checkVersion(query: URLSearchParams, supported: readonly string[], since = ""): Response | undefined {
   const version = query.get("api-version") ?? "";
-  if (supported.includes(version) && version >= since) return undefined;
+  if (supported.includes(version) && version >= since) {
+    return undefined;
+  }
   const error = "Bad request. api-version is invalid or was not specified in the request";
   return Response.json({ error, "newest-versions": [...supported].sort().reverse().slice(0, 3) }, { status: 400 });
 }

@@ -14,7 +14,9 @@ async function relay(handler: Handler, incoming: IncomingMessage, outgoing: Serv
   const gone = new AbortController();
   outgoing.on("close", () => gone.abort());
   let body = "";
-  for await (const chunk of incoming.setEncoding("utf8")) body += chunk;
+  for await (const chunk of incoming.setEncoding("utf8")) {
+    body += chunk;
+  }
   const response = await handler(
     new Request(`http://${incoming.headers.host}${incoming.url}`, {
       method: incoming.method ?? "GET",

@@ -91,7 +91,8 @@ export class ImdsSimulator {
     this.#options = options;
     this.#clock = options.clock ?? systemClock;
     this.compute = exampleCompute(options.compute);
-    this.events = this.#schedule = new EventSchedule(this.#clock, () => String(this.compute?.name));
+    this.#schedule = new EventSchedule(this.#clock, () => String(this.compute?.name));
+    this.events = this.#schedule;
     this.network = options.network ?? exampleNetwork();
     this.loadBalancer = options.loadBalancer;
     this.identities = options.identities ?? [{ clientId: "00000000-0000-0000-0000-000000000002" }];
@@ -106,9 +107,14 @@ export class ImdsSimulator {
       query: Object.fromEntries(query),
       time: this.#clock.now(),
     };
-    if (this.requests.push(logged) > MAX_LOGGED) this.requests.shift();
+    this.requests.push(logged);
+    if (this.requests.length > MAX_LOGGED) {
+      this.requests.shift();
+    }
     const fault = this.#faults.find((each) => each.times > 0 && path.startsWith(each.path ?? ""));
-    if (fault) fault.times--;
+    if (fault) {
+      fault.times--;
+    }
     const response = fault
       ? await faultyResponse(fault, this.#closing.signal)
       : checkRequest(request, query) ?? this.#throttle(logged) ?? await this.#route(request, path, query);
@@ -136,9 +142,15 @@ export class ImdsSimulator {
     return this;
   }
 
-  /** Where it listens. */
+  /**
+   * Where it listens.
+   *
+   * @throws {TypeError} Before `listen` is called.
+   */
   get url(): string {
-    if (!this.#listener) throw new TypeError("Cannot give the simulator's URL: call listen() first");
+    if (!this.#listener) {
+      throw new TypeError("Cannot give the simulator's URL: call listen() first");
+    }
     return this.#listener.url;
   }
 
@@ -157,12 +169,21 @@ export class ImdsSimulator {
   }
 
   #throttle({ path, time }: LoggedRequest): Response | undefined {
-    if (!this.#options.rateLimit) return undefined;
+    if (!this.#options.rateLimit) {
+      return undefined;
+    }
     const forToken = path === TOKEN_PATH;
     const recent = this.requests.filter((other) =>
       other.time > time - 1000 && other.status !== 429 && (other.path === TOKEN_PATH) === forToken
     );
     return recent.length > (forToken ? 20 : 5) ? refusal(429, "Too many requests") : undefined;
+  }
+
+  #loadBalancerResponse(): Response {
+    if (!this.loadBalancer) {
+      return refusal(404, "No load balancer metadata is found");
+    }
+    return Response.json({ loadbalancer: this.loadBalancer });
   }
 
   #route(request: Request, path: string, query: URLSearchParams): Response | Promise<Response> {
@@ -172,16 +193,17 @@ export class ImdsSimulator {
     if (path === "/metadata/scheduledevents" && ["GET", "POST"].includes(request.method)) {
       return checkVersion(query, EVENT_VERSIONS) ?? this.#schedule.respond(request);
     }
-    if (request.method !== "GET") return refusal(405, "Method not allowed");
-    if (root === "metadata" && category === "instance") return since("") ?? instanceResponse(this, keys, query);
+    if (request.method !== "GET") {
+      return refusal(405, "Method not allowed");
+    }
+    if (root === "metadata" && category === "instance") {
+      return since("") ?? instanceResponse(this, keys, query);
+    }
     switch (path) {
       case "/metadata/versions":
         return Response.json({ apiVersions });
       case "/metadata/loadbalancer":
-        return since("2020-10-01") ??
-          (this.loadBalancer
-            ? Response.json({ loadbalancer: this.loadBalancer })
-            : refusal(404, "No load balancer metadata is found"));
+        return since("2020-10-01") ?? this.#loadBalancerResponse();
       case TOKEN_PATH:
         return since("2018-02-01") ?? tokenResponse(query, this.identities, this.#clock.now(), issueToken);
       case "/metadata/attested/document":

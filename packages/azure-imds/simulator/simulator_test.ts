@@ -25,7 +25,9 @@ Deno.test("ImdsSimulator enforces the header, query, method and version rules", 
     [`instance/compute/constructor?${VERSION}`, {}, 404],
     [`other?${VERSION}`, {}, 404],
   ];
-  for (const [path, init, status] of cases) assertEquals((await ask(simulator, path, init)).status, status, path);
+  for (const [path, init, status] of cases) {
+    assertEquals((await ask(simulator, path, init)).status, status, path);
+  }
 });
 
 Deno.test("ImdsSimulator narrows the instance document, and derives a scale set member's ID", async () => {
@@ -41,7 +43,9 @@ Deno.test("ImdsSimulator narrows the instance document, and derives a scale set 
 Deno.test("ImdsSimulator throttles the sixth request in a second", async () => {
   const clock = new VirtualClock();
   const simulator = new ImdsSimulator({ clock, rateLimit: true });
-  for (let i = 0; i < 6; i++) await ask(simulator, "versions");
+  for (let i = 0; i < 6; i++) {
+    await ask(simulator, "versions");
+  }
   clock.advance(1000);
   await ask(simulator, "versions");
   assertEquals(simulator.requests.map(({ status }) => status), [200, 200, 200, 200, 200, 429, 200]);

@@ -2,7 +2,9 @@
 import { ImdsClient } from "../mod.ts";
 
 const [endpoint, control] = Deno.args;
-if (!endpoint) throw new TypeError("Expected an endpoint");
+if (!endpoint) {
+  throw new TypeError("Expected an endpoint");
+}
 const imds = new ImdsClient({ endpoint });
 console.log(JSON.stringify([
   await imds.isOnAzure(),
@@ -11,4 +13,6 @@ console.log(JSON.stringify([
   (await imds.getScheduledEvents()).Events.length,
   (await imds.getAttestedDocument()).verified,
 ]));
-if (control) await (await fetch(control)).body?.cancel();
+if (control) {
+  await (await fetch(control)).body?.cancel();
+}

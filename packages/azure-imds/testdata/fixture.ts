@@ -56,7 +56,9 @@ export function rawServer(reply: string, { hold = false } = {}) {
     connection.close();
   };
   const accepting = (async () => {
-    for await (const connection of listener) served.push(answer(connection));
+    for await (const connection of listener) {
+      served.push(answer(connection));
+    }
   })();
   return {
     url: `http://127.0.0.1:${listener.addr.port}`,

@@ -10,7 +10,9 @@ export interface CallOptions {
 
 /** Returns `ms`, or throws unless it is a positive duration. */
 export function positiveMs(name: string, ms: number): number {
-  if (typeof ms === "number" && ms > 0) return ms;
+  if (typeof ms === "number" && ms > 0) {
+    return ms;
+  }
   throw new RangeError(`Cannot use ${name} ${String(ms)}: expected a positive number of milliseconds`);
 }
 
@@ -32,10 +34,14 @@ function onAbort(signal: AbortSignal, listener: () => void): () => void {
 
 /** Settles as `promise` does, or rejects as soon as `signal` aborts. */
 export function abortable<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (!signal) return promise;
+  if (!signal) {
+    return promise;
+  }
   return new Promise((resolve, reject) => {
     const forget = onAbort(signal, () => reject(signal.reason));
-    if (signal.aborted) reject(signal.reason);
+    if (signal.aborted) {
+      reject(signal.reason);
+    }
     promise.then(resolve, reject).finally(forget);
   });
 }

@@ -14,7 +14,9 @@ export function localAddressOf(response: Response): string | undefined {
 function requestText({ host, pathname, search }: URL, { method = "GET", headers, body }: RequestInit): string {
   const lines = [`${method} ${pathname}${search} HTTP/1.1`, `host: ${host}`, "connection: close"];
   new Headers(headers).forEach((value, name) => lines.push(`${name}: ${value}`));
-  if (body) lines.push(`content-length: ${new TextEncoder().encode(String(body)).length}`);
+  if (body) {
+    lines.push(`content-length: ${new TextEncoder().encode(String(body)).length}`);
+  }
   return `${lines.join("\r\n")}\r\n\r\n${body ?? ""}`;
 }
 
@@ -35,7 +37,9 @@ export async function directFetch(address: string, init: RequestInit, open: Conn
     signal?.throwIfAborted();
     await socket.write(new TextEncoder().encode(requestText(url, init)));
     const response = await readResponse(socket.incoming, socket.close);
-    if (socket.localAddress) localAddresses.set(response, socket.localAddress);
+    if (socket.localAddress) {
+      localAddresses.set(response, socket.localAddress);
+    }
     return response;
   } catch (error) {
     socket.close();

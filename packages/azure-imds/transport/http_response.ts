@@ -13,9 +13,13 @@ class Wire {
   async line(): Promise<string> {
     let line = "";
     while (!line.endsWith("\n")) {
-      if (!await this.#fill()) throw new Error("it closed before the reply was complete");
+      if (!await this.#fill()) {
+        throw new Error("it closed before the reply was complete");
+      }
       const end = this.#pending.indexOf(NEWLINE) + 1 || this.#pending.length;
-      if (line.length + end > MAX_HEAD_BYTES) throw new Error("the reply has a line over 16 KiB");
+      if (line.length + end > MAX_HEAD_BYTES) {
+        throw new Error("the reply has a line over 16 KiB");
+      }
       line += String.fromCharCode(...this.#take(end));
     }
     return line.trimEnd();
@@ -28,7 +32,9 @@ class Wire {
       count -= piece.length;
       yield piece;
     }
-    if (count > 0 && count < Infinity) throw new Error("it closed before the reply was complete");
+    if (count > 0 && count < Infinity) {
+      throw new Error("it closed before the reply was complete");
+    }
   }
 
   #take(most: number): Uint8Array {
@@ -40,7 +46,9 @@ class Wire {
   async #fill(): Promise<boolean> {
     while (this.#pending.length === 0) {
       const { done, value } = await this.source.next();
-      if (done) return false;
+      if (done) {
+        return false;
+      }
       this.#pending = value;
     }
     return true;
@@ -62,9 +70,13 @@ async function readHead(wire: Wire): Promise<Head> {
   let size = 0;
   while (true) {
     const line = await wire.line();
-    if (line === "") return { status: Number(status), headers };
+    if (line === "") {
+      return { status: Number(status), headers };
+    }
     size += line.length;
-    if (size > MAX_HEAD_BYTES) throw new Error("the reply has headers over 16 KiB");
+    if (size > MAX_HEAD_BYTES) {
+      throw new Error("the reply has headers over 16 KiB");
+    }
     const [, name = "", value = ""] = /^([\w!#$%&'*+.^`|~-]+):([^\0\r]*)$/.exec(line) ?? malformed();
     headers.append(name, value);
   }
@@ -74,8 +86,12 @@ async function readHead(wire: Wire): Promise<Head> {
 async function readFinalHead(wire: Wire): Promise<Head> {
   for (let skipped = 0; skipped <= MAX_INFORMATIONAL_REPLIES; skipped++) {
     const head = await readHead(wire);
-    if (head.status === SWITCHING_PROTOCOLS) throw new Error("the server switched to another protocol");
-    if (head.status >= 200) return head;
+    if (head.status === SWITCHING_PROTOCOLS) {
+      throw new Error("the server switched to another protocol");
+    }
+    if (head.status >= 200) {
+      return head;
+    }
   }
   throw new Error(`the server sent over ${MAX_INFORMATIONAL_REPLIES} informational replies`);
 }
@@ -83,13 +99,22 @@ async function readFinalHead(wire: Wire): Promise<Head> {
 async function* readBody(wire: Wire, headers: Headers): AsyncGenerator<Uint8Array> {
   if (headers.get("transfer-encoding")?.toLowerCase() !== "chunked") {
     const length = headers.get("content-length");
-    return yield* wire.bytes(length === null ? Infinity : /^\d{1,15}$/.test(length) ? Number(length) : malformed());
+    if (length !== null && !/^\d{1,15}$/.test(length)) {
+      malformed();
+    }
+    return yield* wire.bytes(Number(length ?? Infinity));
   }
   while (true) {
-    const size = parseInt((/^[\da-f]{1,8}(?=$|[ ;])/i.exec(await wire.line()) ?? malformed())[0], 16);
-    if (size === 0) return;
+    const [digits] = /^[\da-f]{1,8}(?=$|[ ;])/i.exec(await wire.line()) ?? malformed();
+    const size = parseInt(digits, 16);
+    if (size === 0) {
+      return;
+    }
     yield* wire.bytes(size);
-    if (await wire.line()) malformed();
+    const endOfChunk = await wire.line();
+    if (endOfChunk !== "") {
+      malformed();
+    }
   }
 }
 
@@ -105,7 +130,9 @@ export async function readResponse(source: AsyncIterator<Uint8Array>, finished: 
   const pull = async (controller: ReadableStreamDefaultController<Uint8Array>) => {
     try {
       const { done, value } = await pieces.next();
-      if (!done) return controller.enqueue(value);
+      if (!done) {
+        return controller.enqueue(value);
+      }
       controller.close();
     } catch (error) {
       controller.error(error);

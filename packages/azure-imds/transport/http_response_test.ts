@@ -6,7 +6,9 @@ import { readResponse } from "./http_response.ts";
 async function read(text: string, step = Infinity) {
   const bytes = new TextEncoder().encode(text);
   async function* packets() {
-    for (let at = 0; at < bytes.length; at += step) yield bytes.subarray(at, at + step);
+    for (let at = 0; at < bytes.length; at += step) {
+      yield bytes.subarray(at, at + step);
+    }
   }
   const response = await readResponse(packets(), () => {});
   return { status: response.status, note: response.headers.get("note"), body: await response.text() };
@@ -58,5 +60,7 @@ Deno.test("readResponse refuses what is cut short, oversized or not HTTP", async
     ["x".repeat(20_000), "line over 16 KiB"],
     [ok + `a: ${"b".repeat(100)}\r\n`.repeat(200), "headers over 16 KiB"],
   ];
-  for (const [text, message] of cases) await assertRejects(() => read(text!), Error, message);
+  for (const [text, message] of cases) {
+    await assertRejects(() => read(text!), Error, message);
+  }
 });

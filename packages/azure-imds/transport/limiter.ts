@@ -18,18 +18,25 @@ export class Limiter {
       const result = work();
       const running: Promise<unknown> = result.catch(() => {}).then(() => this.#running.delete(running));
       this.#running.add(running);
+      // Returning the promise itself would hold up the queue until the work ends.
       return { result };
     });
     this.#queue = turn.catch(() => {});
-    return (await abortable(turn, signal)).result;
+    const { result } = await abortable(turn, signal);
+    return await result;
   }
 
   async #waitForRoom(signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    while (this.#running.size >= this.atOnce) await abortable(Promise.race(this.#running), signal);
-    if (this.#starts.length >= this.perSecond) {
-      const waitMs = Math.min(this.#starts[0]! + WINDOW_MS - this.clock.now(), WINDOW_MS);
-      if (waitMs > 0) await this.clock.sleep(waitMs, signal);
+    while (this.#running.size >= this.atOnce) {
+      await abortable(Promise.race(this.#running), signal);
+    }
+    const [oldestStart] = this.#starts;
+    if (oldestStart !== undefined && this.#starts.length >= this.perSecond) {
+      const waitMs = Math.min(oldestStart + WINDOW_MS - this.clock.now(), WINDOW_MS);
+      if (waitMs > 0) {
+        await this.clock.sleep(waitMs, signal);
+      }
       this.#starts.shift();
     }
     this.#starts.push(this.clock.now());

@@ -16,7 +16,9 @@ Deno.test("the client sends five requests a second, which a throttling host acce
 
 Deno.test("tokens have their own limit of twenty a second", async () => {
   await using f = await fixture({ rateLimit: true });
-  for (let i = 0; i < 21; i++) await f.imds.getToken(`api://${i}`);
+  for (let i = 0; i < 21; i++) {
+    await f.imds.getToken(`api://${i}`);
+  }
   assertEquals(f.times(), [...Array(20).fill(0), 1.05]);
 });
 
@@ -26,7 +28,9 @@ Deno.test("at most five token requests run at once", async () => {
   await using f = await fixture({
     async issueToken() {
       most = Math.max(most, ++running);
-      if (running === 5) timer ??= setTimeout(full.resolve, 30);
+      if (running === 5) {
+        timer ??= setTimeout(full.resolve, 30);
+      }
       await full.promise;
       running--;
       return "token";

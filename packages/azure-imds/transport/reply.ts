@@ -1,4 +1,4 @@
-import { ImdsError, type ImdsErrorReason } from "./error.ts";
+import { ImdsError, type ImdsErrorReason } from "../errors.ts";
 import { isObject, ShapeError } from "./shape.ts";
 
 /** User data, the largest field, is at most 64 KiB. */
@@ -20,13 +20,18 @@ export interface Reply {
 export async function readBody(response: Response, signal: AbortSignal): Promise<Pick<Reply, "text" | "oversized">> {
   const reader = response.body?.getReader();
   const cancel = () => void reader?.cancel().catch(() => {});
-  if (signal.aborted) cancel();
+  if (signal.aborted) {
+    cancel();
+  }
   signal.addEventListener("abort", cancel, { once: true });
   const decoder = new TextDecoder();
   let text = "";
-  for (let bytes = 0; bytes <= MAX_BODY_BYTES;) {
+  let bytes = 0;
+  while (bytes <= MAX_BODY_BYTES) {
     const chunk = (await reader?.read())?.value;
-    if (!chunk) return { text: text + decoder.decode(), oversized: false };
+    if (!chunk) {
+      return { text: text + decoder.decode(), oversized: false };
+    }
     bytes += chunk.length;
     text += decoder.decode(chunk, { stream: true });
   }
@@ -35,7 +40,9 @@ export async function readBody(response: Response, signal: AbortSignal): Promise
 }
 
 function isDeeperThan(value: unknown, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
+  if (typeof value !== "object" || value === null) {
+    return false;
+  }
   return depth === 0 || Object.values(value).some((item) => isDeeperThan(item, depth - 1));
 }
 
@@ -50,46 +57,64 @@ export function tryJson(text: string): unknown {
 
 /** The JSON in a successful reply. */
 export function jsonOf({ text, oversized }: Pick<Reply, "text" | "oversized">): unknown {
-  if (oversized) throw new ShapeError("the reply is larger than the limit of 1 MiB");
+  if (oversized) {
+    throw new ShapeError("the reply is larger than the limit of 1 MiB");
+  }
   const value = tryJson(text);
   if (value === undefined) {
     const first = text.trimStart()[0];
-    if (first === undefined) throw new ShapeError("the reply is empty, expected JSON");
-    if (first === "<") throw new ShapeError("the reply is HTML or XML, expected JSON");
+    if (first === undefined) {
+      throw new ShapeError("the reply is empty, expected JSON");
+    }
+    if (first === "<") {
+      throw new ShapeError("the reply is HTML or XML, expected JSON");
+    }
     throw new ShapeError(`the reply is ${"{[".includes(first) ? "truncated or malformed JSON" : "not JSON"}`);
   }
-  if (isDeeperThan(value, MAX_DEPTH)) throw new ShapeError(`the reply is nested deeper than ${MAX_DEPTH} levels`);
+  if (isDeeperThan(value, MAX_DEPTH)) {
+    throw new ShapeError(`the reply is nested deeper than ${MAX_DEPTH} levels`);
+  }
   return value;
 }
 
 /** What an error body says, on one short line, without anything that could be a token. */
 function explanation(text: string, secret: boolean): string {
   const body = tryJson(text);
-  let said = secret ? "" : text;
+  let message = secret ? "" : text;
   if (isObject(body)) {
     const { error, error_description, Error: legacy, access_token, refresh_token } = body;
     const parts = [...(isObject(error) ? [error.code, error.message] : [error]), error_description, legacy];
-    said = parts.filter((part) => typeof part === "string").join(": ");
+    message = parts.filter((part) => typeof part === "string").join(": ");
     for (const token of [access_token, refresh_token]) {
-      if (typeof token === "string" && token) said = said.replaceAll(token, "[redacted]");
+      if (typeof token === "string" && token) {
+        message = message.replaceAll(token, "[redacted]");
+      }
     }
-  } else if (text.trimStart().startsWith("<")) return "an HTML or XML page";
-  return said.slice(0, 4 * MAX_QUOTE_LENGTH)
+  } else if (text.trimStart().startsWith("<")) {
+    return "an HTML or XML page";
+  }
+  return message.slice(0, 4 * MAX_QUOTE_LENGTH)
     .replace(/eyJ[\w.-]*|(?<=Bearer )\S+|[\w+=-]{48,}/g, "[redacted]")
     .replace(/[\p{C}\s]+/gu, " ").trim().slice(0, MAX_QUOTE_LENGTH);
 }
 
 function reasonFor(status: number): ImdsErrorReason {
-  if (status === 404) return "NotFound";
-  if (status === 429) return "Throttled";
-  if (status === 408 || status === 410 || status >= 500) return "Unavailable";
+  if (status === 404) {
+    return "NotFound";
+  }
+  if (status === 429) {
+    return "Throttled";
+  }
+  if (status === 408 || status === 410 || status >= 500) {
+    return "Unavailable";
+  }
   return status >= 400 ? "Refused" : "InvalidResponse";
 }
 
 /** The error for a reply whose status is not 2xx. */
 export function statusError({ status, text }: Reply, endpoint: string, secret = false): ImdsError {
-  const said = status < 400 ? "a redirect, which is never followed" : explanation(text, secret);
-  return new ImdsError(`HTTP ${status}${said && ` (${said})`}`, { reason: reasonFor(status), endpoint, status });
+  const message = status < 400 ? "a redirect, which is never followed" : explanation(text, secret);
+  return new ImdsError(`HTTP ${status}${message && ` (${message})`}`, { reason: reasonFor(status), endpoint, status });
 }
 
 /** The error for a request that got no whole reply. */

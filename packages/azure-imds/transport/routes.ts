@@ -6,7 +6,7 @@ export interface Route {
   /** The identity endpoint has its own limits, retries a 404, and its replies are never quoted. */
   identity?: boolean;
   /** Replaces the default timeouts. */
-  slowMs?: number;
+  timeoutMs?: number;
 }
 
 export const VERSIONS: Route = { path: "/metadata/versions" };
@@ -36,5 +36,5 @@ export const ATTESTED: Route = {
 export const EVENTS: Route = {
   path: "/metadata/scheduledevents",
   versions: { preferred: "2020-07-01", since: "2017-08-01" },
-  slowMs: 130_000,
+  timeoutMs: 130_000,
 };

@@ -9,9 +9,16 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 function kindOf(value: unknown): string {
-  if (value === undefined) return "missing";
-  if (value === null) return "null";
-  return Array.isArray(value) ? "an array" : typeof value === "object" ? "an object" : `a ${typeof value}`;
+  if (value === undefined) {
+    return "missing";
+  }
+  if (value === null) {
+    return "null";
+  }
+  if (Array.isArray(value)) {
+    return "an array";
+  }
+  return typeof value === "object" ? "an object" : `a ${typeof value}`;
 }
 
 function mismatch(value: unknown, path: string, expected: string): never {
@@ -22,7 +29,9 @@ export const string: Shape<string> = (value, path) =>
   typeof value === "string" ? value : mismatch(value, path, "a string");
 
 export const nonEmpty: Shape<string> = (value, path) => {
-  if (value === "") throw new ShapeError(`${path} is empty`);
+  if (value === "") {
+    throw new ShapeError(`${path} is empty`);
+  }
   return string(value, path);
 };
 
@@ -65,11 +74,15 @@ type Checked<F extends Fields> =
 /** Checks the named fields and keeps all others. */
 export function object<F extends Fields>(fields: F): Shape<Checked<F>> {
   return (value, path) => {
-    if (!isObject(value)) mismatch(value, path, "an object");
+    if (!isObject(value)) {
+      mismatch(value, path, "an object");
+    }
     const result = { ...value };
     for (const [name, shape] of Object.entries(fields)) {
       result[name] = shape(value[name], path ? `${path}.${name}` : name);
-      if (result[name] === undefined) delete result[name];
+      if (result[name] === undefined) {
+        delete result[name];
+      }
     }
     return result as Checked<F>;
   };

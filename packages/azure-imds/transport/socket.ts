@@ -15,7 +15,9 @@ const connectDeno: Connect = async (hostname, port, signal) => {
     localAddress: connection.localAddr.hostname,
     incoming: connection.readable[Symbol.asyncIterator](),
     async write(bytes) {
-      while (bytes.length > 0) bytes = bytes.subarray(await connection.write(bytes));
+      while (bytes.length > 0) {
+        bytes = bytes.subarray(await connection.write(bytes));
+      }
     },
     close() {
       try {

@@ -1,7 +1,7 @@
 import type { Clock } from "../time/clock.ts";
 import { type CallOptions, withDeadline } from "../time/deadline.ts";
 import { type Fetch, localAddressOf } from "./direct_fetch.ts";
-import { ImdsError } from "./error.ts";
+import { ImdsError } from "../errors.ts";
 import { Limiter } from "./limiter.ts";
 import { connectionError, jsonOf, readBody, type Reply, statusError, tryJson } from "./reply.ts";
 import { RetrySchedule } from "./retry.ts";
@@ -39,8 +39,8 @@ export interface Call {
   once?: boolean;
   /** Wait this long between attempts, instead of backing off. */
   retryMs?: number;
-  /** The route has answered before, so it is no longer slow. */
-  warm?: boolean;
+  /** The route has answered before, so an attempt gets the usual timeout and not the route's own. */
+  hasAnswered?: boolean;
 }
 
 /** Sends requests by the service's rules: headers, rate limits, retries and API versions. */
@@ -60,10 +60,10 @@ export class Transport {
     return this.settings.baseUrl + route.path;
   }
 
-  /** Runs `work` within one caller's limits. A timeout is blamed on `route`, or on the one it returns by then. */
+  /** Runs `work` within one caller's limits. A timeout's error names `route`; a function can name the one in progress. */
   within<T>(route: Route | (() => Route), options: CallOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const current = typeof route === "function" ? route : () => route;
-    const { signal, timeoutMs = this.settings.timeoutMs ?? current().slowMs ?? TIMEOUT_MS } = options;
+    const { signal, timeoutMs = this.settings.timeoutMs ?? current().timeoutMs ?? TIMEOUT_MS } = options;
     return withDeadline({ signal, timeoutMs }, () => {
       const cause = this.#retrying.get(current());
       const detail = cause
@@ -84,7 +84,9 @@ export class Transport {
     try {
       return decode();
     } catch (error) {
-      if (!(error instanceof ShapeError)) throw error;
+      if (!(error instanceof ShapeError)) {
+        throw error;
+      }
       throw new ImdsError(error.message, { reason: "InvalidResponse", endpoint: this.endpoint(route), status });
     }
   }
@@ -93,15 +95,20 @@ export class Transport {
   async send(route: Route, call: Call): Promise<Reply> {
     const endpoint = this.endpoint(route);
     let version = call.apiVersion ?? this.#negotiated.get(route) ?? route.versions?.preferred;
-    let reply = await this.#retried(route, call, version);
+    let reply = await this.#sendWithRetries(route, call, version);
     let offered = offeredVersions(reply);
     if (version && offered && !call.apiVersion) {
-      if (offered.length === 0) offered = await this.#listVersions(call);
+      if (offered.length === 0) {
+        offered = await this.#listVersions(call);
+      }
       const other = chooseVersion(route, offered, version);
       if (other) {
-        reply = await this.#retried(route, call, version = other);
+        version = other;
+        reply = await this.#sendWithRetries(route, call, version);
         offered = offeredVersions(reply);
-        if (!offered) this.#negotiated.set(route, other);
+        if (!offered) {
+          this.#negotiated.set(route, other);
+        }
       }
     }
     if (version && offered) {
@@ -109,17 +116,20 @@ export class Transport {
       const detail = `the host does not support API version ${version}${offers}`;
       throw new ImdsError(detail, { reason: "UnsupportedVersion", endpoint, status: reply.status });
     }
-    if (reply.status >= 300) throw statusError(reply, endpoint, route.identity);
+    if (reply.status >= 300) {
+      throw statusError(reply, endpoint, route.identity);
+    }
     return reply;
   }
 
   async #listVersions({ signal }: Call): Promise<string[]> {
-    const body = tryJson((await this.#retried(VERSIONS, { signal }, undefined)).text);
+    const reply = await this.#sendWithRetries(VERSIONS, { signal }, undefined);
+    const body = tryJson(reply.text);
     return isObject(body) ? versionsIn(body.apiVersions) : [];
   }
 
-  /** The first reply that the retry rules leave alone, or else the last. */
-  async #retried(route: Route, call: Call, version: string | undefined): Promise<Reply> {
+  /** Sends a request until it succeeds or the retry rules give up, and returns the last reply. */
+  async #sendWithRetries(route: Route, call: Call, version: string | undefined): Promise<Reply> {
     const { clock, random, logger } = this.settings;
     const limiter = route.identity ? this.#identityLimiter : this.#limiter;
     const schedule = new RetrySchedule(route.identity ?? false, random, call.retryMs);
@@ -127,11 +137,17 @@ export class Transport {
       while (true) {
         const outcome = await limiter.run(call.signal, () => this.#attempt(route, call, version));
         const reply = outcome instanceof ImdsError ? undefined : outcome;
-        if (reply && reply.status < 300) return reply;
-        const error = reply ? statusError(reply, this.endpoint(route), route.identity) : outcome as ImdsError;
+        if (reply && reply.status < 300) {
+          return reply;
+        }
+        const error = outcome instanceof ImdsError
+          ? outcome
+          : statusError(outcome, this.endpoint(route), route.identity);
         const waitMs = call.once ? undefined : schedule.next(error, clock.now(), reply?.headers.get("retry-after"));
         if (waitMs === undefined) {
-          if (reply) return reply;
+          if (reply) {
+            return reply;
+          }
           throw error;
         }
         this.#retrying.set(route, error);
@@ -148,7 +164,7 @@ export class Transport {
     const { fetch, attemptTimeoutMs } = this.settings;
     const endpoint = this.endpoint(route);
     const query = String(new URLSearchParams({ ...(version && { "api-version": version }), ...call.query }));
-    const timeoutMs = attemptTimeoutMs ?? (call.warm ? undefined : route.slowMs) ?? ATTEMPT_TIMEOUT_MS;
+    const timeoutMs = attemptTimeoutMs ?? (call.hasAnswered ? undefined : route.timeoutMs) ?? ATTEMPT_TIMEOUT_MS;
     const expired = () => new ImdsError(`no complete reply within ${timeoutMs} ms`, { reason: "Timeout", endpoint });
     const headers = { metadata: "true", accept: "application/json", "user-agent": "kube-ts-azure-imds" };
     const init: RequestInit = call.body === undefined ? { method: "GET", headers } : {

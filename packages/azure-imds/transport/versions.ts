@@ -14,7 +14,9 @@ export function isVersion(text: string): boolean {
 /** If the reply refuses the API version, the versions that it offers instead (perhaps none). */
 export function offeredVersions({ status, text }: Reply): string[] | undefined {
   const body = status === 400 ? tryJson(text) : undefined;
-  if (!isObject(body)) return undefined;
+  if (!isObject(body)) {
+    return undefined;
+  }
   const refused = "newest-versions" in body || /api-version/i.test(text);
   return refused ? versionsIn(body["newest-versions"]) : undefined;
 }

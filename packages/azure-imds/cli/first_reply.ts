@@ -1,5 +1,5 @@
 import type { Fetch } from "../transport/direct_fetch.ts";
-import { ImdsError } from "../transport/error.ts";
+import { ImdsError } from "../errors.ts";
 
 export interface FirstReplyLimit {
   /** Sends requests. The first one starts the limit, and any reply lifts it. */

@@ -20,10 +20,12 @@ export function formatJson(value: unknown, indent = 2): string {
 
 function table(rows: Row[]): string {
   const cells = rows.map((row) => row.map((cell) => printable(cell || "-")));
-  const widths = cells[0]?.map((_, i) => cells.reduce((width, row) => Math.max(width, row[i]?.length ?? 0), 0)) ?? [];
-  return cells.map((row) => row.map((cell, i) => i < row.length - 1 ? cell.padEnd(widths[i]!) : cell).join("  ")).join(
-    "\n",
-  );
+  const [first = []] = cells;
+  const widths = first.map((_, column) => cells.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0));
+  const align = (row: string[]) => {
+    return row.map((cell, column) => column < row.length - 1 ? cell.padEnd(widths[column] ?? 0) : cell);
+  };
+  return cells.map((row) => align(row).join("  ")).join("\n");
 }
 
 /** Labelled values, without the empty ones. */
@@ -62,7 +64,9 @@ function withPort(address: string, port: number): string {
 }
 
 export function formatLoadBalancer(metadata: LoadBalancerMetadata | undefined): string {
-  if (!metadata) return "This VM is behind no standard load balancer and has no standard public IP.";
+  if (!metadata) {
+    return "This VM is behind no standard load balancer and has no standard public IP.";
+  }
   return table([
     ["KIND", "FRONTEND", "PRIVATE", "PROTOCOL"],
     ...metadata.publicIpAddresses.map((each) => ["public IP", each.frontendIpAddress, each.privateIpAddress, ""]),
@@ -81,7 +85,9 @@ function eventRow(event: ScheduledEvent): Row {
 }
 
 export function formatEvents(events: readonly ScheduledEvent[]): string {
-  if (events.length === 0) return "No events are scheduled.";
+  if (events.length === 0) {
+    return "No events are scheduled.";
+  }
   return table([["ID", "TYPE", "STATUS", "NOT BEFORE", "VMS"], ...events.map(eventRow)]);
 }
 

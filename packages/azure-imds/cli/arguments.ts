@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { parseDuration } from "./duration.ts";
 
 export const HELP = `Reads Azure's Instance Metadata Service from inside a VM.
 
@@ -18,7 +19,7 @@ Commands:
 
 Options:
   --endpoint URL       default http://169.254.169.254
-  --timeout DURATION   such as 500ms, 5s or 2m; retries included. By default the service has
+  --timeout DURATION   such as 500ms, 5s or 1h30m; retries included. By default the service has
                        5s to reply at all, and then 90s to succeed (130s for events)
   -o, --output FORMAT  text (default) or json
   -h, --help
@@ -61,13 +62,12 @@ export interface Invocation {
   timeoutMs: number | undefined;
 }
 
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000 };
-
-function parseDuration(text: string): number {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?)(ms|s|m)$/.exec(text) ?? [];
-  const ms = Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
-  if (ms > 0) return ms;
-  throw new UsageError(`Cannot use --timeout "${text}": expected a duration such as 500ms, 5s or 2m`);
+function parseTimeout(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) {
+    throw new UsageError(`Cannot use --timeout "${text}": expected a duration such as 500ms, 5s or 1h30m`);
+  }
+  return ms;
 }
 
 /** What the command line asks for; `undefined` if that is help. */
@@ -77,16 +77,24 @@ export function parseInvocation(args: string[]): Invocation | undefined {
     options: OPTIONS,
     allowPositionals: true,
   });
-  if (flags.help || name === "help") return undefined;
+  if (flags.help || name === "help") {
+    return undefined;
+  }
   if (name === undefined || !Object.hasOwn(COMMAND_FLAGS, name)) {
     const expected = `expected one of ${Object.keys(COMMAND_FLAGS).join(", ")}`;
     throw new UsageError(`${name === undefined ? "No command given" : `Unknown command "${name}"`}: ${expected}`);
   }
   const command = name as CommandName;
   const stray = Object.keys(flags).find((flag) => ![...COMMON_FLAGS, ...COMMAND_FLAGS[command]].includes(flag));
-  if (stray) throw new UsageError(`--${stray} does not apply to ${command}`);
-  if (command === "approve" && operands.length === 0) throw new UsageError("approve needs an event ID");
-  if (command !== "approve" && operands.length > 0) throw new UsageError(`Unexpected argument "${operands[0]}"`);
+  if (stray) {
+    throw new UsageError(`--${stray} does not apply to ${command}`);
+  }
+  if (command === "approve" && operands.length === 0) {
+    throw new UsageError("approve needs an event ID");
+  }
+  if (command !== "approve" && operands.length > 0) {
+    throw new UsageError(`Unexpected argument "${operands[0]}"`);
+  }
   const { output = "text", timeout } = flags;
   if (output !== "text" && output !== "json") {
     throw new UsageError(`Cannot print as "${output}": expected text or json`);
@@ -96,6 +104,6 @@ export function parseInvocation(args: string[]): Invocation | undefined {
     operands,
     flags,
     json: output === "json",
-    timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
+    timeoutMs: timeout === undefined ? undefined : parseTimeout(timeout),
   };
 }

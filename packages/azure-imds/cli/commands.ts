@@ -2,7 +2,7 @@ import { ImdsClient } from "../client/client.ts";
 import type { ImdsClientOptions } from "../client/options.ts";
 import type { CallOptions } from "../time/deadline.ts";
 import { directFetch } from "../transport/direct_fetch.ts";
-import { ImdsError } from "../transport/error.ts";
+import { ImdsError } from "../errors.ts";
 import type { CommandName, Invocation } from "./arguments.ts";
 import { limitFirstReply } from "./first_reply.ts";
 import {
@@ -23,74 +23,87 @@ interface Environment extends Pick<ImdsClientOptions, "fetch" | "clock"> {
   firstReplyMs?: number | undefined;
 }
 
-interface Session extends Invocation {
+interface CommandContext extends Invocation {
   imds: ImdsClient;
-  wait: CallOptions;
+  limits: CallOptions;
   /** Prints `value` as JSON, or else `text`. */
   print(value: unknown, text: string): void;
 }
 
-/** Whether nothing answered at all. */
+/** Whether the service never answered. A timeout whose cause has an HTTP status had an answer before it. */
 export function isSilence(error: unknown): boolean {
-  return error instanceof ImdsError &&
-    (error.reason === "Unreachable" || (error.reason === "Timeout" && !(error.cause as ImdsError | undefined)?.status));
+  if (!(error instanceof ImdsError)) {
+    return false;
+  }
+  const wasAnswered = error.cause instanceof ImdsError && error.cause.status !== undefined;
+  return error.reason === "Unreachable" || (error.reason === "Timeout" && !wasAnswered);
 }
 
 /** Scheduled events may take minutes to answer, so first make sure that there is anything to wait for. */
-async function requireAnswer({ imds, wait, timeoutMs }: Session): Promise<void> {
-  if (timeoutMs !== undefined) return;
-  await imds.getCompute(wait).catch((error) => {
-    if (isSilence(error)) throw error;
+async function requireAnswer({ imds, limits, timeoutMs }: CommandContext): Promise<void> {
+  if (timeoutMs !== undefined) {
+    return;
+  }
+  await imds.getCompute(limits).catch((error) => {
+    if (isSilence(error)) {
+      throw error;
+    }
   });
 }
 
-const COMMANDS: Record<CommandName, (session: Session) => Promise<void>> = {
-  async instance({ imds, wait, print }) {
-    const instance = await imds.getInstance(wait).catch(async (error) => {
-      if (!(error instanceof ImdsError && error.reason === "Incomplete")) throw error;
+const COMMANDS: Record<CommandName, (context: CommandContext) => Promise<void>> = {
+  async instance({ imds, limits, print }) {
+    const instance = await imds.getInstance(limits).catch(async (error) => {
+      if (!(error instanceof ImdsError && error.reason === "Incomplete")) {
+        throw error;
+      }
       // Show the half that there is, and still fail.
       const [compute, network] = await Promise.all([
-        imds.getCompute(wait).catch(() => undefined),
-        imds.getNetwork(wait).catch(() => undefined),
+        imds.getCompute(limits).catch(() => undefined),
+        imds.getNetwork(limits).catch(() => undefined),
       ]);
       const half = { ...(compute && { compute }), ...(network && { network }) };
-      if (compute || network) print(half, formatInstance(half));
+      if (compute || network) {
+        print(half, formatInstance(half));
+      }
       throw error;
     });
     print(instance, formatInstance(instance));
   },
 
-  async loadbalancer({ imds, wait, print }) {
-    const metadata = await imds.getLoadBalancer(wait);
+  async loadbalancer({ imds, limits, print }) {
+    const metadata = await imds.getLoadBalancer(limits);
     print(metadata ?? null, formatLoadBalancer(metadata));
   },
 
-  async events(session) {
-    const { imds, flags, json, timeoutMs, print } = session;
-    await requireAnswer(session);
+  async events(context) {
+    const { imds, flags, json, timeoutMs, print } = context;
+    await requireAnswer(context);
     if (!flags.watch) {
       const document = await imds.getScheduledEvents({ timeoutMs });
       return print(document, formatEvents(document.Events));
     }
-    if (!json) console.error("Watching for scheduled events. Press Ctrl+C to stop.");
+    if (!json) {
+      console.error("Watching for scheduled events. Press Ctrl+C to stop.");
+    }
     for await (const { type, event } of imds.watchScheduledEvents({ timeoutMs })) {
       console.log(json ? formatJson({ type, event }, 0) : formatChange(type, event));
     }
   },
 
-  async approve({ imds, wait, operands, print }) {
-    await imds.approveScheduledEvents(operands, wait);
+  async approve({ imds, limits, operands, print }) {
+    await imds.approveScheduledEvents(operands, limits);
     print({ approved: operands }, printable(`Approved ${operands.join(", ")}`));
   },
 
-  async token({ imds, wait, flags, print }) {
+  async token({ imds, limits, flags, print }) {
     const identity = { clientId: flags["client-id"], objectId: flags["object-id"], resourceId: flags["resource-id"] };
-    const token = await imds.credential(identity).getToken(flags.resource ?? "https://management.azure.com/", wait);
+    const token = await imds.credential(identity).getToken(flags.resource ?? "https://management.azure.com/", limits);
     print(token, token.token);
   },
 
-  async attested({ imds, wait, flags, print }) {
-    const document = await imds.getAttestedDocument({ ...wait, nonce: flags.nonce });
+  async attested({ imds, limits, flags, print }) {
+    const document = await imds.getAttestedDocument({ ...limits, nonce: flags.nonce });
     print(document, formatAttested(document));
   },
 };
@@ -105,7 +118,7 @@ export async function runCommand(invocation: Invocation, environment: Environmen
     await COMMANDS[command]({
       ...invocation,
       imds: new ImdsClient({ endpoint: flags.endpoint, fetch: firstReply?.fetch ?? fetch, clock, logger }),
-      wait: { timeoutMs, signal: firstReply?.signal },
+      limits: { timeoutMs, signal: firstReply?.signal },
       print: (value, text) => console.log(json ? formatJson(value) : text),
     });
   } finally {
