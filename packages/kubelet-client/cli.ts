@@ -2,7 +2,7 @@
  * The `kubelet` command. Run it with `--help` for its commands and flags.
  *
  * ```sh
- * deno run --allow-net --allow-read --allow-env --allow-sys jsr:@kube-ts/kubelet-client/cli logs web -n shop
+ * deno run --allow-net --allow-read --allow-env --allow-sys packages/kubelet-client/cli.ts logs web -n shop
  * ```
  *
  * @module
@@ -16,4 +16,6 @@ export function main(args: readonly string[]): Promise<number> {
   return run(args, processTerminal());
 }
 
-if (import.meta.main) process.exit(await main(process.argv.slice(2)));
+if (import.meta.main) {
+  process.exit(await main(process.argv.slice(2)));
+}

@@ -50,7 +50,9 @@ Deno.test("failover is opt-in, remembers what worked, and reports every address 
   };
   await using stubborn = new KubeletClient(options), flexible = new KubeletClient({ ...options, failover: true });
   assert(isUnreachable(await assertRejects(() => stubborn.node("n").pods())));
-  for (let i = 0; i < 2; i++) await flexible.node("n").pods();
+  for (let i = 0; i < 2; i++) {
+    await flexible.node("n").pods();
+  }
   assertEquals(dialled, ["gone", "gone", "127.0.0.1", "127.0.0.1"]);
   await server.close();
   assertStringIncludes(
@@ -63,7 +65,9 @@ Deno.test("a node is looked up once, and again after it cannot be reached", asyn
   const simulator = new KubeletSimulator();
   let server = await simulator.listen(), lookups = 0;
   await using client = new KubeletClient({ https: false, nodes: () => (lookups++, server.node) });
-  for (let i = 0; i < 3; i++) assertEquals((await client.node("node1").pods()).items, []);
+  for (let i = 0; i < 3; i++) {
+    assertEquals((await client.node("node1").pods()).items, []);
+  }
   assertEquals(lookups, 1);
   const old = server;
   server = await simulator.listen();
@@ -86,18 +90,36 @@ Deno.test("a getter's failures are told apart", async () => {
   await assertRejects(() => new KubeletClient().node("n").pods(), TypeError, "give nodes or apiServer");
 });
 
-Deno.test("a health probe is a success, a failure or unknown", async () => {
-  const simulator = new KubeletSimulator();
-  await using server = await simulator.listen();
+Deno.test("a health probe succeeds on a status from 200 to 399", async () => {
+  await using server = await new KubeletSimulator().listen();
   await using redirecting = serve(() => new Response("moved", { status: 302, headers: { location: "/" } }));
-  await using client = new KubeletClient({ nodes: [server.node], https: false, port: CLOSED_PORT });
+  await using client = new KubeletClient({ nodes: [server.node], https: false });
   assertEquals(await client.healthCheck("node1"), { result: "success", output: "ok" });
   assertEquals(await client.at(redirecting.url).healthCheck(), { result: "success", output: "moved" });
+});
+
+Deno.test("a health probe fails on a failing check", async () => {
+  const simulator = new KubeletSimulator();
   simulator.checks.syncloop = false;
-  const sick = await client.healthCheck("node1"), down = await client.at("127.0.0.1").healthCheck();
-  assertEquals([sick.result, down.result, down.error?.reason], ["failure", "failure", "Unreachable"]);
-  assertStringIncludes(sick.output, "[-]syncloop failed");
+  await using server = await simulator.listen();
+  await using client = new KubeletClient();
+  const { result, output } = await client.at(server.url).healthCheck();
+  assertEquals(result, "failure");
+  assertStringIncludes(output, "[-]syncloop failed");
+});
+
+Deno.test("a health probe fails when nothing answers", async () => {
+  await using client = new KubeletClient({ https: false, port: CLOSED_PORT });
+  const { result, error } = await client.at("127.0.0.1").healthCheck();
+  assertEquals([result, error?.reason], ["failure", "Unreachable"]);
+});
+
+Deno.test("the health of a node that does not exist is unknown", async () => {
+  await using client = new KubeletClient({ nodes: [] });
   assertEquals((await client.healthCheck("ghost")).result, "unknown");
+});
+
+Deno.test("FakeKubeletClient knows no node by default", async () => {
   const fake = new FakeKubeletClient();
   assertEquals((await fake.healthCheck("node1")).result, "unknown");
   await failsWith("NoAddress", () => fake.connectionInfo("node1"));
@@ -158,7 +180,9 @@ Deno.test("options that cannot work are refused at once", () => {
     { apiServer: { url: "cluster.local" } },
     { token: "a", tokenFile: "b" },
   ];
-  for (const options of cases) assertThrows(() => new KubeletClient(options), Error, "Cannot");
+  for (const options of cases) {
+    assertThrows(() => new KubeletClient(options), Error, "Cannot");
+  }
   assert(
     !assertThrows(() => new KubeletClient().at("https://me:s3cret@127.0.0.1"), TypeError).message.includes("s3cret"),
   );

@@ -28,25 +28,58 @@ export {
 } from "./errors.ts";
 
 export { stringifyExact } from "./api/json.ts";
-export type * from "./api/objects.ts";
+export type {
+  Container,
+  ContainerRef,
+  ContainerState,
+  ContainerStatus,
+  KubeletConfiguration,
+  Node,
+  NodeAddressType,
+  ObjectMeta,
+  Pod,
+  PodList,
+  PodRef,
+} from "./api/objects.ts";
 export { parseQuantity } from "./api/quantity.ts";
 export { type PodRates, type Rates, type SummaryRates, summaryRates } from "./api/rates.ts";
-export type * from "./api/summary.ts";
+export type {
+  ContainerStats,
+  CpuStats,
+  FsStats,
+  InterfaceStats,
+  MemoryStats,
+  NetworkStats,
+  NodeStats,
+  PodStats,
+  PressureData,
+  PressureStats,
+  ResourceStats,
+  Summary,
+  VolumeStats,
+} from "./api/summary.ts";
 
 export type { StreamOptions } from "./calls/caller.ts";
 export type { LogLineOptions, LogOptions } from "./calls/container_logs.ts";
 export type { HealthChecker, Healthz, HealthzOptions, ProbeResult } from "./calls/health.ts";
-export type * from "./nodes/kubelet.ts";
 export type { NodeLogQueryOptions } from "./calls/node_logs.ts";
 
-export type * from "./credentials/types.ts";
+export type {
+  CredentialOptions,
+  CredentialProvider,
+  Credentials,
+  Pem,
+  TlsOptions,
+  TokenCallback,
+} from "./credentials/types.ts";
 
 export { parseMetrics, type ParseMetricsOptions, parseMetricsStream } from "./metrics/parser.ts";
-export type * from "./metrics/types.ts";
+export type { MetricFamily, MetricSample, MetricsEndpoint } from "./metrics/types.ts";
 
 export type { ApiServerOptions } from "./nodes/api_server.ts";
 export type { ConnectionInfo, ConnectionInfoGetter, DirectOptions } from "./nodes/direct.ts";
 export type { FleetOptions, FleetResult } from "./nodes/fleet.ts";
+export type { CheckpointOptions, Kubelet, SummaryOptions } from "./nodes/kubelet.ts";
 export type { ListNodesOptions, NodeGetter } from "./nodes/node_getter.ts";
 
 export type { LogLine, MergedLogOptions, PodLogsOptions } from "./pods/merged_logs.ts";
@@ -63,4 +96,20 @@ export { httpConnectDialer, type HttpConnectOptions } from "./transport/connect_
 export type { CallOptions } from "./transport/deadline.ts";
 export type { Fetch } from "./transport/fetch_sender.ts";
 export { createTransport } from "./transport/transport.ts";
-export type * from "./transport/types.ts";
+export type {
+  ApiServerTransportOptions,
+  BasicAuth,
+  ByteStreams,
+  ClosableTransport,
+  Dialer,
+  DialTarget,
+  EgressLookup,
+  FetchOptions,
+  Impersonation,
+  SendOptions,
+  Transport,
+  TransportOptions,
+  WebSocketClosure,
+  WebSocketConnection,
+  WebSocketOptions,
+} from "./transport/types.ts";

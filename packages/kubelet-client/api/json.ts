@@ -32,56 +32,79 @@ export function parseObject<T>(text: string, expected: string, fits: (value: Jso
 
 /** Parses a list, where Go writes `null` for no items. */
 export function parseList<T>(text: string, expected: string): T {
-  return parseObject(text, expected, (list) => "items" in list && Array.isArray(list.items ??= []));
+  return parseObject(text, expected, (list) => {
+    if (list.items === null) {
+      list.items = [];
+    }
+    return Array.isArray(list.items);
+  });
 }
 
-/** Gives back the digits that parsing rounded away. Values that round alike must be asked for in the text's order. */
-function unrounder(text: string): (rounded: number) => bigint {
-  const matches = text.matchAll(LONG_INTEGER), passed = new Map<number, string[]>();
+/** Gives the exact value of an integer that `JSON.parse` has rounded. */
+type ExactValue = (rounded: number) => bigint;
+
+/** Finds exact values in the JSON text. Integers that round to the same number must be asked for in the text's order. */
+function exactValuesIn(text: string): ExactValue {
+  const matches = text.matchAll(LONG_INTEGER);
+  /** The digits that were found but not yet asked for, by the number that they round to. */
+  const found = new Map<number, string[]>();
   return (rounded) => {
     // The text is searched only as far as it must be: such counters are usually the node's, which come first.
-    for (let match; !passed.get(rounded)?.length && (match = matches.next().value);) {
-      const [digits] = match;
-      if (!passed.get(Number(digits))?.push(digits)) {
-        passed.set(Number(digits), [digits]);
+    while (!found.get(rounded)?.length) {
+      const digits = matches.next().value?.[0];
+      if (digits === undefined) {
+        break;
       }
+      const alike = found.get(Number(digits)) ?? [];
+      alike.push(digits);
+      found.set(Number(digits), alike);
     }
-    return BigInt(passed.get(rounded)?.shift() ?? rounded);
+    return BigInt(found.get(rounded)?.shift() ?? rounded);
   };
 }
 
+/** The pressure averages are a summary's only fractions. They stay numbers even when they are whole. */
+function isAverage(key: string): boolean {
+  return key === "avg10" || key === "avg60" || key === "avg300";
+}
+
+function toBigInt(integer: number, exactValue: ExactValue): bigint {
+  // Most counters are zero, and the literal needs no allocation.
+  if (integer === 0) {
+    return 0n;
+  }
+  return Number.isSafeInteger(integer) ? BigInt(integer) : exactValue(integer);
+}
+
 /** Turns integers into bigints, in place. This is several times faster than a reviver. */
-function widen(object: JsonObject, depth: number, unround: (rounded: number) => bigint): void {
+function convertIntegers(object: JsonObject, depth: number, exactValue: ExactValue): void {
   if (depth > MAX_DEPTH) {
     throw new KubeletError("TooLarge", `the reply is nested over ${MAX_DEPTH} levels deep`);
   }
   if (Array.isArray(object)) {
     for (const item of object) {
-      if (typeof item === "object" && item !== null) widen(item, depth + 1, unround);
+      if (typeof item === "object" && item !== null) {
+        convertIntegers(item, depth + 1, exactValue);
+      }
     }
     return;
   }
   for (const key in object) {
     const value = object[key];
-    if (typeof value === "object") {
-      if (value !== null) {
-        widen(value as JsonObject, depth + 1, unround);
-      }
-    } else if (typeof value === "number" && key !== "avg10" && key !== "avg60" && key !== "avg300") {
-      if (value === 0) object[key] = 0n;
-      else if (Number.isSafeInteger(value)) object[key] = BigInt(value);
-      else if (Number.isInteger(value)) object[key] = unround(value);
+    if (typeof value === "object" && value !== null) {
+      convertIntegers(value as JsonObject, depth + 1, exactValue);
+    } else if (typeof value === "number" && Number.isInteger(value) && !isAverage(key)) {
+      object[key] = toBigInt(value, exactValue);
     }
   }
 }
 
 export function parseSummary(text: string): Summary {
-  const parsed = parseObject<JsonObject>(
-    text,
-    "a stats summary",
-    (s) => isObject(s.node) && Array.isArray(s.pods ??= []),
-  );
-  widen(parsed, 0, unrounder(text));
+  const parsed = parseObject<JsonObject>(text, "a stats summary", ({ node, pods }) => {
+    return isObject(node) && Array.isArray(pods ?? []);
+  });
+  parsed.pods ??= [];
+  convertIntegers(parsed, 0, exactValuesIn(text));
   const summary = parsed as unknown as Summary;
   for (const pod of summary.pods) {
     if (!isObject(pod) || !isObject(pod.podRef)) {
@@ -103,6 +126,7 @@ export function parseSummary(text: string): Summary {
  * ```
  */
 export function stringifyExact(value: unknown, indent?: number): string {
+  // Each bigint is written as a string with a random mark, by which its quotes are then found and removed.
   const mark = Math.random().toString(36).slice(2) + Math.random().toString(36).slice(2);
   const json = JSON.stringify(value, (_key, item) => typeof item === "bigint" ? `${mark}:${item}` : item, indent);
   return json?.replace(new RegExp(`"${mark}:(-?\\d+)"`, "g"), "$1");

@@ -118,7 +118,8 @@ export class Caller {
 
   /** Opens a WebSocket. Its path is taken as it is, without the route's prefix. */
   async socket(call: Call, protocols: string[], options: CallOptions): Promise<WebSocketConnection> {
-    const deadline = this.#deadline(options), { signal } = deadline;
+    const deadline = this.#deadline(options);
+    const { signal } = deadline;
     const target = call.path + queryString(call.query);
     try {
       const socket = await this.route.send(
@@ -130,7 +131,8 @@ export class Caller {
       return socket;
     } catch (error) {
       deadline.release();
-      throw this.locate(hasReason(error, "UpgradeRefused") ? await refusal(error.response!) : error, call);
+      const response = hasReason(error, "UpgradeRefused") ? error.response : undefined;
+      throw this.locate(response ? await refusal(response) : error, call);
     }
   }
 
@@ -142,7 +144,7 @@ export class Caller {
     return new Deadline([signal, this.#scope], timeoutMs);
   }
 
-  /** What is neither ours nor an abort came from the decompressor. */
+  /** An error that is neither a `KubeletError` nor an abort's reason comes from the decompressor. */
   #unreadable(cause: unknown, { signal }: Deadline): unknown {
     if (cause instanceof KubeletError || signal.aborted) {
       return cause;

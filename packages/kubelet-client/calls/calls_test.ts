@@ -1,40 +1,75 @@
 import { gzipSync } from "node:zlib";
 import { assert, assertEquals, assertRejects } from "#assert";
 import * as fc from "fast-check";
-import { isForbidden, KubeletClient } from "../mod.ts";
+import { isForbidden, type Kubelet, KubeletClient } from "../mod.ts";
 import { KubeletSimulator } from "../testing.ts";
 import { answering, failsWith, rawServer, reply, serve, textOf, until, WEB } from "../testdata/servers.ts";
 
-Deno.test("the plain calls, against the simulator", async () => {
+/** A simulated kubelet with two pods and two log files, and a client of it. */
+async function simulated() {
   const simulator = new KubeletSimulator({
     pods: [{ name: "web", memoryBytes: 1000n }, { name: "job", phase: "Succeeded" }],
     nodeLogs: { "a & <b>.log": "odd", "pods/x/0.log": "deep" },
     exec: ({ command, stdout }) => stdout(command.join("|")).then(() => command[0] === "false" ? 1 : 0),
   });
-  await using server = await simulator.listen();
-  await using client = new KubeletClient();
-  const kubelet = client.at(server.url);
-  assertEquals([(await kubelet.pods()).items.length, (await kubelet.runningPods()).items.length], [2, 1]);
-  assertEquals((await kubelet.statsSummary()).pods[0]?.memory?.workingSetBytes, 1000n);
-  assertEquals((await kubelet.configz()).maxPods, 110);
-  for (const page of ["kubelet", "cadvisor", "resource", "probes", "slis"] as const) {
-    assert((await Array.fromAsync(kubelet.metrics(page)))[0]!.samples.length > 0);
-  }
-  assertEquals([await kubelet.listNodeLogs(), await kubelet.listNodeLogs("pods")], [["a & <b>.log", "pods/"], ["x/"]]);
-  assertEquals(await textOf(await kubelet.nodeLogs("/pods/x/0.log")), "deep");
-  await failsWith("NotFound", () => kubelet.queryNodeLogs(["kubelet"]), "enableSystemLogQuery");
-  assertEquals(await kubelet.run(WEB, ["echo", "a&b"]), "echo|a&b");
-  await failsWith("ServerError", () => kubelet.run(WEB, ["false"]), "exited with 1");
-  await assertRejects(() => kubelet.run(WEB, ["echo", "a b"]), TypeError, "use exec");
-  assertEquals((await kubelet.checkpoint(WEB)).items.length, 1);
-
   simulator.checks = { ping: true, syncloop: false };
-  const { ok, checks } = await kubelet.healthz();
+  const server = await simulator.listen();
+  const client = new KubeletClient();
+  return { kubelet: client.at(server.url), [Symbol.asyncDispose]: () => client.close().then(server.close) };
+}
+
+const ANSWERS: [name: string, call: (kubelet: Kubelet) => Promise<unknown>, expected: unknown][] = [
+  ["pods() lists every pod", async (k) => (await k.pods()).items.length, 2],
+  ["runningPods() leaves out a pod that has ended", async (k) => (await k.runningPods()).items.length, 1],
+  ["statsSummary() gives bigints", async (k) => (await k.statsSummary()).pods[0]?.memory?.workingSetBytes, 1000n],
+  ["configz() unwraps the configuration", async (k) => (await k.configz()).maxPods, 110],
+  ["listNodeLogs() unescapes names", (k) => k.listNodeLogs(), ["a & <b>.log", "pods/"]],
+  ["listNodeLogs() lists a folder", (k) => k.listNodeLogs("pods"), ["x/"]],
+  ["nodeLogs() reads a file", (k) => k.nodeLogs("/pods/x/0.log").then(textOf), "deep"],
+  ["run() gives the command's output", (k) => k.run(WEB, ["echo", "a&b"]), "echo|a&b"],
+  ["checkpoint() gives the archive", async (k) => (await k.checkpoint(WEB)).items.length, 1],
+  ["healthz() leaves out a check", async (k) => (await k.healthz({ exclude: ["syncloop"] })).ok, true],
+  ["healthz() runs one check", async (k) => (await k.healthz({ check: "syncloop" })).ok, false],
+];
+for (const [name, call, expected] of ANSWERS) {
+  Deno.test(name, async () => {
+    await using lab = await simulated();
+    assertEquals(await call(lab.kubelet), expected);
+  });
+}
+
+Deno.test("healthz() gives a failing check as a result", async () => {
+  await using lab = await simulated();
+  const { ok, checks } = await lab.kubelet.healthz();
   assertEquals([ok, checks[1]], [false, { name: "syncloop", ok: false, message: "failed: reason withheld" }]);
-  assertEquals([
-    (await kubelet.healthz({ exclude: ["syncloop"] })).ok,
-    (await kubelet.healthz({ check: "syncloop" })).ok,
-  ], [true, false]);
+});
+
+Deno.test("metrics() reads each of the five pages", async () => {
+  await using lab = await simulated();
+  for (const page of ["kubelet", "cadvisor", "resource", "probes", "slis"] as const) {
+    assert((await Array.fromAsync(lab.kubelet.metrics(page)))[0]!.samples.length > 0, page);
+  }
+});
+
+Deno.test("queryNodeLogs() says when queries are turned off", async () => {
+  await using lab = await simulated();
+  await failsWith("NotFound", () => lab.kubelet.queryNodeLogs(["kubelet"]), "enableSystemLogQuery");
+});
+
+Deno.test("run() fails on an exit code other than 0", async () => {
+  await using lab = await simulated();
+  await failsWith("ServerError", () => lab.kubelet.run(WEB, ["false"]), "exited with 1");
+});
+
+Deno.test("run() refuses an argument with a space", async () => {
+  await using lab = await simulated();
+  await assertRejects(() => lab.kubelet.run(WEB, ["echo", "a b"]), TypeError, "use exec");
+});
+
+Deno.test("a list is read whole from a server that ignores the page limit", async () => {
+  const fetch = () => Promise.resolve(new Response(`{"items":[${"0,".repeat(199_999)}0]}`));
+  await using client = new KubeletClient({ apiServer: { url: "https://127.0.0.1", fetch } });
+  assertEquals((await client.listNodes()).length, 200_000);
 });
 
 Deno.test("no name reaches another route", async () => {
@@ -57,7 +92,9 @@ Deno.test("no name reaches another route", async () => {
           (body) => body.cancel(),
           (error) => error instanceof TypeError || Promise.reject(error),
         );
-        if (refused) continue;
+        if (refused) {
+          continue;
+        }
         const { pathname, search, hash } = urls.pop()!, parts = decodeURIComponent(pathname).split("/").slice(6);
         assertEquals([parts, search, hash, parts.includes("..")], [[...expected], "", "", false]);
         sent++;
@@ -109,7 +146,9 @@ Deno.test("a buffered reply stops at its limit, and one that stalls times out", 
   using server = rawServer(async (peer, index) => {
     await peer.head();
     await peer.write("HTTP/1.1 200 OK\r\n\r\n{");
-    while (index === 0) await peer.write(" ".repeat(10_000));
+    while (index === 0) {
+      await peer.write(" ".repeat(10_000));
+    }
     await peer.head();
   });
   await using client = new KubeletClient({ maxResponseBytes: 100_000 });

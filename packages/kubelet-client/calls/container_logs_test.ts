@@ -58,7 +58,9 @@ for (const route of ["direct", "fetch"]) {
     });
     await using client = new KubeletClient({ apiServer: { url: server.url } });
     const kubelet = route === "direct" ? client.at(server.url) : client.node("n");
-    for await (const _ of kubelet.containerLogLines(WEB, { follow: true })) break;
+    for await (const _ of kubelet.containerLogLines(WEB, { follow: true })) {
+      break;
+    }
     const controller = new AbortController();
     await assertRejects(async () => {
       for await (const _ of kubelet.containerLogLines(WEB, { signal: controller.signal })) {
@@ -74,10 +76,14 @@ Deno.test("resume goes on after a stall, a cut and a refusal, with no line lost 
   const log = ["01.5Z a", "02.1Z b", "02.1Z c", "02.1Z d", "03.0Z e"].map((line) => `2025-01-01T00:00:${line}\n`);
   using server = rawServer(async (peer, index) => {
     await peer.head();
-    if (index === 2) return await peer.write(reply("starting", 503, "connection: close\r\n"));
+    if (index === 2) {
+      return await peer.write(reply("starting", 503, "connection: close\r\n"));
+    }
     const text = [log.slice(0, 2), [...log.slice(1, 3), log[3]!.slice(0, -1)], [], log.slice(1)][index]!.join("");
     await peer.write(OPEN + chunk(text) + (index === 3 ? chunk("") : ""));
-    if (index === 0) await peer.head();
+    if (index === 0) {
+      await peer.head();
+    }
   });
   await using client = new KubeletClient();
   const options = { follow: true, resume: true, tailLines: 2, idleTimeoutMs: 300 };
@@ -95,7 +101,9 @@ Deno.test("a position survives any cuts in a log whose times repeat and step bac
         position.rewind();
         for (const line of log.slice(0, given.length + cut - 2 > 0 ? given.length + cut - 2 : 0)) {
           const text = position.advance(line);
-          if (text !== undefined) given.push(text);
+          if (text !== undefined) {
+            given.push(text);
+          }
         }
       }
       assertEquals(given, steps.map((_, i) => String(i)));

@@ -19,19 +19,24 @@ function missingRule(message: string): string | undefined {
     `"${user}" lacks the RBAC rule {apiGroups: [""], resources: ["${resource}"], verbs: ["${verb}"]}`;
   const fromApiServer = API_SERVER_DENIAL.exec(message);
   if (fromApiServer) {
-    return rule(fromApiServer[1]!, fromApiServer[2]!, fromApiServer[3]!);
+    const [, user = "", verb = "", resource = ""] = fromApiServer;
+    return rule(user, verb, resource);
   }
-  const [, user, verb, resource, subresources] = KUBELET_DENIAL.exec(message) ?? [];
+  const [, user, verb = "", resource, subresources = ""] = KUBELET_DENIAL.exec(message) ?? [];
   if (user === undefined) {
     return undefined;
   }
   // The kubelet lists every subresource that would do, the narrowest first.
-  return rule(user, verb!, [resource, subresources!.split(" ")[0]].filter(Boolean).join("/"));
+  const [narrowest] = subresources.split(" ");
+  return rule(user, verb, [resource, narrowest].filter(Boolean).join("/"));
 }
 
 function reasonOf(status: number): KubeletErrorReason {
+  if (status < 400) {
+    return "Redirected";
+  }
   const named: Record<number, KubeletErrorReason> = { 401: "Unauthorized", 403: "Forbidden", 404: "NotFound" };
-  return named[status] ?? (status >= 500 ? "ServerError" : status >= 400 ? "BadRequest" : "Redirected");
+  return named[status] ?? (status >= 500 ? "ServerError" : "BadRequest");
 }
 
 /** The error for a reply that is not a success. */
@@ -39,7 +44,8 @@ export function failureOf({ status, headers }: Response, body: string): KubeletE
   if (status >= 200 && status < 300) {
     return new KubeletError("InvalidResponse", `the server answered ${status} instead of upgrading`, { status });
   }
-  const reason = reasonOf(status), message = printable(serverMessage(body));
+  const reason = reasonOf(status);
+  const message = printable(serverMessage(body));
   let detail = `${status} ${message}`.trim();
   if (reason === "Unauthorized") {
     detail += ": the token or client certificate is missing, expired or not trusted";
@@ -48,9 +54,9 @@ export function failureOf({ status, headers }: Response, body: string): KubeletE
     detail = [missingRule(message), detail].filter(Boolean).join(": ");
   }
   if (reason === "Redirected") {
-    detail = `${status} to "${
-      printable(headers.get("location")?.split("?")[0] ?? "", 200)
-    }": redirects are not followed`;
+    // The query is left out, because it may hold a secret.
+    const [location = ""] = (headers.get("location") ?? "").split("?");
+    detail = `${status} to "${printable(location, 200)}": redirects are not followed`;
   }
   return new KubeletError(reason, detail, { status });
 }

@@ -53,7 +53,7 @@ export async function healthz(caller: Caller, options: HealthzOptions): Promise<
       return { ok, checks: [{ name: check, ok, message: output.trim() }], output };
     }
     const checks = [...output.matchAll(/^\[([+-])\](\S+) (.*)$/gm)]
-      .map(([, sign, name, message]) => ({ name: name!, ok: sign === "+", message: message! }));
+      .map(([, sign, name = "", message = ""]) => ({ name, ok: sign === "+", message }));
     if (checks.length > 0 || (ok && output.trim() === "ok")) {
       return { ok, checks, output };
     }

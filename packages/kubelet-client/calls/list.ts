@@ -22,13 +22,14 @@ export async function listAll<T>(
   expected: string,
   options: CallOptions,
 ): Promise<Listing<T>> {
-  const items: T[] = [];
+  let items: T[] = [];
   let token: string | undefined;
   while (true) {
     const query = { limit: PAGE_SIZE, ...call.query, continue: token };
     const pageCall = { ...call, query, headers: { "accept-encoding": "gzip" } };
     const page = await apiServer.buffered(pageCall, options, (text) => parseList<Page<T>>(text, expected));
-    items.push(...page.items);
+    // A server may ignore the limit, and spreading a very long page into `push` would overflow the stack.
+    items = items.concat(page.items);
     token = page.metadata?.continue;
     if (!token) {
       return { items, resourceVersion: page.metadata?.resourceVersion };

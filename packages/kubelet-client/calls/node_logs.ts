@@ -26,7 +26,7 @@ export async function listNodeLogs(caller: Caller, folder: string, options: Call
       throw unexpected("a folder listing", page);
     }
     return [...page.matchAll(/<a [^<>]*>([^<]*)<\/a>/g)]
-      .map(([, name]) => name!.replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity));
+      .map(([, name = ""]) => name.replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity));
   });
 }
 
@@ -36,7 +36,7 @@ export async function queryNodeLogs(
   options: NodeLogQueryOptions,
 ): Promise<ReadableStream<Uint8Array>> {
   if (!Array.isArray(sources) || sources.length === 0) {
-    throw new TypeError("Give a list of services or one file");
+    throw new TypeError("Cannot query the node's logs: give a list of services, or one file");
   }
   const query = {
     query: sources,

@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
 import { messageOf } from "../errors.ts";
+import { parseDuration } from "./duration.ts";
 
 /** The command line is wrong. */
 export class UsageError extends Error {}
@@ -100,20 +101,16 @@ export function forbidOthers(flags: Flags, command: string, allowed: readonly Co
   forbid(flags, others, `does not apply to ${command}`);
 }
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/gy;
-
-/** Reads a duration of one or more parts, such as `1h30m`. */
+/** The value of a flag that is a duration, if it is given. */
 export function durationMs(name: string, value: string | undefined): number | undefined {
   if (value === undefined) {
     return undefined;
   }
-  const parts = [...value.matchAll(DURATION_PART)];
-  const ms = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? NaN), 0);
-  if (ms > 0 && parts.map(([part]) => part).join("") === value) {
-    return ms;
+  const ms = parseDuration(value);
+  if (ms === undefined) {
+    throw new UsageError(`${name} must be a duration such as 500ms, 5s or 1h30m, not ${JSON.stringify(value)}`);
   }
-  throw new UsageError(`${name} must be a duration such as 500ms, 5s or 1h30m, not ${JSON.stringify(value)}`);
+  return ms;
 }
 
 const LARGEST_INTEGER = 1e15;

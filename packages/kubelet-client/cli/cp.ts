@@ -49,8 +49,8 @@ async function probeFolder(exec: Exec, path: string): Promise<{ isFolder: boolea
   return { isFolder: exitCode === 0, canCloseStdin: session.canCloseStdin };
 }
 
-/** Runs the local half of a copy beside `tar`. If `tar` has failed, its message says more than what follows from it. */
-async function besideTar<T>(session: ExecSession, work: () => Promise<T>): Promise<T> {
+/** Runs the local half of a copy beside `tar`. If both fail, `tar`'s error is thrown, since it is the cause. */
+async function runWithTar<T>(session: ExecSession, work: () => Promise<T>): Promise<T> {
   const message = readUpTo(session.stderr, MAX_MESSAGE_BYTES).then(({ bytes }) => new TextDecoder().decode(bytes));
   message.catch(() => {}); // A lost connection fails the exit code too.
   const outcome = work();
@@ -72,7 +72,7 @@ async function download(invocation: Invocation, exec: Exec, source: string, dest
     : ["tar", "-chf", "-", "-C", asArgument(posix.dirname(source)), asArgument(name)];
   const file = await isLocalFolder(destination) ? join(destination, basename(name)) : destination;
   const session = await exec(command);
-  const { skipped, failures } = await besideTar(session, () => {
+  const { skipped, failures } = await runWithTar(session, () => {
     return isFolder ? unpackFolder(session.stdout, destination) : unpackFile(session.stdout, file);
   });
   for (const path of skipped) {
@@ -109,7 +109,7 @@ async function upload(exec: Exec, source: string, destination: string): Promise<
   const archive = await pack(source, name);
   const command = ["sh", "-c", script, "sh", "tar", "-xmf", "-", "-C", folder];
   const session = await exec(command, { stdin: true, stdout: false });
-  await besideTar(session, async () => {
+  await runWithTar(session, async () => {
     const writer = session.stdin.getWriter();
     let size = 0;
     for await (const chunk of archive) {

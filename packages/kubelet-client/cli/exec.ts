@@ -4,7 +4,7 @@ import { type Command, type Invocation, print } from "./command.ts";
 import { chooseContainer, findPod } from "./find_pod.ts";
 
 /** How long a command may outlive its input before the user is told that it cannot see the input's end. */
-const PATIENCE_MS = 1000;
+const WARNING_DELAY_MS = 1000;
 
 const NO_END_OF_INPUT =
   "warning: this kubelet cannot pass on the end of input; go through the API server if the command waits for it\n";
@@ -21,7 +21,7 @@ function feed(session: ExecSession, { stdin, stderr, flags }: Invocation): () =>
     }
     await writer.close();
     if (!session.canCloseStdin && !stopped) {
-      timer = setTimeout(() => stderr.write(NO_END_OF_INPUT).catch(() => {}), PATIENCE_MS);
+      timer = setTimeout(() => stderr.write(NO_END_OF_INPUT).catch(() => {}), WARNING_DELAY_MS);
     }
   }
   pump().catch(() => {}); // The command may end without reading; its exit code tells.
@@ -57,7 +57,8 @@ export const command: Command = {
       }
       const code = await session.exitCode;
       // A Windows container's code can be a multiple of 256, which a Unix shell would read as success.
-      return code === 0 ? 0 : code & 255 || 1;
+      const lowByte = code & 255;
+      return code !== 0 && lowByte === 0 ? 1 : lowByte;
     } finally {
       stopFeeding?.();
       stopSizing?.();

@@ -17,13 +17,13 @@ export interface FoundPod {
   owner?: PodOwner | undefined;
 }
 
-/** The pod that serves best: one that is staying, running and ready, and of those the oldest. */
+/** Prefers a pod that is not being deleted, then one that is running, then one that is ready, and then the oldest. */
 export function bestPod(pods: Pod[]): Pod | undefined {
-  const merits = (pod: Pod) =>
+  const rank = (pod: Pod) =>
     [!pod.metadata.deletionTimestamp, pod.status?.phase === "Running", hasCondition(pod, "Ready")]
       .reduce((score, isMet) => score * 2 + Number(isMet), 0);
   const created = (pod: Pod) => Date.parse(pod.metadata.creationTimestamp ?? "") || 0;
-  return pods.toSorted((a, b) => merits(b) - merits(a) || created(a) - created(b))[0];
+  return pods.toSorted((a, b) => rank(b) - rank(a) || created(a) - created(b))[0];
 }
 
 async function isOnTarget({ target, flags }: Invocation, pod: Pod): Promise<boolean> {

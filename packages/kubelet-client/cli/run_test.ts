@@ -3,27 +3,24 @@ import { KubeletSimulator } from "../testing.ts";
 import { cluster, start } from "../testdata/command_line.ts";
 import { CLOSED_PORT, decode, encode, keyPair, pkiPath, until, WEB } from "../testdata/servers.ts";
 
-Deno.test("tables", async () => {
-  await using lab = await cluster();
-  const table = async (line: string) => {
+/** What each command line prints below its header, with single spaces. */
+const TABLES: Record<string, RegExp> = {
+  "health --all-nodes": /^node1 healthy 3\/3 -\nnode2 healthy 3\/3 -\n$/,
+  "pods --node node1 -n x": /^node1 x \[2Jodd 1\/1 Running 0 \d+s 127.0.0.1\n$/,
+  "stats --node node2": /^node2 - \(whole node\) 2000m 272Mi( -){9}\nnode2 default busy 1900m 16Mi( -){9}\n$/,
+  "top --all-nodes": /^node2 2000m 50% 272Mi 3% 1\n/,
+  "top pods --all-nodes --sort-by memory": /^default web 10m 16Ei node1\n/,
+  "metrics slis --node node1 --match health": /^node1 kubernetes_healthcheck 1 name="ping"\n/,
+  "config --node node1": /^node1 maxPods 110\nnode1 port 10250\n$/,
+};
+for (const [line, expected] of Object.entries(TABLES)) {
+  Deno.test(`the table of ${line}`, async () => {
+    await using lab = await cluster();
     const { code, stdout, stderr } = await lab.start(line).done;
     assertEquals([code, stderr, stdout.includes("\x1b")], [0, "", false]);
-    return stdout.replace(/ +/g, " ").split("\n").slice(1, -1);
-  };
-  assertEquals(await table("health --all-nodes"), ["node1 healthy 3/3 -", "node2 healthy 3/3 -"]);
-  assertMatch((await table("pods --node node1 -n x")).join("\n"), /^node1 x \[2Jodd 1\/1 Running 0 \d+s 127.0.0.1$/);
-  assertEquals(await table("stats --node node2"), [
-    "node2 - (whole node) 2000m 272Mi - - - - - - - - -",
-    "node2 default busy 1900m 16Mi - - - - - - - - -",
-  ]);
-  assertEquals((await table("top --all-nodes"))[0], "node2 2000m 50% 272Mi 3% 1");
-  assertEquals((await table("top pods --all-nodes --sort-by memory"))[0], "default web 10m 16Ei node1");
-  assertEquals(
-    await table("metrics slis --node node1 --match health").then((rows) => rows[0]),
-    'node1 kubernetes_healthcheck 1 name="ping"',
-  );
-  assertEquals(await table("config --node node1"), ["node1 maxPods 110", "node1 port 10250"]);
-});
+    assertMatch(stdout.replace(/^.*\n/, "").replace(/ +/g, " "), expected);
+  });
+}
 
 Deno.test("JSON has an entry for each node, exact counters, and a failure sets the exit code", async () => {
   await using lab = await cluster();
@@ -33,6 +30,10 @@ Deno.test("JSON has an entry for each node, exact counters, and a failure sets t
   assertEquals([code, first.ok, second.node, second.error.reason], [1, true, "node2", "ServerError"]);
   assertStringIncludes(stdout, `"workingSetBytes": ${2n ** 64n - 2n ** 30n - 1n}`);
   assertStringIncludes(stderr, 'on node "node2"');
+});
+
+Deno.test("health exits with 1 for a failing check", async () => {
+  await using lab = await cluster();
   lab.node1.checks.log = false;
   const sick = await lab.start("health --node node1").done;
   assertEquals([sick.code, /unhealthy +2\/3 +log/.test(sick.stdout)], [1, true]);
@@ -45,15 +46,24 @@ Deno.test("top --watch repeats, and shows progress on a terminal for many nodes"
   assertStringIncludes(watching.printed.stderr, "14/14 nodes");
 });
 
-Deno.test("logs finds the pod and its first container, and follows", async () => {
+Deno.test("logs finds the pod and its first container", async () => {
   await using lab = await cluster();
   lab.node1.appendLog(WEB, "one", "two words");
   const { stdout, stderr } = await lab.start("logs default/web --all-nodes --tail 1").done;
   assertEquals([stdout, stderr], ["two words\n", "Using the container main of main, side; choose with -c\n"]);
+});
+
+Deno.test("logs -f goes on with new lines", async () => {
+  await using lab = await cluster();
+  lab.node1.appendLog(WEB, "two words");
   await using following = lab.start("logs default/web -c main -f -o json --node node1");
   await until(() => following.printed.stdout.includes('"line":"two words"}\n'));
   lab.node1.appendLog(WEB, "three");
   await until(() => following.printed.stdout.includes("three"));
+});
+
+Deno.test("logs refuses a node that does not hold the pod", async () => {
+  await using lab = await cluster();
   const missing = await lab.start("logs default/web --node node2").done;
   assertEquals([missing.code, missing.stderr], [
     1,

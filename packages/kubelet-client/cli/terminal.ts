@@ -40,7 +40,8 @@ export function processTerminal(): Terminal {
     stderr: output(process.stderr),
     signal: gone.signal,
     stdin(raw) {
-      const { stdin } = process, isTerminal = stdin.isTTY === true;
+      const { stdin } = process;
+      const isTerminal = stdin.isTTY === true;
       if (raw && isTerminal) {
         stdin.setRawMode(true);
       }
@@ -54,7 +55,11 @@ export function processTerminal(): Terminal {
     },
     watchSize(listener) {
       const { stdout } = process;
-      const report = () => stdout.isTTY && listener({ columns: stdout.columns, rows: stdout.rows });
+      const report = () => {
+        if (stdout.isTTY) {
+          listener({ columns: stdout.columns, rows: stdout.rows });
+        }
+      };
       stdout.on("resize", report);
       report();
       return () => stdout.off("resize", report);

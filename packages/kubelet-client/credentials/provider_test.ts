@@ -65,7 +65,9 @@ Deno.test("a callback is asked for each request, and a 401 is retried only with 
   using server = rawServer(answering(reply("", 401)), { certificate: "loopback" });
   const tokens = ["a", "a", "b", "c"];
   await using transport = createTransport({ tls, token: () => tokens.shift() });
-  for (let i = 0; i < 2; i++) assertEquals((await transport.fetch(server.url)).status, 401);
+  for (let i = 0; i < 2; i++) {
+    assertEquals((await transport.fetch(server.url)).status, 401);
+  }
   assertEquals(server.heads.map((head) => /Bearer (\w)/.exec(head)?.[1]), ["a", "b", "c"]);
   await using broken = createTransport({ tls, token: () => Promise.reject(new Error("vault is sealed")) });
   await failsWith("BadCredentials", () => broken.fetch(server.url), "vault is sealed");

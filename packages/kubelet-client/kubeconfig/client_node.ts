@@ -104,7 +104,7 @@ export function clientNodeAccess(config: KubeConfig): Access {
 }
 
 /** client-node follows a token file only as an auth provider. */
-function respell(user: User): User {
+function withTokenFileProvider(user: User): User {
   const { tokenFile } = user;
   return tokenFile ? { ...user, "auth-provider": { name: "tokenFile", config: { tokenFile } } } : user;
 }
@@ -115,7 +115,7 @@ export async function toClientNode({ currentContext, clusters, users, contexts }
   const document = {
     "current-context": currentContext,
     "clusters": [...clusters].map(([name, cluster]) => ({ name, cluster })),
-    "users": [...users].map(([name, { user }]) => ({ name, user: respell(user) })),
+    "users": [...users].map(([name, { user }]) => ({ name, user: withTokenFileProvider(user) })),
     "contexts": [...contexts].map(([name, context]) => ({ name, context })),
   };
   const config = new KubeConfig();

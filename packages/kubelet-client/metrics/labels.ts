@@ -1,3 +1,5 @@
+import { BACKSLASH, COMMA, EQUALS, QUOTE, skipBlanks } from "./characters.ts";
+
 type Labels = Readonly<Record<string, string>>;
 
 export const NO_LABELS: Labels = Object.freeze({});
@@ -19,10 +21,15 @@ export class LabelParser {
   /** Gives nothing if the text is malformed. */
   parse(text: string): Labels | undefined {
     const known = this.#sets.get(text);
-    if (known) return known;
+    if (known) {
+      return known;
+    }
     const labels = this.#read(text);
-    if (!labels) return undefined;
-    if ((this.#rememberedChars += text.length) > MAX_REMEMBERED_CHARS) {
+    if (!labels) {
+      return undefined;
+    }
+    this.#rememberedChars += text.length;
+    if (this.#rememberedChars > MAX_REMEMBERED_CHARS) {
       this.#sets.clear();
       this.#rememberedChars = 0;
     }
@@ -33,25 +40,41 @@ export class LabelParser {
   #read(text: string): Labels | undefined {
     const labels: Record<string, string> = {};
     const escapes = text.includes("\\");
-    for (let at = 0, index = 0; at < text.length; index++) {
+    let at = 0;
+    for (let index = 0; at < text.length; index++) {
+      // Expect the name that the last set had here, followed by `="`, and search only if it is not there.
       let name = this.#names[index];
       let open = at + (name?.length ?? 0) + 1;
-      if (!name || text.charCodeAt(open - 1) !== 61 || text.charCodeAt(open) !== 34 || !text.startsWith(name, at)) {
+      if (
+        !name || text.charCodeAt(open - 1) !== EQUALS || text.charCodeAt(open) !== QUOTE || !text.startsWith(name, at)
+      ) {
         open = text.indexOf('"', at);
-        if (open < 0) return text.slice(at).trim() === "" ? Object.freeze(labels) : undefined;
+        if (open < 0) {
+          return text.slice(at).trim() === "" ? Object.freeze(labels) : undefined;
+        }
         const before = text.slice(at, open).trim();
         name = before.slice(0, -1).trimEnd();
-        if (!before.endsWith("=") || !LABEL_NAME.test(name)) return undefined;
+        if (!before.endsWith("=") || !LABEL_NAME.test(name)) {
+          return undefined;
+        }
         this.#names[index] = name;
       }
       const close = escapes ? closingQuote(text, open) : text.indexOf('"', open + 1);
-      if (close < 0) return undefined;
+      if (close < 0) {
+        return undefined;
+      }
       const value = escapes ? unescapeText(text.slice(open + 1, close)) : text.slice(open + 1, close);
-      if (name === "__proto__") Object.defineProperty(labels, name, { value, enumerable: true, configurable: true });
-      else labels[name] = value;
-      at = close + 1;
-      while (text.charCodeAt(at) === 32 || text.charCodeAt(at) === 9) at++;
-      if (at < text.length && text.charCodeAt(at++) !== 44) return undefined;
+      // Assigning to this name would set the prototype.
+      if (name === "__proto__") {
+        Object.defineProperty(labels, name, { value, enumerable: true, configurable: true });
+      } else {
+        labels[name] = value;
+      }
+      at = skipBlanks(text, close + 1);
+      if (at < text.length && text.charCodeAt(at) !== COMMA) {
+        return undefined;
+      }
+      at++;
     }
     return Object.freeze(labels);
   }
@@ -60,8 +83,12 @@ export class LabelParser {
 function closingQuote(text: string, open: number): number {
   for (let at = open + 1; at < text.length; at++) {
     const char = text.charCodeAt(at);
-    if (char === 34) return at;
-    if (char === 92) at++;
+    if (char === QUOTE) {
+      return at;
+    }
+    if (char === BACKSLASH) {
+      at++;
+    }
   }
   return -1;
 }

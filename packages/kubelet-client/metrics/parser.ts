@@ -2,6 +2,7 @@
 import { printable } from "../errors.ts";
 import { tooLarge } from "../transport/bytes.ts";
 import { lineBlocks } from "../transport/lines.ts";
+import { HASH, OPEN_BRACE, skipBlanks, SPACE, TAB } from "./characters.ts";
 import { LabelParser, NO_LABELS, unescapeText } from "./labels.ts";
 import type { MetricFamily } from "./types.ts";
 
@@ -12,15 +13,21 @@ const TYPES = new Set(["counter", "gauge", "histogram", "summary", "untyped"]);
 const NUMBERS = /[ \t]*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|[+-]?inf(?:inity)?|nan)(?:[ \t]+(-?\d+))?$/iy;
 
 function belongsTo({ name, type }: MetricFamily, sample: string): boolean {
-  if (sample === name) return true;
-  if ((type !== "histogram" && type !== "summary") || !sample.startsWith(name)) return false;
+  if (sample === name) {
+    return true;
+  }
+  if ((type !== "histogram" && type !== "summary") || !sample.startsWith(name)) {
+    return false;
+  }
   const suffix = sample.slice(name.length);
   return suffix === "_sum" || suffix === "_count" || (suffix === "_bucket" && type === "histogram");
 }
 
 function numberOf(text: string): number {
   const value = Number(text);
-  if (value === value || /nan/i.test(text)) return value;
+  if (!Number.isNaN(value) || /nan/i.test(text)) {
+    return value;
+  }
   return text.startsWith("-") ? -Infinity : Infinity;
 }
 
@@ -40,13 +47,18 @@ class Parser {
 
   /** Reads whole lines, and gives the families that they complete. */
   push(block: string): MetricFamily[] {
-    for (let start = 0, end; start < block.length; start = end + 1) {
-      end = block.indexOf("\n", start);
-      if (end < 0) end = block.length;
+    let start = 0;
+    while (start < block.length) {
+      const newline = block.indexOf("\n", start);
+      const end = newline < 0 ? block.length : newline;
       const line = block.slice(start, end).trim();
+      start = end + 1;
       this.#lineNumber++;
-      if (line.charCodeAt(0) === 35) this.#comment(line);
-      else if (line) this.#sample(line);
+      if (line.charCodeAt(0) === HASH) {
+        this.#comment(line);
+      } else if (line) {
+        this.#sample(line);
+      }
     }
     return this.#finished.splice(0);
   }
@@ -56,48 +68,76 @@ class Parser {
   }
 
   #open(name: string): MetricFamily {
-    if (this.#family) this.#finished.push(this.#family);
+    if (this.#family) {
+      this.#finished.push(this.#family);
+    }
     this.#familySize = 0;
     this.#sampleName = "";
-    return this.#family = { name, help: "", type: "untyped", samples: [] };
+    this.#family = { name, help: "", type: "untyped", samples: [] };
+    return this.#family;
   }
 
   #comment(line: string): void {
     const [, keyword, name, text = ""] = COMMENT.exec(line) ?? [];
-    if (name === undefined) return;
+    if (name === undefined) {
+      return;
+    }
     const family = this.#family?.name === name ? this.#family : this.#open(name);
-    if (keyword === "HELP") family.help = unescapeText(text);
-    else if (TYPES.has(text)) family.type = text as MetricFamily["type"];
-    else throw this.#malformed("type", line);
+    if (keyword === "HELP") {
+      family.help = unescapeText(text);
+    } else if (TYPES.has(text)) {
+      family.type = text as MetricFamily["type"];
+    } else {
+      throw this.#malformed("type", line);
+    }
+  }
+
+  /** A sample's name. It is usually that of the sample before, which is cheaper to test for than to match. */
+  #nameOf(line: string): string {
+    const last = this.#sampleName;
+    const afterLast = line.charCodeAt(last.length);
+    if (last && (afterLast === OPEN_BRACE || afterLast === SPACE) && line.slice(0, last.length) === last) {
+      return last;
+    }
+    const name = METRIC_NAME.exec(line)?.[0] ?? "";
+    const next = line.charCodeAt(name.length);
+    if (!name || (next !== OPEN_BRACE && next !== SPACE && next !== TAB)) {
+      throw this.#malformed(
+        "metric name",
+        line,
+      );
+    }
+    return name;
   }
 
   #sample(line: string): void {
-    let name = this.#sampleName;
-    let next = line.charCodeAt(name.length);
-    if (!name || (next !== 123 && next !== 32) || line.slice(0, name.length) !== name) {
-      name = METRIC_NAME.exec(line)?.[0] ?? "";
-      next = line.charCodeAt(name.length);
-      if (!name || (next !== 123 && next !== 32 && next !== 9)) throw this.#malformed("metric name", line);
-      if (!this.#family || !belongsTo(this.#family, name)) this.#open(name);
-      this.#sampleName = name;
+    const name = this.#nameOf(line);
+    let family = this.#family;
+    if (!family || (name !== this.#sampleName && !belongsTo(family, name))) {
+      family = this.#open(name);
     }
-    let at = name.length;
-    while (next === 32 || next === 9) next = line.charCodeAt(++at);
+    this.#sampleName = name;
+    let at = skipBlanks(line, name.length);
     let labels: typeof NO_LABELS | undefined = NO_LABELS;
-    if (next === 123) {
+    if (line.charCodeAt(at) === OPEN_BRACE) {
       // Only numbers follow the labels, so the last brace closes them whatever they hold.
       const close = line.lastIndexOf("}");
       labels = close < 0 ? undefined : this.#labels.parse(line.slice(at + 1, close));
-      if (!labels) throw this.#malformed("labels", line);
+      if (!labels) {
+        throw this.#malformed("labels", line);
+      }
       at = close + 1;
     }
     NUMBERS.lastIndex = at;
     const numbers = NUMBERS.exec(line);
-    if (!numbers) throw this.#malformed("value", line);
+    if (!numbers) {
+      throw this.#malformed("value", line);
+    }
     const timestampMs = numbers[2] === undefined ? undefined : Number(numbers[2]);
-    this.#family!.samples.push({ name, labels, value: numberOf(numbers[1]!), timestampMs });
-    if ((this.#familySize += line.length) > this.#maxFamilyBytes) {
-      throw tooLarge(`the metric ${this.#family!.name}`, this.#maxFamilyBytes, "maxResponseBytes");
+    family.samples.push({ name, labels, value: numberOf(numbers[1] ?? ""), timestampMs });
+    this.#familySize += line.length;
+    if (this.#familySize > this.#maxFamilyBytes) {
+      throw tooLarge(`the metric ${family.name}`, this.#maxFamilyBytes, "maxResponseBytes");
     }
   }
 
@@ -139,6 +179,8 @@ export async function* parseMetricsStream(
   { maxFamilyBytes = 64 * 1024 * 1024 }: ParseMetricsOptions = {},
 ): AsyncGenerator<MetricFamily, void> {
   const parser = new Parser(maxFamilyBytes);
-  for await (const block of lineBlocks(chunks)) yield* parser.push(block);
+  for await (const block of lineBlocks(chunks)) {
+    yield* parser.push(block);
+  }
   yield* parser.end();
 }

@@ -35,7 +35,9 @@ Deno.test("families, escapes, spacing and special values", () => {
 Deno.test("a stream gives the same, a byte at a time, and each family before the next has ended", async () => {
   let sent = 0;
   async function* bytes() {
-    for (const byte of new TextEncoder().encode(PAGE)) yield (sent++, Uint8Array.of(byte));
+    for (const byte of new TextEncoder().encode(PAGE)) {
+      yield (sent++, Uint8Array.of(byte));
+    }
   }
   assertEquals(await Array.fromAsync(parseMetricsStream(bytes())), parseMetrics(PAGE));
   sent = 0;
@@ -73,5 +75,7 @@ Deno.test("a malformed line is refused with its number", () => {
     "m-x 1",
     "# TYPE m odd",
   ];
-  for (const line of lines) assertThrows(() => parseMetrics(`m{a="b"} 1\n${line}\n`), SyntaxError, "line 2");
+  for (const line of lines) {
+    assertThrows(() => parseMetrics(`m{a="b"} 1\n${line}\n`), SyntaxError, "line 2");
+  }
 });

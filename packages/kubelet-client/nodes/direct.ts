@@ -68,7 +68,8 @@ export class DirectDialing {
   readonly #locations = new Map<string, Location>();
 
   constructor(given: DirectOptions, nodes: NodeGetter | undefined) {
-    const options = this.#options = { ...given, dial: chooseDialer(given), egressLookup: undefined };
+    const options = { ...given, dial: chooseDialer(given), egressLookup: undefined };
+    this.#options = options;
     wholeNumber("port", options.port, 1, 65535);
     wholeNumber("readOnlyPort", options.readOnlyPort, 1, 65535);
     wholeNumber("nodeCacheMs", options.nodeCacheMs, 0);
@@ -93,20 +94,28 @@ export class DirectDialing {
       hostname,
       port,
       url: `${this.#scheme}://${joinHostPort(hostname, port)}`,
-      transport: this.#lend("verifying", nameOf(node)),
-      insecureSkipTlsVerifyTransport: this.#lend("insecure", nameOf(node)),
+      transport: this.#transportFor("verifying", nameOf(node)),
+      insecureSkipTlsVerifyTransport: this.#transportFor("insecure", nameOf(node)),
     };
   }
 
   routeTo(node: string | Node, readOnly: boolean): Route {
     const name = nameOf(node);
-    const transport = this.#lend(readOnly ? "anonymous" : "verifying", name);
+    const transport = this.#transportFor(readOnly ? "anonymous" : "verifying", name);
+    // A Node object is not cached by name, so its route remembers which address worked.
     let own: Location | undefined;
+    const locate = async (signal: AbortSignal) => {
+      if (typeof node === "string") {
+        return await this.#locate(node, signal);
+      }
+      own ??= this.#locationOf(node);
+      return own;
+    };
     return {
       node: name,
       prefix: "",
       send: async (signal, attempt) => {
-        const location = typeof node === "string" ? await this.#locate(node, signal) : own ??= this.#locationOf(node);
+        const location = await locate(signal);
         const failures: KubeletError[] = [];
         for (const host of location.hosts.slice(0, this.#options.failover ? undefined : 1)) {
           try {
@@ -157,8 +166,9 @@ export class DirectDialing {
   }
 
   /** A view of a shared transport that verifies the node's name if asked to, and cannot close it. */
-  #lend(kind: "verifying" | "insecure" | "anonymous", node: string): Transport {
-    const transport = this.#transports[kind], name = this.#options.verifyNodeName ? node : undefined;
+  #transportFor(kind: "verifying" | "insecure" | "anonymous", node: string): Transport {
+    const transport = this.#transports[kind];
+    const name = this.#options.verifyNodeName ? node : undefined;
     return {
       fetch: (input, options) => transport.fetch(input, { ...options, serverName: options?.serverName ?? name }),
       webSocket: (url, options) => transport.webSocket(url, { ...options, serverName: options?.serverName ?? name }),

@@ -33,7 +33,8 @@ export async function* overFleet<T>(
   wholeNumber("concurrency", concurrency, 1);
   positive("timeoutMs", timeoutMs);
   const waiting = nodes[Symbol.iterator]();
-  const running = new Set<Deadline>(), results: FleetResult<T>[] = [];
+  const running = new Set<Deadline>();
+  const results: FleetResult<T>[] = [];
   let wake = () => {};
 
   async function visit(target: string | Node, node: string): Promise<void> {
@@ -41,7 +42,8 @@ export async function* overFleet<T>(
     const deadline = new Deadline([], timeoutMs, expired);
     running.add(deadline);
     try {
-      results.push({ node, ok: true, value: await abortable(call(target, deadline.signal), deadline.signal) });
+      const value = await abortable(call(target, deadline.signal), deadline.signal);
+      results.push({ node, ok: true, value });
     } catch (error) {
       results.push({ node, ok: false, error: error instanceof Error ? error : new Error(String(error)) });
     }
@@ -59,12 +61,23 @@ export async function* overFleet<T>(
   try {
     while (true) {
       signal?.throwIfAborted();
-      for (let next; running.size + results.length < concurrency && !(next = waiting.next()).done;) {
+      while (running.size + results.length < concurrency) {
+        const next = waiting.next();
+        if (next.done) {
+          break;
+        }
         visit(next.value, nameOf(next.value));
       }
-      if (results.length > 0) yield results.shift()!;
-      else if (running.size > 0) await new Promise<void>((resolve) => wake = resolve);
-      else return;
+      const result = results.shift();
+      if (result) {
+        yield result;
+      } else if (running.size > 0) {
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+      } else {
+        return;
+      }
     }
   } finally {
     signal?.removeEventListener("abort", stop);

@@ -10,7 +10,9 @@ Deno.test("every node gets one result, with no more calls at once than allowed",
     most = Math.max(most, ++running);
     await pause(1);
     running--;
-    if (node === "n3") throw new Error("odd one");
+    if (node === "n3") {
+      throw new Error("odd one");
+    }
     return node;
   };
   const results = await Array.fromAsync(new KubeletClient().fleet(names(40), call, { concurrency: 5 }));
@@ -30,7 +32,9 @@ Deno.test("results come as they arrive, and a reader that waits holds new calls 
 
 Deno.test("a timeout, leaving the loop and aborting each end the calls under way", async () => {
   using server = rawServer(async (peer) => {
-    while ((await peer.head())?.includes("/quick/")) await peer.write(reply("ok", 200, "connection: close\r\n"));
+    while ((await peer.head())?.includes("/quick/")) {
+      await peer.write(reply("ok", 200, "connection: close\r\n"));
+    }
     await peer.head();
   });
   await using client = new KubeletClient({ apiServer: { url: server.url, tls: { alpnProtocols: [] } } });

@@ -1,8 +1,13 @@
+import type { PodRef } from "../api/objects.ts";
 import { V4, V5 } from "../streams/channels.ts";
-import { type KubeletSimulator, nodeObject, trustedRoutes } from "./kubelet.ts";
+import { askKubelet, type KubeletSimulator, nodeObject } from "./kubelet.ts";
 import { failure } from "./pages.ts";
 import { podsPage } from "./pods.ts";
 import { listen, type ListenOptions, type SimulatorServer, type Upgrade, withoutUpgrade } from "./server.ts";
+
+const SUBRESOURCE_PATH = /^\/api\/v1\/namespaces\/(.+)\/pods\/(.+)\/(log|exec|attach|portforward)$/;
+const PODS_PATH = /^\/api\/v1(?:\/namespaces\/([^/]+))?\/pods(?:\/([^/]+))?$/;
+const NODES_PATH = /^\/api\/v1\/nodes(?:\/([^/]+)(?:\/proxy(\/.*))?)?$/;
 
 /** Options of {@linkcode ApiServerSimulator}. */
 export interface ApiServerSimulatorOptions {
@@ -22,8 +27,9 @@ function kubeletQuery(query: URLSearchParams): URLSearchParams {
       translated.set(to, "1");
     }
   }
-  if (query.has("ports")) {
-    translated.set("port", query.get("ports")!);
+  const port = query.get("ports");
+  if (port !== null) {
+    translated.set("port", port);
   }
   return translated;
 }
@@ -59,63 +65,78 @@ export class ApiServerSimulator {
       return failure(401, "Unauthorized");
     }
     const { pathname, searchParams: query } = new URL(url);
-    const pass = (kubelet: KubeletSimulator, target: string) =>
-      trustedRoutes.get(kubelet)!(new Request(`http://kubelet.invalid${target}`, { method }));
-
-    const [, namespace, pod, verb] =
-      /^\/api\/v1\/namespaces\/(.+)\/pods\/(.+)\/(log|exec|attach|portforward)$/.exec(pathname) ?? [];
-    if (verb) {
-      const kubelet = this.kubelets.find(({ pods }) =>
-        pods.some((it) => it.name === pod && (it.namespace ?? "default") === namespace)
-      );
-      if (!kubelet) {
-        return failure(404, `pods "${pod}" not found`);
-      }
-      if (verb === "portforward") {
-        return await pass(kubelet, `/portForward/${namespace}/${pod}?${kubeletQuery(query)}`);
-      }
-      const container = encodeURIComponent(query.get("container") ?? "");
-      if (verb === "log" && this.unreachableNodes.includes(kubelet.nodeName)) {
-        return failure(500, "error dialing backend: connect: connection refused");
-      }
-      if (verb === "log") {
-        return await pass(kubelet, `/containerLogs/${namespace}/${pod}/${container}?${query}`);
-      }
-      const reply = await pass(kubelet, `/${verb}/${namespace}/${pod}/${container}?${kubeletQuery(query)}`);
-      return reply instanceof Response ? reply : { ...reply, protocols: [V5, V4] };
+    const [, namespace, pod, subresource] = SUBRESOURCE_PATH.exec(pathname) ?? [];
+    if (namespace && pod && subresource) {
+      return await this.#podSubresource({ namespace, pod }, subresource, method, query);
     }
-
-    const podsPath = /^\/api\/v1(?:\/namespaces\/([^/]+))?\/pods(?:\/([^/]+))?$/.exec(pathname);
+    const podsPath = PODS_PATH.exec(pathname);
     if (podsPath) {
       return await podsPage(() => this.kubelets, podsPath[1], podsPath[2], query);
     }
+    const nodesPath = NODES_PATH.exec(pathname);
+    if (nodesPath) {
+      return await this.#nodes(nodesPath[1], nodesPath[2], method, query);
+    }
+    return failure(404, "the server could not find the requested resource");
+  }
 
-    const match = /^\/api\/v1\/nodes(?:\/([^/]+)(?:\/proxy(\/.*))?)?$/.exec(pathname);
-    if (!match) {
-      return failure(404, "the server could not find the requested resource");
+  async #podSubresource(
+    { namespace, pod }: PodRef,
+    subresource: string,
+    method: string,
+    query: URLSearchParams,
+  ): Promise<Response | Upgrade> {
+    const kubelet = this.kubelets.find(({ pods }) =>
+      pods.some((it) => it.name === pod && (it.namespace ?? "default") === namespace)
+    );
+    if (!kubelet) {
+      return failure(404, `pods "${pod}" not found`);
     }
+    if (subresource === "portforward") {
+      return await askKubelet(kubelet, `/portForward/${namespace}/${pod}?${kubeletQuery(query)}`, method);
+    }
+    const container = `${namespace}/${pod}/${encodeURIComponent(query.get("container") ?? "")}`;
+    if (subresource === "log" && this.unreachableNodes.includes(kubelet.nodeName)) {
+      return failure(500, "error dialing backend: connect: connection refused");
+    }
+    if (subresource === "log") {
+      return await askKubelet(kubelet, `/containerLogs/${container}?${query}`, method);
+    }
+    const reply = await askKubelet(kubelet, `/${subresource}/${container}?${kubeletQuery(query)}`, method);
+    return reply instanceof Response ? reply : { ...reply, protocols: [V5, V4] };
+  }
+
+  /** Answers with the list of nodes, with one node, or with the reply of that node's kubelet to `proxyPath`. */
+  async #nodes(
+    encodedName: string | undefined,
+    proxyPath: string | undefined,
+    method: string,
+    query: URLSearchParams,
+  ): Promise<Response | Upgrade> {
     const names = [...new Set([...this.kubelets.map((it) => it.nodeName), ...this.unreachableNodes])].sort();
-    if (match[1] === undefined) {
-      return this.#page(names, query);
+    if (encodedName === undefined) {
+      return this.#nodeList(names, query);
     }
-    const name = decodeURIComponent(match[1]), kubelet = this.kubelets.find((it) => it.nodeName === name);
+    const name = decodeURIComponent(encodedName);
     if (!names.includes(name)) {
       return failure(404, `nodes "${name}" not found`);
     }
-    if (match[2] === undefined) {
+    if (proxyPath === undefined) {
       return Response.json(nodeObject(name, "127.0.0.1", 10250));
     }
+    const kubelet = this.kubelets.find((it) => it.nodeName === name);
     if (kubelet && !this.unreachableNodes.includes(name)) {
-      return await pass(kubelet, `${match[2]}?${query}`);
+      return await askKubelet(kubelet, `${proxyPath}?${query}`, method);
     }
     return failure(503, "error trying to reach service: connect: connection refused");
   }
 
-  #page(names: string[], query: URLSearchParams): Response {
+  #nodeList(names: string[], query: URLSearchParams): Response {
     if (query.get("labelSelector")) {
       return failure(400, "the simulator has no label selectors");
     }
-    const start = Number(query.get("continue")), end = start + (Number(query.get("limit")) || Infinity);
+    const start = Number(query.get("continue"));
+    const end = start + (Number(query.get("limit")) || Infinity);
     const items = names.slice(start, end).map((name) => nodeObject(name, "127.0.0.1", 10250));
     return Response.json({ kind: "NodeList", metadata: end < names.length ? { continue: String(end) } : {}, items });
   }

@@ -27,7 +27,20 @@ export interface KubeletServer extends SimulatorServer {
 }
 
 /** Each simulator's routes without its token check, for the API server's simulator, which is trusted. */
-export const trustedRoutes: WeakMap<KubeletSimulator, Responder> = new WeakMap();
+const trustedRoutes = new WeakMap<KubeletSimulator, Responder>();
+
+/** Calls a simulated kubelet as the API server does. */
+export async function askKubelet(
+  kubelet: KubeletSimulator,
+  target: string,
+  method = "GET",
+): Promise<Response | Upgrade> {
+  const respond = trustedRoutes.get(kubelet);
+  if (!respond) {
+    throw new TypeError("Cannot call the kubelet: it is not a KubeletSimulator");
+  }
+  return await respond(new Request(`http://kubelet.invalid${target}`, { method }));
+}
 
 export function nodeObject(name: string, address: string, port: number): Node {
   const status = {
@@ -121,7 +134,9 @@ export class KubeletSimulator {
   async #route({ url, method }: Request): Promise<Response | Upgrade> {
     const { pathname, searchParams: query } = new URL(url);
     const [, route = "", ...rest] = pathname.split("/").map(decodeURIComponent);
-    if ((route === "run" || route === "checkpoint") !== (method === "POST")) {
+    const wantsPost = route === "run" || route === "checkpoint";
+    const isPost = method === "POST";
+    if (wantsPost !== isPost) {
       return plain(405, "405: Method Not Allowed");
     }
     const running = this.pods.filter((pod) => (pod.phase ?? "Running") === "Running");
@@ -155,7 +170,8 @@ export class KubeletSimulator {
     if (!["containerLogs", "exec", "attach", "run", "checkpoint", "portForward"].includes(route)) {
       return notFound();
     }
-    const [namespace = "", pod = "", container = ""] = names, ref = { namespace, pod, container };
+    const [namespace = "", pod = "", container = ""] = names;
+    const ref = { namespace, pod, container };
     const found = this.pods.find((it) => it.name === pod && (it.namespace ?? "default") === namespace);
     if (!found) {
       return plain(404, `pod "${pod}" does not exist`);

@@ -28,13 +28,12 @@ export function healthPage(
   if (ok && !query.has("verbose")) {
     return plain(200, "ok");
   }
-  const lines = Object.entries(checks).map(([name, passes]) =>
-    excluded.includes(name)
-      ? `[+]${name} excluded: ok`
-      : passes
-      ? `[+]${name} ok`
-      : `[-]${name} failed: reason withheld`
-  );
+  const lines = Object.entries(checks).map(([name, passes]) => {
+    if (excluded.includes(name)) {
+      return `[+]${name} excluded: ok`;
+    }
+    return passes ? `[+]${name} ok` : `[-]${name} failed: reason withheld`;
+  });
   return plain(ok ? 200 : 500, `${lines.join("\n")}\nhealthz check ${ok ? "passed" : "failed"}\n`);
 }
 
@@ -76,7 +75,7 @@ export function metricsPage(page: string, { node, pods }: Summary, checks: Recor
 /** A file, or the listing of a folder. */
 export function nodeLogPage(files: Record<string, string>, path: string): Response {
   if (Object.hasOwn(files, path)) {
-    return plain(200, files[path]!);
+    return plain(200, files[path] ?? "");
   }
   const below = Object.keys(files).filter((file) => file.startsWith(path));
   if (path !== "" && (!path.endsWith("/") || below.length === 0)) {

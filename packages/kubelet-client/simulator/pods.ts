@@ -3,14 +3,14 @@ import type { Pod, PodList } from "../api/objects.ts";
 import { messageOf } from "../errors.ts";
 import { podMatcher } from "../pods/selector.ts";
 import { sleep } from "../transport/deadline.ts";
-import { type KubeletSimulator, trustedRoutes } from "./kubelet.ts";
+import { askKubelet, type KubeletSimulator } from "./kubelet.ts";
 import { failure } from "./pages.ts";
 
 /** Tests change a simulator's fields freely, so a watch has to look for changes. */
 const WATCH_POLL_MS = 10;
 
 async function podsOf(kubelet: KubeletSimulator): Promise<Pod[]> {
-  const reply = await trustedRoutes.get(kubelet)?.(new Request("http://kubelet.invalid/pods"));
+  const reply = await askKubelet(kubelet, "/pods");
   const list: Partial<PodList> = reply instanceof Response ? await reply.json() : {};
   return list.items ?? [];
 }

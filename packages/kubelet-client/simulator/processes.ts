@@ -29,13 +29,15 @@ export function session(options: KubeletSimulatorOptions, ref: ContainerRef, que
   return {
     protocols: [V4],
     async serve(socket) {
-      const tty = query.get("tty") === "1", stdin = new Inbox(() => {});
+      const tty = query.get("tty") === "1";
+      const stdin = new Inbox(() => {});
       const output = (flag: string, channel: number) => async (data: string | Uint8Array) => {
         if (query.get(flag) === "1") {
           await sendOn(socket, channel, encode(data));
         }
       };
-      const stdout = output("output", Channel.stdout), stderr = tty ? stdout : output("error", Channel.stderr);
+      const stdout = output("output", Channel.stdout);
+      const stderr = tty ? stdout : output("error", Channel.stderr);
       const command = query.getAll("command");
       const process: SimulatedProcess = { ...ref, command, tty, stdin: stdin.readable, stdout, stderr };
       if (query.get("input") !== "1") {
@@ -65,7 +67,10 @@ export function session(options: KubeletSimulatorOptions, ref: ContainerRef, que
 
 export async function run(options: KubeletSimulatorOptions, ref: ContainerRef, line: string): Promise<Response> {
   const printed: Uint8Array[] = [];
-  const print = (data: string | Uint8Array) => Promise.resolve(void printed.push(encode(data)));
+  const print = (data: string | Uint8Array) => {
+    printed.push(encode(data));
+    return Promise.resolve();
+  };
   const stdin = new Blob().stream();
   try {
     const code = await start(options, {
@@ -94,13 +99,16 @@ export function forward({ portForward }: KubeletSimulatorOptions, ref: PodRef, p
       if (!server) {
         return await sendOn(socket, 1, encode(`error forwarding port ${port}: connection refused`));
       }
-      const reader = server.readable.getReader(), writer = server.writable.getWriter();
+      const reader = server.readable.getReader();
+      const writer = server.writable.getWriter();
       (async () => {
         for await (const [channel, bytes] of channelMessages(socket)) {
-          if (channel === 0) await writer.write(bytes);
+          if (channel === 0) {
+            await writer.write(bytes);
+          }
         }
       })().catch(() => {}).finally(() => Promise.allSettled([writer.close(), reader.cancel()]));
-      for (let part; !(part = await reader.read()).done;) {
+      for (let part = await reader.read(); !part.done; part = await reader.read()) {
         await sendOn(socket, 0, part.value);
       }
     },

@@ -113,7 +113,7 @@ export async function listen(respond: Responder, options: ListenOptions): Promis
   const { port } = server.address() as AddressInfo;
   const url = `${tls ? "https" : "http"}://${joinHostPort(hostname, port)}`;
   let closing: Promise<void> | undefined;
-  const close = () =>
+  const close = () => {
     closing ??= new Promise<void>((resolve) => {
       server.close(() => resolve());
       server.closeAllConnections();
@@ -122,5 +122,7 @@ export async function listen(respond: Responder, options: ListenOptions): Promis
         socket.destroy();
       }
     });
+    return closing;
+  };
   return { url, hostname, port, close, [Symbol.asyncDispose]: close };
 }

@@ -114,15 +114,18 @@ export function podObject(
 
 /** Steady use: the node's is that of its pods, with 100 millicores and 256 MiB of its own. */
 export function summaryOf(running: readonly SimulatedPod[], nodeName: string, startTime: string): Summary {
-  const time = new Date().toISOString(), elapsedMs = BigInt(Math.max(0, Date.now() - Date.parse(startTime)));
+  const time = new Date().toISOString();
+  const elapsedMs = BigInt(Math.max(0, Date.now() - Date.parse(startTime)));
   const usage = (cpu: bigint, memory: bigint, limit = {}): ResourceStats => ({
     startTime,
     cpu: { time, usageNanoCores: cpu, usageCoreNanoSeconds: cpu * elapsedMs / 1000n },
     memory: { time, usageBytes: memory, workingSetBytes: memory, ...limit },
   });
-  let nodeCpu = 100_000_000n, nodeMemory = 256n << 20n;
+  let nodeCpu = 100_000_000n;
+  let nodeMemory = 256n << 20n;
   const pods = running.map((pod) => {
-    const { cpuNanoCores = 10_000_000n, memoryBytes = 16n << 20n } = pod, shares = BigInt(containersOf(pod).length);
+    const { cpuNanoCores = 10_000_000n, memoryBytes = 16n << 20n } = pod;
+    const shares = BigInt(containersOf(pod).length);
     nodeCpu += cpuNanoCores;
     nodeMemory += memoryBytes;
     const containers = containersOf(pod).map((name) => ({

@@ -14,7 +14,9 @@ async function start(options: KubeletSimulatorOptions, clientOptions: KubeletCli
 Deno.test("exec gives both outputs and the exit code, by either route", async () => {
   await using node = await start({
     async exec({ command, stdout, stderr }) {
-      if (command[0] === "nope") throw new Error("executable file not found");
+      if (command[0] === "nope") {
+        throw new Error("executable file not found");
+      }
       await stdout(command.join("|"));
       await stderr("é");
       return 42;
@@ -60,7 +62,9 @@ Deno.test("unread output holds the process back, and output() stops at its limit
   await using node = await start({
     async exec({ stdout }) {
       try {
-        for (const block = new Uint8Array(32768); sent < 2e8; sent += block.length) await stdout(block);
+        for (const block = new Uint8Array(32768); sent < 2e8; sent += block.length) {
+          await stdout(block);
+        }
       } finally {
         ended = true;
       }
@@ -68,7 +72,9 @@ Deno.test("unread output holds the process back, and output() stops at its limit
     },
   }, { maxResponseBytes: 100_000 });
   const session = await node.direct.exec(WEB, ["yes"]);
-  for (let before = -1; before !== sent; await pause(100)) before = sent;
+  for (let before = -1; before !== sent; await pause(100)) {
+    before = sent;
+  }
   assertLessOrEqual(sent, 5e7);
   await failsWith("TooLarge", () => session.output());
   await until(() => ended);

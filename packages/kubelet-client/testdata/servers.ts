@@ -20,7 +20,9 @@ export async function failsWith(reason: KubeletErrorReason, call: () => PromiseL
 
 export async function until(condition: () => boolean): Promise<void> {
   for (const end = Date.now() + 20_000; !condition(); await pause(5)) {
-    if (Date.now() > end) throw new Error(`Timed out waiting for ${condition}`);
+    if (Date.now() > end) {
+      throw new Error(`Timed out waiting for ${condition}`);
+    }
   }
 }
 
@@ -62,7 +64,9 @@ export function rawServer(
   const open = new Set<Deno.Conn>();
   const drop = (conn: Deno.Conn) => {
     try {
-      if (open.delete(conn)) conn.close();
+      if (open.delete(conn)) {
+        conn.close();
+      }
     } catch { /* A stream has closed it. */ }
   };
   const server = {
@@ -81,7 +85,9 @@ export function rawServer(
     async head() {
       let text = "";
       for (const byte = new Uint8Array(1); !text.endsWith("\r\n\r\n"); text += String.fromCharCode(byte[0]!)) {
-        if (await conn.read(byte) === null) return undefined;
+        if (await conn.read(byte) === null) {
+          return undefined;
+        }
       }
       server.heads.push(text);
       return text;
@@ -108,7 +114,9 @@ export function reply(body: string, status = 200, fields = ""): string {
 /** A script that answers every request alike. */
 export function answering(text: string): (peer: Peer) => Promise<void> {
   return async (peer) => {
-    while (await peer.head()) await peer.write(text);
+    while (await peer.head()) {
+      await peer.write(text);
+    }
   };
 }
 

@@ -50,7 +50,7 @@ function proxyOpener({ url, socketPath, tls }: HttpConnectOptions): (signal: Abo
     return (signal) => openSocket({ path: socketPath }, signal);
   }
   if (socketPath !== undefined || url === undefined) {
-    throw new TypeError("Give the proxy's url or its socketPath");
+    throw new TypeError("Cannot use the proxy: give its url or its socketPath");
   }
   const origin = originOf(httpUrl(url, "the proxy's url"));
   const address = { host: origin.hostname, port: origin.port };

@@ -99,7 +99,9 @@ for (const [stack, certificate, tls] of stacks) {
       const reader = (await transport.fetch(server.url)).body!.getReader();
       await reader.read();
       await Promise.all([...proxy.open].map((conn) => conn.closeWrite().catch(() => {})));
-      if (!readerWaits) await pause(30);
+      if (!readerWaits) {
+        await pause(30);
+      }
       await failsWith("ConnectionLost", () => reader.read());
     }
   });
@@ -113,9 +115,13 @@ for (const [stack, certificate, tls] of stacks) {
     await using server = serve(() => new Response(flood), certificate);
     await using transport = createTransport({ tls });
     const reader = (await transport.fetch(server.url)).body!.getReader();
-    for (let before = -1; before !== sent; await pause(100)) before = sent;
+    for (let before = -1; before !== sent; await pause(100)) {
+      before = sent;
+    }
     assertLessOrEqual(sent, 5e7);
-    for (let read = 0, target = sent + 1e6; read < target;) read += (await reader.read()).value!.length;
+    for (let read = 0, target = sent + 1e6; read < target;) {
+      read += (await reader.read()).value!.length;
+    }
   });
 }
 
@@ -123,7 +129,9 @@ Deno.test("connections are reused, up to the idle limit", async () => {
   using server = rawServer(answering(reply("ok")));
   await using transport = createTransport({ maxIdleConnections: 2 });
   const get = async () => await (await transport.fetch(server.url)).text();
-  for (let i = 0; i < 5; i++) assertEquals(await get(), "ok");
+  for (let i = 0; i < 5; i++) {
+    assertEquals(await get(), "ok");
+  }
   assertEquals(server.connections, 1);
   await Promise.all([get(), get(), get(), get()]);
   await until(() => server.connections === 4 && server.open.size === 2);
@@ -136,7 +144,9 @@ Deno.test("a reused connection that dies unanswered is retried for GET, and neve
     await peer.head();
   });
   await using transport = createTransport();
-  for (let i = 0; i < 2; i++) assertEquals(await (await transport.fetch(server.url)).text(), "ok");
+  for (let i = 0; i < 2; i++) {
+    assertEquals(await (await transport.fetch(server.url)).text(), "ok");
+  }
   await failsWith("ConnectionLost", () => transport.fetch(server.url, { method: "POST" }));
   assertEquals(server.heads.map((head) => head.split(" ")[0]), ["GET", "GET", "GET", "POST"]);
 });
@@ -144,7 +154,9 @@ Deno.test("a reused connection that dies unanswered is retried for GET, and neve
 Deno.test("bytes after a reply are never taken for the next reply", async () => {
   using server = rawServer(answering(reply("mine") + reply("forged")));
   await using transport = createTransport();
-  for (let i = 0; i < 2; i++) assertEquals(await (await transport.fetch(server.url)).text(), "mine");
+  for (let i = 0; i < 2; i++) {
+    assertEquals(await (await transport.fetch(server.url)).text(), "mine");
+  }
 });
 
 Deno.test("a reply reads the same however it is cut into packets", async () => {
@@ -178,7 +190,9 @@ Deno.test("broken replies are errors, not short bodies", async () => {
   ] as const;
   using server = rawServer(async (peer, index) => await peer.head() && await peer.write(cases[index]![0]));
   await using transport = createTransport();
-  for (const [, reason] of cases) await failsWith(reason, async () => await (await transport.fetch(server.url)).text());
+  for (const [, reason] of cases) {
+    await failsWith(reason, async () => await (await transport.fetch(server.url)).text());
+  }
 });
 
 Deno.test("a reply may end with its connection", async () => {

@@ -7,7 +7,9 @@ import { acceptKey } from "./websocket_frames.ts";
 function echoServer() {
   const closures: [number, string][] = [];
   const server = serve((request) => {
-    if (request.headers.get("x-key") !== "k") return new Response("no key", { status: 403, headers: { why: "key" } });
+    if (request.headers.get("x-key") !== "k") {
+      return new Response("no key", { status: 403, headers: { why: "key" } });
+    }
     const { socket, response } = Deno.upgradeWebSocket(request, { protocol: "b" });
     socket.binaryType = "arraybuffer";
     socket.onmessage = ({ data }) => data === "bye" ? socket.close(4001, "done") : socket.send(data);
@@ -38,7 +40,9 @@ Deno.test("text and binary messages of every length form come back, and the serv
   ];
   const received = [];
   await socket.send(messages[0]!);
-  for await (const message of socket) await socket.send(messages[received.push(message)] ?? "bye");
+  for await (const message of socket) {
+    await socket.send(messages[received.push(message)] ?? "bye");
+  }
   assertEquals([socket.protocol, received, await socket.closed], ["b", messages, { code: 4001, reason: "done" }]);
   await failsWith("Closed", () => socket.send("late"));
 });
@@ -50,7 +54,9 @@ Deno.test("closing, leaving the loop and aborting all reach the server", async (
   await until(() => server.closures.length === 1);
   const left = await transport.webSocket(server.url, options);
   await left.send("x");
-  for await (const _ of left) break;
+  for await (const _ of left) {
+    break;
+  }
   await until(() => server.closures.length === 2);
   assertEquals(server.closures, [[4002, "mine"], [1000, ""]]);
   const controller = new AbortController();
