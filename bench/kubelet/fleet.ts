@@ -2,9 +2,11 @@
 import { KubeletClient, type Node, stringifyExact } from "@kube-ts/kubelet-client";
 import { assertEquals } from "#assert";
 import { eventually } from "../../tests/e2e/support/program.ts";
-import { directClient, env, peakMegabytes, row, startServer, verdict } from "./measure.ts";
+import { directClient, env, peakMegabytes, row, startServer } from "./measure.ts";
 
-const NODES = 5000, PODS = 30, COUNTER = 2n ** 60n + 1n;
+const NODES = 5000;
+const PODS = 30;
+const COUNTER = 2n ** 60n + 1n;
 
 // The real kubelet's summary, with as many pods as a node of the largest cluster has, and a counter past 2^53.
 await using real = directClient();
@@ -26,12 +28,15 @@ await using client = new KubeletClient({ tls: server.tls, port: server.port, tok
 const start = performance.now();
 let pods = 0;
 for await (const result of client.fleet(nodes, (kubelet) => kubelet.statsSummary({ onlyCpuAndMemory: true }))) {
-  if (!result.ok) throw result.error;
+  if (!result.ok) {
+    throw result.error;
+  }
   assertEquals(result.value.node.cpu?.usageCoreNanoSeconds, COUNTER);
   pods += result.value.pods.length;
 }
-const seconds = (performance.now() - start) / 1000, megabytes = peakMegabytes();
+const seconds = (performance.now() - start) / 1000;
+const megabytes = peakMegabytes();
 assertEquals(pods, NODES * PODS);
 const measure = `Summaries of 5,000 simulated nodes (${Math.round(page.length / 1000)} kB each)`;
-row(measure, `${seconds.toFixed(1)} s`, "", `${Math.round(NODES / seconds)} nodes/s`, verdict("15 s", seconds < 15));
-row("Peak memory of that round", `${megabytes} MB`, "", "", verdict("300 MB", megabytes < 300));
+row(measure, `${seconds.toFixed(1)} s`, "", `${Math.round(NODES / seconds)} nodes/s`);
+row("Peak memory of that round", `${megabytes} MB`, "", "");

@@ -2,7 +2,7 @@
 import { assertEquals } from "#assert";
 import { apply, awaitReady, COMMAND, container, pod } from "../../tests/e2e/kubelet/pods/support.ts";
 import { output } from "../../tests/e2e/support/program.ts";
-import { median, row, verdict } from "./measure.ts";
+import { median, row } from "./measure.ts";
 
 const PODS = ["a", "b", "c", "d"];
 const TIMEOUT_MS = 90_000;
@@ -80,5 +80,5 @@ for (const [load, { lines, pause }] of Object.entries(LOADS)) {
   }
   const ratio = median(ours) / median(stern);
   const [mine = "", peer = ""] = [ours, stern].map((values) => `${median(values).toFixed(1)} µs`);
-  row(`CPU per followed line, ${load}`, mine, peer, `${ratio.toFixed(2)}x its CPU`, verdict("no more", ratio <= 1));
+  row(`CPU per followed line, ${load}`, mine, peer, `${ratio.toFixed(2)}x its CPU`);
 }

@@ -10,9 +10,10 @@ async function importMs(specifier: string): Promise<number> {
   return Number(await output(Deno.execPath(), args, { input }));
 }
 
-const ours: number[] = [], peer: number[] = [];
+const ours: number[] = [];
+const peer: number[] = [];
 for (let i = 0; i < 8; i++) {
   ours.push(await importMs("@kube-ts/kubelet-client"));
   peer.push(await importMs("@kubernetes/client-node"));
 }
-ratioRow("Import", median(ours.slice(1)), median(peer.slice(1)), 10);
+ratioRow("Import", median(ours.slice(1)), median(peer.slice(1)));

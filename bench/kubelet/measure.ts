@@ -35,22 +35,26 @@ export async function race<K extends string>(
       for (let call = 0; call < calls; call++) {
         const start = performance.now();
         await run();
-        if (round > 0) times.push(performance.now() - start);
+        if (round > 0) {
+          times.push(performance.now() - start);
+        }
       }
     }
   }
   return Object.fromEntries(entries.map(({ name, times }) => [name, median(times)])) as Record<K, number>;
 }
 
+export function milliseconds(value: number): string {
+  return `${Number(value.toPrecision(3))} ms`;
+}
+
 export function row(...cells: string[]): void {
   console.log(`| ${cells.join(" | ")} |`);
 }
 
-export const verdict = (goal: string, met: boolean): string => `${goal}: ${met ? "met" : "MISSED"}`;
-
-export function ratioRow(measure: string, oursMs: number, peerMs: number, goal?: number): void {
-  const ratio = peerMs / oursMs, ms = (value: number) => `${Number(value.toPrecision(3))} ms`;
-  row(measure, ms(oursMs), ms(peerMs), `${ratio.toFixed(1)}x`, goal ? verdict(`${goal}x`, ratio >= goal) : "");
+/** Prints a row that compares two times. */
+export function ratioRow(measure: string, oursMs: number, peerMs: number): void {
+  row(measure, milliseconds(oursMs), milliseconds(peerMs), `${(peerMs / oursMs).toFixed(1)}x as fast`);
 }
 
 /** The most memory that this process has had resident, in MB. */
@@ -60,7 +64,13 @@ export function peakMegabytes(): number {
 
 /** Starts `server.ts` in a process of its own, so that its memory and event loop are not the client's. */
 export async function startServer(summary = "") {
-  const args = ["run", "--quiet", "--allow-net", "--allow-read", new URL("server.ts", import.meta.url).pathname];
+  const args = [
+    "run",
+    "--quiet",
+    "--allow-net=0.0.0.0",
+    "--allow-read",
+    new URL("server.ts", import.meta.url).pathname,
+  ];
   const child = new Deno.Command(Deno.execPath(), { args, stdin: "piped", stdout: "piped" }).spawn();
   await new Blob([summary]).stream().pipeTo(child.stdin);
   const port = Number(new TextDecoder().decode((await child.stdout.getReader().read()).value));

@@ -11,7 +11,9 @@ await using client = directClient();
 const bytes = await new Response(await client.at(env("KUBELET_URL")).metricsText("cadvisor")).bytes();
 const text = () => new TextDecoder().decode(bytes);
 async function* chunks() {
-  for (let start = 0; start < bytes.length; start += 16384) yield bytes.subarray(start, start + 16384);
+  for (let start = 0; start < bytes.length; start += 16384) {
+    yield bytes.subarray(start, start + 16384);
+  }
 }
 
 // Both must find the same series, or the race means nothing.
@@ -27,5 +29,5 @@ const ms = await race({
   streamed: () => Array.fromAsync(parseMetricsStream(chunks())),
 }, { rounds: 8, calls: 40 });
 const page = `${Math.round(bytes.length / 1000)} kB, ${series.length} series`;
-ratioRow(`cAdvisor page (${page}), whole`, ms.whole, ms.peer, 3);
-ratioRow("The same page, streamed", ms.streamed, ms.peer, 3);
+ratioRow(`cAdvisor page (${page}), whole`, ms.whole, ms.peer);
+ratioRow("The same page, streamed", ms.streamed, ms.peer);

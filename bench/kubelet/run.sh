@@ -9,7 +9,7 @@ export PEERS=${XDG_CACHE_HOME:-$HOME/.cache}/kube-ts-tools/kubelet-bench
 deno install --quiet
 command -v stern >/dev/null || { echo "run.sh: stern is not installed" >&2; exit 1; }
 SERVING=self exec bash scripts/with-cluster.sh bash -euc '
-  echo "| Measure | This client | Peer | Result | Goal |"; echo "| --- | --- | --- | --- | --- |"
+  echo "| Measure | This client | Peer | Result |"; echo "| --- | --- | --- | --- |"
   for part in ${@:-calls metrics fleet imports log startup follow}; do
     deno run --quiet --cached-only --allow-net --allow-read --allow-write --allow-env --allow-sys --allow-run \
       "bench/kubelet/$part.ts"

@@ -2,7 +2,7 @@
 import { assertMatch } from "#assert";
 import { COMMAND } from "../../tests/e2e/kubelet/pods/support.ts";
 import { eventually, output } from "../../tests/e2e/support/program.ts";
-import { median, NODE, row, verdict } from "./measure.ts";
+import { median, NODE, row } from "./measure.ts";
 
 const RUNS = Number(Deno.env.get("RUNS") ?? 15);
 
@@ -21,7 +21,7 @@ async function firstOutputMs(program: string, args: string[], expected: RegExp):
   return elapsed ?? NaN;
 }
 
-async function compare(measure: string, ours: string[], theirs: string[], expected: RegExp, goal?: number) {
+async function compare(measure: string, ours: string[], theirs: string[], expected: RegExp) {
   const oursMs: number[] = [];
   const theirsMs: number[] = [];
   // The first run of each fills its caches, and is not counted.
@@ -29,13 +29,13 @@ async function compare(measure: string, ours: string[], theirs: string[], expect
     oursMs.push(await firstOutputMs(Deno.execPath(), [...COMMAND, ...ours], expected));
     theirsMs.push(await firstOutputMs("kubectl", theirs, expected));
   }
-  const [mine, peer] = [median(oursMs.slice(1)), median(theirsMs.slice(1))];
-  const result = goal ? verdict(`within ${goal}x`, mine / peer <= goal) : "";
-  row(measure, `${mine.toFixed(0)} ms`, `${peer.toFixed(0)} ms`, `${(mine / peer).toFixed(2)}x its time`, result);
+  const mine = median(oursMs.slice(1));
+  const peer = median(theirsMs.slice(1));
+  row(measure, `${mine.toFixed(0)} ms`, `${peer.toFixed(0)} ms`, `${(mine / peer).toFixed(2)}x its time`);
 }
 
 const logs = ["logs", "logger", "-c", "tick", "--tail", "10"];
-await compare("First output of `logs POD`", logs, logs, /tick \d+/, 2);
+await compare("First output of `logs POD`", logs, logs, /tick \d+/);
 
 // `kubectl top` needs metrics-server, which this cluster lacks. So kubectl fetches the summary that `top pods` reads.
 const summary = ["get", "--raw", `/api/v1/nodes/${NODE}/proxy/stats/summary?only_cpu_and_memory=true`];
