@@ -19,13 +19,16 @@ async function importAndReport(file: string): Promise<void> {
   if (await main(["import", file, `--store=sqlite:${file}.db`]) !== 0) {
     throw new Error(`Cannot import ${file}`);
   }
-  const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
-  console.log(JSON.stringify({ seconds: (userCPUTime + systemCPUTime) / 1e6, megabytes: maxRSS / 1024 }));
+  const { user, system } = process.cpuUsage();
+  // The peak that `resourceUsage` gives would include the parent's, which a new process inherits.
+  const [, kilobytes] = /VmHWM:\s*(\d+)/.exec(await output("cat", [`/proc/${Deno.pid}/status`])) ?? [];
+  console.log(JSON.stringify({ seconds: (user + system) / 1e6, megabytes: Number(kilobytes) / 1024 }));
 }
 
 async function measure(file: string, text: string): Promise<Cost> {
   await Deno.writeTextFile(file, text);
-  const flags = "run --v8-flags=--optimize-for-size --allow-read --allow-write --allow-env --allow-sys".split(" ");
+  const flags = "run --v8-flags=--optimize-for-size --allow-read --allow-write --allow-env --allow-sys --allow-run=cat"
+    .split(" ");
   const printed = await output(Deno.execPath(), [...flags, import.meta.filename ?? "", "--child", file]);
   const cost: Cost = JSON.parse(printed.trim().split("\n").at(-1) ?? "");
   const size = (text.length / 2 ** 20).toFixed(1);

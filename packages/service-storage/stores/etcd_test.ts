@@ -78,7 +78,11 @@ const SETUPS: [setup: string, reply: () => Response, remedy: string][] = [
   ["authentication enabled", () => refuse(3, "etcdserver: user name is empty"), "--etcd-user"],
   ["a server-only certificate", () => refuse(14, "connection closed"), "clientAuth"],
   ["no role for the user", () => refuse(7, "etcdserver: permission denied"), "readwrite"],
-  ["a dislike of names", () => new Response("CommonName of client sending", { status: 400 }), "without a Common Name"],
+  [
+    "authentication and a named client",
+    () => new Response("CommonName of client sending", { status: 400 }),
+    "without a Common Name",
+  ],
 ];
 for (const [setup, reply, remedy] of SETUPS) {
   Deno.test(`the error from an etcd with ${setup} names the remedy`, async () => {

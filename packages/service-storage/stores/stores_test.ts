@@ -76,7 +76,8 @@ function intercepted(
     list: (selector, options) => kv.list(selector, options),
     close: () => kv.close(),
     atomic() {
-      const atomic = kv.atomic(), commit = atomic.commit.bind(atomic);
+      const atomic = kv.atomic();
+      const commit = atomic.commit.bind(atomic);
       return Object.assign(atomic, { commit: () => around(commit) });
     },
   };

@@ -35,9 +35,11 @@ Deno.test("prefixes keep stores apart, and a newer format is refused", async () 
 
 Deno.test("a commit without an answer is never a clean failure, and never applied twice", async () => {
   await using etcd = await Etcd.start();
-  let fate: "answered" | "lost" | "unanswered" = "answered", transactions = 0;
+  let fate: "answered" | "lost" | "unanswered" = "answered";
+  let transactions = 0;
   await using relay = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
-    const path = new URL(request.url).pathname, body = await request.text();
+    const path = new URL(request.url).pathname;
+    const body = await request.text();
     const isDoomed = fate !== "answered" && body.includes("compare") && ++transactions;
     const reply = isDoomed && fate === "lost"
       ? ""
@@ -82,7 +84,8 @@ Deno.test("with TLS and client certificates, calls and a watch fail over between
     ])
   );
   try {
-    const urls = members.map(({ url }) => url), tls = { caFile: certFile, certFile, keyFile };
+    const urls = members.map(({ url }) => url);
+    const tls = { caFile: certFile, certFile, keyFile };
     await using registry = new ServiceRegistry({
       store: await eventually("etcd", () => openEtcdStore(urls, { tls, timeoutMs: 3000 })),
     });

@@ -11,7 +11,8 @@ import { dice } from "./operations.ts";
 
 const PATH = "/api/v1/namespaces/default/services";
 const RANGES = ["--service-cluster-ip-range", "10.0.0.0/25", "--service-node-port-range", "30000-30125"];
-const SIZE = 126, KILLS = 10;
+const SIZE = 126;
+const KILLS = 10;
 
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -38,8 +39,11 @@ async function race(flag: string, replicas: number, open: () => Promise<Store>, 
   }
 
   // The watcher resumes from its last version, at any replica, whenever its stream breaks.
-  let version: string = (await call("GET", PATH)).body.metadata.resourceVersion, resumptions = 0;
-  const events: string[] = [], watched = new Map<string, Service>(), stopWatching = new AbortController();
+  let version: string = (await call("GET", PATH)).body.metadata.resourceVersion;
+  let resumptions = 0;
+  const events: string[] = [];
+  const watched = new Map<string, Service>();
+  const stopWatching = new AbortController();
   const watching = (async () => {
     for (; !stopWatching.signal.aborted; resumptions++, await sleep(20)) {
       try {
@@ -49,9 +53,16 @@ async function race(flag: string, replicas: number, open: () => Promise<Store>, 
           const lines = (rest + text).split("\n");
           rest = lines.pop()!;
           for (const { type, object } of lines.map((line) => JSON.parse(line))) {
-            if (type === "ERROR") continue;
-            events.push(`${type} ${object.metadata.name} ${version = object.metadata.resourceVersion}`);
-            type === "DELETED" ? watched.delete(object.metadata.name) : watched.set(object.metadata.name, object);
+            if (type === "ERROR") {
+              continue;
+            }
+            version = object.metadata.resourceVersion;
+            events.push(`${type} ${object.metadata.name} ${version}`);
+            if (type === "DELETED") {
+              watched.delete(object.metadata.name);
+            } else {
+              watched.set(object.metadata.name, object);
+            }
           }
         }
         assert(response.ok);
@@ -59,11 +70,15 @@ async function race(flag: string, replicas: number, open: () => Promise<Store>, 
     }
   })();
 
-  const acknowledged: string[] = [], kept = new Map<string, Service>(), gone = new Set<string>();
-  let names = 0, isCalm = false;
+  const acknowledged: string[] = [];
+  const kept = new Map<string, Service>();
+  const gone = new Set<string>();
+  let names = 0;
+  let isCalm = false;
   async function writer() {
     while (true) {
-      const wasCalm = isCalm, name = `s${names++}`;
+      const wasCalm = isCalm;
+      const name = `s${names++}`;
       const created = await call("POST", PATH, {
         metadata: { name },
         spec: { type: "NodePort", ports: [{ port: 80 }] },
@@ -75,16 +90,24 @@ async function race(flag: string, replicas: number, open: () => Promise<Store>, 
       }
       const isFull = created.status === 500 && created.body.message.includes("range is full");
       assert(isFull || [0, 503, 504].includes(created.status), JSON.stringify(created));
-      if (isFull) gone.add(name);
-      if (isFull && wasCalm) return;
+      if (isFull) {
+        gone.add(name);
+      }
+      if (isFull && wasCalm) {
+        return;
+      }
       await sleep(20);
-      if (!isFull || isCalm || !kept.size) continue;
+      if (!isFull || isCalm || !kept.size) {
+        continue;
+      }
       // Deleting keeps the race for the last values going.
       const victim = pick(...kept.keys());
       kept.delete(victim);
       const deleted = await call("DELETE", `${PATH}/${victim}`);
       assert(deleted.status !== 404, `${victim} was acknowledged, and is lost`);
-      if (deleted.status !== 200) continue;
+      if (deleted.status !== 200) {
+        continue;
+      }
       gone.add(victim);
       acknowledged.push(`DELETED ${victim} ${deleted.body.metadata.resourceVersion}`);
     }
@@ -105,7 +128,8 @@ async function race(flag: string, replicas: number, open: () => Promise<Store>, 
   await writing;
   await writer(); // Alone, so that no value is merely reserved by another write.
 
-  const list = (await call("GET", PATH)).body, items: Service[] = list.items;
+  const list = (await call("GET", PATH)).body;
+  const items: Service[] = list.items;
   const stored = new Map(items.map((item) => [item.metadata.name, item]));
   for (const [name, { spec }] of kept) assertEquals(stored.get(name)?.spec, spec, `${name} was acknowledged`);
   assertEquals([...gone].filter((name) => stored.has(name)), []);
