@@ -2,8 +2,8 @@
 import { assertEquals, assertStringIncludes, assertThrows } from "#assert";
 import type { ConfigInput } from "../../config/config.ts";
 import { applyDefaults } from "../../config/defaults.ts";
-import { AzureError } from "../../runtime/error.ts";
-import type { Service } from "../service.ts";
+import { AzureError } from "../../errors.ts";
+import type { Service } from "../../services/service.ts";
 import { INTERNAL, service } from "../testdata/cluster.ts";
 import { deleteGoal, ensureGoal } from "./goal.ts";
 
@@ -110,7 +110,8 @@ const INVALID: Case[] = [
 
 for (const one of INVALID) {
   Deno.test(`refuses ${nameOf(one)}`, () => {
-    assertEquals(assertThrows(() => read(one), AzureError, one[1]).reason, "Invalid");
+    const error = assertThrows(() => read(one), AzureError, one[1]) as AzureError;
+    assertEquals(error.reason, "Invalid");
   });
 }
 
