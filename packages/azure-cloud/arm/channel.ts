@@ -135,19 +135,19 @@ export class Channel {
     } catch (error) {
       const { reason, status, retryAfterMs } = error instanceof AzureError ? error : {} as Partial<AzureError>;
       if (status !== undefined && retryAfterMs !== undefined) gate.pause(retryAfterMs);
-      const outcome = reason === "RateLimited" ? "rateLimited" : reason === "Throttled" ? "throttled" : "error";
-      this.#report(operation, startedAt, outcome, status);
+      this.#report(operation, startedAt, outcomeOf(reason), status);
       throw error;
     }
   }
 
   #report({ verb, segments }: Operation, startedAt: number, outcome: RequestMetric["outcome"], status?: number): void {
     const { name, transport, onRequest, logger } = this.#options;
+    const [, subscriptionId = "", scope, resourceGroup = ""] = segments;
     try {
       onRequest?.({
         request: `${name}_${verb.replaceAll(" ", "_")}`,
-        resourceGroup: segments[2] === "resourceGroups" ? segments[3]!.toLowerCase() : "",
-        subscriptionId: segments[1]!,
+        resourceGroup: scope === "resourceGroups" ? resourceGroup.toLowerCase() : "",
+        subscriptionId,
         durationMs: transport.clock.now() - startedAt,
         outcome,
         status,
@@ -156,6 +156,11 @@ export class Channel {
       logger.warn("The onRequest hook threw", { error: messageOf(error) });
     }
   }
+}
+
+function outcomeOf(reason: string | undefined): RequestMetric["outcome"] {
+  if (reason === "RateLimited") return "rateLimited";
+  return reason === "Throttled" ? "throttled" : "error";
 }
 
 /** An empty or dotted name would address the parent, whatever its encoding. */

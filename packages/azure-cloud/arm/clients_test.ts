@@ -28,6 +28,7 @@ const CLIENTS: Record<Name, [RateLimitKey | undefined, "network" | "machine" | "
   privateLinkServices: ["privateLinkServiceRateLimit", "network"],
   privateEndpointConnections: ["privateLinkServiceRateLimit", "network"],
   zones: [undefined, "cluster"],
+  availabilitySets: [undefined, "cluster"],
   vmSizes: ["virtualMachineSizesRateLimit", "cluster"],
 };
 const NAMES = Object.keys(CLIENTS) as Name[];

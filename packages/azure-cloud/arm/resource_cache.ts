@@ -2,6 +2,7 @@ import { type CacheRead, type Clock, TimedCache } from "@kube-ts/azure-imds";
 import { type CallOptions, withDeadline } from "../async/deadline.ts";
 import type { ResourceClient } from "./client_types.ts";
 import { parseResourceId, type ResourceRef } from "./resource_id.ts";
+import { referenceTo } from "./stored.ts";
 
 /** Options of a cached read. */
 export interface ReadOptions {
@@ -24,7 +25,7 @@ export class ResourceCache<T> implements CachedReader<T> {
 
   constructor(client: ResourceClient<T>, ttlInSeconds: number, clock: Clock) {
     this.#client = client;
-    const load = (id: string, signal: AbortSignal) => client.get(parseResourceId(id)!, { signal });
+    const load = (id: string, signal: AbortSignal) => client.get(referenceTo(id), { signal });
     this.#cache = new TimedCache(load, { ttlMs: ttlInSeconds * 1000, clock });
   }
 

@@ -83,5 +83,6 @@ export class BasicClient<T extends Resource, Scope extends GroupRef = GroupRef> 
 /** The headers that make a write conditional. */
 export function conditions({ ifMatch, createOnly }: WriteOptions, body?: Resource): Record<string, string> {
   const etag = ifMatch ?? body?.etag;
-  return createOnly ? { "if-none-match": "*" } : etag ? { "if-match": etag } : {};
+  if (createOnly) return { "if-none-match": "*" };
+  return etag ? { "if-match": etag } : {};
 }

@@ -42,18 +42,18 @@ const ID = /^\/subscriptions\/([^/]+)\/resourceGroups\/([^/]+)\/providers\/([^/]
 export function parseResourceId(id: string, type?: string): ResourceId | undefined {
   const match = ID.exec(id);
   if (!match) return undefined;
-  const segments = match[4]!.slice(1).split("/");
+  const [, subscriptionId = "", resourceGroup = "", namespace, path = ""] = match;
+  const segments = path.slice(1).split("/");
   const names = segments.filter((_, index) => index % 2 === 1);
-  const found = [match[3], ...segments.filter((_, index) => index % 2 === 0)].join("/");
+  const found = [namespace, ...segments.filter((_, index) => index % 2 === 0)].join("/");
   if (type !== undefined && !sameName(type, found)) return undefined;
-  const [, subscriptionId = "", resourceGroup = ""] = match;
-  return { subscriptionId, resourceGroup, type: found, names, parent: names[0]!, name: names.at(-1)! };
+  return { subscriptionId, resourceGroup, type: found, names, parent: names[0] ?? "", name: lastSegment(id) };
 }
 
 /** The segments of an ID. With one name fewer than the type has levels, they are those of the collection. */
 export function idSegments(subscriptionId: string, resourceGroup: string, type: string, names: string[]): string[] {
   const [namespace = "", ...levels] = type.split("/");
-  const rest = levels.flatMap((level, index) => index < names.length ? [level, names[index]!] : [level]);
+  const rest = levels.flatMap((level, index) => [level, ...names.slice(index, index + 1)]);
   return ["subscriptions", subscriptionId, "resourceGroups", resourceGroup, "providers", namespace, ...rest];
 }
 

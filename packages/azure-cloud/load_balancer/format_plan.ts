@@ -26,8 +26,9 @@ export function formatPlan({ changes, warnings, errors = [] }: LoadBalancerPlan)
     const lines = change.action === "delete" ? [] : fields(change.before ?? {}, change.after ?? {});
     const isMachine = /networkInterfaces|Microsoft\.Compute/i.test(change.type);
     const key = isMachine ? [change.type, ...lines].join() : String(index);
-    if (!groups.has(key)) groups.set(key, { change, names: [], lines });
-    groups.get(key)!.names.push(parseResourceId(change.id)?.names.join("/") ?? change.id);
+    const group = groups.get(key) ?? { change, names: [], lines };
+    groups.set(key, group);
+    group.names.push(parseResourceId(change.id)?.names.join("/") ?? change.id);
   }
   const blocks = [...groups.values()].map(({ change, names, lines }) => {
     const isRepair = change.action === "update" && lines.length === 0;
@@ -66,7 +67,7 @@ function fields(before: Record<string, unknown>, after: Record<string, unknown>)
 
 function field(label: string, before: unknown, after: unknown): string[] {
   if (before === after || JSON.stringify(before) === JSON.stringify(after)) return [];
-  const sign = before === undefined ? "+" : after === undefined ? "-" : "~";
+  const sign = signOf(before, after);
   const value = after ?? before;
   if (Array.isArray(before ?? []) && Array.isArray(after ?? [])) return list(label, before ?? [], after ?? []);
   if (label === "tags") return entries(asObject(before), asObject(after));
@@ -76,6 +77,11 @@ function field(label: string, before: unknown, after: unknown): string[] {
     return [];
   }
   return [`${sign} ${label}: ${sign === "~" ? `${show(before)} -> ${show(after)}` : show(value)}`];
+}
+
+function signOf(before: unknown, after: unknown): string {
+  if (before === undefined) return SIGNS.create;
+  return after === undefined ? SIGNS.delete : SIGNS.update;
 }
 
 function entries(before: Record<string, unknown>, after: Record<string, unknown>): string[] {

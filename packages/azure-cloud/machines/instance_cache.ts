@@ -2,7 +2,8 @@ import { type Clock, TimedCache } from "@kube-ts/azure-imds";
 import type { ScaleSetVmClient } from "../arm/client_types.ts";
 import type { ReadOptions } from "../arm/resource_cache.ts";
 import { unlessMissing } from "../arm/resource_client.ts";
-import { lastSegment, parseResourceId } from "../arm/resource_id.ts";
+import { lastSegment } from "../arm/resource_id.ts";
+import { referenceTo } from "../arm/stored.ts";
 import { type Machine, machineOf } from "./machine.ts";
 import { Tombstones } from "./tombstones.ts";
 
@@ -35,12 +36,12 @@ export class InstanceCache {
     const options = { ttlMs: ttlInSeconds * 1000, clock };
     this.#tombstones = new Tombstones(clock);
     this.#singles = new TimedCache(
-      async (id, signal) => machineOf(await client.get(parseResourceId(id)!, { signal, retryNotFound: false })),
+      async (id, signal) => machineOf(await client.get(referenceTo(id), { signal, retryNotFound: false })),
       options,
     );
     this.#listings = new TimedCache(async (set, signal) => {
       const tick = ++this.#tick;
-      const resources = await client.list(parseResourceId(set)!, { signal }).catch(unlessMissing) ?? [];
+      const resources = await client.list(referenceTo(set), { signal }).catch(unlessMissing) ?? [];
       const machines = resources.flatMap((resource) => machineOf(resource) ?? [])
         .filter(({ nodeName, resource }) => nodeName && resource.properties?.networkProfile?.networkInterfaces?.length);
       const outdated = this.#outdated.get(set);

@@ -26,7 +26,8 @@ export function routeName(node: string, cidr: string, dualStack: boolean): strin
 
 /** The node that a route is named after. */
 export function nodeOfRoute(name: string): string {
-  return name.split(SEPARATOR)[0]!;
+  const [node = name] = name.split(SEPARATOR);
+  return node;
 }
 
 /** The table to write, if it differs, and the changes that are left out because Azure would refuse the whole write. */

@@ -1,6 +1,7 @@
 /** Reading, writing and deleting resources under the rules. It knows nothing of HTTP. */
 import type { Resource } from "../arm/resource.ts";
 import { formatResourceId, lastSegment, parseResourceId, type ResourceId, sameName } from "../arm/resource_id.ts";
+import { idOf, type Stored } from "../arm/stored.ts";
 import { isObject } from "../config/document.ts";
 import { type ResourceType, resourceType } from "./resource_types.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "./state.ts";
@@ -33,7 +34,7 @@ export class Resources {
   /** The IDs of a type's resources under a subscription, group or parent. */
   listIds(kind: ResourceType, under: string): string[] {
     const found = kind.embedded ? childrenOf(this.require(under), kind) : this.state.list(kind.type, under);
-    return found.map(({ id }) => id!);
+    return found.map(idOf);
   }
 
   /** The stored resource, or ARM's 404. */
@@ -80,11 +81,12 @@ export class Resources {
     delete resource.etag;
     if (kind.etag) resource.etag = previous?.etag ?? (kind.etag === "weak" ? 'W/""' : '"0"');
     if (kind.etag === "weak") completeNetworkResource(resource);
+    const completed = resource as Stored;
     const rules = this.#rulesFor(kind);
-    for (const rule of rules) rule.prepare?.(resource, previous, this.state);
+    for (const rule of rules) rule.prepare?.(completed, previous, this.state);
     this.state.set(resource);
     this.state.touch(id);
-    for (const rule of rules) rule.stored?.(resource, previous, this.state);
+    for (const rule of rules) rule.stored?.(completed, previous, this.state);
   }
 
   /** Deletes a resource that exists, and its children. */
@@ -95,8 +97,8 @@ export class Resources {
     for (const rule of this.#rulesFor(kind)) rule.deleting?.(resource, this.state);
     const children = (kind.children ?? []).flatMap((type) => this.state.list(type, id));
     for (const gone of [...children, resource]) {
-      this.state.delete(gone.id!);
-      for (const rule of this.#rulesFor(describe(gone.id!).kind)) rule.deleted?.(gone, this.state);
+      this.state.delete(idOf(gone));
+      for (const rule of this.#rulesFor(describe(idOf(gone)).kind)) rule.deleted?.(gone, this.state);
     }
   }
 
@@ -111,7 +113,7 @@ export class Resources {
   #editParent(id: string, kind: ResourceType, edit: (children: Resource[]) => Resource[]): void {
     const parent = this.require(parentId(id));
     const properties = { ...parent.properties, [lastSegment(kind.type)]: edit(childrenOf(parent, kind)) };
-    this.write(parent.id!, { ...parent, properties });
+    this.write(idOf(parent), { ...parent, properties });
   }
 
   #rulesFor({ type }: ResourceType): ResourceRule[] {
@@ -154,7 +156,7 @@ function completeNetworkResource(resource: Resource): void {
       `Resource name ${name} is invalid: use up to 80 word characters, '.' or '-'.`,
     );
   };
-  checkName(resource.name!);
+  checkName(resource.name ?? "");
   for (const [collection, children] of Object.entries(resource.properties ?? {})) {
     const seen = new Set<string>();
     for (const child of Array.isArray(children) ? children as Resource[] : []) {

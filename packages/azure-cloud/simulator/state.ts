@@ -1,5 +1,6 @@
 import type { Resource } from "../arm/resource.ts";
 import { parseResourceId, sameName } from "../arm/resource_id.ts";
+import type { Stored } from "../arm/stored.ts";
 
 /** A refusal in ARM's format. Rules throw it. */
 export class ArmFault extends Error {
@@ -103,9 +104,9 @@ export interface ResourceRule<T extends Resource = Resource> {
   /** The ARM type. A write to a subnet, route or pool runs the rules of the resource that holds it. */
   type: string;
   /** Checks a resource that is about to be stored (by throwing an `ArmFault`), and fills in what Azure would. */
-  prepare?(resource: T, previous: T | undefined, state: ArmState): void;
+  prepare?(resource: Stored<T>, previous: T | undefined, state: ArmState): void;
   /** Changes other resources after a write. */
-  stored?(resource: T, previous: T | undefined, state: ArmState): void;
+  stored?(resource: Stored<T>, previous: T | undefined, state: ArmState): void;
   /** Checks that the resource may be deleted. */
   deleting?(resource: T, state: ArmState): void;
   /** Changes other resources after a deletion. */

@@ -20,7 +20,8 @@ export function owns({ prefix }: Goal, child: { name?: string }): boolean {
 
 /** The prefix, in lower case, of the Service that {@linkcode owns} the child, if any does. */
 export function ownerOf({ name = "" }: { name?: string }): string {
-  return name.split("-", 1)[0]!.toLowerCase();
+  const [prefix = ""] = name.split("-", 1);
+  return prefix.toLowerCase();
 }
 
 /** Whether some Service, which may be gone, made this child. */
@@ -57,7 +58,7 @@ export function isClusterLoadBalancer(settings: Settings, loadBalancer: LoadBala
 
 /** The inverse of {@linkcode loadBalancerName}. */
 export function vmSetOf(settings: Settings, loadBalancer: LoadBalancer): string {
-  return isPrimary(settings, loadBalancer) ? primaryVmSet(settings) : baseName(loadBalancer.name!);
+  return isPrimary(settings, loadBalancer) ? primaryVmSet(settings) : baseName(loadBalancer.name ?? "");
 }
 
 export function poolName(settings: Settings, family: Family): string {

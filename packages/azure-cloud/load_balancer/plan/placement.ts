@@ -91,7 +91,10 @@ function chooseByVmSet(goal: EnsureGoal, context: PlanContext): LoadBalancer {
 
 function candidateVmSets({ wants }: EnsureGoal, { settings, members, nodes }: PlanContext): string[] {
   if (wants.vmSets !== "any" && wants.vmSets.length === 0) return [primaryVmSet(settings)];
-  const isWorker = (name: string) => nodes.has(name) && !isControlPlane(nodes.get(name)!);
+  const isWorker = (name: string) => {
+    const node = nodes.get(name);
+    return node !== undefined && !isControlPlane(node);
+  };
   const known = new Set(
     members.filter((member) => member.vmSet && canJoin(member, settings) && member.nodeNames.some(isWorker))
       .map((member) => member.vmSet.toLowerCase()),

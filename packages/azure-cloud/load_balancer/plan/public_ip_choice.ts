@@ -1,6 +1,7 @@
 /** Which public IP a Service should be on. */
 import type { PublicIpAddress } from "../../arm/network_resources.ts";
 import { parseResourceId, sameName, TYPES } from "../../arm/resource_id.ts";
+import { idOf } from "../../arm/stored.ts";
 import { extendedLocationOf } from "../../config/edge_zone.ts";
 import { AzureError } from "../../errors.ts";
 import { sameAddress } from "../../ip/addresses.ts";
@@ -52,7 +53,7 @@ function mustBeReplaced(ip: PublicIpAddress, goal: EnsureGoal, { settings }: Pla
 function requestedPublicIp(goal: EnsureGoal, stack: Stack, context: PlanContext): PublicIpAddress {
   const isRequested = (ip: PublicIpAddress) =>
     sameAddress(ip.properties?.ipAddress, stack.address) &&
-    sameName(parseResourceId(ip.id!)?.resourceGroup, goal.publicIpGroup);
+    sameName(parseResourceId(idOf(ip))?.resourceGroup, goal.publicIpGroup);
   const { publicIpName: name, address } = stack;
   const found = name ? findPublicIp(goal, name, context) : context.world.all("publicIp").find(isRequested);
   if (found && (!address || isRequested(found))) return found;

@@ -1,5 +1,6 @@
 /** What a stage of planning is: a pure function from goals and a context to the resources as they should be. */
 import type { Resource } from "../../arm/resource.ts";
+import { idOf } from "../../arm/stored.ts";
 import { AzureError } from "../../errors.ts";
 import type { Node } from "../../nodes/node.ts";
 import type { EndpointSlice, Namespace } from "../../services/cluster_view.ts";
@@ -54,11 +55,11 @@ export type Outcome = { goals: readonly Goal[] } & ({ edit: Entry } | { notice: 
 export type Stage = (goals: readonly Goal[], context: PlanContext) => Iterable<Outcome>;
 
 export function put<K extends Kind>(kind: K, resource: ResourceOf[K], ...goals: readonly Goal[]): Outcome {
-  return { goals, edit: { kind, id: resource.id!, after: resource } };
+  return { goals, edit: { kind, id: idOf(resource), after: resource } };
 }
 
 export function remove(kind: Kind, resource: Resource, ...goals: readonly Goal[]): Outcome {
-  return { goals, edit: { kind, id: resource.id!, after: undefined } };
+  return { goals, edit: { kind, id: idOf(resource), after: undefined } };
 }
 
 export function warn(reason: string, message: string, ...goals: readonly Goal[]): Outcome {

@@ -11,6 +11,7 @@ import type {
 } from "../../arm/network_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { sameName } from "../../arm/resource_id.ts";
+import { idOf } from "../../arm/stored.ts";
 import { withChildren } from "./edits.ts";
 
 export interface ResourceOf {
@@ -50,7 +51,7 @@ export class World {
   /** The world in which these are the only resources of their kind. */
   withAll(kind: Exclude<Kind, "backendPool">, resources: readonly Resource[]): World {
     const next = new World();
-    const byId = new Map(resources.map((resource) => [resource.id!.toLowerCase(), resource]));
+    const byId = new Map(resources.map((resource) => [idOf(resource).toLowerCase(), resource]));
     next.#byKind = new Map(this.#byKind).set(kind, byId);
     return next;
   }
@@ -80,7 +81,7 @@ export class World {
     const pools = this.#poolsBeside(id);
     const backendAddressPools = old ? pools.map((pool) => pool === old ? after! : pool) : [...pools, after!];
     const parent = withChildren(this.get("loadBalancer", parentId(id))!, { backendAddressPools });
-    return { kind: "loadBalancer", id: parent.id!, after: parent };
+    return { kind: "loadBalancer", id: idOf(parent), after: parent };
   }
 }
 

@@ -3,7 +3,8 @@ import type { ResourceClient } from "../../arm/client_types.ts";
 import type { ScaleSet } from "../../arm/compute_resources.ts";
 import { isInactiveInstance } from "../../arm/failure.ts";
 import type { Resource } from "../../arm/resource.ts";
-import { type ParentRef, parseResourceId } from "../../arm/resource_id.ts";
+import type { ParentRef } from "../../arm/resource_id.ts";
+import { referenceTo } from "../../arm/stored.ts";
 import { hasErrorCode, isNotFound, messageOf } from "../../errors.ts";
 import { isFlexible } from "../../machines/machine.ts";
 import { frontendsOf } from "../plan/frontends.ts";
@@ -71,7 +72,7 @@ function widthFor(kind: Kind, { settings }: Session): number {
 /** Each write is conditional on the ETag that it was planned from, or on the resource not existing yet. */
 function send(session: Session, { kind, id, before, after }: Write): Promise<Resource | undefined> {
   const client = session.clients[CLIENTS[kind]] as ResourceClient<Resource, ParentRef>;
-  const ref = parseResourceId(id)!;
+  const ref = referenceTo(id);
   // A pool shares its load balancer's ETag, which writing the other family's pool changes. Its list is wholly ours.
   // Likewise a connection shares its Private Link service's, and is deleted whatever it holds.
   const isUnconditional = kind === "backendPool" || kind === "privateEndpointConnection";

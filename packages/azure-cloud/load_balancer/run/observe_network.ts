@@ -1,6 +1,7 @@
 /** Reads the network resources of a pass. They are never cached: every write depends on a current ETag. */
 import type { LoadBalancer, PrivateLinkService, PublicIpAddress } from "../../arm/network_resources.ts";
 import { parseResourceId, sameName } from "../../arm/resource_id.ts";
+import { referenceTo } from "../../arm/stored.ts";
 import { hasReason } from "../../errors.ts";
 import { type Goal, isEnsure } from "../goal/goal.ts";
 import { heldFrontends } from "../plan/frontends.ts";
@@ -61,7 +62,7 @@ export class NetworkObserver {
     const { subnets } = this.#session.clients;
     const found = await Promise.all(
       distinct(this.#goals.flatMap(subnetIdsOf)).map((id) =>
-        this.#call((options) => subnets.get(parseResourceId(id)!, options)).catch((error): undefined => {
+        this.#call((options) => subnets.get(referenceTo(id), options)).catch((error): undefined => {
           this.#onFailure(this.#goals.filter((goal) => subnetIdsOf(goal).some((one) => sameName(one, id))), error);
         })
       ),

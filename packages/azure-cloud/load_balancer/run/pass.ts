@@ -139,7 +139,7 @@ function removesFrontend({ kind, before, after }: Write): boolean {
 /** A write changes the ETags, and the read-only fields, of the resources that it is linked to. */
 async function refresh(network: NetworkObserver, world: World, writes: readonly Write[]): Promise<World> {
   const touchesPublicIps = ({ kind, before, after }: Write) =>
-    kind === "loadBalancer" && !isInternal((after ?? before)!);
+    kind === "loadBalancer" && !isInternal(after ?? before ?? {});
   const touchesLoadBalancers = ({ kind, before, after }: Write) =>
     kind === "publicIp"
       ? Boolean(after && before?.properties?.ipConfiguration)

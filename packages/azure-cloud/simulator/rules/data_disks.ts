@@ -47,7 +47,7 @@ function checkNewEntry(machine: VirtualMachine, entry: DataDisk, disk: Disk | un
   const { maxShares = 1, diskSizeGB = 0 } = disk?.properties ?? {};
   const holders = holdersOf(uriOf(entry), state);
   if (holders.length >= maxShares) {
-    throw new ArmFault(409, "OperationNotAllowed", `Disk ${uriOf(entry)} is already attached to ${holders[0]!.id}.`);
+    throw new ArmFault(409, "OperationNotAllowed", `Disk ${uriOf(entry)} is already attached to ${holders[0]?.id}.`);
   }
   const cacheless = diskSizeGB >= 4096 || maxShares > 1 || /^(UltraSSD|PremiumV2)_/i.test(disk?.sku?.name ?? "");
   if (cacheless && !sameName(entry.caching ?? "None", "None")) {

@@ -1,6 +1,7 @@
 /** Managed disks and snapshots. */
 import type { Disk, Snapshot, VirtualMachine } from "../../arm/compute_resources.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
+import type { Stored } from "../../arm/stored.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
 import { holdersOf } from "./data_disks.ts";
 
@@ -12,13 +13,17 @@ function invalid(message: string): ArmFault {
 }
 
 /** What disks and snapshots share: a name, a SKU, a source and a size. */
-function prepareContents(resource: Disk | Snapshot, previous: Disk | Snapshot | undefined, state: ArmState): void {
-  const properties = resource.properties!;
+function prepareContents(
+  resource: Stored<Disk | Snapshot>,
+  previous: Disk | Snapshot | undefined,
+  state: ArmState,
+): void {
+  const properties = resource.properties;
   const { createOption, sourceResourceId = "" } = properties.creationData ?? {};
-  resource.sku = { name: "Standard_LRS", ...resource.sku };
-  resource.sku.tier = resource.sku.name!.replace(/(SSD|V2)?_.*/, "");
-  if (!NAME.test(resource.name!)) throw invalid(`The name '${resource.name}' is invalid.`);
-  if (!SKU.test(resource.sku.name!)) throw invalid(`The SKU '${resource.sku.name}' is not supported.`);
+  const sku = resource.sku?.name ?? "Standard_LRS";
+  resource.sku = { ...resource.sku, name: sku, tier: sku.replace(/(SSD|V2)?_.*/, "") };
+  if (!NAME.test(resource.name)) throw invalid(`The name '${resource.name}' is invalid.`);
+  if (!SKU.test(sku)) throw invalid(`The SKU '${sku}' is not supported.`);
   if (!createOption) throw invalid("Required parameter 'creationData.createOption' is missing.");
   const source = !previous && sameName(createOption, "Copy") ? state.get<Disk>(sourceResourceId) ?? null : undefined;
   if (source === null) throw new ArmFault(404, "NotFound", `The source '${sourceResourceId}' is not found.`);
@@ -41,8 +46,8 @@ const disks: ResourceRule<Disk> = {
   type: TYPES.disk,
   prepare(disk, previous, state) {
     prepareContents(disk, previous, state);
-    const { diskSizeGB, diskIOPSReadWrite, diskMBpsReadWrite } = disk.properties!;
-    const sku = disk.sku!.name!;
+    const { diskSizeGB, diskIOPSReadWrite, diskMBpsReadWrite } = disk.properties;
+    const sku = disk.sku?.name ?? "";
     if ((diskIOPSReadWrite ?? diskMBpsReadWrite) !== undefined && !/^(UltraSSD|PremiumV2)_/i.test(sku)) {
       throw invalid(`IOPS and throughput cannot be set on a ${sku} disk.`);
     }

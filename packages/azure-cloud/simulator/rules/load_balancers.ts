@@ -2,6 +2,7 @@
 import type { InboundNat, LoadBalancer, LoadBalancingRule, Probe } from "../../arm/network_resources.ts";
 import type { Reference, Resource } from "../../arm/resource.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { idOf } from "../../arm/stored.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
 import { prepareFrontends, versionOf } from "./frontends.ts";
 import { isStandard } from "./public_ips.ts";
@@ -103,9 +104,9 @@ function checkPorts({ properties = {} }: LoadBalancer): void {
     if (rival) throw new ArmFault(400, "RulesUseSameFrontendPort", `Rules ${rival.id} and ${id} use the same port.`);
     listeners.set(frontend, [...earlier, { id, protocol, first, last }]);
   }
-  const targets = loadBalancingRules.map((rule) => rule.properties!).filter((rule) => !rule.enableFloatingIP)
+  const targets = loadBalancingRules.map((rule) => rule.properties ?? {}).filter((rule) => !rule.enableFloatingIP)
     .filter((rule) => rule.backendAddressPool && rule.backendPort)
-    .map((rule) => `${rule.backendAddressPool!.id} ${rule.protocol} ${rule.backendPort}`.toLowerCase());
+    .map((rule) => `${rule.backendAddressPool?.id} ${rule.protocol} ${rule.backendPort}`.toLowerCase());
   if (new Set(targets).size < targets.length) {
     throw new ArmFault(400, "RulesUseSameBackendPortProtocolAndPool", "Two rules send to the same port of one pool.");
   }
@@ -113,7 +114,7 @@ function checkPorts({ properties = {} }: LoadBalancer): void {
 
 /** One pool cannot serve frontends of both IP versions. */
 function checkVersions({ properties = {} }: LoadBalancer, state: ArmState): void {
-  const frontends = new Map(properties.frontendIPConfigurations?.map((one) => [one.id!.toLowerCase(), one]));
+  const frontends = new Map(properties.frontendIPConfigurations?.map((one) => [idOf(one).toLowerCase(), one]));
   const versions = new Map<string, string>();
   for (const { id, properties: rule = {} } of properties.loadBalancingRules ?? []) {
     const pool = rule.backendAddressPool?.id?.toLowerCase();

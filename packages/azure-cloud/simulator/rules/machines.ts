@@ -20,9 +20,9 @@ export function setPowerState(machine: VirtualMachine, powerState: string): void
 export const instanceViewRule: Omit<ResourceRule<VirtualMachine>, "type"> = {
   prepare(machine, previous) {
     const instanceView = previous?.properties?.instanceView;
-    if (instanceView) machine.properties!.instanceView = instanceView;
+    if (instanceView) machine.properties.instanceView = instanceView;
     else setPowerState(machine, "running");
-    (machine.properties!.storageProfile ??= {}).dataDisks ??= [];
+    (machine.properties.storageProfile ??= {}).dataDisks ??= [];
   },
   view({ properties }, _state, query) {
     if (query.get("$expand") !== "instanceView") delete properties?.instanceView;
@@ -41,8 +41,9 @@ const virtualMachines: ResourceRule<VirtualMachine> = {
   },
   stored(vm, _previous, state) {
     for (const nic of interfacesOf(vm, state)) {
-      nic!.properties!.virtualMachine = { id: vm.id! };
-      nic!.properties!.macAddress ??= `000D3A${state.next("MAC").toString(16).padStart(6, "0")}`.toUpperCase().replace(
+      if (!nic?.properties) continue;
+      nic.properties.virtualMachine = { id: vm.id };
+      nic.properties.macAddress ??= `000D3A${state.next("MAC").toString(16).padStart(6, "0")}`.toUpperCase().replace(
         /..\B/g,
         "$&-",
       );

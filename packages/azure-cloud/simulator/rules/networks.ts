@@ -1,6 +1,7 @@
 /** Route tables and network interfaces. */
 import type { IpConfiguration, NetworkInterface, RouteTable } from "../../arm/network_resources.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { idOf } from "../../arm/stored.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
 
 const MAX_ROUTES = 1000;
@@ -9,7 +10,7 @@ const MAX_ROUTES = 1000;
 export function assignAddress(configuration: IpConfiguration, state: ArmState): void {
   const properties = configuration.properties ??= {};
   const version = properties.privateIPAddressVersion ??= "IPv4";
-  properties.privateIPAddress ||= state.get<IpConfiguration>(configuration.id!)?.properties?.privateIPAddress ?? "";
+  properties.privateIPAddress ||= state.get<IpConfiguration>(idOf(configuration))?.properties?.privateIPAddress ?? "";
   if (properties.privateIPAddress) return;
   const host = state.next(`machine ${version}`) + 3;
   properties.privateIPAddress = sameName(version, "IPv6")

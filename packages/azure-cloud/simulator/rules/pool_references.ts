@@ -3,6 +3,7 @@ import type { ScaleSet, VirtualMachine } from "../../arm/compute_resources.ts";
 import type { IpConfiguration, LoadBalancer, NetworkInterface } from "../../arm/network_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { idOf } from "../../arm/stored.ts";
 import { isFlexible } from "../../machines/machine.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
 import { isStandard } from "./public_ips.ts";
@@ -29,8 +30,8 @@ function linksOf(type: string, owner: Resource | undefined): Link[] {
   );
 }
 
-function linksTo({ id }: Resource, types: string[], state: ArmState): Link[] {
-  const prefix = `${id!.toLowerCase()}/`;
+function linksTo(loadBalancer: Resource, types: string[], state: ArmState): Link[] {
+  const prefix = `${idOf(loadBalancer).toLowerCase()}/`;
   return types.flatMap((type) => state.list(type).flatMap((owner) => linksOf(type, owner)))
     .filter(({ pool }) => pool.startsWith(prefix));
 }
@@ -82,8 +83,8 @@ function checkLinks(owner: Resource, links: Link[], state: ArmState): void {
 /** Joining or leaving a pool gives its load balancer a new ETag. */
 function referring(type: string): ResourceRule {
   const touch = (resource: Resource | undefined, previous: Resource | undefined, state: ArmState) => {
-    const [now, before] = [resource, previous].map((one) => linksOf(type, one).map(({ pool }) => pool));
-    for (const pool of [...now!, ...before!]) if (now!.includes(pool) !== before!.includes(pool)) state.touch(pool);
+    const [now = [], before = []] = [resource, previous].map((one) => linksOf(type, one).map(({ pool }) => pool));
+    for (const pool of [...now, ...before]) if (now.includes(pool) !== before.includes(pool)) state.touch(pool);
   };
   return {
     type,
@@ -98,10 +99,11 @@ const pools: ResourceRule<LoadBalancer> = {
   prepare(loadBalancer, previous, state) {
     const all = loadBalancer.properties?.backendAddressPools ?? [];
     for (const pool of all) {
-      delete pool.properties!.backendIPConfigurations;
-      const addresses = (pool.properties!.loadBalancerBackendAddresses ??= []).map((one) => one.properties ?? {});
+      const properties = pool.properties ??= {};
+      delete properties.backendIPConfigurations;
+      const addresses = (properties.loadBalancerBackendAddresses ??= []).map((one) => one.properties ?? {});
       const isPlaced = (one: Record<string, unknown>) =>
-        !(one.virtualNetwork ?? one.subnet) !== !pool.properties!.virtualNetwork;
+        !(one.virtualNetwork ?? one.subnet) !== !properties.virtualNetwork;
       const isUnique = new Set(addresses.map(({ ipAddress }) => ipAddress)).size === addresses.length;
       if (addresses.length > 0 && !(isStandard(loadBalancer) && isUnique && addresses.every(isPlaced))) {
         const message = `Pool ${pool.id} needs the standard SKU, distinct addresses, and a network on it or on each.`;
@@ -132,15 +134,15 @@ const pools: ResourceRule<LoadBalancer> = {
     ) {
       properties.loadBalancerBackendAddressPools = properties.loadBalancerBackendAddressPools!
         .filter(({ id }) => !sameName(id, pool));
-      state.touch(owner.id!);
+      state.touch(idOf(owner));
     }
   },
   view(copy, state) {
     const links = linksTo(copy, [TYPES.networkInterface, TYPES.scaleSetInterface], state);
     for (const { id, properties = {} } of copy.properties?.backendAddressPools ?? []) {
-      const members = links.filter(({ pool }) => pool === id!.toLowerCase());
+      const members = links.filter(({ pool }) => sameName(pool, id));
       if (members.length > 0) {
-        properties.backendIPConfigurations = members.map((link) => ({ id: link.configuration.id! }));
+        properties.backendIPConfigurations = members.map((link) => ({ id: idOf(link.configuration) }));
       }
     }
   },

@@ -52,7 +52,7 @@ function registerLabel({ id, location, properties = {} }: PublicIpAddress, state
 const publicIps: ResourceRule<PublicIpAddress> = {
   type: TYPES.publicIp,
   prepare(ip, previous, state) {
-    const properties = ip.properties!;
+    const properties = ip.properties;
     ip.sku = { name: "Basic", tier: "Regional", ...ip.sku };
     properties.publicIPAddressVersion ??= "IPv4";
     properties.publicIPAllocationMethod ??= isStandard(ip) ? "Static" : "Dynamic";
@@ -116,7 +116,7 @@ function holding<T extends Resource>(type: string, childrenOf: (resource: T) => 
           throw new ArmFault(400, "ReferencedResourceNotProvisioned", `Resource ${ip.id} is in the Failed state.`);
         }
         const other = ip.properties?.ipConfiguration?.id?.toLowerCase();
-        if (seen.has(ipId) || (other && !other.startsWith(`${resource.id!.toLowerCase()}/`))) {
+        if (seen.has(ipId) || (other && !other.startsWith(`${resource.id.toLowerCase()}/`))) {
           throw new ArmFault(400, "PublicIPReferencedByMultipleIPConfigs", `Public IP ${ip.id} is in use.`);
         }
         seen.add(ipId);

@@ -2,6 +2,7 @@
 import type { ScaleSet, VirtualMachine } from "../../arm/compute_resources.ts";
 import type { IpConfiguration } from "../../arm/network_resources.ts";
 import { TYPES } from "../../arm/resource_id.ts";
+import { idOf, type Stored } from "../../arm/stored.ts";
 import { isObject } from "../../config/document.ts";
 import { isFlexible } from "../../machines/machine.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
@@ -9,8 +10,8 @@ import { instanceViewRule, setPowerState } from "./machines.ts";
 import { assignAddress } from "./networks.ts";
 
 /** Adds an instance that is a copy of the set's model. IDs are not reused. */
-function addInstance(set: ScaleSet, state: ArmState): void {
-  const number = state.next(`instances of ${set.id!.toLowerCase()}`) - 1;
+function addInstance(set: Stored<ScaleSet>, state: ArmState): void {
+  const number = state.next(`instances of ${set.id.toLowerCase()}`) - 1;
   const id = `${set.id}/virtualMachines/${number}`;
   const profile = set.properties?.virtualMachineProfile;
   const templates = structuredClone(profile?.networkProfile?.networkInterfaceConfigurations ?? []);
@@ -50,7 +51,7 @@ function buildInterfaces(instance: VirtualMachine, state: ArmState): void {
       assignAddress(configuration, state);
       buildPublicIp(configuration, state);
     }
-    const properties = { ...template.properties, ipConfigurations, virtualMachine: { id: instance.id! } };
+    const properties = { ...template.properties, ipConfigurations, virtualMachine: { id: idOf(instance) } };
     state.set({ id, name: template.name ?? "", properties: { ...properties, provisioningState: "Succeeded" } });
   }
 }
@@ -68,7 +69,7 @@ function buildPublicIp({ id: owner, properties = {} }: IpConfiguration, state: A
 
 function removeInstance({ id = "" }: VirtualMachine, state: ArmState): void {
   for (const type of [TYPES.scaleSetInterface, TYPES.scaleSetPublicIp]) {
-    for (const child of state.list(type, id)) state.delete(child.id!);
+    for (const child of state.list(type, id)) state.delete(idOf(child));
   }
   state.delete(id);
 }

@@ -68,7 +68,7 @@ const securityGroups: ResourceRule<SecurityGroup> = {
     const holders = new Map<string, string | undefined>();
     for (const rule of rules) {
       prepareRule(rule);
-      const slot = `${rule.properties!.direction} ${rule.properties!.priority}`.toLowerCase();
+      const slot = `${rule.properties?.direction} ${rule.properties?.priority}`.toLowerCase();
       if (holders.has(slot)) {
         const message = `Security rule ${rule.name} conflicts with rule ${
           holders.get(slot)

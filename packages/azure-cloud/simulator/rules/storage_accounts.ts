@@ -21,7 +21,7 @@ const accounts: ResourceRule<StorageAccount> = {
   type: TYPES.storageAccount,
   prepare(account, previous, state) {
     const { name = "", kind, sku } = account;
-    const properties = account.properties!;
+    const properties = account.properties;
     if (!/^[a-z\d]{3,24}$/.test(name)) {
       throw new ArmFault(400, "AccountNameInvalid", `${name} is not 3 to 24 lower-case letters and digits.`);
     }
@@ -58,12 +58,12 @@ const accounts: ResourceRule<StorageAccount> = {
 const shares: ResourceRule<FileShare> = {
   type: TYPES.fileShare,
   prepare(share, _previous, state) {
-    const account = state.get<StorageAccount>(share.id!.replace(/\/fileServices\/.*/i, ""))!;
+    const account = state.get<StorageAccount>(share.id.replace(/\/fileServices\/.*/i, ""))!;
     const sku = account.sku?.name ?? "";
     const isPremium = /^Premium/i.test(sku);
-    const properties = share.properties!;
+    const properties = share.properties;
     const quota = properties.shareQuota ??= 102_400;
-    if (!/^(?!.*--)[a-z\d][a-z\d-]{1,61}[a-z\d]$/.test(share.name!)) {
+    if (!/^(?!.*--)[a-z\d][a-z\d-]{1,61}[a-z\d]$/.test(share.name)) {
       throw new ArmFault(400, "InvalidResourceName", `The share name ${share.name} is invalid.`);
     }
     if (!servicesOf(account).includes("file")) {

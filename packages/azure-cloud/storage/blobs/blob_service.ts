@@ -35,7 +35,8 @@ function failure(action: string, error: unknown): AzureError {
     code?: string;
     details?: { errorCode?: string };
   };
-  const message = oneLine(messageOf(error).split("\n")[0]!);
+  const [firstLine = ""] = messageOf(error).split("\n");
+  const message = oneLine(firstLine);
   if (status < 300) return new AzureError("InvalidResponse", `Cannot ${action}: ${message}`);
   const json = { code: details?.errorCode ?? (code === "PARSE_ERROR" ? undefined : code), message };
   return requestFailure(action, { status, headers: new Headers(), text: "", json }, 0);
