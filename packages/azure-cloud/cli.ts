@@ -49,12 +49,20 @@ export async function main(args: string[]): Promise<number> {
     return 2;
   }
   try {
-    return await (await command.load()).run(rest);
+    const { run } = await command.load();
+    return await run(rest);
   } catch (error) {
-    const misused = error instanceof UsageError || String(Object(error).code).startsWith("ERR_PARSE_ARGS");
-    console.error(printable(messageOf(error)) + (misused ? `\nSee: azure ${name} --help` : ""));
-    return misused ? 2 : 1;
+    console.error(printable(messageOf(error)));
+    if (!isUsageError(error)) return 1;
+    console.error(`See: azure ${name} --help`);
+    return 2;
   }
+}
+
+/** `parseArgs` throws plain TypeErrors, which only their code tells apart. */
+function isUsageError(error: unknown): boolean {
+  if (error instanceof UsageError) return true;
+  return error instanceof Error && "code" in error && String(error.code).startsWith("ERR_PARSE_ARGS");
 }
 
 if (import.meta.main) process.exitCode = await main(process.argv.slice(2));

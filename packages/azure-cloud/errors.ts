@@ -86,7 +86,14 @@ export interface AzureErrorOptions {
   nodeName?: string | undefined;
 }
 
-const PASSING = ["Throttled", "RateLimited", "Unreachable", "Timeout", "PreconditionFailed", "NotSynced"];
+const RETRIABLE_REASONS: readonly AzureErrorReason[] = [
+  "Throttled",
+  "RateLimited",
+  "Unreachable",
+  "Timeout",
+  "PreconditionFailed",
+  "NotSynced",
+];
 
 /** Every failure of this package, bad arguments and the caller's own abort aside. */
 export class AzureError extends Error {
@@ -116,7 +123,7 @@ export class AzureError extends Error {
     this.status = options.status;
     this.code = options.body?.code;
     this.body = options.body;
-    this.retriable = options.retriable ?? PASSING.includes(reason);
+    this.retriable = options.retriable ?? RETRIABLE_REASONS.includes(reason);
     this.retryAfterMs = options.retryAfterMs;
     this.problems = options.problems ?? [];
     this.nodeName = options.nodeName;

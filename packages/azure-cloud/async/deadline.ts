@@ -27,16 +27,18 @@ export async function withDeadline<T>(
   signal?.throwIfAborted();
   closing?.throwIfAborted();
   const controller = new AbortController();
-  const stops = [signal, closing].map((source) => source && onAbort(source, () => controller.abort(source.reason)));
-  const timer = timeoutMs === undefined || timeoutMs > MAX_TIMER_MS ? undefined : setTimeout(
-    () => controller.abort(new AzureError("Timeout", `Cannot ${action}: no result within ${timeoutMs} ms`)),
-    timeoutMs,
+  const unsubscribers = [signal, closing].map((source) =>
+    source && onAbort(source, () => controller.abort(source.reason))
   );
+  const expire = () =>
+    controller.abort(new AzureError("Timeout", `Cannot ${action}: no result within ${timeoutMs} ms`));
+  const hasDeadline = timeoutMs !== undefined && timeoutMs <= MAX_TIMER_MS;
+  const timer = hasDeadline ? setTimeout(expire, timeoutMs) : undefined;
   try {
     return await abortable(task(controller.signal), controller.signal);
   } finally {
     clearTimeout(timer);
-    for (const stop of stops) stop?.();
+    for (const unsubscribe of unsubscribers) unsubscribe?.();
   }
 }
 

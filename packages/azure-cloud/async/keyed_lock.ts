@@ -8,9 +8,9 @@ export class KeyedLock {
   async run<T>(name: string, task: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     const key = name.toLowerCase();
     const earlier = this.#tails.get(key) ?? Promise.resolve();
-    let release!: () => void;
-    const mine = new Promise<void>((resolve) => release = resolve);
-    const tail = earlier.then(() => mine).then(() => {
+    let release = () => {};
+    const released = new Promise<void>((resolve) => release = resolve);
+    const tail = earlier.then(() => released).then(() => {
       if (this.#tails.get(key) === tail) this.#tails.delete(key);
     });
     this.#tails.set(key, tail);

@@ -11,15 +11,16 @@ export function withAllocations(manifest: Service, live: Service | undefined): {
     return value;
   };
   const spec: Spec = manifest.spec ?? {};
+  const isAllocated = !/^(false|no|off)$/i.test(spec.allocateLoadBalancerNodePorts ?? "");
   const ports = spec.ports?.map((entry, index) => {
-    const same = live?.spec?.ports?.find(({ name }) => (name ?? "") === (entry.name ?? ""));
-    const isAllocated = !/^(false|no|off)$/i.test(spec.allocateLoadBalancerNodePorts ?? "");
-    const nodePort = entry.nodePort || same?.nodePort || (isAllocated ? makeUp("nodePort", 30001 + index) : undefined);
+    const livePort = live?.spec?.ports?.find(({ name }) => (name ?? "") === (entry.name ?? ""));
+    const nodePort = entry.nodePort || livePort?.nodePort ||
+      (isAllocated ? makeUp("nodePort", 30001 + index) : undefined);
     return { ...entry, nodePort };
   });
-  const healthCheckNodePort = spec.externalTrafficPolicy !== "Local"
-    ? undefined
-    : spec.healthCheckNodePort || live?.spec?.healthCheckNodePort || makeUp("healthCheckNodePort", 30000);
+  const healthCheckNodePort = spec.externalTrafficPolicy === "Local"
+    ? spec.healthCheckNodePort || live?.spec?.healthCheckNodePort || makeUp("healthCheckNodePort", 30000)
+    : undefined;
   const uid = manifest.metadata?.uid || live?.metadata?.uid || makeUp("uid", crypto.randomUUID());
   const service = {
     metadata: { ...manifest.metadata, uid },

@@ -9,6 +9,8 @@ import { withAllocations } from "./allocations.ts";
 import type { Manifests } from "./manifests.ts";
 import { stderrLogger } from "./usage.ts";
 
+const SERVICE_TYPES = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];
+
 export const NO_OBJECTS: Manifests = { services: [], nodes: [], endpointSlices: [], namespaces: [] };
 
 /** Lists the cluster's objects, and lays its secret over the config, as the controller does. */
@@ -51,8 +53,12 @@ export function clusterViewOf(objects: () => Manifests, hasEveryService: boolean
 
 /** The Services that the controller would take on; with `keys`, only those. */
 export function selectServices(services: Service[], keys: string[]): Service[] {
-  const odd = services.find(({ spec }) => !/^(ClusterIP|NodePort|LoadBalancer|ExternalName|)$/.test(spec?.type ?? ""));
-  if (odd) throw new Error(`Cannot plan Service ${keyOf(odd)}: ${JSON.stringify(odd.spec?.type)} is no Service type`);
+  for (const service of services) {
+    const type = service.spec?.type;
+    if (type && !SERVICE_TYPES.includes(type)) {
+      throw new Error(`Cannot plan Service ${keyOf(service)}: ${JSON.stringify(type)} is no Service type`);
+    }
+  }
   const ours = services.filter(({ spec }) => spec?.type === "LoadBalancer" && !spec.loadBalancerClass);
   const notFound = (which: string) =>
     new Error(`Cannot plan: found no Service${which} of type LoadBalancer without a loadBalancerClass`);

@@ -56,10 +56,12 @@ export async function run(args: string[]): Promise<number> {
   const port = parseInteger("--port", values.port, 0, 65535);
   const shape = shapeOf(values);
   const azure = new AzureSimulator();
-  await checkOurs(values.dir, azure.config());
+  await checkReplaceable(values.dir, azure.config());
   const machines = addMachines(azure, shape);
+  const [first] = machines;
+  if (!first) throw new UsageError("Expected at least one machine");
   const server = listen("127.0.0.1", port, simulatorHandler(azure, machines, (line) => console.log(printable(line))));
-  const imds = await metadataServiceOf(azure, machines[0]!);
+  const imds = await metadataServiceOf(azure, first);
   try {
     const config = azure.config({
       resourceManagerEndpoint: server.url,
@@ -80,7 +82,7 @@ export async function run(args: string[]): Promise<number> {
     await write("nodes.json", nodeList(machines, shape));
     if (!existsSync(join(values.dir, "service.json"))) await write("service.json", SAMPLE_SERVICE);
     const stopped = untilStopped();
-    console.log(printable(instructions(values.dir, config, shape, machines.at(-1)!.name)));
+    console.log(printable(instructions(values.dir, config, shape, (machines.at(-1) ?? first).name)));
     await stopped;
     return 0;
   } finally {
@@ -102,9 +104,11 @@ function shapeOf(flags: { nodes?: string; node?: string[]; "vm-type": string; ip
 }
 
 /** `azure.json` is also what a real cluster's config is called. Only an earlier run's files may be replaced. */
-async function checkOurs(dir: string, { aadClientId }: ConfigInput): Promise<void> {
+async function checkReplaceable(dir: string, { aadClientId }: ConfigInput): Promise<void> {
   const taken = ["azure.json", "nodes.json"].map((name) => join(dir, name)).find((path) => existsSync(path));
-  if (!taken || (await readFile(join(dir, "azure.json"), "utf8").catch(() => "")).includes(aadClientId!)) return;
+  if (!taken) return;
+  const existing = await readFile(join(dir, "azure.json"), "utf8").catch(() => "");
+  if (aadClientId && existing.includes(aadClientId)) return;
   throw new Error(`Cannot replace ${JSON.stringify(taken)}: this command did not write it. Choose another --dir`);
 }
 
@@ -113,6 +117,7 @@ function instructions(dir: string, config: ConfigInput, shape: ClusterShape, mac
     const path = join(dir, name);
     return /^[\w./\\:-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
   };
+  const cidrs = clusterCidrs(shape).join();
   return `Simulating Azure at ${config.resourceManagerEndpoint}, with ${shape.names.length} machines.
 The metadata service of the first is at ${config.instanceMetadataEndpoint}.
 
@@ -120,9 +125,7 @@ Without a cluster:
   deno task azure plan --cloud-config ${file("azure.json")} ${file("nodes.json")} ${file("service.json")}
 
 With a cluster that you can throw away (Nodes that are not Ready and have no machine here get deleted):
-  deno task azure controller --cloud-config ${file("azure.json")} --cluster-cidr ${
-    clusterCidrs(shape).join()
-  } --kubeconfig FILE
+  deno task azure controller --cloud-config ${file("azure.json")} --cluster-cidr ${cidrs} --kubeconfig FILE
   kubectl create -f ${file("nodes.json")} -f ${file("service.json")}
   kubectl get nodes,services -o wide
 

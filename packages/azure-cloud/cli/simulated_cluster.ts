@@ -56,7 +56,7 @@ export async function metadataServiceOf(azure: AzureSimulator, machine: Simulate
     ipAddress: nodeAddresses.filter(({ type, address }) => type === "InternalIP" && address.includes(":") === ipv6)
       .map(({ address }) => ({ privateIpAddress: address, publicIpAddress: "" })),
   });
-  const name = azure.get(machine.id)!.name;
+  const name = azure.get(machine.id)?.name;
   return new ImdsSimulator({
     issueToken: azure.issueToken,
     compute: {
@@ -91,11 +91,12 @@ export function simulatorHandler(
       return response;
     }
     const machine = machines.find((machine) => machine.name === name && azure.get(machine.id));
-    if (request.method !== "POST" || !actions.has(action)) {
+    const act = actions.get(action);
+    if (request.method !== "POST" || !act) {
       return new Response("Expected POST /machines/NAME/start, /stop or /delete\n", { status: 400 });
     }
     if (!machine) return new Response("There is no such machine\n", { status: 404 });
-    actions.get(action)!(machine.id);
+    act(machine.id);
     report(`${action} ${machine.name}`);
     return new Response("Done\n");
   };

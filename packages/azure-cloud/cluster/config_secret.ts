@@ -22,7 +22,7 @@ export const DEFAULT_SECRET: ConfigSecret = {
 
 const RETRY_MS = 2000;
 
-interface Waiting {
+interface RetryOptions {
   clock: Clock;
   logger: Logger;
   signal: AbortSignal;
@@ -45,13 +45,13 @@ export async function configureFromSecret(
   cloud: Cloud,
   api: KubeApi,
   secret: ConfigSecret,
-  waiting: Waiting,
+  options: RetryOptions,
 ): Promise<Uint8Array | undefined> {
-  const { clock, signal } = waiting;
+  const { clock, signal } = options;
   const secretName = `${secret.namespace}/${secret.name}`;
   let content: Uint8Array | undefined;
   const readSecret = async (signal: AbortSignal) => {
-    content = await readWithRetry(api, secret, { ...waiting, signal });
+    content = await readWithRetry(api, secret, { ...options, signal });
     return content;
   };
   while (true) {
@@ -63,11 +63,11 @@ export async function configureFromSecret(
   }
 }
 
-/** Outwaits a passing failure. Going on without the secret would put half a config in force. */
+/** Retries a temporary failure for as long as it lasts. Going on without the secret would put half a config in force. */
 async function readWithRetry(
   api: KubeApi,
   secret: ConfigSecret,
-  { clock, logger, signal }: Waiting,
+  { clock, logger, signal }: RetryOptions,
 ): Promise<Uint8Array | undefined> {
   while (true) {
     try {

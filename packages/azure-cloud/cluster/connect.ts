@@ -35,6 +35,9 @@ export interface ClusterConnection extends AsyncDisposable {
  *
  * RBAC: `get` on secret `kube-system/azure-cloud-provider`; `list` and `watch` on nodes; `create` and `patch` on events.
  *
+ * @throws {AzureError} `Timeout` if that takes too long, or `NoCredentials` if the secret leaves no credentials.
+ * @throws {TypeError} If the kubeconfig has no current cluster.
+ *
  * @example
  * ```ts ignore
  * import { KubeConfig } from "npm:@kubernetes/client-node@2";
@@ -65,13 +68,13 @@ export async function connect(
   const { watchNodes = true, logger, clock = systemClock, signal, timeoutMs = 300_000 } = options;
   const events = new KubeEventRecorder(api, { logger, clock });
   let lastFailure = "";
-  const noting: Logger = {
+  const recordingLogger: Logger = {
     warn(message, fields) {
       lastFailure = String(fields?.error);
       logger?.warn(message, fields);
     },
   };
-  const informer = new Informer<Node>(api, PATHS.nodes, { logger: noting, clock });
+  const informer = new Informer<Node>(api, PATHS.nodes, { logger: recordingLogger, clock });
   informer.onChange((_previous, current, name) => current ? cloud.nodes.set(current) : cloud.nodes.delete(name));
   const close = async () => {
     if (watchNodes) cloud.nodes.expectInformer();
@@ -81,7 +84,7 @@ export async function connect(
     await withDeadline("get the cloud config and the nodes from the cluster", { signal, timeoutMs }, async (signal) => {
       if (watchNodes) cloud.nodes.expectInformer();
       await cloud.initialize({ events, signal });
-      await configureFromSecret(cloud, api, DEFAULT_SECRET, { clock, logger: noting, signal });
+      await configureFromSecret(cloud, api, DEFAULT_SECRET, { clock, logger: recordingLogger, signal });
       if (!watchNodes) return;
       await informer.start(signal);
       cloud.nodes.replace(informer.list());

@@ -65,20 +65,29 @@ export class KubeEventRecorder implements EventRecorder {
     const key = JSON.stringify(event);
     const earlier = this.#written.get(key);
     if (earlier) {
+      earlier.count++;
       try {
-        const body = { count: ++earlier.count, lastTimestamp: now };
-        return void await this.#api.request(`${path}/${earlier.name}`, { method: "PATCH", body, signal });
+        const body = { count: earlier.count, lastTimestamp: now };
+        await this.#api.request(`${path}/${earlier.name}`, { method: "PATCH", body, signal });
+        return;
       } catch (error) {
-        if (!isNotFound(error)) throw error; // Otherwise it has expired.
+        // An Event that has expired is created again.
+        if (!isNotFound(error)) throw error;
       }
     }
-    const name = `${involvedObject.name.slice(0, 200).replace(/[.-]+$/, "")}.${
-      crypto.randomUUID().replaceAll("-", "").slice(0, 16)
-    }`;
+    const name = newEventName(involvedObject.name);
     const times = { count: 1, firstTimestamp: now, lastTimestamp: now };
     const body = { metadata: { name }, ...event, ...times, source: { component }, reportingComponent: component };
     await this.#api.request(path, { method: "POST", body, signal });
     this.#written.set(key, { name, count: 1 });
-    if (this.#written.size > MAX_REMEMBERED) this.#written.delete(this.#written.keys().next().value!);
+    const [oldest = key] = this.#written.keys();
+    if (this.#written.size > MAX_REMEMBERED) this.#written.delete(oldest);
   }
+}
+
+/** The object's name, cut to leave room for a random suffix within a DNS name. */
+function newEventName(objectName: string): string {
+  const prefix = objectName.slice(0, 200).replace(/[.-]+$/, "");
+  const suffix = crypto.randomUUID().replaceAll("-", "").slice(0, 16);
+  return `${prefix}.${suffix}`;
 }

@@ -66,8 +66,11 @@ function checkCredentials(config: Config, hasCredential: boolean, problem: Repor
   }
   if (kind === "none") {
     if (config.useInstanceMetadata) return;
-    if (config.cloudConfigType === "file") problem("useInstanceMetadata", "must be true when there are no credentials");
-    else warn("aadClientSecret", "is not set, nor is any other credential: they must come from the Kubernetes secret");
+    if (config.cloudConfigType === "file") {
+      problem("useInstanceMetadata", "must be true when there are no credentials");
+    } else {
+      warn("aadClientSecret", "is not set, nor is any other credential: they must come from the Kubernetes secret");
+    }
     return;
   }
   // Only warnings: under `merge` the secret may supply these.
@@ -77,7 +80,9 @@ function checkCredentials(config: Config, hasCredential: boolean, problem: Repor
     if (config.identitySystem !== "adfs") needed.push("tenantId");
   }
   if (kind === "workloadIdentity") needed.push("aadFederatedTokenFile");
-  for (const key of needed) if (!config[key]) warn(key, "is not set, and calls to Azure need it");
+  for (const key of needed) {
+    if (!config[key]) warn(key, "is not set, and calls to Azure need it");
+  }
 }
 
 function checkLoadBalancers(config: Config, problem: Report, warn: Report): void {

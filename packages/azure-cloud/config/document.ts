@@ -19,13 +19,21 @@ export async function decodeText(bytes: Uint8Array): Promise<string> {
   }
 }
 
-/** Parses JSON or YAML into an object. Throws a `SyntaxError` that never quotes the source. */
+/**
+ * Parses JSON or YAML into an object.
+ *
+ * @throws {SyntaxError} If it is malformed, too large or too deep. The message never quotes the source.
+ */
 export async function parseDocument(source: string | Uint8Array): Promise<Record<string, unknown>> {
   if (source.length > MAX_CONFIG_BYTES) throw new SyntaxError(`it is larger than ${MAX_CONFIG_BYTES / 1024} KiB`);
   const decoded = typeof source === "string" ? source.replace(/^\ufeff/, "") : await decodeText(source);
   const text = decoded.replace(/\r\n?/g, "\n");
   checkDepth(text);
-  const value = await parseJson(text) ?? (await import("./yaml.ts")).parseYaml(text) ?? {};
+  let value = await parseJson(text);
+  if (value === undefined || value === null) {
+    const { parseYaml } = await import("./yaml.ts");
+    value = parseYaml(text) ?? {};
+  }
   if (!isObject(value)) {
     throw new SyntaxError(`it holds ${Array.isArray(value) ? "a list" : "a single value"}, expected keys and values`);
   }

@@ -30,7 +30,9 @@ export interface LoadedConfig {
 }
 
 /**
- * Reads and checks a configuration, offline. An invalid one rejects with reason `InvalidConfig` and every problem.
+ * Reads and checks a configuration, offline.
+ *
+ * @throws {AzureError} With reason `InvalidConfig` and every problem, if it is invalid.
  *
  * @example
  * ```ts

@@ -11,13 +11,19 @@ export function nearest(text: string, candidates: Iterable<string>, maxEdits: nu
 
 /** Levenshtein distance. Written here because importing any npm package adds tens of milliseconds to a cold start. */
 function editDistance(a: string, b: string): number {
-  let above = Array.from({ length: b.length + 1 }, (_, j) => j);
-  for (let i = 1; i <= a.length; i++) {
-    const row = [i];
-    for (let j = 1; j <= b.length; j++) {
-      row[j] = Math.min(above[j]! + 1, row[j - 1]! + 1, above[j - 1]! + Number(a[i - 1] !== b[j - 1]));
-    }
-    above = row;
+  // Entry j of a row is the distance between the characters of `a` read so far and the first j + 1 of `b`.
+  let row = Array.from(b, (_, j) => j + 1);
+  let read = 0;
+  for (const character of a) {
+    let diagonal = read;
+    read++;
+    let left = read;
+    row = row.map((above, j) => {
+      const substitution = diagonal + (character === b[j] ? 0 : 1);
+      left = Math.min(above + 1, left + 1, substitution);
+      diagonal = above;
+      return left;
+    });
   }
-  return above[b.length]!;
+  return row.at(-1) ?? read;
 }

@@ -6,8 +6,11 @@ export function parseTags(text: string): { tags: Record<string, string>; skipped
   const skipped: string[] = [];
   for (const entry of text.split(",")) {
     const [key, value, ...rest] = entry.split("=").map((part) => part.trim());
-    if (key && value && rest.length === 0) entries.push([key.toLowerCase(), value]);
-    else if (entry.trim()) skipped.push(entry.trim());
+    if (key && value && rest.length === 0) {
+      entries.push([key.toLowerCase(), value]);
+    } else if (entry.trim()) {
+      skipped.push(entry.trim());
+    }
   }
   return { tags: Object.fromEntries(entries), skipped };
 }

@@ -15,7 +15,10 @@ import { type Provider, Reloader } from "./reloader.ts";
 
 /** A running cloud controller. */
 export interface Controller extends AsyncDisposable {
-  /** `standby` until it has the Lease, then `starting` until it has its config and has listed the cluster, as after a reload. */
+  /**
+   * `standby` until it has the Lease, then `starting` until it has its config and has listed the cluster. A reload
+   * makes it `starting` again.
+   */
   readonly state: "standby" | "starting" | "leading" | "stopped";
   /** Answers `/healthz`, `/livez`, `/readyz` and `/metrics`. */
   readonly handler: (request: Request) => Promise<Response>;
@@ -34,6 +37,10 @@ export interface Controller extends AsyncDisposable {
  * A controller leads once: after losing the Lease it writes nothing more, so start another.
  *
  * RBAC: the package's `controller/rbac.yaml`.
+ *
+ * @throws {RangeError} If an option cannot be used.
+ * @throws {AzureError} With reason `InvalidConfig`, if the config is invalid.
+ * @throws {TypeError} If the kubeconfig has no current cluster.
  *
  * @example
  * ```ts ignore
@@ -71,8 +78,8 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
   const closed = new AzureError("Closed", "The controller is closed");
   let state: Controller["state"] = "standby";
 
-  /** A timer cannot be the fence: a process that was paused may get to a write before its timers fire. */
-  const fence = () => {
+  /** Throws if the Lease is lost. It runs before each write, as a paused process may write before its timers fire. */
+  const checkLease = () => {
     if (!lease || lease.isHeld) return;
     const error = lease.lost();
     stopping.abort(error);
@@ -80,14 +87,14 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
   };
 
   async function createProvider(config: ConfigSource | undefined, signal: AbortSignal | undefined): Promise<Provider> {
-    const informers = createInformers(leaderApi(api, fence), logger);
+    const informers = createInformers(leaderApi(api, checkLease), logger);
     const cloud = await createCloud({
       ...options,
       config,
       signal,
       cluster: clusterViewOf(informers),
       beforeWrite() {
-        fence();
+        checkLease();
         options.beforeWrite?.();
       },
       onRequest(metric) {
@@ -122,7 +129,7 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
       };
       await lead(initial, reloader, {
         api,
-        fence,
+        checkLease,
         settings,
         metrics,
         logger,
@@ -152,7 +159,10 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
   const handler = endpoints({
     isLive: () => !signal.aborted,
     // A standby must count as ready, or a rolling update would wait for ever.
-    isReady: () => !signal.aborted && (state === "leading" || (state === "standby" && !!lease?.isReachable)),
+    isReady() {
+      if (signal.aborted) return false;
+      return state === "standby" ? lease?.isReachable === true : state === "leading";
+    },
     state: () => signal.aborted ? "stopped" : state,
     metrics: () => metrics.response(lease && settings.lease && { name: settings.lease.name, isHeld: lease.isHeld }),
   });

@@ -7,10 +7,13 @@ export type ApiObject = {
   metadata: { name: string; namespace?: string | undefined; uid: string; resourceVersion: string };
 };
 
+/** The body of a merge patch. */
+export type Patch = { metadata?: object; spec?: object; status?: object };
+
 /** A change to an object. */
 export interface Edit<T> {
   /** Gives the patch that the object needs, or `undefined` if it needs none. */
-  patchFor(object: T): { metadata?: object; spec?: object; status?: object } | undefined;
+  patchFor(object: T): Patch | undefined;
   subresource?: "status";
   /** Merge lists by their keys, instead of replacing them. */
   strategic?: boolean;
@@ -35,7 +38,8 @@ export async function edit<T extends ApiObject>(
   known: T,
   { patchFor, subresource, strategic }: Edit<T>,
 ): Promise<T | undefined> {
-  for (let object = known, attempt = 1;; attempt++) {
+  let object = known;
+  for (let attempt = 1;; attempt++) {
     const patch = patchFor(object);
     if (!patch) return object;
     const patched = await api.request<T>(subresource ? `${path}/${subresource}` : path, {

@@ -1,25 +1,27 @@
 import { KeyedLock } from "../async/keyed_lock.ts";
-import type { KubeApi } from "../cluster/api.ts";
+import type { ApiRequest, KubeApi } from "../cluster/api.ts";
 
 /** Hundreds of requests at once, as when a pass over many Services ends, would crowd out the renewal of the lease. */
 export const MAX_REQUESTS = 8;
 
-/** The API as a leader's work uses it: a few requests at a time, and no write unless `fence` returns. */
-export function leaderApi(api: KubeApi, fence: () => void): KubeApi {
-  const lanes = new KeyedLock();
-  const load = Array<number>(MAX_REQUESTS).fill(0);
+/** The API as a leader uses it: a few requests at a time, and no write if `checkLease` throws. */
+export function leaderApi(api: KubeApi, checkLease: () => void): KubeApi {
+  const locks = new KeyedLock();
+  // Each lane sends one request at a time, and a new request joins the lane with the fewest.
+  const lanes = Array.from({ length: MAX_REQUESTS }, (_, index) => ({ name: String(index), requests: 0 }));
   return {
     lines: (path, signal) => api.lines(path, signal),
-    async request(path, request = {}) {
-      const lane = load.indexOf(Math.min(...load));
-      load[lane]!++;
+    async request<T>(path: string, request: ApiRequest = {}) {
+      const lane = lanes.reduce((best, other) => other.requests < best.requests ? other : best);
+      const send = () => {
+        if ((request.method ?? "GET") !== "GET") checkLease();
+        return api.request<T>(path, request);
+      };
+      lane.requests++;
       try {
-        return await lanes.run(String(lane), () => {
-          if ((request.method ?? "GET") !== "GET") fence();
-          return api.request(path, request);
-        }, request.signal);
+        return await locks.run(lane.name, send, request.signal);
       } finally {
-        load[lane]!--;
+        lane.requests--;
       }
     },
   };

@@ -75,7 +75,7 @@ export class LeaseLock {
   async hold(signal: AbortSignal): Promise<never> {
     const { clock } = this.#host;
     const timeLeft = () => this.#heldUntil - clock.now();
-    for (;;) {
+    while (true) {
       await clock.sleep(Math.max(0, Math.min(this.#settings.retryPeriodMs, timeLeft())), signal);
       const timeoutMs = Math.ceil(timeLeft());
       if (timeoutMs <= 0) throw this.lost();

@@ -86,13 +86,14 @@ export interface Settings {
 
 const NAMES: readonly ControllerName[] = ["nodes", "node-lifecycle", "services", "routes", "node-ipam"];
 
-/** Throws a `RangeError` for an option that cannot be used. */
+/** @throws {RangeError} If an option cannot be used. */
 export function settingsOf(options: ControllerOptions, hostname: string): Settings {
   const { clusterCidrs = [], leaderElection = {}, resyncPeriodMs = 300_000, monitorPeriodMs = 5000 } = options;
   const { controllers = defaultControllers(options) } = options;
   for (const cidr of clusterCidrs) {
     // Every route inside is taken for the cluster's, so /0 would delete other people's.
-    expect(!!parseRange(cidr)?.length, `the cluster CIDR is ${JSON.stringify(cidr)}`, "one such as 10.244.0.0/16");
+    const prefixLength = parseRange(cidr)?.length ?? 0;
+    expect(prefixLength > 0, `the cluster CIDR is ${JSON.stringify(cidr)}`, "one such as 10.244.0.0/16");
   }
   for (const name of controllers) {
     expect(NAMES.includes(name), `a controller is named ${JSON.stringify(name)}`, `one of ${NAMES.join(", ")}`);

@@ -25,7 +25,7 @@ export interface Term {
   api: KubeApi;
   informers: Informers;
   /** Throws if the lease is gone. */
-  fence(): void;
+  checkLease(): void;
   settings: Settings;
   metrics: Metrics;
   logger: ControllerLogger;
@@ -48,10 +48,12 @@ const LOOPS: Record<ControllerName, (context: LoopContext, settings: Settings) =
 /** Works until the signal fires, and rejects with its reason once nothing is under way. */
 export async function runTerm(term: Term): Promise<never> {
   const { cloud, informers, settings, logger, clock, random, signal } = term;
-  const api = leaderApi(term.api, term.fence);
+  const api = leaderApi(term.api, term.checkLease);
   const running: { loop: Loop; queue: WorkQueue }[] = [];
   const enqueue = (keysOf: (loop: Loop) => Iterable<string> | undefined) => {
-    for (const { loop, queue } of running) for (const key of keysOf(loop) ?? []) queue.add(key);
+    for (const { loop, queue } of running) {
+      for (const key of keysOf(loop) ?? []) queue.add(key);
+    }
   };
   const { nodes, services, endpointSlices, namespaces } = informers;
   nodes.onChange((_previous, current, name) => current ? cloud.nodes.set(current) : cloud.nodes.delete(name));
@@ -61,16 +63,20 @@ export async function runTerm(term: Term): Promise<never> {
   namespaces.onChange((previous, current) => enqueue((loop) => loop.onNamespace?.(previous, current)));
   cloud.nodes.expectInformer();
   // Events are written one at a time, and would pile up if each had to wait behind the work.
-  const recorder = new KubeEventRecorder(leaderApi(term.api, term.fence), {
+  const recorder = new KubeEventRecorder(leaderApi(term.api, term.checkLease), {
     // Once the lease is lost, every waiting event fails alike.
-    logger: { warn: (message, fields) => signal.aborted || logger.warn(message, fields) },
+    logger: {
+      warn(message, fields) {
+        if (!signal.aborted) logger.warn(message, fields);
+      },
+    },
   });
   try {
     await cloud.initialize({ events: recorder, signal });
     // With half a list, the loops would take live nodes out of pools and routes.
     await Promise.all(neededInformers(term).map((name) => informers[name].start(signal)));
     cloud.nodes.replace(nodes.list());
-    const events = logged(recorder, logger);
+    const events = withLogging(recorder, logger);
     const context: LoopContext = { ...settings, cloud, api, nodes, services, events, clock, random, signal };
     for (const name of settings.controllers) {
       const loop = LOOPS[name]({ ...context, ...ownPeriods(name, settings) }, settings);
@@ -121,8 +127,8 @@ function queueFor(name: string, loop: Loop, { clock, signal, logger, metrics }: 
   return queue;
 }
 
-/** Events go to the log too, but for failures, which their queue reports. */
-function logged(events: EventRecorder, logger: ControllerLogger): EventRecorder {
+/** Events go to the log too, except failures, which their queue reports. */
+function withLogging(events: EventRecorder, logger: ControllerLogger): EventRecorder {
   return {
     record(event) {
       const { involvedObject, reason, message } = event;

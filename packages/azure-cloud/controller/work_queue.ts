@@ -55,7 +55,11 @@ export class WorkQueue {
     if (this.#options.signal.aborted) return;
     this.#timers.get(key)?.abort();
     this.#timers.delete(key);
-    (this.#running.has(key) ? this.#addedWhileRunning : this.#waiting).add(key);
+    if (this.#running.has(key)) {
+      this.#addedWhileRunning.add(key);
+    } else {
+      this.#waiting.add(key);
+    }
     this.#dispatch();
   }
 
@@ -74,7 +78,7 @@ export class WorkQueue {
 
   async #run(key: string): Promise<void> {
     const { clock, signal, onResult } = this.#options;
-    // Whoever added the key finishes first, and whatever else it adds of the same key is covered by this sync.
+    // Let the caller of `add` finish first, so that this one sync covers any further adds of the key that it makes.
     await undefined;
     this.#addedWhileRunning.delete(key);
     const start = clock.now();
@@ -90,8 +94,12 @@ export class WorkQueue {
     }
     this.#running.delete(key);
     if (signal.aborted) return;
-    if (this.#addedWhileRunning.delete(key)) this.#waiting.add(key);
-    else if (delayMs !== undefined) this.#addAfter(key, delayMs);
+    const wasAddedAgain = this.#addedWhileRunning.delete(key);
+    if (wasAddedAgain) {
+      this.#waiting.add(key);
+    } else if (delayMs !== undefined) {
+      this.#addAfter(key, delayMs);
+    }
     this.#dispatch();
     onResult({ key, durationMs: clock.now() - start, ...failure && { failure } });
   }
@@ -99,13 +107,18 @@ export class WorkQueue {
   #backOff(key: string, error: unknown): number {
     const failures = this.#failures.get(key) ?? 0;
     this.#failures.set(key, failures + 1);
-    const asked = error instanceof AzureError ? error.retryAfterMs ?? 0 : 0;
-    return Math.max(asked, Math.min(this.#options.firstDelayMs * 2 ** failures, this.#options.maxDelayMs));
+    const retryAfterMs = error instanceof AzureError ? error.retryAfterMs ?? 0 : 0;
+    const backoffMs = Math.min(this.#options.firstDelayMs * 2 ** failures, this.#options.maxDelayMs);
+    return Math.max(retryAfterMs, backoffMs);
   }
 
   #addAfter(key: string, delayMs: number): void {
     const timer = new AbortController();
     this.#timers.set(key, timer);
-    this.#options.clock.sleep(delayMs, timer.signal).then(() => timer.signal.aborted || this.add(key), () => {});
+    const onElapsed = () => {
+      if (!timer.signal.aborted) this.add(key);
+    };
+    // The sleep rejects only when it is cut short.
+    this.#options.clock.sleep(delayMs, timer.signal).then(onElapsed, () => {});
   }
 }

@@ -18,7 +18,8 @@ export function configuredCredential(
   if (kind === "none") return undefined;
   if (kind === "managedIdentity") {
     const id = config.userAssignedIdentityID;
-    return host.imds.credential(id === "" ? {} : id.startsWith("/") ? { resourceId: id } : { clientId: id });
+    if (id === "") return host.imds.credential({});
+    return host.imds.credential(id.startsWith("/") ? { resourceId: id } : { clientId: id });
   }
   const required = (key: "tenantId" | "aadClientId" | "aadFederatedTokenFile"): string => {
     if (!config[key]) throw invalidSetting(key, "is not set, and is needed to get a token");
@@ -42,7 +43,8 @@ export function configuredCredential(
     async getToken(_scope, options = {}) {
       const adfs = config.identitySystem === "adfs";
       const tenant = adfs ? "adfs" : options.tenantId ?? required("tenantId");
-      const url = tokenUrl(environment.activeDirectoryEndpoint, tenant, kind === "workloadIdentity" && !adfs ? 2 : 1);
+      const version = kind === "workloadIdentity" && !adfs ? 2 : 1;
+      const url = tokenUrl(environment.activeDirectoryEndpoint, tenant, version);
       const clientId = required("aadClientId");
       const grant = { url, clientId, audience: environment.tokenAudience, proof: await prove(url) };
       return await requestToken(grant, host, options.abortSignal);

@@ -33,10 +33,14 @@ export async function requestToken(
   signal: AbortSignal | undefined,
 ): Promise<AccessToken> {
   const form = new URLSearchParams({ grant_type: "client_credentials", client_id: clientId });
-  if (url.pathname.includes("/v2.0/")) form.set("scope", `${audience}/.default`);
-  else form.set("resource", audience);
-  if ("secret" in proof) form.set("client_secret", proof.secret);
-  else {
+  if (url.pathname.includes("/v2.0/")) {
+    form.set("scope", `${audience}/.default`);
+  } else {
+    form.set("resource", audience);
+  }
+  if ("secret" in proof) {
+    form.set("client_secret", proof.secret);
+  } else {
     form.set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
     form.set("client_assertion", proof.assertion);
   }
@@ -45,8 +49,8 @@ export async function requestToken(
   const { status, headers, json } = await exchange(host.fetch, action, url, { method: "POST", body: form, signal });
   const body = isObject(json) ? json : {};
   if (status !== 200) {
-    const said = String(body.error_description ?? body.error ?? "no reason given");
-    const reason = oneLine(said.replaceAll("secret" in proof ? proof.secret : proof.assertion, "<hidden>"));
+    const description = String(body.error_description ?? body.error ?? "no reason given");
+    const reason = oneLine(description.replaceAll("secret" in proof ? proof.secret : proof.assertion, "<hidden>"));
     throw new AzureError("AuthenticationFailed", `Cannot ${action}: status ${status}: ${reason}`, {
       status,
       retriable: status === 429 || status >= 500,

@@ -15,17 +15,21 @@ export class TokenSource {
   readonly #cache: TimedCache<AccessToken>;
 
   constructor(credential: TokenCredential, audience: string, { clock, logger }: { clock: Clock; logger: Logger }) {
-    const left = (token: AccessToken) => token.expiresOnTimestamp - clock.now();
+    const timeLeft = (token: AccessToken) => token.expiresOnTimestamp - clock.now();
+    const ttlMs = (token: AccessToken) => {
+      const leftMs = timeLeft(token);
+      return Math.max(leftMs - RENEW_BEFORE_MS, Math.min(leftMs, RENEW_AGAIN_MS));
+    };
     this.#cache = new TimedCache(async (tenantId, signal) => {
       try {
         return await fetchToken(credential, `${audience}/.default`, tenantId, signal);
       } catch (error) {
         const old = this.#cache.peek(tenantId);
-        if (!old || left(old) <= 0 || signal.aborted) throw error;
+        if (!old || timeLeft(old) <= 0 || signal.aborted) throw error;
         logger.warn("Cannot renew the Azure token; using the old one until it expires", { error: messageOf(error) });
         return old;
       }
-    }, { clock, ttlMs: (token) => Math.max(left(token) - RENEW_BEFORE_MS, Math.min(left(token), RENEW_AGAIN_MS)) });
+    }, { clock, ttlMs });
   }
 
   /** An `Authorization` value for the tenant; `""` is the credential's own. */

@@ -1,5 +1,5 @@
 import type { ReadOptions } from "../arm/resource_cache.ts";
-import { parseResourceId, TYPES } from "../arm/resource_id.ts";
+import { parseResourceId, sameName, TYPES } from "../arm/resource_id.ts";
 import { type CallOptions, withDeadline } from "../async/deadline.ts";
 import type { CloudContext } from "../context/context.ts";
 import { AzureError } from "../errors.ts";
@@ -63,7 +63,7 @@ type Context = Pick<
 
 const named = (name: string): Node => ({ metadata: { name } });
 const identified = (providerId: string): Node => ({ spec: { providerID: initialized(providerId) } });
-const labelOf = (node: Node): string => node.metadata?.name || node.spec?.providerID || "";
+const nameOrProviderId = (node: Node): string => node.metadata?.name || node.spec?.providerID || "";
 
 /** Every question is asked about a Node, of which the name or the provider ID is enough. */
 export class AzureInstances implements Instances {
@@ -159,9 +159,9 @@ export class AzureInstances implements Instances {
     ifUnmanaged: T,
     task: (signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
-    const action = `find ${what} of node ${JSON.stringify(labelOf(node))}`;
+    const action = `find ${what} of node ${JSON.stringify(nameOrProviderId(node))}`;
     return withDeadline(action, options ?? {}, async (signal) => {
-      if (!labelOf(node)) throw new TypeError(`Cannot ${action}: it has neither a name nor a provider ID`);
+      if (!nameOrProviderId(node)) throw new TypeError(`Cannot ${action}: it has neither a name nor a provider ID`);
       return this.#isUnmanaged(node) ? ifUnmanaged : await task(signal);
     }, this.#context.closing);
   }
@@ -177,8 +177,8 @@ export class AzureInstances implements Instances {
   async #isLocal(node: Node, signal: AbortSignal): Promise<boolean> {
     if (node.metadata?.name) return await this.#local.is(node.metadata.name, this.#context.config, signal);
     if (!this.#context.config.useInstanceMetadata) return false;
-    return node.spec?.providerID?.toLowerCase() ===
-      (PROVIDER_PREFIX + await this.#local.instanceId(signal)).toLowerCase();
+    const localProviderId = PROVIDER_PREFIX + await this.#local.instanceId(signal);
+    return sameName(node.spec?.providerID, localProviderId);
   }
 
   async #addresses(node: Node, signal: AbortSignal): Promise<NodeAddress[]> {
@@ -191,8 +191,11 @@ export class AzureInstances implements Instances {
   }
 
   async #type(node: Node, signal: AbortSignal): Promise<string> {
-    return (await this.#isLocal(node, signal) && await this.#local.instanceType(signal)) ||
-      instanceTypeOf(await this.#require(node, { signal }));
+    if (await this.#isLocal(node, signal)) {
+      const localType = await this.#local.instanceType(signal);
+      if (localType) return localType;
+    }
+    return instanceTypeOf(await this.#require(node, { signal }));
   }
 
   #find({ metadata, spec }: Node, options: ReadOptions): Promise<Machine | undefined> {
@@ -213,6 +216,6 @@ export class AzureInstances implements Instances {
   }
 
   async #require(node: Node, options: ReadOptions): Promise<Machine> {
-    return found(await this.#find(node, options), labelOf(node));
+    return found(await this.#find(node, options), nameOrProviderId(node));
   }
 }

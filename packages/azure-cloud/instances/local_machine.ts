@@ -5,7 +5,7 @@ import { AzureError } from "../errors.ts";
 import type { NodeAddress } from "../nodes/node.ts";
 import { makeZone, type Zone } from "./zone.ts";
 
-/** What the Instance Metadata Service says about the machine this runs on. Its failures are not followed by ARM. */
+/** What the Instance Metadata Service says about the machine this runs on. If it fails, ARM is not asked instead. */
 export class LocalMachine {
   readonly #context: Pick<CloudContext, "imds" | "hostname">;
 

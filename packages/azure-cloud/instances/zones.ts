@@ -25,16 +25,12 @@ export function createZones(
     withDeadline(`find the zone of ${whose}`, options, task, closing);
   const byName = async (name: string, signal: AbortSignal) =>
     nodes.isUnmanaged(name) ? nowhere() : zoneOf(await machines.require(name, { signal }));
+  const local = async (signal: AbortSignal) => {
+    if (config.useInstanceMetadata) return await new LocalMachine(context).zone(signal);
+    return await byName(await context.hostname(), signal);
+  };
   return {
-    local: (options) =>
-      ask(
-        "this machine",
-        options,
-        async (signal) =>
-          config.useInstanceMetadata
-            ? new LocalMachine(context).zone(signal)
-            : byName(await context.hostname(), signal),
-      ),
+    local: (options) => ask("this machine", options, local),
     byNodeName: (name, options) => ask(JSON.stringify(name), options, (signal) => byName(name, signal)),
     byProviderId: (providerId, options) =>
       ask(JSON.stringify(providerId), options, async (signal) => {

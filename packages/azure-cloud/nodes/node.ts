@@ -40,7 +40,8 @@ export const UNINITIALIZED_TAINT = "node.cloudprovider.kubernetes.io/uninitializ
 /** The taint of a node that the cluster autoscaler is about to delete. */
 const AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler";
 
-function hasTaint(node: Node, key: string): boolean {
+/** Whether the node has a taint with that key. */
+export function hasTaint(node: Node, key: string): boolean {
   return node.spec?.taints?.some((taint) => taint.key === key) ?? false;
 }
 

@@ -64,7 +64,9 @@ export class NodeCache {
   /** Takes the full list of nodes, and marks the cache as synced. */
   replace(nodes: Iterable<Node>): void {
     const listed = new Map(Array.from(nodes, (node) => [nameOf(node), node]));
-    for (const name of this.#nodes.keys()) if (!listed.has(name)) this.delete(name);
+    for (const name of this.#nodes.keys()) {
+      if (!listed.has(name)) this.delete(name);
+    }
     for (const node of listed.values()) this.set(node);
     this.#state = "synced";
   }
@@ -105,8 +107,8 @@ export class NodeCache {
 
   /** The node's resource group: that of its label, else the configured one. */
   resourceGroupOf(name: string): string {
-    return (this.#isFed("find a node's resource group") && this.#nodes.get(name)?.resourceGroup) ||
-      this.#settings().resourceGroup;
+    const profile = this.#isFed("find a node's resource group") ? this.#nodes.get(name) : undefined;
+    return profile?.resourceGroup || this.#settings().resourceGroup;
   }
 
   /** The configured resource group, and every other that has a node. */
@@ -157,13 +159,16 @@ export class NodeCache {
     const key = `${+unmanaged}${+optedOut}${+notReady}${zone} ${resourceGroup}`;
     let profile = this.#profiles.get(key);
     if (!profile) {
-      this.#profiles.set(key, profile = { key, zone, resourceGroup, unmanaged, optedOut, notReady, nodes: 0 });
+      profile = { key, zone, resourceGroup, unmanaged, optedOut, notReady, nodes: 0 };
+      this.#profiles.set(key, profile);
     }
     return profile;
   }
 
   #leave(profile: Profile | undefined): void {
-    if (profile && --profile.nodes === 0) this.#profiles.delete(profile.key);
+    if (!profile) return;
+    profile.nodes--;
+    if (profile.nodes === 0) this.#profiles.delete(profile.key);
   }
 
   /** Two generations of names, so that old ones are dropped without a timer or a scan. */

@@ -81,6 +81,9 @@ export interface Cloud extends AsyncDisposable {
 /**
  * Makes a provider. It asks for no token until a call needs one.
  *
+ * @throws {AzureError} `InvalidConfig` for an invalid config, or the failure to discover `resourceManagerEndpoint`.
+ * @throws {TypeError} If the `environment` option has an endpoint that cannot be used.
+ *
  * @example
  * ```ts
  * import { createCloud } from "@kube-ts/azure-cloud";
@@ -117,7 +120,10 @@ export class AzureCloud implements Cloud {
       options.logger?.warn("No cloud config was given: waiting for the Kubernetes secret");
       return cloud;
     }
-    await withDeadline("create the provider", options, async (signal) => cloud.#configure(await cloud.#load(), signal));
+    await withDeadline("create the provider", options, async (signal) => {
+      const loaded = await cloud.#load();
+      await cloud.#configure(loaded, signal);
+    });
     return cloud;
   }
 
@@ -179,8 +185,8 @@ export class AzureCloud implements Cloud {
   }
 
   initialize(options: InitializeOptions): Promise<void> {
-    const { readSecret, secretName = "kube-system/azure-cloud-provider", events, signal, timeoutMs = 120_000 } =
-      options;
+    const { readSecret, secretName = "kube-system/azure-cloud-provider", events } = options;
+    const { signal, timeoutMs = 120_000 } = options;
     const { logger, credential } = this.#options;
     return withDeadline("initialise the provider", { signal, timeoutMs }, async (signal) => {
       this.#events = events ?? this.#events;
@@ -188,11 +194,15 @@ export class AzureCloud implements Cloud {
       let loaded: LoadedConfig;
       try {
         const secret = await readSecret(signal);
-        if (secret === undefined) return logger?.warn(`Secret ${secretName} has no cloud config`);
+        if (secret === undefined) {
+          logger?.warn(`Secret ${secretName} has no cloud config`);
+          return;
+        }
         loaded = await this.#load(secret);
       } catch (error) {
         signal.throwIfAborted();
-        return logger?.warn(`Cannot use secret ${secretName}`, { error: messageOf(error) });
+        logger?.warn(`Cannot use secret ${secretName}`, { error: messageOf(error) });
+        return;
       }
       if (!credential && credentialKind(loaded.config) === "none") {
         throw new AzureError("NoCredentials", `Cannot use secret ${secretName}: it leaves no credentials`);

@@ -28,7 +28,7 @@ export async function createContext(
   const send: typeof fetch = options.fetch ?? ((input, init) => fetch(input, init));
   const host = { clock, random, logger, fetch: send };
   const environment = options.environment
-    ? checked(options.environment)
+    ? checkedEnvironment(options.environment)
     : await resolveEnvironment(config, { fetch: send, env }, signal);
   const imds = new ImdsClient({
     ...host,
@@ -83,7 +83,7 @@ export async function createContext(
   };
 }
 
-function checked(environment: Environment): Environment {
+function checkedEnvironment(environment: Environment): Environment {
   const endpoint = (key: "resourceManagerEndpoint" | "activeDirectoryEndpoint") => {
     const fault = endpointProblem(environment[key]);
     if (fault) throw new TypeError(`Cannot use the environment: its ${key} ${fault}`);

@@ -45,7 +45,7 @@ export interface CloudOptions extends CallOptions {
   logger?: Logger | undefined;
 }
 
-/** Options of `Cloud.initialize`: what the provider needs from Kubernetes. */
+/** Options of `Cloud.initialize`: what the provider needs from Kubernetes. `timeoutMs` defaults to two minutes. */
 export interface InitializeOptions extends CallOptions {
   /** Gives key `cloud-config` of secret `kube-system/azure-cloud-provider`, or `undefined` if there is none. */
   readSecret?: ((signal: AbortSignal) => Promise<string | Uint8Array | undefined>) | undefined;

@@ -52,10 +52,6 @@ export function nodePath(node: ClusterNode): string {
   return `/api/v1/nodes/${encodeURIComponent(node.metadata.name)}`;
 }
 
-export function hasTaint(node: ClusterNode, key: string): boolean {
-  return node.spec?.taints?.some((taint) => taint.key === key) ?? false;
-}
-
 export function taintsWithout(node: ClusterNode, key: string): object[] {
   return node.spec?.taints?.filter((taint) => taint.key !== key) ?? [];
 }
@@ -66,7 +62,8 @@ export function differs<T extends ApiObject>(
   b: T | undefined,
   view: (object: T) => unknown,
 ): boolean {
-  return !a || !b || a.metadata.uid !== b.metadata.uid || JSON.stringify(view(a)) !== JSON.stringify(view(b));
+  if (!a || !b || a.metadata.uid !== b.metadata.uid) return true;
+  return JSON.stringify(view(a)) !== JSON.stringify(view(b));
 }
 
 /** Gives a function that records events about one object. */

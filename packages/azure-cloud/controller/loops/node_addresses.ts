@@ -27,6 +27,7 @@ export function addressesFor(node: Node, fromCloud: NodeAddress[]): NodeAddress[
 export function allAddressesFor(node: Node, fromCloud: NodeAddress[]): NodeAddress[] {
   if (fromCloud.length === 0) return node.status?.addresses ?? [];
   const all = withHostname(node, fromCloud);
+  // Only its check of `--node-ip` is wanted here.
   providedAddresses(node, all);
   return all;
 }

@@ -52,8 +52,8 @@ export class NodeIpamLoop implements Loop {
   onNode(previous: ClusterNode | undefined, current: ClusterNode | undefined): string[] {
     if (!differs(previous, current, (node) => [podCidrs(node), node.spec?.providerID])) return [];
     const isGone = previous !== undefined && previous.metadata.uid !== current?.metadata.uid;
-    const freedByDeletion = isGone && this.#allocator.release(previous.metadata.uid);
-    const freedReservation = current !== undefined && this.#occupy(current);
+    const freedByDeletion = isGone ? this.#allocator.release(previous.metadata.uid) : false;
+    const freedReservation = current ? this.#occupy(current) : false;
     const names = freedByDeletion || freedReservation ? [...this.#waitingForRoom.keys()] : [];
     if (isGone) this.#waitingForRoom.delete(previous.metadata.name);
     if (current && lacksPodCidr(current)) names.push(current.metadata.name);
@@ -126,10 +126,11 @@ export class NodeIpamLoop implements Loop {
 
   /** Records the Node's pod CIDRs, if it has any, and says whether that freed a reservation. */
   #occupy(node: ClusterNode): boolean {
-    return !lacksPodCidr(node) && this.#allocator.occupy(node.metadata.uid, podCidrs(node));
+    if (lacksPodCidr(node)) return false;
+    return this.#allocator.occupy(node.metadata.uid, podCidrs(node));
   }
 
-  /** Blocks held for a Node whose deletion has already been handled would never be freed. */
+  /** Whether the informer still has this Node. Blocks held for one whose deletion was handled would never be freed. */
   #isCurrent({ metadata }: ClusterNode): boolean {
     return this.#context.nodes.get(metadata.name)?.metadata.uid === metadata.uid;
   }

@@ -1,11 +1,10 @@
 import { messageOf } from "../../errors.ts";
-import { isNodeReady } from "../../nodes/node.ts";
+import { hasTaint, isNodeReady } from "../../nodes/node.ts";
 import { edit, ignoring } from "../edit.ts";
 import {
   type ClusterNode,
   differs,
   eventsAbout,
-  hasTaint,
   type Loop,
   type LoopContext,
   nodePath,
@@ -18,7 +17,7 @@ export const SHUTDOWN_TAINT = "node.cloudprovider.kubernetes.io/shutdown";
 export function nodeLifecycleLoop(context: LoopContext): Loop {
   const { api, cloud, nodes, signal } = context;
 
-  /** Only the very Node that was judged: one that has changed since, or taken its name, is judged afresh. */
+  /** The preconditions spare a Node that has changed or been replaced since Azure was asked. It is checked again. */
   async function remove(node: ClusterNode): Promise<void> {
     const record = eventsAbout(context, "Node", node);
     const { uid, resourceVersion } = node.metadata;
@@ -37,15 +36,20 @@ export function nodeLifecycleLoop(context: LoopContext): Loop {
     keys: () => nodes.list().map(({ metadata }) => metadata.name),
     onNode(previous, current) {
       const view = (node: ClusterNode) => [isNodeReady(node), hasTaint(node, SHUTDOWN_TAINT)];
-      return differs(previous, current, view) ? [(current ?? previous)!.metadata.name] : [];
+      const node = current ?? previous;
+      return node && differs(previous, current, view) ? [node.metadata.name] : [];
     },
     async sync(name) {
       const node = nodes.get(name);
       if (!node || node.metadata.deletionTimestamp) return undefined;
-      if (isNodeReady(node)) return void await edit(context, nodePath(node), node, { patchFor: untaint });
+      if (isNodeReady(node)) {
+        await edit(context, nodePath(node), node, { patchFor: untaint });
+        return undefined;
+      }
       // `exists` rejects on any doubt, and the node is then left as it is.
-      if (!await cloud.instances.exists(node, { signal })) await remove(node);
-      else if (await cloud.instances.isShutdown(node, { signal })) {
+      if (!await cloud.instances.exists(node, { signal })) {
+        await remove(node);
+      } else if (await cloud.instances.isShutdown(node, { signal })) {
         await edit(context, nodePath(node), node, { patchFor: taint });
       }
       return context.monitorPeriodMs;

@@ -1,12 +1,11 @@
 /** The patches that initialise a Node. Each is `undefined` if the Node needs none. No I/O. */
 import type { InstanceMetadata } from "../../instances/instances.ts";
-import { LABELS, type NodeAddress, UNINITIALIZED_TAINT } from "../../nodes/node.ts";
-import { type ClusterNode, hasTaint, taintsWithout } from "./loop.ts";
+import { hasTaint, LABELS, type NodeAddress, UNINITIALIZED_TAINT } from "../../nodes/node.ts";
+import type { Patch } from "../edit.ts";
+import { type ClusterNode, taintsWithout } from "./loop.ts";
 
 /** What is known about a Node's machine. `labels` are those beyond its type, zone and region. */
 export type MachineFacts = InstanceMetadata & { labels?: Record<string, string> };
-
-type Patch = { metadata?: object; spec?: object; status?: object } | undefined;
 
 /** The label of each fact, and its deprecated name. */
 const FACT_LABELS = [
@@ -15,13 +14,13 @@ const FACT_LABELS = [
   { fact: "region", stable: LABELS.region, beta: "failure-domain.beta.kubernetes.io/region" },
 ] as const;
 
-export function addressPatch(node: ClusterNode, addresses: NodeAddress[]): Patch {
+export function addressPatch(node: ClusterNode, addresses: NodeAddress[]): Patch | undefined {
   const text = (list: NodeAddress[] = []) => list.map(({ type, address }) => `${type} ${address}`).join();
   return text(addresses) === text(node.status?.addresses) ? undefined : { status: { addresses } };
 }
 
 /** Sets the provider ID and the labels, and removes the taint. */
-export function initialPatch(node: ClusterNode, facts: MachineFacts, betaLabels: boolean): Patch {
+export function initialPatch(node: ClusterNode, facts: MachineFacts, betaLabels: boolean): Patch | undefined {
   const labels = { ...facts.labels };
   for (const { fact, stable, beta } of FACT_LABELS) {
     if (!facts[fact]) continue;
@@ -35,7 +34,7 @@ export function initialPatch(node: ClusterNode, facts: MachineFacts, betaLabels:
 }
 
 /** Copies labels to their missing twins: a Node initialised long ago has only the deprecated ones. */
-export function labelPatch(node: ClusterNode, restoresBetaLabels: boolean): Patch {
+export function labelPatch(node: ClusterNode, restoresBetaLabels: boolean): Patch | undefined {
   const current = node.metadata.labels ?? {};
   const labels: Record<string, string | undefined> = {};
   for (const { stable, beta } of FACT_LABELS) {
@@ -49,7 +48,7 @@ export function labelPatch(node: ClusterNode, restoresBetaLabels: boolean): Patc
 }
 
 /** Keeps pods off a new Node until the route controller says that they can be reached. A strategic patch. */
-export function awaitRoutesPatch(node: ClusterNode): Patch {
+export function awaitRoutesPatch(node: ClusterNode): Patch | undefined {
   const type = "NetworkUnavailable";
   const current = node.status?.conditions?.find((condition) => condition.type === type);
   const isSettled = current?.status === "True" || current?.reason === "RouteCreated";

@@ -1,7 +1,7 @@
 import { messageOf } from "../../errors.ts";
-import { LABELS, type NodeAddress, UNINITIALIZED_TAINT } from "../../nodes/node.ts";
+import { hasTaint, LABELS, type NodeAddress, UNINITIALIZED_TAINT } from "../../nodes/node.ts";
 import { edit } from "../edit.ts";
-import { type ClusterNode, differs, eventsAbout, hasTaint, type Loop, type LoopContext, nodePath } from "./loop.ts";
+import { type ClusterNode, differs, eventsAbout, type Loop, type LoopContext, nodePath } from "./loop.ts";
 import { addressesFor, PROVIDED_IP_ANNOTATION } from "./node_addresses.ts";
 import { addressPatch, awaitRoutesPatch, initialPatch, labelPatch, type MachineFacts } from "./node_patches.ts";
 

@@ -1,11 +1,11 @@
 import { messageOf } from "../../errors.ts";
 import { sameAddress } from "../../ip/addresses.ts";
+import type { NodeRoute } from "../../routes/routes.ts";
 import { edit } from "../edit.ts";
 import { type ClusterNode, differs, eventsAbout, type Loop, type LoopContext, nodePath } from "./loop.ts";
 import { planRoutes, podCidrs, type RoutePlan } from "./route_plan.ts";
 
-type Route = Awaited<ReturnType<LoopContext["cloud"]["routes"]["list"]>>[number];
-type NodePlan = RoutePlan<ClusterNode, Route>["nodes"][number];
+type NodePlan = RoutePlan<ClusterNode, NodeRoute>["nodes"][number];
 
 const KEY = "table";
 const CONDITION = "NetworkUnavailable";
@@ -16,14 +16,19 @@ const UNROUTED = { status: "True", reason: "NoRouteCreated", message: "The route
 /** Keeps one route for each pod CIDR inside the cluster's. The table is synced as a whole, because it is written so. */
 export function routeLoop(context: LoopContext, clusterCidrs: readonly string[]): Loop {
   const { cloud, nodes, signal } = context;
-  /** What is not to be said or checked again while the node stays as it is. */
-  const settled = new Map<string, Set<string>>();
-  const settledFor = ({ metadata: { uid } }: ClusterNode) => settled.get(uid) ?? settled.set(uid, new Set()).get(uid)!;
+  /** By node UID, the CIDRs already warned about and the routes already rewritten. A change of the node clears them. */
+  const handled = new Map<string, Set<string>>();
+
+  function handledFor({ metadata: { uid } }: ClusterNode): Set<string> {
+    const entries = handled.get(uid) ?? new Set();
+    handled.set(uid, entries);
+    return entries;
+  }
 
   /** Gives whether all the node's routes exist. */
-  async function route({ node, inside, outside }: NodePlan, errors: unknown[]): Promise<boolean> {
+  async function ensureRoutes({ node, inside, outside }: NodePlan, errors: unknown[]): Promise<boolean> {
     const record = eventsAbout(context, "Node", node);
-    const known = settledFor(node);
+    const known = handledFor(node);
     for (const cidr of outside.filter((cidr) => !known.has(cidr))) {
       known.add(cidr);
       record(
@@ -68,19 +73,24 @@ export function routeLoop(context: LoopContext, clusterCidrs: readonly string[])
     keys: () => [KEY],
     onNode(previous, current) {
       if (!differs(previous, current, (node) => [podCidrs(node), node.status?.addresses])) return [];
-      if (previous) settled.delete(previous.metadata.uid);
+      if (previous) handled.delete(previous.metadata.uid);
       return [KEY];
     },
     async sync() {
-      // In this order, a route can never be newer than the nodes that it is judged by.
+      // Routes are listed before nodes, so that the route of a node that has just appeared is never taken for stale.
       const routes = await cloud.routes.list({ signal });
       const plan = planRoutes(nodes.list(), routes, clusterCidrs);
       const errors: unknown[] = [];
       // All at once and deletions first, so that one write can pass a CIDR from one node to another.
-      const [, results] = await Promise.all([
-        Promise.all(plan.stale.map((route) => cloud.routes.delete(route, { signal }).catch((e) => errors.push(e)))),
-        Promise.all(plan.nodes.map(async (planned) => ({ ...planned, routed: await route(planned, errors) }))),
-      ]);
+      const deletions = plan.stale.map((route) =>
+        cloud.routes.delete(route, { signal }).catch((error) => errors.push(error))
+      );
+      const creations = plan.nodes.map(async (planned) => ({
+        ...planned,
+        routed: await ensureRoutes(planned, errors),
+      }));
+      const results = await Promise.all(creations);
+      await Promise.all(deletions);
       await setConditions(results.filter(({ inside }) => inside.length > 0), errors);
       if (errors.length > 0) throw errors[0];
       return context.monitorPeriodMs;
@@ -89,7 +99,7 @@ export function routeLoop(context: LoopContext, clusterCidrs: readonly string[])
 }
 
 /** An unmanaged node's route has no next hop. */
-function leadsTo({ nextHopIpAddress }: Route, node: ClusterNode): boolean {
+function leadsTo({ nextHopIpAddress }: NodeRoute, node: ClusterNode): boolean {
   return nextHopIpAddress === undefined ||
     (node.status?.addresses ?? []).some(({ address }) => sameAddress(address, nextHopIpAddress));
 }

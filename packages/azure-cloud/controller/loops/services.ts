@@ -4,7 +4,8 @@ import type { EndpointSlice, Namespace } from "../../services/cluster_view.ts";
 import { edit } from "../edit.ts";
 import { Coalescer } from "./coalescer.ts";
 import { type ClusterService, differs, eventsAbout, type Loop, type LoopContext } from "./loop.ts";
-import { addresses, FINALIZER, hasFinalizer, inputsOf, isOurType, pathOf, wantsLoadBalancer } from "./service_state.ts";
+import { addFinalizer, clearAddresses, removeFinalizer, setAddresses } from "./service_patches.ts";
+import { addresses, hasFinalizer, inputsOf, isOurType, pathOf, wantsLoadBalancer } from "./service_state.ts";
 
 /** The queue's keys for changes of nodes and of slices. They have no slash, so no Service has them. */
 const NODES = "nodes";
@@ -26,11 +27,11 @@ export class ServiceLoop implements Loop {
   readonly queue = { workers: 500, firstDelayMs: 5000, maxDelayMs: 300_000 };
   readonly #context: LoopContext;
   /** The keys of the Services that want a load balancer. */
-  readonly #balanced = new Set<string>();
+  readonly #loadBalancerKeys = new Set<string>();
   /** By key, Services that vanished. Someone may have removed the finalizer by hand. */
-  readonly #departed = new Map<string, ClusterService[]>();
+  readonly #deleted = new Map<string, ClusterService[]>();
   /** By UID, what was last done for a Service: the state that was ensured, or its clean-up. */
-  readonly #done = new Map<string, Ensured | "cleaned">();
+  readonly #lastSync = new Map<string, Ensured | "cleaned">();
   /** How many changes of nodes have mattered to pools. */
   #nodeChanges = 0;
   readonly #afterNodes: Coalescer;
@@ -58,23 +59,26 @@ export class ServiceLoop implements Loop {
     if (view(previous) === view(current)) return [];
     const keys = [previous, current].flatMap((slice) => slice ? [serviceKeyOf(slice)] : []);
     const isLocal = (key: string) => this.#context.services.get(key)?.spec?.externalTrafficPolicy === "Local";
-    return this.#afterSlices.add(keys.filter((key) => this.#balanced.has(key) && isLocal(key)));
+    return this.#afterSlices.add(keys.filter((key) => this.#loadBalancerKeys.has(key) && isLocal(key)));
   }
 
   /** A Namespace's labels decide which load balancers its Services may use. */
   onNamespace(previous: Namespace | undefined, current: Namespace | undefined): string[] {
     if (!current || JSON.stringify(previous?.metadata?.labels) === JSON.stringify(current.metadata?.labels)) return [];
-    return [...this.#balanced].filter((key) => key.startsWith(`${keyOf(current)}/`));
+    return [...this.#loadBalancerKeys].filter((key) => key.startsWith(`${keyOf(current)}/`));
   }
 
   onService(previous: ClusterService | undefined, current: ClusterService | undefined): string[] {
     const key = keyOf(current ?? previous ?? {});
-    if (current && wantsLoadBalancer(current)) this.#balanced.add(key);
-    else this.#balanced.delete(key);
+    if (current && wantsLoadBalancer(current)) {
+      this.#loadBalancerKeys.add(key);
+    } else {
+      this.#loadBalancerKeys.delete(key);
+    }
     if (previous && previous.metadata.uid !== current?.metadata.uid && this.#isOurs(previous)) {
-      const departed = this.#departed.get(key) ?? [];
-      departed.push(previous);
-      this.#departed.set(key, departed);
+      const deleted = this.#deleted.get(key) ?? [];
+      deleted.push(previous);
+      this.#deleted.set(key, deleted);
       return [key];
     }
     if (!current || !this.#isOurs(current)) return [];
@@ -85,73 +89,66 @@ export class ServiceLoop implements Loop {
   }
 
   async sync(key: string, add: (key: string) => void): Promise<number | undefined> {
-    if (key === NODES) return this.#afterNodes.flush(() => this.#balanced.forEach((service) => add(service)));
+    if (key === NODES) return this.#afterNodes.flush(() => this.#loadBalancerKeys.forEach((service) => add(service)));
     if (key === SLICES) return this.#afterSlices.flush(add);
-    await this.#cleanUpDeparted(key);
+    await this.#cleanUpDeleted(key);
     const service = this.#context.services.get(key);
     if (!service || !this.#isOurs(service)) return undefined;
     if (wantsLoadBalancer(service)) {
-      await this.#reporting(service, this.#ensure(service));
+      await this.#withFailureEvent(service, this.#ensure(service));
       return this.#context.resyncPeriodMs;
     }
-    if (!await this.#belongsToClass(service)) await this.#reporting(service, this.#cleanUp(service));
+    if (!await this.#belongsToClass(service)) await this.#withFailureEvent(service, this.#cleanUp(service));
     return undefined;
   }
 
   /** A successor of the same name waits for this, since public IPs are tagged with the name. */
-  async #cleanUpDeparted(key: string): Promise<void> {
-    const departed = this.#departed.get(key) ?? [];
-    while (departed[0]) {
-      const gone = departed[0];
-      if (!await this.#belongsToClass(gone)) await this.#reporting(gone, this.#deleteResources(gone));
-      this.#done.delete(gone.metadata.uid);
-      departed.shift();
+  async #cleanUpDeleted(key: string): Promise<void> {
+    const deleted = this.#deleted.get(key) ?? [];
+    while (deleted[0]) {
+      const gone = deleted[0];
+      if (!await this.#belongsToClass(gone)) await this.#withFailureEvent(gone, this.#deleteResources(gone));
+      this.#lastSync.delete(gone.metadata.uid);
+      deleted.shift();
     }
-    this.#departed.delete(key);
+    this.#deleted.delete(key);
   }
 
   /** Whether the Service has a class and nothing of ours in Azure. Its finalizer is then that controller's to remove. */
   async #belongsToClass(service: ClusterService): Promise<boolean> {
-    if (!service.spec?.loadBalancerClass || this.#done.has(service.metadata.uid)) return false;
+    if (!service.spec?.loadBalancerClass || this.#lastSync.has(service.metadata.uid)) return false;
     const { cloud, signal } = this.#context;
     return await cloud.loadBalancers.get(service, { signal }) === undefined;
   }
 
   /** Whether the Service may have, or is to have, resources of ours. */
   #isOurs(service: ClusterService): boolean {
-    if (isOurType(service) || this.#done.has(service.metadata.uid)) return true;
+    if (isOurType(service) || this.#lastSync.has(service.metadata.uid)) return true;
     // The controller of a class may use the same finalizer, so Azure is asked only when that blocks a deletion.
-    return hasFinalizer(service) && (!service.spec?.loadBalancerClass || !!service.metadata.deletionTimestamp);
+    return hasFinalizer(service) && (!service.spec?.loadBalancerClass || Boolean(service.metadata.deletionTimestamp));
   }
 
   async #ensure(known: ClusterService): Promise<void> {
     const { cloud, nodes, clock, resyncPeriodMs, signal } = this.#context;
     // Nothing is created until the finalizer is stored: from then on, the Service cannot vanish before its resources.
-    const service = await edit(this.#context, pathOf(known), known, {
-      patchFor: (service) =>
-        wantsLoadBalancer(service) && !hasFinalizer(service)
-          ? { metadata: { finalizers: [...service.metadata.finalizers ?? [], FINALIZER] } }
-          : undefined,
-    });
+    const service = await edit(this.#context, pathOf(known), known, { patchFor: addFinalizer });
     if (!service || !wantsLoadBalancer(service)) return;
     const record = eventsAbout(this.#context, "Service", service);
-    const last = this.#done.get(service.metadata.uid);
+    const last = this.#lastSync.get(service.metadata.uid);
     const before = typeof last === "object" ? last : { inputs: "", nodeChanges: 0, quietUntil: -Infinity };
     const state = { ...before, inputs: inputsOf(service), nodeChanges: this.#nodeChanges };
     const edited = before.inputs !== state.inputs;
-    this.#done.set(service.metadata.uid, before);
+    this.#lastSync.set(service.metadata.uid, before);
     if (edited) record("Normal", "EnsuringLoadBalancer", "Ensuring the load balancer");
-    const { ingress } = await cloud.loadBalancers.ensure(service, nodes.list(), { signal });
+    const status = await cloud.loadBalancers.ensure(service, nodes.list(), { signal });
     await edit(this.#context, pathOf(service), service, {
       subresource: "status",
-      patchFor: (service) =>
-        wantsLoadBalancer(service) && addresses(service) !== ingress.map(({ ip }) => ip).join()
-          ? { status: { loadBalancer: { ingress } } }
-          : undefined,
+      patchFor: (service) => setAddresses(service, status),
     });
-    this.#done.set(service.metadata.uid, state);
-    if (edited) record("Normal", "EnsuredLoadBalancer", "The load balancer is ready");
-    else if (before.nodeChanges !== state.nodeChanges && clock.now() >= state.quietUntil) {
+    this.#lastSync.set(service.metadata.uid, state);
+    if (edited) {
+      record("Normal", "EnsuredLoadBalancer", "The load balancer is ready");
+    } else if (before.nodeChanges !== state.nodeChanges && clock.now() >= state.quietUntil) {
       state.quietUntil = clock.now() + resyncPeriodMs;
       record("Normal", "UpdatedLoadBalancer", "The pools follow the changed nodes");
     }
@@ -161,35 +158,26 @@ export class ServiceLoop implements Loop {
     await this.#deleteResources(known);
     const service = await edit(this.#context, pathOf(known), known, {
       subresource: "status",
-      // With a class, the address is another controller's.
-      patchFor: (service) =>
-        !wantsLoadBalancer(service) && !service.spec?.loadBalancerClass && addresses(service) !== ""
-          ? { status: { loadBalancer: { ingress: null } } }
-          : undefined,
+      patchFor: clearAddresses,
     });
     if (!service) return;
-    await edit(this.#context, pathOf(service), service, {
-      patchFor: (service) =>
-        !wantsLoadBalancer(service) && hasFinalizer(service)
-          ? { metadata: { finalizers: service.metadata.finalizers?.filter((name) => name !== FINALIZER) } }
-          : undefined,
-    });
+    await edit(this.#context, pathOf(service), service, { patchFor: removeFinalizer });
     // Forget a Service that lives on, since it may pass to the controller of a class. A deleted one is forgotten
     // when the informer reports that it is gone.
-    if (!known.metadata.deletionTimestamp) this.#done.delete(known.metadata.uid);
+    if (!known.metadata.deletionTimestamp) this.#lastSync.delete(known.metadata.uid);
   }
 
   async #deleteResources(service: ClusterService): Promise<void> {
-    if (this.#done.get(service.metadata.uid) === "cleaned") return;
+    if (this.#lastSync.get(service.metadata.uid) === "cleaned") return;
     const { cloud, signal } = this.#context;
     const record = eventsAbout(this.#context, "Service", service);
     record("Normal", "DeletingLoadBalancer", "Deleting the load balancer");
     await cloud.loadBalancers.delete(service, { signal });
-    this.#done.set(service.metadata.uid, "cleaned");
+    this.#lastSync.set(service.metadata.uid, "cleaned");
     record("Normal", "DeletedLoadBalancer", "The load balancer was deleted");
   }
 
-  async #reporting(service: ClusterService, work: Promise<void>): Promise<void> {
+  async #withFailureEvent(service: ClusterService, work: Promise<void>): Promise<void> {
     try {
       await work;
     } catch (error) {
