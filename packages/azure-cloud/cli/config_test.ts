@@ -31,16 +31,22 @@ Deno.test("azure config: prints canonical keys, hides secrets, and warns apart",
   assertFalse(/hunter2|[^\P{Cc}\n]/u.test(json.out + json.err + yaml.out));
 });
 
-Deno.test("azure config: exits with 1 for an invalid or missing file, and 2 for wrong usage", async () => {
+Deno.test("azure config: exits with 1 for an invalid or missing file", async () => {
   const invalid = await azure("vmType: x\nloadBalancerSku: y\nresourceGrup: z", "config", "FILE");
   assertEquals([invalid.code, invalid.out], [1, ""]);
   for (const part of ['vmType is "x", expected one of standard, vmss, vmssflex', 'loadBalancerSku is "y"']) {
     assertStringIncludes(invalid.err, part);
   }
   assertEquals((await azure("", "config", "/no/such/file")).code, 1);
+});
+
+Deno.test("azure: exits with 2 for wrong usage", async () => {
   for (const args of [[], ["nonsense"], ["config"], ["config", "FILE", "-o", "xml"], ["config", "FILE", "--nope"]]) {
     assertEquals((await azure("", ...args)).code, 2);
   }
+});
+
+Deno.test("azure: prints help on standard output", async () => {
   for (const args of [["--help"], ["config", "-h"]]) {
     assertStringIncludes((await azure("", ...args)).out, "Usage: azure");
   }

@@ -67,11 +67,20 @@ Deno.test("plan prints an edit as a diff, and writes nothing", async () => {
       "Plan: 0 to create, 5 to update, 0 to delete.\n",
     ]
   ) assertStringIncludes(out, part);
+  assertEquals(c.azure.count({ kind: "write" }), 0);
+});
 
-  const { changes } = JSON.parse((await plan(c, list(c, edited), "--delete", "-o", "json")).out);
+Deno.test("plan --delete prints what would go, and writes nothing", async () => {
+  await using c = await cluster({ vmType: "vmss" });
+  await c.ensure(service(1), []);
+  c.azure.resetCalls();
+  const { changes } = JSON.parse((await plan(c, list(c, service(1)), "--delete", "-o", "json")).out);
   assertEquals(changes.map(({ action }: { action: string }) => action), ["update", "delete", "delete"]);
   assertEquals(c.azure.count({ kind: "write" }), 0);
+});
 
+Deno.test("plan --service leaves the other Services out", async () => {
+  await using c = await cluster({ vmType: "vmss" });
   await c.ensure(service(1));
   assertEquals(
     (await plan(c, list(c, service(1), service(2)), "--service", "svc-1")).out,

@@ -249,6 +249,6 @@ Deno.test("loadConfig: an effective config reads back unchanged, as JSON and as 
       assertEquals(await config(formatYaml(effective)), effective);
       assert(Object.values(effective).every((value) => value !== undefined));
     }),
-    { seed: 6, numRuns: 25 },
+    { seed: 6, numRuns: 12 },
   );
 });

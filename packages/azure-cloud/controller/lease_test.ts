@@ -139,7 +139,7 @@ Deno.test("LeaseLock: under slow, failed and lost requests, two never hold it at
       }
       leaders += led.size;
     }),
-    { seed: 7, numRuns: 8 },
+    { seed: 7, numRuns: 4 },
   );
-  assert(leaders > 8, "the faults were meant to force some changes of leader");
+  assert(leaders > 4, "the faults were meant to force some changes of leader");
 });

@@ -31,11 +31,23 @@ Deno.test("credentials over HTTP: a client secret, on Entra ID and on ADFS", asy
   await using s = await served();
   assertEquals(await s.signIn({}), ["/TENANT/oauth2/token"]);
   assertEquals(await s.signIn({ identitySystem: "adfs", tenantId: "" }), ["/adfs/oauth2/token"]);
+});
+
+Deno.test("credentials over HTTP: a client secret may hold any character, and end in a newline", async () => {
+  await using s = await served();
   s.azure.addApplication({ clientId: "odd", secret: "a+b&c=d%é" });
-  await s.signIn({ aadClientId: "odd", aadClientSecret: "a+b&c=d%é\n" });
+  assertEquals(await s.signIn({ aadClientId: "odd", aadClientSecret: "a+b&c=d%é\n" }), ["/TENANT/oauth2/token"]);
+});
+
+Deno.test("credentials over HTTP: a wrong client secret gives Entra ID's reason", async () => {
+  await using s = await served();
   const error = await failure(s.signIn({ aadClientSecret: "hunter2" }));
   assertEquals([error.reason, error.retriable], ["AuthenticationFailed", false]);
   assertStringIncludes(error.message, "AADSTS7000215");
+});
+
+Deno.test("credentials over HTTP: a missing tenant is named", async () => {
+  await using s = await served();
   assertEquals((await failure(s.signIn({ tenantId: "" }))).problems[0]?.key, "tenantId");
 });
 
@@ -101,6 +113,10 @@ Deno.test("credentials over HTTP: any object with getToken", async () => {
     return { token: reply.access_token, expiresOnTimestamp: Date.now() + 3_600_000 };
   };
   assertEquals(await s.signIn({ aadClientSecret: "" }, { credential: { getToken } }), ["/TENANT/oauth2/v2.0/token"]);
+});
+
+Deno.test("credentials over HTTP: a malformed token from getToken is refused, and not quoted", async () => {
+  await using s = await served();
   for (const result of [null, { token: "hunter2\n", expiresOnTimestamp: 1 }]) {
     const error = await failure(s.signIn({}, { credential: { getToken: () => Promise.resolve(result) } }));
     assertEquals(error.reason, "AuthenticationFailed");

@@ -111,39 +111,49 @@ Deno.test("Instances: a machine that appears under a tombstone exists, at no cos
   assertEquals(f.azure.count({ isList: true }), 0);
 });
 
-Deno.test("Instances: a young Node is given its grace period, and its own group label counts", async () => {
+Deno.test("Instances: a young Node exists until its grace period ends", async () => {
   await using f = await fixture({ config: { nodeInstanceNotFoundGracePeriodInSeconds: 60 } });
   const node = { metadata: { name: "n", creationTimestamp: new Date(f.clock.now()).toISOString() } };
   assert(await f.cloud.instances.exists(node));
   f.clock.advance(60_000);
   assertFalse(await f.cloud.instances.exists(node));
+});
+
+Deno.test("Instances: a Node is looked for in the resource group of its own label", async () => {
+  await using f = await fixture();
   f.azure.addVirtualMachine({ name: "n", resourceGroup: "other" });
+  assertFalse(await f.cloud.instances.exists({ metadata: { name: "n" } }));
   assert(await f.cloud.instances.exists({ metadata: { name: "n", labels: { [LABELS.resourceGroup]: "Other" } } }));
 });
 
-Deno.test("Instances: shut down means a settled machine that is known to be off", async () => {
+const IS_SHUTDOWN = { running: false, starting: false, stopped: true, deallocating: true, deallocated: true };
+
+for (const [state, expected] of Object.entries(IS_SHUTDOWN)) {
+  Deno.test(`Instances: isShutdown is ${expected} for a machine that is ${state}`, async () => {
+    await using f = await fixture();
+    const { id, providerID } = f.azure.addVirtualMachine({ name: "n" });
+    f.azure.setPowerState(id, state);
+    assertEquals(await f.cloud.instances.isShutdownByProviderId(providerID), expected);
+  });
+}
+
+const UNSETTLED = { "is being updated": { provisioningState: "Updating" }, "has no power state": { instanceView: {} } };
+
+for (const [name, properties] of Object.entries(UNSETTLED)) {
+  Deno.test(`Instances: a stopped machine that ${name} is not shut down`, async () => {
+    await using f = await fixture();
+    const { id, providerID } = f.azure.addVirtualMachine({ name: "n" });
+    f.azure.setPowerState(id, "stopped");
+    Object.assign(f.azure.state.get<VirtualMachine>(id)!.properties!, properties);
+    assertFalse(await f.cloud.instances.isShutdownByProviderId(providerID));
+  });
+}
+
+Deno.test("Instances: a machine that is gone, or not yet known, is not shut down", async () => {
   await using f = await fixture();
   const { id, providerID } = f.azure.addVirtualMachine({ name: "n" });
-  const isShutdown = () => (f.clock.advance(60_000), f.cloud.instances.isShutdownByProviderId(providerID));
-  for (
-    const [state, off] of Object.entries({
-      running: false,
-      starting: false,
-      stopped: true,
-      deallocating: true,
-      deallocated: true,
-    })
-  ) {
-    f.azure.setPowerState(id, state);
-    assertEquals([state, await isShutdown()], [state, off]);
-  }
-  const { properties } = f.azure.state.get<VirtualMachine>(id)!;
-  properties!.provisioningState = "Updating";
-  assertFalse(await isShutdown());
-  Object.assign(properties!, { provisioningState: "Succeeded", instanceView: {} });
-  assertFalse(await isShutdown());
   f.azure.remove(id);
-  assertFalse(await isShutdown());
+  assertFalse(await f.cloud.instances.isShutdownByProviderId(providerID));
   assertFalse(await f.cloud.instances.isShutdownByProviderId(""));
 });
 
@@ -161,9 +171,23 @@ Deno.test("Instances: unmanaged nodes exist and have nothing, and Azure is not a
   for (const zone of [await zones.byNodeName("onprem"), await zones.byProviderId("kind://x/y")]) {
     assertEquals(zone, { failureDomain: "", region: "" });
   }
-  assertEquals((await failure(instances.existsByProviderId(""))).reason, "Invalid");
-  assertEquals((await failure(instances.addSshKeyToAllInstances("me", new Uint8Array()))).reason, "Unsupported");
-  assertEquals([instances.currentNodeName("host"), f.azure.count()], ["host", 0]);
+  assertEquals(f.azure.count(), 0);
+});
+
+Deno.test("Instances: an empty provider ID is refused", async () => {
+  await using f = await fixture();
+  assertEquals((await failure(f.cloud.instances.existsByProviderId(""))).reason, "Invalid");
+});
+
+Deno.test("Instances: SSH keys are not supported", async () => {
+  await using f = await fixture();
+  const error = await failure(f.cloud.instances.addSshKeyToAllInstances("me", new Uint8Array()));
+  assertEquals(error.reason, "Unsupported");
+});
+
+Deno.test("Instances: a host's node has the host's name", async () => {
+  await using f = await fixture();
+  assertEquals(f.cloud.instances.currentNodeName("host"), "host");
 });
 
 Deno.test("Instances: without credentials the local node is answered from metadata, and others fail", async () => {
@@ -236,17 +260,30 @@ Deno.test("Instances: a failure of the metadata service is not followed by ARM, 
   assertEquals(await cloud.instances.instanceType("node-0"), "Standard_D2s_v3");
 });
 
-Deno.test("Zones: from ARM for the local host, with the rules for odd answers", async () => {
+Deno.test("Zones: the local host's comes from ARM, and a VM with no fault domain is in the first", async () => {
   await using f = await fixture({ ...VMSS, hostname: "Host" });
-  const vm = f.azure.addVirtualMachine({ name: "host" });
-  const [instance] = f.azure.addScaleSet({ name: "pool", capacity: 1 });
-  f.azure.addVirtualMachine({ name: "odd", zone: "a" });
-  for (const { id } of [vm, instance!]) f.azure.state.get<VirtualMachine>(id)!.properties!.instanceView = {};
+  const { id } = f.azure.addVirtualMachine({ name: "host" });
+  f.azure.state.get<VirtualMachine>(id)!.properties!.instanceView = {};
   assertEquals(await f.cloud.zones.local(), { failureDomain: "0", region: "eastus" });
-  for (const name of [instance!.name, "odd"]) {
-    assertEquals((await failure(f.cloud.zones.byNodeName(name))).reason, "InvalidResponse");
-  }
-  assertEquals((await failure(f.cloud.zones.byProviderId(`${vm.providerID}x`))).reason, "InstanceNotFound");
+});
+
+Deno.test("Zones: a scale set instance with no fault domain is an error", async () => {
+  await using f = await fixture(VMSS);
+  const [instance] = f.azure.addScaleSet({ name: "pool", capacity: 1 });
+  f.azure.state.get<VirtualMachine>(instance!.id)!.properties!.instanceView = {};
+  assertEquals((await failure(f.cloud.zones.byNodeName(instance!.name))).reason, "InvalidResponse");
+});
+
+Deno.test("Zones: a zone that is no number is an error", async () => {
+  await using f = await fixture(VMSS);
+  f.azure.addVirtualMachine({ name: "odd", zone: "a" });
+  assertEquals((await failure(f.cloud.zones.byNodeName("odd"))).reason, "InvalidResponse");
+});
+
+Deno.test("Zones: a provider ID with no machine is InstanceNotFound", async () => {
+  await using f = await fixture(VMSS);
+  const { providerID } = f.azure.addVirtualMachine({ name: "host" });
+  assertEquals((await failure(f.cloud.zones.byProviderId(`${providerID}x`))).reason, "InstanceNotFound");
 });
 
 Deno.test("Instances: a node exists if its scale set is newer than the cache, and shares a prefix with another", async () => {

@@ -43,12 +43,17 @@ Deno.test("Cloud: without a config it waits for the secret", async () => {
   assertEquals([...cloud.nodes.activeZones()], ["eastus-1"]);
 });
 
-Deno.test("Cloud: a missing or bad secret is only logged, and one without credentials is an error", async () => {
+Deno.test("Cloud: a missing or bad secret is only logged", async () => {
   const { cloud, warnings } = await start(() => ({ config: { resourceGroup: "file" } }));
   await cloud.initialize({ readSecret: () => Promise.reject(new Error("forbidden")) });
   await cloud.initialize(secret({ resourceGroup: "secret", vmType: "wrong" }));
   assertStringIncludes(warnings.at(-2)!, "forbidden");
   assertStringIncludes(warnings.at(-1)!, "vmType");
+  assertEquals(cloud.config.resourceGroup, "file");
+});
+
+Deno.test("Cloud: a secret that leaves no credentials is an error", async () => {
+  const { cloud } = await start(() => ({ config: { resourceGroup: "file" } }));
   assertEquals((await failure(cloud.initialize(secret({ resourceGroup: "secret" })))).reason, "NoCredentials");
   assertEquals(cloud.config.resourceGroup, "file");
 });

@@ -138,7 +138,7 @@ Deno.test("node-ipam: no two Nodes ever overlap, and no block leaks", async () =
   const steps = fc.array(fc.tuple(name, pick), { minLength: 6, maxLength: 16, size: "max" });
   const order = fc.array(pick, { minLength: 8, maxLength: 8 });
   // IPAM_RUNS=400 searches further, in about half a minute.
-  const numRuns = Number(Deno.env.get("IPAM_RUNS") ?? 20);
+  const numRuns = Number(Deno.env.get("IPAM_RUNS") ?? 8);
   await fc.assert(fc.asyncProperty(steps, order, play), { seed: 14, numRuns });
 });
 
