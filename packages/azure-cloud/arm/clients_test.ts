@@ -123,16 +123,24 @@ Deno.test("clients: unknown fields survive a round trip, and a stale ETag is ref
   }
 });
 
-Deno.test("clients: single routes, machine sizes and instance actions", async () => {
+Deno.test("clients: a single route is written, listed and deleted", async () => {
   await using f = await fixture();
-  const { routes, vmSizes, scaleSets, scaleSetVms } = f.cloud.clients;
+  const { routes } = f.cloud.clients;
   f.azure.put(f.azure.id(TYPES.routeTable, "p"), {});
   await routes.put(REF, { properties: { addressPrefix: "10.0.0.0/24", nextHopType: "None" } });
   assertEquals((await routes.list(REF)).map(({ id }) => id), [routes.id(REF)]);
   await routes.delete(REF);
   assertEquals(await routes.get(REF), undefined);
-  assertEquals((await vmSizes.list("eastus"))[0]?.numberOfCores, 2);
+});
 
+Deno.test("clients: a region's machine sizes are listed", async () => {
+  await using f = await fixture();
+  assertEquals((await f.cloud.clients.vmSizes.list("eastus"))[0]?.numberOfCores, 2);
+});
+
+Deno.test("clients: an action reaches only the instances that it names", async () => {
+  await using f = await fixture();
+  const { scaleSets, scaleSetVms } = f.cloud.clients;
   f.azure.addScaleSet({ name: "p", capacity: 3 });
   const set = { ...REF, name: "p" };
   await scaleSets.deallocateInstances(set, ["0", "1"]);
@@ -168,6 +176,10 @@ Deno.test("clients: a name cannot leave its path segment", async () => {
   await assertRejects(() => subnets.list({ ...REF, parent: "" }), TypeError);
   assertEquals(await disks.get({ ...REF, name: "../a?b#c" }), undefined);
   assertEquals(f.azure.calls.at(-1)?.id, f.azure.id(TYPES.disk, "..%2Fa?b#c"));
+});
+
+Deno.test("clients: a call with no subscription names the missing key", async () => {
+  await using f = await fixture();
   const { cloud } = await f.another({ config: { subscriptionId: "" } });
   assertEquals(
     (await assertRejects(() => cloud.clients.disks.get(REF), AzureError)).problems[0]?.key,
@@ -199,6 +211,12 @@ Deno.test("caches: hold for the configured lifetime, give copies, and drop what 
     await failure(f.cloud.clients[name].put(REF, { etag: "stale" }));
     assertEquals(await version(), "3");
   }
+});
+
+Deno.test("caches: writing a route drops its table", async () => {
+  await using f = await fixture();
+  f.azure.put(f.azure.id(TYPES.routeTable, "1"), {});
+  await f.cloud.caches.routeTables.get(REF);
   await f.cloud.clients.routes.put({ ...REF, parent: "1" }, { properties: { addressPrefix: "10.0.0.0/24" } });
   assertEquals((await f.cloud.caches.routeTables.get(REF))?.properties?.routes?.length, 1);
 });

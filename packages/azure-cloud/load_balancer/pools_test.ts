@@ -125,8 +125,12 @@ Deno.test("basic load balancers are one for each VM set, chosen by mode and by r
   assertEquals((await failure(c.ensure(service(5)))).reason, "LimitExceeded");
   assertStringIncludes((await failure(c.ensure(service(5, mode("a,c"))))).message, 'named "c"');
   assertEquals(await c.writes(() => c.ensure(service(1, mode("b"), ports(1, 2)))), [], "a Service never moves");
-  await c.ensure(service(6, { ...INTERNAL, ...mode("b") }));
-  assertEquals(names(c.balancers()), ["b", "b-internal", "main"]);
+});
+
+Deno.test("an internal basic load balancer is named after its VM set", async () => {
+  await using c = await cluster({ loadBalancerSku: "basic", primaryAvailabilitySetName: "a" }, ["a", "b"]);
+  await c.ensure(service(1, { ...INTERNAL, ...mode("b") }));
+  assertEquals(names(c.balancers()), ["b-internal"]);
 });
 
 Deno.test("plain VMs of a scale set cluster stay out of a basic load balancer", async () => {
