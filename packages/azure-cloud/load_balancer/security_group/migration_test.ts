@@ -83,3 +83,12 @@ Deno.test("a /0 range that the in-tree provider ignored beside a service tag is 
   await c.ensure(service(1, tags));
   assertEquals(ruleLines(c), [`Allow Tcp Sql > ${ip} 80`]);
 });
+
+Deno.test("tags beside a /0 range are refused also when the Service is about to change its address", async () => {
+  await using c = await cluster();
+  const tags = { "azure-allowed-service-tags": "Sql" };
+  const fields = { sourceAddressPrefix: "Sql", destinationAddressPrefix: await c.ensure(service(1, tags)) };
+  setRules(c, [securityRule(`${prefix(1)}-TCP-80-Sql`, 500, fields)]);
+  const error = await failure(c.ensure(service(1, { ...tags, ...INTERNAL }, from("0.0.0.0/0"))));
+  assertStringIncludes(error.message, "open it to 0.0.0.0/0");
+});
