@@ -10,7 +10,7 @@ import { RUNTIMES } from "./runtimes.ts";
 
 Deno.test("actionlint and shellcheck accept the workflows and the scripts that they run", async () => {
   const workflows = filesUnder(join(ROOT, ".github/workflows"), ".yml");
-  assertEquals(workflows.length, 2);
+  assertEquals(workflows.length, 3);
   await run("actionlint", workflows, { cwd: ROOT });
   await run("shellcheck", [".ci/run", "scripts/install-tools.sh", "tests/install/run.sh"], { cwd: ROOT });
 });
