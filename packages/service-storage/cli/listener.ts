@@ -6,26 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../api/failures.ts";
 import type { Logger } from "../api/logger.ts";
 import { connectionServer, type Handler, type ServedConnection } from "./connection.ts";
+import type { Listener, ListenOptions } from "./listener_types.ts";
 import { listenPlainly } from "./plain_listener.ts";
-
-export interface ListenOptions {
-  hostname: string;
-  port: number;
-  tls?: { cert: string; key: string } | undefined;
-  logger: Logger;
-  /** Whether the handler may upgrade to WebSockets. If so, the two timeouts do not apply. */
-  hasWebSockets?: boolean;
-  /** How long a new connection has for its first request's headers. Defaults to 30 s. */
-  headerTimeoutMs?: number;
-  /** How long a connection has after a reply for the next request's headers. Defaults to 90 s. */
-  idleTimeoutMs?: number;
-}
-
-export interface Listener {
-  addr: Deno.NetAddr;
-  /** Stops accepting, and waits for the open requests. */
-  shutdown(): Promise<void>;
-}
 
 const SWEEP_INTERVAL_MS = 1000;
 const ACCEPT_RETRY_MS = 50;

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../api/failures.ts";
 import type { Handler } from "./connection.ts";
-import type { Listener, ListenOptions } from "./listener.ts";
+import type { Listener, ListenOptions } from "./listener_types.ts";
 
 const RETRY_MS = 250;
 

@@ -59,7 +59,8 @@ Deno.test("kubectl", async (t) => {
       (await kubectl.attempt("create service nodeport e --tcp=80 --node-port=30001")).stderr,
       /already allocated/,
     );
-    assertMatch((await kubectl.attempt("get svc nope -n elsewhere")).stderr, /services "nope" not found/);
+    assertMatch((await kubectl.attempt("get svc nope")).stderr, /services "nope" not found/);
+    assertMatch((await kubectl.attempt("get svc nope -n elsewhere")).stderr, /namespaces "elsewhere" not found/);
   });
   await t.step("explain", async () => {
     assertMatch(await kubectl("explain svc"), /KIND: +Service[^]*spec\s+<ServiceSpec>/);
