@@ -26,7 +26,7 @@ export type {
   ResourceMeta,
 } from "./api/meta.ts";
 export type * from "./kinds/service/types.ts";
-export * from "./api/status.ts";
+export * from "./errors.ts";
 export { type Authenticator, type Authorizer, tokenAuthenticator, type User } from "./http/access.ts";
 export { createHandler, type HandlerOptions } from "./http/handler.ts";
 export type { RequestAttributes } from "./api/attributes.ts";

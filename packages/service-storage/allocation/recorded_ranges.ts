@@ -1,6 +1,6 @@
 /** Each store records the ranges that its Services were allocated from. */
 import { refusedStore } from "../api/failures.ts";
-import { isOutcomeUnknown } from "../api/status.ts";
+import { isOutcomeUnknown } from "../errors.ts";
 import type { Store } from "../stores/store.ts";
 import { locate, type Ranges } from "./ranges.ts";
 

@@ -1,5 +1,5 @@
 /** Builders for the failures that several parts report. */
-import { type StatusCause, type StatusDetails, StatusError } from "./status.ts";
+import { type StatusCause, type StatusDetails, StatusError } from "../errors.ts";
 
 /** A user's value as it appears in a message: escaped, and cut if it is long. */
 export function quote(value: unknown): string {

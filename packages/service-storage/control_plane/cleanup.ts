@@ -1,6 +1,6 @@
 /** The steps that garbage collection and the deletion of Namespaces and CustomResourceDefinitions share. */
 import type { Resource, ResourceMeta } from "../api/meta.ts";
-import { isConflict, isNotFound } from "../api/status.ts";
+import { isConflict, isNotFound } from "../errors.ts";
 import type { ServedKind } from "../registry/catalog.ts";
 import type { DeleteOptions } from "../registry/options.ts";
 import { slices } from "../stores/slices.ts";

@@ -2,7 +2,7 @@
 import type { RangeUsage } from "../allocation/ledger.ts";
 import { quote } from "../api/failures.ts";
 import type { Resource } from "../api/meta.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import { BUILT_IN_KINDS } from "../kinds/built_in.ts";
 import { configMapDefinition } from "../kinds/config_map/definition.ts";
 import type { ConfigMap } from "../kinds/config_map/types.ts";

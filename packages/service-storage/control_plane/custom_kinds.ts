@@ -1,7 +1,7 @@
 /** The kinds that stored CustomResourceDefinitions add, and the rules that tie objects to their definition. */
 import { invalid, quote } from "../api/failures.ts";
 import type { Resource } from "../api/meta.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import { customDefinition } from "../kinds/custom_resource/definition.ts";
 import { CLEANUP_FINALIZER, crdDefinition } from "../kinds/custom_resource_definition/definition.ts";
 import type { CustomResourceDefinition } from "../kinds/custom_resource_definition/types.ts";

@@ -2,7 +2,7 @@
 import { messageOf } from "../api/failures.ts";
 import type { Logger } from "../api/logger.ts";
 import type { Resource, ResourceMeta } from "../api/meta.ts";
-import { isConflict } from "../api/status.ts";
+import { isConflict } from "../errors.ts";
 import { eventDefinition } from "../kinds/event/definition.ts";
 import type { Backend, WriteHooks } from "../registry/backend.ts";
 import type { Catalog, ServedKind } from "../registry/catalog.ts";

@@ -1,7 +1,7 @@
 /** The life of Namespaces: one is stored with the first object in it, and deleting it deletes what it holds. */
 import { forbidden } from "../api/failures.ts";
 import type { Resource } from "../api/meta.ts";
-import { isAlreadyExists } from "../api/status.ts";
+import { isAlreadyExists } from "../errors.ts";
 import { CONTENT_FINALIZER } from "../kinds/namespace/definition.ts";
 import type { Namespace } from "../kinds/namespace/types.ts";
 import type { Catalog, ServedKind } from "../registry/catalog.ts";

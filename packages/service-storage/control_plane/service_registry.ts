@@ -4,7 +4,7 @@ import { DEFAULT_RANGES, parseRanges } from "../allocation/ranges.ts";
 import { messageOf } from "../api/failures.ts";
 import type { Logger } from "../api/logger.ts";
 import type { ResourceMeta } from "../api/meta.ts";
-import { isNotFound } from "../api/status.ts";
+import { isNotFound } from "../errors.ts";
 import { endpointsDefinition } from "../kinds/endpoints/definition.ts";
 import { mirroredSliceDefinition } from "../kinds/endpoint_slice/mirror.ts";
 import type { Endpoints } from "../kinds/endpoints/types.ts";

@@ -1,7 +1,7 @@
 /** YAML as Kubernetes reads it. The YAML library loads on first use. */
 import type * as Yaml from "yaml";
 import { badRequest, messageOf, tooLarge } from "../api/failures.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import { MAX_DUPLICATES, parseJson } from "./json.ts";
 import { formatPath, MAX_DEPTH, type Path, tooDeep } from "./tree.ts";
 import { POSSIBLE_NUMBER, resolveNumber } from "./yaml_numbers.ts";

@@ -1,5 +1,5 @@
 /** One watcher's place in the feed. It holds no changes, however slowly the watcher reads. */
-import { isExpired } from "../api/status.ts";
+import { isExpired } from "../errors.ts";
 import type { Batch } from "./backlog.ts";
 import type { Follower, Listener } from "./follower.ts";
 import { BATCH_SIZE, type SharedChange } from "./shared_change.ts";

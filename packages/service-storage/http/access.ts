@@ -1,7 +1,7 @@
 /** Who may do what. */
 import type { RequestAttributes } from "../api/attributes.ts";
 import { quote } from "../api/failures.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 
 /** Who sent a request. */
 export interface User {

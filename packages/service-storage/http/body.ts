@@ -1,6 +1,6 @@
 /** Reading request bodies, within their limit. */
 import { badRequest, messageOf, quote, tooLarge } from "../api/failures.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import { parseJson } from "../encoding/json.ts";
 import { MAX_BODY_BYTES } from "../encoding/tree.ts";
 import { parseYaml } from "../encoding/yaml.ts";
@@ -106,7 +106,7 @@ export async function parseBody(
   complaints: string[],
 ): Promise<unknown> {
   if (type === PROTOBUF_TYPE) {
-    return (await import("../encoding/protobuf.ts")).parseProtobuf(bytes, schema);
+    return (await import("../schema/protobuf.ts")).parseProtobuf(bytes, schema);
   }
   let text: string;
   try {

@@ -1,5 +1,5 @@
 /** Ends a request that takes too long, and a write whose caller has gone. */
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 
 /**
  * How often open requests are looked at. Only a write that is still open then has its `request.signal` read. That costs

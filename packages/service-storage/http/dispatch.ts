@@ -1,5 +1,5 @@
 /** Takes each request from its route through authentication and authorisation to the code that answers it. */
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import type { ServedKind, ServedRegistry } from "../registry/catalog.ts";
 import { ALL_VERBS, type Verb } from "../registry/definition.ts";
 import { ANONYMOUS, checkAccess, identify, type User } from "./access.ts";

@@ -2,7 +2,7 @@
 import type { RequestAttributes } from "../api/attributes.ts";
 import { quote } from "../api/failures.ts";
 import type { Resource } from "../api/meta.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import type { AdmitFunction } from "../registry/options.ts";
 import type { Authorizer, User } from "./access.ts";
 import type { Route } from "./route.ts";

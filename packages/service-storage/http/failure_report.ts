@@ -1,7 +1,7 @@
 /** Lets an operator see each failure that is the server's fault. */
 import { internalError, messageOf } from "../api/failures.ts";
 import type { Logger } from "../api/logger.ts";
-import { isOutcomeUnknown, StatusError } from "../api/status.ts";
+import { isOutcomeUnknown, StatusError } from "../errors.ts";
 import { isOutOfSpace } from "../stores/failures.ts";
 import { RequestTimeout } from "./deadline.ts";
 import type { Metrics, StoreErrorReason } from "./metrics.ts";

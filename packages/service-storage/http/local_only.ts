@@ -1,7 +1,7 @@
 /** Keeps a server without tokens to this machine's own programs. */
 import { parseIP } from "../allocation/ip.ts";
 import { quote } from "../api/failures.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import { json } from "./reply.ts";
 
 export function isLoopback(host: string): boolean {

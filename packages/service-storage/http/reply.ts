@@ -1,7 +1,7 @@
 /** Writing replies in the form that the client accepts. */
 import { badRequest, quote } from "../api/failures.ts";
 import type { ObjectList, Resource } from "../api/meta.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import { printable } from "../encoding/text.ts";
 import { stringifyYaml } from "../encoding/yaml.ts";
 import { apiVersionOf, type ResourceDefinition } from "../registry/definition.ts";

@@ -1,6 +1,6 @@
 /** A watch as a streamed reply: one JSON event a line, and all the events that are ready in one chunk. */
 import type { Resource } from "../api/meta.ts";
-import type { StatusError } from "../api/status.ts";
+import type { StatusError } from "../errors.ts";
 import type { ItemEvent } from "../registry/events.ts";
 import type { Item } from "../registry/item.ts";
 import type { Watch } from "../registry/watching.ts";

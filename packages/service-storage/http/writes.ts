@@ -1,7 +1,7 @@
 /** Answers a POST, PUT or PATCH. */
 import { badRequest, quote } from "../api/failures.ts";
 import type { Input, Resource } from "../api/meta.ts";
-import { isNotFound } from "../api/status.ts";
+import { isNotFound } from "../errors.ts";
 import { checkTree, isTree, type Tree } from "../encoding/tree.ts";
 import type { ServedKind } from "../registry/catalog.ts";
 import type { ResourceDefinition } from "../registry/definition.ts";

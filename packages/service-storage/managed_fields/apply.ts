@@ -1,7 +1,7 @@
 /** Server-side apply. */
 import { badRequest, quote } from "../api/failures.ts";
 import type { Resource } from "../api/meta.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import { isTree, sameTree, type Tree } from "../encoding/tree.ts";
 import { decode, TypeMismatch } from "../schema/decode.ts";
 import { annotationsFit } from "../validation/metadata.ts";

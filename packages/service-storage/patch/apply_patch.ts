@@ -1,5 +1,5 @@
 /** Chooses among the three kinds of patch. */
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import type { Struct } from "../schema/types.ts";
 import { jsonPatch } from "./json_patch.ts";
 import { mergePatch } from "./merge_patch.ts";

@@ -1,6 +1,6 @@
 /** Strategic merge patch: a merge patch that merges some lists item by item, with `$` directives. */
 import { badRequest, quote } from "../api/failures.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import { isTree, own, type Tree } from "../encoding/tree.ts";
 import type { List, Type } from "../schema/types.ts";
 

@@ -1,5 +1,5 @@
 /** Notices a caller that leaves before the pod has answered. */
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 
 export interface CallerWatch {
   /** Aborts when the caller leaves, or when the given signal does. */

@@ -3,7 +3,7 @@ import { canonicalIP, joinHostPort } from "../allocation/ip.ts";
 import type { EndpointAddress } from "../kinds/endpoints/types.ts";
 import { badRequest, messageOf, quote } from "../api/failures.ts";
 import type { Service } from "../kinds/service/types.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import type { Logger } from "../control_plane/service_registry.ts";
 import type { EndpointsSource, LookupOptions, PodSource } from "./sources.ts";
 

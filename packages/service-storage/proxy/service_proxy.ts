@@ -1,7 +1,7 @@
 /** Reaching a Service's pods. */
 import type { ClosableTransport, Transport, TransportOptions } from "@kube-ts/kubelet-client";
 import { badRequest, messageOf, quote } from "../api/failures.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import type { ObjectOptions } from "../registry/options.ts";
 import type { Logger, ServiceRegistry } from "../control_plane/service_registry.ts";
 import { type CallerWatch, watchCaller } from "./caller.ts";

@@ -1,5 +1,5 @@
 /** The proxy's default source of backends: the registry's own store. */
-import { isNotFound } from "../api/status.ts";
+import { isNotFound } from "../errors.ts";
 import type { ServiceRegistry } from "../control_plane/service_registry.ts";
 import type { EndpointSliceObject } from "../kinds/endpoint_slice/types.ts";
 import { toSubsets } from "../kinds/endpoints/slices.ts";

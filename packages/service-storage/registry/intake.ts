@@ -1,7 +1,7 @@
 /** From what a caller sends to a typed object with its defaults. */
 import { badRequest, quote } from "../api/failures.ts";
 import type { Resource } from "../api/meta.ts";
-import type { StatusError } from "../api/status.ts";
+import type { StatusError } from "../errors.ts";
 import { checkTree } from "../encoding/tree.ts";
 import { decode, TypeMismatch } from "../schema/decode.ts";
 import { Causes } from "../validation/causes.ts";

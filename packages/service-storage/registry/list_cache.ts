@@ -1,6 +1,6 @@
 /** The entries of recently listed key ranges, so that the next list reads only what has changed. */
 import type { Resource } from "../api/meta.ts";
-import { isExpired } from "../api/status.ts";
+import { isExpired } from "../errors.ts";
 import type { Entry, Store } from "../stores/store.ts";
 import { entriesOf } from "./entries.ts";
 import type { Item } from "./item.ts";

@@ -1,7 +1,7 @@
 /** The verbs of the Kubernetes API, for one kind of object. */
 import { badRequest, conflict, invalid, notFound, quote } from "../api/failures.ts";
 import { type Input, type ObjectList, type Resource, timestamp } from "../api/meta.ts";
-import { isAlreadyExists, isNotFound, StatusError } from "../api/status.ts";
+import { isAlreadyExists, isNotFound, StatusError } from "../errors.ts";
 import { checkTree } from "../encoding/tree.ts";
 import { apply } from "../managed_fields/apply.ts";
 import { trackUpdate, type Writer } from "../managed_fields/owners.ts";

@@ -1,7 +1,7 @@
 /** Turns the feed's changes into the events of one watch. */
 import { tooNew } from "../api/failures.ts";
 import type { Resource } from "../api/meta.ts";
-import { isExpired } from "../api/status.ts";
+import { isExpired } from "../errors.ts";
 import type { Cursor } from "../feed/cursor.ts";
 import type { Backend } from "./backend.ts";
 import { eventsFor, type ItemEvent } from "./events.ts";

@@ -2,7 +2,7 @@
 import { StaleView } from "../allocation/ledger.ts";
 import { alreadyExists, conflict, notFound, quote, tooLarge } from "../api/failures.ts";
 import { type Resource, type ResourceMeta, timestamp } from "../api/meta.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 import { fitsIn } from "../encoding/text.ts";
 import { decode } from "../schema/decode.ts";
 import type { CallOptions, Entry } from "../stores/store.ts";

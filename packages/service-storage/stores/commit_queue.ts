@@ -1,6 +1,6 @@
 /** Writes that wait for a journal. Those that wait together share one commit. */
 import { unavailable } from "../api/failures.ts";
-import type { StatusError } from "../api/status.ts";
+import type { StatusError } from "../errors.ts";
 import { isOutOfSpace, MAX_QUEUED_WRITES, queueFull } from "./failures.ts";
 import type { Journal } from "./journal.ts";
 import type { Write } from "./store.ts";

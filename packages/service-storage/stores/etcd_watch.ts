@@ -1,7 +1,7 @@
 /** An etcd watch that resumes where it stopped. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { expired, unavailable } from "../api/failures.ts";
-import { isExpired } from "../api/status.ts";
+import { isExpired } from "../errors.ts";
 import { decode, encode, type EtcdClient, type KeyValue } from "./etcd_client.ts";
 import { isCompacted, isDenied } from "./etcd_errors.ts";
 import { type Change, endOf, type StoreWatchOptions } from "./store.ts";

@@ -1,6 +1,6 @@
 /** Failures that every store reports alike. */
 import { messageOf, unavailable } from "../api/failures.ts";
-import { StatusError } from "../api/status.ts";
+import { StatusError } from "../errors.ts";
 
 /** The most writes that may wait for one store. */
 export const MAX_QUEUED_WRITES = 10_000;

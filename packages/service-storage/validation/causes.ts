@@ -1,6 +1,6 @@
 /** Collects what is wrong with an object, field by field. */
 import { invalid, quote } from "../api/failures.ts";
-import type { StatusCause } from "../api/status.ts";
+import type { StatusCause } from "../errors.ts";
 import { sameTree } from "../encoding/tree.ts";
 
 const MAX_CAUSES = 100;

@@ -4,7 +4,7 @@ import type { Picker } from "../../allocation/ledger.ts";
 import { claimFor, contains, type Ranges } from "../../allocation/ranges.ts";
 import { internalError } from "../../api/failures.ts";
 import type { IPFamily, Service, ServiceSpec } from "./types.ts";
-import { StatusError } from "../../api/status.ts";
+import { StatusError } from "../../errors.ts";
 import type { WriteContext } from "../../registry/definition.ts";
 import { Causes } from "../../validation/causes.ts";
 import { allocatesNodePorts, mayHaveNodePorts, needsClusterIP, needsHealthCheck, nodePortsOf } from "./traits.ts";

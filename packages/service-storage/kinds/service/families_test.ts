@@ -1,5 +1,5 @@
 import { assertEquals, assertThrows } from "#assert";
-import { StatusError } from "../../api/status.ts";
+import { StatusError } from "../../errors.ts";
 import { settleFamilies } from "./families.ts";
 import type { Service, ServiceSpec } from "./types.ts";
 

@@ -1,19 +1,6 @@
 import { assertEquals, assertThrows } from "#assert";
-import { StatusError } from "../api/status.ts";
-import {
-  boolean,
-  bytes,
-  field,
-  int32,
-  int64,
-  list,
-  map,
-  microTime,
-  quantity,
-  string,
-  struct,
-  time,
-} from "../schema/types.ts";
+import { StatusError } from "../errors.ts";
+import { boolean, bytes, field, int32, int64, list, map, microTime, quantity, string, struct, time } from "./types.ts";
 import { parseProtobuf } from "./protobuf.ts";
 
 const schema = struct("Sample", "", {
