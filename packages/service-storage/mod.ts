@@ -14,7 +14,14 @@
  */
 export type { RangeUsage } from "./allocation/ledger.ts";
 export type { RangeKind } from "./allocation/ranges.ts";
-export type * from "./kinds/endpoints/types.ts";
+export type {
+  EndpointAddress,
+  EndpointPort,
+  Endpoints,
+  EndpointSlice,
+  EndpointSubset,
+  ObjectReference,
+} from "./kinds/endpoints/types.ts";
 export type {
   ApiObject,
   Input,
@@ -25,18 +32,63 @@ export type {
   Resource,
   ResourceMeta,
 } from "./api/meta.ts";
-export type * from "./kinds/service/types.ts";
-export * from "./errors.ts";
+export type {
+  Condition,
+  IPFamily,
+  LoadBalancerIngress,
+  Protocol,
+  Service,
+  ServicePort,
+  ServiceSpec,
+  ServiceStatus,
+} from "./kinds/service/types.ts";
+export {
+  isAlreadyExists,
+  isConflict,
+  isExpired,
+  isInvalid,
+  isNotFound,
+  isOutcomeUnknown,
+  type Status,
+  type StatusCause,
+  type StatusDetails,
+  StatusError,
+  type StatusReason,
+} from "./errors.ts";
 export { type Authenticator, type Authorizer, tokenAuthenticator, type User } from "./http/access.ts";
 export { createHandler, type HandlerOptions } from "./http/handler.ts";
 export type { RequestAttributes } from "./api/attributes.ts";
 export type { AdmissionRequest, Admitter } from "./http/exchange.ts";
 export type { ServedRegistry } from "./registry/catalog.ts";
-export * from "./proxy/service_proxy.ts";
-export * from "./proxy/sources.ts";
-export type * from "./registry/options.ts";
+export {
+  type ForwardOptions,
+  type ResourceLocation,
+  ServiceProxy,
+  type ServiceProxyOptions,
+} from "./proxy/service_proxy.ts";
+export {
+  endpointSliceSource,
+  type EndpointsSource,
+  kubeletPodSource,
+  type LookupOptions,
+  type PodAddresses,
+  type PodSource,
+} from "./proxy/sources.ts";
+export type {
+  AdmitFunction,
+  ApplyOptions,
+  DeleteOptions,
+  ListOptions,
+  ObjectOptions,
+  PatchOptions,
+  SelectOptions,
+  UpdateOptions,
+  WatchEvent,
+  WatchOptions,
+  WriteOptions,
+} from "./registry/options.ts";
 export type { ResourceRegistry } from "./registry/resource_registry.ts";
-export * from "./control_plane/service_registry.ts";
+export { type Logger, ServiceRegistry, type ServiceRegistryOptions } from "./control_plane/service_registry.ts";
 export { memoryStore } from "./stores/memory.ts";
 export type {
   CallOptions,

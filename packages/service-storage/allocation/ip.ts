@@ -2,7 +2,9 @@
  * IP addresses as Kubernetes reads them: leading zeros are decimal, and an IPv4-mapped address is IPv4.
  * Written by hand because `ip-num` does neither, and takes 60-90 ms to import.
  */
-import type { IPFamily } from "../kinds/service/types.ts";
+
+/** An address family. */
+export type IPFamily = "IPv4" | "IPv6";
 
 export interface Address {
   family: IPFamily;

@@ -1,7 +1,6 @@
 /** The ranges that values are allocated from, and the claims that name those values. */
 import { quote } from "../api/failures.ts";
-import type { IPFamily } from "../kinds/service/types.ts";
-import { formatIP, parseCidr, parseIP } from "./ip.ts";
+import { formatIP, type IPFamily, parseCidr, parseIP } from "./ip.ts";
 
 /** What a range holds. */
 export type RangeKind = IPFamily | "NodePort";

@@ -1,8 +1,8 @@
 /** The Service, in wire shape. */
+import type { IPFamily } from "../../allocation/ip.ts";
 import type { ApiObject } from "../../api/meta.ts";
 
-/** An address family. */
-export type IPFamily = "IPv4" | "IPv6";
+export type { IPFamily };
 
 /** A transport protocol. */
 export type Protocol = "TCP" | "UDP" | "SCTP";
