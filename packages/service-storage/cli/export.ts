@@ -13,21 +13,49 @@ async function writeAll(to: { write(bytes: Uint8Array): Promise<number> }, text:
   }
 }
 
-/** A file is replaced only once the new one is whole and on disk. One with Secrets is for its owner alone. */
+const OWNER_ONLY = 0o600;
+
+/** A link, pipe or device is written through, since replacing it would destroy it. */
+async function writeThrough(text: string, path: string, hasSecrets: boolean): Promise<void> {
+  const mode = hasSecrets ? OWNER_ONLY : 0o666;
+  const file = await Deno.open(path, { write: true, create: true, truncate: true, mode });
+  try {
+    // The mode above applies only to a new file. A pipe or device keeps its own.
+    const { isFile } = await file.stat();
+    if (hasSecrets && isFile) {
+      await Deno.chmod(path, OWNER_ONLY);
+    }
+    await writeAll(file, text);
+  } finally {
+    file.close();
+  }
+}
+
+/** Replaces the file only once the new one is whole and on disk. */
+async function replaceFile(text: string, path: string, hasSecrets: boolean): Promise<void> {
+  const partial = `${path}.partial`;
+  // One that an interrupted export left behind would keep its own mode.
+  await rm(partial, { force: true });
+  const file = await Deno.open(partial, { write: true, createNew: true, mode: hasSecrets ? OWNER_ONLY : 0o666 });
+  try {
+    await writeAll(file, text);
+    await file.sync();
+  } finally {
+    file.close();
+  }
+  await Deno.rename(partial, path);
+}
+
+/** A file with Secrets is made readable by its owner alone. */
 async function writeOut(text: string, path: string, hasSecrets: boolean): Promise<void> {
   if (path === "-") {
     return await writeAll(Deno.stdout, text);
   }
-  // A link, pipe or device is written through, never replaced.
-  if (await Deno.lstat(path).then(({ isFile }) => !isFile, () => false)) {
-    return await Deno.writeTextFile(path, text);
+  const existing = await Deno.lstat(path).catch(() => undefined);
+  if (existing && !existing.isFile) {
+    return await writeThrough(text, path, hasSecrets);
   }
-  const partial = `${path}.partial`;
-  // One that an interrupted export left behind would keep its own mode.
-  await rm(partial, { force: true });
-  const file = await Deno.open(partial, { write: true, createNew: true, mode: hasSecrets ? 0o600 : 0o666 });
-  await writeAll(file, text).then(() => file.sync()).finally(() => file.close());
-  await Deno.rename(partial, path);
+  await replaceFile(text, path, hasSecrets);
 }
 
 /** Every stored object, as it stood at one revision. */

@@ -59,8 +59,8 @@ export class SqliteJournal implements Journal {
   readonly #history: SqliteHistory;
   readonly #timeoutMs: number;
   readonly #sql: Record<keyof typeof SQL, StatementSync>;
-  /** When the waiting writes first met another process's lock. */
-  #lockedSince: number | undefined;
+  /** When each waiting write first met another process's lock. */
+  readonly #lockedSince = new WeakMap<Write, number>();
 
   constructor(db: DatabaseSync, { name, path, history, timeoutMs }: SqliteSettings) {
     this.name = name;
@@ -110,11 +110,10 @@ export class SqliteJournal implements Journal {
       this.#sql.begin.run();
     } catch (error) {
       if (isLocked(error)) {
-        return this.#waitForLock();
+        return this.#waitForLock(writes);
       }
       throw error;
     }
-    this.#lockedSince = undefined;
     let isCommitting = false;
     try {
       const results = this.#applyAll(writes);
@@ -133,12 +132,15 @@ export class SqliteJournal implements Journal {
     }
   }
 
-  /** Pauses without blocking the thread, and decides no write. */
-  async #waitForLock(): Promise<[]> {
-    this.#lockedSince ??= performance.now();
-    if (performance.now() - this.#lockedSince >= this.#timeoutMs) {
-      this.#lockedSince = undefined;
-      throw new Error(`the database is locked: another process has held it for ${this.#timeoutMs} ms`);
+  /** Pauses without blocking the thread, and decides no write. Fails once one of the writes has waited too long. */
+  async #waitForLock(writes: readonly Write[]): Promise<[]> {
+    const now = performance.now();
+    for (const write of writes) {
+      const since = this.#lockedSince.get(write) ?? now;
+      this.#lockedSince.set(write, since);
+      if (now - since >= this.#timeoutMs) {
+        throw new Error(`the database is locked: another process has held it for ${this.#timeoutMs} ms`);
+      }
     }
     await sleep(Math.random() * LOCK_RETRY_MS);
     return [];

@@ -85,3 +85,17 @@ Deno.test("a read of SQLite's log stops at about a megabyte", async () => {
   await Promise.all(["a", "b", "c"].map((key) => store.commit(write(key, "x".repeat(600_000)))));
   assertEquals((await store.changes?.(0))?.map(({ key }) => key), ["a", "b"]);
 });
+
+Deno.test("a write has its whole timeoutMs for SQLite's lock, though a dropped write met the lock long before", async () => {
+  using dir = tempDir();
+  const settings = { name: "the store", path: `${dir.path}/db`, history: historyLimitsOf({}), timeoutMs: 20 };
+  const journal = new SqliteJournal(openDatabase(settings.path, 1000), settings);
+  using _held = lock(settings.path);
+  try {
+    assertEquals(await journal.commit([write("dropped", "1")]), []);
+    await pause();
+    assertEquals(await journal.commit([write("later", "1")]), []);
+  } finally {
+    journal.close();
+  }
+});
