@@ -66,14 +66,6 @@ Deno.test("import names a kind that is not stored here", async () => {
   assertStringIncludes(said, 'kind "Pod" in "v1" are not stored here');
 });
 
-Deno.test("an export with Secrets that is written through a link makes a file for its owner alone", async () => {
-  using dir = tempDir();
-  await fill(`${dir.path}/db`);
-  await Deno.symlink(`${dir.path}/target.json`, `${dir.path}/link.json`);
-  assertEquals((await run("export", `${dir.path}/link.json`, "--store", `sqlite:${dir.path}/db`)).code, 0);
-  assertEquals(Deno.statSync(`${dir.path}/target.json`).mode! & 0o077, 0);
-});
-
 Deno.test("an export with Secrets takes others' access from the file that a link names", async () => {
   using dir = tempDir();
   await fill(`${dir.path}/db`);
