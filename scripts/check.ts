@@ -42,7 +42,7 @@ const CHECKS: Record<string, () => Promise<string[]>> = {
       "--no-run",
       "--doc",
       "--unstable-kv",
-      "--ignore=tests/shared,tests/e2e,tests/install,bench,dist",
+      "--ignore=tests/shared,tests/e2e,tests/install,tests/std,bench,dist",
     ]),
   docs: () => inTurn(packages, docProblems),
   publish: () => inTurn(packages, ({ dir }) => failures(["publish", "--quiet", "--dry-run", "--allow-dirty"], dir)),

@@ -1,10 +1,12 @@
-/** Which package may import which, and that no modules import each other in a circle. */
-import { relative, sep } from "node:path";
+/** Which package may import which, and that neither modules nor folders import each other in a circle. */
+import { dirname, relative, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { findCycles } from "./cycles.ts";
 import { deno } from "./run.ts";
 import { filesUnder, type Package, readPackages } from "./workspace.ts";
 
 const ALLOWED_EDGES = ["service-storage -> kubelet-client", "azure-cloud -> azure-imds"];
+const TEST_FILE = /_test\.ts$|[\\/]testdata[\\/]/;
 
 interface Resolution {
   specifier?: string;
@@ -26,7 +28,8 @@ interface Import {
 
 /** Every import of one local file by another: static, dynamic and type-only, in tests too. */
 async function readImports(root: string, packages: Package[]): Promise<{ imports: Import[]; errors: string[] }> {
-  const imports: Import[] = [], errors: string[] = [];
+  const imports: Import[] = [];
+  const errors: string[] = [];
   for (const { dir } of packages) {
     const files = filesUnder(dir, ".ts").map((file) => pathToFileURL(file).href);
     const all = `data:text/javascript,${encodeURI(files.map((url) => `import"${url}";`).join(""))}`;
@@ -47,8 +50,9 @@ async function readImports(root: string, packages: Package[]): Promise<{ imports
 
 function edgeProblem({ from, to, written }: Import, packages: Package[]): string | undefined {
   const owner = (file: string) => packages.find(({ dir }) => file.startsWith(dir + sep));
-  const importer = owner(from)!, imported = owner(to);
-  if (importer === imported || written === "#assert") return;
+  const importer = owner(from);
+  const imported = owner(to);
+  if (!importer || importer === imported || written === "#assert") return;
   if (!imported) return `imports "${written}", which is outside its package`;
   const edge = `${importer.id} -> ${imported.id}`;
   if (!ALLOWED_EDGES.includes(edge)) return `imports "${written}", but ${edge} is not allowed`;
@@ -56,26 +60,43 @@ function edgeProblem({ from, to, written }: Import, packages: Package[]): string
   if (!importer.siblings[imported.name]) return `imports "${written}", but its deno.json gives no jsr: range for it`;
 }
 
-/** At least one cycle of each group of modules that has any. Each begins and ends with the same file. */
-function findCycles(imports: Import[]): string[][] {
-  const outgoing = Map.groupBy(imports, ({ from }) => from), finished = new Set<string>(), cycles: string[][] = [];
-  function visit(file: string, trail: string[]): void {
-    if (finished.has(file)) return;
-    if (trail.includes(file)) return void cycles.push([...trail.slice(trail.indexOf(file)), file]);
-    for (const { to } of outgoing.get(file) ?? []) visit(to, [...trail, file]);
-    finished.add(file);
-  }
-  for (const file of outgoing.keys()) visit(file, []);
-  return cycles;
+/** The folder directly under a package that holds `file`. Files at a package's root are in none. */
+function topFolderOf(file: string): string | undefined {
+  const parts = dirname(file).split(sep);
+  return parts.length > 2 ? parts.slice(0, 3).join(sep) : undefined;
+}
+
+/** The imports that lead from one folder of a package to another. Tests may import from anywhere. */
+function importsBetweenFolders(imports: Import[]): Import[] {
+  return imports.flatMap(({ from, to }) => {
+    const fromFolder = topFolderOf(from);
+    const toFolder = topFolderOf(to);
+    if (!fromFolder || !toFolder || fromFolder === toFolder || TEST_FILE.test(from)) return [];
+    return [{ from: fromFolder, to: toFolder, written: `${from} imports ${to}` }];
+  });
+}
+
+function describeCycle(cycle: Import[]): string {
+  return [cycle[0]?.from, ...cycle.map(({ to }) => to)].join(" -> ");
 }
 
 /** One line for each fault in the imports of the workspace at `root`. */
 export async function importProblems(root: string): Promise<string[]> {
-  const packages = readPackages(root), { imports, errors } = await readImports(root, packages);
-  const short = (file: string) => relative(root, file);
-  const edges = imports.flatMap((entry) => {
+  const packages = readPackages(root);
+  const { imports, errors } = await readImports(root, packages);
+  const edgeProblems = imports.flatMap((entry) => {
     const problem = edgeProblem(entry, packages);
-    return problem ? [`${short(entry.from)} ${problem}`] : [];
+    return problem ? [`${relative(root, entry.from)} ${problem}`] : [];
   });
-  return [...errors, ...edges, ...findCycles(imports).map((cycle) => `cycle: ${cycle.map(short).join(" -> ")}`)];
+  const fromRoot = imports.map((entry) => ({
+    ...entry,
+    from: relative(root, entry.from),
+    to: relative(root, entry.to),
+  }));
+  const moduleCycles = findCycles(fromRoot).map((cycle) => `cycle: ${describeCycle(cycle)}`);
+  const folderCycles = findCycles(importsBetweenFolders(fromRoot)).map((cycle) => {
+    const examples = cycle.map(({ written }) => written).join("; ");
+    return `cycle between folders: ${describeCycle(cycle)} (${examples})`;
+  });
+  return [...errors, ...edgeProblems, ...moduleCycles, ...folderCycles];
 }

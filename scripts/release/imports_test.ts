@@ -43,6 +43,23 @@ Deno.test("imports: a cycle fails, even through type-only and dynamic imports", 
   assertEquals(problems, [`cycle: ${[..."abca"].map((name) => `packages/azure-imds/${name}.ts`).join(" -> ")}`]);
 });
 
+const TWO_FOLDERS = {
+  "packages/azure-imds/left/a.ts": 'import "../right/deep/b.ts";',
+  "packages/azure-imds/left/d.ts": "",
+  "packages/azure-imds/right/deep/b.ts": "",
+};
+
+Deno.test("imports: a cycle between folders fails, though no module is in a cycle", async () => {
+  const problems = await problemsWith({ ...TWO_FOLDERS, "packages/azure-imds/right/c.ts": 'import "../left/d.ts";' });
+  assertEquals(problems.length, 1);
+  assertMatch(problems.join(), /^cycle between folders: \S+left -> \S+right -> \S+left .*right.c\.ts imports \S+d\.ts/);
+});
+
+Deno.test("imports: a test may import against the direction of its folder", async () => {
+  const files = { ...TWO_FOLDERS, "packages/azure-imds/right/c_test.ts": 'import "../left/d.ts";' };
+  assertEquals(await problemsWith(files), []);
+});
+
 Deno.test("imports: one that cannot be followed is reported, not passed over", async () => {
   const problems = await problemsWith({ "packages/azure-imds/a.ts": 'import "./gone.ts"; import "unmapped";' });
   assertMatch(problems.join("\n"), /gone\.ts/);
