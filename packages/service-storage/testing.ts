@@ -10,4 +10,4 @@
  *
  * @module
  */
-export * from "./testing/test_server.ts";
+export { startTestServer, type TestServer, type TestServerOptions } from "./testing/test_server.ts";

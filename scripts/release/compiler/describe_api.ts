@@ -1,7 +1,8 @@
 /**
  * usage: describe_api.ts '{"SPECIFIER": "FILE", ...}'
  * Prints, as JSON by specifier, the declarations that each entry point exports: sorted, and without comments, bodies or
- * file names, so that only a change which users can notice changes the text.
+ * file names, so that only a change which users can notice changes the text. A member that is marked as internal is
+ * left out.
  */
 import { ts } from "./typescript.ts";
 
@@ -15,10 +16,12 @@ const program = ts.createProgram(Object.values(entryPoints), {
   declaration: true,
   emitDeclarationOnly: true,
   removeComments: true,
+  stripInternal: true,
   noCheck: true,
   paths: Object.fromEntries(Object.entries(entryPoints).map(([specifier, file]) => [specifier, [file]])),
 });
-const checker = program.getTypeChecker(), declarationFiles = new Map<ts.SourceFile, ts.SourceFile>();
+const checker = program.getTypeChecker();
+const declarationFiles = new Map<ts.SourceFile, ts.SourceFile>();
 
 function declarationsOf(source: ts.SourceFile): readonly ts.Statement[] {
   if (!declarationFiles.has(source)) {
