@@ -75,7 +75,8 @@ function externalIPClaims(service: unknown): Claim[] {
   }
   return addressesIn(fields).flatMap(({ ip, path }) =>
     ports.map(({ port, protocol }): Claim => {
-      const value = `${joinHostPort(ip, Number(port))}/${typeof protocol === "string" && protocol || "TCP"}`;
+      const protocolName = typeof protocol === "string" && protocol !== "" ? protocol : "TCP";
+      const value = `${joinHostPort(ip, Number(port))}/${protocolName}`;
       return { type: "ExternalIP", value, path };
     })
   );

@@ -8,23 +8,27 @@ import { DUAL, service, SERVICES, tempDir } from "../testdata/fixtures.ts";
 import { refuseForeign } from "../http/local_only.ts";
 import { parseTokenFile } from "./token_file.ts";
 
-Deno.test("wrong usage exits with 2 and says why", async () => {
-  const cases = {
-    "--bind-address 0.0.0.0": "without --token-auth-file",
-    "--port 99999": "--port must be",
-    "--store nowhere": "--store must be",
-    "--store memory --service-cluster-ip-range 10.0.0.0": "expected a CIDR",
-    "--tls-cert-file x": "go together",
-    "--kubelet-url x": "needs --pod-source",
-    "--prot 1": "--prot",
-    "export --port 1": "export takes no --port",
-    "import": "needs a FILE",
-  };
-  for (const [line, why] of Object.entries(cases)) {
+const WRONG_USAGE = {
+  "--bind-address 0.0.0.0": "without --token-auth-file",
+  "--port 99999": "--port must be",
+  "--store nowhere": "--store must be",
+  "--store memory --service-cluster-ip-range 10.0.0.0": "expected a CIDR",
+  "--tls-cert-file x": "go together",
+  "--kubelet-url x": "needs --pod-source",
+  "--prot 1": "--prot",
+  "export --port 1": "export takes no --port",
+  "import": "needs a FILE",
+};
+
+for (const [line, why] of Object.entries(WRONG_USAGE)) {
+  Deno.test(`the command line "${line}" exits with 2 and says why`, async () => {
     const { code, said } = await run(...line.split(" "));
-    assertEquals(code, 2, line);
+    assertEquals(code, 2);
     assertStringIncludes(said, why);
-  }
+  });
+}
+
+Deno.test("--help lists the flags", async () => {
   assertMatch((await run("--help")).said, /--token-auth-file/);
 });
 
@@ -40,9 +44,12 @@ Deno.test("without tokens, only this machine's names are served", () => {
   for (const origin of ["https://example.com", "null"]) assertEquals(status({ origin }), 403);
 });
 
-Deno.test("the token file takes groups, skips what is no secret, and never shows a token", () => {
+Deno.test("the token file takes groups, and skips headings, comments and blank lines", () => {
   const users = parseTokenFile('token,user,uid\r\n# old,ann,1\r\n\r\n s3cret ,ann,1,"a, b"\r\n');
   assertEquals([...users], [["s3cret", { name: "ann", uid: "1", groups: ["a", "b"] }]]);
+});
+
+Deno.test("an error in the token file never shows a token", () => {
   for (const text of ["s3cret;ann;1", 's3cret,"ann,1', "s3cret,a,1\ns3cret,b,2", ""]) {
     assert(!assertThrows(() => parseTokenFile(text), SyntaxError).message.includes("s3cret"));
   }
@@ -75,12 +82,17 @@ Deno.test("export and import move everything between stores, and can be repeated
     await using target = new ServiceRegistry({ store: await openKvStore(`${file}.kv`), clusterIPRange: DUAL });
     assertEquals([await contents(target), await target.usage()], [await contents(source), await source.usage()]);
   }
+});
+
+Deno.test("an export of a missing store says so", async () => {
+  using dir = tempDir();
   assertMatch((await run("export", "--store", `sqlite:${dir.path}/missing`)).said, /no store at/);
 });
 
 Deno.test("an import with one bad object imports none", async () => {
   using dir = tempDir();
-  const store = `sqlite:${dir.path}/db`, file = `${dir.path}/in.json`;
+  const store = `sqlite:${dir.path}/db`;
+  const file = `${dir.path}/in.json`;
   await using registry = new ServiceRegistry({ store: await openSqliteStore(`${dir.path}/db`) });
   await registry.create(service("held", { clusterIP: "10.96.0.7" }));
   const good = service("good", { clusterIP: "10.96.0.5" });
@@ -103,7 +115,10 @@ Deno.test("serve prints a command to try, and stops cleanly with a watch open", 
   const child = new Deno.Command(Deno.execPath(), { args, stdout: "piped" }).spawn();
   let said = "";
   const output = child.stdout.pipeThrough(new TextDecoderStream());
-  for await (const text of output.values({ preventCancel: true })) if ((said += text).includes("kubectl")) break;
+  for await (const text of output.values({ preventCancel: true })) {
+    said += text;
+    if (said.includes("kubectl")) break;
+  }
   const watch = await fetch(`${/kubectl --server (\S+)/.exec(said)![1]}${SERVICES}?watch=true`);
   child.kill("SIGTERM");
   assertEquals([await watch.text(), (await child.status).code], ["", 0]);
@@ -112,7 +127,8 @@ Deno.test("serve prints a command to try, and stops cleanly with a watch open", 
 
 Deno.test("neither a dry-run import nor the wrong kind of store changes a file", async () => {
   using dir = tempDir();
-  const path = `${dir.path}/db`, file = `${dir.path}/in.json`;
+  const path = `${dir.path}/db`;
+  const file = `${dir.path}/in.json`;
   Deno.writeTextFileSync(file, JSON.stringify(service("web")));
   await run("import", file, "--store", `sqlite:${path}`);
   const before = Deno.readFileSync(path);

@@ -95,9 +95,8 @@ async function dryRun(items: Item[], ranges: RecordedRanges): Promise<ControlPla
   try {
     await restoreAll(plane, items, UNTOUCHED);
   } catch (error) {
-    if (
-      error instanceof ImportError && error.failed.some((item) => isService(item) && needsOtherRanges(item, ranges))
-    ) {
+    const failed = error instanceof ImportError ? error.failed : [];
+    if (failed.some((item) => isService(item) && needsOtherRanges(item, ranges))) {
       console.error(RANGES_HINT);
     }
     throw error;
@@ -107,7 +106,7 @@ async function dryRun(items: Item[], ranges: RecordedRanges): Promise<ControlPla
 
 /**
  * Whether the store has this very object. Fails if another has its name, or one of its addresses or ports. Any Namespace
- * of the same name will do, since a server makes them unasked.
+ * of the same name will do, since a server creates a Namespace with the first object in it.
  */
 async function isPresent(store: Store, { strategy, definition }: ServedKind, item: Item): Promise<boolean> {
   const { name = "", namespace, uid } = item.metadata ?? {};
@@ -139,7 +138,8 @@ export async function importObjects(flags: Flags, path: string | undefined): Pro
   try {
     const ranges = await rangesFor(flags, store, (documents[0] as { ranges?: RecordedRanges }).ranges);
     // First the objects are tried against each other, then against the store, which is only read.
-    const kindOf = await kindFinder(await dryRun([...await otherDefinitions(store, items), ...items], ranges));
+    const definitions = await otherDefinitions(store, items);
+    const kindOf = await kindFinder(await dryRun([...definitions, ...items], ranges));
     await checkRanges(store, parseRanges(ranges.clusterIPRange, ranges.nodePortRange));
     const present = new Set<Item>();
     await forEach(items, UNTOUCHED, async (item) => {
@@ -156,9 +156,8 @@ export async function importObjects(flags: Flags, path: string | undefined): Pro
         await plane.reconcile();
       }
     }
-    console.log(
-      `${flags["dry-run"] ? "Would import" : "Imported"} ${missing.length} objects; ${present.size} were there already`,
-    );
+    const verb = flags["dry-run"] ? "Would import" : "Imported";
+    console.log(`${verb} ${missing.length} objects; ${present.size} were there already`);
   } finally {
     await store.close();
   }

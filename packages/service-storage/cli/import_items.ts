@@ -43,23 +43,26 @@ export function isService({ apiVersion, kind }: Item): boolean {
   return apiVersion === "v1" && kind === "Service";
 }
 
-function stageOf(item: Item): number {
-  if (isNamespace(item) || item.kind === "CustomResourceDefinition") {
-    return 0;
-  }
-  if (!isService(item)) {
-    return 3;
-  }
-  if (item.spec?.clusterIP) {
-    return 1;
-  }
-  return nodePortClaims(item).length ? 2 : 3;
-}
-
 /**
  * Namespaces and CustomResourceDefinitions come before their objects. Services that name their addresses and ports come
  * next, so that none of those is given to a Service that would take any.
  */
+const STAGES = ["namespacesAndDefinitions", "clusterIPs", "nodePorts", "others"] as const;
+
+function stageOf(item: Item): typeof STAGES[number] {
+  if (isNamespace(item) || item.kind === "CustomResourceDefinition") {
+    return "namespacesAndDefinitions";
+  }
+  if (!isService(item)) {
+    return "others";
+  }
+  if (item.spec?.clusterIP) {
+    return "clusterIPs";
+  }
+  return nodePortClaims(item).length ? "nodePorts" : "others";
+}
+
+/** The items in groups, each of which must be restored before the next. */
 export function inStages(items: Item[]): Item[][] {
-  return [0, 1, 2, 3].map((stage) => items.filter((item) => stageOf(item) === stage));
+  return STAGES.map((stage) => items.filter((item) => stageOf(item) === stage));
 }

@@ -5,7 +5,9 @@ import { type Flags, UsageError } from "./flags.ts";
 
 async function podSourceFor(flags: Flags): Promise<PodSource> {
   const { "pod-source": source, "kubelet-url": url, kubeconfig } = flags;
-  if (source !== "kubelet" && source !== "cluster") throw new UsageError('--pod-source must be "kubelet" or "cluster"');
+  if (source !== "kubelet" && source !== "cluster") {
+    throw new UsageError('--pod-source must be "kubelet" or "cluster"');
+  }
   if (url && (source === "cluster" || kubeconfig)) {
     throw new UsageError("--kubelet-url goes with --pod-source kubelet, and no --kubeconfig");
   }

@@ -36,13 +36,14 @@ async function listenOptions(flags: Flags): Promise<ListenOptions> {
       `Refusing to serve ${quote(hostname)} without --token-auth-file: anybody could change Services and read Secrets`,
     );
   }
-  if (!certFile !== !keyFile) {
+  if (Boolean(certFile) !== Boolean(keyFile)) {
     throw new UsageError("--tls-cert-file and --tls-private-key-file go together");
   }
   if (!certFile || !keyFile) {
     return { hostname, port: Number(port), logger };
   }
-  const [cert, key] = [await readText(certFile, "the certificate"), await readText(keyFile, "the private key")];
+  const cert = await readText(certFile, "the certificate");
+  const key = await readText(keyFile, "the private key");
   return { hostname, port: Number(port), tls: { cert, key }, logger };
 }
 
@@ -98,6 +99,14 @@ function stopSignal(): AbortSignal {
   return controller.signal;
 }
 
+/** Waits for the open requests, but no longer than the grace period. */
+async function shutDown(server: Listener): Promise<void> {
+  const gracePeriod = Promise.withResolvers<void>();
+  const timer = setTimeout(gracePeriod.resolve, GRACE_MS);
+  await Promise.race([server.shutdown(), gracePeriod.promise]);
+  clearTimeout(timer);
+}
+
 export async function serve(flags: Flags): Promise<void> {
   const address = await listenOptions(flags);
   const tokenFile = flags["token-auth-file"];
@@ -126,10 +135,7 @@ export async function serve(flags: Flags): Promise<void> {
     announce(server.addr, flags, store.name);
 
     await new Promise((resolve) => signal.addEventListener("abort", resolve));
-    await new Promise((resolve) => {
-      const timer = setTimeout(resolve, GRACE_MS);
-      server.shutdown().then(() => resolve(clearTimeout(timer)));
-    });
+    await shutDown(server);
   } finally {
     await proxy?.close();
     await store.close();

@@ -151,7 +151,7 @@ export class Controllers implements WriteHooks {
     if (!collector) {
       return;
     }
-    // Every owner must know its dependents before any of them is let go.
+    // The index must hold every dependent before a deletion resumes, or an owner could go before its dependents.
     await forEach(
       pending,
       ([kind, object]) => this.#logFailure(object, () => collector.resumeCollection(kind, object)),

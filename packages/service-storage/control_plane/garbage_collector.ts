@@ -82,7 +82,7 @@ export class GarbageCollector {
     }
   }
 
-  /** Records a stored object's owners, and collects it if they went while nobody was looking. */
+  /** Records a stored object's owners, and collects it if a crash left it behind when they were deleted. */
   async resumeCollection(kind: ServedKind, object: Resource): Promise<void> {
     await this.#link({ kind, object }, ownersOf(object));
   }
@@ -92,7 +92,7 @@ export class GarbageCollector {
     return this.#finalize({ kind, object });
   }
 
-  /** An owner is in its dependent's namespace, or in none. */
+  /** An owner is either cluster-scoped or in its dependent's namespace. */
   async #findOwner(
     { apiVersion, kind: name, ...identity }: OwnerReference,
     namespace: string | undefined,
@@ -187,7 +187,10 @@ export class GarbageCollector {
       const ownerReferences = references.map((reference) => ({ ...reference, blockOwnerDeletion: false }));
       await patchMetadata(kind, object, { ownerReferences });
       const latest = await find(kind, object.metadata);
-      return latest && await deleteUnchanged(kind, latest, "Foreground");
+      if (latest) {
+        await deleteUnchanged(kind, latest, "Foreground");
+      }
+      return;
     }
     await deleteUnchanged(kind, object, "Foreground");
   }

@@ -14,6 +14,11 @@ const PERMANENT = ["default", "kube-public", "kube-system"];
 /** The Namespaces that every cluster starts with. */
 export const SYSTEM_NAMESPACES: readonly string[] = [...PERMANENT, "kube-node-lease"];
 
+/** Every creation asks this, so the Namespace is parsed only if its text has the field's name. */
+function isTerminating(entry: Entry): boolean {
+  return entry.value.includes('"deletionTimestamp"') && Boolean(parseStored(entry).metadata.deletionTimestamp);
+}
+
 export class Namespaces {
   readonly #catalog: Catalog;
   readonly #kind: ServedKind<Namespace>;
@@ -63,11 +68,10 @@ export class Namespaces {
     if (!entry && !dryRun) {
       await this.#create(namespace);
     }
-    // Every creation comes here, so the Namespace is parsed only if its text says that it may be going.
-    if (restoring || !entry?.value.includes('"deletionTimestamp"') || !parseStored(entry).metadata.deletionTimestamp) {
+    if (restoring || !entry || !isTerminating(entry)) {
       return;
     }
-    // Controllers know this cause, and stop trying.
+    // Kubernetes' controllers recognise this cause, and do not retry.
     const message = `namespace ${namespace} is being terminated`;
     const causes = [{ reason: "NamespaceTerminating", message, field: "metadata.namespace" }];
     throw forbidden(qualifiedResource(definition), name, `${message}, and takes no new objects`, causes);

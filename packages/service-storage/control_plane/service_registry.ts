@@ -56,7 +56,11 @@ export class ServiceRegistry extends ResourceRegistry<Service> implements AsyncD
   readonly catalog: Catalog;
   readonly #backend: Backend;
 
-  /** Does no I/O. Throws a `SyntaxError` or `RangeError` for an unusable range. */
+  /**
+   * Does no I/O.
+   *
+   * @throws {SyntaxError | RangeError} for an unusable range.
+   */
   constructor(options: ServiceRegistryOptions = {}) {
     const { store = memoryStore(), clock = Date, random = Math.random, logger } = options;
     const { clusterIPRange = DEFAULT_RANGES.clusterIPRange, nodePortRange = DEFAULT_RANGES.nodePortRange } = options;

@@ -5,7 +5,7 @@ import { BATCH_SIZE, share, type SharedChange } from "./shared_change.ts";
 /** A store's watch does not say when it has nothing more, so a read that has changes to give waits only this long. */
 const LINGER_MS = 50;
 
-interface Request {
+interface PendingRead {
   revision: number;
   resolve(batch: Batch | undefined): void;
   reject(error: unknown): void;
@@ -23,7 +23,7 @@ export class Backlog {
   readonly #store: Store;
   readonly #windowStart: () => number;
   readonly #signal: AbortSignal;
-  readonly #requests = new Set<Request>();
+  readonly #requests = new Set<PendingRead>();
   /** Watchers that resume together, as after a restart, find their batches here. The newest is first. */
   #recent: Batch[] = [];
   readonly #maxSize: number;
@@ -47,13 +47,13 @@ export class Backlog {
       if (!this.#reading) {
         this.#serve();
       } else if (revision < this.#reading.from) {
-        // The present read may wait for ever, where revisions have gaps.
+        // Where revisions have gaps, the read under way may never find a change. It must not hold up this older one.
         this.#reading.endSoon();
       }
     });
   }
 
-  /** The oldest request goes first, so that a read which finds nothing holds up nobody who would find something. */
+  /** Reads from the oldest requested revision. If that read has to wait for a change, so would every later one. */
   async #serve(): Promise<void> {
     while (this.#requests.size) {
       const from = [...this.#requests].reduce((oldest, { revision }) => Math.min(oldest, revision), Infinity);
@@ -87,7 +87,7 @@ export class Backlog {
   }
 
   /** Removes the requests from `from` up to but without `to`. */
-  #take(from: number, to = Infinity): Request[] {
+  #take(from: number, to = Infinity): PendingRead[] {
     const taken = [...this.#requests].filter(({ revision }) => from <= revision && revision < to);
     for (const request of taken) {
       this.#requests.delete(request);

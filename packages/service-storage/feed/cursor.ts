@@ -4,6 +4,11 @@ import type { Batch } from "./backlog.ts";
 import type { Follower, Listener } from "./follower.ts";
 import { BATCH_SIZE, type SharedChange } from "./shared_change.ts";
 
+interface BacklogRead {
+  /** Absent until the read has ended. */
+  outcome?: { batch?: Batch | undefined; error?: unknown };
+}
+
 export class Cursor implements Listener {
   readonly topics: readonly string[];
   readonly #currentFollower: () => Follower;
@@ -15,7 +20,7 @@ export class Cursor implements Listener {
   #isClosed = false;
   #wake: (() => void) | undefined;
   /** A read of the backlog that is under way. */
-  #backlogRead: { outcome?: { batch?: Batch | undefined; error?: unknown } } | undefined;
+  #backlogRead: BacklogRead | undefined;
 
   constructor(currentFollower: () => Follower, topics: readonly string[], revision: number) {
     this.topics = topics;
@@ -82,7 +87,7 @@ export class Cursor implements Listener {
     }
   }
 
-  /** The follower fell behind the store's history. The backlog of a new one tells whether this cursor did too. */
+  /** Moves to a new follower after the old one fell behind the store's history. If this cursor did too, its read fails. */
   #rejoin(): void {
     this.#revision = this.revision;
     this.#isCaughtUp = false;
@@ -116,11 +121,12 @@ export class Cursor implements Listener {
     if (this.#backlogRead) {
       return;
     }
-    const read = this.#backlogRead = {};
+    const read: BacklogRead = {};
+    this.#backlogRead = read;
     this.#follower.backlog.read(this.#revision)
       .then((batch) => ({ batch }), (error) => ({ error }))
       .then((outcome) => {
-        Object.assign(read, { outcome });
+        read.outcome = outcome;
         this.wake();
       });
   }

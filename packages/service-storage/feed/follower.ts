@@ -39,7 +39,8 @@ export class Follower {
     this.#listeners.add(listener);
     for (const topic of listener.topics) {
       const listeners = this.#byTopic.get(topic) ?? new Set();
-      this.#byTopic.set(topic, listeners.add(listener));
+      listeners.add(listener);
+      this.#byTopic.set(topic, listeners);
     }
   }
 

@@ -45,8 +45,11 @@ export class ChangeWindow {
     while ((this.#changes[index - 1]?.revision ?? -1) > revision) {
       index--;
     }
-    for (let change = this.#changes[index]; change; change = this.#changes[++index]) {
-      yield change;
+    for (; index < this.#changes.length; index++) {
+      const change = this.#changes[index];
+      if (change) {
+        yield change;
+      }
     }
   }
 }

@@ -62,58 +62,62 @@ Deno.test("a body that is not UTF-8 is refused", async () => {
   assertEquals([response.status, (await response.json()).message], [400, "the body is not UTF-8 text"]);
 });
 
-Deno.test("hostile bodies get a 4xx and change nothing", async () => {
-  const { send, registry } = server();
-  await registry.create(service("web"));
-  const before = await registry.list();
-  const patch = (type: string) => ({ "content-type": `application/${type}` });
-  const bomb = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`).join("\n");
-  const copies = Array(40).fill({ op: "copy", from: "/spec", path: "/spec/ports/-" });
-  const polluting =
-    '{"metadata":{"name":"web","labels":{"__proto__":{"polluted":1}}},"apiVersion":"v1","kind":"Service"}';
-  const cases: [string, unknown, Record<string, string>?][] = [
-    ["POST", "[".repeat(1_000_000)],
-    ["POST", `${'{"a":'.repeat(100)}1${"}".repeat(100)}`],
-    ["POST", "[".repeat(1_000_000), YAML],
-    ["POST", "- ".repeat(500_000), YAML],
-    ["POST", `a0: &a0 [x]\n${bomb}`, YAML],
-    ["POST", `a: &a ${"x".repeat(100_000)}\nb: [${Array(90).fill("*a")}]`, YAML],
-    ["POST", "&a {spec: *a}", YAML],
-    ["POST", "__proto__: {polluted: 1}", YAML],
-    ["POST", Uint8Array.of(0x7b, 0xff, 0x7d)],
-    ["POST", "null"],
-    ["POST", `a: ${"{".repeat(30)}a${"}".repeat(30)}`, YAML],
-    ["POST", `a: &a x\nb: [${Array(5000).fill("*a")}]`, YAML],
-    ["POST", `{"spec":{"ports":[${Array(350_000).fill("{}")}]}}`],
-    ["POST", service("a", {}, { creationTimestamp: "9999-12-31T23:59:59-01:00" })],
-    ["POST", service("a", {}, { creationTimestamp: "2025-02-30T00:00:00Z" })],
-    ["PATCH", { spec: { ports: Array(3000).fill({ port: 80 }) } }, patch("strategic-merge-patch+json")],
-    ["PUT", polluting],
-    ...["merge-patch+json", "strategic-merge-patch+json", "apply-patch+yaml"].map((type) =>
-      ["PATCH", polluting, patch(type)] as never
-    ),
-    ["PATCH", [{ op: "add", path: "/__proto__/polluted", value: 1 }], patch("json-patch+json")],
-    ["PATCH", [{ op: "add", path: "/constructor/prototype/polluted", value: 1 }], patch("json-patch+json")],
-    ["PATCH", copies, patch("json-patch+json")],
-    [
-      "PATCH",
-      '{"$setElementOrder/__proto__":[],"$deleteFromPrimitiveList/__proto__":1}',
-      patch("strategic-merge-patch+json"),
-    ],
-    ["DELETE", '{"preconditions":5}'],
-  ];
-  for (const [index, [method, body, headers]] of cases.entries()) {
-    const { status } = await send(
-      method,
-      `${SERVICES}${method === "POST" ? "" : "/web"}?fieldManager=m`,
-      body,
-      headers,
-    );
-    assert(status >= 400 && status < 500, `case ${index} got ${status}`);
-  }
-  assertEquals(await registry.list(), before);
-  assert(!("polluted" in {}));
-});
+function patch(type: string) {
+  return { "content-type": `application/${type}` };
+}
+
+const ALIAS_BOMB = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`).join(
+  "\n",
+);
+const POLLUTING =
+  '{"metadata":{"name":"web","labels":{"__proto__":{"polluted":1}}},"apiVersion":"v1","kind":"Service"}';
+const JSON_PATCH = patch("json-patch+json");
+const STRATEGIC = patch("strategic-merge-patch+json");
+
+const HOSTILE: Record<string, [method: string, body: unknown, headers?: Record<string, string>]> = {
+  "a million open brackets": ["POST", "[".repeat(1_000_000)],
+  "a hundred nested objects": ["POST", `${'{"a":'.repeat(100)}1${"}".repeat(100)}`],
+  "a million open brackets in YAML": ["POST", "[".repeat(1_000_000), YAML],
+  "half a million nested YAML lists": ["POST", "- ".repeat(500_000), YAML],
+  "aliases that multiply": ["POST", `a0: &a0 [x]\n${ALIAS_BOMB}`, YAML],
+  "many aliases of a long text": ["POST", `a: &a ${"x".repeat(100_000)}\nb: [${Array(90).fill("*a")}]`, YAML],
+  "an alias of itself": ["POST", "&a {spec: *a}", YAML],
+  "__proto__ in YAML": ["POST", "__proto__: {polluted: 1}", YAML],
+  "bytes that are not UTF-8": ["POST", Uint8Array.of(0x7b, 0xff, 0x7d)],
+  "null": ["POST", "null"],
+  "YAML maps nested as keys": ["POST", `a: ${"{".repeat(30)}a${"}".repeat(30)}`, YAML],
+  "thousands of aliases": ["POST", `a: &a x\nb: [${Array(5000).fill("*a")}]`, YAML],
+  "350,000 ports": ["POST", `{"spec":{"ports":[${Array(350_000).fill("{}")}]}}`],
+  "a time past the year 9999": ["POST", service("a", {}, { creationTimestamp: "9999-12-31T23:59:59-01:00" })],
+  "the 30th of February": ["POST", service("a", {}, { creationTimestamp: "2025-02-30T00:00:00Z" })],
+  "thousands of ports to merge": ["PATCH", { spec: { ports: Array(3000).fill({ port: 80 }) } }, STRATEGIC],
+  "__proto__ in a PUT": ["PUT", POLLUTING],
+  "__proto__ in a merge patch": ["PATCH", POLLUTING, patch("merge-patch+json")],
+  "__proto__ in a strategic patch": ["PATCH", POLLUTING, STRATEGIC],
+  "__proto__ in an apply": ["PATCH", POLLUTING, patch("apply-patch+yaml")],
+  "__proto__ in a JSON patch": ["PATCH", [{ op: "add", path: "/__proto__/polluted", value: 1 }], JSON_PATCH],
+  "a path to the prototype": ["PATCH", [{ op: "add", path: "/constructor/prototype/polluted", value: 1 }], JSON_PATCH],
+  "copies that multiply": ["PATCH", Array(40).fill({ op: "copy", from: "/spec", path: "/spec/ports/-" }), JSON_PATCH],
+  "__proto__ in directives": [
+    "PATCH",
+    '{"$setElementOrder/__proto__":[],"$deleteFromPrimitiveList/__proto__":1}',
+    STRATEGIC,
+  ],
+  "a number for preconditions": ["DELETE", '{"preconditions":5}'],
+};
+
+for (const [name, [method, body, headers]] of Object.entries(HOSTILE)) {
+  Deno.test(`a body with ${name} gets a 4xx and changes nothing`, async () => {
+    const { send, registry } = server();
+    await registry.create(service("web"));
+    const before = await registry.list();
+    const path = method === "POST" ? SERVICES : `${SERVICES}/web`;
+    const { status } = await send(method, `${path}?fieldManager=m`, body, headers);
+    assert(status >= 400 && status < 500, `got ${status}`);
+    assertEquals(await registry.list(), before);
+    assert(!("polluted" in {}));
+  });
+}
 
 Deno.test("a body over 3 MiB gets 413 without being read", async () => {
   const { send } = server();

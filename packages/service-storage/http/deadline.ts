@@ -70,7 +70,8 @@ export class Deadlines {
   /** Gives whether the request was still open. */
   #close(open: OpenRequest): boolean {
     const wasOpen = this.#open.delete(open);
-    // A server that will say when it stops keeps its timer for the next request. Any other leaves none behind.
+    // With a server signal, the timer stays for the next request, since that signal will clear it. Without one, it is
+    // cleared now, so that it does not outlive the last request.
     if (!this.#serverSignal || this.#serverSignal.aborted) {
       this.#stopIfIdle();
     }

@@ -97,7 +97,7 @@ export function createDispatcher(
       return ANONYMOUS;
     }
     const user = await identify(request, authenticate);
-    // Everybody who is let in may ask what they may do.
+    // A SelfSubjectAccessReview needs authentication, but no permission.
     if (authorize && !served?.definition.review) {
       await checkAccess(user, route, authorize);
     }
@@ -143,7 +143,8 @@ export function createDispatcher(
     const route = routeOf(request.method, url.pathname.slice(basePath.length), url);
     const { apiGroup = "", apiVersion = "", resource, subresource, verb } = route;
     progress.route = route;
-    // The store is not read for a stranger, but a refused request about a fixed kind still counts under its name.
+    // Custom kinds are looked up only after authentication, since that reads the store. A built-in kind is looked up
+    // now, so that the metrics count a refused request under its resource.
     if (resource) {
       progress.served = catalog.findFixed(apiGroup, apiVersion, resource);
     }

@@ -2,20 +2,43 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "#assert
 import { memoryStore, type RequestAttributes, ServiceRegistry, tokenAuthenticator } from "../mod.ts";
 import { server, service, SERVICES, take } from "../testdata/fixtures.ts";
 
-Deno.test("writes answer 201 or 200, as JSON, YAML or a table", async () => {
+Deno.test("a PUT answers 201 when it creates, and 200 when it replaces", async () => {
   const { send } = server();
   assertEquals((await send("PUT", `${SERVICES}/web`, service("web"))).status, 201);
   assertEquals((await send("PUT", `${SERVICES}/web`, service("web"))).status, 200);
-  assertEquals((await send("PUT", `${SERVICES}/other`, service("web"))).status, 400);
-  const get = (accept: string) => send("GET", SERVICES, undefined, { accept });
-  assertMatch(await (await get("application/yaml")).text(), /^kind: ServiceList\n/);
-  assertEquals((await (await get("application/json;as=Table;v=v1;g=meta.k8s.io")).json()).rows.length, 1);
-  assertEquals((await get("application/vnd.kubernetes.protobuf")).status, 406);
-  assertEquals((await get("application/vnd.kubernetes.protobuf, */*")).status, 200);
-  assertEquals((await send("POST", "/api/v1/services", service("x"))).status, 405);
-  assertEquals((await send("DELETE", "/api/v1/services")).status, 405);
-  assertEquals((await send("GET", "/api/v1/pods")).status, 404);
 });
+
+const REFUSED: [name: string, method: string, path: string, status: number][] = [
+  ["a PUT under another name", "PUT", `${SERVICES}/other`, 400],
+  ["a POST without a namespace", "POST", "/api/v1/services", 405],
+  ["a DELETE without a namespace", "DELETE", "/api/v1/services", 405],
+  ["a DELETE on the watch path", "DELETE", "/api/v1/watch/namespaces/default/services", 405],
+  ["a GET of a kind that is not served", "GET", "/api/v1/pods", 404],
+];
+
+for (const [name, method, path, status] of REFUSED) {
+  Deno.test(`${name} gets ${status}`, async () => {
+    const body = method.startsWith("P") ? service("web") : undefined;
+    assertEquals((await server().send(method, path, body)).status, status);
+  });
+}
+
+const ACCEPTED: [accept: string, status: number, body: RegExp][] = [
+  ["application/yaml", 200, /^kind: ServiceList\n/],
+  ["application/json;as=Table;v=v1;g=meta.k8s.io", 200, /"rows":\[{"cells":\["web"/],
+  ["application/vnd.kubernetes.protobuf", 406, /NotAcceptable/],
+  ["application/vnd.kubernetes.protobuf, */*", 200, /^{"kind":"ServiceList"/],
+];
+
+for (const [accept, status, body] of ACCEPTED) {
+  Deno.test(`a list that accepts ${accept} gets ${status}`, async () => {
+    const { send, registry } = server();
+    await registry.create(service("web"));
+    const response = await send("GET", SERVICES, undefined, { accept });
+    assertEquals(response.status, status);
+    assertMatch(await response.text(), body);
+  });
+}
 
 Deno.test("fieldValidation covers unknown and repeated fields, and a warning stays one line of text", async () => {
   const { send } = server();
@@ -29,21 +52,41 @@ Deno.test("fieldValidation covers unknown and repeated fields, and a warning sta
   );
 });
 
-Deno.test("hooks decide who gets in, and health paths ask nobody", async () => {
+/** A server on which ann, whose token is `secret`, may only list. */
+function guardedServer() {
   const asked: RequestAttributes[] = [];
   const { send } = server({
     authenticate: tokenAuthenticator(new Map([["secret", { name: "ann" }]])),
-    authorize: (_, attributes) => asked.push(attributes) > 0 && attributes.verb === "list",
+    authorize(_, attributes) {
+      asked.push(attributes);
+      return attributes.verb === "list";
+    },
   });
-  const as = (token: string) => ({ authorization: `Bearer ${token}` });
-  for (const path of [SERVICES, "/metrics", "/api", `${SERVICES}/web/proxy/`]) {
-    assertEquals((await send("GET", path, undefined, as("wrong"))).status, 401);
-  }
-  assertEquals((await send("GET", "/readyz")).status, 200);
-  assertEquals((await send("GET", SERVICES, undefined, as("secret"))).status, 200);
-  assertEquals((await send("GET", `${SERVICES}?watch=1`, undefined, as("secret"))).status, 403);
-  assertEquals((await send("GET", SERVICES, undefined, { ...as("secret"), "impersonate-user": "bob" })).status, 403);
-  const { message } = await (await send("PUT", `${SERVICES}/w%65b/status`, {}, as("secret"))).json();
+  return { send, asked };
+}
+
+const ANN = { authorization: "Bearer secret" };
+const STRANGER = { authorization: "Bearer wrong" };
+const CALLERS: [who: string, headers: Record<string, string>, path: string, status: number][] = [
+  ["a wrong token", STRANGER, SERVICES, 401],
+  ["a wrong token", STRANGER, "/metrics", 401],
+  ["a wrong token", STRANGER, "/api", 401],
+  ["a wrong token", STRANGER, `${SERVICES}/web/proxy/`, 401],
+  ["no token", {}, "/readyz", 200],
+  ["the right to list", ANN, SERVICES, 200],
+  ["the right to list", ANN, `${SERVICES}?watch=1`, 403],
+  ["impersonation", { ...ANN, "impersonate-user": "bob" }, SERVICES, 403],
+];
+
+for (const [who, headers, path, status] of CALLERS) {
+  Deno.test(`a GET of ${path} with ${who} gets ${status}`, async () => {
+    assertEquals((await guardedServer().send("GET", path, undefined, headers)).status, status);
+  });
+}
+
+Deno.test("the authorizer sees the decoded name, and its refusal says what was refused", async () => {
+  const { send, asked } = guardedServer();
+  const { message } = await (await send("PUT", `${SERVICES}/w%65b/status`, {}, ANN)).json();
   assertEquals(message, 'User "ann" cannot update resource "services/status" in the namespace "default"');
   assertEquals(asked.at(-1)?.name, "web");
 });
@@ -59,29 +102,39 @@ Deno.test("an unexpected error goes to the log, not to the client", async () => 
   assertStringIncludes(JSON.stringify(logged), "secret");
 });
 
-Deno.test("a watch ends on cancel and on shutdown, and a stalled one gets 410 instead of a backlog", async () => {
+Deno.test("a watch ends without an error when the server stops", async () => {
   const stopping = new AbortController();
-  const { send, registry } = server(
-    { signal: stopping.signal },
-    new ServiceRegistry({ store: memoryStore({ historyLimit: 20 }) }),
-  );
+  const { send, registry } = server({ signal: stopping.signal });
   await registry.create(service("first"));
-  const watch = async () => (await send("GET", `${SERVICES}?watch=true`)).body!.pipeThrough(new TextDecoderStream());
-  assertMatch((await take(await watch(), 1))[0]!, /^{"type":"ADDED".*\n$/);
-  const stalled = (await send("GET", `${SERVICES}?watch=true`)).body!.getReader();
-  await stalled.read();
+  const reader = (await send("GET", `${SERVICES}?watch=true`)).body!.pipeThrough(new TextDecoderStream()).getReader();
+  assertMatch((await reader.read()).value!, /^{"type":"ADDED".*\n$/);
+  stopping.abort();
+  assert((await reader.read()).done);
+});
+
+Deno.test("a watcher that stops reading gets 410 instead of a backlog", async () => {
+  const { send, registry } = server({}, new ServiceRegistry({ store: memoryStore({ historyLimit: 20 }) }));
+  await registry.create(service("first"));
+  const { body } = await send("GET", `${SERVICES}?watch=true`);
+  const reader = body!.getReader();
+  await reader.read();
+  reader.releaseLock();
   for (let i = 0; i < 200; i++) {
     await registry.create(service(`s${i}`));
   }
-  const events = [];
-  for (let chunk; !(chunk = await stalled.read()).done;) {
-    events.push(JSON.parse(new TextDecoder().decode(chunk.value)));
-  }
+  const events = (await take(body!)).map((chunk) => JSON.parse(new TextDecoder().decode(chunk)));
   assert(events.length < 70);
   assertEquals([events.at(-1).type, events.at(-1).object.code], ["ERROR", 410]);
-  const open = take(await watch());
-  stopping.abort();
-  assert(!(await open).join().includes("ERROR"));
+});
+
+Deno.test("a watch that its client cancels is no longer counted as open", async () => {
+  const { send, registry } = server();
+  await registry.create(service("first"));
+  const reader = (await send("GET", `${SERVICES}?watch=true`)).body!.getReader();
+  await reader.read();
+  assertStringIncludes(await (await send("GET", "/metrics")).text(), "\nkube_ts_open_watches 1\n");
+  await reader.cancel();
+  assertStringIncludes(await (await send("GET", "/metrics")).text(), "\nkube_ts_open_watches 0\n");
 });
 
 Deno.test("/metrics counts requests and allocator use, under a fixed set of labels", async () => {
@@ -118,12 +171,11 @@ Deno.test("a PUT or apply that would create needs the right to", async () => {
   assertEquals((await server({ authorize: () => true }).send("PUT", `${SERVICES}/web`, service("web"))).status, 201);
 });
 
-Deno.test("deleting a collection keeps to its limit, and the watch path deletes nothing", async () => {
+Deno.test("deleting a collection keeps to its limit", async () => {
   const { send, registry } = server();
   for (const name of ["a", "b", "c"]) {
     await registry.create(service(name));
   }
-  assertEquals((await send("DELETE", "/api/v1/watch/namespaces/default/services")).status, 405);
   await send("DELETE", `${SERVICES}?limit=1`);
   assertEquals((await registry.list()).items.length, 2);
 });

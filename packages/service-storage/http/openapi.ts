@@ -29,8 +29,15 @@ function listExtensions({ keys }: List): Tree {
   if (!keys) {
     return { "x-kubernetes-list-type": "atomic" };
   }
-  const keyed = keys.length && { "x-kubernetes-list-map-keys": keys, "x-kubernetes-patch-merge-key": keys[0] };
-  return { "x-kubernetes-list-type": keyed ? "map" : "set", "x-kubernetes-patch-strategy": "merge", ...keyed || {} };
+  if (!keys.length) {
+    return { "x-kubernetes-list-type": "set", "x-kubernetes-patch-strategy": "merge" };
+  }
+  return {
+    "x-kubernetes-list-type": "map",
+    "x-kubernetes-patch-strategy": "merge",
+    "x-kubernetes-list-map-keys": keys,
+    "x-kubernetes-patch-merge-key": keys[0],
+  };
 }
 
 /** Describes a type, and adds the structs that it uses to `schemas`. */

@@ -77,6 +77,12 @@ const OPTIONS_KINDS: Record<string, string> = {
   patch: "PatchOptions",
 };
 
+/** As in kube-apiserver, a write that names no field manager is recorded under its client's product name. */
+function managerFromUserAgent(userAgent: string | null): string {
+  const product = userAgent?.split("/", 1)[0] ?? "";
+  return product.replace(/\p{C}/gu, "").slice(0, MAX_MANAGER_LENGTH) || "unknown";
+}
+
 export function writeOptions(
   query: URLSearchParams,
   userAgent: string | null,
@@ -102,7 +108,6 @@ export function writeOptions(
     causes.forbidden("force", "may not be specified for non-apply patch");
   }
   causes.throwIfAny(`${OPTIONS_KINDS[verb]}.meta.k8s.io`, "");
-  const fieldManager = manager || userAgent?.split("/", 1)[0]?.replace(/\p{C}/gu, "").slice(0, MAX_MANAGER_LENGTH) ||
-    "unknown";
+  const fieldManager = manager || managerFromUserAgent(userAgent);
   return { dryRun, fieldValidation, fieldManager, force };
 }

@@ -154,7 +154,8 @@ export function addWarnings(response: Response, warnings: Set<string>): Response
   let room = MAX_WARNING_CHARS;
   for (const warning of warnings) {
     const value = `299 - ${JSON.stringify(printable(warning))}`;
-    if ((room -= value.length) < 0) {
+    room -= value.length;
+    if (room < 0) {
       break;
     }
     response.headers.append("warning", value);

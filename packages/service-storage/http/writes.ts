@@ -98,8 +98,10 @@ export async function write(
   settleName(body, name, isApply);
   let isCreated = false;
   const onCreate = () => isCreated = true;
-  const put = (allowCreate: boolean) =>
-    registry[isApply ? "apply" : "update"](input, { ...options, allowCreate, onCreate });
+  const put = (allowCreate: boolean) => {
+    const putOptions = { ...options, allowCreate, onCreate };
+    return isApply ? registry.apply(input, putOptions) : registry.update(input, putOptions);
+  };
   // kube-apiserver lets a PUT create through the status subresource too.
   const mayCreate = isApply ? !subresource : definition.allowCreateOnUpdate;
   const object = await (mayCreate ? createIfAllowed(exchange, put) : put(false));

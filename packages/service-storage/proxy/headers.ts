@@ -13,6 +13,8 @@ const HOP_BY_HOP = [
 ];
 /** The caller's credentials, and claims about who or where it is that a pod might believe. */
 const PRIVATE = /^(authorization$|impersonate-|x-remote-|x-forwarded-|forwarded$|x-real-ip$)/;
+/** These describe the caller's connection. The transport sets its own for the pod's. */
+const SET_BY_TRANSPORT = /^(host$|expect$|sec-websocket-)/;
 /** Browsers send a token as a WebSocket subprotocol with this prefix. */
 const TOKEN_PROTOCOL = "base64url.bearer.authorization.k8s.io.";
 
@@ -30,11 +32,9 @@ export function offeredProtocols(headers: Headers): string[] {
 }
 
 export function headersForBackend(headers: Headers, from: URL, forwardCookies: boolean): Headers {
-  const result = endToEnd(
-    headers,
-    (name) =>
-      PRIVATE.test(name) || /^(host$|expect$|sec-websocket-)/.test(name) || (name === "cookie" && !forwardCookies),
-  );
+  const isDropped = (name: string) =>
+    PRIVATE.test(name) || SET_BY_TRANSPORT.test(name) || (name === "cookie" && !forwardCookies);
+  const result = endToEnd(headers, isDropped);
   result.set("x-forwarded-uri", from.pathname);
   result.set("x-forwarded-host", from.host);
   result.set("x-forwarded-proto", from.protocol.slice(0, -1));

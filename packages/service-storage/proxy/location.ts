@@ -4,7 +4,7 @@ import type { EndpointAddress } from "../kinds/endpoints/types.ts";
 import { badRequest, messageOf, quote } from "../api/failures.ts";
 import type { Service } from "../kinds/service/types.ts";
 import { StatusError } from "../errors.ts";
-import type { Logger } from "../control_plane/service_registry.ts";
+import type { Logger } from "../api/logger.ts";
 import type { EndpointsSource, LookupOptions, PodSource } from "./sources.ts";
 
 export interface Sources {
@@ -29,8 +29,12 @@ function fromRandomStart<T>(items: readonly T[] = [], random: () => number): T[]
   return [...items.slice(start), ...items.slice(0, start)];
 }
 
-/** The address in canonical spelling, which no URL parser reads as another, if its pod has it. */
-async function vouchedFor({ ip, nodeName, targetRef }: EndpointAddress, pods: PodSource, options: LookupOptions) {
+/** Fails unless the address belongs to its pod. Gives its canonical spelling, which every URL parser reads alike. */
+async function verifyAddress(
+  { ip, nodeName, targetRef }: EndpointAddress,
+  pods: PodSource,
+  options: LookupOptions,
+): Promise<string> {
   if (!targetRef?.name) throw new Error("it has no targetRef");
   if (targetRef.namespace !== options.namespace) throw new Error("its targetRef is in another namespace");
   const pod = await pods.get(targetRef.name, { ...options, nodeName });
@@ -57,7 +61,7 @@ export async function locate(id: string, sources: Sources, options: LookupOption
     if (!target) continue;
     for (const address of fromRandomStart(addresses, sources.random)) {
       try {
-        const ip = await vouchedFor(address, sources.pods, options);
+        const ip = await verifyAddress(address, sources.pods, options);
         return new URL(`${scheme}://${joinHostPort(ip, target.port)}`);
       } catch (error) {
         options.signal?.throwIfAborted();

@@ -38,11 +38,26 @@ Deno.test("resourceLocation takes ports by number or name, and spreads over read
   assertEquals((await proxy.resourceLocation("web:80")).url.href, "http://192.0.2.1:8080/");
   roll = 0.9;
   assertEquals((await proxy.resourceLocation("https:web:http")).url.href, "https://[2001:db8::2]:8080/");
-  for (const id of ["", ":80", "ftp:web:80", "http:web:80:1"]) await refusal(proxy.resourceLocation(id), 400);
-  await refusal(proxy.resourceLocation("web:81"), 503, "no service port 81");
-  for (const id of ["web", "web:other"]) await refusal(proxy.resourceLocation(id), 503, "no endpoints available");
-  for (const id of ["db", "db:80"]) await refusal(proxy.resourceLocation(id), 404);
 });
+
+const REFUSED_IDS: [id: string, code: number, why: string][] = [
+  ["", 400, "invalid service request"],
+  [":80", 400, "invalid service request"],
+  ["ftp:web:80", 400, "invalid service request"],
+  ["http:web:80:1", 400, "invalid service request"],
+  ["web:81", 503, "no service port 81"],
+  ["web", 503, "no endpoints available"],
+  ["web:other", 503, "no endpoints available"],
+  ["db", 404, "not found"],
+  ["db:80", 404, "not found"],
+];
+
+for (const [id, code, why] of REFUSED_IDS) {
+  Deno.test(`resourceLocation refuses "${id}" with ${code}`, async () => {
+    await using proxy = new ServiceProxy(await registryWith({ addresses: [address("one")] }), { pods });
+    await refusal(proxy.resourceLocation(id), code, why);
+  });
+}
 
 Deno.test("an address that no pod vouches for is skipped, and one that is used has one reading", async () => {
   const unvouched = [
@@ -98,7 +113,8 @@ async function proxied(backend: (request: Request) => Response | Promise<Respons
   const dial: Dialer = () => Deno.connect({ port: pod.addr.port });
   const registry = await registryWith({ addresses: [address("one")] });
   const proxy = new ServiceProxy(registry, { pods, transport: { dial } });
-  const handler = createHandler(registry, { proxy }), front = listen(handler);
+  const handler = createHandler(registry, { proxy });
+  const front = listen(handler);
   const url = `http://127.0.0.1:${front.addr.port}${SERVICES}/web:80/proxy`;
   return {
     url,
@@ -142,7 +158,8 @@ Deno.test("the proxy passes method, path, query and body, but no credential or h
 
 Deno.test("the proxy streams both ways at once", async () => {
   await using server = await proxied((request) => new Response(request.body));
-  const { readable, writable } = new TextEncoderStream(), writer = writable.getWriter();
+  const { readable, writable } = new TextEncoderStream();
+  const writer = writable.getWriter();
   writer.write("ping");
   const reader = (await fetch(`${server.url}/`, { method: "POST", body: readable })).body!.pipeThrough(
     new TextDecoderStream(),
@@ -154,7 +171,7 @@ Deno.test("the proxy streams both ways at once", async () => {
   assert((await reader.read()).done);
 });
 
-Deno.test("redirects within the pod point back through the proxy, and an unreachable pod is a 503", async () => {
+Deno.test("redirects within the pod point back through the proxy", async () => {
   await using server = await proxied((request) =>
     new Response(null, { status: 302, headers: { location: request.headers.get("to")! } })
   );
@@ -166,6 +183,10 @@ Deno.test("redirects within the pod point back through the proxy, and an unreach
   assertEquals(await location("/", "http://192.0.2.1:8080/d"), `${prefix}/d`);
   assertEquals(await location("/", "https://example.com/"), "https://example.com/");
   assertEquals(await location("?q=1", ""), `${prefix}/?q=1`);
+});
+
+Deno.test("an unreachable pod is a 503", async () => {
+  await using server = await proxied(() => new Response());
   await server.pod.shutdown();
   const response = await server.handler(new Request(`${server.url}/`));
   assertEquals(response.status, 503);

@@ -3,7 +3,8 @@ import type { ClosableTransport, Transport, TransportOptions } from "@kube-ts/ku
 import { badRequest, messageOf, quote } from "../api/failures.ts";
 import { StatusError } from "../errors.ts";
 import type { ObjectOptions } from "../registry/options.ts";
-import type { Logger, ServiceRegistry } from "../control_plane/service_registry.ts";
+import type { Logger } from "../api/logger.ts";
+import type { ServiceRegistry } from "../control_plane/service_registry.ts";
 import { type CallerWatch, watchCaller } from "./caller.ts";
 import { headersForBackend, headersForCaller, offeredProtocols } from "./headers.ts";
 import { locate, type Sources } from "./location.ts";
@@ -95,7 +96,11 @@ export class ServiceProxy implements AsyncDisposable {
     const from = new URL(request.url);
     const { url, transport } = await this.resourceLocation(id, { namespace, signal });
     const isUpgrade = isWebSocketRequest(request);
-    if (isUpgrade && !request.headers.has("sec-websocket-key")) throw badRequest("the WebSocket handshake has no key");
+    if (isUpgrade && !request.headers.has("sec-websocket-key")) {
+      throw badRequest(
+        "the WebSocket handshake has no key",
+      );
+    }
     const path = from.pathname.slice(pathPrefix.length);
     if (!path && !isUpgrade && (method === "GET" || method === "HEAD")) {
       // Without the slash, a page's relative links would leave the proxy.
@@ -103,7 +108,7 @@ export class ServiceProxy implements AsyncDisposable {
     }
     url.pathname = path;
     url.search = from.search;
-    const headers = headersForBackend(request.headers, from, !!this.#options.forwardCookies);
+    const headers = headersForBackend(request.headers, from, this.#options.forwardCookies ?? false);
     const passOn = ({ body, status, statusText, headers }: Response) =>
       new Response(body, { status, statusText, headers: headersForCaller(headers, url, from, pathPrefix) });
     try {
@@ -137,7 +142,8 @@ export class ServiceProxy implements AsyncDisposable {
   /** Ends every connection to a pod. Later calls are refused. */
   async close(): Promise<void> {
     this.#isClosed = true;
-    await (await this.#transport)?.close();
+    const transport = await this.#transport;
+    await transport?.close();
   }
 
   /** The same as {@linkcode ServiceProxy.close}. */

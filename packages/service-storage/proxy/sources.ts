@@ -42,11 +42,15 @@ export function endpointSliceSource(
 export function kubeletPodSource(
   kubelets: Pick<Kubelet, "pods"> | { node(name: string): Pick<Kubelet, "pods"> },
 ): PodSource {
+  function kubeletOf(nodeName: string | undefined): Pick<Kubelet, "pods"> {
+    if ("pods" in kubelets) return kubelets;
+    if (!nodeName) throw new TypeError("Cannot find the pod's kubelet: the address has no nodeName");
+    return kubelets.node(nodeName);
+  }
+
   return {
     async get(name, { namespace, nodeName, signal }) {
-      const kubelet = "pods" in kubelets ? kubelets : nodeName && kubelets.node(nodeName);
-      if (!kubelet) throw new TypeError("Cannot find the pod's kubelet: the address has no nodeName");
-      const { items } = await kubelet.pods({ signal });
+      const { items } = await kubeletOf(nodeName).pods({ signal });
       return items.find(({ metadata }) => metadata.name === name && metadata.namespace === namespace);
     },
   };

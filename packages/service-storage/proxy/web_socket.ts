@@ -5,6 +5,8 @@ import type { WebSocketConnection } from "@kube-ts/kubelet-client";
 const MAX_AHEAD_BYTES = 16 * 1024 * 1024;
 /** The backend is not read while this much waits for the caller. */
 const MAX_BEHIND_BYTES = 1024 * 1024;
+/** Stands for what a waiting message takes in memory besides its data. */
+const MESSAGE_OVERHEAD_BYTES = 256;
 
 export function isWebSocketRequest(request: Request): boolean {
   return request.headers.get("upgrade")?.toLowerCase() === "websocket";
@@ -43,7 +45,7 @@ export function bridge(request: Request, backend: WebSocketConnection): Response
   socket.onopen = () => pumpToCaller(backend, socket);
   socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
     const message = typeof data === "string" ? data : new Uint8Array(data);
-    const cost = message.length + 256;
+    const cost = message.length + MESSAGE_OVERHEAD_BYTES;
     ahead += cost;
     if (ahead > MAX_AHEAD_BYTES) {
       backend.close(1011, "the caller sent too fast");

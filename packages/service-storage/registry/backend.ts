@@ -58,15 +58,18 @@ export class Backend {
 
   /** Checks the store's ranges, once. A failure is not remembered. */
   ready(): Promise<void> {
-    return this.#ready ??= adoptRanges(this.store, this.#ranges).catch((error) => {
+    this.#ready ??= adoptRanges(this.store, this.#ranges).catch((error) => {
       this.#ready = undefined;
       throw error;
     });
+    return this.#ready;
   }
 
-  /** Runs this process's writes to one key one after another, since side by side all but one would have to start over. */
+  /** Runs this process's writes to one key in order. Run concurrently, all but one would conflict and be retried. */
   async inTurn<R>(key: string, work: () => Promise<R>): Promise<R> {
-    const turn = (this.#turns.get(key) ?? this.ready()).then(work, () => this.ready().then(work));
+    const previous = this.#turns.get(key) ?? this.ready();
+    // The write before may have failed because the store was not ready, so that is checked again.
+    const turn = previous.then(work, () => this.ready().then(work));
     this.#turns.set(key, turn);
     this.queuedWrites++;
     try {

@@ -4,6 +4,9 @@ import { badRequest, quote } from "../api/failures.ts";
 /** Sorts before every store key. */
 export const BEFORE_ALL_KEYS = "!";
 
+/** A decoded token: the revision, the last key, and optionally how many objects of the next key were sent. */
+const TOKEN_TEXT = /^([1-9]\d{0,14}) ([!-~]{1,1900})(?: (\d{1,9}))?$/;
+
 /** Where a page starts. */
 export interface Position {
   revision: number;
@@ -22,9 +25,7 @@ function decodeToken(token: string): string {
 }
 
 export function parseToken(token: string, ranges: { prefix: string }[]): Position {
-  const [, revision, after = "", sent = 0] =
-    /^([1-9]\d{0,14}) ([!-~]{1,1900})(?: (\d{1,9}))?$/.exec(decodeToken(token)) ??
-      [];
+  const [, revision, after = "", sent = 0] = TOKEN_TEXT.exec(decodeToken(token)) ?? [];
   if (after !== BEFORE_ALL_KEYS && !ranges.some(({ prefix }) => after.startsWith(prefix))) {
     throw badRequest(`invalid continue token ${quote(token)}: pass the one from the page before, unchanged`);
   }

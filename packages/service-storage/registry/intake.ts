@@ -63,8 +63,9 @@ export function intake<T extends Resource>(
     throw badRequest(`the object's namespace ${quote(namespace)} is not the request's, ${quote(options.namespace)}`);
   }
   metadata.namespace = namespace;
-  const name = metadata.name ??= "";
-  if (name !== (options.name ?? name)) {
+  metadata.name ??= "";
+  const { name } = metadata;
+  if (options.name !== undefined && name !== options.name) {
     throw badRequest(`the object's name ${quote(name)} is not the request's, ${quote(options.name)}`);
   }
   delete (metadata as { selfLink?: string }).selfLink;

@@ -22,7 +22,8 @@ export class Item<T extends Resource> {
 
   /** Decoded once, for all who share the item. */
   get attributes(): Attributes {
-    return this.#attributes ??= this.#attributesOf(this.toObject());
+    this.#attributes ??= this.#attributesOf(this.toObject());
+    return this.#attributes;
   }
 
   get name(): string | undefined {

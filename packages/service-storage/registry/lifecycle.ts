@@ -4,7 +4,7 @@ import type { OwnerReference, ResourceMeta } from "../api/meta.ts";
 import { sameTree } from "../encoding/tree.ts";
 import type { DeleteOptions } from "./options.ts";
 
-/** Without vowels and their look-alikes, a suffix spells no word. */
+/** Kubernetes' alphabet for generated names. It has no vowels, so that a suffix cannot spell a word. */
 const SUFFIX_ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
 
 export function generateName(prefix: string, random: () => number): string {
@@ -15,7 +15,8 @@ export function generateName(prefix: string, random: () => number): string {
 export function setSystemFields(meta: ResourceMeta, now: string): void {
   meta.uid = crypto.randomUUID();
   meta.creationTimestamp = now;
-  meta.deletionTimestamp = meta.deletionGracePeriodSeconds = undefined;
+  meta.deletionTimestamp = undefined;
+  meta.deletionGracePeriodSeconds = undefined;
 }
 
 /** Refuses an update of another version, and restores what a caller cannot change. */
@@ -87,9 +88,15 @@ export function checkPreconditions(resource: string, meta: ResourceMeta, wanted:
   }
 }
 
+function fieldsByManager({ managedFields = [] }: ResourceMeta): Record<string, unknown> {
+  const entries = managedFields.map((entry) => {
+    const { manager, operation, subresource, fieldsV1 } = entry;
+    return [`${manager} ${operation} ${subresource}`, fieldsV1];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** Whether the same managers own the same fields, whenever they last wrote. */
 export function sameOwnership(a: ResourceMeta, b: ResourceMeta): boolean {
-  const timeless = ({ managedFields = [] }: ResourceMeta) =>
-    Object.fromEntries(managedFields.map((e) => [`${e.manager} ${e.operation} ${e.subresource}`, e.fieldsV1]));
-  return sameTree(timeless(a), timeless(b));
+  return sameTree(fieldsByManager(a), fieldsByManager(b));
 }

@@ -38,7 +38,9 @@ async function startOfList(
   if (wanted && wanted > head) {
     throw tooNew(wanted, head);
   }
-  const isExact = (options.resourceVersionMatch ?? (options.limit && "Exact")) === "Exact";
+  // As in kube-apiserver, a paged list without `resourceVersionMatch` reads at exactly the given version.
+  const { resourceVersionMatch, limit } = options;
+  const isExact = resourceVersionMatch ? resourceVersionMatch === "Exact" : Boolean(limit);
   const revision = isExact && wanted ? wanted : head;
   return { position: { revision, after: BEFORE_ALL_KEYS, sent: 0 }, isLatest: revision === head };
 }
@@ -82,7 +84,11 @@ export async function startList<T extends Resource>(
   function addToBatch(key: string, items: Item<T>[]): boolean {
     let toSkip = position.sent;
     for (const item of items) {
-      if (!matches(item) || toSkip-- > 0) {
+      if (!matches(item)) {
+        continue;
+      }
+      if (toSkip > 0) {
+        toSkip--;
         continue;
       }
       if (count === limit) {

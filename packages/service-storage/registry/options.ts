@@ -14,7 +14,10 @@ export interface SelectOptions extends CallOptions {
   namespace?: string | undefined;
   /** Such as `tier in (web, db), !canary`. */
   labelSelector?: string | undefined;
-  /** On `metadata.name`, `metadata.namespace`, and some fields of each kind, such as a Service's `spec.type` and `spec.clusterIP`. */
+  /**
+   * On `metadata.name`, `metadata.namespace`, and some fields of each kind, such as a Service's `spec.type` and
+   * `spec.clusterIP`.
+   */
   fieldSelector?: string | undefined;
 }
 
@@ -79,9 +82,12 @@ export interface WriteOptions extends ObjectOptions {
 
 /** Options of an update. */
 export interface UpdateOptions extends WriteOptions {
-  /** Whether a missing object is created. Defaults to true for an apply, and for an update of a Service, Endpoints, Lease or Event. A subresource defaults to false. */
+  /**
+   * Whether a missing object is created. Defaults to true for an apply, and for an update of a Service, Endpoints,
+   * Lease or Event. For a subresource it defaults to false.
+   */
   allowCreate?: boolean | undefined;
-  /** Called if it was. */
+  /** Called if the object was created. */
   onCreate?: (() => void) | undefined;
 }
 

@@ -30,15 +30,27 @@ Deno.test("client-node's models go in, and the caller's objects stay the caller'
   await registry.endpoints.create({ metadata: { name: "web" } } as V1Endpoints);
 });
 
-Deno.test("failures satisfy their predicates and name their fields", async () => {
-  const registry = new ServiceRegistry();
-  const created = await registry.create(service("web"));
-  assert(isNotFound(await failure(registry.get("web", { namespace: "other" }))));
-  assert(isAlreadyExists(await failure(registry.create(service("web")))));
-  await registry.patch("web", { metadata: { labels: { a: "b" } } });
-  assert(isConflict(await failure(registry.update(created))));
-  assert(isConflict(await failure(registry.delete("web", { preconditions: { uid: "other" } }))));
-  const error = await failure(registry.create(service("Bad", { ports: [{ port: 0, targetPort: 1 }] })));
+const FAILURES: [string, (error: unknown) => boolean, (registry: ServiceRegistry) => Promise<unknown>][] = [
+  ["a get in another namespace", isNotFound, (registry) => registry.get("web", { namespace: "other" })],
+  ["a second creation", isAlreadyExists, (registry) => registry.create(service("web"))],
+  [
+    "an update of an old version",
+    isConflict,
+    (registry) => registry.update(service("web", {}, { resourceVersion: "1" })),
+  ],
+  ["a deletion of another UID", isConflict, (registry) => registry.delete("web", { preconditions: { uid: "other" } })],
+];
+
+for (const [name, predicate, call] of FAILURES) {
+  Deno.test(`the failure of ${name} satisfies ${predicate.name}`, async () => {
+    const registry = new ServiceRegistry();
+    await registry.create(service("web"));
+    assert(predicate(await failure(call(registry))));
+  });
+}
+
+Deno.test("the failure of an invalid object names each field", async () => {
+  const error = await failure(new ServiceRegistry().create(service("Bad", { ports: [{ port: 0, targetPort: 1 }] })));
   assert(!isNotFound(error) && isInvalid(error));
   assertEquals(error.details?.causes?.map(({ field }) => field), ["metadata.name", "spec.ports[0].port"]);
 });
@@ -60,7 +72,7 @@ Deno.test("an update carries allocations over, and one that changes nothing writ
   assertEquals([plain.spec.clusterIP, await used(registry)], [created.spec.clusterIP, [1, 0]]);
 });
 
-Deno.test("spec and status are each reset by the other's writes, and status never creates", async () => {
+Deno.test("spec and status are each reset by the other's writes", async () => {
   const registry = new ServiceRegistry();
   const status = { loadBalancer: { ingress: [{ ip: "192.0.2.1", ipMode: "VIP" as const }] } };
   const created = await registry.create({ ...service("web", { type: "LoadBalancer" }), status });
@@ -71,12 +83,17 @@ Deno.test("spec and status are each reset by the other's writes, and status neve
   });
   assertEquals([reported.spec, reported.status], [created.spec, status]);
   assertEquals((await registry.patch("web", { status: null })).status, status);
+});
+
+Deno.test("a write of the status creates no object", async () => {
+  const registry = new ServiceRegistry();
   await refusal(registry.status.update(service("other")), 404);
   await refusal(registry.status.apply(service("other"), { fieldManager: "m" }), 404);
 });
 
 Deno.test("concurrent patches through two replicas all land", async () => {
-  const store = memoryStore(), replicas = [new ServiceRegistry({ store }), new ServiceRegistry({ store })];
+  const store = memoryStore();
+  const replicas = [new ServiceRegistry({ store }), new ServiceRegistry({ store })];
   await replicas[0]!.create(service("web"));
   await Promise.all(
     Array.from({ length: 60 }, (_, i) => replicas[i % 2]!.patch("web", { metadata: { labels: { [`l${i}`]: "" } } })),
@@ -85,43 +102,12 @@ Deno.test("concurrent patches through two replicas all land", async () => {
 });
 
 Deno.test("a cancelled write stores nothing", async () => {
-  const registry = new ServiceRegistry(), controller = new AbortController();
+  const registry = new ServiceRegistry();
+  const controller = new AbortController();
   const creating = registry.create(service("web"), { signal: controller.signal });
   controller.abort();
   await assertRejects(() => creating, DOMException);
   assertEquals(names(await registry.list()), []);
-});
-
-Deno.test("lists select, span namespaces, and page through one moment", async () => {
-  const registry = new ServiceRegistry();
-  for (
-    const [name, namespace, tier] of [["a", "one", "web"], ["ab", "one", "db"], ["c", "two", "web"], [
-      "d",
-      "two",
-      "7",
-    ]] as const
-  ) {
-    await registry.create(service(name, {}, { namespace, labels: { tier } }));
-  }
-  const selections = {
-    "tier=web": ["a", "c"],
-    "tier notin (web, db)": ["d"],
-    "tier>6": ["d"],
-    "!constructor,tier!=web": ["ab", "d"],
-  };
-  for (const [labelSelector, expected] of Object.entries(selections)) {
-    assertEquals(names(await registry.list({ labelSelector })), expected);
-  }
-  assertEquals(names(await registry.list({ namespace: "one", fieldSelector: "metadata.name=a" })), ["a"]);
-  await refusal(registry.list({ labelSelector: "a in b" }), 400);
-  await refusal(registry.list({ fieldSelector: "constructor=x" }), 400);
-
-  const first = await registry.list({ limit: 2 });
-  assertEquals(names(await registry.deleteCollection({ namespace: "two" })), ["c", "d"]);
-  const second = await registry.list({ limit: 2, continue: first.metadata.continue });
-  assertEquals([names(first), names(second), second.metadata.continue], [["a", "ab"], ["c", "d"], undefined]);
-  assertEquals(names(await registry.deleteCollection()), []);
-  assertEquals(names(await registry.list()), ["a", "ab"]);
 });
 
 Deno.test("a watch sends initial events, bookmarks, and moves in and out of its selection", async () => {
@@ -145,10 +131,21 @@ Deno.test("a watch sends initial events, bookmarks, and moves in and out of its 
     }
   }
   assertEquals(seen, ["ADDED 2", "BOOKMARK 2 k8s.io/initial-events-end", "DELETED 3", "ADDED 4", "MODIFIED 5"]);
+});
+
+Deno.test("a quiet watch ends with a bookmark at the latest version", async () => {
+  const registry = new ServiceRegistry();
+  for (const name of ["a", "b", "c", "d"]) {
+    await registry.create(service(name));
+  }
   const quiet = await take(
     registry.watch({ namespace: "other", resourceVersion: "2", allowWatchBookmarks: true, timeoutMs: 20 }),
   );
   assertEquals(quiet.map(({ type, object }) => [type, object.metadata.resourceVersion]), [["BOOKMARK", "5"]]);
+});
+
+Deno.test("a watch from a version that the store has not reached is refused", async () => {
+  const registry = new ServiceRegistry();
   await refusal(take(registry.watch({ resourceVersion: "99" })), 504, "Too large resource version");
 });
 
@@ -166,24 +163,25 @@ Deno.test("a watcher that falls behind the history is dropped, and so is a late 
   assert(isExpired(await failure(registry.list({ continue: page.metadata.continue }))));
 });
 
-Deno.test("Services from old servers get their defaults on read", async () => {
-  const store = memoryStore(), registry = new ServiceRegistry({ store, clusterIPRange: DUAL });
-  const read = async (name: string, spec: object) => {
-    const value = JSON.stringify({ ...service(name, { type: "ClusterIP", ...spec }), status: { loadBalancer: {} } });
-    await store.commit({ key: `services/default/${name}`, expect: 0, value, claim: [], release: [] });
-    const { clusterIPs, ipFamilies, ipFamilyPolicy, internalTrafficPolicy } = (await registry.get(name)).spec;
-    return [clusterIPs, ipFamilies, ipFamilyPolicy, internalTrafficPolicy];
-  };
-  assertEquals(await read("a", { clusterIP: "fd00:96::5" }), [["fd00:96::5"], ["IPv6"], "SingleStack", undefined]);
-  assertEquals(await read("b", { clusterIP: "None" }), [["None"], ["IPv4", "IPv6"], "RequireDualStack", undefined]);
-  assertEquals(await read("c", { clusterIP: "None", selector: { a: "b" } }), [
-    ["None"],
-    ["IPv4"],
-    "SingleStack",
-    undefined,
-  ]);
-  assertEquals(await read("d", { type: "ExternalName", internalTrafficPolicy: "Cluster" }), Array(4).fill(undefined));
-});
+/** The stored spec, and the clusterIPs, ipFamilies and ipFamilyPolicy that a reader sees. */
+const OLD_SERVICES: [string, object, unknown[]][] = [
+  ["an IPv6 address", { clusterIP: "fd00:96::5" }, [["fd00:96::5"], ["IPv6"], "SingleStack"]],
+  ["no address and no selector", { clusterIP: "None" }, [["None"], ["IPv4", "IPv6"], "RequireDualStack"]],
+  ["no address and a selector", { clusterIP: "None", selector: { a: "b" } }, [["None"], ["IPv4"], "SingleStack"]],
+  ["an external name", { type: "ExternalName", internalTrafficPolicy: "Cluster" }, [undefined, undefined, undefined]],
+];
+
+for (const [name, spec, expected] of OLD_SERVICES) {
+  Deno.test(`an old server's Service with ${name} gets its defaults on read`, async () => {
+    const store = memoryStore();
+    const registry = new ServiceRegistry({ store, clusterIPRange: DUAL });
+    const value = JSON.stringify({ ...service("web", { type: "ClusterIP", ...spec }), status: { loadBalancer: {} } });
+    await store.commit({ key: "services/default/web", expect: 0, value, claim: [], release: [] });
+    const { clusterIPs, ipFamilies, ipFamilyPolicy, internalTrafficPolicy } = (await registry.get("web")).spec;
+    assertEquals([clusterIPs, ipFamilies, ipFamilyPolicy], expected);
+    assertEquals(internalTrafficPolicy, undefined);
+  });
+}
 
 Deno.test("deleting a Service deletes its Endpoints, but not on a dry run or while finalizers remain", async () => {
   const registry = new ServiceRegistry();
@@ -216,7 +214,7 @@ Deno.test("Endpoints may not be loopback, link-local or unspecified in any spell
   }
 });
 
-Deno.test("tables show what kubectl prints", async () => {
+Deno.test("a Service's table shows what kubectl prints", async () => {
   const registry = new ServiceRegistry({ clock: { now: () => 0 } });
   const ports = [{ port: 80, nodePort: 30001 }];
   const web = await registry.create(
@@ -231,6 +229,10 @@ Deno.test("tables show what kubectl prints", async () => {
     "2d2h",
     "2y70d",
   ]);
+});
+
+Deno.test("an Endpoints table shows three addresses and counts the rest", async () => {
+  const registry = new ServiceRegistry();
   const subsets = [{
     addresses: [{ ip: "192.0.2.1" }, { ip: "2001:db8::1" }],
     ports: [{ name: "a", port: 1 }, { name: "b", port: 2 }],

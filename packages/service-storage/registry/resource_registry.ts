@@ -80,6 +80,8 @@ export class ResourceRegistry<T extends Resource> {
   /**
    * Reports changes to the matching objects, in order. Nothing is buffered for a slow reader: one that falls behind the
    * store's history gets an error that satisfies `isExpired`.
+   *
+   * @throws {StatusError} at once for a bad selector or resource version.
    */
   watch(options: WatchOptions = {}): AsyncIterable<WatchEvent<T>> {
     return decodeEvents(this.reader.watch(options));
@@ -214,13 +216,18 @@ export class ResourceRegistry<T extends Resource> {
     return await this.#finish(written, options);
   }
 
-  /** Deletes the stored objects that a list of one namespace would give, and gives them as they were. */
+  /**
+   * Deletes the stored objects that a list of one namespace would give, and gives them as they were.
+   *
+   * @throws {StatusError} for a bad selector, or from a deletion that fails. Objects deleted before it stay deleted.
+   */
   async deleteCollection(options: ListOptions & DeleteOptions = {}): Promise<ObjectList<T>> {
     const namespace = this.#strategy.namespaceOf(options.namespace);
     const stored = new Reader(this.#backend, this.#strategy.withoutDerived());
     const found = await decodeList(await stored.list({ ...options, namespace }));
     for (const some of slices(found.items, DELETIONS_AT_ONCE)) {
-      for (const result of await Promise.allSettled(some.map(({ metadata }) => this.delete(metadata.name, options)))) {
+      const results = await Promise.allSettled(some.map(({ metadata }) => this.delete(metadata.name, options)));
+      for (const result of results) {
         if (result.status === "rejected" && !isNotFound(result.reason)) {
           throw result.reason;
         }

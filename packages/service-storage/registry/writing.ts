@@ -46,6 +46,12 @@ interface Current<T> {
   held: string[];
 }
 
+function reportWarnings(warnings: Set<string>, { onWarning }: WriteOptions): void {
+  for (const text of warnings) {
+    onWarning?.(text);
+  }
+}
+
 export class Writing<T extends Resource> {
   readonly #backend: Backend;
   readonly #strategy: Strategy<T>;
@@ -153,7 +159,7 @@ export class Writing<T extends Resource> {
       const context = { picker, now, restoring: mode === "restore", dryRun: Boolean(options.dryRun) };
       const warnings = this.#runRules(next, old, context);
       if (entry && !old) {
-        warnings.forEach((text) => options.onWarning?.(text));
+        reportWarnings(warnings, options);
         throw alreadyExists(strategy.resource, name);
       }
       if (!old) {
@@ -166,9 +172,7 @@ export class Writing<T extends Resource> {
         return;
       }
       strategy.rules.setDefaultsOnRead?.(written.object);
-      for (const text of warnings) {
-        options.onWarning?.(text);
-      }
+      reportWarnings(warnings, options);
       return written;
     } finally {
       picker.done();
@@ -213,7 +217,7 @@ export class Writing<T extends Resource> {
     const expect = entry?.revision ?? 0;
     let { object, value } = this.#serialise(next);
     if (entry && old && value.length === entry.value.length && sameOwnership(next.metadata, old.metadata)) {
-      // A write that changes only when its manager last wrote changes nothing.
+      // If only the times in `managedFields` differ, the write is a no-op, and the stored times are kept.
       const timeless = this.#serialise(next, { managedFields: old.metadata.managedFields });
       if (timeless.value === entry.value) {
         ({ object, value } = timeless);

@@ -49,7 +49,9 @@ export class SharedReads {
       if (responses?.length !== batch.length) {
         throw new Error("the reply lacks some of the keys");
       }
-      batch.forEach(({ resolve }, index) => resolve(responses[index]?.response_range?.kvs?.[0]));
+      for (const [index, { resolve }] of batch.entries()) {
+        resolve(responses[index]?.response_range?.kvs?.[0]);
+      }
     } catch (error) {
       // An etcd that is over its quota refuses every transaction, even one that only reads.
       if (isOversized(error) || isOverQuota(error)) {

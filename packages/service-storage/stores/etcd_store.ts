@@ -61,9 +61,8 @@ export class EtcdStore implements Store {
   }
 
   async revision(options?: CallOptions): Promise<number> {
-    return Number(
-      (await this.#read("kv/range", { key: encode(this.#entries), count_only: true }, options)).header.revision,
-    );
+    const { header } = await this.#read("kv/range", { key: encode(this.#entries), count_only: true }, options);
+    return Number(header.revision);
   }
 
   async checkWritable(options?: CallOptions): Promise<void> {
@@ -79,7 +78,8 @@ export class EtcdStore implements Store {
   }
 
   async get(key: string, options?: CallOptions): Promise<Entry | undefined> {
-    const found = await this.#reads.get(this.#entries + key, options?.signal).catch((e) => this.#fail(e, options));
+    const reading = this.#reads.get(this.#entries + key, options?.signal);
+    const found = await reading.catch((error) => this.#fail(error, options));
     return found && this.#entry(found);
   }
 
@@ -120,15 +120,12 @@ export class EtcdStore implements Store {
     }
     const held: string[] = [];
     const range = { range_end: encode(endOf(this.#claims)), limit: CLAIMS_PER_READ, keys_only: true };
-    for (let more = true; more;) {
-      const page = await this.#read(
-        "kv/range",
-        { ...range, key: encode(this.#claims + startOf("", held.at(-1))) },
-        options,
-      );
+    let page: Reply;
+    do {
+      const key = encode(this.#claims + startOf("", held.at(-1)));
+      page = await this.#read("kv/range", { ...range, key }, options);
       held.push(...(page.kvs ?? []).map(nameOf));
-      more = !!page.more;
-    }
+    } while (page.more);
     const wanted = among && new Set(among);
     return held.filter((claim) => wanted?.has(claim) ?? true);
   }
@@ -139,7 +136,8 @@ export class EtcdStore implements Store {
     if (keys.length <= OPERATIONS_PER_LEVEL) {
       return keys.map((key) => ({ key: encode(key), target: "MOD", mod_revision: 0 }));
     }
-    // Too many to name. They are free if they were at some revision, and nothing among them was written since.
+    // One transaction cannot compare so many keys. They are read instead, and the transaction checks that no key in
+    // their ranges was written after that read.
     const mod_revision = await this.revision() + 1;
     if ((await this.claims(claims)).length) {
       return;

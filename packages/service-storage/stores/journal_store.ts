@@ -133,7 +133,10 @@ export class JournalStore implements Store {
     while (!hasEnded()) {
       const commits = this.#commits;
       const changes = await this.#changesAfter(revision, CHANGES_PER_READ).catch((error) => {
-        return hasEnded() ? [] : Promise.reject(error);
+        if (!hasEnded()) {
+          throw error;
+        }
+        return [];
       });
       for (const change of changes) {
         if (hasEnded()) {

@@ -51,8 +51,17 @@ export interface Batch {
   offset: number;
 }
 
-/** What the writes' conditions are about, and where the log ends. */
-async function readState(layout: KvLayout, head: number, writes: readonly Write[]) {
+/** What the writes' conditions are checked against. */
+interface State {
+  /** The stored version of each key that is written. */
+  versions: Map<string, Version | undefined>;
+  /** The wanted claims that are held already. */
+  held: Set<string>;
+  /** The offset of the newest log record. */
+  offset: number;
+}
+
+async function readState(layout: KvLayout, head: number, writes: readonly Write[]): Promise<State> {
   const keys = writes.map(({ key }) => key);
   const claims = writes.flatMap(({ claim }) => claim);
   const [newest, ...read] = await layout.read([
@@ -92,6 +101,7 @@ export async function planBatch(layout: KvLayout, head: number, writes: readonly
 
     revision++;
     const chunks = chunksOf(write.value ?? "");
+    // A large value is stored as its number of chunks.
     const value = chunks.length || write.value;
     const version = value === undefined ? undefined : { revision, value };
     versions.set(key, version);

@@ -90,7 +90,13 @@ export class KvJournal implements Journal {
 
   async changes(after: number, limit: number): Promise<Change[]> {
     const layout = this.#layout;
-    const load = async (version: Version) => await layout.text(version) ?? Promise.reject(expired(after));
+    const load = async (version: Version) => {
+      const text = await layout.text(version);
+      if (text === undefined) {
+        throw expired(after);
+      }
+      return text;
+    };
     const found = await layout.range(layout.key("log", after + 1), layout.key("log", Infinity), limit);
     return await Promise.all(
       firstRecords(found).map(async (record) => {

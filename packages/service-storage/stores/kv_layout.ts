@@ -62,10 +62,8 @@ export class KvLayout {
   }
 
   chunkKeys({ revision, value }: Version): KvKey[] {
-    return Array.from(
-      { length: typeof value === "number" ? value : 0 },
-      (_, index) => this.key("chunk", revision, index),
-    );
+    const length = typeof value === "number" ? value : 0;
+    return Array.from({ length }, (_, index) => this.key("chunk", revision, index));
   }
 
   /** Deno KV takes no signal, so the work goes on after the timeout. */
@@ -77,12 +75,22 @@ export class KvLayout {
   }
 
   /** Whether the transaction was stored. Meeting a lock counts as losing a race. */
-  commit(atomic: KvAtomic): Promise<boolean> {
-    return this.timed(atomic.commit()).then(({ ok }) => ok, (error) => isLocked(error) ? false : Promise.reject(error));
+  async commit(atomic: KvAtomic): Promise<boolean> {
+    try {
+      const { ok } = await this.timed(atomic.commit());
+      return ok;
+    } catch (error) {
+      if (isLocked(error)) {
+        return false;
+      }
+      throw error;
+    }
   }
 
   async read(keys: KvKey[]): Promise<KvEntry[]> {
-    return (await this.timed(Promise.all(slices(keys, KEYS_PER_READ).map((some) => this.kv.getMany(some))))).flat();
+    const reads = slices(keys, KEYS_PER_READ).map((some) => this.kv.getMany(some));
+    const results = await this.timed(Promise.all(reads));
+    return results.flat();
   }
 
   range(start: KvKey, end: KvKey, limit?: number): Promise<KvEntry[]> {
@@ -102,9 +110,8 @@ export class KvLayout {
     if (typeof version.value === "string") {
       return version.value;
     }
-    const chunks = (await this.read(this.chunkKeys(version))).map(({ value }) =>
-      value as Uint8Array<ArrayBuffer> | null
-    );
+    const entries = await this.read(this.chunkKeys(version));
+    const chunks = entries.map(({ value }) => value as Uint8Array<ArrayBuffer> | null);
     return chunks.every((chunk) => chunk !== null) ? await new Blob(chunks).text() : undefined;
   }
 }

@@ -48,7 +48,11 @@ export class Snapshots {
   }
 
   /** The first change after `revision` to each wanted key. */
-  async #firstChanges(revision: number, head: number, isWanted: (key: string) => boolean) {
+  async #firstChanges(
+    revision: number,
+    head: number,
+    isWanted: (key: string) => boolean,
+  ): Promise<Map<string, Indexed>> {
     const first = new Map<string, Indexed>();
     // The index outlives the history, and a revision that has left the history must fail.
     if (this.#index.has(revision + 1)) {

@@ -140,7 +140,7 @@ export function historyLimitsOf({ historyLimit = 10_000, historyBytes = 64 * 2 *
   return { revisions: Math.floor(historyLimit), bytes: historyBytes };
 }
 
-/** The first key that starts with `prefix` and comes after `after`. */
+/** The first key that starts with `prefix` and comes after `after`. A space is the lowest character of a key. */
 export function startOf(prefix: string, after = ""): string {
   return after < prefix ? prefix : `${after} `;
 }
