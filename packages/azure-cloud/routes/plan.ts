@@ -6,6 +6,9 @@ import { AzureError } from "../errors.ts";
 
 const SEPARATOR = "____";
 
+/** The longest name that Azure allows a route. */
+export const MAX_NAME_LENGTH = 80;
+
 /** One queued change. `tags` changes nothing itself: every pass adds the missing tags. */
 export type RouteChange =
   | { kind: "add"; name: string; addressPrefix: string; nextHopIpAddress: string }
@@ -39,75 +42,96 @@ export function planRouteTable(
   const existing = table.properties?.routes ?? [];
   const refused = new Map<RouteChange, AzureError>();
   let routes: Route[];
-  let known: number;
+  let refusedBefore: number;
+  // Leaving a change out can bring back the route that it replaced, and so cause another clash.
   do {
-    known = refused.size;
-    const applied = apply(renamed(existing, settings), changes.filter((change) => !refused.has(change)));
+    refusedBefore = refused.size;
+    const accepted = changes.filter((change) => !refused.has(change));
+    const applied = apply(renameRoutes(existing, settings), accepted);
     routes = [...applied.routes.values()];
-    refuseClashes(routes, applied.authors, refused);
-  } while (refused.size > known);
-  const { tags, changed } = mergeTags(table.tags, settings.tags);
-  const same = routes.length === existing.length && routes.every((route, index) => route === existing[index]);
-  if (same && !changed) return { table: undefined, refused };
-  return { table: { ...table, ...changed && { tags }, properties: { ...table.properties, routes } }, refused };
+    refuseClashes(routes, applied.causes, refused);
+  } while (refused.size > refusedBefore);
+
+  const { tags, changed: tagsChanged } = mergeTags(table.tags, settings.tags);
+  const routesChanged = routes.length !== existing.length || routes.some((route, index) => route !== existing[index]);
+  if (!routesChanged && !tagsChanged) return { table: undefined, refused };
+  const updated: RouteTable = { ...table, properties: { ...table.properties, routes } };
+  if (tagsChanged) updated.tags = tags;
+  return { table: updated, refused };
 }
 
-/** Routes by lower-cased name. A known node's route in the other mode's style is renamed, so that traffic goes on. */
-function renamed(existing: readonly Route[], { dualStack, nodeNames }: RouteSettings): Map<string, Route> {
-  const taken = new Set(existing.map(({ name = "" }) => name.toLowerCase()));
+/**
+ * The routes by lower-case name. After `dualStack` is switched, the routes of known nodes get their new names, so that
+ * traffic keeps flowing. Without dual stack a node has one route: its IPv4 route, if it has one.
+ */
+function renameRoutes(existing: readonly Route[], { dualStack, nodeNames }: RouteSettings): Map<string, Route> {
+  const takenNames = new Set(existing.map(({ name = "" }) => name.toLowerCase()));
   const routes = new Map<string, Route>();
   for (const route of existing) {
     const { name = "", properties } = route;
-    if (name.includes(SEPARATOR) === dualStack || !nodeNames.has(nodeOfRoute(name))) {
+    const node = nodeOfRoute(name);
+    const newName = routeName(node, properties?.addressPrefix ?? "", dualStack);
+    const hasOldName = name.includes(SEPARATOR) !== dualStack && nodeNames.has(node);
+    if (!hasOldName || newName.length > MAX_NAME_LENGTH) {
       routes.set(name.toLowerCase(), route);
       continue;
     }
-    const newName = routeName(nodeOfRoute(name), properties?.addressPrefix ?? "", dualStack);
-    if (newName.length > 80) routes.set(name.toLowerCase(), route);
-    else if (!taken.has(newName.toLowerCase())) {
-      routes.set(newName.toLowerCase(), { name: newName, properties: { ...properties } });
-    }
-    taken.add(newName.toLowerCase());
+    const key = newName.toLowerCase();
+    if (takenNames.has(key)) continue;
+    const rival = routes.get(key);
+    if (!rival || (isIpv6(rival) && !isIpv6(route))) routes.set(key, { name: newName, properties: { ...properties } });
   }
   return routes;
 }
 
+function isIpv6(route: Route): boolean {
+  return route.properties?.addressPrefix?.includes(":") ?? false;
+}
+
+/** Edits `routes`. `causes` gives the change behind each route that was added or corrected. */
 function apply(routes: Map<string, Route>, changes: readonly RouteChange[]) {
-  const authors = new Map<Route, RouteChange>();
+  const causes = new Map<Route, RouteChange>();
   for (const change of changes) {
     if (change.kind === "remove") remove(routes, change);
     if (change.kind !== "add") continue;
     const { name, addressPrefix, nextHopIpAddress } = change;
     const wanted = { addressPrefix, nextHopType: "VirtualAppliance", nextHopIpAddress };
     const old = routes.get(name.toLowerCase());
-    if (Object.entries(wanted).every(([field, value]) => sameName(String(old?.properties?.[field]), value))) continue;
+    const isCorrect = Object.entries(wanted).every(([field, value]) =>
+      sameName(String(old?.properties?.[field]), value)
+    );
+    if (isCorrect) continue;
     const route = { name, ...old, properties: { ...old?.properties, ...wanted } };
     routes.set(name.toLowerCase(), route);
-    authors.set(route, change);
+    causes.set(route, change);
   }
-  return { routes, authors };
+  return { routes, causes };
 }
 
-/** A name alone does not make a route the one meant: the node's bare name may be that of a route to anywhere. */
+/** Removes the named route, and the node's route for the prefix. A route to another prefix may have the node's name. */
 function remove(routes: Map<string, Route>, { name, node, addressPrefix }: RouteChange & { kind: "remove" }): void {
   if (name) routes.delete(name.toLowerCase());
-  for (const key of [true, false].map((dualStack) => routeName(node, addressPrefix, dualStack).toLowerCase())) {
+  for (const dualStack of [true, false]) {
+    const key = routeName(node, addressPrefix, dualStack).toLowerCase();
     if (sameName(routes.get(key)?.properties?.addressPrefix, addressPrefix)) routes.delete(key);
   }
 }
 
 /** A table holds one route per prefix. The route that was there first stays. */
-function refuseClashes(routes: Route[], authors: Map<Route, RouteChange>, refused: Map<RouteChange, AzureError>): void {
+function refuseClashes(routes: Route[], causes: Map<Route, RouteChange>, refused: Map<RouteChange, AzureError>): void {
   const prefixOf = (route: Route) => route.properties?.addressPrefix?.toLowerCase();
-  const holders = new Map(routes.filter((route) => !authors.has(route)).map((route) => [prefixOf(route), route]));
-  for (const route of routes.filter((route) => authors.has(route))) {
-    const holder = holders.get(prefixOf(route));
-    if (!holder) holders.set(prefixOf(route), route);
-    else {
-      const message = `Cannot create route "${route.name}": route "${holder.name}" already has prefix ${
-        prefixOf(route)
-      }`;
-      refused.set(authors.get(route)!, new AzureError("Conflict", message));
+  const untouched = routes.filter((route) => !causes.has(route));
+  const byPrefix = new Map(untouched.map((route) => [prefixOf(route), route]));
+  for (const route of routes) {
+    const change = causes.get(route);
+    if (!change) continue;
+    const prefix = prefixOf(route);
+    const holder = byPrefix.get(prefix);
+    if (holder) {
+      const message = `Cannot create route "${route.name}": route "${holder.name}" already has prefix ${prefix}`;
+      refused.set(change, new AzureError("Conflict", message));
+    } else {
+      byPrefix.set(prefix, route);
     }
   }
 }

@@ -1,10 +1,11 @@
+import type { Route } from "../arm/network_resources.ts";
 import { type ResourceRef, sameName } from "../arm/resource_id.ts";
 import { type CallOptions, withDeadline } from "../async/deadline.ts";
 import { configuredTags, mergeTags } from "../config/tags.ts";
 import type { CloudContext } from "../context/context.ts";
 import { AzureError, invalidSetting, isPreconditionFailed, messageOf } from "../errors.ts";
 import { familyOf } from "../ip/addresses.ts";
-import { nodeOfRoute, planRouteTable, type RouteChange, routeName } from "./plan.ts";
+import { MAX_NAME_LENGTH, nodeOfRoute, planRouteTable, type RouteChange, routeName } from "./plan.ts";
 import { DelayedUpdater } from "./updater.ts";
 
 /** Sends the traffic for a pod CIDR to a node. */
@@ -24,9 +25,15 @@ export interface NodeRoute {
  * them concurrently. An unmanaged node gets no Azure route: its CIDRs are only kept in memory, and listed.
  */
 export interface Routes {
-  /** Every route of the table, other people's too: spare those outside the cluster CIDR. */
+  /** Every route of the table, including other people's. Do not delete those outside the cluster CIDR. */
   list(options?: CallOptions): Promise<(NodeRoute & { name: string })[]>;
-  /** Adds or corrects a route, creating the table if need be. An identical route costs no write. */
+  /**
+   * Adds or corrects a route, creating the table if need be. An identical route costs no write.
+   *
+   * @throws {SyntaxError} If `destinationCIDR` is not a CIDR.
+   * @throws {AzureError} `InstanceNotFound` if the node has no machine, `Conflict` if another route has the CIDR, and
+   * `Invalid` if the route's name is too long or the node has no address of the CIDR's family.
+   */
   create(route: NodeRoute, options?: CallOptions): Promise<void>;
   /** Removes the node's route for that CIDR. An absent one costs no write. */
   delete(route: NodeRoute, options?: CallOptions): Promise<void>;
@@ -37,7 +44,6 @@ type Context = Pick<
   "config" | "clients" | "caches" | "machines" | "nodes" | "clock" | "logger" | "closing"
 >;
 
-const MAX_NAME_LENGTH = 80;
 const WRITE_ATTEMPTS = 5;
 
 /** The provider's {@linkcode Routes}. */
@@ -57,19 +63,13 @@ export class AzureRoutes implements Routes {
     const { caches, nodes, logger, closing } = this.#context;
     return withDeadline("list routes", options, async (signal) => {
       const table = await caches.routeTables.getFrozen(this.#table(), { signal });
-      const routes: (NodeRoute & { name: string })[] = (table?.properties?.routes ?? []).map((
-        { name = "", properties },
-      ) => (
-        {
-          name,
-          targetNode: nodeOfRoute(name),
-          destinationCIDR: properties?.addressPrefix ?? "",
-          nextHopIpAddress: properties?.nextHopIpAddress,
-        }
-      ));
+      const routes = (table?.properties?.routes ?? []).map(toNodeRoute);
       for (const [node, cidrs] of this.#unmanaged) {
-        if (!nodes.isUnmanaged(node)) this.#unmanaged.delete(node);
-        else for (const cidr of cidrs) routes.push({ name: node, targetNode: node, destinationCIDR: cidr });
+        if (!nodes.isUnmanaged(node)) {
+          this.#unmanaged.delete(node);
+          continue;
+        }
+        for (const cidr of cidrs) routes.push({ name: node, targetNode: node, destinationCIDR: cidr });
       }
       if (table && mergeTags(table.tags, this.#tags()).changed) {
         this.#updater.submit({ kind: "tags" }, closing).catch((error) => {
@@ -85,16 +85,16 @@ export class AzureRoutes implements Routes {
     const action = `create a route to node ${JSON.stringify(targetNode)}`;
     return withDeadline(action, options, async (signal) => {
       const { parseRange } = await import("../ip/cidr.ts");
-      // A malformed one is refused here, where it cannot fail the whole batch.
+      // A malformed CIDR is refused here, where it cannot fail the whole batch.
       const family = parseRange(destinationCIDR)?.family;
       if (!family) throw new SyntaxError(`Cannot ${action}: ${JSON.stringify(destinationCIDR)} is not a CIDR`);
       if (nodes.isUnmanaged(targetNode)) {
-        return void this.#unmanaged.set(
-          targetNode,
-          (this.#unmanaged.get(targetNode) ?? new Set<string>()).add(destinationCIDR),
-        );
+        const cidrs = this.#unmanaged.get(targetNode) ?? new Set<string>();
+        cidrs.add(destinationCIDR);
+        this.#unmanaged.set(targetNode, cidrs);
+        return;
       }
-      this.#table();
+      this.#table(); // Throws now, and not after the batch's delay, if no table is configured.
       const name = routeName(targetNode, destinationCIDR, config.ipv6DualStackEnabled);
       if (name.length > MAX_NAME_LENGTH) {
         throw new AzureError(
@@ -102,7 +102,8 @@ export class AzureRoutes implements Routes {
           `Cannot ${action}: its name "${name}" exceeds Azure's ${MAX_NAME_LENGTH} characters`,
         );
       }
-      const addresses = await machines.privateIps(await machines.require(targetNode, { signal }), { signal });
+      const machine = await machines.require(targetNode, { signal });
+      const addresses = await machines.privateIps(machine, { signal });
       const nextHopIpAddress = addresses.find((address) => familyOf(address) === family);
       if (!nextHopIpAddress) {
         throw new AzureError("Invalid", `Cannot ${action}: its primary interface has no ${family} address`);
@@ -114,8 +115,9 @@ export class AzureRoutes implements Routes {
   delete({ name, targetNode, destinationCIDR }: NodeRoute, options: CallOptions = {}): Promise<void> {
     const { closing } = this.#context;
     return withDeadline(`delete a route to node ${JSON.stringify(targetNode)}`, options, async (signal) => {
-      if (this.#unmanaged.get(targetNode)?.delete(destinationCIDR)) return;
-      this.#table();
+      const wasUnmanaged = this.#unmanaged.get(targetNode)?.delete(destinationCIDR);
+      if (wasUnmanaged) return;
+      this.#table(); // Throws now, and not after the batch's delay, if no table is configured.
       await this.#updater.submit({ kind: "remove", name, node: targetNode, addressPrefix: destinationCIDR }, signal);
     }, closing);
   }
@@ -143,9 +145,18 @@ export class AzureRoutes implements Routes {
     return { resourceGroup, name };
   }
 
-  /** A table outside the cluster's group is someone else's to tag. */
+  /** The tags to put on the table. A table outside the cluster's resource group is not ours, and gets none. */
   #tags(): Record<string, string> {
     const { config } = this.#context;
     return sameName(config.routeTableResourceGroup, config.resourceGroup) ? configuredTags(config) : {};
   }
+}
+
+function toNodeRoute({ name = "", properties }: Route): NodeRoute & { name: string } {
+  return {
+    name,
+    targetNode: nodeOfRoute(name),
+    destinationCIDR: properties?.addressPrefix ?? "",
+    nextHopIpAddress: properties?.nextHopIpAddress,
+  };
 }

@@ -186,3 +186,26 @@ Deno.test("Routes: a deletion spares a route that is named after the node and ha
     assertEquals(names(f), ["n1"]);
   }
 });
+
+for (const order of [["IPv4", "IPv6"], ["IPv6", "IPv4"]] as const) {
+  Deno.test(`Routes: turning dual stack off keeps a node's IPv4 route, with ${order[0]} listed first`, async () => {
+    await using f = await fixture({ config: { ipv6DualStackEnabled: false } });
+    const byFamily = {
+      IPv4: { name: "n1____102440024", properties: hop("10.244.0.0/24", "10.224.0.4") },
+      IPv6: { name: "n1____fd12345664", properties: hop("fd12:3456::/64", "fd00:224::4") },
+    };
+    f.azure.put(tableId(f), { properties: { routes: order.map((family) => byFamily[family]) } });
+    f.cloud.nodes.replace([{ metadata: { name: "n1" } }]);
+    await f.cloud.routes.delete({ targetNode: "n9", destinationCIDR: "10.244.9.0/24" });
+    assertEquals(await f.cloud.routes.list(), [{ name: "n1", nextHopIpAddress: "10.224.0.4", ...N1 }]);
+  });
+}
+
+Deno.test("Routes: turning dual stack off keeps the route of a node that has only IPv6", async () => {
+  await using f = await fixture({ config: { ipv6DualStackEnabled: false } });
+  const routes = [{ name: "n1____fd12345664", properties: hop("fd12:3456::/64", "fd00:224::4") }];
+  f.azure.put(tableId(f), { properties: { routes } });
+  f.cloud.nodes.replace([{ metadata: { name: "n1" } }]);
+  await f.cloud.routes.delete({ targetNode: "n9", destinationCIDR: "10.244.9.0/24" });
+  assertEquals(names(f), ["n1"]);
+});

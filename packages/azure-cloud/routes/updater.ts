@@ -29,7 +29,8 @@ export class DelayedUpdater<T> {
   /** Queues a change and waits for its batch. Aborting withdraws it, unless the batch has begun. */
   async submit(change: T, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    const batch = this.#gathering ??= this.#open();
+    this.#gathering ??= this.#open();
+    const batch = this.#gathering;
     batch.changes.add(change);
     batch.waiters++;
     try {
@@ -37,7 +38,8 @@ export class DelayedUpdater<T> {
       if (errors.has(change)) throw errors.get(change);
     } finally {
       batch.changes.delete(change);
-      if (--batch.waiters === 0) {
+      batch.waiters--;
+      if (batch.waiters === 0) {
         if (this.#gathering === batch) this.#gathering = undefined;
         batch.abandoned.abort();
       }
