@@ -204,3 +204,24 @@ Deno.test("a Service stays on a VM set's load balancer when the cluster turns to
   const { changes } = await c.lbs.plan(service(1), c.nodes);
   assertEquals(changes.filter(({ action }) => action !== "update"), []);
 });
+
+for (const vmType of ["vmss", ""] as const) {
+  Deno.test(`a Basic load balancer takes one of two scale sets, with vmType "${vmType}" and no primary`, async () => {
+    await using c = await cluster({ vmType, loadBalancerSku: "basic" }, []);
+    const machines = ["b", "a"].flatMap((name) => c.azure.addScaleSet({ name, capacity: 1 }));
+    await c.ensure(service(1), machines.map((machine) => nodeOf(c.azure, machine)));
+    assertEquals(c.members(), ["a/0"]);
+    assertEquals(c.reasons(), ["NodesNotInPool"]);
+    assertEquals(JSON.stringify(c.azure.get(c.azure.id(TYPES.scaleSet, "b"))).includes("/loadBalancers/"), false);
+  });
+}
+
+for (const vmType of ["vmss", "standard"] as const) {
+  Deno.test(`a Basic load balancer keeps the VM set that it has, with vmType "${vmType}" and no primary`, async () => {
+    await using c = await cluster({ vmType, loadBalancerSku: "basic" }, ["a", "b"]);
+    await c.ensure(service(1), c.nodes.slice(2));
+    assertEquals(c.members().length, 2);
+    assertEquals(await c.writes(() => c.ensure(service(1))), []);
+    assertEquals(c.reasons(), ["NodesNotInPool"]);
+  });
+}

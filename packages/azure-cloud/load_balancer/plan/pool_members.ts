@@ -3,8 +3,9 @@ import type { Resource } from "../../arm/resource.ts";
 import { parseResourceId, sameName } from "../../arm/resource_id.ts";
 import type { Goal } from "../goal/goal.ts";
 import { isStandard, poolsListAddresses } from "../settings.ts";
+import { isInBackend } from "./basic_sku.ts";
 import { childReference, hasFailed } from "./edits.ts";
-import { canJoin, machineKindOf, standingOf, summarizeNodes } from "./eligibility.ts";
+import { canJoin, standingOf, summarizeNodes } from "./eligibility.ts";
 import { emptiedLoadBalancers } from "./load_balancers.ts";
 import { baseName, isInternal } from "./names.ts";
 import { joiningConfiguration, membersIn, poolIdsOf, withPools } from "./pool_references.ts";
@@ -32,7 +33,10 @@ export const removeExcludedMachines: Stage = function* (goals, context) {
   for (const pool of managedPools(goals, context)) {
     const members = membersIn(pool, context);
     if (members.every(isExcluded)) continue;
-    for (const member of members.filter(isExcluded)) departures.set(member, [...departures.get(member) ?? [], pool]);
+    for (const member of members.filter(isExcluded)) {
+      const earlier = departures.get(member) ?? [];
+      departures.set(member, [...earlier, pool]);
+    }
   }
   for (const [member, pools] of departures) {
     const resource = context.world.get(member.kind, member.id);
@@ -52,7 +56,10 @@ function* updateMembers(members: Member[], goals: readonly Goal[], context: Plan
     const { leave, join, refused } = changesOf(member, resource, pools, doomed, context);
     // A model's nodes are reported through its instances.
     if (member.kind !== "scaleSet") {
-      for (const pool of refused) skipped.set(pool, [...skipped.get(pool) ?? [], nodeNameOf(member, context)]);
+      for (const pool of refused) {
+        const earlier = skipped.get(pool) ?? [];
+        skipped.set(pool, [...earlier, nodeNameOf(member, context)]);
+      }
     }
     if (leave.length + join.length === 0) continue;
     const concerned = new Set([...leave, ...join].flatMap((pool) => pool.goals));
@@ -60,7 +67,11 @@ function* updateMembers(members: Member[], goals: readonly Goal[], context: Plan
   }
   for (const [pool, names] of skipped) {
     const reasons = ["they are behind another load balancer", `or have no ${pool.family} configuration`];
-    if (pool.machineKind) reasons.push(`or are not ${pool.machineKind}, which this Basic load balancer holds`);
+    if (pool.basicBackend) {
+      const { kind, vmSet } = pool.basicBackend;
+      const where = vmSet ? `in VM set ${vmSet}` : "outside any VM set";
+      reasons.push(`or are not ${kind} ${where}, which this Basic load balancer holds`);
+    }
     const why = reasons.join(", ");
     const message = `Nodes ${summarizeNodes(names)} cannot join ${pool.loadBalancer.name}: ${why}`;
     yield warn("NodesNotInPool", message, ...usersOf(pool));
@@ -79,7 +90,7 @@ function changesOf(member: Member, resource: Resource, pools: Pool[], doomed: Do
   const join: Pool[] = [];
   const refused: Pool[] = [];
   for (const pool of pools.filter((pool) => !isIn(pool) && shouldJoin(member, pool, context))) {
-    const isRuledOut = isOfOtherKind(member, pool) || held.some((id) => rulesOut(id, pool, context));
+    const isRuledOut = isOutsideBasicBackend(member, pool) || held.some((id) => rulesOut(id, pool, context));
     if (isRuledOut || !joiningConfiguration(member.kind, resource, pool.family)) {
       refused.push(pool);
     } else {
@@ -95,12 +106,13 @@ function nodeNameOf({ nodeNames }: Member, { nodes }: PlanContext): string {
 }
 
 function shouldJoin(member: Member, pool: Pool, context: PlanContext): boolean {
-  return !poolsListAddresses(context.settings) && canJoin(member, context.settings) && takesVmSet(pool, member.vmSet) &&
-    standingsOf(member, context).includes("in");
+  if (poolsListAddresses(context.settings)) return false;
+  if (!canJoin(member, context.settings) || !takesVmSet(pool, member.vmSet)) return false;
+  return standingsOf(member, context).includes("in");
 }
 
-function isOfOtherKind(member: Member, pool: Pool): boolean {
-  return pool.machineKind !== undefined && pool.machineKind !== machineKindOf(member);
+function isOutsideBasicBackend(member: Member, { basicBackend }: Pool): boolean {
+  return basicBackend !== undefined && !isInBackend(member, basicBackend);
 }
 
 /** Whether the pool is to list addresses instead, or the machine is wanted behind its own VM set's load balancer. */
@@ -109,7 +121,7 @@ function mustLeave(member: Member, pool: Pool, context: PlanContext): boolean {
   return pool.evicts && !takesVmSet(pool, member.vmSet) && standingsOf(member, context).includes("in");
 }
 
-/** The standing of each node that the member may be. A name that no Node has counts only if none of them is a Node. */
+/** The standing of the member's Nodes. If it has none, it is out only if the cluster deleted or excluded its node. */
 function standingsOf({ nodeNames }: Member, { nodes, departed, settings }: PlanContext) {
   const known = nodeNames.flatMap((name) => nodes.get(name) ?? []);
   if (known.length > 0) return known.map((node) => standingOf(node, settings));

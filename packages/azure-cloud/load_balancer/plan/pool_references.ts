@@ -17,7 +17,7 @@ import type { Member, PlanContext } from "./stage.ts";
 
 type Kind = Member["kind"];
 
-/** By address. Azure also lists machines here, in entries that have none. */
+/** The pool's entries, by IP address. Entries without an address stand for machines, and are left out. */
 export function listedAddresses(pool: BackendAddressPool | undefined): Map<string, BackendAddress> {
   const listed = new Map<string, BackendAddress>();
   for (const entry of pool?.properties?.loadBalancerBackendAddresses ?? []) {
@@ -26,7 +26,7 @@ export function listedAddresses(pool: BackendAddressPool | undefined): Map<strin
   return listed;
 }
 
-/** The machines that refer to the pool. A scale set's model is no machine. */
+/** The interfaces and instances that refer to the pool. Scale set models are left out. */
 export function membersIn(pool: { id: string }, { members, world }: PlanContext): Member[] {
   return members.filter(({ kind, id }) =>
     kind !== "scaleSet" && poolIdsOf(kind, world.get(kind, id) ?? {}).some((one) => sameName(one, pool.id))
@@ -66,8 +66,11 @@ export function withPools(
       .filter((reference) => !leave.some((pool) => sameName(pool.id, reference.id)));
   }
   for (const { id, family } of join) {
-    const properties = joiningConfiguration(kind, copy, family)!.properties ??= {};
-    (properties.loadBalancerBackendAddressPools ??= []).push({ id });
+    const configuration = joiningConfiguration(kind, copy, family);
+    if (!configuration) throw new TypeError(`Cannot join pool ${id}: the machine has no ${family} configuration`);
+    configuration.properties ??= {};
+    configuration.properties.loadBalancerBackendAddressPools ??= [];
+    configuration.properties.loadBalancerBackendAddressPools.push({ id });
   }
   return copy;
 }

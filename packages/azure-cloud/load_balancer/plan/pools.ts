@@ -4,14 +4,13 @@ import { sameName } from "../../arm/resource_id.ts";
 import type { Family } from "../../ip/addresses.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import { balancesPerVmSet, hasConfigurations, isPreConfigured, isStandard } from "../settings.ts";
+import { type BasicBackend, basicBackendOf } from "./basic_sku.ts";
 import { isOf } from "./configurations.ts";
 import { childReference } from "./edits.ts";
-import { canJoin, type MachineKind, machineKindOf, standingOf } from "./eligibility.ts";
 import { emptiedLoadBalancers } from "./load_balancers.ts";
 import { hasLocalPool, isInternal, isPrimary, poolName, servicePoolName, vmSetOf } from "./names.ts";
 import { type NodePlacement, placeNodes } from "./node_placement.ts";
 import { homeOf } from "./placement.ts";
-import { reportedMembers } from "./pool_references.ts";
 import type { PlanContext } from "./stage.ts";
 
 const FAMILIES = ["IPv4", "IPv6"] as const;
@@ -23,8 +22,8 @@ export interface Pool {
   loadBalancer: LoadBalancer;
   /** The only VM set that may join; empty if all may. */
   vmSet: string;
-  /** The only kind of machine that may join; absent if both may. */
-  machineKind?: MachineKind | undefined;
+  /** The only machines that may join a Basic load balancer for which `vmSet` is empty. */
+  basicBackend?: BasicBackend | undefined;
   /** The only nodes that may join; absent if all may. */
   nodeNames: ReadonlySet<string> | undefined;
   /** Whether nodes of other VM sets are taken out, so that they can join load balancers of their own. */
@@ -51,11 +50,11 @@ export function managedPools(goals: readonly Goal[], context: PlanContext): Pool
     const served = sharing.filter(({ home }) => concernsAll || home === loadBalancer).map(({ goal }) => goal);
     return FAMILIES.map((family) => ({ ...clusterPool(loadBalancer, family, placement, context), goals: served }));
   });
-  // Whoever manages a pre-configured pool cannot know of one that this pass has only just created.
-  const isOthers = ({ id, loadBalancer }: Pool) =>
+  // A pre-configured pool is left to its owner, unless this pass created it: the owner cannot know of it yet.
+  const isManagedElsewhere = ({ id, loadBalancer }: Pool) =>
     isPreConfigured(settings, isInternal(loadBalancer)) && observed.get("backendPool", id) !== undefined;
-  return [...clusterPools.filter((pool) => !isOthers(pool)), ...localPools]
-    .filter((pool) => pool.goals.length > 0 && world.get("backendPool", pool.id));
+  const pools = [...clusterPools.filter((pool) => !isManagedElsewhere(pool)), ...localPools];
+  return pools.filter((pool) => pool.goals.length > 0 && world.get("backendPool", pool.id));
 }
 
 /** The pool that the Service's rules use, or will use, on a load balancer. Neither need exist yet. */
@@ -67,7 +66,7 @@ export function poolOf(goal: EnsureGoal, loadBalancer: LoadBalancer, family: Fam
   return { ...clusterPool(loadBalancer, family, placement, context), goals: [goal] };
 }
 
-/** Those that this pass will not delete. */
+/** The load balancers that this pass will not delete. */
 export function lastingLoadBalancers(goals: readonly Goal[], context: PlanContext): LoadBalancer[] {
   const doomed = emptiedLoadBalancers(goals, context).map(({ loadBalancer }) => loadBalancer);
   return context.world.all("loadBalancer").filter((loadBalancer) => !doomed.includes(loadBalancer));
@@ -97,28 +96,15 @@ function clusterPool(
     family,
     loadBalancer,
     vmSet: balancesPerVmSet(settings) ? vmSetOf(settings, loadBalancer) : "",
-    machineKind: machineKindOn(loadBalancer, context),
+    basicBackend: basicBackendOf(loadBalancer, context),
     nodeNames: placed && new Set(placed.map(([nodeName]) => nodeName)),
     evicts: evicts(loadBalancer, context),
   };
 }
 
 /**
- * A Basic load balancer cannot mix plain VMs with scale sets. If the configuration does not choose, it keeps the kind
- * that it has. An empty one takes plain VMs, if any node is one.
+ * The pool of a Service with `externalTrafficPolicy: Local`, which holds only the nodes that run its endpoints.
  */
-function machineKindOn(loadBalancer: LoadBalancer, { settings, members, nodes }: PlanContext): MachineKind | undefined {
-  if (isStandard(settings) || settings.vmType !== "" || vmSetOf(settings, loadBalancer) !== "") return undefined;
-  const [reported] = reportedMembers(loadBalancer, settings);
-  if (reported) return /\/virtualMachineScaleSets\//i.test(reported) ? "scale sets" : "plain VMs";
-  const isWanted = (name: string) => {
-    const node = nodes.get(name);
-    return node !== undefined && standingOf(node, settings) === "in";
-  };
-  const candidates = members.filter((member) => canJoin(member, settings) && member.nodeNames.some(isWanted));
-  return candidates.map(machineKindOf).includes("plain VMs") ? "plain VMs" : "scale sets";
-}
-
 function localPool(loadBalancer: LoadBalancer, family: Family, goal: EnsureGoal, context: PlanContext): Pool {
   const name = servicePoolName(goal, family, context.settings);
   const { id } = childReference(loadBalancer, "backendAddressPools", name);
@@ -126,7 +112,10 @@ function localPool(loadBalancer: LoadBalancer, family: Family, goal: EnsureGoal,
   return { id, name, family, loadBalancer, vmSet: "", nodeNames, evicts: false, goals: [goal] };
 }
 
-/** Ready or not: the health probe tells which of them can serve. Absent while no EndpointSlice is known. */
+/**
+ * The nodes that run the Service's endpoints, ready or not: the health probe tells which of them can serve.
+ * Gives `undefined` while no EndpointSlice is known.
+ */
 function nodesWithEndpoints({ key }: Goal, { cluster }: PlanContext): Set<string> | undefined {
   const slices = (cluster?.endpointSlices ?? []).filter(({ metadata }) =>
     `${metadata?.namespace || "default"}/${metadata?.labels?.["kubernetes.io/service-name"]}` === key
