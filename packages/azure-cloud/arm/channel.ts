@@ -53,7 +53,10 @@ export class Channel {
   /** Reads one object. */
   read<T>(operation: Operation, method: "GET" | "POST" = "GET"): Promise<T> {
     const { transport, reads } = this.#options;
-    return this.#run(reads, method, operation, async (request) => objectOf<T>(request, await send(transport, request)));
+    return this.#run(reads, method, operation, async (request) => {
+      const reply = await send(transport, request);
+      return objectOf<T>(request, reply);
+    });
   }
 
   /** Reads every page of a list. */
@@ -63,12 +66,14 @@ export class Channel {
         new AzureError("InvalidResponse", `Cannot ${request.action}: ${why}`, { cause, retriable: true });
       const pages: T[][] = [];
       const seen = new Set<string>();
-      for (let url: unknown = request.url; typeof url === "string" && url !== "";) {
+      let url: unknown = request.url;
+      while (typeof url === "string" && url !== "") {
         if (seen.has(url) || seen.size >= MAX_PAGES) throw invalid("its pages never end");
         seen.add(url);
         const reply = await send(this.#options.transport, { ...request, url }).catch((error) => {
           // The first page showed that the collection exists: a later 404 must not make it look empty.
-          throw pages.length > 0 && error?.reason === "NotFound" ? invalid("a later page is missing", error) : error;
+          if (pages.length > 0 && error?.reason === "NotFound") throw invalid("a later page is missing", error);
+          throw error;
         });
         const page = objectOf<{ value?: T[]; nextLink?: unknown }>(request, reply);
         if (!Array.isArray(page.value)) throw invalid("the reply holds no list");
@@ -83,10 +88,8 @@ export class Channel {
   write<T>(method: "PUT" | "PATCH", operation: Operation): Promise<T> {
     return this.#change(method, operation, async (request, final) => {
       const { action, url, retries, signal } = request;
-      return objectOf<T>(
-        request,
-        final ?? await send(this.#options.transport, { action, url, retries, signal, method: "GET" }),
-      );
+      const reply = final ?? await send(this.#options.transport, { action, url, retries, signal, method: "GET" });
+      return objectOf<T>(request, reply);
     });
   }
 
@@ -101,12 +104,18 @@ export class Channel {
     result: (request: ArmRequest, final: Reply | undefined) => Promise<T>,
   ): Promise<T> {
     const { transport, writes, onWrite } = this.#options;
-    const id = `/${operation.segments.slice(0, method === "POST" ? -1 : undefined).join("/")}`;
+    // The last segment of a POST is the action, which is not part of the resource's ID.
+    const idSegments = method === "POST" ? operation.segments.slice(0, -1) : operation.segments;
     let sent = false;
     return this.#run(writes, method, operation, async (request) => {
       sent = true;
-      return await result(request, await finishOperation(transport, request, await send(transport, request)));
-    }).finally(() => sent && onWrite(id)); // Even a write that failed may have been applied.
+      const first = await send(transport, request);
+      const final = await finishOperation(transport, request, first);
+      return await result(request, final);
+    }).finally(() => {
+      // Even a write that failed may have been applied.
+      if (sent) onWrite(`/${idSegments.join("/")}`);
+    });
   }
 
   async #run<T>(
@@ -121,9 +130,11 @@ export class Channel {
     if (!transport.authorizer) {
       throw new AzureError("NoCredentials", `Cannot ${action}: the cloud config has no Azure credentials`);
     }
-    if (!segments[1]) throw invalidSetting("subscriptionId", "is not set, and calls to Azure need it");
+    const [, subscriptionId] = segments;
+    if (!subscriptionId) throw invalidSetting("subscriptionId", "is not set, and calls to Azure need it");
     const query = new URLSearchParams({ "api-version": apiVersion, ...operation.query });
-    const url = `${transport.endpoint}${segments.map((segment) => encode(action, segment)).join("/")}?${query}`;
+    const path = segments.map((segment) => encode(action, segment)).join("/");
+    const url = `${transport.endpoint}${path}?${query}`;
     const startedAt = transport.clock.now();
     try {
       const result = await withDeadline(action, operation, (signal) => {

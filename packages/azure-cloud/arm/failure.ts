@@ -23,11 +23,7 @@ export function requestFailure(action: string, reply: Reply, now: number): Azure
   const { status } = reply;
   const body = errorBody(isObject(reply.json) ? reply.json.error ?? reply.json : undefined);
   const wait = retryAfterMs(reply.headers, now);
-  // "Not found" can get a Node deleted, so it takes ARM's own word: a proxy's 404 page does not count.
-  const absent = status === 404 && body?.code !== undefined && !MISDIRECTED.test(body.code);
-  let reason = absent ? "NotFound" : BY_STATUS[status] ?? "RequestFailed";
-  if (body?.code === SUPERSEDED) reason = "PreconditionFailed";
-  if (wait !== undefined) reason = "Throttled";
+  const reason = wait === undefined ? reasonOf(status, body?.code) : "Throttled";
   const busy = ["RetryableError", ...CONCURRENT_WRITE].includes(body?.code ?? "");
   return new AzureError(reason, `Cannot ${action}: status ${status}${describe(body)}`, {
     status,
@@ -35,6 +31,13 @@ export function requestFailure(action: string, reply: Reply, now: number): Azure
     retryAfterMs: wait,
     retriable: TRANSIENT_STATUSES.includes(status) || busy || undefined,
   });
+}
+
+function reasonOf(status: number, code: string | undefined): AzureErrorReason {
+  if (code === SUPERSEDED) return "PreconditionFailed";
+  // "Not found" can get a Node deleted, so it needs an error code from ARM: a proxy's 404 page does not count.
+  if (status === 404 && code !== undefined && !MISDIRECTED.test(code)) return "NotFound";
+  return BY_STATUS[status] ?? "RequestFailed";
 }
 
 /** The error for a long-running operation that ended in `state`. */

@@ -42,7 +42,8 @@ export class Gate {
     if (!this.#rate) return undefined;
     const { perSecond, burst } = this.#rate;
     const now = this.#clock.now();
-    this.#tokens = Math.min(burst, this.#tokens + Math.max(0, now - this.#filledAt) * perSecond / 1000);
+    const elapsedMs = Math.max(0, now - this.#filledAt);
+    this.#tokens = Math.min(burst, this.#tokens + elapsedMs * perSecond / 1000);
     this.#filledAt = now;
     if (this.#tokens < 1) return Math.ceil((1 - this.#tokens) * 1000 / perSecond);
     this.#tokens--;

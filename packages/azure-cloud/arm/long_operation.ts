@@ -63,16 +63,19 @@ async function pollUntil(
   const { clock } = transport;
   const deadline = clock.now() + GIVE_UP_MS;
   let waitMs = retryAfterMs(first.headers, clock.now()) ?? 0;
-  for (let failures = 0; clock.now() + waitMs <= deadline;) {
+  let failures = 0;
+  while (clock.now() + waitMs <= deadline) {
     if (waitMs > 0) await clock.sleep(waitMs, signal);
     let reply: Reply;
     try {
       reply = await send(transport, { action, method: "GET", url, signal, retries: () => false });
     } catch (error) {
       if (!(error instanceof AzureError) || signal.aborted) throw error;
-      // A lost status says nothing about the resource, and must not pass for its absence.
+      // A 404 here means that the operation's status is gone. Callers must not take it for a missing resource.
       if (isNotFound(error)) throw new AzureError("OperationFailed", error.message, { cause: error, retriable: true });
-      if (!(isTransient(error) || error.reason === "Throttled") || ++failures > POLL_FAILURES) throw error;
+      const mayRecover = isTransient(error) || error.reason === "Throttled";
+      failures++;
+      if (!mayRecover || failures > POLL_FAILURES) throw error;
       waitMs = error.retryAfterMs ?? POLL_INTERVAL_MS;
       continue;
     }

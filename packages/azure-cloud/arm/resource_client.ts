@@ -40,15 +40,15 @@ export class BasicClient<T extends Resource, Scope extends GroupRef = GroupRef> 
   }
 
   get(ref: Scope & { name: string }, options?: CallOptions): Promise<T | undefined> {
-    return this.channel.read<T>({ ...this.operation("get", ref, options), query: this.kind.getQuery }).catch(
-      unlessMissing,
-    );
+    const operation = { ...this.operation("get", ref, options), query: this.kind.getQuery };
+    return this.channel.read<T>(operation).catch(unlessMissing);
   }
 
   async list(scope: Scope, { signal, timeoutMs }: CallOptions = {}): Promise<T[]> {
     const segments = this.segments(scope);
     const items = this.channel.list<T>({ verb: "list", segments, query: this.kind.listQuery, signal, timeoutMs });
-    return await (this.kind.missingListIsEmpty ? items.catch(unlessMissing) : items) ?? [];
+    if (!this.kind.missingListIsEmpty) return await items;
+    return await items.catch(unlessMissing) ?? [];
   }
 
   put(ref: Scope & { name: string }, body: T, options: WriteOptions = {}): Promise<T> {
@@ -75,9 +75,15 @@ export class BasicClient<T extends Resource, Scope extends GroupRef = GroupRef> 
 
   private segments({ subscriptionId = this.subscriptionId, resourceGroup, parent = "" }: AnyRef, ...name: string[]) {
     const { type } = this.kind;
-    const parents = type === TYPES.fileShare ? [parent, "default"] : type.split("/").length > 2 ? [parent] : [];
-    return idSegments(subscriptionId, resourceGroup, type, [...parents, ...name]);
+    return idSegments(subscriptionId, resourceGroup, type, [...parentNames(type, parent), ...name]);
   }
+}
+
+/** The names above a resource in its ID. A file share lies under its account's one file service, `default`. */
+function parentNames(type: string, parent: string): string[] {
+  if (type === TYPES.fileShare) return [parent, "default"];
+  const isChildType = type.split("/").length > 2;
+  return isChildType ? [parent] : [];
 }
 
 /** The headers that make a write conditional. */

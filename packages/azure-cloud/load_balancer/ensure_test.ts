@@ -7,14 +7,20 @@ const P = prefix(1);
 const ILB = "kubernetes-internal";
 const ALLOW_80 = "k8s-azure-lb_allow_IPv4_d39272f7f57ed937951650d93992ad77";
 
-Deno.test("ensure gives a public Service the Go provider's resources, and delete takes them all away", async () => {
+const WEB = service(1, { "azure-load-balancer-tcp-idle-timeout": "12" }, {
+  sessionAffinity: "ClientIP",
+  ports: [{ port: 80, nodePort: 30080 }, { port: 53, protocol: "UDP", nodePort: 30053 }],
+});
+
+Deno.test("a Service has a load balancer name, and no status, before it is ensured", async () => {
+  await using c = await cluster();
+  assertEquals(c.lbs.name(WEB), P);
+  assertEquals(await c.lbs.get(WEB), undefined);
+});
+
+Deno.test("ensure gives a public Service the Go provider's resources", async () => {
   await using c = await cluster({ tags: "Team=web", disableOutboundSNAT: true });
-  const web = service(1, { "azure-load-balancer-tcp-idle-timeout": "12" }, {
-    sessionAffinity: "ClientIP",
-    ports: [{ port: 80, nodePort: 30080 }, { port: 53, protocol: "UDP", nodePort: 30053 }],
-  });
-  assertEquals([c.lbs.name(web), await c.lbs.get(web)], [P, undefined]);
-  const ip = await c.ensure(web);
+  const ip = await c.ensure(WEB);
 
   assertEquals(names(c.ips()), [`kubernetes-${P}`]);
   assertEquals(c.ips()[0]!.properties!.ipAddress, ip);
@@ -37,34 +43,62 @@ Deno.test("ensure gives a public Service the Go provider's resources, and delete
   );
   assertEquals(c.members(), ["pool-0", "pool-1"]);
   assertEquals([c.balancer()!, c.group(), c.ips()[0]!].map(({ tags }) => tags!.team), ["web", "web", "web"]);
-  assertEquals(await c.lbs.get(web), { ingress: [{ ip }] });
-  assertEquals(await c.writes(() => c.ensure(web)), []);
-
-  assertEquals(await c.writes(() => c.lbs.delete(web)), ["PUT k8s-nsg", "DELETE kubernetes", `DELETE kubernetes-${P}`]);
-  assertEquals([c.balancers(), c.ips(), c.securityRules(), await c.lbs.get(web)], [[], [], [], undefined]);
-  assertEquals(await c.writes(() => c.lbs.delete(web)), []);
+  assertEquals(await c.lbs.get(WEB), { ingress: [{ ip }] });
   assertEquals(c.events, []);
 });
 
-Deno.test("an internal Service follows its subnet and address, and needs no security rule", async () => {
+Deno.test("ensuring a Service again writes nothing", async () => {
+  await using c = await cluster({ tags: "Team=web", disableOutboundSNAT: true });
+  await c.ensure(WEB);
+  assertEquals(await c.writes(() => c.ensure(WEB)), []);
+  assertEquals(c.events, []);
+});
+
+Deno.test("delete removes all of a public Service's resources, once", async () => {
+  await using c = await cluster();
+  await c.ensure(WEB);
+  assertEquals(await c.writes(() => c.lbs.delete(WEB)), ["PUT k8s-nsg", "DELETE kubernetes", `DELETE kubernetes-${P}`]);
+  assertEquals([c.balancers(), c.ips(), c.securityRules(), await c.lbs.get(WEB)], [[], [], [], undefined]);
+  assertEquals(await c.writes(() => c.lbs.delete(WEB)), []);
+  assertEquals(c.events, []);
+});
+
+Deno.test("an internal Service needs no public IP and no security rule", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1, INTERNAL));
+  assertEquals([c.securityRules(), c.ips(), names(c.balancers())], [[], [], [ILB]]);
+});
+
+Deno.test("an internal Service follows its loadBalancerIP", async () => {
+  await using c = await cluster();
+  const dynamic = await c.ensure(service(1, INTERNAL));
+  assertEquals(await c.writes(() => c.ensure(service(1, INTERNAL, { loadBalancerIP: dynamic }))), []);
+  assertEquals(await c.ensure(service(1, INTERNAL, { loadBalancerIP: "10.224.9.9" })), "10.224.9.9");
+});
+
+const inSubnet = (name: string) => ({ ...INTERNAL, "azure-load-balancer-internal-subnet": name });
+
+Deno.test("an internal Service moves to another subnet, whose name is cut to fit", async () => {
   await using c = await cluster();
   const subnet = "s".repeat(60);
   c.azure.put(c.azure.id(TYPES.subnet, "k8s-vnet", subnet), { properties: { addressPrefix: "10.225.0.0/24" } });
-  const dynamic = await c.ensure(service(1, INTERNAL));
-  assertEquals([c.securityRules(), c.ips(), names(c.balancers())], [[], [], [ILB]]);
-
-  assertEquals(await c.writes(() => c.ensure(service(1, INTERNAL, { loadBalancerIP: dynamic }))), []);
-  assertEquals(await c.ensure(service(1, INTERNAL, { loadBalancerIP: "10.224.9.9" })), "10.224.9.9");
-
-  const moved = { ...INTERNAL, "azure-load-balancer-internal-subnet": subnet };
-  assertMatch(await c.ensure(service(1, moved)), /^10\.225\.0\./);
+  await c.ensure(service(1, INTERNAL, { loadBalancerIP: "10.224.9.9" }));
+  assertMatch(await c.ensure(service(1, inSubnet(subnet))), /^10\.225\.0\./);
   assertEquals(names(c.frontends(ILB)), [`${P}-${subnet}`.slice(0, 75)]);
   assertEquals(names(c.rules(ILB)), [`${P}-${"s".repeat(35)}-TCP-80`]);
+});
 
-  const outside = await failure(c.ensure(service(1, moved, { loadBalancerIP: "10.224.9.9" })));
-  assertStringIncludes(outside.message, "10.224.9.9 is outside subnet");
-  const missing = await failure(c.ensure(service(2, { ...INTERNAL, "azure-load-balancer-internal-subnet": "nope" })));
-  assertStringIncludes(missing.message, "no subnet named nope");
+Deno.test("an internal Service is refused an address outside its subnet", async () => {
+  await using c = await cluster();
+  c.azure.put(c.azure.id(TYPES.subnet, "k8s-vnet", "other"), { properties: { addressPrefix: "10.225.0.0/24" } });
+  const error = await failure(c.ensure(service(1, inSubnet("other"), { loadBalancerIP: "10.224.9.9" })));
+  assertStringIncludes(error.message, "10.224.9.9 is outside subnet");
+});
+
+Deno.test("an internal Service is refused a subnet that does not exist", async () => {
+  await using c = await cluster();
+  const error = await failure(c.ensure(service(1, inSubnet("nope"))));
+  assertStringIncludes(error.message, "no subnet named nope");
 });
 
 Deno.test("a Service that turns internal leaves the public load balancer, and gives up its public IP", async () => {
@@ -112,7 +146,7 @@ Deno.test("a Service keeps its address as it gains and loses a family", async ()
   }
 });
 
-Deno.test("internal IPv6 goes to the node port, and basic IPv6 gets a dynamic address", async () => {
+Deno.test("internal IPv6 goes to the node port", async () => {
   await using c = await cluster({ loadBalancerSku: "basic" });
   const pinned = {
     ...INTERNAL,
@@ -125,7 +159,10 @@ Deno.test("internal IPv6 goes to the node port, and basic IPv6 gets a dynamic ad
     false,
     30001,
   ]]);
+});
 
+Deno.test("public IPv6 on a Basic load balancer gets a dynamic address", async () => {
+  await using c = await cluster({ loadBalancerSku: "basic" });
   const ip = await c.ensure(service(2, {}, { ipFamilies: ["IPv6"] }));
   assertEquals(c.ips()[0]!.properties!.publicIPAllocationMethod, "Dynamic");
   assertEquals(c.securityRules().map(({ properties }) => properties!.destinationAddressPrefix), [ip]);
@@ -164,7 +201,11 @@ Deno.test("every part of a probe follows the annotations of a live Service", asy
   assertEquals(await probe({}, { ...local, ports: [{ port: 53, protocol: "UDP" }] }), "Http 32000 /healthz 5 2");
   assertEquals(await probe({ port_80_no_probe_rule: "true" }), undefined);
   assertEquals(c.events, []);
+});
 
+Deno.test("no_lb_rule removes the rule of one port", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1, {}, ports(80, 443)));
   await c.ensure(service(1, { port_80_no_lb_rule: "true" }, ports(80, 443)));
   assertEquals(names(c.rules()), [`${P}-TCP-443`]);
 });

@@ -8,14 +8,14 @@ import { type Machine, machineOf } from "./machine.ts";
 import { Tombstones } from "./tombstones.ts";
 
 interface Listing {
-  /** Orders the start of this list among the writes. */
+  /** When the list began, on the counter that also numbers the writes. */
   tick: number;
   byName: Map<string, Machine>;
   byInstanceId: Map<string, Machine>;
 }
 
 /** An instance that is looked for. With a node name, the ID is only the likeliest one. */
-export interface Wanted {
+export interface InstanceQuery {
   instanceId: string;
   nodeName?: string;
 }
@@ -42,10 +42,11 @@ export class InstanceCache {
     this.#listings = new TimedCache(async (set, signal) => {
       const tick = ++this.#tick;
       const resources = await client.list(referenceTo(set), { signal }).catch(unlessMissing) ?? [];
-      const machines = resources.flatMap((resource) => machineOf(resource) ?? [])
-        .filter(({ nodeName, resource }) => nodeName && resource.properties?.networkProfile?.networkInterfaces?.length);
+      const machines = resources.flatMap((resource) => machineOf(resource) ?? []).filter(isProvisioned);
       const outdated = this.#outdated.get(set);
-      for (const [instanceId, since] of outdated ?? []) if (since < tick) outdated?.delete(instanceId);
+      for (const [instanceId, since] of outdated ?? []) {
+        if (since < tick) outdated?.delete(instanceId);
+      }
       return {
         tick,
         byName: new Map(machines.map((machine) => [machine.nodeName, machine])),
@@ -55,7 +56,7 @@ export class InstanceCache {
   }
 
   /** One instance. A miss lists the set again, once; a forced read asks for the instance alone. */
-  async find(setId: string, wanted: Wanted, { read, signal }: ReadOptions = {}): Promise<Machine | undefined> {
+  async find(setId: string, wanted: InstanceQuery, { read, signal }: ReadOptions = {}): Promise<Machine | undefined> {
     const set = setId.toLowerCase();
     const pick = (listing: Listing | undefined) =>
       wanted.nodeName ? listing?.byName.get(wanted.nodeName) : listing?.byInstanceId.get(wanted.instanceId);
@@ -71,15 +72,19 @@ export class InstanceCache {
     } else {
       listing = await this.#listings.get(set, { read, signal });
       const listed = pick(listing);
-      if (listed && (this.#outdated.get(set)?.get(listed.ref.name) ?? 0) < listing.tick) return listed;
-      const machine = listed && await this.#singles.get(singleKey(set, listed.ref.name), { read, signal });
-      if (machine) return machine;
+      if (listed) {
+        const outdatedAt = this.#outdated.get(set)?.get(listed.ref.name) ?? 0;
+        if (outdatedAt < listing.tick) return listed;
+        const machine = await this.#singles.get(singleKey(set, listed.ref.name), { read, signal });
+        if (machine) return machine;
+      }
     }
-    // An instance ID can be read alone, so one list serves a whole set whose instances are being deleted.
+    // A miss by instance ID marks the whole set. Further misses then read one instance each, and do not list again.
     const tombstone = wanted.nodeName ? `${set}/${wanted.nodeName}` : set;
-    if (listing === cached && (pick(cached) || !this.#tombstones.has(tombstone))) {
+    const isOldListing = listing === cached;
+    if (isOldListing && (pick(cached) || !this.#tombstones.has(tombstone))) {
       listing = await this.#listings.get(set, { read: "force-refresh", signal });
-    } else if (listing === cached && !wanted.nodeName && read !== "force-refresh") {
+    } else if (isOldListing && !wanted.nodeName && read !== "force-refresh") {
       return await this.#singles.get(singleKey(set, wanted.instanceId), { read, signal });
     }
     const machine = pick(listing);
@@ -91,7 +96,8 @@ export class InstanceCache {
   dropInstance(id: string): void {
     const key = id.toLowerCase();
     this.#singles.delete(key);
-    this.#outdate(key.slice(0, key.lastIndexOf("/virtualmachines/")), lastSegment(key));
+    const set = key.slice(0, key.lastIndexOf("/virtualmachines/"));
+    this.#outdate(set, lastSegment(key));
   }
 
   /** Forgets every instance of a set. */
@@ -103,9 +109,17 @@ export class InstanceCache {
 
   #outdate(set: string, instanceId: string): void {
     const outdated = this.#outdated.get(set) ?? new Map<string, number>();
-    this.#outdated.set(set, outdated.set(instanceId, ++this.#tick));
+    this.#tick++;
+    outdated.set(instanceId, this.#tick);
+    this.#outdated.set(set, outdated);
     if (outdated.size > MAX_OUTDATED) this.dropSet(set);
   }
+}
+
+/** An instance that Azure is still creating may lack its computer name or its network interfaces. */
+function isProvisioned({ nodeName, resource }: Machine): boolean {
+  const interfaces = resource.properties?.networkProfile?.networkInterfaces ?? [];
+  return nodeName !== "" && interfaces.length > 0;
 }
 
 function singleKey(set: string, instanceId: string): string {

@@ -31,7 +31,7 @@ export class InstanceFinder {
     return this.#instances.find(scaleSetId(id), { instanceId }, options);
   }
 
-  /** Whether the last list of one of the groups had a scale set, of either mode, that names its nodes so. */
+  /** Whether the cached list of any of the groups has a Uniform or Flexible scale set with this computer name prefix. */
   hasPrefix(groups: string[], prefix: string): boolean {
     return groups.flatMap((group) => this.#scaleSets.peek(group) ?? []).some((set) => sameName(prefixOf(set), prefix));
   }

@@ -22,7 +22,7 @@ export interface LookupOptions extends ReadOptions {
 }
 
 /** A node to look for, all in lower case. */
-interface Sought {
+interface NodeQuery {
   nodeName: string;
   resourceGroup: string;
   /** The groups whose scale sets may hold it, its own first. */
@@ -57,17 +57,17 @@ export class Machines {
 
   /** The machine of a node, among the kinds that the configuration allows. */
   byNodeName(name: string, options: LookupOptions = {}): Promise<Machine | undefined> {
-    return this.#search(this.#sought(name, options), this.#kinds, options);
+    return this.#search(this.#queryFor(name, options), this.#kinds, options);
   }
 
   /** Asks Azure afresh among machines of every kind, so that a wrong `vmType` cannot make a live node look gone. */
   async searchEverywhere(name: string, options: LookupOptions = {}): Promise<Machine | undefined> {
-    const sought = this.#sought(name, options);
-    const machine = await this.#search(sought, EVERY_KIND, { read: "force-refresh", signal: options.signal });
+    const query = this.#queryFor(name, options);
+    const machine = await this.#search(query, EVERY_KIND, { read: "force-refresh", signal: options.signal });
     const prefix = splitInstanceName(name)?.prefix;
     if (machine || prefix === undefined) return machine;
-    if (!this.#instances.hasPrefix(sought.groups, prefix) && !this.#vms.hasPrefix(sought.resourceGroup, prefix)) {
-      this.#unusedPrefixes.add(`${sought.resourceGroup}/${prefix}`);
+    if (!this.#instances.hasPrefix(query.groups, prefix) && !this.#vms.hasPrefix(query.resourceGroup, prefix)) {
+      this.#unusedPrefixes.add(`${query.resourceGroup}/${prefix}`);
     }
     return undefined;
   }
@@ -109,7 +109,8 @@ export class Machines {
     const references = networkProfile?.networkInterfaces;
     // An instance marks its primary interface in the template only.
     const template = primaryOf(networkProfileConfiguration?.networkInterfaceConfigurations)?.name;
-    const id = (primaryOf(references) ?? references?.find(({ id }) => sameName(id?.split("/").at(-1), template)))?.id;
+    const namedAsTemplate = references?.find(({ id }) => sameName(id?.split("/").at(-1), template));
+    const id = (primaryOf(references) ?? namedAsTemplate)?.id;
     const nic = id && await this.#clients.interfaces.getById(id, { signal });
     if (nic) return nic;
     const { nodeName } = machine;
@@ -130,14 +131,14 @@ export class Machines {
     if (sameName(id.type, TYPES.scaleSet)) this.#instances.forgetScaleSet(id);
   }
 
-  #sought(name: string, options: LookupOptions): Sought {
+  #queryFor(name: string, options: LookupOptions): NodeQuery {
     const resourceGroup = options.resourceGroup?.toLowerCase() || this.#nodes.resourceGroupOf(name);
     const groups = [...new Set([resourceGroup, ...this.#nodes.resourceGroups()])];
     return { nodeName: name.toLowerCase(), resourceGroup, groups };
   }
 
-  async #search(sought: Sought, kinds: MachineKinds, options: ReadOptions): Promise<Machine | undefined> {
-    const { nodeName, resourceGroup, groups } = sought;
+  async #search(query: NodeQuery, kinds: MachineKinds, options: ReadOptions): Promise<Machine | undefined> {
+    const { nodeName, resourceGroup, groups } = query;
     const parts = splitInstanceName(nodeName);
     if (parts && this.#unusedPrefixes.has(`${resourceGroup}/${parts.prefix}`)) {
       // Lists have just come back empty. Reading by name still finds a machine that was made since.
@@ -147,9 +148,12 @@ export class Machines {
     }
     const findVm = () => this.#vms.byNodeName(resourceGroup, nodeName, options);
     const findInstance = () => this.#instances.byNodeName(groups, nodeName, options);
-    if (!kinds.instances || (kinds.virtualMachines && !parts)) return await findVm();
+    if (!kinds.instances) return await findVm();
     if (!kinds.virtualMachines) return await findInstance();
-    if (await this.#vms.isListed(resourceGroup, nodeName, options)) return await findVm() ?? await findInstance();
+    // Only a name that ends in an instance ID can belong to an instance.
+    if (!parts) return await findVm();
+    const isListedVm = await this.#vms.isListed(resourceGroup, nodeName, options);
+    if (isListedVm) return await findVm() ?? await findInstance();
     return await findInstance() ?? await findVm();
   }
 }

@@ -17,7 +17,7 @@ export class Tombstones {
     return this.#clock.now() < (this.#until.get(key) ?? -Infinity);
   }
 
-  /** Does not prolong a tombstone that stands. */
+  /** Marks the key as missing. If it is marked already, its expiry stays as it is. */
   add(key: string): void {
     const now = this.#clock.now();
     for (const [old, until] of this.#until) {

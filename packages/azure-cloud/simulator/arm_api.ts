@@ -44,12 +44,12 @@ export function targetOf(path: string): Target {
     /^(\/subscriptions\/[^/]+(?:\/resourceGroups\/[^/]+)?)\/providers\/([^/]+\/[^/]+)$/i.exec(path) ?? [];
   if (scope && topType) return { shape: "list", id: scope, type: canonical(topType) };
   const cut = path.lastIndexOf("/");
-  const [id, last] = [path.slice(0, cut), path.slice(cut + 1)];
+  const id = path.slice(0, cut);
+  const last = path.slice(cut + 1);
   const type = parseResourceId(id)?.type ?? "";
-  const children = resourceType(`${type}/${last}`);
-  return children
-    ? { shape: "list", id, type: children.type }
-    : { shape: "action", id, type: canonical(type), action: last };
+  const childType = resourceType(`${type}/${last}`);
+  if (childType) return { shape: "list", id, type: childType.type };
+  return { shape: "action", id, type: canonical(type), action: last };
 }
 
 /** The simulated region. */
@@ -97,9 +97,8 @@ export class ArmApi {
         return this.#act(request);
     }
     if (method === "GET" && target.action === "instanceView") {
-      return Response.json(
-        this.#resources.view(target.id, new URLSearchParams("$expand=instanceView")).properties?.instanceView ?? {},
-      );
+      const machine = this.#resources.view(target.id, new URLSearchParams("$expand=instanceView"));
+      return Response.json(machine.properties?.instanceView ?? {});
     }
     throw notAllowed(request);
   }
@@ -111,10 +110,12 @@ export class ArmApi {
     if (parent) this.#resources.requireParent({ ...parent, type: kind.type });
     const ids = this.#resources.listIds(kind, target.id);
     const start = Number(url.searchParams.get("$skiptoken") ?? 0);
-    const value = ids.slice(start, start + pageSize).map((id) => this.#resources.view(id, url.searchParams));
+    const end = start + pageSize;
+    const value = ids.slice(start, end).map((id) => this.#resources.view(id, url.searchParams));
+    if (end >= ids.length) return Response.json({ value });
     const next = new URL(url);
-    next.searchParams.set("$skiptoken", String(start + pageSize));
-    return Response.json({ value, ...start + pageSize < ids.length && { nextLink: next.href } });
+    next.searchParams.set("$skiptoken", String(end));
+    return Response.json({ value, nextLink: next.href });
   }
 
   #write(request: ApiRequest): Response {
@@ -124,21 +125,21 @@ export class ArmApi {
     if (!kind.update) throw notAllowed(request);
     if (!isObject(body)) throw new ArmFault(400, "InvalidRequestContent", "The request content is not a JSON object.");
     if (!previous && kind.type === TYPES.scaleSetVm) {
-      const message = `The provided instanceId ${
-        id.split("/").at(-1)
-      } is not an active Virtual Machine Scale Set VM instanceId.`;
+      const instanceId = id.split("/").at(-1);
+      const message = `The provided instanceId ${instanceId} is not an active Virtual Machine Scale Set VM instanceId.`;
       throw new ArmFault(400, "InvalidParameter", message, { target: "instanceIds" });
     }
     checkConditions(request.headers, previous);
     if (takesEffect(fault)) this.#resources.write(id, body, { patch: method === "PATCH" });
-    let reply = (previous ? undefined : kind.create) ?? kind.update;
+    let reply = !previous && kind.create ? kind.create : kind.update;
     // Compute starts no operation for a VM when nothing changes.
     if (kind.type === TYPES.virtualMachine && isUnchanged(previous, this.#resources.state.get(id))) {
       reply = { status: 200, state: "Updating" };
     }
-    const { status, poll, state, empty } = slowed(reply, fault);
+    const { status, poll, state, empty } = withOperation(reply, fault);
     const resource: Resource = takesEffect(fault) ? this.#resources.view(id) : { ...body, id };
-    const headers = poll ? this.#operations.start(url, poll, fault, poll === "location" ? resource : undefined) : {};
+    const result = poll === "location" ? resource : undefined;
+    const headers = poll ? this.#operations.start(url, poll, fault, result) : {};
     if (empty) return new Response(null, { status, headers });
     const shown = state ? { ...resource, properties: { ...resource.properties, provisioningState: state } } : resource;
     return resourceReply(shown, status, headers);
@@ -153,8 +154,11 @@ export class ArmApi {
     checkConditions(request.headers, resource);
     if (takesEffect(fault)) this.#resources.remove(id);
     // Azure drops an interface at once (200) only if no machine has ever used it.
-    const { status, poll } = slowed(resource.properties?.macAddress ? { ...remove, status: 202 } : remove, fault);
-    return new Response(null, { status, headers: poll ? this.#operations.start(url, poll, fault) : {} });
+    const wasAttached = Boolean(resource.properties?.macAddress);
+    const reply = wasAttached ? { ...remove, status: 202 } : remove;
+    const { status, poll } = withOperation(reply, fault);
+    const headers = poll ? this.#operations.start(url, poll, fault) : {};
+    return new Response(null, { status, headers });
   }
 
   #act({ target: { id, action = "" }, body, url, fault }: ApiRequest): Response {
@@ -175,7 +179,7 @@ function takesEffect(fault: Fault): boolean {
 }
 
 /** A write that is to be slow or to fail needs an operation, even where Azure usually answers at once. */
-function slowed(reply: WriteReply, { pendingPolls, failOperation }: Fault): WriteReply {
+function withOperation(reply: WriteReply, { pendingPolls, failOperation }: Fault): WriteReply {
   if (!pendingPolls && !failOperation) return reply;
   return { ...reply, poll: reply.poll ?? "async", state: reply.state ?? "Updating" };
 }
@@ -184,11 +188,15 @@ function isUnchanged(before: Resource | undefined, after: Resource | undefined):
   return before !== undefined && JSON.stringify({ ...before, etag: "" }) === JSON.stringify({ ...after, etag: "" });
 }
 
+function conditionsHold(headers: Headers, resource: Resource | undefined): boolean {
+  if (resource && headers.get("if-none-match") === "*") return false;
+  const ifMatch = headers.get("if-match");
+  if (ifMatch === null) return true;
+  return ifMatch === "*" ? resource !== undefined : ifMatch === resource?.etag;
+}
+
 function checkConditions(headers: Headers, resource: Resource | undefined): void {
-  const wanted = headers.get("if-match");
-  const holds = (wanted === null || (wanted === "*" ? resource !== undefined : wanted === resource?.etag)) &&
-    !(headers.get("if-none-match") === "*" && resource);
-  if (holds) return;
+  if (conditionsHold(headers, resource)) return;
   const message = `The request's condition does not match etag ${resource?.etag ?? "(none)"} of the resource.`;
   throw new ArmFault(412, "PreconditionFailed", "Precondition failed.", {
     details: [{ code: "PreconditionFailedEtagMismatch", message }],

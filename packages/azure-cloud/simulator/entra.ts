@@ -43,14 +43,16 @@ export class Entra {
 
   /** What the token in an `Authorization` value stands for. */
   lookUp(header: string | null): IssuedToken | undefined {
-    return this.#issued.get(/^Bearer (.+)$/i.exec(header ?? "")?.[1] ?? "");
+    const [, token = ""] = /^Bearer (.+)$/i.exec(header ?? "") ?? [];
+    return this.#issued.get(token);
   }
 
   /** Answers a token request. ADFS has no tenant in its path, and issues for `homeTenant`. */
   async answer(url: URL, form: URLSearchParams, tenants: readonly string[], homeTenant: string): Promise<Response> {
-    const [, segment = "", second] = TOKEN_PATH.exec(url.pathname) ?? [];
+    const [, segment = "", version] = TOKEN_PATH.exec(url.pathname) ?? [];
+    const isV2 = version !== undefined;
     const tenantId = segment === "adfs" ? homeTenant : segment;
-    const audience = second ? /^(.+)\/\.default$/.exec(form.get("scope") ?? "")?.[1] : form.get("resource");
+    const audience = isV2 ? /^(.+)\/\.default$/.exec(form.get("scope") ?? "")?.[1] : form.get("resource");
     const application = this.applications.find(({ clientId, tenantIds = tenants }) =>
       clientId === form.get("client_id") && tenantIds.includes(tenantId)
     );
@@ -69,7 +71,8 @@ export class Entra {
     } else if (!await this.#acceptsAssertion(application, form, url)) {
       return refusal(401, "invalid_client", "AADSTS700027: The client assertion is not valid.");
     }
-    const lifetime = second ? LIFETIME_SECONDS : String(LIFETIME_SECONDS);
+    // The first version of the endpoint sends numbers as strings.
+    const lifetime = isV2 ? LIFETIME_SECONDS : String(LIFETIME_SECONDS);
     return Response.json({ token_type: "Bearer", expires_in: lifetime, access_token: this.issue(tenantId, audience) });
   }
 
@@ -80,16 +83,23 @@ export class Entra {
     if (assertion === federatedToken) return true;
     if (!certificate) return false;
     const { base64url, importX509, jwtVerify } = await import("jose");
-    const der = base64url.decode(
-      certificate.replace(/-----.+?-----|[\s=]/g, "").replaceAll("+", "-").replaceAll("/", "_"),
-    );
-    const thumbprint = base64url.encode(new Uint8Array(await crypto.subtle.digest("SHA-1", new Uint8Array(der))));
-    const claims = { audience: url.href, issuer: clientId, subject: clientId, requiredClaims: ["exp", "jti"] };
-    return await jwtVerify(assertion, await importX509(certificate, "RS256"), {
-      ...claims,
-      currentDate: new Date(this.#clock.now()),
-    })
-      .then(({ protectedHeader }) => protectedHeader.x5t === thumbprint, () => false);
+    const base64 = certificate.replace(/-----.+?-----|[\s=]/g, "");
+    const der = base64url.decode(base64.replaceAll("+", "-").replaceAll("/", "_"));
+    const digest = await crypto.subtle.digest("SHA-1", new Uint8Array(der));
+    const thumbprint = base64url.encode(new Uint8Array(digest));
+    const key = await importX509(certificate, "RS256");
+    try {
+      const { protectedHeader } = await jwtVerify(assertion, key, {
+        audience: url.href,
+        issuer: clientId,
+        subject: clientId,
+        requiredClaims: ["exp", "jti"],
+        currentDate: new Date(this.#clock.now()),
+      });
+      return protectedHeader.x5t === thumbprint;
+    } catch {
+      return false;
+    }
   }
 }
 

@@ -73,10 +73,8 @@ export function matches(filter: CallFilter, call: SimulatedCall): boolean {
 /** The error reply that a fault with a `status` asks for. */
 export function faultReply({ status = 500, code, message = "A simulated fault.", retryAfterMs }: Fault): Response {
   const headers = retryAfterHeader(retryAfterMs);
-  return Response.json({ error: { code: code ?? USUAL_CODES[status] ?? "SimulatedFault", message } }, {
-    status,
-    headers,
-  });
+  const error = { code: code ?? USUAL_CODES[status] ?? "SimulatedFault", message };
+  return Response.json({ error }, { status, headers });
 }
 
 /** The faults that are still to come. */
@@ -95,15 +93,22 @@ export class FaultQueue {
   take(call: SimulatedCall): Fault | undefined {
     this.#faults = this.#faults.filter(({ times }) => times > 0);
     for (const entry of this.#faults) {
-      if (!matches(entry.fault.match ?? (({ kind }) => kind === "read" || kind === "write"), call)) continue;
-      if (entry.skip-- > 0) continue;
+      if (!matches(entry.fault.match ?? isReadOrWrite, call)) continue;
+      if (entry.skip > 0) {
+        entry.skip--;
+        continue;
+      }
       entry.times--;
       return entry.fault;
     }
   }
 }
 
-/** The header that asks for that wait, if there is one. */
+function isReadOrWrite({ kind }: SimulatedCall): boolean {
+  return kind === "read" || kind === "write";
+}
+
+/** The `Retry-After` header for a wait; no header if `ms` is absent. */
 export function retryAfterHeader(ms: number | undefined): Record<string, string> {
   return ms === undefined ? {} : { "retry-after": String(Math.ceil(ms / 1000)) };
 }

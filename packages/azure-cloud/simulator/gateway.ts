@@ -5,6 +5,13 @@ import { ArmFault } from "./state.ts";
 /** The audience that the simulated ARM accepts, with or without the slash. */
 export const AUDIENCE = "https://management.core.windows.net/";
 
+/**
+ * A link to a network resource, with its subscription. Interfaces are left out: a network resource lists the
+ * interfaces that use it, but only to be read.
+ */
+const NETWORK_LINK =
+  /"\/subscriptions\/([^/"]+)\/resourceGroups\/[^/"]+\/providers\/Microsoft\.Network\/(?!networkInterfaces)/gi;
+
 /** A request, as far as the gateway looks at it. */
 export interface GatewayRequest {
   path: string;
@@ -47,14 +54,11 @@ export class Gateway {
     if (group !== undefined && !subscription.groups.has(group.toLowerCase())) {
       throw new ArmFault(404, "ResourceGroupNotFound", `Resource group '${group}' could not be found.`);
     }
-    // Network resources list the machines that use them, read-only, so only links to another tenant's networks count.
-    for (
-      const [, linked = ""] of body.matchAll(
-        /"\/subscriptions\/([^/"]+)\/resourceGroups\/[^/"]+\/providers\/Microsoft\.Network\/(?!networkInterfaces)/gi,
-      )
-    ) {
+    // A link to another tenant's network needs an auxiliary token from that tenant.
+    for (const [, linked = ""] of body.matchAll(NETWORK_LINK)) {
       const tenantId = this.#subscriptions.get(linked.toLowerCase())?.tenantId ?? token.tenantId;
-      if (tenantId === token.tenantId || (tenantId === auxiliary?.tenantId && auxiliary.expiresAt > now)) continue;
+      if (tenantId === token.tenantId) continue;
+      if (tenantId === auxiliary?.tenantId && auxiliary.expiresAt > now) continue;
       throw new ArmFault(
         403,
         "LinkedAuthorizationFailed",

@@ -45,11 +45,11 @@ export class Operations {
     const operation = this.#operations.get(Number(id));
     if (!operation) throw new ArmFault(404, "NotFound", `Operation ${id} was not found.`);
     const { error, result, retryAfter: headers } = operation;
-    const pending = operation.pendingPolls-- > 0;
+    const pending = operation.pendingPolls > 0;
+    if (pending) operation.pendingPolls--;
     if (collection === "operations") {
-      return pending
-        ? Response.json({ status: "InProgress" }, { headers })
-        : Response.json({ status: error ? "Failed" : "Succeeded", error });
+      if (pending) return Response.json({ status: "InProgress" }, { headers });
+      return Response.json({ status: error ? "Failed" : "Succeeded", error });
     }
     if (pending) return new Response(null, { status: 202, headers });
     if (error) return Response.json({ error }, { status: error.code === "InternalServerError" ? 500 : 400 });

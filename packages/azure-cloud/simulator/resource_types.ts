@@ -21,10 +21,11 @@ export interface ResourceType {
   merges?: true;
   /** It has no `provisioningState`. */
   stateless?: true;
+  /** The error code for a missing resource, if it is not the usual one. */
   notFound?: string;
-  /** The types that go when it does. */
+  /** The types of the child resources that are deleted with it. */
   children?: string[];
-  /** Absent where Azure alone creates it. */
+  /** Absent if only Azure can create it. */
   create?: WriteReply;
   update?: WriteReply;
   remove?: WriteReply;

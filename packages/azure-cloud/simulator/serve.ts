@@ -22,7 +22,11 @@ function serveOnDeno(handler: Handler, port: number): Listener {
     new Response(new Blob([]).stream().pipeThrough(new TransformStream()), { headers: { "content-length": "1" } });
   const stop = new AbortController();
   const { addr, finished } = Deno.serve({ hostname: HOST, port, signal: stop.signal, onError, onListen() {} }, handler);
-  return { url: `http://${HOST}:${addr.port}`, close: () => (stop.abort(), finished) };
+  const close = () => {
+    stop.abort();
+    return finished;
+  };
+  return { url: `http://${HOST}:${addr.port}`, close };
 }
 
 async function serveOnNode(handler: Handler, port: number): Promise<Listener> {
@@ -30,9 +34,11 @@ async function serveOnNode(handler: Handler, port: number): Promise<Listener> {
   const server = createServer(async (incoming, outgoing) => {
     try {
       const { method = "GET", url, headers } = incoming;
-      const init = { method, headers: headers as Record<string, string>, body: await text(incoming) || null };
+      const body = await text(incoming);
+      const init = { method, headers: headers as Record<string, string>, body: body || null };
       const response = await handler(new Request(`http://${headers.host}${url}`, init));
-      outgoing.writeHead(response.status, Object.fromEntries(response.headers)).end(await response.text());
+      outgoing.writeHead(response.status, Object.fromEntries(response.headers));
+      outgoing.end(await response.text());
     } catch {
       incoming.socket.destroy();
     }

@@ -34,6 +34,16 @@ export interface AzureSimulatorOptions {
   clock?: Pick<Clock, "now"> | undefined;
 }
 
+/** A request, and what the handler has worked out about it. */
+interface Incoming {
+  request: Request;
+  url: URL;
+  body: string;
+  target: Target;
+  call: SimulatedCall;
+  fault: Fault;
+}
+
 const APPLICATION = { clientId: "00000000-0000-0000-0000-00000000000c", secret: "simulated-secret" };
 /** Where the simulator is before it listens. Nothing answers there: only its own `fetch` reaches it. */
 const UNSERVED = "http://127.0.0.1:1";
@@ -69,7 +79,7 @@ export class AzureSimulator implements AsyncDisposable {
   readonly location: string;
   /** The region's availability zones. */
   readonly zones: readonly string[];
-  /** The resources, to inspect or to change behind the rules' back. */
+  /** The stored resources. Changes made here skip the simulator's validation. */
   readonly state: ArmState = new ArmState();
   /** The requests so far, oldest first. Past 200,000, the older half is dropped. */
   readonly calls: SimulatedCall[] = [];
@@ -107,9 +117,8 @@ export class AzureSimulator implements AsyncDisposable {
     const fault = this.#faults.take(call) ?? this.#throttle(call);
     await fault.before?.(call);
     const fails = fault.status !== undefined || fault.disconnect;
-    const answer = fails && !fault.afterApplying
-      ? undefined
-      : await this.#answer({ request, url, body, target, call, fault });
+    const isApplied = !fails || fault.afterApplying;
+    const answer = isApplied ? await this.#answer({ request, url, body, target, call, fault }) : undefined;
     if (fault.disconnect) throw new TypeError("The simulator dropped the connection");
     const response = fails || !answer ? faultReply(fault) : answer;
     call.status = response.status;
@@ -183,7 +192,8 @@ export class AzureSimulator implements AsyncDisposable {
   put<T extends Resource = Resource>(id: string, body: T): T {
     const { subscriptionId, resourceGroup, names } = describe(id).parsed;
     this.addResourceGroup(resourceGroup, { subscriptionId });
-    this.#resources.write(id, { ...names.length === 1 && { location: this.location }, ...body });
+    const isTopLevel = names.length === 1;
+    this.#resources.write(id, isTopLevel ? { location: this.location, ...body } : body);
     return this.#resources.view(id) as T;
   }
 
@@ -212,7 +222,7 @@ export class AzureSimulator implements AsyncDisposable {
     setPowerState(this.#resources.require(id), powerState);
   }
 
-  /** Makes calls to come go wrong. */
+  /** Queues a fault for later calls. */
   inject(fault: Fault): void {
     this.#faults.add(fault);
   }
@@ -249,10 +259,10 @@ export class AzureSimulator implements AsyncDisposable {
     return retryAfterMs === undefined ? {} : { status: 429, code: "SubscriptionRequestsThrottled", retryAfterMs };
   }
 
-  #log({ method, headers }: Request, url: URL, path: string, { shape, type, action }: Target): SimulatedCall {
-    const arm = shape === "poll" ? "poll" : method === "GET" || action === "listKeys" ? "read" : "write";
+  #log({ method, headers }: Request, url: URL, path: string, target: Target): SimulatedCall {
+    const { shape, type } = target;
     const call: SimulatedCall = {
-      kind: TOKEN_PATH.test(path) ? "token" : path === "/metadata/endpoints" ? "discovery" : arm,
+      kind: kindOfCall(method, path, target),
       method,
       type,
       id: path,
@@ -262,20 +272,13 @@ export class AzureSimulator implements AsyncDisposable {
       auxiliaryTenantId: this.#entra.lookUp(headers.get("x-ms-authorization-auxiliary"))?.tenantId ?? "",
       status: 0,
     };
-    if (this.calls.push(call) > MAX_CALLS_KEPT) this.calls.splice(0, MAX_CALLS_KEPT / 2);
+    this.calls.push(call);
+    if (this.calls.length > MAX_CALLS_KEPT) this.calls.splice(0, MAX_CALLS_KEPT / 2);
     return call;
   }
 
-  async #answer(
-    { request: { method, headers }, url, body, target, call, fault }: {
-      request: Request;
-      url: URL;
-      body: string;
-      target: Target;
-      call: SimulatedCall;
-      fault: Fault;
-    },
-  ): Promise<Response> {
+  async #answer({ request, url, body, target, call, fault }: Incoming): Promise<Response> {
+    const { method, headers } = request;
     if (call.kind === "discovery") {
       return Response.json({ authentication: { loginEndpoint: `${url.origin}/`, audiences: [AUDIENCE] } });
     }
@@ -295,6 +298,13 @@ export class AzureSimulator implements AsyncDisposable {
       return Response.json({ error: { code, message, ...extra } }, { status });
     }
   }
+}
+
+function kindOfCall(method: string, path: string, { shape, action }: Target): SimulatedCall["kind"] {
+  if (TOKEN_PATH.test(path)) return "token";
+  if (path === "/metadata/endpoints") return "discovery";
+  if (shape === "poll") return "poll";
+  return method === "GET" || action === "listKeys" ? "read" : "write";
 }
 
 function parseBody(body: string): unknown {

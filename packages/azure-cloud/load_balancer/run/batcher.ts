@@ -32,7 +32,9 @@ export class Batcher<Job extends { key: string }, Result> {
   async #drain(): Promise<void> {
     for (let batch = this.#take(); batch.length > 0; batch = this.#take()) {
       const abandoned = new AbortController();
-      const check = () => batch.every(({ signal }) => signal.aborted) && abandoned.abort(batch[0]!.signal.reason);
+      const check = () => {
+        if (batch.every(({ signal }) => signal.aborted)) abandoned.abort(batch[0]?.signal.reason);
+      };
       for (const { signal } of batch) signal.addEventListener("abort", check, { once: true });
       const results = this.#run(batch.map(({ job }) => job), abandoned.signal);
       batch.forEach(({ settle }, index) => settle(results.then((all) => all[index]!)));
@@ -42,6 +44,7 @@ export class Batcher<Job extends { key: string }, Result> {
     this.#isRunning = false;
   }
 
+  /** Takes the first waiting job of each key, and drops those whose caller has given up. */
   #take(): Waiter<Job, Result>[] {
     const batch = new Map<string, Waiter<Job, Result>>();
     for (const waiter of this.#waiting.splice(0).filter(({ signal }) => !signal.aborted)) {

@@ -2,7 +2,7 @@ import { AzureError } from "../../errors.ts";
 import type { Session } from "./calls.ts";
 
 const MAX_PAUSE_MS = 60_000;
-const MAX_FRUITLESS_PAUSES = 5;
+const MAX_PAUSES_WITHOUT_PROGRESS = 5;
 
 /**
  * Waits out Azure's throttling for a run of writes. Filling a large pool takes more writes than Azure's bucket holds.
@@ -11,7 +11,7 @@ const MAX_FRUITLESS_PAUSES = 5;
 export class Pacer {
   readonly #session: Pick<Session, "clock" | "signal">;
   #pause: Promise<void> | undefined;
-  #fruitlessPauses = 0;
+  #pausesWithoutProgress = 0;
 
   constructor(session: Pick<Session, "clock" | "signal">) {
     this.#session = session;
@@ -21,12 +21,12 @@ export class Pacer {
     for (;;) {
       try {
         const result = await write();
-        this.#fruitlessPauses = 0;
+        this.#pausesWithoutProgress = 0;
         return result;
       } catch (error) {
         if (!(error instanceof AzureError) || error.reason !== "Throttled") throw error;
         const pauseMs = error.retryAfterMs ?? 1000;
-        if (pauseMs > MAX_PAUSE_MS || this.#fruitlessPauses >= MAX_FRUITLESS_PAUSES) throw error;
+        if (pauseMs > MAX_PAUSE_MS || this.#pausesWithoutProgress >= MAX_PAUSES_WITHOUT_PROGRESS) throw error;
         // The writes that are refused together wait together.
         this.#pause ??= this.#sleep(pauseMs);
         await this.#pause;
@@ -36,7 +36,7 @@ export class Pacer {
 
   async #sleep(ms: number): Promise<void> {
     await this.#session.clock.sleep(ms, this.#session.signal);
-    this.#fruitlessPauses++;
+    this.#pausesWithoutProgress++;
     this.#pause = undefined;
   }
 }

@@ -52,7 +52,8 @@ export class Pass {
       const isServed = addresses.all("loadBalancer").some((one) => servingFrontends(one, goal).length > 0);
       if (!isServed) this.results.set(goal, { status: undefined });
     }
-    const world = await network.subnets(await network.securityGroup(addresses));
+    const withSecurityGroup = await network.securityGroup(addresses);
+    const world = await network.subnets(withSecurityGroup);
     const { context, plan } = await this.#planWithPrivateLinks(goals, network, world);
     plan.failures.forEach((error, goal) => this.#fail([goal], error));
     return { network, context, plan };
@@ -65,9 +66,14 @@ export class Pass {
     while (this.#open(goals).length > 0) {
       try {
         const failures = await this.#attempt(this.#open(goals));
-        const mayRaceAgain = failures.some(({ error }) => isOutOfDate(error)) && ++races < MAX_RACES;
-        for (const failure of failures) if (!mayRaceAgain || !isOutOfDate(failure.error)) await this.#blame(failure);
-        if (mayRaceAgain && races > 1) await clock.sleep(random() * 100 * 2 ** races, signal);
+        const lostRace = failures.some(({ error }) => isOutOfDate(error));
+        if (lostRace) races++;
+        const willRetry = lostRace && races < MAX_RACES;
+        for (const failure of failures) {
+          if (willRetry && isOutOfDate(failure.error)) continue;
+          await this.#failOrBisect(failure);
+        }
+        if (willRetry && races > 1) await clock.sleep(random() * 100 * 2 ** races, signal);
       } catch (error) {
         this.#fail(goals, error);
       }
@@ -96,27 +102,35 @@ export class Pass {
       if (this.#open(goals).length < goals.length) return [];
       this.notices.push(...plan.notices);
       const { results, failures } = await apply(this.#session, plan.writes);
-      const grave = failures.filter((failure) => !this.#tolerate(failure));
-      if (grave.length > 0) return grave;
-      context = { ...context, world: await refresh(network, context.world.with(results), plan.writes) };
+      const fatal = failures.filter((failure) => !this.#tolerate(failure));
+      if (fatal.length > 0) return fatal;
+      const world = await refresh(network, context.world.with(results), plan.writes);
+      context = { ...context, world };
     }
     for (const goal of this.#open(goals)) this.results.set(goal, resultOf(goal, context));
     return [];
   }
 
+  /** A public IP that is still in use cannot be deleted. That gets a warning, and does not fail the Service. */
   #tolerate({ write, error }: FailedWrite): boolean {
     const isInUse = hasErrorCode(error, "PublicIPAddressCannotBeDeleted");
     if (isInUse) this.#notify(write.goals, eventReason(write), error);
     return isInUse;
   }
 
-  async #blame({ write, error }: FailedWrite): Promise<void> {
+  /** Fails the write's Services. If one of them may be the cause, runs each half again, so that only that one fails. */
+  async #failOrBisect({ write, error }: FailedWrite): Promise<void> {
     const goals = this.#open(write.goals);
-    if (goals.length < 2 || !mayBeOneServicesFault(write, error)) return this.#fail(goals, error, eventReason(write));
-    await this.run(goals.slice(0, goals.length >> 1));
-    await this.run(goals.slice(goals.length >> 1));
+    if (goals.length < 2 || !mayBeOneServicesFault(write, error)) {
+      this.#fail(goals, error, eventReason(write));
+      return;
+    }
+    const middle = Math.floor(goals.length / 2);
+    await this.run(goals.slice(0, middle));
+    await this.run(goals.slice(middle));
   }
 
+  /** The Services that have no result yet. */
   #open(goals: readonly Goal[]): Goal[] {
     return goals.filter((goal) => !this.results.has(goal));
   }
@@ -140,25 +154,29 @@ function removesFrontend({ kind, before, after }: Write): boolean {
 async function refresh(network: NetworkObserver, world: World, writes: readonly Write[]): Promise<World> {
   const touchesPublicIps = ({ kind, before, after }: Write) =>
     kind === "loadBalancer" && !isInternal(after ?? before ?? {});
-  const touchesLoadBalancers = ({ kind, before, after }: Write) =>
-    kind === "publicIp"
-      ? Boolean(after && before?.properties?.ipConfiguration)
-      : kind !== "loadBalancer" && kind !== "securityGroup";
+  const touchesLoadBalancers = ({ kind, before, after }: Write) => {
+    if (kind === "publicIp") return Boolean(after && before?.properties?.ipConfiguration);
+    return kind !== "loadBalancer" && kind !== "securityGroup";
+  };
   if (writes.some(({ kind }) => kind === "privateEndpointConnection")) return await network.privateLinks(world);
   if (writes.some(touchesPublicIps)) return await network.publicIps(world);
   return writes.some(touchesLoadBalancers) ? await network.loadBalancers(world) : world;
 }
 
-/** With the second code, a public IP has failed since it was read. The next attempt sees that, and repairs it. */
+/**
+ * Whether the plan was made from an outdated read. `ReferencedResourceNotProvisioned` means that a public IP has failed
+ * since it was read, which the next attempt sees and repairs.
+ */
 function isOutOfDate(error: unknown): boolean {
   return isLostRace(error) || hasErrorCode(error, "ReferencedResourceNotProvisioned");
 }
 
 /** Whether Azure refused the content of a write that several Services share. Halving them finds out whose. */
 function mayBeOneServicesFault({ kind, after }: Write, error: unknown): boolean {
-  return (kind === "loadBalancer" || kind === "securityGroup") && after !== undefined && !isRetriable(error) &&
-    (hasReason(error, "RequestFailed", "OperationFailed", "Conflict") ||
-      hasErrorCode(error, "LinkedAuthorizationFailed"));
+  const isShared = kind === "loadBalancer" || kind === "securityGroup";
+  if (!isShared || after === undefined || isRetriable(error)) return false;
+  return hasReason(error, "RequestFailed", "OperationFailed", "Conflict") ||
+    hasErrorCode(error, "LinkedAuthorizationFailed");
 }
 
 function resultOf(goal: Goal, context: PlanContext): Result {
