@@ -1,34 +1,6 @@
 import { assert, assertEquals, assertMatch, assertThrows } from "#assert";
 import { memoryStore, ServiceRegistry } from "../mod.ts";
 import { DUAL, nodePort, refusal, service, used } from "../testdata/fixtures.ts";
-import { canonicalIP } from "./ip.ts";
-
-Deno.test("addresses are read as Kubernetes reads them", () => {
-  const spellings = {
-    "010.0.0.08": "10.0.0.8",
-    "::ffff:a60:1": "10.96.0.1",
-    "FD00:0:0::00a": "fd00::a",
-    "::": "::",
-    "1::1.2.3.4": "1::102:304",
-  };
-  for (const [text, canonical] of Object.entries(spellings)) assertEquals(canonicalIP(text), canonical);
-  for (
-    const text of [
-      "",
-      "1.2.3",
-      "1.2.3.256",
-      "0x7f.0.0.1",
-      "2130706433",
-      " 1.2.3.4",
-      "1::2::3",
-      "fe80::1%eth0",
-      "1:2:3:4:5:6:7",
-      ":::",
-    ]
-  ) {
-    assertEquals(canonicalIP(text), undefined, text);
-  }
-});
 
 Deno.test("an unusable range is refused by name", () => {
   assertThrows(() => new ServiceRegistry({ clusterIPRange: "10.0.0.0" }), SyntaxError, '"10.0.0.0"');

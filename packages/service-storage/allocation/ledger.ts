@@ -44,10 +44,18 @@ class Held {
     let at = 0;
     for (let probes = Math.min(size, RANDOM_PROBES); probes > 0; probes--) {
       at = Math.floor(random() * size);
-      if (isFree(start + at)) return start + at;
+      if (isFree(start + at)) {
+        return start + at;
+      }
     }
-    // Nearly full. This ends within as many steps as there are held values.
-    for (let step = 0; step < size; step++) if (isFree(start + (at + step) % size)) return start + (at + step) % size;
+    // The band is nearly full, so scan it. That ends within as many steps as there are held values.
+    for (let step = 0; step < size; step++) {
+      const offset = start + (at + step) % size;
+      if (isFree(offset)) {
+        return offset;
+      }
+    }
+    return undefined;
   }
 }
 
@@ -55,30 +63,54 @@ export class Ledger {
   readonly #store: Store;
   readonly #ranges: Ranges;
   readonly #random: () => number;
-  readonly #held: Map<Range, Held>;
+  readonly #held = new Map<Range, Held>();
   /** The view reflects every write up to this revision. */
   #exactAt = -1;
+  /** The revisions of own commits that are later than `#exactAt`. */
   readonly #unordered = new Set<number>();
   /** Own commits that ended while the claims were being read. */
   #meanwhile: Write[] | undefined;
+  /** The latest reload that has started. */
   #running: Promise<void> = Promise.resolve();
+  /** The reload that will start after it. Callers share this one, since the running one may be too old for them. */
   #queued: Promise<void> | undefined;
 
   constructor(store: Store, ranges: Ranges, random: () => number) {
     this.#store = store;
     this.#ranges = ranges;
     this.#random = random;
-    this.#held = new Map(allRanges(ranges).map((range) => [range, new Held()]));
+  }
+
+  #heldIn(range: Range): Held {
+    let held = this.#held.get(range);
+    if (!held) {
+      held = new Held();
+      this.#held.set(range, held);
+    }
+    return held;
+  }
+
+  /** Moves `#exactAt` past each own commit that follows it without a gap. */
+  #advance(): void {
+    while (this.#unordered.has(this.#exactAt + 1)) {
+      this.#exactAt++;
+      this.#unordered.delete(this.#exactAt);
+    }
   }
 
   #mark(claims: readonly string[], isHeld: boolean): void {
     for (const claim of claims) {
       const found = locate(this.#ranges, claim);
-      if (!found) continue;
-      const { offsets } = this.#held.get(found.range)!;
+      if (!found) {
+        continue;
+      }
+      const { offsets } = this.#heldIn(found.range);
       const offset = Number(found.value - found.range.first);
-      if (isHeld) offsets.add(offset);
-      else offsets.delete(offset);
+      if (isHeld) {
+        offsets.add(offset);
+      } else {
+        offsets.delete(offset);
+      }
     }
   }
 
@@ -90,34 +122,56 @@ export class Ledger {
   /** Commits a write and keeps the view in step with it. */
   async commit(write: Write, options?: CallOptions): Promise<number | undefined> {
     const revision = await this.#store.commit(write, options);
-    if (revision === undefined) return;
+    if (revision === undefined) {
+      return;
+    }
     this.#note(write);
     this.#meanwhile?.push(write);
-    if (this.#unordered.size >= MAX_UNORDERED) this.#unordered.clear();
-    if (revision > this.#exactAt) this.#unordered.add(revision);
-    while (this.#unordered.delete(this.#exactAt + 1)) this.#exactAt++;
+    if (this.#unordered.size >= MAX_UNORDERED) {
+      this.#unordered.clear();
+    }
+    if (revision > this.#exactAt) {
+      this.#unordered.add(revision);
+    }
+    this.#advance();
     return revision;
   }
 
   /** Makes the view at least as new as the store is now. That costs one small read unless others have written. */
   refresh(): Promise<void> {
-    return this.#queued ??= this.#running.catch(() => {}).then(() => {
+    // An earlier reload's failure went to its own callers.
+    this.#queued ??= this.#running.catch(() => {}).then(() => {
       this.#queued = undefined;
-      return this.#running = this.#reload();
+      this.#running = this.#reload();
+      return this.#running;
     });
+    return this.#queued;
   }
 
   async #reload(): Promise<void> {
     const revision = await this.#store.revision();
-    if (revision <= this.#exactAt) return;
-    const meanwhile: Write[] = this.#meanwhile = [];
-    const claims = await this.#store.claims().finally(() => this.#meanwhile = undefined);
-    for (const { offsets } of this.#held.values()) offsets.clear();
+    if (revision <= this.#exactAt) {
+      return;
+    }
+    const meanwhile: Write[] = [];
+    this.#meanwhile = meanwhile;
+    const claims = await this.#store.claims().finally(() => {
+      this.#meanwhile = undefined;
+    });
+    for (const { offsets } of this.#held.values()) {
+      offsets.clear();
+    }
     this.#mark(claims, true);
-    for (const write of meanwhile) this.#note(write);
+    for (const write of meanwhile) {
+      this.#note(write);
+    }
     this.#exactAt = Math.max(this.#exactAt, revision);
-    for (const seen of this.#unordered) if (seen <= revision) this.#unordered.delete(seen);
-    while (this.#unordered.delete(this.#exactAt + 1)) this.#exactAt++;
+    for (const seen of this.#unordered) {
+      if (seen <= revision) {
+        this.#unordered.delete(seen);
+      }
+    }
+    this.#advance();
   }
 
   /** Counts from the store's claims, which are exact. */
@@ -151,27 +205,41 @@ export class Ledger {
       holds: (claim) => mine.has(claim),
       take(range, value) {
         const claim = claimFor(range.kind, value);
-        return !taken.has(claim) && !mine.has(claim) && !!mine.add(claim);
+        if (taken.has(claim) || mine.has(claim)) {
+          return false;
+        }
+        mine.add(claim);
+        return true;
       },
       next: (range) => {
-        const held = this.#held.get(range)!;
+        const held = this.#heldIn(range);
         // Offsets are exact in a `number`: values are chosen from the first 2^53 of a larger range.
         const end = Math.min(Number(range.size), Number.MAX_SAFE_INTEGER);
+        // The upper band fills first, which leaves the static band to those who ask for a value by name.
         const split = Math.min(Number(range.staticSize), end);
         while (true) {
           let offset = held.find(split, end, this.#random);
-          if (offset === undefined && !isFresh) throw new StaleView();
+          if (offset === undefined && !isFresh) {
+            throw new StaleView();
+          }
           offset ??= held.find(0, split, this.#random);
-          if (offset === undefined) return undefined;
+          if (offset === undefined) {
+            return undefined;
+          }
           held.pending.add(offset);
           pending.push([held, offset]);
           const value = range.first + BigInt(offset);
           const claim = claimFor(range.kind, value);
-          if (!avoided.has(claim) && mine.add(claim)) return value;
+          if (!avoided.has(claim)) {
+            mine.add(claim);
+            return value;
+          }
         }
       },
       done() {
-        for (const [held, offset] of pending) held.pending.delete(offset);
+        for (const [held, offset] of pending) {
+          held.pending.delete(offset);
+        }
       },
     };
   }

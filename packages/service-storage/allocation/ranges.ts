@@ -25,7 +25,10 @@ export interface Ranges {
 export const DEFAULT_RANGES = { clusterIPRange: "10.96.0.0/16", nodePortRange: "30000-32767" };
 
 function clamp(value: bigint, low: bigint, high: bigint): bigint {
-  return value < low ? low : value > high ? high : value;
+  if (value < low) {
+    return low;
+  }
+  return value > high ? high : value;
 }
 
 function parseIPRange(text: string): Range {
@@ -35,7 +38,9 @@ function parseIPRange(text: string): Range {
   }
   // The network address is never given out, nor IPv4's broadcast address.
   const size = cidr.size - (cidr.family === "IPv4" ? 2n : 1n);
-  if (size < 1n) throw new RangeError(`Cannot use ${quote(text)} as a cluster IP range: it holds no usable address`);
+  if (size < 1n) {
+    throw new RangeError(`Cannot use ${quote(text)} as a cluster IP range: it holds no usable address`);
+  }
   const staticSize = cidr.size <= 16n ? 0n : clamp(cidr.size / 16n, 16n, 256n);
   return {
     kind: cidr.family,
@@ -46,6 +51,7 @@ function parseIPRange(text: string): Range {
   };
 }
 
+/** Reads `30000-32767`, `30000+2767` or a single port. */
 function parsePortRange(text: string): Range {
   const [, start, sign, end] = /^\s*(\d+)(?:([-+])(\d+))?\s*$/.exec(text) ?? [];
   if (!start) {
@@ -61,6 +67,12 @@ function parsePortRange(text: string): Range {
   return { kind: "NodePort", text: `${first}-${last}`, first, size, staticSize };
 }
 
+/**
+ * Reads the ranges as kube-apiserver's flags spell them.
+ *
+ * @throws {SyntaxError} if one is malformed.
+ * @throws {RangeError} if one holds no usable value, or two are of one family.
+ */
 export function parseRanges(clusterIPRange: string, nodePortRange: string): Ranges {
   const [primary, ...rest] = clusterIPRange.split(",").map((text) => parseIPRange(text.trim()));
   if (!primary || rest.length > 1 || primary.kind === rest[0]?.kind) {

@@ -15,6 +15,10 @@ function toRecord({ clusterIPs, nodePorts }: Ranges): RecordedRanges {
   return { clusterIPRange: clusterIPs.map(({ text }) => text).join(","), nodePortRange: nodePorts.text };
 }
 
+function describe(ranges: RecordedRanges | undefined): string {
+  return ranges ? `${ranges.clusterIPRange} and ${ranges.nodePortRange}` : "other ranges";
+}
+
 export async function recordedRanges(store: Store): Promise<RecordedRanges | undefined> {
   const entry = await store.get(KEY);
   return entry && JSON.parse(entry.value);
@@ -23,8 +27,9 @@ export async function recordedRanges(store: Store): Promise<RecordedRanges | und
 /** Refuses a store that holds a value outside `ranges`. */
 export async function checkRanges(store: Store, ranges: Ranges): Promise<void> {
   const outside = (await store.claims()).filter((claim) => !locate(ranges, claim));
-  if (!outside.length) return;
-  const describe = (recorded: RecordedRanges | undefined) => Object.values(recorded ?? ["other ranges"]).join(" and ");
+  if (!outside.length) {
+    return;
+  }
   const examples = outside.slice(0, 3).map((claim) => claim.replace("/", " ")).join(", ");
   throw refusedStore(
     store.name,
@@ -38,12 +43,18 @@ export async function adoptRanges(store: Store, ranges: Ranges): Promise<void> {
   const value = JSON.stringify(toRecord(ranges));
   while (true) {
     const entry = await store.get(KEY);
-    if (entry?.value === value) return;
+    if (entry?.value === value) {
+      return;
+    }
     await checkRanges(store, ranges);
-    // The next round reads whether it was stored, by this process or by another.
-    await store.commit({ key: KEY, expect: entry?.revision ?? 0, value, claim: [], release: [] })
-      .catch(async (error) => {
-        if (!isOutcomeUnknown(error) || (await store.get(KEY))?.value !== value) throw error;
-      });
+    try {
+      // If another process wrote first, nothing is stored, and the next round reads what it recorded.
+      await store.commit({ key: KEY, expect: entry?.revision ?? 0, value, claim: [], release: [] });
+    } catch (error) {
+      const wasStored = isOutcomeUnknown(error) && (await store.get(KEY))?.value === value;
+      if (!wasStored) {
+        throw error;
+      }
+    }
   }
 }

@@ -15,7 +15,9 @@ interface Container {
 
 function endOfString(text: string, start: number): number {
   let at = start + 1;
-  while (at < text.length && text[at] !== '"') at += text[at] === "\\" ? 2 : 1;
+  while (at < text.length && text[at] !== '"') {
+    at += text[at] === "\\" ? 2 : 1;
+  }
   return at;
 }
 
@@ -37,7 +39,9 @@ function scan(text: string): Path[] {
       if (expectsKey && top?.keys) {
         const key = unescapeKey(text.slice(at + 1, end));
         top.step = key;
-        if (top.keys.has(key) && duplicates.length < MAX_DUPLICATES) duplicates.push(open.map(({ step }) => step));
+        if (top.keys.has(key) && duplicates.length < MAX_DUPLICATES) {
+          duplicates.push(open.map(({ step }) => step));
+        }
         top.keys.add(key);
       }
       expectsKey = false;
@@ -45,12 +49,16 @@ function scan(text: string): Path[] {
     } else if (char === "{" || char === "[") {
       expectsKey = char === "{";
       open.push({ keys: expectsKey ? new Set() : undefined, step: 0 });
-      if (open.length > MAX_DEPTH) throw tooDeep();
+      if (open.length > MAX_DEPTH) {
+        throw tooDeep();
+      }
     } else if (char === "}" || char === "]") {
       open.pop();
     } else if (char === "," && top) {
       expectsKey = top.keys !== undefined;
-      if (!expectsKey) top.step = Number(top.step) + 1;
+      if (!expectsKey) {
+        top.step = Number(top.step) + 1;
+      }
     }
   }
   return duplicates;
@@ -66,6 +74,8 @@ export function parseJson(text: string, onDuplicate?: (field: string, path: Path
   } catch (error) {
     throw error instanceof SyntaxError ? badRequest(`invalid JSON: ${messageOf(error)}`, error) : error;
   }
-  for (const path of duplicates) onDuplicate?.(formatPath(path), path);
+  for (const path of duplicates) {
+    onDuplicate?.(formatPath(path), path);
+  }
   return value;
 }

@@ -9,6 +9,8 @@ export type Path = readonly (string | number)[];
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
 export const MAX_DEPTH = 64;
 const MAX_ITEMS = 20_000;
+/** Enough for the longest valid label key. */
+const MAX_SHOWN_KEY_LENGTH = 320;
 
 export function isTree(value: unknown): value is Tree {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
@@ -19,17 +21,26 @@ export function own<T>(tree: Record<string, T> | undefined, key: string): T | un
   return tree && Object.hasOwn(tree, key) ? tree[key] : undefined;
 }
 
+/** Deep equality. The order of an object's keys does not count. */
 export function sameTree(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => sameTree(item, b[i]));
-  if (!isTree(a) || !isTree(b)) return false;
+  if (a === b) {
+    return true;
+  }
+  if (Array.isArray(a)) {
+    return Array.isArray(b) && a.length === b.length && a.every((item, i) => sameTree(item, b[i]));
+  }
+  if (!isTree(a) || !isTree(b)) {
+    return false;
+  }
   const keys = Object.keys(a);
   return keys.length === Object.keys(b).length && keys.every((key) => sameTree(a[key], own(b, key)));
 }
 
 /** A path as messages spell it: `spec.ports[0].name`. */
 export function formatPath(steps: Path): string {
-  return steps.map((step) => typeof step === "number" ? `[${step}]` : `.${step.slice(0, 320)}`).join("").slice(1);
+  return steps.map((step) => typeof step === "number" ? `[${step}]` : `.${step.slice(0, MAX_SHOWN_KEY_LENGTH)}`).join(
+    "",
+  ).slice(1);
 }
 
 export function tooDeep(): Error {
@@ -44,17 +55,31 @@ export function checkTree(root: unknown, maxBytes: number = MAX_BODY_BYTES): num
   let size = 0;
   const visit = (value: unknown, depth: number): void => {
     size += typeof value === "string" ? value.length + 1 : 1;
-    if (size > maxBytes) throw tooLarge(`limit is ${maxBytes}`);
-    if (typeof value !== "object" || value === null) return;
-    if (depth > MAX_DEPTH) throw tooDeep();
-    if (Array.isArray(value)) {
-      if (value.length > MAX_ITEMS) throw tooLarge(`a list may have ${MAX_ITEMS} items`);
-      for (const item of value) visit(item, depth + 1);
+    if (size > maxBytes) {
+      throw tooLarge(`limit is ${maxBytes}`);
+    }
+    if (typeof value !== "object" || value === null) {
       return;
     }
-    if (Symbol.iterator in value) throw badRequest("a Map or Set is not JSON: use a plain object or an array");
+    if (depth > MAX_DEPTH) {
+      throw tooDeep();
+    }
+    if (Array.isArray(value)) {
+      if (value.length > MAX_ITEMS) {
+        throw tooLarge(`a list may have ${MAX_ITEMS} items`);
+      }
+      for (const item of value) {
+        visit(item, depth + 1);
+      }
+      return;
+    }
+    if (Symbol.iterator in value) {
+      throw badRequest("a Map or Set is not JSON: use a plain object or an array");
+    }
     for (const key of Object.keys(value)) {
-      if (key === "__proto__") throw badRequest('the key "__proto__" is not allowed');
+      if (key === "__proto__") {
+        throw badRequest('the key "__proto__" is not allowed');
+      }
       size += key.length;
       visit((value as Tree)[key], depth + 1);
     }

@@ -9,9 +9,13 @@ const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 /** An integer in base 2, 8 or 16, if it fits in 64 bits. A leading zero alone means base 8. */
 function parseInteger(text: string): number | undefined {
   const [, sign, digits] = INTEGER.exec(text) ?? [];
-  if (!digits) return undefined;
+  if (!digits) {
+    return undefined;
+  }
   const magnitude = Number(digits.replace(/^0(?=\d)/, "0o"));
-  if (magnitude >= 2 ** 64) return undefined;
+  if (magnitude >= 2 ** 64) {
+    return undefined;
+  }
   return sign === "-" ? 0 - magnitude : magnitude;
 }
 

@@ -11,6 +11,7 @@ import { describePath, fromFieldsV1, nodesOf, type PathSet, toFieldsV1, withPare
 
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
+/** Checks a configuration against the schema, and gives the paths that it states. */
 function readConfig(config: Tree, writer: Writer): PathSet {
   try {
     decode(writer.schema, config, (path) => {
@@ -18,10 +19,11 @@ function readConfig(config: Tree, writer: Writer): PathSet {
     });
     return statedPaths(writer.schema, config);
   } catch (error) {
+    if (!(error instanceof TypeMismatch)) {
+      throw error;
+    }
     // kube-apiserver answers this with a 500 that has no reason.
-    throw error instanceof TypeMismatch
-      ? new StatusError("", `cannot apply the configuration: ${error.message}`)
-      : error;
+    throw new StatusError("", `cannot apply the configuration: ${error.message}`);
   }
 }
 
@@ -33,14 +35,15 @@ function appliedByKubectl(live: Resource, writer: Writer): PathSet {
     const now = nodesOf(writer.schema, live);
     return new Set([...readConfig(last, writer)].filter((path) => sameTree(then.get(path), now.get(path))));
   } catch {
-    return new Set();
+    return new Set(); // The annotation is missing, or is not a configuration.
   }
 }
 
 function refuseConflicts(others: Owner[], changed: PathSet): void {
   const causes = others.flatMap(({ manager, operation, apiVersion, subresource, fields }) => {
     const through = subresource ? ` with subresource ${quote(subresource)}` : "";
-    const message = `conflict with ${quote(manager)}${through}${operation === "Update" ? ` using ${apiVersion}` : ""}`;
+    const using = operation === "Update" ? ` using ${apiVersion}` : "";
+    const message = `conflict with ${quote(manager)}${through}${using}`;
     return [...fromFieldsV1(fields)].filter((path) => changed.has(path))
       .map((path) => ({ reason: "FieldManagerConflict", message, field: describePath(path) }));
   });
@@ -65,7 +68,12 @@ function updateLastApplied({ metadata: { annotations } }: Resource, config: Tree
   }
 }
 
-/** Gives the object that results from applying `config` to `live`, with its new `managedFields`. */
+/**
+ * Gives the object that results from applying `config` to `live`, with its new `managedFields`.
+ *
+ * @throws {StatusError} Conflict if it changes another manager's field without `force`, BadRequest for another kind's
+ * configuration, and a 500 for one that does not fit the schema.
+ */
 export function apply<T extends Resource>(live: T, config: unknown, writer: Writer, force: boolean): T {
   const { schema } = writer;
   if (!isTree(config) || config.apiVersion !== live.apiVersion || config.kind !== live.kind) {
@@ -85,7 +93,7 @@ export function apply<T extends Resource>(live: T, config: unknown, writer: Writ
   const applier = ownerFor(owners, writer, "Apply");
   const others = owners.filter((owner) => owner !== applier);
 
-  // A field goes when this manager stated it before, and now nobody does.
+  // Remove a field that this manager applied before, once no manager wants it.
   const before = withParents(fromFieldsV1(applier.fields));
   const wanted = withParents([...stated, ...others.flatMap(({ fields }) => [...fromFieldsV1(fields)])]);
   const merged = prune(schema, merge(schema, live, config), (path) => before.has(path) && !wanted.has(path)) as Tree;

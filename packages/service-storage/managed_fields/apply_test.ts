@@ -13,18 +13,21 @@ Deno.test("apply removes a dropped field unless another manager wants it", async
   assertEquals((await registry.apply(service("web"), { fieldManager: "one" })).metadata.labels, { shared: "1" });
 });
 
-Deno.test("apply conflicts with another manager's field until it is forced", async () => {
+const withTargetPort = (targetPort: number) => service("web", { ports: [{ port: 80, targetPort }] });
+
+Deno.test("apply conflicts with another manager's field", async () => {
   const registry = new ServiceRegistry();
   await registry.create(service("web"), { fieldManager: "editor" });
-  const config = service("web", { ports: [{ port: 80, targetPort: 8080 }] });
-  const { details } = await refusal(registry.apply(config, { fieldManager: "one" }), 409, '"editor"');
+  const { details } = await refusal(registry.apply(withTargetPort(8080), { fieldManager: "one" }), 409, '"editor"');
   assertEquals(details?.causes?.map(({ field }) => field), ['.spec.ports[port=80,protocol="TCP"].targetPort']);
-  assertEquals((await registry.apply(config, { fieldManager: "one", force: true })).spec.ports![0]!.targetPort, 8080);
-  await refusal(
-    registry.apply(service("web", { ports: [{ port: 80, targetPort: 1 }] }), { fieldManager: "editor" }),
-    409,
-    '"one"',
-  );
+});
+
+Deno.test("a forced apply takes the field from its manager", async () => {
+  const registry = new ServiceRegistry();
+  await registry.create(service("web"), { fieldManager: "editor" });
+  const forced = await registry.apply(withTargetPort(8080), { fieldManager: "one", force: true });
+  assertEquals(forced.spec.ports?.[0]?.targetPort, 8080);
+  await refusal(registry.apply(withTargetPort(1), { fieldManager: "editor" }), 409, '"one"');
 });
 
 Deno.test("the main and status resources own nothing of each other", async () => {
@@ -41,7 +44,7 @@ Deno.test("the main and status resources own nothing of each other", async () =>
   ]]);
 });
 
-Deno.test("ownership can be cleared, and the oldest of many updaters are folded into one", async () => {
+Deno.test("the oldest of many updaters are folded into one", async () => {
   let now = 0;
   const registry = new ServiceRegistry({ clock: { now: () => now += 1000 } });
   await registry.create(service("web"));
@@ -50,19 +53,33 @@ Deno.test("ownership can be cleared, and the oldest of many updaters are folded 
   }
   const folded = managers(await registry.get("web"))!;
   assertEquals([folded.length, folded[0], folded[9]], [10, "ancient-changes Update", "m11 Update"]);
-  assertEquals(
-    managers(await registry.patch("web", { metadata: { managedFields: [{}] } }, { type: "merge" })),
-    undefined,
-  );
+});
+
+const CLEAR = { metadata: { managedFields: [{}] } };
+
+Deno.test("one empty entry clears the managed fields", async () => {
+  const registry = new ServiceRegistry();
+  await registry.create(service("web"));
+  assertEquals(managers(await registry.patch("web", CLEAR, { type: "merge" })), undefined);
+});
+
+Deno.test("the first apply to an object without managers gives its fields to before-first-apply", async () => {
+  const registry = new ServiceRegistry();
+  await registry.create(service("web"));
+  await registry.patch("web", CLEAR, { type: "merge" });
   assertEquals(managers(await registry.apply(service("web"), { fieldManager: "one" })), [
     "one Apply",
     "before-first-apply Update",
   ]);
 });
 
-Deno.test("apply keeps one port number for two protocols, where a strategic patch warns that it loses one", async () => {
+Deno.test("apply keeps one port number for two protocols", async () => {
   const registry = new ServiceRegistry();
   assertEquals((await registry.apply(service("a", { ports: DNS }), { fieldManager: "one" })).spec.ports!.length, 2);
+});
+
+Deno.test("a strategic patch warns that it loses one of a port number's two protocols", async () => {
+  const registry = new ServiceRegistry();
   await registry.create(service("b", { ports: DNS.slice(0, 1) }));
   const warnings: string[] = [];
   const patched = await registry.patch("b", { spec: { ports: DNS } }, { onWarning: (text) => warnings.push(text) });

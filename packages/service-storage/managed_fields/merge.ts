@@ -2,8 +2,18 @@
 import { quote } from "../api/failures.ts";
 import { isTree, own, type Tree } from "../encoding/tree.ts";
 import { TypeMismatch } from "../schema/decode.ts";
-import type { List, Type } from "../schema/types.ts";
+import { anyValue, type List, type Type } from "../schema/types.ts";
 import { describePath, fieldPath, isAtomic, itemPath, memberType, type PathSet } from "./paths.ts";
+
+function lacksKey({ keys: [key] = [] }: List, item: unknown): boolean {
+  const id = key !== undefined && isTree(item) ? item[key] : item;
+  return id === null || id === undefined;
+}
+
+/** The type of a member that decoding has accepted. An unknown one is only ever undefined, and has no type of its own. */
+function typeOf(parent: Type, name: string): Type {
+  return memberType(parent, name) ?? anyValue;
+}
 
 /**
  * The paths that a well-typed configuration states an opinion on: its leaves, list items and empty objects.
@@ -19,15 +29,15 @@ export function statedPaths(type: Type, value: unknown, path = "", paths: PathSe
   }
   if (type.kind === "list") {
     for (const item of value as unknown[]) {
-      const lacksKey = item === null || (isTree(item) && (item[type.keys![0]!] ?? null) === null);
-      if (lacksKey) {
+      if (lacksKey(type, item)) {
         throw new TypeMismatch(`${describePath(path)}: the item ${quote(item)} lacks its key`);
       }
       const at = itemPath(path, type, item);
       if (paths.has(at)) {
         throw new TypeMismatch(`duplicate entries for ${describePath(at)}`);
       }
-      statedPaths(type.items, item, at, paths.add(at));
+      paths.add(at);
+      statedPaths(type.items, item, at, paths);
     }
     return paths;
   }
@@ -37,7 +47,7 @@ export function statedPaths(type: Type, value: unknown, path = "", paths: PathSe
     paths.add(path);
   }
   for (const [name, member] of members) {
-    statedPaths(memberType(type, name)!, member, fieldPath(path, name), paths);
+    statedPaths(typeOf(type, name), member, fieldPath(path, name), paths);
   }
   return paths;
 }
@@ -46,26 +56,31 @@ export function statedPaths(type: Type, value: unknown, path = "", paths: PathSe
 function mergeItems(type: List, live: unknown[], config: unknown[]): unknown[] {
   const keyOf = (item: unknown) => itemPath("", type, item);
   const liveKeys = live.map(keyOf);
-  const configKeys = config.map(keyOf);
   const liveByKey = new Map(liveKeys.map((key, index) => [key, live[index]]));
-  const configured = new Set(configKeys);
-  const shared = configKeys.filter((key) => liveByKey.has(key));
+  const configured = config.map((item) => ({ key: keyOf(item), item }));
+  const configKeys = new Set(configured.map(({ key }) => key));
+  const sharedKeys = [...configKeys].filter((key) => liveByKey.has(key));
   const result: unknown[] = [];
-  let at = 0;
-  let sharedDone = 0;
-  config.forEach((item, index) => {
-    // Catch up to the next item that both lists have.
-    for (; at < live.length && liveKeys[at] !== shared[sharedDone]; at++) {
-      if (!configured.has(liveKeys[at]!)) {
-        result.push(live[at]);
+  let nextLive = 0;
+  let nextShared = 0;
+
+  /** Copies the items that only the live list has, up to the one with this key or else to the end. */
+  const copyLiveUntil = (stopKey: string | undefined) => {
+    for (; nextLive < live.length && liveKeys[nextLive] !== stopKey; nextLive++) {
+      if (!configKeys.has(liveKeys[nextLive] as string)) {
+        result.push(live[nextLive]);
       }
     }
-    result.push(merge(type.items, liveByKey.get(configKeys[index]!), item));
-    if (configKeys[index] === shared[sharedDone]) {
-      sharedDone++;
+  };
+  for (const { key, item } of configured) {
+    copyLiveUntil(sharedKeys[nextShared]);
+    result.push(merge(type.items, liveByKey.get(key), item));
+    if (key === sharedKeys[nextShared]) {
+      nextShared++;
     }
-  });
-  return result.concat(live.slice(at).filter((item) => !configured.has(keyOf(item))));
+  }
+  copyLiveUntil(undefined);
+  return result;
 }
 
 /** Lays a configuration over the live value. */
@@ -81,7 +96,7 @@ export function merge(type: Type, live: unknown, config: unknown): unknown {
   }
   const result = { ...live as Tree };
   for (const [name, member] of Object.entries(config ?? {})) {
-    result[name] = merge(memberType(type, name)!, own(result, name), member);
+    result[name] = merge(typeOf(type, name), own(result, name), member);
   }
   return result;
 }
@@ -100,7 +115,7 @@ export function prune(type: Type, value: unknown, dropped: (path: string) => boo
   return Object.fromEntries(
     Object.entries(value as Tree).flatMap(([name, member]) => {
       const at = fieldPath(path, name);
-      return dropped(at) ? [] : [[name, prune(memberType(type, name)!, member, dropped, at)]];
+      return dropped(at) ? [] : [[name, prune(typeOf(type, name), member, dropped, at)]];
     }),
   );
 }

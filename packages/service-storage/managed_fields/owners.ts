@@ -35,6 +35,7 @@ const NEVER_OWNED = new Set([
     .map((name) => fieldPath(METADATA, name)),
 ]);
 
+/** Gives a test of whether the writer may own a path. */
 export function canOwn({ resetField }: Writer): (path: string) => boolean {
   const reset = resetField && fieldPath("", resetField);
   return (path) => !NEVER_OWNED.has(path) && !(reset && isUnder(path, reset));
@@ -73,14 +74,16 @@ function foldOldest(owners: Owner[]): Owner[] {
     return owners;
   }
   const isFolded = ({ manager }: Owner) => Number(manager === FOLDED_MANAGER);
-  const oldest = updaters.sort((a, b) => isFolded(b) - isFolded(a)).slice(0, 1 - MAX_UPDATERS);
+  // An entry from an earlier fold always joins this one, so that there is never more than one.
+  updaters.sort((a, b) => isFolded(b) - isFolded(a));
+  const oldest = updaters.slice(0, updaters.length - MAX_UPDATERS + 1);
   const fields = toFieldsV1(new Set(oldest.flatMap((owner) => [...fromFieldsV1(owner.fields)])));
   const folded = oldest.slice(-1).map((last) => ({ ...last, manager: FOLDED_MANAGER, subresource: undefined, fields }));
   const gone = new Set(oldest);
   return [...owners.filter((owner) => !gone.has(owner)), ...folded].sort(compareOwners);
 }
 
-/** Those who own something, in kube-apiserver's order. */
+/** The `managedFields` entries of the owners who own something, in kube-apiserver's order. */
 export function writeOwners(all: Owner[]): ManagedFieldsEntry[] | undefined {
   const owners = foldOldest(all.filter(({ fields }) => !isEmpty(fields)).sort(compareOwners));
   if (!owners.length) {
@@ -94,9 +97,11 @@ export function writeOwners(all: Owner[]): ManagedFieldsEntry[] | undefined {
 /** The writer's own entry, added if it has none. */
 export function ownerFor(owners: Owner[], writer: Writer, operation: Owner["operation"]): Owner {
   const { manager, apiVersion, subresource } = writer;
-  const found = owners.find((o) => o.manager === manager && o.operation === operation && o.subresource === subresource);
-  const owner = found ?? { manager, operation, apiVersion, subresource, time: undefined, fields: {} };
-  if (!found) {
+  let owner = owners.find((each) =>
+    each.manager === manager && each.operation === operation && each.subresource === subresource
+  );
+  if (!owner) {
+    owner = { manager, operation, apiVersion, subresource, time: undefined, fields: {} };
     owners.push(owner);
   }
   owner.apiVersion = apiVersion;
@@ -109,6 +114,7 @@ export interface Difference {
   removed: string[];
 }
 
+/** The paths at which two versions of an object differ, less those that the writer cannot own. */
 export function difference(before: object, after: object, writer: Writer): Difference {
   const ownable = canOwn(writer);
   const changed: string[] = [];
@@ -143,6 +149,7 @@ export function difference(before: object, after: object, writer: Writer): Diffe
   return { changed, removed };
 }
 
+/** Takes every changed or removed field away from these owners. */
 export function disown(owners: Owner[], { changed, removed }: Difference): void {
   if (!owners.length) {
     return;

@@ -106,7 +106,8 @@ export function withParents(paths: Iterable<string>): PathSet {
   const result = new Set(paths);
   for (const path of result) {
     for (let end = path.lastIndexOf(STEP); end > 0; end = path.lastIndexOf(STEP, end - 1)) {
-      if (path[path.lastIndexOf(STEP, end - 1) + 1] === "f") {
+      const stepStart = path.lastIndexOf(STEP, end - 1) + 1;
+      if (path[stepStart] === "f") {
         result.add(path.slice(0, end));
       }
     }
@@ -121,7 +122,8 @@ export function toFieldsV1(paths: Iterable<string>): Tree {
   sorted.forEach((path, index) => {
     let node = root;
     for (const step of path.slice(1).split(STEP)) {
-      node = (node[step] ??= {}) as Tree;
+      node[step] ??= {};
+      node = node[step] as Tree;
     }
     if (isUnder(sorted[index + 1] ?? "", path)) {
       node["."] = {};
@@ -144,16 +146,19 @@ export function fromFieldsV1(tree: Tree, path = "", paths: PathSet = new Set()):
   return paths;
 }
 
+function describeStep(step: string): string {
+  const text = step.slice("f:".length);
+  if (step.startsWith("f:")) {
+    return `.${text}`;
+  }
+  if (step.startsWith("k:")) {
+    const keys = Object.entries(JSON.parse(text)).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
+    return `[${keys.join(",")}]`;
+  }
+  return `[=${text}]`;
+}
+
 /** A path as conflict messages spell it: `.spec.ports[port=80,protocol="TCP"].name`. */
 export function describePath(path: string): string {
-  return path.slice(1).split(STEP).map((step) => {
-    const text = step.slice(2);
-    if (step[0] === "f") {
-      return `.${text}`;
-    }
-    if (step[0] !== "k") {
-      return `[=${text}]`;
-    }
-    return `[${Object.entries(JSON.parse(text)).map(([key, value]) => `${key}=${JSON.stringify(value)}`).join(",")}]`;
-  }).join("");
+  return path.slice(1).split(STEP).map(describeStep).join("");
 }

@@ -16,17 +16,18 @@ class Place {
   readonly #parent: Tree | unknown[];
   readonly #key: string;
 
-  constructor(root: Tree, pointer: unknown) {
+  /** The document is a member of `root`, so that the empty pointer has a parent like any other. */
+  constructor(root: { document: unknown }, pointer: unknown) {
     if (typeof pointer !== "string" || !/^(\/|$)/.test(pointer)) {
       throw new Inapplicable(`${quote(pointer)} is no path`);
     }
-    const keys = `document${pointer}`.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+    const keys = pointer.split("/").slice(1).map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
     if (keys.includes("__proto__")) {
       throw badRequest('the key "__proto__" is not allowed');
     }
     this.#parent = root;
-    this.#key = keys[0]!;
-    for (const key of keys.slice(1)) {
+    this.#key = "document";
+    for (const key of keys) {
       const parent = this.get();
       if (!isTree(parent) && !Array.isArray(parent)) {
         throw new Inapplicable(`${quote(pointer)} has no parent`);
@@ -51,10 +52,11 @@ class Place {
 
   add(value: unknown): void {
     const parent = this.#parent;
-    if (!Array.isArray(parent)) {
-      parent[this.#key] = value;
+    if (Array.isArray(parent)) {
+      const index = this.#key === "-" ? parent.length : this.#index(parent.length + 1);
+      parent.splice(index, 0, value);
     } else {
-      parent.splice(this.#key === "-" ? parent.length : this.#index(parent.length + 1), 0, value);
+      parent[this.#key] = value;
     }
   }
 
@@ -68,7 +70,8 @@ class Place {
   }
 
   remove(): unknown {
-    const parent = this.#parent, value = this.get();
+    const parent = this.#parent;
+    const value = this.get();
     if (value === undefined) {
       throw new Inapplicable(`there is no ${quote(this.#key)} to remove`);
     }
@@ -81,7 +84,52 @@ class Place {
   }
 }
 
-/** Gives the patched tree, and changes neither argument. */
+/** A document while a patch is applied to it. */
+interface Draft {
+  document: unknown;
+  /** How many more bytes `copy` may add. Without a limit, a short patch could double the document again and again. */
+  copyBudget: number;
+}
+
+function applyOperation(draft: Draft, { op, path, from, value = null }: Tree): void {
+  const at = (pointer: unknown) => new Place(draft, pointer);
+  switch (op) {
+    case "add":
+      at(path).add(value);
+      break;
+    case "replace":
+      at(path).replace(value);
+      break;
+    case "remove":
+      at(path).remove();
+      break;
+    case "move": {
+      const moved = at(from).remove();
+      at(path).add(moved);
+      break;
+    }
+    case "copy": {
+      const copied = at(from).get() ?? null;
+      draft.copyBudget -= checkTree(copied, draft.copyBudget);
+      at(path).add(structuredClone(copied));
+      break;
+    }
+    case "test":
+      if (!sameTree(at(path).get() ?? null, value)) {
+        throw new Inapplicable(`${quote(path)} is not ${quote(value)}`);
+      }
+      break;
+    default:
+      throw new Inapplicable(`${quote(op)} is no operation`);
+  }
+}
+
+/**
+ * Gives the patched tree, and changes neither argument.
+ *
+ * @throws {StatusError} BadRequest for a malformed patch, RequestEntityTooLarge past a limit, and Invalid if an
+ * operation fails.
+ */
 export function jsonPatch(target: unknown, operations: unknown): unknown {
   if (!Array.isArray(operations) || !operations.every(isTree)) {
     throw badRequest("a JSON patch is a list of operations");
@@ -89,27 +137,10 @@ export function jsonPatch(target: unknown, operations: unknown): unknown {
   if (operations.length > MAX_OPERATIONS) {
     throw tooLarge(`a JSON patch may have ${MAX_OPERATIONS} operations`);
   }
-  const root = { document: structuredClone(target) };
-  let copyBudget = MAX_BODY_BYTES;
-  structuredClone(operations).forEach(({ op, path, from, value = null }, index) => {
-    const at = (pointer: unknown) => new Place(root, pointer);
+  const draft: Draft = { document: structuredClone(target), copyBudget: MAX_BODY_BYTES };
+  structuredClone(operations).forEach((operation, index) => {
     try {
-      if (op === "add" || op === "replace") {
-        at(path)[op](value);
-      } else if (op === "remove") {
-        at(path).remove();
-      } else if (op === "move") {
-        const moved = at(from).remove();
-        at(path).add(moved);
-      } else if (op === "copy") {
-        const copied = at(from).get() ?? null;
-        copyBudget -= checkTree(copied, copyBudget);
-        at(path).add(structuredClone(copied));
-      } else if (op !== "test") {
-        throw new Inapplicable(`${quote(op)} is no operation`);
-      } else if (!sameTree(at(path).get() ?? null, value)) {
-        throw new Inapplicable(`${quote(path)} is not ${quote(value)}`);
-      }
+      applyOperation(draft, operation);
     } catch (error) {
       if (!(error instanceof Inapplicable)) {
         throw error;
@@ -117,6 +148,6 @@ export function jsonPatch(target: unknown, operations: unknown): unknown {
       throw new StatusError("Invalid", `operation ${index} of the JSON patch failed: ${error.message}`);
     }
   });
-  checkTree(root.document);
-  return root.document;
+  checkTree(draft.document);
+  return draft.document;
 }

@@ -7,9 +7,15 @@ export interface FieldSelector {
   matches(fields: Record<string, string>): boolean;
 }
 
+/** The text between two commas that no backslash escapes. */
+const TERM = /(?:\\.?|[^\\,])+/gs;
+/** A field, an operator, and a value in which a backslash escapes a backslash, a comma or an equals sign. */
+const TERM_PARTS = /^([^=!]*)(!=|==?)((?:\\[\\,=]|[^\\=])*)$/;
+
+/** @throws {StatusError} BadRequest, if the selector is malformed or names a field that is not `selectable`. */
 export function parseFieldSelector(selector: string, selectable: string[]): FieldSelector {
-  const terms = (selector.match(/(?:\\.?|[^\\,])+/gs) ?? []).map((term) => {
-    const [, field, operator, escaped] = /^([^=!]*)(!=|==?)((?:\\[\\,=]|[^\\=])*)$/.exec(term) ?? [];
+  const terms = (selector.match(TERM) ?? []).map((term) => {
+    const [, field, operator, escaped] = TERM_PARTS.exec(term) ?? [];
     if (field === undefined || escaped === undefined) {
       throw badRequest(`invalid field selector ${quote(selector)}: expected field=value or field!=value`);
     }

@@ -5,46 +5,91 @@ import { labelValue, qualifiedName } from "../validation/formats.ts";
 
 type Labels = Record<string, string> | undefined;
 
-const WORD = "[^\\s=!(),<>]";
+/** One of the conditions between a selector's commas. */
+interface Requirement {
+  key: string;
+  /** `exists`, `!`, `=`, `==`, `!=`, `<`, `>`, `in` or `notin`. */
+  operator: string;
+  values: string[];
+}
+
+const INTEGER = /^\d+$/;
+const WORD = String.raw`[^\s=!(),<>]+`;
+const COMPARISON = String.raw`\s*(?<comparison>==?|!=|<|>)\s*(?<value>${WORD})?`;
+const MEMBERSHIP = String.raw`\s+(?<membership>in|notin)\s*\((?<list>[^()]*)\)`;
+const END = String.raw`\s*(?:,(?=\s*\S)|$)`;
 const REQUIREMENT = new RegExp(
-  `\\s*(?:!\\s*(?<absent>${WORD}+)|(?<key>${WORD}+)` +
-    `(?:\\s*(?<operator>==?|!=|<|>)\\s*(?<value>${WORD}+)?|\\s+(?<member>in|notin)\\s*\\((?<values>[^()]*)\\))?)` +
-    `\\s*(?:,(?=\\s*\\S)|$)`,
+  String.raw`\s*(?:!\s*(?<absentKey>${WORD})|(?<key>${WORD})(?:${COMPARISON}|${MEMBERSHIP})?)${END}`,
   "y",
 );
 
-export function parseLabelSelector(selector: string): (labels: Labels) => boolean {
-  const refuse = (why: string) => badRequest(`invalid label selector ${quote(selector)}: ${why}`);
+function toRequirement(groups: Partial<Record<string, string>>): Requirement {
+  const { absentKey, key = "", comparison, value = "", membership, list } = groups;
+  if (absentKey !== undefined) {
+    return { key: absentKey, operator: "!", values: [] };
+  }
+  const values = list?.split(",").map((item) => item.trim()) ?? [value];
+  return { key, operator: comparison ?? membership ?? "exists", values };
+}
+
+/** What is wrong with a requirement, if anything is. */
+function problemWith({ key, operator, values }: Requirement): string | undefined {
+  const problem = qualifiedName(key) ?? values.map(labelValue).find(Boolean);
+  if (problem) {
+    return problem;
+  }
+  const isNumeric = operator === "<" || operator === ">";
+  return isNumeric && !values.every((value) => INTEGER.test(value)) ? `${operator} needs an integer` : undefined;
+}
+
+/** Gives the test of one label's value, which is `undefined` where an object lacks the label. */
+function matcherFor({ operator, values }: Requirement): (actual: string | undefined) => boolean {
+  const listed = new Set<string | undefined>(values);
+  const bound = Number(values[0]);
+  switch (operator) {
+    case "exists":
+      return (actual) => actual !== undefined;
+    case "!":
+      return (actual) => actual === undefined;
+    case "<":
+      return (actual = "") => INTEGER.test(actual) && Number(actual) < bound;
+    case ">":
+      return (actual = "") => INTEGER.test(actual) && Number(actual) > bound;
+    case "!=":
+    case "notin":
+      return (actual) => !listed.has(actual);
+    default:
+      return (actual) => listed.has(actual);
+  }
+}
+
+function parseRequirements(selector: string): Requirement[] {
+  const refusal = (why: string) => badRequest(`invalid label selector ${quote(selector)}: ${why}`);
+  // Single spaces keep the pattern from backtracking over long runs of them.
   const text = selector.trim().replace(/\s+/g, " ");
-  const tests: ((labels: Labels) => boolean)[] = [];
+  const requirements: Requirement[] = [];
   for (let at = 0; at < text.length; at = REQUIREMENT.lastIndex) {
     REQUIREMENT.lastIndex = at;
     const groups = REQUIREMENT.exec(text)?.groups;
     if (!groups) {
-      throw refuse(`expected key, !key, key=value, key!=value or key in (a,b) at ${quote(text.slice(at))}`);
+      throw refusal(`expected key, !key, key=value, key!=value or key in (a,b) at ${quote(text.slice(at))}`);
     }
-    const { absent, key = absent!, member, operator = member, value = "" } = groups;
-    const values = groups.values?.split(",").map((item) => item.trim()) ?? [value];
-    const why = qualifiedName(key) ?? values.map(labelValue).find(Boolean);
-    if (why) {
-      throw refuse(why);
+    const requirement = toRequirement(groups);
+    const problem = problemWith(requirement);
+    if (problem) {
+      throw refusal(problem);
     }
-
-    if (!operator) {
-      tests.push((labels) => (own(labels, key) === undefined) === !!absent);
-    } else if (operator === "<" || operator === ">") {
-      if (!/^\d+$/.test(value)) {
-        throw refuse(`${operator} needs an integer`);
-      }
-      tests.push((labels) => {
-        const actual = own(labels, key) ?? "";
-        return /^\d+$/.test(actual) && (operator === "<" ? +actual < +value : +actual > +value);
-      });
-    } else {
-      const allowed = new Set<string | undefined>(values);
-      const wanted = operator !== "!=" && operator !== "notin";
-      tests.push((labels) => allowed.has(own(labels, key)) === wanted);
-    }
+    requirements.push(requirement);
   }
-  return (labels) => tests.every((test) => test(labels));
+  return requirements;
+}
+
+/**
+ * Gives a test of an object's labels. An empty selector matches every object.
+ *
+ * @throws {StatusError} BadRequest, if the selector is malformed.
+ */
+export function parseLabelSelector(selector: string): (labels: Labels) => boolean {
+  const tests = parseRequirements(selector).map((each) => ({ key: each.key, matches: matcherFor(each) }));
+  return (labels) => tests.every(({ key, matches }) => matches(own(labels, key)));
 }

@@ -27,11 +27,13 @@ const SCALES: [bound: number, major: Unit, minor?: Unit][] = [
   [8 * UNITS.y, "y", "d"],
 ];
 
+/** An age as kubectl prints it, such as `45s`, `3m20s` or `12d`. */
 export function formatAge(ms: number): string {
   const seconds = Math.max(0, ms / 1000);
   const [, major = "y", minor] = SCALES.find(([bound]) => seconds < bound) ?? [];
-  const rest = minor && Math.floor(seconds % UNITS[major] / UNITS[minor]);
-  return `${Math.floor(seconds / UNITS[major])}${major}${rest ? `${rest}${minor}` : ""}`;
+  const whole = `${Math.floor(seconds / UNITS[major])}${major}`;
+  const rest = minor ? Math.floor(seconds % UNITS[major] / UNITS[minor]) : 0;
+  return rest > 0 ? `${whole}${rest}${minor}` : whole;
 }
 
 export const NAME: Column<Resource> = {

@@ -113,7 +113,8 @@ export class Allocation {
 
   /** Takes the address that the Service names in this place, or else any of the family. */
   #address(index: number, family: IPFamily): void {
-    const ips = this.#spec.clusterIPs ??= [];
+    this.#spec.clusterIPs ??= [];
+    const ips = this.#spec.clusterIPs;
     const range = this.#ranges.clusterIPs.find(({ kind }) => kind === family);
     const text = ips[index] ?? "";
     const wanted = parseIP(text);
@@ -137,7 +138,8 @@ export class Allocation {
   #port(wanted: number | undefined): number | string {
     const range = this.#ranges.nodePorts;
     if (!wanted) {
-      return Number(this.#picker.next(range) ?? 0) || `range is full (${range.text})`;
+      const port = this.#picker.next(range);
+      return port === undefined ? `range is full (${range.text})` : Number(port);
     }
     if (!contains(range, BigInt(wanted))) {
       if (this.#passesInDryRun(`the port ${wanted} is outside ${range.text}`)) {
