@@ -71,13 +71,8 @@ export function validateCrd(
   causes.oneOf("spec.conversion.strategy", spec.conversion?.strategy, ["None", "Webhook"]);
   validateNames(causes, spec.names);
   validateVersions(causes, spec.versions);
-  if (!old) {
-    return;
-  }
-  if (spec.scope !== old.spec.scope) {
-    causes.invalid("spec.scope", spec.scope, "field is immutable");
-  }
-  if (spec.names.kind !== old.spec.names.kind) {
-    causes.invalid("spec.names.kind", spec.names.kind, "field is immutable");
+  if (old) {
+    causes.immutable("spec.scope", spec.scope, old.spec.scope);
+    causes.immutable("spec.names.kind", spec.names.kind, old.spec.names.kind);
   }
 }
