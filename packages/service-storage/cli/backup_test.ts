@@ -69,7 +69,7 @@ Deno.test("import names a kind that is not stored here", async () => {
 Deno.test("an export with Secrets takes others' access from the file that a link names", async () => {
   using dir = tempDir();
   await fill(`${dir.path}/db`);
-  await Deno.writeTextFile(`${dir.path}/target.json`, "an older export", { mode: 0o644 });
+  await Deno.writeTextFile(`${dir.path}/target.json`, "an older, longer export".repeat(5000), { mode: 0o644 });
   await Deno.symlink(`${dir.path}/target.json`, `${dir.path}/link.json`);
   await run("export", `${dir.path}/link.json`, "--store", `sqlite:${dir.path}/db`);
   assertEquals(Deno.statSync(`${dir.path}/target.json`).mode! & 0o077, 0);

@@ -18,12 +18,16 @@ const OWNER_ONLY = 0o600;
 /** A link, pipe or device is written through, since replacing it would destroy it. */
 async function writeThrough(text: string, path: string, hasSecrets: boolean): Promise<void> {
   const mode = hasSecrets ? OWNER_ONLY : 0o666;
-  const file = await Deno.open(path, { write: true, create: true, truncate: true, mode });
+  const file = await Deno.open(path, { write: true, create: true, mode });
   try {
     // The mode above applies only to a new file. A pipe or device keeps its own.
     const { isFile } = await file.stat();
     if (hasSecrets && isFile) {
       await Deno.chmod(path, OWNER_ONLY);
+    }
+    // The file is emptied only now, so that it keeps its contents if its mode cannot be changed.
+    if (isFile) {
+      await file.truncate();
     }
     await writeAll(file, text);
   } finally {
