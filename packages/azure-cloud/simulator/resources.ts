@@ -24,7 +24,8 @@ export class Resources {
     const { kind } = describe(id);
     const stored = this.require(id);
     if (kind.embedded) {
-      return childrenOf(this.view(parentId(id), query), kind).find(({ name }) => name === stored.name)!;
+      const siblings = childrenOf(this.view(parentId(id), query), kind);
+      return siblings.find(({ name }) => name === stored.name)!;
     }
     const copy = structuredClone(stored);
     for (const rule of this.#rulesFor(kind)) rule.view?.(copy, this.state, query);
@@ -69,7 +70,10 @@ export class Resources {
       return this.#editParent(
         id,
         kind,
-        (all) => previous ? all.map((one) => one.id === previous.id ? resource : one) : [...all, resource],
+        (siblings) => {
+          if (!previous) return [...siblings, resource];
+          return siblings.map((sibling) => sibling.id === previous.id ? resource : sibling);
+        },
       );
     }
     if (parsed.names.length === 1 && !resource.location) {
@@ -77,9 +81,11 @@ export class Resources {
     }
     resource.id = previous?.id ?? id;
     resource.type = kind.type;
-    resource.properties = { ...resource.properties, ...!kind.stateless && { provisioningState: "Succeeded" } };
+    resource.properties = { ...resource.properties };
+    if (!kind.stateless) resource.properties.provisioningState = "Succeeded";
     delete resource.etag;
-    if (kind.etag) resource.etag = previous?.etag ?? (kind.etag === "weak" ? 'W/""' : '"0"');
+    const firstEtag = kind.etag === "weak" ? 'W/""' : '"0"';
+    if (kind.etag) resource.etag = previous?.etag ?? firstEtag;
     if (kind.etag === "weak") completeNetworkResource(resource);
     const completed = resource as Stored;
     const rules = this.#rulesFor(kind);
@@ -96,9 +102,11 @@ export class Resources {
     if (kind.embedded) return this.#editParent(id, kind, (all) => all.filter((one) => one.id !== resource.id));
     for (const rule of this.#rulesFor(kind)) rule.deleting?.(resource, this.state);
     const children = (kind.children ?? []).flatMap((type) => this.state.list(type, id));
-    for (const gone of [...children, resource]) {
-      this.state.delete(idOf(gone));
-      for (const rule of this.#rulesFor(describe(idOf(gone)).kind)) rule.deleted?.(gone, this.state);
+    for (const deleted of [...children, resource]) {
+      const deletedId = idOf(deleted);
+      this.state.delete(deletedId);
+      const rules = this.#rulesFor(describe(deletedId).kind);
+      for (const rule of rules) rule.deleted?.(deleted, this.state);
     }
   }
 
@@ -129,7 +137,8 @@ export function describe(id: string): { parsed: ResourceId; kind: ResourceType }
   throw new ArmFault(404, "InvalidResourceType", `The resource type of '${id}' is not simulated.`);
 }
 
-function parentId(id: string): string {
+/** The ID of the resource that holds a child. */
+export function parentId(id: string): string {
   return id.split("/").slice(0, -2).join("/");
 }
 
@@ -159,7 +168,8 @@ function completeNetworkResource(resource: Resource): void {
   checkName(resource.name ?? "");
   for (const [collection, children] of Object.entries(resource.properties ?? {})) {
     const seen = new Set<string>();
-    for (const child of Array.isArray(children) ? children as Resource[] : []) {
+    if (!Array.isArray(children)) continue;
+    for (const child of children as Resource[]) {
       if (typeof child?.name !== "string") continue;
       checkName(child.name);
       if (seen.has(child.name.toLowerCase())) {

@@ -35,7 +35,8 @@ export class ArmState {
   /** A resource, or a child that lies in one of its `properties` arrays, such as a subnet or a probe. */
   get<T extends Resource = Resource>(id: string): T | undefined {
     const stored = this.#byId.get(id.toLowerCase());
-    if (stored || (parseResourceId(id)?.names.length ?? 0) < 2) return stored as T | undefined;
+    const isChild = () => (parseResourceId(id)?.names.length ?? 0) >= 2;
+    if (stored || !isChild()) return stored as T | undefined;
     const segments = id.split("/");
     const [collection, name] = segments.splice(-2);
     const properties = Object.entries(this.get(segments.join("/"))?.properties ?? {});
@@ -43,7 +44,7 @@ export class ArmState {
     return Array.isArray(children) ? children.find((child) => sameName(child?.name, name)) : undefined;
   }
 
-  /** The stored resources of a type; with `under`, only those whose ID continues that one. */
+  /** The stored resources of a type. With `under`, only those below that subscription, group or parent. */
   list<T extends Resource = Resource>(type: string, under = ""): T[] {
     const prefix = `${under.toLowerCase()}/`;
     const found: T[] = [];
@@ -59,14 +60,18 @@ export class ArmState {
     const type = parseResourceId(id)?.type;
     if (!type) throw new TypeError(`Cannot store a resource whose id is ${JSON.stringify(resource.id)}`);
     this.#byId.set(id, resource);
-    this.#byType.set(type, (this.#byType.get(type) ?? new Map()).set(id, resource));
+    const ofType = this.#byType.get(type) ?? new Map<string, Resource>();
+    ofType.set(id, resource);
+    this.#byType.set(type, ofType);
     this.#version++;
   }
 
   /** Removes a stored resource. */
   delete(id: string): void {
-    this.#byId.delete(id.toLowerCase());
-    this.#byType.get(parseResourceId(id.toLowerCase())?.type ?? "")?.delete(id.toLowerCase());
+    const key = id.toLowerCase();
+    const type = parseResourceId(key)?.type ?? "";
+    this.#byId.delete(key);
+    this.#byType.get(type)?.delete(key);
     this.#version++;
   }
 
@@ -78,10 +83,16 @@ export class ArmState {
     this.#version++;
     if (resource?.etag === undefined) return;
     const old = resource.etag;
-    resource.etag = old.startsWith("W/") ? `W/"${this.uuid()}"` : `"${(Number(old.slice(1, -1)) || 0) + 1}"`;
+    if (old.startsWith("W/")) {
+      resource.etag = `W/"${this.uuid()}"`;
+    } else {
+      const count = Number(old.slice(1, -1)) || 0;
+      resource.etag = `"${count + 1}"`;
+    }
     for (const children of Object.values(resource.properties ?? {})) {
-      if (Array.isArray(children)) {
-        for (const child of children) if (child?.etag === old) child.etag = resource.etag;
+      if (!Array.isArray(children)) continue;
+      for (const child of children) {
+        if (child?.etag === old) child.etag = resource.etag;
       }
     }
   }

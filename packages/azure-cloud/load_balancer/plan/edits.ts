@@ -78,7 +78,10 @@ function replace<T extends Resource>(
   return { ...resource, properties: Object.fromEntries(merged.filter(([, value]) => value !== undefined)) };
 }
 
-/** Azure changes the case of IDs and enumerations, adds fields to objects, and is free with `false`, `[]` and absent. */
+/**
+ * Whether Azure's value counts as the wanted one. Azure changes the case of IDs and enumerations, adds fields to
+ * objects, and treats `false`, `[]` and an absent field alike.
+ */
 function satisfies(have: unknown, want: unknown, field: string): boolean {
   if (isBlank(want) || isBlank(have)) return isBlank(want) && isBlank(have);
   if (typeof want === "string" && typeof have === "string" && field !== "requestPath") return sameName(have, want);

@@ -51,10 +51,13 @@ export function findFrontend(loadBalancer: LoadBalancer, goal: EnsureGoal, stack
     return all.find(({ properties }) => sameName(properties?.publicIPAddress?.id, id));
   }
   if (stack.address) return all.find(({ properties }) => sameAddress(properties?.privateIPAddress, stack.address));
-  return [...usedFrontends(loadBalancer, goal), ...all].find((frontend) =>
-    owns(goal, frontend) && sameName(frontend.properties?.subnet?.id, goal.wants.subnet?.id) &&
-    sameName(frontend.properties?.privateIPAddressVersion ?? "IPv4", stack.family)
-  );
+  const { subnet } = goal.wants;
+  const usedFirst = [...usedFrontends(loadBalancer, goal), ...all];
+  return usedFirst.find((frontend) => {
+    const version = frontend.properties?.privateIPAddressVersion ?? "IPv4";
+    const isInSubnet = sameName(frontend.properties?.subnet?.id, subnet.id);
+    return owns(goal, frontend) && isInSubnet && sameName(version, stack.family);
+  });
 }
 
 /** The ID of the load balancer, or other resource, that a public IP is attached to. */
@@ -69,21 +72,24 @@ export function holderOf(ip: PublicIpAddress, { world, settings }: PlanContext):
 
 /** The last Service to leave a frontend removes it, unless a person made it or some other rule needs it. */
 export function withoutSpareFrontends(loadBalancer: LoadBalancer, goal: Goal, keep: (Frontend | undefined)[] = []) {
-  const spare = heldFrontends(loadBalancer, goal).filter((frontend) =>
-    !keep.includes(frontend) && (owns(goal, frontend) || isMadeByAService(frontend)) &&
-    !isUsedByOthers(loadBalancer, frontend, goal)
-  );
+  const spare = heldFrontends(loadBalancer, goal).filter((frontend) => {
+    if (keep.includes(frontend)) return false;
+    const isManaged = owns(goal, frontend) || isMadeByAService(frontend);
+    return isManaged && !isUsedByOthers(loadBalancer, frontend, goal);
+  });
   return frontendsOf(loadBalancer).filter((frontend) => !spare.includes(frontend));
 }
 
-/** For each load balancer, which is never changed in place: the frontends that each Service's rules point to. */
-const USE = new WeakMap<LoadBalancer, Map<string, Frontend[]>>();
+/** The frontends that each Service's rules point to. Load balancers are never edited in place, so this stays true. */
+const FRONTENDS_BY_OWNER = new WeakMap<LoadBalancer, Map<string, Frontend[]>>();
 
-function indexUse(loadBalancer: LoadBalancer): Map<string, Frontend[]> {
+function indexFrontends(loadBalancer: LoadBalancer): Map<string, Frontend[]> {
   const users = new Map<string, Set<string>>();
   for (const rule of rulesOf(loadBalancer)) {
     const name = lastSegment(rule.properties?.frontendIPConfiguration?.id ?? "").toLowerCase();
-    users.set(name, (users.get(name) ?? new Set<string>()).add(ownerOf(rule)));
+    const owners = users.get(name) ?? new Set<string>();
+    owners.add(ownerOf(rule));
+    users.set(name, owners);
   }
   const use = new Map<string, Frontend[]>();
   for (const frontend of frontendsOf(loadBalancer)) {
@@ -91,12 +97,13 @@ function indexUse(loadBalancer: LoadBalancer): Map<string, Frontend[]> {
       use.set(owner, [...use.get(owner) ?? [], frontend]);
     }
   }
-  USE.set(loadBalancer, use);
+  FRONTENDS_BY_OWNER.set(loadBalancer, use);
   return use;
 }
 
 function usedFrontends(loadBalancer: LoadBalancer, goal: Goal): Frontend[] {
-  return (USE.get(loadBalancer) ?? indexUse(loadBalancer)).get(goal.prefix.toLowerCase()) ?? [];
+  const byOwner = FRONTENDS_BY_OWNER.get(loadBalancer) ?? indexFrontends(loadBalancer);
+  return byOwner.get(goal.prefix.toLowerCase()) ?? [];
 }
 
 function isUsedByOthers(loadBalancer: LoadBalancer, frontend: Frontend, goal: Goal): boolean {

@@ -21,7 +21,10 @@ export const leaveBeforeMoving: Stage = eachEnsured(function* (goal, context) {
   const old = movesFrom(goal, context);
   if (!old) return;
   const rest = withoutService(old, goal, context.settings);
-  if (isDisposable(rest, context.settings)) return yield remove("loadBalancer", old, goal);
+  if (isDisposable(rest, context.settings)) {
+    yield remove("loadBalancer", old, goal);
+    return;
+  }
   const refuse = (why: string) => new AzureError("InUse", `The Service cannot move off ${old.name}: ${why}`);
   const shared = servingFrontends(old, goal).find((frontend) => frontendsOf(rest).includes(frontend));
   if (shared) throw refuse(`frontend ${shared.name} is also used by others`);
@@ -46,7 +49,7 @@ export const joinLoadBalancers: Stage = eachEnsured(function* (goal, context) {
   yield put("loadBalancer", withConfiguredTags(edited, settings), goal);
 });
 
-/** Takes each Service off every load balancer but its home. Azure lets none lose its last frontend. */
+/** Takes each Service off every load balancer but the one that should serve it. Azure refuses to remove a last frontend. */
 export const leaveLoadBalancers: Stage = function* (goals, context) {
   for (const { loadBalancer, leavers, rest, isEmptied } of departures(goals, context)) {
     if (isEmptied) continue;
@@ -101,7 +104,7 @@ function withoutService(loadBalancer: LoadBalancer, goal: Goal, settings: Settin
   });
 }
 
-/** Whether nothing is left but the cluster's own pools. On a configuration's load balancer, every pool is that. */
+/** Whether only the cluster's own pools are left. With multiple standard load balancers, every pool is the cluster's. */
 function isDisposable(loadBalancer: LoadBalancer, settings: Settings): boolean {
   const { backendAddressPools = [], probes = [] } = loadBalancer.properties ?? {};
   if (frontendsOf(loadBalancer).length > 0 || probes.length > 0) return false;

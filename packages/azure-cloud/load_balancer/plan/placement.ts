@@ -27,12 +27,12 @@ export function homeOf(goal: Goal, context: PlanContext): LoadBalancer | undefin
   if (!isEnsure(goal)) return undefined;
   const { settings, world } = context;
   const candidates = world.all("loadBalancer").filter((candidate) => isInternal(candidate) === goal.wants.internal);
-  return candidates.find((candidate) => servingFrontends(candidate, goal).length > 0) ??
-    candidates.find((candidate) =>
-      isClusterLoadBalancer(settings, candidate) &&
-      goal.wants.stacks.some((stack) => findFrontend(candidate, goal, stack, context))
-    ) ??
-    candidates.find((candidate) => heldFrontends(candidate, goal).length > 0);
+  const servesService = (candidate: LoadBalancer) => servingFrontends(candidate, goal).length > 0;
+  const hasWantedAddress = (candidate: LoadBalancer) =>
+    isClusterLoadBalancer(settings, candidate) &&
+    goal.wants.stacks.some((stack) => findFrontend(candidate, goal, stack, context));
+  const hasLeftoverFrontend = (candidate: LoadBalancer) => heldFrontends(candidate, goal).length > 0;
+  return candidates.find(servesService) ?? candidates.find(hasWantedAddress) ?? candidates.find(hasLeftoverFrontend);
 }
 
 /** The address that the Service wants for one IP family, if its load balancer has it by now. */
@@ -62,7 +62,10 @@ export function chooseLoadBalancer(goal: EnsureGoal, context: PlanContext): Load
   return world.get("loadBalancer", fresh.id) ?? fresh;
 }
 
-/** A configuration's pools list addresses. A load balancer with machines behind it is a VM set's, and is not left. */
+/**
+ * Whether the load balancer was made for a configuration that has since been removed. Such a one lists addresses in its
+ * pools. One with machines in its pools belongs to a VM set, and keeps its Services.
+ */
 function isOfRemovedConfiguration(loadBalancer: LoadBalancer, settings: Settings): boolean {
   if (balancesPerVmSet(settings) || isPrimary(settings, loadBalancer)) return false;
   if (reportedMembers(loadBalancer, settings).length > 0) return false;
@@ -95,10 +98,8 @@ function candidateVmSets({ wants }: EnsureGoal, { settings, members, nodes }: Pl
     const node = nodes.get(name);
     return node !== undefined && !isControlPlane(node);
   };
-  const known = new Set(
-    members.filter((member) => member.vmSet && canJoin(member, settings) && member.nodeNames.some(isWorker))
-      .map((member) => member.vmSet.toLowerCase()),
-  );
+  const workers = members.filter((member) => canJoin(member, settings) && member.nodeNames.some(isWorker));
+  const known = new Set(workers.map(({ vmSet }) => vmSet.toLowerCase()).filter(Boolean));
   const wanted = wants.vmSets === "any" ? [...known] : wants.vmSets;
   const unknown = wanted.find((name) => ![...known].some((vmSet) => sameName(vmSet, name)));
   if (unknown === undefined && wanted.length > 0) return wanted.map((name) => name.toLowerCase()).sort();

@@ -30,7 +30,7 @@ export const listPoolAddresses: Stage = function* (goals, context) {
   for (const pool of managedPools(goals, context)) yield* updateAddresses(pool, context);
 };
 
-/** Makes way for machines, in a cluster that has switched from `nodeIP`. */
+/** After a switch from `nodeIP`, empties the pools of addresses, so that machines can join them. */
 export const clearPoolAddresses: Stage = function* (goals, context) {
   if (poolsListAddresses(context.settings)) return;
   for (const pool of managedPools(goals, context)) {
@@ -46,10 +46,11 @@ function* updateAddresses(pool: Pool, context: PlanContext): Iterable<Outcome> {
   const wanted = wantedAddresses(pool, context);
   const kept = [...listed].filter(([address]) => wanted.has(address)).map(([, entry]) => entry);
   const names = new Set(kept.map((entry) => entry.name?.toLowerCase()));
-  const added = [...wanted].filter(([address]) => !listed.has(address)).map(([ipAddress, node]) => ({
-    name: fit(names.has(node) ? `${node}-${ipAddress.replace(/\W/g, "_")}` : node),
-    properties: { ipAddress },
-  }));
+  const missing = [...wanted].filter(([address]) => !listed.has(address));
+  const added = missing.map(([ipAddress, node]) => {
+    const name = names.has(node) ? `${node}-${ipAddress.replace(/\W/g, "_")}` : node;
+    return { name: fit(name), properties: { ipAddress } };
+  });
   if (added.length === 0 && kept.length === listed.size) return;
   // Azure wants the network on the pool or on each address, never on both.
   const entries = [...kept.map((entry) => withProperties(entry, { virtualNetwork: undefined })), ...added];

@@ -27,14 +27,16 @@ export function chosenPublicIps(goal: Goal, context: PlanContext): PublicIpAddre
 }
 
 /**
- * Other IP tags take a new public IP, and the old one cannot be deleted while it is a load balancer's only frontend. So one
- * round of planning moves the Service to a stand-in and deletes its own, and a second moves it back to a new own one.
+ * Changing IP tags needs a new public IP, and the old one cannot be deleted while it is a load balancer's only frontend.
+ * So the Service first moves to a temporary public IP, the stand-in, and its own is deleted. A second round of planning
+ * creates its own again, with the new tags, and moves it back.
  */
 export function needsStandIn(goal: Goal, context: PlanContext): boolean {
-  return isEnsure(goal) && !goal.wants.internal &&
-    goal.wants.stacks.some((stack) =>
-      !stack.publicIpName && !stack.address && mustBeReplaced(ownPublicIp(goal, stack, context), goal, context)
-    );
+  if (!isEnsure(goal) || goal.wants.internal) return false;
+  return goal.wants.stacks.some((stack) => {
+    if (stack.publicIpName || stack.address) return false;
+    return mustBeReplaced(ownPublicIp(goal, stack, context), goal, context);
+  });
 }
 
 export function hasOtherIpTags(ip: PublicIpAddress, { wants }: EnsureGoal): boolean {
@@ -63,10 +65,13 @@ function requestedPublicIp(goal: EnsureGoal, stack: Stack, context: PlanContext)
 
 /** A Service that gains or loses an IP family keeps its address, though its name is then not the usual one. */
 function ownPublicIp(goal: EnsureGoal, stack: Stack, context: PlanContext): PublicIpAddress {
-  const names = [stack.suffix, `-${stack.family}`, ""].map((end) => publicIpName(context.settings, goal, stack, end));
+  const nameWith = (suffix: string) => publicIpName(context.settings, goal, stack, suffix);
+  const names = [stack.suffix, `-${stack.family}`, ""].map(nameWith);
   const existing = names.map((name) => findPublicIp(goal, name, context));
-  return existing.find((ip) => ip && isOfFamily(ip, stack)) ??
-    newPublicIp(goal, stack, names[existing.indexOf(undefined)] ?? names[0]!, context);
+  const own = existing.find((ip) => ip && isOfFamily(ip, stack));
+  if (own) return own;
+  const freeName = names.find((_, index) => !existing[index]);
+  return newPublicIp(goal, stack, freeName ?? nameWith(stack.suffix), context);
 }
 
 function findPublicIp(goal: Goal, name: string, { world, settings }: PlanContext): PublicIpAddress | undefined {

@@ -52,7 +52,7 @@ export function deliveryOf(goal: EnsureGoal, stack: Stack, { port, nodePort }: P
   return { floats: false, port: requirePort(nodePort, `Port ${port} has no nodePort, which ${need} needs`) };
 }
 
-/** An internal frontend floats only to a node's primary address, which is never the IPv6 one. */
+/** On an internal load balancer, a floating IP needs the node's primary address, which is never the IPv6 one. */
 function canFloat({ wants }: EnsureGoal, stack: Stack): boolean {
   return !wants.internal || stack.family === "IPv4";
 }
@@ -100,6 +100,8 @@ function checkConflicts(
 export function overlaps({ properties = {} }: InboundNat, protocol: string, port: number): boolean {
   const first = properties.frontendPortRangeStart ?? properties.frontendPort ?? 0;
   const last = properties.frontendPortRangeEnd ?? first;
-  return (protocol === "All" || sameName(properties.protocol, "All") || sameName(properties.protocol, protocol)) &&
-    (port === 0 || last === 0 || (first <= port && port <= last));
+  const isAnyProtocol = protocol === "All" || sameName(properties.protocol, "All");
+  if (!isAnyProtocol && !sameName(properties.protocol, protocol)) return false;
+  const isAnyPort = port === 0 || last === 0;
+  return isAnyPort || (first <= port && port <= last);
 }

@@ -52,18 +52,21 @@ export async function apply(session: Session, writes: readonly Write[]): Promise
       if (!hasVanished(write, error)) applied.failures.push({ write, error });
     }
   };
-  const lanes = [...new Set(writes.map(({ kind }) => kind))].flatMap((kind) => {
-    const waiting = writes.filter((write) => write.kind === kind);
-    return Array.from({ length: Math.min(waiting.length, widthFor(kind, session)) }, async () => {
-      for (let write = waiting.shift(); write; write = waiting.shift()) await attempt(write);
-    });
+  const drain = async (queue: Write[]) => {
+    for (let write = queue.shift(); write; write = queue.shift()) await attempt(write);
+  };
+  const kinds = new Set(writes.map(({ kind }) => kind));
+  const workers = [...kinds].flatMap((kind) => {
+    const queue = writes.filter((write) => write.kind === kind);
+    const length = Math.min(queue.length, concurrencyFor(kind, session));
+    return Array.from({ length }, () => drain(queue));
   });
-  await Promise.all(lanes);
+  await Promise.all(workers);
   session.signal.throwIfAborted();
   return applied;
 }
 
-function widthFor(kind: Kind, { settings }: Session): number {
+function concurrencyFor(kind: Kind, { settings }: Session): number {
   // Azure runs one operation at a time on the resource that these are parts of.
   if (kind === "backendPool" || kind === "subnet" || kind === "privateEndpointConnection") return 1;
   return kind === "scaleSetVm" ? settings.putVMSSVMBatchSize || WRITES_AT_ONCE : WRITES_AT_ONCE;
@@ -78,7 +81,10 @@ function send(session: Session, { kind, id, before, after }: Write): Promise<Res
   const isUnconditional = kind === "backendPool" || kind === "privateEndpointConnection";
   const conditions = isUnconditional ? {} : { ifMatch: before?.etag, createOnly: !before };
   return withRateLimitWait(session, async (options) => {
-    if (!after) return void await client.delete(ref, { ...options, ...conditions });
+    if (!after) {
+      await client.delete(ref, { ...options, ...conditions });
+      return undefined;
+    }
     if (kind !== "scaleSetVm") return await client.put(ref, bodyOf(kind, after), { ...options, ...conditions });
     // Unlike `put`, this does not read the instance back, which for a large cluster is a thousand reads.
     const body = { ...bodyOf(kind, after), ...before?.etag && { etag: before.etag } };

@@ -23,7 +23,7 @@ export class NetworkObserver {
     this.#onFailure = onFailure;
   }
 
-  /** Load balancers and public IPs. `searchers` also look in resource groups that they no longer name. */
+  /** Load balancers and public IPs. The public IPs of `searchers` are looked for in the whole subscription. */
   async addresses(searchers: readonly Goal[]): Promise<World> {
     const world = await this.loadBalancers(new World());
     const ids = [...this.#heldPublicIps(world.all("loadBalancer")), ...await this.#strayPublicIps(searchers)];
@@ -60,13 +60,16 @@ export class NetworkObserver {
 
   async subnets(world: World): Promise<World> {
     const { subnets } = this.#session.clients;
-    const found = await Promise.all(
-      distinct(this.#goals.flatMap(subnetIdsOf)).map((id) =>
-        this.#call((options) => subnets.get(referenceTo(id), options)).catch((error): undefined => {
-          this.#onFailure(this.#goals.filter((goal) => subnetIdsOf(goal).some((one) => sameName(one, id))), error);
-        })
-      ),
-    );
+    const read = async (id: string) => {
+      try {
+        return await this.#call((options) => subnets.get(referenceTo(id), options));
+      } catch (error) {
+        const affected = this.#goals.filter((goal) => subnetIdsOf(goal).some((one) => sameName(one, id)));
+        this.#onFailure(affected, error);
+        return undefined;
+      }
+    };
+    const found = await Promise.all(distinct(this.#goals.flatMap(subnetIdsOf)).map(read));
     return world.withAll("subnet", found.filter((subnet) => subnet !== undefined));
   }
 
@@ -85,10 +88,10 @@ export class NetworkObserver {
       return await this.#call((options) => this.#session.clients.privateLinkServices.list({ resourceGroup }, options));
     } catch (error) {
       if (!hasReason(error, "Forbidden", "NotFound")) throw error;
-      const needy = this.#goals.filter((goal) =>
+      const affected = this.#goals.filter((goal) =>
         goal.wants?.privateLink && sameName(goal.privateLinkGroup, resourceGroup)
       );
-      this.#onFailure(needy, error, "ListPrivateLinkServices");
+      this.#onFailure(affected, error, "ListPrivateLinkServices");
       return [];
     }
   }
@@ -103,10 +106,10 @@ export class NetworkObserver {
         this.#onFailure(this.#goals, error, "ListPublicIPs");
         throw error;
       }
-      const needy = this.#goals.filter((goal) =>
+      const affected = this.#goals.filter((goal) =>
         isEnsure(goal) && !goal.wants.internal && sameName(goal.publicIpGroup, resourceGroup)
       );
-      this.#onFailure(needy, error, "ListPublicIPs");
+      this.#onFailure(affected, error, "ListPublicIPs");
       return [];
     }
   }
@@ -116,7 +119,7 @@ export class NetworkObserver {
       .map((frontend) => frontend.properties?.publicIPAddress?.id);
   }
 
-  /** If a pass was cut short and the group annotation then changed, only its name leads to a public IP. */
+  /** Finds public IPs by name. Nothing else leads to one if a pass was cut short and the group annotation then changed. */
   async #strayPublicIps(searchers: readonly Goal[]): Promise<(string | undefined)[]> {
     if (searchers.length === 0) return [];
     const all = await this.#call((options) => this.#session.clients.publicIps.listAll(options)).catch((error) => {

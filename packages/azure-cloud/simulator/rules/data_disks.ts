@@ -63,7 +63,7 @@ function prepare(machine: VirtualMachine, previous: VirtualMachine | undefined, 
   if (!profile?.dataDisks) return;
   const entries = profile.dataDisks.filter(({ toBeDetached }) => !toBeDetached);
   checkList(machine, entries);
-  // Even an entry that is on its way out must name a disk that exists.
+  // Even an entry that is being detached must name a disk that exists.
   for (const entry of profile.dataDisks) {
     const id = entry.managedDisk?.id;
     const disk = id === undefined ? undefined : state.get<Disk>(id);

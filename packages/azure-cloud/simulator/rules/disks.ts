@@ -25,12 +25,15 @@ function prepareContents(
   if (!NAME.test(resource.name)) throw invalid(`The name '${resource.name}' is invalid.`);
   if (!SKU.test(sku)) throw invalid(`The SKU '${sku}' is not supported.`);
   if (!createOption) throw invalid("Required parameter 'creationData.createOption' is missing.");
-  const source = !previous && sameName(createOption, "Copy") ? state.get<Disk>(sourceResourceId) ?? null : undefined;
-  if (source === null) throw new ArmFault(404, "NotFound", `The source '${sourceResourceId}' is not found.`);
-  const least = (previous ?? source)?.properties?.diskSizeGB;
-  const size = properties.diskSizeGB ??= least ?? 0;
-  if (!Number.isInteger(size) || size < (least ?? 1)) {
-    throw new ArmFault(400, "BadRequest", `The size must be a whole number of GiB from ${least ?? 1}, and is ${size}.`);
+  const isNewCopy = !previous && sameName(createOption, "Copy");
+  const source = isNewCopy ? state.get<Disk>(sourceResourceId) : undefined;
+  if (isNewCopy && !source) throw new ArmFault(404, "NotFound", `The source '${sourceResourceId}' is not found.`);
+  const inheritedSize = (previous ?? source)?.properties?.diskSizeGB;
+  const minSize = inheritedSize ?? 1;
+  properties.diskSizeGB ??= inheritedSize ?? 0;
+  const size = properties.diskSizeGB;
+  if (!Number.isInteger(size) || size < minSize) {
+    throw new ArmFault(400, "BadRequest", `The size must be a whole number of GiB from ${minSize}, and is ${size}.`);
   }
   properties.diskSizeBytes = size * 2 ** 30;
   properties.uniqueId ??= state.uuid();
@@ -67,7 +70,8 @@ const disks: ResourceRule<Disk> = {
   },
   view(disk, state) {
     const managers = holdersOf(disk.id, state).map(managerId);
-    const properties = disk.properties ??= {};
+    disk.properties ??= {};
+    const { properties } = disk;
     properties.diskState = managers.length > 0 ? "Attached" : "Unattached";
     if (managers[0]) disk.managedBy = managers[0];
     if (managers[0] && (properties.maxShares ?? 1) > 1) disk.managedByExtended = managers;

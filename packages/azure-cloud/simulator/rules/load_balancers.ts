@@ -51,13 +51,15 @@ function checkReferences({ properties = {} }: LoadBalancer): void {
 function prepareProbe({ id, properties = {} }: Probe, standard: boolean): void {
   const refuse = (code: string, problem: string) => new ArmFault(400, code, `Probe ${id} ${problem}.`);
   const protocol = properties.protocol?.toLowerCase() ?? "";
-  if (!["tcp", "http", ...standard ? ["https"] : []].includes(protocol)) {
+  const protocols = standard ? ["tcp", "http", "https"] : ["tcp", "http"];
+  if (!protocols.includes(protocol)) {
     throw refuse("InvalidProtocolForProbe", `cannot have the protocol '${properties.protocol}'`);
   }
   if (!isBetween(properties.port, 1, 65535)) throw refuse("PortValueIsOutOfRange", "has no valid port");
   if (protocol === "tcp" && properties.requestPath) throw refuse("ProbeRequestPathMustBeNull", "is TCP and has a path");
   if (protocol !== "tcp" && !properties.requestPath) throw refuse("ProbeRequestPathIsRequired", "has no path");
-  if ((properties.intervalInSeconds ??= 15) < 5) throw refuse("ProbeIntervalIsOutOfRange", "is more often than 5 s");
+  properties.intervalInSeconds ??= 15;
+  if (properties.intervalInSeconds < 5) throw refuse("ProbeIntervalIsOutOfRange", "is more often than 5 s");
   properties.probeThreshold ??= 1;
   delete properties.loadBalancingRules;
 }
@@ -70,7 +72,8 @@ function prepareRule({ id, properties = {} }: LoadBalancingRule, standard: boole
   } else if (![properties.frontendPort, properties.backendPort].every((port) => isBetween(port, 1, 65535))) {
     throw refuse("PortValueIsOutOfRange", "has no valid ports");
   }
-  if (!isBetween(properties.idleTimeoutInMinutes ??= 4, 4, 100)) {
+  properties.idleTimeoutInMinutes ??= 4;
+  if (!isBetween(properties.idleTimeoutInMinutes, 4, 100)) {
     throw refuse("IdleTimeoutIsOutOfRange", "has a bad timeout");
   }
   if (!standard && (properties.enableTcpReset || properties.disableOutboundSnat)) {
@@ -81,31 +84,42 @@ function prepareRule({ id, properties = {} }: LoadBalancingRule, standard: boole
   properties.loadDistribution ??= "Default";
 }
 
-/** No two rules listen on one port of a frontend, nor send to one port of a pool unless their IP floats. */
-function checkPorts({ properties = {} }: LoadBalancer): void {
+/** The frontend ports that a rule, NAT rule or NAT pool listens on. */
+interface PortRange {
+  id: string | undefined;
+  protocol: string;
+  first: number;
+  last: number;
+}
+
+function overlap(a: PortRange, b: PortRange): boolean {
+  const shareProtocol = a.protocol === b.protocol || a.protocol === "all" || b.protocol === "all";
+  return shareProtocol && a.first <= b.last && b.first <= a.last;
+}
+
+/** No two rules may listen on one port of a frontend. */
+function checkFrontendPorts({ properties = {} }: LoadBalancer): void {
   const { loadBalancingRules = [], inboundNatRules = [], inboundNatPools = [] } = properties;
-  const listeners = new Map<string | undefined, { id: unknown; protocol: string; first: number; last: number }[]>();
-  for (
-    const { id, properties: fields = {} } of [
-      ...loadBalancingRules,
-      ...inboundNatRules,
-      ...inboundNatPools,
-    ] as InboundNat[]
-  ) {
+  const rules = [...loadBalancingRules, ...inboundNatRules, ...inboundNatPools] as InboundNat[];
+  const listeners = new Map<string | undefined, PortRange[]>();
+  for (const { id, properties: fields = {} } of rules) {
     const protocol = fields.protocol?.toLowerCase() ?? "";
     const first = fields.frontendPortRangeStart ?? fields.frontendPort ?? 0;
     const last = fields.frontendPortRangeEnd ?? (first || 65535);
     const frontend = fields.frontendIPConfiguration?.id?.toLowerCase();
     const earlier = listeners.get(frontend) ?? [];
-    const rival = earlier.find((other) =>
-      (other.protocol === protocol || [other.protocol, protocol].includes("all")) && other.first <= last &&
-      first <= other.last
-    );
+    const range = { id, protocol, first, last };
+    const rival = earlier.find((other) => overlap(other, range));
     if (rival) throw new ArmFault(400, "RulesUseSameFrontendPort", `Rules ${rival.id} and ${id} use the same port.`);
-    listeners.set(frontend, [...earlier, { id, protocol, first, last }]);
+    listeners.set(frontend, [...earlier, range]);
   }
-  const targets = loadBalancingRules.map((rule) => rule.properties ?? {}).filter((rule) => !rule.enableFloatingIP)
-    .filter((rule) => rule.backendAddressPool && rule.backendPort)
+}
+
+/** No two rules may send to one port of a pool, unless they use a floating IP. */
+function checkBackendPorts({ properties = {} }: LoadBalancer): void {
+  const targets = (properties.loadBalancingRules ?? [])
+    .map((rule) => rule.properties ?? {})
+    .filter((rule) => !rule.enableFloatingIP && rule.backendAddressPool && rule.backendPort)
     .map((rule) => `${rule.backendAddressPool?.id} ${rule.protocol} ${rule.backendPort}`.toLowerCase());
   if (new Set(targets).size < targets.length) {
     throw new ArmFault(400, "RulesUseSameBackendPortProtocolAndPool", "Two rules send to the same port of one pool.");
@@ -118,8 +132,9 @@ function checkVersions({ properties = {} }: LoadBalancer, state: ArmState): void
   const versions = new Map<string, string>();
   for (const { id, properties: rule = {} } of properties.loadBalancingRules ?? []) {
     const pool = rule.backendAddressPool?.id?.toLowerCase();
-    if (!pool) continue;
-    const version = versionOf(frontends.get(rule.frontendIPConfiguration!.id!.toLowerCase())!, state);
+    const frontend = frontends.get(rule.frontendIPConfiguration?.id?.toLowerCase() ?? "");
+    if (!pool || !frontend) continue;
+    const version = versionOf(frontend, state);
     if (!sameName(versions.get(pool) ?? version, version)) {
       throw new ArmFault(400, "RuleUsesMixedIPVersions", `Rule ${id} uses a pool of the other IP version.`);
     }
@@ -157,7 +172,8 @@ const loadBalancers: ResourceRule<LoadBalancer> = {
     const isInternal = (properties.frontendIPConfigurations ?? []).some((frontend) => frontend.properties?.subnet);
     for (const probe of properties.probes ?? []) prepareProbe(probe, standard);
     for (const rule of properties.loadBalancingRules ?? []) prepareRule(rule, standard, isInternal);
-    checkPorts(loadBalancer);
+    checkFrontendPorts(loadBalancer);
+    checkBackendPorts(loadBalancer);
     checkVersions(loadBalancer, state);
   },
   view: listRulesOfProbes,

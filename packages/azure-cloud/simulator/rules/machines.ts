@@ -11,18 +11,20 @@ export const VM_SIZES: VirtualMachineSize[] = [2, 4, 8, 16].map((cores) => (
 
 /** Sets the power state, such as `running` or `deallocated`, in a stored machine's instance view. */
 export function setPowerState(machine: VirtualMachine, powerState: string): void {
-  const properties = machine.properties ??= {};
+  machine.properties ??= {};
+  const { properties } = machine;
   const statuses = [{ code: "ProvisioningState/succeeded" }, { code: `PowerState/${powerState}` }];
   properties.instanceView = { platformFaultDomain: 0, ...properties.instanceView, statuses };
 }
 
-/** The instance view is Azure's to write, and is shown only on request. */
+/** Only Azure writes the instance view, and a GET shows it only with `$expand=instanceView`. */
 export const instanceViewRule: Omit<ResourceRule<VirtualMachine>, "type"> = {
   prepare(machine, previous) {
     const instanceView = previous?.properties?.instanceView;
     if (instanceView) machine.properties.instanceView = instanceView;
     else setPowerState(machine, "running");
-    (machine.properties.storageProfile ??= {}).dataDisks ??= [];
+    machine.properties.storageProfile ??= {};
+    machine.properties.storageProfile.dataDisks ??= [];
   },
   view({ properties }, _state, query) {
     if (query.get("$expand") !== "instanceView") delete properties?.instanceView;
@@ -31,6 +33,12 @@ export const instanceViewRule: Omit<ResourceRule<VirtualMachine>, "type"> = {
 
 function interfacesOf(vm: VirtualMachine, state: ArmState): (NetworkInterface | undefined)[] {
   return (vm.properties?.networkProfile?.networkInterfaces ?? []).map(({ id = "" }) => state.get(id));
+}
+
+/** A new address in Microsoft's range, such as `00-0D-3A-00-00-01`. */
+function nextMacAddress(state: ArmState): string {
+  const serial = state.next("MAC").toString(16).padStart(6, "0");
+  return `000D3A${serial}`.toUpperCase().replace(/..\B/g, "$&-");
 }
 
 const virtualMachines: ResourceRule<VirtualMachine> = {
@@ -43,10 +51,7 @@ const virtualMachines: ResourceRule<VirtualMachine> = {
     for (const nic of interfacesOf(vm, state)) {
       if (!nic?.properties) continue;
       nic.properties.virtualMachine = { id: vm.id };
-      nic.properties.macAddress ??= `000D3A${state.next("MAC").toString(16).padStart(6, "0")}`.toUpperCase().replace(
-        /..\B/g,
-        "$&-",
-      );
+      nic.properties.macAddress ??= nextMacAddress(state);
     }
   },
   deleted(vm, state) {

@@ -8,10 +8,13 @@ const MAX_ROUTES = 1000;
 
 /** Gives an IP configuration the address it had, or the next one of `10.224.0.0/16` or `fd00:224::/64`. */
 export function assignAddress(configuration: IpConfiguration, state: ArmState): void {
-  const properties = configuration.properties ??= {};
-  const version = properties.privateIPAddressVersion ??= "IPv4";
+  configuration.properties ??= {};
+  const { properties } = configuration;
+  properties.privateIPAddressVersion ??= "IPv4";
+  const version = properties.privateIPAddressVersion;
   properties.privateIPAddress ||= state.get<IpConfiguration>(idOf(configuration))?.properties?.privateIPAddress ?? "";
   if (properties.privateIPAddress) return;
+  // Azure reserves the first four addresses of a subnet.
   const host = state.next(`machine ${version}`) + 3;
   properties.privateIPAddress = sameName(version, "IPv6")
     ? `fd00:224::${host.toString(16)}`
@@ -21,7 +24,8 @@ export function assignAddress(configuration: IpConfiguration, state: ArmState): 
 const routeTables: ResourceRule<RouteTable> = {
   type: TYPES.routeTable,
   prepare({ properties = {} }) {
-    const routes = properties.routes ??= [];
+    properties.routes ??= [];
+    const { routes } = properties;
     if (routes.length > MAX_ROUTES) {
       throw new ArmFault(400, "RouteCountLimitReached", `A table holds at most ${MAX_ROUTES} routes.`);
     }
@@ -47,7 +51,8 @@ const interfaces: ResourceRule<NetworkInterface> = {
       const subnet = configuration.properties?.subnet?.id ?? "";
       if (!state.get(subnet)) throw new ArmFault(400, "InvalidResourceReference", `Subnet '${subnet}' was not found.`);
       assignAddress(configuration, state);
-      configuration.properties!.primary ??= configurations.length === 1;
+      configuration.properties ??= {};
+      configuration.properties.primary ??= configurations.length === 1;
     }
     delete properties.virtualMachine;
     if (previous?.properties?.virtualMachine) properties.virtualMachine = previous.properties.virtualMachine;

@@ -5,6 +5,7 @@ import type { Resource } from "../../arm/resource.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
 import { idOf } from "../../arm/stored.ts";
 import { isFlexible } from "../../machines/machine.ts";
+import { parentId } from "../resources.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
 import { isStandard } from "./public_ips.ts";
 
@@ -22,12 +23,12 @@ type Link = { pool: string; configuration: IpConfiguration; owner: Resource };
 
 function linksOf(type: string, owner: Resource | undefined): Link[] {
   if (!owner) return [];
-  return (INTERFACES_OF[type]!(owner) ?? []).flatMap((nic) => nic.properties?.ipConfigurations ?? []).flatMap((
-    configuration,
-  ) =>
-    (configuration.properties?.loadBalancerBackendAddressPools ?? [])
-      .map(({ id = "" }) => ({ pool: id.toLowerCase(), configuration, owner }))
-  );
+  const interfaces = INTERFACES_OF[type]?.(owner) ?? [];
+  const configurations = interfaces.flatMap((nic) => nic.properties?.ipConfigurations ?? []);
+  return configurations.flatMap((configuration) => {
+    const references = configuration.properties?.loadBalancerBackendAddressPools ?? [];
+    return references.map(({ id = "" }) => ({ pool: id.toLowerCase(), configuration, owner }));
+  });
 }
 
 function linksTo(loadBalancer: Resource, types: string[], state: ArmState): Link[] {
@@ -36,8 +37,8 @@ function linksTo(loadBalancer: Resource, types: string[], state: ArmState): Link
     .filter(({ pool }) => pool.startsWith(prefix));
 }
 
-function loadBalancerOf(pool: string, state: ArmState): LoadBalancer {
-  return state.get(pool.split("/").slice(0, -2).join("/"))!;
+function isInternal({ properties }: LoadBalancer): boolean {
+  return Boolean(properties?.frontendIPConfigurations?.[0]?.properties?.subnet);
 }
 
 function listsAddresses(pool: Resource): boolean {
@@ -54,15 +55,15 @@ function isInFlexibleSet(owner: NetworkInterface, state: ArmState): boolean {
 function checkLinks(owner: Resource, links: Link[], state: ArmState): void {
   const refuse = (code: string, problem: string) => new ArmFault(400, code, `Resource ${owner.id} ${problem}.`);
   for (const { pool } of links) {
-    if (!state.get(pool)) throw refuse("InvalidResourceReference", `refers to ${pool}, which was not found`);
-    if (listsAddresses(state.get(pool)!)) {
+    const stored = state.get(pool);
+    if (!stored) throw refuse("InvalidResourceReference", `refers to ${pool}, which was not found`);
+    if (listsAddresses(stored)) {
       throw refuse("BackendAddressPoolHasAddresses", "refers to a pool of addresses");
     }
   }
-  const balancers = [...new Set(links.map(({ pool }) => loadBalancerOf(pool, state)))];
-  const kinds = balancers.map(({ properties }) =>
-    Boolean(properties?.frontendIPConfigurations?.[0]?.properties?.subnet)
-  );
+  const balancerIds = new Set(links.map(({ pool }) => parentId(pool)));
+  const balancers = [...balancerIds].map((id) => state.get<LoadBalancer>(id)).filter((found) => found !== undefined);
+  const kinds = balancers.map(isInternal);
   if (new Set(kinds).size < kinds.length) {
     throw refuse("NetworkInterfaceUsesMultipleLoadBalancersOfSameType", "uses two load balancers of the same type");
   }
@@ -73,18 +74,20 @@ function checkLinks(owner: Resource, links: Link[], state: ArmState): void {
     throw refuse("BasicLoadBalancerNotSupportedForFlexibleScaleSet", "needs a standard load balancer");
   }
   const model: ScaleSet = owner;
-  if (
-    links.length > 0 && isFlexible(model) && !model.properties?.virtualMachineProfile?.networkProfile?.networkApiVersion
-  ) {
+  const networkApiVersion = model.properties?.virtualMachineProfile?.networkProfile?.networkApiVersion;
+  if (links.length > 0 && isFlexible(model) && !networkApiVersion) {
     throw refuse("InvalidParameter", "needs a networkApiVersion in its network profile");
   }
 }
 
 /** Joining or leaving a pool gives its load balancer a new ETag. */
-function referring(type: string): ResourceRule {
+function memberRule(type: string): ResourceRule {
   const touch = (resource: Resource | undefined, previous: Resource | undefined, state: ArmState) => {
-    const [now = [], before = []] = [resource, previous].map((one) => linksOf(type, one).map(({ pool }) => pool));
-    for (const pool of [...now, ...before]) if (now.includes(pool) !== before.includes(pool)) state.touch(pool);
+    const now = linksOf(type, resource).map(({ pool }) => pool);
+    const before = linksOf(type, previous).map(({ pool }) => pool);
+    for (const pool of [...now, ...before]) {
+      if (now.includes(pool) !== before.includes(pool)) state.touch(pool);
+    }
   };
   return {
     type,
@@ -99,23 +102,29 @@ const pools: ResourceRule<LoadBalancer> = {
   prepare(loadBalancer, previous, state) {
     const all = loadBalancer.properties?.backendAddressPools ?? [];
     for (const pool of all) {
-      const properties = pool.properties ??= {};
+      pool.properties ??= {};
+      const { properties } = pool;
       delete properties.backendIPConfigurations;
-      const addresses = (properties.loadBalancerBackendAddresses ??= []).map((one) => one.properties ?? {});
-      const isPlaced = (one: Record<string, unknown>) =>
-        !(one.virtualNetwork ?? one.subnet) !== !properties.virtualNetwork;
+      properties.loadBalancerBackendAddresses ??= [];
+      const addresses = properties.loadBalancerBackendAddresses.map((one) => one.properties ?? {});
+      // The network must be named on the pool or on the address, and not on both.
+      const namesNetworkOnce = (address: Record<string, unknown>) =>
+        Boolean(address.virtualNetwork ?? address.subnet) !== Boolean(properties.virtualNetwork);
       const isUnique = new Set(addresses.map(({ ipAddress }) => ipAddress)).size === addresses.length;
-      if (addresses.length > 0 && !(isStandard(loadBalancer) && isUnique && addresses.every(isPlaced))) {
+      const isValid = isStandard(loadBalancer) && isUnique && addresses.every(namesNetworkOnce);
+      if (addresses.length > 0 && !isValid) {
         const message = `Pool ${pool.id} needs the standard SKU, distinct addresses, and a network on it or on each.`;
         throw new ArmFault(400, "InvalidBackendAddresses", message);
       }
     }
+    // No machine may refer to a pool that is removed, or that now lists addresses.
     const closed = (previous?.properties?.backendAddressPools ?? []).filter(({ id }) => {
       const pool = all.find((one) => sameName(one.id, id));
       return !pool || listsAddresses(pool);
     });
-    const user = closed.length > 0 && linksTo(loadBalancer, Object.keys(INTERFACES_OF), state)
-      .find(({ pool }) => closed.some(({ id }) => sameName(id, pool)));
+    if (closed.length === 0) return;
+    const links = linksTo(loadBalancer, Object.keys(INTERFACES_OF), state);
+    const user = links.find(({ pool }) => closed.some(({ id }) => sameName(id, pool)));
     if (user) throw new ArmFault(400, "BackendAddressPoolInUse", `Pool ${user.pool} is in use by ${user.owner.id}.`);
   },
   deleting(loadBalancer, state) {
@@ -125,15 +134,10 @@ const pools: ResourceRule<LoadBalancer> = {
     throw new ArmFault(400, "LoadBalancerInUseByVirtualMachineScaleSet", message);
   },
   deleted(loadBalancer, state) {
-    for (
-      const { pool, configuration: { properties = {} }, owner } of linksTo(
-        loadBalancer,
-        [TYPES.networkInterface],
-        state,
-      )
-    ) {
-      properties.loadBalancerBackendAddressPools = properties.loadBalancerBackendAddressPools!
-        .filter(({ id }) => !sameName(id, pool));
+    for (const { pool, configuration, owner } of linksTo(loadBalancer, [TYPES.networkInterface], state)) {
+      const { properties = {} } = configuration;
+      const references = properties.loadBalancerBackendAddressPools ?? [];
+      properties.loadBalancerBackendAddressPools = references.filter(({ id }) => !sameName(id, pool));
       state.touch(idOf(owner));
     }
   },
@@ -151,5 +155,5 @@ const pools: ResourceRule<LoadBalancer> = {
 /** The rules for references to backend pools. */
 export const poolReferenceRules: ResourceRule[] = [
   pools,
-  ...[TYPES.networkInterface, TYPES.scaleSetVm, TYPES.scaleSet].map(referring),
+  ...[TYPES.networkInterface, TYPES.scaleSetVm, TYPES.scaleSet].map(memberRule),
 ];

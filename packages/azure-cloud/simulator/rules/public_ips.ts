@@ -2,6 +2,7 @@
 import type { IpConfiguration, LoadBalancer, NetworkInterface, PublicIpAddress } from "../../arm/network_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { idOf } from "../../arm/stored.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
 
 /** Whether a load balancer or public IP has the standard SKU. */
@@ -35,12 +36,14 @@ function checkUnchangeable(ip: PublicIpAddress, previous: PublicIpAddress): void
 }
 
 function registerLabel({ id, location, properties = {} }: PublicIpAddress, state: ArmState): void {
-  const label = properties.dnsSettings?.domainNameLabel;
-  if (label === undefined) return;
+  const { dnsSettings } = properties;
+  const label = dnsSettings?.domainNameLabel;
+  if (!dnsSettings || label === undefined) return;
   if (!/^[a-z][a-z0-9-]{1,61}[a-z0-9]$/.test(label)) {
     throw new ArmFault(400, "InvalidDomainNameLabel", `The domain name label ${label} is invalid.`);
   }
-  const fqdn = properties.dnsSettings!.fqdn = `${label}.${location}.cloudapp.azure.com`;
+  const fqdn = `${label}.${location}.cloudapp.azure.com`;
+  dnsSettings.fqdn = fqdn;
   const isRival = (other: PublicIpAddress) =>
     other.id !== id && other.properties?.dnsSettings?.fqdn === fqdn &&
     sameName(other.properties.publicIPAddressVersion, properties.publicIPAddressVersion);
@@ -84,14 +87,17 @@ const publicIps: ResourceRule<PublicIpAddress> = {
 };
 
 /** The rule for a type whose IP configurations hold public IPs. A dynamic one has an address only while it is held. */
-function holding<T extends Resource>(type: string, childrenOf: (resource: T) => IpConfiguration[] | undefined) {
-  const holdings = (resource: T | undefined) =>
-    ((resource && childrenOf(resource)) ?? []).flatMap(({ id, properties }) =>
-      properties?.publicIPAddress?.id ? [{ holder: id!, ipId: properties.publicIPAddress.id.toLowerCase() }] : []
-    );
+function holderRule<T extends Resource>(type: string, childrenOf: (resource: T) => IpConfiguration[] | undefined) {
+  const heldIps = (resource: T | undefined) => {
+    const configurations = resource && childrenOf(resource);
+    return (configurations ?? []).flatMap((configuration) => {
+      const ipId = configuration.properties?.publicIPAddress?.id?.toLowerCase();
+      return ipId ? [{ holder: idOf(configuration), ipId }] : [];
+    });
+  };
   const relink = (resource: T | undefined, previous: T | undefined, state: ArmState) => {
-    const holders = new Map(holdings(resource).map(({ ipId, holder }) => [ipId, holder]));
-    for (const { ipId } of [...holdings(previous), ...holdings(resource)]) {
+    const holders = new Map(heldIps(resource).map(({ ipId, holder }) => [ipId, holder]));
+    for (const { ipId } of [...heldIps(previous), ...heldIps(resource)]) {
       const ip = state.get<PublicIpAddress>(ipId);
       const holder = holders.get(ipId);
       if (!ip?.properties || ip.properties.ipConfiguration?.id === holder) continue;
@@ -109,14 +115,15 @@ function holding<T extends Resource>(type: string, childrenOf: (resource: T) => 
     type,
     prepare(resource, _previous, state) {
       const seen = new Set<string>();
-      for (const { ipId, holder } of holdings(resource)) {
+      for (const { ipId, holder } of heldIps(resource)) {
         const ip = state.get<PublicIpAddress>(ipId);
         if (!ip) throw new ArmFault(400, "InvalidResourceReference", `Resource ${ipId} of ${holder} was not found.`);
         if (sameName(ip.properties?.provisioningState, "Failed")) {
           throw new ArmFault(400, "ReferencedResourceNotProvisioned", `Resource ${ip.id} is in the Failed state.`);
         }
         const other = ip.properties?.ipConfiguration?.id?.toLowerCase();
-        if (seen.has(ipId) || (other && !other.startsWith(`${resource.id.toLowerCase()}/`))) {
+        const isHeldElsewhere = other && !other.startsWith(`${resource.id.toLowerCase()}/`);
+        if (seen.has(ipId) || isHeldElsewhere) {
           throw new ArmFault(400, "PublicIPReferencedByMultipleIPConfigs", `Public IP ${ip.id} is in use.`);
         }
         seen.add(ipId);
@@ -131,6 +138,6 @@ function holding<T extends Resource>(type: string, childrenOf: (resource: T) => 
 /** The rules for public IP addresses. */
 export const publicIpRules: ResourceRule[] = [
   publicIps,
-  holding<LoadBalancer>(TYPES.loadBalancer, ({ properties }) => properties?.frontendIPConfigurations),
-  holding<NetworkInterface>(TYPES.networkInterface, ({ properties }) => properties?.ipConfigurations),
+  holderRule<LoadBalancer>(TYPES.loadBalancer, ({ properties }) => properties?.frontendIPConfigurations),
+  holderRule<NetworkInterface>(TYPES.networkInterface, ({ properties }) => properties?.ipConfigurations),
 ];

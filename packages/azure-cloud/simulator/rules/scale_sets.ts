@@ -5,6 +5,7 @@ import { TYPES } from "../../arm/resource_id.ts";
 import { idOf, type Stored } from "../../arm/stored.ts";
 import { isObject } from "../../config/document.ts";
 import { isFlexible } from "../../machines/machine.ts";
+import { parentId } from "../resources.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
 import { instanceViewRule, setPowerState } from "./machines.ts";
 import { assignAddress } from "./networks.ts";
@@ -17,6 +18,7 @@ function addInstance(set: Stored<ScaleSet>, state: ArmState): void {
   const templates = structuredClone(profile?.networkProfile?.networkInterfaceConfigurations ?? []);
   const computerName = (profile?.osProfile?.computerNamePrefix ?? set.name) +
     number.toString(36).toUpperCase().padStart(6, "0");
+  const zone = set.zones?.[number % set.zones.length];
   const instance: VirtualMachine = {
     id,
     name: `${set.name}_${number}`,
@@ -25,7 +27,7 @@ function addInstance(set: Stored<ScaleSet>, state: ArmState): void {
     etag: '"1"',
     location: set.location!,
     sku: { name: set.sku?.name ?? "" },
-    ...set.zones?.length && { zones: [set.zones[number % set.zones.length]!] },
+    ...zone !== undefined && { zones: [zone] },
     properties: {
       provisioningState: "Succeeded",
       hardwareProfile: { vmSize: set.sku?.name ?? "" },
@@ -78,6 +80,7 @@ function recount(set: ScaleSet | undefined, state: ArmState): void {
   if (set?.sku) set.sku.capacity = state.list(TYPES.scaleSetVm, set.id).length;
 }
 
+/** A scale set action that runs on the instances named in the body, or on all of them if it names none. */
 function onInstances(act: (instance: VirtualMachine, state: ArmState) => void) {
   return (set: ScaleSet, body: unknown, state: ArmState): undefined => {
     const ids = isObject(body) && Array.isArray(body.instanceIds) ? body.instanceIds : undefined;
@@ -112,7 +115,7 @@ const instances: ResourceRule<VirtualMachine> = {
   type: TYPES.scaleSetVm,
   ...instanceViewRule,
   stored: (instance, _previous, state) => buildInterfaces(instance, state),
-  deleted: ({ id = "" }, state) => recount(state.get(id.split("/").slice(0, -2).join("/")), state),
+  deleted: ({ id = "" }, state) => recount(state.get(parentId(id)), state),
 };
 
 /** The rules for scale sets. */

@@ -28,13 +28,13 @@ export function fits(account: StorageAccount, spec: AccountSpec, service?: Stora
     networkAcls?.virtualNetworkRules?.some(({ id, action = "Allow" }) =>
       sameName(id, subnetId) && sameName(action, "Allow")
     );
-  return !hasFailed(account) && allowSharedKeyAccess !== false &&
-    (!spec.sku || sameName(spec.sku, account.sku?.name)) &&
-    (!spec.kind || sameName(spec.kind, account.kind)) &&
-    (!spec.location || normalizeLocation(spec.location) === normalizeLocation(account.location)) &&
-    (!spec.subnetIds?.length || spec.subnetIds.some(allows)) &&
-    (spec.httpsOnly === undefined || spec.httpsOnly === supportsHttpsTrafficOnly) &&
-    (!service || !primaryEndpoints || primaryEndpoints[service] !== undefined);
+  if (hasFailed(account) || allowSharedKeyAccess === false) return false;
+  if (spec.sku && !sameName(spec.sku, account.sku?.name)) return false;
+  if (spec.kind && !sameName(spec.kind, account.kind)) return false;
+  if (spec.location && normalizeLocation(spec.location) !== normalizeLocation(account.location)) return false;
+  if (spec.subnetIds?.length && !spec.subnetIds.some(allows)) return false;
+  if (spec.httpsOnly !== undefined && spec.httpsOnly !== supportsHttpsTrafficOnly) return false;
+  return !service || !primaryEndpoints || primaryEndpoints[service] !== undefined;
 }
 
 /** Whether the SKU is one of Azure Files' provisioned v2, such as `StandardV2_LRS`. Only kind `FileStorage` has them. */

@@ -48,13 +48,24 @@ export class Accounts implements StorageAccounts {
     const { name, resourceGroup } = this.locate({ ...spec, name: spec.name ?? "" });
     const resource = name
       ? await storageAccounts.get({ name, resourceGroup }, { signal })
-      : await this.#lock.run(resourceGroup, async () => {
-        const existing = await storageAccounts.list({ resourceGroup }, { signal });
-        return existing.find((account) => fits(account, spec, service)) ?? await this.create(spec, signal);
-      }, signal);
+      : await this.#findOrCreate(spec, resourceGroup, service, signal);
     if (resource) return await this.open(resource, resourceGroup, signal);
     const where = `resource group ${JSON.stringify(resourceGroup)}`;
     throw new AzureError("NotFound", `Cannot use storage account ${JSON.stringify(name)}: it is not in ${where}`);
+  }
+
+  /** The lock keeps two callers from each creating an account that would serve both. */
+  #findOrCreate(
+    spec: AccountSpec,
+    resourceGroup: string,
+    service: StorageService | undefined,
+    signal: AbortSignal,
+  ): Promise<StorageAccount> {
+    return this.#lock.run(resourceGroup, async () => {
+      const existing = await this.#context.clients.storageAccounts.list({ resourceGroup }, { signal });
+      const fitting = existing.find((account) => fits(account, spec, service));
+      return fitting ?? await this.create(spec, signal);
+    }, signal);
   }
 
   create(spec: AccountSpec, signal: AbortSignal): Promise<StorageAccount> {

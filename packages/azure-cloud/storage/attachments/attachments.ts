@@ -65,7 +65,10 @@ export class Attachments implements DiskAttachments {
         throw new AzureError("Conflict", `Cannot ${action}: it is being detached`, { retriable: true, nodeName });
       }
       // A failed or unfinished attach leaves its entry too. Writing the list again waits for the real outcome.
-      if (present) return { result: present.lun, dataDisks: isProvisioned(machine.resource) ? undefined : entries };
+      if (present) {
+        const dataDisks = isProvisioned(machine.resource) ? undefined : entries;
+        return { result: present.lun, dataDisks };
+      }
 
       const lun = lowestFreeLun(entries);
       if (lun === undefined) {
@@ -86,8 +89,9 @@ export class Attachments implements DiskAttachments {
 
   async detach(nodeName: string, disk: string, options: CallOptions = {}): Promise<void> {
     const action = `detach disk ${JSON.stringify(disk)} from node ${JSON.stringify(nodeName)}`;
-    // A mistyped ID would match nothing, and so pass for a success.
-    if (!isBlobUri(disk) && (disk === "" || disk.includes("/"))) parseDiskId(action, disk);
+    // A malformed ID would match no entry, and the detach would seem to succeed. Parsing it throws instead.
+    const isPlainName = disk !== "" && !disk.includes("/");
+    if (!isPlainName && !isBlobUri(disk)) parseDiskId(action, disk);
     const { isAzureStack } = this.#context.environment;
     // The list is written even if the disk is not in it: that is what completes a detach that failed half way.
     const plan = ({ resource }: Machine) => ({
@@ -117,6 +121,7 @@ export class Attachments implements DiskAttachments {
     }, this.#context.closing);
   }
 
+  /** Runs an attach or a detach under the disk's lock, and records it for `isMoving`. */
   async #move<T>(
     action: string,
     disk: string,
@@ -137,6 +142,7 @@ export class Attachments implements DiskAttachments {
     }
   }
 
+  /** Throws if the disk is attached to another machine and cannot be shared. */
   async #refuseDangling(action: string, disk: Disk, machine: Machine, signal: AbortSignal): Promise<void> {
     if (!disk.managedBy || isShared(disk) || sameName(disk.managedBy, machine.id)) return;
     const owner = await this.#context.machines.byId(disk.managedBy, { read: "stale-allowed", signal });

@@ -11,7 +11,7 @@ export function dataDisksOf(machine: VirtualMachine | undefined): readonly DataD
   return machine?.properties?.storageProfile?.dataDisks ?? [];
 }
 
-/** Whether an entry is for the disk with this ID, blob URL or name. An ID never matches a namesake from elsewhere. */
+/** Whether an entry is for the disk with this ID, blob URL or name. An ID must match whole, not just in its name. */
 export function isEntryFor(disk: string, { name, vhd, managedDisk }: DataDisk): boolean {
   // Unlike everything else in Azure, the names of blobs are case-sensitive.
   return disk === vhd?.uri || sameName(disk, managedDisk?.id) || sameName(disk, name);

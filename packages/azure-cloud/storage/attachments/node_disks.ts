@@ -36,7 +36,8 @@ export class NodeDisks {
         const { dataDisks, result } = await plan(machine);
         if (!dataDisks) return result;
         try {
-          await this.#write(machine, prune ? await this.#existing(dataDisks, signal) : dataDisks, signal);
+          const entries = prune ? await this.#existing(dataDisks, signal) : dataDisks;
+          await this.#write(machine, entries, signal);
           return result;
         } catch (error) {
           // One entry for a disk that was deleted makes Azure refuse every change to the list.
@@ -45,7 +46,8 @@ export class NodeDisks {
             continue;
           }
           if (!isLostRace(error) || races === RACE_RETRIES) throw error;
-          await clock.sleep(Math.min(FIRST_WAIT_MS * 2 ** races, LONGEST_WAIT_MS) * (0.5 + random()), signal);
+          const waitMs = Math.min(FIRST_WAIT_MS * 2 ** races, LONGEST_WAIT_MS);
+          await clock.sleep(waitMs * (0.5 + random()), signal);
           races++;
         }
       }

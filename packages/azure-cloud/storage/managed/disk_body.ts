@@ -57,24 +57,26 @@ function performanceOf(spec: ManagedDiskSpec): Performance {
   for (const field of ["diskIOPSReadWrite", "diskMBpsReadWrite"] as const) {
     if (spec[field] === undefined) continue;
     if (!isTunable(spec.sku)) refuse(spec, `${field} applies only to UltraSSD_LRS and PremiumV2_LRS`);
-    stated[field] = counted(spec, field);
+    stated[field] = positiveInteger(spec, field);
   }
   const { diskIOPSReadWrite: iops, diskMBpsReadWrite: mbps } = stated;
   if (iops && mbps && mbps * IOPS_PER_MBPS > iops) {
     refuse(spec, `diskMBpsReadWrite is ${mbps}, expected at most a quarter of diskIOPSReadWrite, which is ${iops}`);
   }
   if (!sameName(spec.sku, "UltraSSD_LRS")) return stated;
-  // An Ultra disk defaults to 500 IOPS and 100 MB/s, each moved as far as the stated other one requires.
+  // An Ultra disk defaults to 500 IOPS and 100 MB/s. If only one is given, the other is adjusted to suit it.
   const diskIOPSReadWrite = iops ?? Math.max(500, (mbps ?? 0) * IOPS_PER_MBPS);
   const diskMBpsReadWrite = mbps ?? Math.min(100, Math.floor(diskIOPSReadWrite / IOPS_PER_MBPS));
   return { diskIOPSReadWrite, diskMBpsReadWrite };
 }
 
-function counted(spec: ManagedDiskSpec, field: "diskIOPSReadWrite" | "diskMBpsReadWrite" | "maxShares"): number {
+function positiveInteger(
+  spec: ManagedDiskSpec,
+  field: "diskIOPSReadWrite" | "diskMBpsReadWrite" | "maxShares",
+): number {
   const value = spec[field] ?? 1;
-  return Number.isInteger(value) && value >= 1
-    ? value
-    : refuse(spec, `${field} is ${value}, expected a whole number from 1`);
+  if (!Number.isInteger(value) || value < 1) refuse(spec, `${field} is ${value}, expected a whole number from 1`);
+  return value;
 }
 
 /** The body that creates the disk. */
@@ -85,7 +87,7 @@ export function diskBody(spec: ManagedDiskSpec, placement: Placement): Disk {
     refuse(spec, `diskEncryptionSetId is ${JSON.stringify(diskEncryptionSetId)}, expected the ID of an encryption set`);
   }
   const inheritsSize = source && spec.sizeGiB === undefined && spec.sizeBytes === undefined;
-  const maxShares = counted(spec, "maxShares");
+  const maxShares = positiveInteger(spec, "maxShares");
   const tags = Object.entries(spec.tags ?? {}).map((pair) => pair.map((text) => text.replaceAll("/", "-")));
   return {
     location: placement.location,
@@ -113,9 +115,11 @@ export function mismatch(existing: Disk, wanted: Disk): string | undefined {
     maxShares: (disk) => disk.properties?.maxShares ?? 1,
   };
   for (const [aspect, read] of Object.entries(aspects)) {
-    const [has, wants] = [existing, wanted].map((disk) => String(read(disk) || "none"));
-    if (!sameName(has, wants)) return `its ${aspect} is ${has}, expected ${wants}`;
+    const actual = String(read(existing) || "none");
+    const expected = String(read(wanted) || "none");
+    if (!sameName(actual, expected)) return `its ${aspect} is ${actual}, expected ${expected}`;
   }
-  const [has = 0, wants = 0] = [existing, wanted].map((disk) => disk.properties?.diskSizeGB);
-  return has < wants ? `its size is ${has} GiB, expected ${wants}` : undefined;
+  const size = existing.properties?.diskSizeGB ?? 0;
+  const wantedSize = wanted.properties?.diskSizeGB ?? 0;
+  return size < wantedSize ? `its size is ${size} GiB, expected ${wantedSize}` : undefined;
 }
