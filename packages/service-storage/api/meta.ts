@@ -46,7 +46,7 @@ export interface ObjectMeta {
   uid: string;
   /** A rising decimal integer that changes on every write. A dry-run create has none. */
   resourceVersion?: string | undefined;
-  /** Kept as given on creation. */
+  /** Counts changes, for the kinds that do so, such as custom resources. A Service keeps the one it was created with. */
   generation?: number | undefined;
   /** When the object was created, in RFC 3339. */
   creationTimestamp: string;
@@ -60,7 +60,7 @@ export interface ObjectMeta {
   annotations?: Record<string, string> | undefined;
   /** The objects that own this one. */
   ownerReferences?: OwnerReference[] | undefined;
-  /** Each must be removed before the object goes. */
+  /** A deleted object stays until each of these has been removed. */
   finalizers?: string[] | undefined;
   /** Who owns which fields. */
   managedFields?: ManagedFieldsEntry[] | undefined;

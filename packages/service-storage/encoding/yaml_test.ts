@@ -1,6 +1,6 @@
 import { assertEquals, assertExists, assertFalse, assertRejects } from "#assert";
-import { YAML_SCALARS } from "../testdata/yaml_scalars.ts";
 import { server, SERVICES } from "../testdata/fixtures.ts";
+import { YAML_SCALARS } from "../testdata/yaml_scalars.ts";
 import { parseYaml, parseYamlDocuments, stringifyYaml, YamlSyntaxError } from "./yaml.ts";
 
 Deno.test("parseYaml reads plain scalars as Kubernetes does", async () => {

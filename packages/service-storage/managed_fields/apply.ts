@@ -1,8 +1,8 @@
 /** Server-side apply. */
 import { badRequest, quote } from "../api/failures.ts";
 import type { Resource } from "../api/meta.ts";
-import { StatusError } from "../errors.ts";
 import { isTree, sameTree, type Tree } from "../encoding/tree.ts";
+import { StatusError } from "../errors.ts";
 import { decode, TypeMismatch } from "../schema/decode.ts";
 import { annotationsFit } from "../validation/metadata.ts";
 import { merge, prune, statedPaths } from "./merge.ts";

@@ -3,8 +3,8 @@
  * replaces a missing member, takes negative indexes, and tests a missing member as null.
  */
 import { badRequest, quote, tooLarge } from "../api/failures.ts";
-import { StatusError } from "../errors.ts";
 import { checkTree, isTree, MAX_BODY_BYTES, own, sameTree, type Tree } from "../encoding/tree.ts";
+import { StatusError } from "../errors.ts";
 
 const MAX_OPERATIONS = 10_000;
 

@@ -164,7 +164,7 @@ class Decoder {
  * Copies `value` with fields in schema order, map keys sorted and zero values dropped, so that equal objects have equal
  * JSON. Unknown fields are left out and reported.
  *
- * @throws {TypeMismatch}
+ * @throws {TypeMismatch} if a value is not of its field's type.
  */
 export function decode<T = Tree>(type: Struct, value: unknown, onUnknown?: (path: string) => void): T {
   return new Decoder(onUnknown).value(type, value) as T;

@@ -2,9 +2,9 @@
 import { base64Encode, BinaryReader, WireType } from "@bufbuild/protobuf/wire";
 import { badRequest, messageOf } from "../api/failures.ts";
 import { timestamp } from "../api/meta.ts";
-import { field, int32, int64, string, type Struct, struct, type Type } from "./types.ts";
 import { parseJson } from "../encoding/json.ts";
 import type { Tree } from "../encoding/tree.ts";
+import { field, int32, int64, string, type Struct, struct, type Type } from "./types.ts";
 
 /** `k8s\0`. */
 const MAGIC = [0x6b, 0x38, 0x73, 0x00];

@@ -1,7 +1,7 @@
 import { assertEquals, assertThrows } from "#assert";
 import { StatusError } from "../errors.ts";
-import { boolean, bytes, field, int32, int64, list, map, microTime, quantity, string, struct, time } from "./types.ts";
 import { parseProtobuf } from "./protobuf.ts";
+import { boolean, bytes, field, int32, int64, list, map, microTime, quantity, string, struct, time } from "./types.ts";
 
 const schema = struct("Sample", "", {
   small: field(1, int32, ""),

@@ -1,7 +1,7 @@
 /** Collects what is wrong with an object, field by field. */
 import { invalid, quote } from "../api/failures.ts";
-import type { StatusCause } from "../errors.ts";
 import { sameTree } from "../encoding/tree.ts";
+import type { StatusCause } from "../errors.ts";
 
 const MAX_CAUSES = 100;
 

@@ -2,10 +2,10 @@
 import { canonicalIP, familyOf } from "../../allocation/ip.ts";
 import type { ObjectMeta } from "../../api/meta.ts";
 import { type Derivation, READ_VERBS, type ResourceDefinition } from "../../registry/definition.ts";
+import type { EndpointAddress, Endpoints, EndpointSubset } from "../endpoints/types.ts";
 import { endpointSliceColumns } from "./columns.ts";
 import { endpointSliceSchema } from "./schema.ts";
 import type { EndpointSliceObject, SliceEndpoint } from "./types.ts";
-import type { EndpointAddress, Endpoints, EndpointSubset } from "../endpoints/types.ts";
 
 export const MIRRORING_CONTROLLER = "endpointslicemirroring-controller.k8s.io";
 

@@ -1,7 +1,7 @@
 /** The columns that `kubectl get endpoints` shows. */
 import { joinHostPort } from "../../allocation/ip.ts";
-import type { Endpoints } from "./types.ts";
 import { AGE, type Column, NAME } from "../../table/columns.ts";
+import type { Endpoints } from "./types.ts";
 
 const SHOWN = 3;
 
@@ -14,7 +14,8 @@ function backends({ subsets }: Endpoints): string {
   for (const { addresses = [], ports = [undefined] } of subsets) {
     count += addresses.length * ports.length;
     for (const port of ports) {
-      shown.push(...addresses.slice(0, SHOWN - shown.length).map(({ ip }) => port ? joinHostPort(ip, port.port) : ip));
+      const fitting = addresses.slice(0, SHOWN - shown.length);
+      shown.push(...fitting.map(({ ip }) => port ? joinHostPort(ip, port.port) : ip));
     }
   }
   return shown.join(",") + (count > SHOWN ? ` + ${count - SHOWN} more...` : "");

@@ -1,12 +1,12 @@
 /** The rules for Endpoints. */
-import type { EndpointAddress, Endpoints, EndpointSubset } from "./types.ts";
 import type { ResourceDefinition } from "../../registry/definition.ts";
-import { endpointsColumns } from "./columns.ts";
-import { endpointsSchema } from "./schema.ts";
 import type { Causes } from "../../validation/causes.ts";
 import * as formats from "../../validation/formats.ts";
 import { validateMetadata } from "../../validation/metadata.ts";
 import { ipWarnings } from "../../validation/spelling.ts";
+import { endpointsColumns } from "./columns.ts";
+import { endpointsSchema } from "./schema.ts";
+import type { EndpointAddress, Endpoints, EndpointSubset } from "./types.ts";
 
 const ADDRESS_LISTS = ["addresses", "notReadyAddresses"] as const;
 

@@ -1,7 +1,7 @@
 /** The Event kind, in the core group and in `events.k8s.io`. */
-import type { ObjectReference } from "../endpoints/types.ts";
-import { objectReference } from "../../schema/meta.ts";
 import type { ResourceDefinition } from "../../registry/definition.ts";
+import { objectReference } from "../../schema/meta.ts";
+import type { ObjectReference } from "../endpoints/types.ts";
 import { eventColumns } from "./columns.ts";
 import { fromCoreEvent, toCoreEvent } from "./convert.ts";
 import { eventSchema, eventsV1Schema } from "./schema.ts";

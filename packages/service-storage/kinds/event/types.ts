@@ -1,6 +1,6 @@
 /** Events, in the wire shapes of their two API groups. Both show the same stored objects. */
-import type { ObjectReference } from "../endpoints/types.ts";
 import type { ApiObject, ObjectMeta, Resource } from "../../api/meta.ts";
+import type { ObjectReference } from "../endpoints/types.ts";
 
 /** Who reported an Event, in the older form. */
 export interface EventSource {

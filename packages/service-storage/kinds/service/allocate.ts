@@ -3,11 +3,11 @@ import { formatIP, parseIP } from "../../allocation/ip.ts";
 import type { Picker } from "../../allocation/ledger.ts";
 import { claimFor, contains, type Ranges } from "../../allocation/ranges.ts";
 import { internalError } from "../../api/failures.ts";
-import type { IPFamily, Service, ServiceSpec } from "./types.ts";
 import { StatusError } from "../../errors.ts";
 import type { WriteContext } from "../../registry/definition.ts";
 import { Causes } from "../../validation/causes.ts";
 import { allocatesNodePorts, mayHaveNodePorts, needsClusterIP, needsHealthCheck, nodePortsOf } from "./traits.ts";
+import type { IPFamily, Service, ServiceSpec } from "./types.ts";
 
 /** The claims on every address and port that the Service names. */
 export function claimsOf({ spec }: Service): string[] {

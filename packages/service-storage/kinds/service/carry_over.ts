@@ -1,5 +1,4 @@
 /** What an update inherits from the stored Service, and what it sheds when the type changes. */
-import type { Service, ServiceSpec } from "./types.ts";
 import {
   allocatesNodePorts,
   isExternallyAccessible,
@@ -9,6 +8,7 @@ import {
   nodePortsOf,
   sameList,
 } from "./traits.ts";
+import type { Service, ServiceSpec } from "./types.ts";
 
 /** Restores allocated values that the update omits, so that the first manifest can be sent again. */
 export function carryOverAllocations(spec: ServiceSpec, old: ServiceSpec): void {

@@ -1,6 +1,6 @@
 /** The columns that `kubectl get services` shows. */
-import type { Service } from "./types.ts";
 import { AGE, type Column, NAME } from "../../table/columns.ts";
+import type { Service } from "./types.ts";
 
 function externalAddresses({ spec, status }: Service): string {
   if (spec.type === "ExternalName") {
@@ -15,14 +15,15 @@ function externalAddresses({ spec, status }: Service): string {
 }
 
 function ports({ spec }: Service): string {
-  const texts = spec.ports?.map(({ port, nodePort, protocol }) =>
-    `${nodePort ? `${port}:${nodePort}` : port}/${protocol}`
-  );
+  const texts = spec.ports?.map(({ port, nodePort, protocol }) => {
+    return nodePort ? `${port}:${nodePort}/${protocol}` : `${port}/${protocol}`;
+  });
   return texts?.join(",") ?? "<none>";
 }
 
 function selector({ spec }: Service): string {
-  return Object.keys(spec.selector ?? {}).sort().map((key) => `${key}=${spec.selector?.[key]}`).join(",") || "<none>";
+  const keys = Object.keys(spec.selector ?? {}).sort();
+  return keys.map((key) => `${key}=${spec.selector?.[key]}`).join(",") || "<none>";
 }
 
 export const serviceColumns: Column<Service>[] = [

@@ -1,7 +1,7 @@
 /** The values that a Service gets when it omits them. */
 import { familyOf, otherFamily } from "../../allocation/ip.ts";
-import type { IPFamily, Service, ServiceSpec } from "./types.ts";
 import { isExternallyAccessible, needsClusterIP } from "./traits.ts";
+import type { IPFamily, Service, ServiceSpec } from "./types.ts";
 
 const DEFAULT_AFFINITY_SECONDS = 10_800;
 
@@ -68,7 +68,10 @@ export function setDefaultsOnRead({ spec }: Service, primary: IPFamily): void {
   }
 }
 
-/** Quotes inside a string are escaped, and labels hold no lists, so only the spec's own fields can have these lists. */
+/**
+ * Whether a read would change nothing in this stored Service, so that its JSON can be sent as it is. Searching the text
+ * is safe: quotes inside a string are escaped and labels hold no lists, so only the spec can have these two lists.
+ */
 export function hasDefaultsOfRead(json: string): boolean {
   return json.includes('"clusterIPs":[') && json.includes('"ipFamilies":[') && !json.includes('"type":"ExternalName"');
 }

@@ -1,8 +1,6 @@
 /** The Service kind, and the order in which its rules run. */
 import type { Ranges } from "../../allocation/ranges.ts";
-import type { IPFamily, Service } from "./types.ts";
 import type { ResourceDefinition, Rules, WriteContext } from "../../registry/definition.ts";
-import { serviceSchema } from "./schema.ts";
 import type { Causes } from "../../validation/causes.ts";
 import { dns1035Label } from "../../validation/formats.ts";
 import { validateMetadata } from "../../validation/metadata.ts";
@@ -11,7 +9,9 @@ import { carryOverAllocations, dropNodePorts, dropUnneededFields, followClusterI
 import { serviceColumns } from "./columns.ts";
 import { hasDefaultsOfRead, pluraliseClusterIP, setDefaults, setDefaultsOnRead, upgradeOldSpec } from "./defaults.ts";
 import { settleFamilies } from "./families.ts";
+import { serviceSchema } from "./schema.ts";
 import { isComplete, needsClusterIP, nodePortsOf } from "./traits.ts";
+import type { IPFamily, Service } from "./types.ts";
 import { validateSpec, validateStatus } from "./validate.ts";
 import { statusWarnings, warningsFor } from "./warnings.ts";
 

@@ -1,8 +1,8 @@
 /** Settles `ipFamilyPolicy` and `ipFamilies` from what the Service asks and the cluster has. */
 import { familyOf, otherFamily } from "../../allocation/ip.ts";
-import type { IPFamily, Service, ServiceSpec } from "./types.ts";
 import { Causes } from "../../validation/causes.ts";
 import { needsClusterIP, sameList } from "./traits.ts";
+import type { IPFamily, Service, ServiceSpec } from "./types.ts";
 import { validateAddresses } from "./validate_addresses.ts";
 
 const POLICY = "spec.ipFamilyPolicy";

@@ -1,10 +1,10 @@
 /** Rules for a Service's spec and status. */
 import { parseIP } from "../../allocation/ip.ts";
-import type { Service, ServiceSpec } from "./types.ts";
 import type { Causes } from "../../validation/causes.ts";
 import * as formats from "../../validation/formats.ts";
 import { validateLabels } from "../../validation/metadata.ts";
 import { isExternallyAccessible, isHeadless, mayHaveNodePorts, needsClusterIP, needsHealthCheck } from "./traits.ts";
+import type { Service, ServiceSpec } from "./types.ts";
 import { validateAddressChange, validateAddresses } from "./validate_addresses.ts";
 
 export const TOPOLOGY_MODE = "service.kubernetes.io/topology-mode";

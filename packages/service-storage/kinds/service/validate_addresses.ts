@@ -1,9 +1,9 @@
 /** Rules for a Service's cluster IPs and families. */
 import { familyOf } from "../../allocation/ip.ts";
-import type { ServiceSpec } from "./types.ts";
 import type { Causes } from "../../validation/causes.ts";
 import { ipAddress } from "../../validation/formats.ts";
 import { isHeadless, needsClusterIP } from "./traits.ts";
+import type { ServiceSpec } from "./types.ts";
 
 const IPS = "spec.clusterIPs";
 

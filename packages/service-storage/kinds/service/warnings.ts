@@ -24,9 +24,8 @@ function ignoredWhenHeadless(spec: ServiceSpec): string[] {
     externalIPs: spec.externalIPs !== undefined,
     sessionAffinity: spec.sessionAffinity !== "None",
   };
-  return Object.entries(isSet).flatMap(([field, isSet]) =>
-    isSet ? `spec.${field} is ignored for headless services` : []
-  );
+  const ignored = Object.entries(isSet).filter(([, isIgnored]) => isIgnored);
+  return ignored.map(([field]) => `spec.${field} is ignored for headless services`);
 }
 
 export function warningsFor({ metadata, spec }: Service): string[] {
