@@ -179,11 +179,14 @@ function transportFor(owner: Owner, parts: ClientParts): Transport {
 function authorizerFor(owner: Owner, config: Config, tokens: TokenSource): Authorizer {
   const networkTenant = usesNetworkTenant(config) ? config.networkResourceTenantID : "";
   return {
-    headers: async (signal) => ({
-      authorization: await tokens.bearer(owner === "network" ? networkTenant : "", signal),
-      ...owner === "machine" && networkTenant !== "" &&
-        { "x-ms-authorization-auxiliary": await tokens.bearer(networkTenant, signal) },
-    }),
+    async headers(signal) {
+      const tenant = owner === "network" ? networkTenant : "";
+      const headers: Record<string, string> = { authorization: await tokens.bearer(tenant, signal) };
+      if (owner === "machine" && networkTenant !== "") {
+        headers["x-ms-authorization-auxiliary"] = await tokens.bearer(networkTenant, signal);
+      }
+      return headers;
+    },
     refused: () => tokens.clear(),
   };
 }

@@ -32,9 +32,8 @@ export class Addresses<T extends Resource> extends BasicClient<T> implements Add
     if (!parseResourceId(id, type)) {
       throw new TypeError(`Cannot get ${JSON.stringify(id)}: expected a ${this.kind.type} ID`);
     }
-    return await channel.read<T>({ verb: "get", segments: id.split("/").slice(1), signal, timeoutMs }).catch(
-      unlessMissing,
-    );
+    const segments = id.split("/").slice(1);
+    return await channel.read<T>({ verb: "get", segments, signal, timeoutMs }).catch(unlessMissing);
   }
 
   listAll({ signal, timeoutMs }: CallOptions = {}): Promise<T[]> {
@@ -74,9 +73,8 @@ export class VirtualMachines<Scope extends GroupRef = GroupRef> extends BasicCli
   implements MachineClient<Scope> {
   getInstanceView(ref: Scope & { name: string }, options?: CallOptions): Promise<InstanceView | undefined> {
     const operation = this.operation("get instance view", ref, options);
-    return this.channel.read<InstanceView>({ ...operation, segments: [...operation.segments, "instanceView"] }).catch(
-      unlessMissing,
-    );
+    const segments = [...operation.segments, "instanceView"];
+    return this.channel.read<InstanceView>({ ...operation, segments }).catch(unlessMissing);
   }
 }
 
@@ -89,12 +87,10 @@ export function retriesForInstances(error: unknown): boolean {
 export class ScaleSetVms extends VirtualMachines<ParentRef> implements ScaleSetVmClient {
   override get(...[ref, options]: Parameters<ScaleSetVmClient["get"]>): Promise<VirtualMachine | undefined> {
     const retries = options?.retryNotFound === false ? isTransient : undefined;
-    return this.channel.read<VirtualMachine>({
-      ...this.operation("get", ref, options),
-      query: this.kind.getQuery,
-      retries,
-    })
-      .catch((error) => isInactiveInstance(error) ? undefined : unlessMissing(error));
+    const operation = { ...this.operation("get", ref, options), query: this.kind.getQuery, retries };
+    return this.channel.read<VirtualMachine>(operation).catch((error) => {
+      return isInactiveInstance(error) ? undefined : unlessMissing(error);
+    });
   }
 
   async putAll(
@@ -113,20 +109,25 @@ export class ScaleSetVms extends VirtualMachines<ParentRef> implements ScaleSetV
         }));
       }
     });
-    const [first] = failures;
-    if (failures.length === 0) return;
-    if (failures.length === 1 || !(first instanceof AzureError)) throw first;
-    const errors = failures.filter((error) => error instanceof AzureError);
-    const alike = errors.every(({ reason }) => reason === first.reason);
-    const shown = failures.slice(0, 3).map(messageOf).join("; ");
-    const message = `Cannot update ${failures.length} of ${updates.length} scale set instances: ${shown}`;
-    throw new AzureError(alike ? first.reason : "RequestFailed", message, {
-      cause: new AggregateError(failures),
-      ...alike && { status: first.status, body: first.body },
-      retriable: errors.some(({ retriable }) => retriable),
-      retryAfterMs: errors.reduce((most, { retryAfterMs = 0 }) => Math.max(most, retryAfterMs), 0) || undefined,
-    });
+    if (failures.length > 0) throw combinedFailure(failures, updates.length);
   }
+}
+
+/** One error for several failed instance writes. It keeps their reason and status if they all have the same reason. */
+function combinedFailure(failures: unknown[], total: number): unknown {
+  const [first] = failures;
+  if (failures.length === 1 || !(first instanceof AzureError)) return first;
+  const errors = failures.filter((error) => error instanceof AzureError);
+  const haveSameReason = errors.every(({ reason }) => reason === first.reason);
+  const longestWaitMs = errors.reduce((most, { retryAfterMs = 0 }) => Math.max(most, retryAfterMs), 0);
+  const shown = failures.slice(0, 3).map(messageOf).join("; ");
+  const message = `Cannot update ${failures.length} of ${total} scale set instances: ${shown}`;
+  return new AzureError(haveSameReason ? first.reason : "RequestFailed", message, {
+    cause: new AggregateError(failures),
+    ...haveSameReason && { status: first.status, body: first.body },
+    retriable: errors.some(({ retriable }) => retriable),
+    retryAfterMs: longestWaitMs || undefined,
+  });
 }
 
 /** Storage accounts. */
@@ -134,6 +135,7 @@ export class StorageAccounts extends BasicClient<StorageAccount> implements Stor
   async listKeys(ref: ResourceRef, options?: CallOptions): Promise<StorageAccountKey[]> {
     const operation = this.operation("list keys", ref, options);
     const segments = [...operation.segments, "listKeys"];
-    return (await this.channel.read<{ keys?: StorageAccountKey[] }>({ ...operation, segments }, "POST")).keys ?? [];
+    const reply = await this.channel.read<{ keys?: StorageAccountKey[] }>({ ...operation, segments }, "POST");
+    return reply.keys ?? [];
   }
 }

@@ -97,7 +97,7 @@ export class AzureLoadBalancers implements LoadBalancers {
           refusals.push({ service: keyOf(service), error });
         }
       }
-      // With machines of its own, a plan hands out no object that a later pass relies on.
+      // A plan gets its own machine cache, so that a caller who edits the plan cannot affect a later pass.
       const { MachineObserver } = await import("./run/mod.ts");
       const pass = await this.#pass(
         this.#session(signal, settings),
@@ -128,13 +128,19 @@ export class AzureLoadBalancers implements LoadBalancers {
     const goals = jobs.map(({ goal }) => goal);
     const newestNodes = jobs.filter(({ goal }) => isEnsure(goal)).at(-1)?.nodes ?? [];
     const updates = jobs.filter(({ isUpdate }) => isUpdate).map(({ goal }) => goal);
-    const settled = goals.filter((goal) => this.#settled.delete(goal.prefix));
+    const settled: Goal[] = [];
+    for (const goal of goals) {
+      const wasSettled = this.#settled.delete(goal.prefix);
+      if (wasSettled) settled.push(goal);
+    }
     const { MachineObserver } = await import("./run/mod.ts");
     this.#machines ??= new MachineObserver();
     const session = this.#session(signal, jobs[0]?.settings);
     const pass = await this.#pass(session, newestNodes, this.#machines, { updates, settled });
     await pass.run(goals);
-    for (const [goal, result] of pass.results) if ("status" in result && result.status) this.#settled.add(goal.prefix);
+    for (const [goal, result] of pass.results) {
+      if ("status" in result && result.status) this.#settled.add(goal.prefix);
+    }
     for (const { goal, reason, message } of noticesOf(goals, pass.notices)) {
       const { name = "", namespace = "default", uid } = goal.service.metadata ?? {};
       const involvedObject = { apiVersion: "v1", kind: "Service", name, namespace, uid };

@@ -88,9 +88,11 @@ export function planStage(stage: Stage, goals: readonly Goal[], context: PlanCon
       for (const goal of outcome.goals) plan.notices.push({ ...outcome.notice, goal });
     } else if (matters(outcome, context.world)) {
       const { kind, id } = outcome.edit;
-      const earlier = writes.get(id.toLowerCase())?.goals ?? [];
+      const key = id.toLowerCase();
+      const earlierGoals = writes.get(key)?.goals ?? [];
+      const concerned = new Set([...earlierGoals, ...outcome.goals]);
       const before = context.world.get(kind, id);
-      writes.set(id.toLowerCase(), { ...outcome.edit, before, goals: [...new Set([...earlier, ...outcome.goals])] });
+      writes.set(key, { ...outcome.edit, before, goals: [...concerned] });
     }
   }
   return { ...plan, writes: [...writes.values()] };

@@ -3,6 +3,7 @@ import type { VirtualMachine } from "../arm/compute_resources.ts";
 import type { IpConfiguration } from "../arm/network_resources.ts";
 import type { Resource } from "../arm/resource.ts";
 import { formatResourceId, TYPES } from "../arm/resource_id.ts";
+import { idOf } from "../arm/stored.ts";
 import { machineOf, PROVIDER_PREFIX } from "../machines/machine.ts";
 import type { ArmState } from "./state.ts";
 
@@ -106,9 +107,11 @@ function ipConfigurations(site: Site, options: MachineOptions, primaryExtras: ob
 export function addVirtualMachine(site: Site, options: VirtualMachineOptions): SimulatedNode {
   const { name, resourceGroup, availabilitySet, scaleSet, zone, computerName = name, size = "Standard_D2s_v3" } =
     options;
-  const put = (type: string, resourceName: string, body: Resource) => ({
-    id: site.put(idIn(site, resourceGroup, type, resourceName), { location: site.location, ...body }).id!,
-  });
+  const put = (type: string, resourceName: string, body: Resource) => {
+    const id = idIn(site, resourceGroup, type, resourceName);
+    const stored = site.put(id, { location: site.location, ...body });
+    return { id: idOf(stored) };
+  };
   const publicIPAddress = options.publicIp &&
     put(TYPES.publicIp, `${name}-ip`, {
       sku: { name: "Standard" },
@@ -157,12 +160,12 @@ export function addScaleSet(site: Site, options: ScaleSetOptions): SimulatedNode
       },
     },
   );
-  if (orchestrationMode === "Flexible") return addMembers(site, options);
+  if (orchestrationMode === "Flexible") return addFlexibleVms(site, options);
   return site.state.list<VirtualMachine>(TYPES.scaleSetVm, id).map(nodeOf);
 }
 
-/** Fills a Flexible set. As in Azure, a member's computer name cannot be told from its name. */
-function addMembers(site: Site, options: ScaleSetOptions): SimulatedNode[] {
+/** Adds the VMs of a Flexible scale set. As in Azure, a VM's computer name cannot be derived from its name. */
+function addFlexibleVms(site: Site, options: ScaleSetOptions): SimulatedNode[] {
   const { name: scaleSet, capacity, zones = [], computerNamePrefix = scaleSet } = options;
   return Array.from({ length: capacity }, (_, index) => {
     const name = `${scaleSet}_${(0x1a2b3c4d + index).toString(16)}`;

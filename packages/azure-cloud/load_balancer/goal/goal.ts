@@ -68,7 +68,7 @@ export function keyOf({ metadata }: Service): string {
   return `${metadata?.namespace || "default"}/${metadata?.name ?? ""}`;
 }
 
-/** The goal of having nothing. No annotation can make it fail. */
+/** The goal for deleting a Service's resources. Invalid annotations are ignored, so that they cannot block a delete. */
 export function deleteGoal(service: Service, settings: Settings): Goal {
   const key = keyOf(service);
   // The key goes into a list in a tag, and must be found there again.
@@ -127,10 +127,11 @@ function readWants(service: Service, annotations: Annotations, settings: Setting
   };
 }
 
-/** The Go provider takes `True` to mean public. Rather than expose the Service, or differ from it, refuse. */
+/** The Go provider reads `True` as public. It is refused here, since either reading could surprise the user. */
 function readInternal(annotations: Annotations): boolean {
   const value = annotations.raw("azure-load-balancer-internal") ?? "";
-  if (value === "true" || /^(false)?$/i.test(value)) return value === "true";
+  if (value === "true") return true;
+  if (/^(false)?$/i.test(value)) return false;
   throw annotations.invalid("azure-load-balancer-internal", 'exactly "true" or "false"');
 }
 

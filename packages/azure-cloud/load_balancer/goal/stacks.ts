@@ -19,7 +19,8 @@ export interface Stack {
 
 export function familiesOf(service: Service): Family[] {
   const { ipFamilies, clusterIPs, clusterIP } = service.spec ?? {};
-  const named = ipFamilies?.length ? ipFamilies : (clusterIPs?.length ? clusterIPs : [clusterIP ?? ""]).map(familyOf);
+  const addresses = clusterIPs?.length ? clusterIPs : [clusterIP ?? ""];
+  const named = ipFamilies?.length ? ipFamilies : addresses.map(familyOf);
   const families = [...new Set(named)].filter((family) => family === "IPv4" || family === "IPv6");
   return families.length > 0 ? families : ["IPv4"];
 }
@@ -32,10 +33,14 @@ export function readStacks(service: Service, annotations: Annotations, internal:
     throw new AzureError("Invalid", `spec.loadBalancerIP is ${quote(field)}, expected ${expected}`);
   }
   return families.map((family) => {
-    const address = readAddress(annotations, family) ?? (field && familyOf(field) === family ? field : undefined);
+    const fromSpec = field && familyOf(field) === family ? field : undefined;
+    const address = readAddress(annotations, family) ?? fromSpec;
     // A single-stack IPv6 Service may use an annotation with or without the family in its name.
-    const pick = <Name extends "azure-pip-name" | "azure-pip-prefix-id">(name: Name) =>
-      family === "IPv6" && (families.length > 1 || annotations.text(`${name}-ipv6`)) ? `${name}-ipv6` as const : name;
+    const pick = <Name extends "azure-pip-name" | "azure-pip-prefix-id">(name: Name) => {
+      if (family === "IPv4") return name;
+      const ipv6Name = `${name}-ipv6` as const;
+      return families.length > 1 || annotations.text(ipv6Name) ? ipv6Name : name;
+    };
     const publicIpName = internal ? undefined : annotations.resourceName(pick("azure-pip-name"));
     const isChosen = internal || publicIpName !== undefined || address !== undefined;
     return {

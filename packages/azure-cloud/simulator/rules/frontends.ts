@@ -1,6 +1,7 @@
 /** The frontends of a load balancer, and their private addresses. */
 import type { FrontendIpConfiguration, LoadBalancer, PublicIpAddress, Subnet } from "../../arm/network_resources.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { idOf } from "../../arm/stored.ts";
 import { familyOf, sameAddress } from "../../ip/addresses.ts";
 import { parseRange, rangeContains } from "../../ip/cidr.ts";
 import { ArmFault, type ArmState } from "../state.ts";
@@ -44,11 +45,13 @@ export function versionOf({ properties = {} }: FrontendIpConfiguration, state: A
 }
 
 /** A static frontend has the address that it asks for; a dynamic one keeps the one it had, if that still fits. */
-function keepAddress({ id, properties = {} }: FrontendIpConfiguration, taken: string[], state: ArmState): void {
-  const version = properties.privateIPAddressVersion ??= "IPv4";
-  const range = rangeOf(properties.subnet?.id, version, state);
+function keepAddress(frontend: FrontendIpConfiguration, taken: string[], state: ArmState): void {
+  const { id, properties = {} } = frontend;
+  properties.privateIPAddressVersion ??= "IPv4";
+  const range = rangeOf(properties.subnet?.id, properties.privateIPAddressVersion, state);
   const isStatic = sameName(properties.privateIPAllocationMethod, "Static");
-  const address = (isStatic ? properties : state.get<FrontendIpConfiguration>(id!)?.properties)?.privateIPAddress ?? "";
+  const source = isStatic ? frontend : state.get<FrontendIpConfiguration>(idOf(frontend));
+  const address = source?.properties?.privateIPAddress ?? "";
   delete properties.privateIPAddress;
   if (!rangeContains(range, address)) {
     if (!isStatic) return;
@@ -57,24 +60,32 @@ function keepAddress({ id, properties = {} }: FrontendIpConfiguration, taken: st
   if (taken.some((other) => sameAddress(other, address))) {
     throw new ArmFault(400, "PrivateIPAddressInUse", `Private IP address ${address} of ${id} is already allocated.`);
   }
-  taken.push(properties.privateIPAddress = address);
+  properties.privateIPAddress = address;
+  taken.push(address);
 }
 
-/** Counts down from the top of the subnet, where machines are not. */
+/** Gives a frontend the highest free address of its subnet. Machines get theirs from the bottom. */
 function assignAddress({ id, properties = {} }: FrontendIpConfiguration, taken: string[], state: ArmState): void {
   if (properties.privateIPAddress) return;
-  const range = rangeOf(properties.subnet?.id, properties.privateIPAddressVersion!, state);
-  const [network = "", length] = range.split("/");
+  const range = rangeOf(properties.subnet?.id, properties.privateIPAddressVersion ?? "IPv4", state);
   for (let offset = 1; offset < 4096; offset++) {
-    const top = network.split(".").reduce((sum, octet) => sum * 256 + Number(octet), 0) + 2 ** (32 - Number(length)) -
-      1;
-    const address = familyOf(network) === "IPv6"
-      ? `${network}f:${(0xffff - offset).toString(16)}`
-      : [24, 16, 8, 0].map((shift) => (top - offset) >>> shift & 255).join(".");
+    const address = addressBelowTop(range, offset);
     if (taken.includes(address) || !rangeContains(range, address)) continue;
-    return void taken.push(properties.privateIPAddress = address);
+    properties.privateIPAddress = address;
+    taken.push(address);
+    return;
   }
   throw new ArmFault(400, "SubnetIsFull", `The subnet of ${id} has no free address.`);
+}
+
+/** For IPv6, the top is taken to be `f:ffff`, which keeps addresses short. */
+function addressBelowTop(range: string, offset: number): string {
+  const [network = "", prefixLength] = range.split("/");
+  if (familyOf(network) === "IPv6") return `${network}f:${(0xffff - offset).toString(16)}`;
+  const first = network.split(".").reduce((sum, octet) => sum * 256 + Number(octet), 0);
+  const size = 2 ** (32 - Number(prefixLength));
+  const address = first + size - 1 - offset;
+  return [24, 16, 8, 0].map((shift) => (address >>> shift) & 255).join(".");
 }
 
 function rangeOf(subnetId: string | undefined, version: string, state: ArmState): string {

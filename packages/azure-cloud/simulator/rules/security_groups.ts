@@ -9,11 +9,18 @@ const MAX_RULES = 1000;
 /** Over all the rules of a group, for sources and for destinations. */
 const MAX_ADDRESSES = 4000;
 
+function isPortRange(text: string): boolean {
+  if (text === "*") return true;
+  const lastPort = Number(text.split("-").at(-1));
+  return /^\d+(-\d+)?$/.test(text) && lastPort <= 65535;
+}
+
 function prepareRule({ id, properties = {} }: SecurityRule): void {
   const refuse = (code: string, problem: string) => new ArmFault(400, code, `Security rule ${id} ${problem}.`);
   /** A field is given in its singular or its plural form, never both. */
   const valuesOf = (one: string, many: string): string[] => {
-    const values = [properties[one] || [], properties[many] ??= []] as (string | string[])[];
+    properties[many] ??= [];
+    const values = [properties[one] || [], properties[many]] as (string | string[])[];
     if (values.filter((value) => value.length > 0).length === 1) return values.flat();
     throw refuse("SecurityRuleParametersMissing", `must have exactly one of ${one} and ${many}`);
   };
@@ -23,9 +30,7 @@ function prepareRule({ id, properties = {} }: SecurityRule): void {
   }
   const families = new Set<string | undefined>();
   for (const side of ["source", "destination"]) {
-    const isPorts = (text: string) =>
-      text === "*" || (/^\d+(-\d+)?$/.test(text) && Number(text.split("-").at(-1)) < 65536);
-    if (!valuesOf(`${side}PortRange`, `${side}PortRanges`).every(isPorts)) {
+    if (!valuesOf(`${side}PortRange`, `${side}PortRanges`).every(isPortRange)) {
       throw refuse("SecurityRuleInvalidPortRange", "has an invalid port range");
     }
     if (properties[`${side}ApplicationSecurityGroups`]) continue;
@@ -60,7 +65,8 @@ function checkAddressCount(groupId: string | undefined, rules: SecurityRule[]): 
 const securityGroups: ResourceRule<SecurityGroup> = {
   type: TYPES.securityGroup,
   prepare({ id, properties = {} }) {
-    const rules = properties.securityRules ??= [];
+    properties.securityRules ??= [];
+    const rules = properties.securityRules;
     if (rules.length > MAX_RULES) {
       throw new ArmFault(400, "SecurityRuleCountLimitReached", `Security group ${id} has over ${MAX_RULES} rules.`);
     }
@@ -70,9 +76,8 @@ const securityGroups: ResourceRule<SecurityGroup> = {
       prepareRule(rule);
       const slot = `${rule.properties?.direction} ${rule.properties?.priority}`.toLowerCase();
       if (holders.has(slot)) {
-        const message = `Security rule ${rule.name} conflicts with rule ${
-          holders.get(slot)
-        }: they have the same priority.`;
+        const other = holders.get(slot);
+        const message = `Security rule ${rule.name} conflicts with rule ${other}: they have the same priority.`;
         throw new ArmFault(400, "SecurityRuleConflict", message);
       }
       holders.set(slot, rule.name);

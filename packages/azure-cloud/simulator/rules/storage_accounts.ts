@@ -5,10 +5,12 @@ import { ArmFault, type ResourceRule } from "../state.ts";
 
 /** A name that never resolves, so that nothing which follows an endpoint can reach Azure. */
 const ENDPOINT_SUFFIX = "storage.invalid";
+const MAX_QUOTA_GIB = 102_400;
 
 function servicesOf({ kind, sku }: StorageAccount): string[] {
   if (sameName(kind, "FileStorage")) return ["file"];
-  return /BlobStorage$/i.test(kind ?? "") || /^Premium/i.test(sku?.name ?? "") ? ["blob"] : ["blob", "file"];
+  const isBlobOnly = /BlobStorage$/i.test(kind ?? "") || /^Premium/i.test(sku?.name ?? "");
+  return isBlobOnly ? ["blob"] : ["blob", "file"];
 }
 
 /** The smallest share, in GiB. Provisioned SKUs are billed by quota, and have a floor. */
@@ -32,7 +34,8 @@ const accounts: ResourceRule<StorageAccount> = {
       throw new ArmFault(400, "MissingRequiredAccountProperty", "An account needs a kind and a SKU.");
     }
     sku.tier = sku.name.replace(/(V2)?_.*/, "");
-    if (sameName(kind, "FileStorage") ? /^Standard_/i.test(sku.name) : /V2_/i.test(sku.name)) {
+    const forbiddenSkus = sameName(kind, "FileStorage") ? /^Standard_/i : /V2_/i;
+    if (forbiddenSkus.test(sku.name)) {
       throw new ArmFault(400, "InvalidValuesForRequestParameters", `The kind ${kind} cannot have SKU ${sku.name}.`);
     }
     const missing = properties.networkAcls?.virtualNetworkRules?.find(({ id = "" }) => !state.get(id));
@@ -62,14 +65,15 @@ const shares: ResourceRule<FileShare> = {
     const sku = account.sku?.name ?? "";
     const isPremium = /^Premium/i.test(sku);
     const properties = share.properties;
-    const quota = properties.shareQuota ??= 102_400;
+    properties.shareQuota ??= MAX_QUOTA_GIB;
+    const quota = properties.shareQuota;
     if (!/^(?!.*--)[a-z\d][a-z\d-]{1,61}[a-z\d]$/.test(share.name)) {
       throw new ArmFault(400, "InvalidResourceName", `The share name ${share.name} is invalid.`);
     }
     if (!servicesOf(account).includes("file")) {
       throw new ArmFault(400, "FeatureNotSupportedForAccount", "File is not supported for the account.");
     }
-    if (!Number.isInteger(quota) || quota < leastQuota(sku) || quota > 102_400) {
+    if (!Number.isInteger(quota) || quota < leastQuota(sku) || quota > MAX_QUOTA_GIB) {
       throw new ArmFault(400, "InvalidHeaderValue", `The quota ${quota} is out of range for the account.`);
     }
     if (sameName(properties.enabledProtocols, "NFS") && !isPremium) {

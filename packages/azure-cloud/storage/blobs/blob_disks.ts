@@ -49,20 +49,19 @@ export class PageBlobDisks implements BlobDisks {
     const { account: dedicated } = spec;
     const sku = dedicated?.sku || spec.sku || "Standard_LRS";
     const location = dedicated?.location || this.#context.config.location;
-    return await withDeadline(action, options, (signal) =>
-      // A shared disk holds the pool's lock until it exists, so that the next one counts it.
-      this.#lock.run(dedicated ? blob : SHARED_PREFIX, async () => {
-        const call = { action, signal };
-        const account = dedicated
-          ? await this.#accounts.choose(
-            { ...dedicated, sku, location, prefix: dedicated.prefix ?? "dd" },
-            "blob",
-            signal,
-          )
-          : await this.#sharedAccount(blob, sku, call);
-        await this.#write(account, blob, sizeBytes, call);
-        return `${this.#endpoint(account)}${CONTAINER}/${blob}`;
-      }, signal), this.#context.closing);
+    const createDisk = async (signal: AbortSignal) => {
+      const call = { action, signal };
+      const accountSpec = dedicated && { ...dedicated, sku, location, prefix: dedicated.prefix ?? "dd" };
+      const account = accountSpec
+        ? await this.#accounts.choose(accountSpec, "blob", signal)
+        : await this.#sharedAccount(blob, sku, call);
+      await this.#write(account, blob, sizeBytes, call);
+      return `${this.#endpoint(account)}${CONTAINER}/${blob}`;
+    };
+    // Disks in shared accounts are created one at a time, so that each counts the ones before it.
+    const lockKey = dedicated ? blob : SHARED_PREFIX;
+    const locked = (signal: AbortSignal) => this.#lock.run(lockKey, () => createDisk(signal), signal);
+    return await withDeadline(action, options, locked, this.#context.closing);
   }
 
   async delete(diskUri: string, options: DeleteBlobDiskOptions = {}): Promise<void> {
@@ -81,7 +80,8 @@ export class PageBlobDisks implements BlobDisks {
       if (address.endpoint !== this.#endpoint(account)) {
         throw new AzureError("Invalid", `Cannot ${action}: the account's blobs are at ${this.#endpoint(account)}`);
       }
-      await (await this.#service(account, { action, signal })).delete(address.container, address.blob);
+      const service = await this.#service(account, { action, signal });
+      await service.delete(address.container, address.blob);
     }, this.#context.closing);
   }
 
@@ -106,7 +106,8 @@ export class PageBlobDisks implements BlobDisks {
     const candidates = await Promise.all(
       pool.filter((each) => fits(each, { sku, location })).map(async (each) => {
         const account = await this.#accounts.open(each, resourceGroup, signal);
-        return { account, blobs: await (await this.#service(account, call)).list(CONTAINER) };
+        const service = await this.#service(account, call);
+        return { account, blobs: await service.list(CONTAINER) };
       }),
     );
     const holder = candidates.find(({ blobs }) => blobs.includes(blob));

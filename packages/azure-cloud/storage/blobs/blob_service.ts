@@ -5,7 +5,7 @@ import { AzureError, hasErrorCode, isNotFound, messageOf } from "../../errors.ts
 import { exchange, oneLine } from "../../http/exchange.ts";
 
 /** What is known of a blob that exists. */
-export interface BlobFacts {
+export interface BlobProperties {
   sizeBytes: number | undefined;
   metadata: Record<string, string>;
   etag: string | undefined;
@@ -59,8 +59,10 @@ export class BlobService {
     { endpoint, name, key }: { endpoint: string; name: string; key: string },
     { fetch, action, signal }: { fetch: typeof globalThis.fetch; action: string; signal: AbortSignal },
   ): Promise<BlobService> {
-    // The SDK asks this in a promise that nobody awaits, where a missing --allow-sys would end the process.
-    (await import("node:os")).release();
+    // The SDK reads the OS release in a promise that nobody awaits, so a missing --allow-sys would end the process.
+    // Reading it here first turns that into an ordinary error.
+    const os = await import("node:os");
+    os.release();
     const { BlobServiceClient, StorageSharedKeyCredential } = await import("@azure/storage-blob");
     const client = new BlobServiceClient(endpoint, new StorageSharedKeyCredential(name, key), {
       httpClient: httpClientOver(fetch, action, signal),
@@ -98,7 +100,7 @@ export class BlobService {
     });
   }
 
-  async describe(container: string, blob: string): Promise<BlobFacts> {
+  async describe(container: string, blob: string): Promise<BlobProperties> {
     const { contentLength, metadata = {}, etag } = await this.#call(() =>
       this.#blob(container, blob).getProperties(this.#options)
     );
@@ -138,7 +140,8 @@ export class BlobService {
       return await request();
     } catch (error) {
       this.#options.abortSignal.throwIfAborted();
-      throw error instanceof Error && error.name === "NotCapable" ? error : failure(this.#action, error);
+      const isMissingPermission = error instanceof Error && error.name === "NotCapable";
+      throw isMissingPermission ? error : failure(this.#action, error);
     }
   }
 }

@@ -28,7 +28,8 @@ export function managedDisks(
           const problem = existing && mismatch(existing, body);
           if (problem) throw new AzureError("Conflict", `Cannot ${action}: it exists, and ${problem}`);
           const disk = existing && !hasFailed(existing) ? existing : await disks.put(ref, body, { signal });
-          return (await untilProvisioned(action, disk, read, clock, signal)).id ?? disks.id(ref);
+          const provisioned = await untilProvisioned(action, disk, read, clock, signal);
+          return provisioned.id ?? disks.id(ref);
         }, signal), closing);
     },
 

@@ -34,11 +34,13 @@ function accountFor(context: Context, { protocol, account = {} }: FileShareSpec)
   if (account.name) return account;
   const nfs = protocol === "NFS";
   // With any SKU allowed, a small share could land in a premium account, and be billed as 100 GiB.
-  const sku = account.sku || (nfs || sameName(account.kind, "FileStorage") ? "Premium_LRS" : "Standard_LRS");
+  const needsPremium = nfs || sameName(account.kind, "FileStorage");
+  const sku = account.sku || (needsPremium ? "Premium_LRS" : "Standard_LRS");
+  const needsFileStorage = /^premium/i.test(sku) || isProvisionedV2(sku);
   return {
     ...account,
     sku,
-    kind: account.kind || (/^premium/i.test(sku) || isProvisionedV2(sku) ? "FileStorage" : undefined),
+    kind: account.kind || (needsFileStorage ? "FileStorage" : undefined),
     httpsOnly: account.httpsOnly ?? !nfs,
     subnetIds: nfs && !account.subnetIds?.length ? clusterSubnets(context) : account.subnetIds,
     prefix: account.prefix ?? "f",
