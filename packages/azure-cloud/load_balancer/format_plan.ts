@@ -38,8 +38,8 @@ export function formatPlan({ changes, warnings, errors = [] }: LoadBalancerPlan)
     ...warnings.map(({ service, message }) => `Warning: ${service}: ${message}`),
     ...errors.map(({ service, message }) => `Error: ${service}: ${message}`),
   ];
-  return [...blocks, notes, [summary(changes, errors.length)]].filter((block) => block.length > 0)
-    .map((block) => block.map(printableLine).join("\n")).join("\n\n");
+  const paragraphs = [...blocks, notes, [summary(changes, errors.length)]].filter((lines) => lines.length > 0);
+  return paragraphs.map((lines) => lines.map(printableLine).join("\n")).join("\n\n");
 }
 
 function summary(changes: readonly PlannedChange[], refused: number): string {
@@ -59,10 +59,12 @@ function heading({ action, type, id }: PlannedChange, names: string[]): string {
 
 /** The differences between two resources, or two of their parts. The `properties` level is left out. */
 function fields(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
-  return [...new Set([...Object.keys(after), ...Object.keys(before)])].filter((key) => !NOISE.has(key))
-    .flatMap((key) =>
-      key === "properties" ? fields(asObject(before[key]), asObject(after[key])) : field(key, before[key], after[key])
-    );
+  const keys = new Set([...Object.keys(after), ...Object.keys(before)]);
+  return [...keys].flatMap((key) => {
+    if (NOISE.has(key)) return [];
+    if (key === "properties") return fields(asObject(before[key]), asObject(after[key]));
+    return field(key, before[key], after[key]);
+  });
 }
 
 function field(label: string, before: unknown, after: unknown): string[] {
@@ -72,11 +74,13 @@ function field(label: string, before: unknown, after: unknown): string[] {
   if (Array.isArray(before ?? []) && Array.isArray(after ?? [])) return list(label, before ?? [], after ?? []);
   if (label === "tags") return entries(asObject(before), asObject(after));
   if (isObject(value) && !isReference(value) && label !== "sku") {
+    if (sign === SIGNS.delete) return [`${sign} ${label}`];
     const inner = fields(asObject(before), asObject(after));
-    if (sign !== "~" || inner.length > 0) return [`${sign} ${label}`, ...sign === "-" ? [] : indent(inner)];
-    return [];
+    if (sign === SIGNS.update && inner.length === 0) return [];
+    return [`${sign} ${label}`, ...indent(inner)];
   }
-  return [`${sign} ${label}: ${sign === "~" ? `${show(before)} -> ${show(after)}` : show(value)}`];
+  if (sign === SIGNS.update) return [`${sign} ${label}: ${show(before)} -> ${show(after)}`];
+  return [`${sign} ${label}: ${show(value)}`];
 }
 
 function signOf(before: unknown, after: unknown): string {
@@ -91,10 +95,13 @@ function entries(before: Record<string, unknown>, after: Record<string, unknown>
 /** Named children are compared by name; anything else is added or removed whole. */
 function list(label: string, before: unknown, after: unknown): string[] {
   const keyed = (items: unknown) => new Map((items as unknown[]).map((item) => [nameOf(item) ?? show(item), item]));
-  const [old, next] = [keyed(before), keyed(after)];
+  const old = keyed(before);
+  const next = keyed(after);
   return [...new Set([...old.keys(), ...next.keys()])].flatMap((key) => {
     if (nameOf(next.get(key) ?? old.get(key))) return field(`${label} ${key}`, old.get(key), next.get(key));
-    return old.has(key) && next.has(key) ? [] : [`${next.has(key) ? "+" : "-"} ${label}: ${key}`];
+    if (old.has(key) && next.has(key)) return [];
+    const sign = next.has(key) ? SIGNS.create : SIGNS.delete;
+    return [`${sign} ${label}: ${key}`];
   });
 }
 

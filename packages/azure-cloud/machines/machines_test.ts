@@ -18,30 +18,48 @@ Deno.test("Machines: asking about 5,000 nodes in 10 scale sets lists each set on
   assertEquals(f.azure.count({ kind: "read" }), 12); // And one list each of the scale sets and of the plain VMs.
 });
 
-Deno.test("Machines: names are base 36 after the computer name prefix, and IDs come in many forms", async () => {
+Deno.test("Machines: an instance's node name is its computer name prefix and its ID in base 36", async () => {
   await using f = await fixture(VMSS);
-  const nodes = f.azure.addScaleSet({ name: "my_set", computerNamePrefix: "Pool", capacity: 37 });
-  const vm = f.azure.addVirtualMachine({ name: "control-000001", availabilitySet: "masters" });
+  f.azure.addScaleSet({ name: "my_set", computerNamePrefix: "Pool", capacity: 37 });
   const { machines } = f.context;
   assertEquals((await machines.require("pool00000a")).ref.name, "10");
   assertEquals((await machines.require("pool000010")).vmSet, "my_set");
-  assertEquals((await machines.require(vm.name)).vmSet, "masters");
-  const { id, providerID } = nodes[10]!;
-  for (
-    const form of [
-      id,
-      providerID,
-      id.toLowerCase(),
-      id.replace(/10$/, "my_set_10"),
-      `${id}/networkInterfaces/nic/ipConfigurations/a`,
-    ]
-  ) {
-    assertEquals((await machines.byId(form))?.nodeName, "pool00000a");
+});
+
+Deno.test("Machines: a plain VM is found though its name looks like an instance's", async () => {
+  await using f = await fixture(VMSS);
+  f.azure.addScaleSet({ name: "pool", capacity: 1 });
+  const vm = f.azure.addVirtualMachine({ name: "control-000001", availabilitySet: "masters" });
+  assertEquals((await f.context.machines.require(vm.name)).vmSet, "masters");
+});
+
+Deno.test("Machines: an instance is found by every form of its ID", async () => {
+  await using f = await fixture(VMSS);
+  const { id, providerID } = f.azure.addScaleSet({ name: "my_set", computerNamePrefix: "Pool", capacity: 11 })[10]!;
+  const managedBy = id.replace(/10$/, "my_set_10");
+  const address = `${id}/networkInterfaces/nic/ipConfigurations/a`;
+  for (const form of [id, providerID, id.toLowerCase(), managedBy, address]) {
+    assertEquals((await f.context.machines.byId(form))?.nodeName, "pool00000a");
   }
-  const address = `${f.azure.id(TYPES.networkInterface, `${vm.name}-nic`)}/ipConfigurations/ipconfig1`;
-  assertEquals((await machines.byId(address))?.id, vm.id);
-  assertEquals((await failure(machines.byId(f.azure.id(TYPES.disk, "d")))).reason, "Invalid");
-  const { resource } = await machines.require(vm.name);
+});
+
+Deno.test("Machines: a VM is found by the ID of its IP configuration", async () => {
+  await using f = await fixture(VMSS);
+  const vm = f.azure.addVirtualMachine({ name: "vm" });
+  const address = `${f.azure.id(TYPES.networkInterface, "vm-nic")}/ipConfigurations/ipconfig1`;
+  assertEquals((await f.context.machines.byId(address))?.id, vm.id);
+});
+
+Deno.test("Machines: the ID of another type of resource is refused", async () => {
+  await using f = await fixture(VMSS);
+  const error = await failure(f.context.machines.byId(f.azure.id(TYPES.disk, "d")));
+  assertEquals(error.reason, "Invalid");
+});
+
+Deno.test("Machines: a cached resource is frozen", async () => {
+  await using f = await fixture(VMSS);
+  f.azure.addVirtualMachine({ name: "vm" });
+  const { resource } = await f.context.machines.require("vm");
   assertThrows(() => resource.properties!.hardwareProfile = {}, TypeError);
 });
 

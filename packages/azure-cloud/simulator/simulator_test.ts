@@ -33,27 +33,39 @@ Deno.test("AzureSimulator: refuses tokens that are unknown, expired, or for anot
   ]);
 });
 
-Deno.test("AzureSimulator: is strict about names, references and routes, and stores nothing that it refuses", async () => {
+function tableWith(...routes: [name: string, addressPrefix: string][]) {
+  const entries = routes.map(([name, addressPrefix]) => ({ name, properties: { addressPrefix } }));
+  return { location: "x", properties: { routes: entries } };
+}
+
+const REFUSED_TABLES = [
+  ["a colon in a name", tableWith(["a:b", "10.0.0.0/8"]), "InvalidResourceName"],
+  ["a name of 81 characters", tableWith(["a".repeat(81), "10.0.0.0/8"]), "InvalidResourceName"],
+  ["names that differ only in case", tableWith(["a", "10.0.0.0/8"], ["A", "11.0.0.0/8"]), "DuplicateResourceName"],
+  ["two routes for one prefix", tableWith(["a", "10.0.0.0/8"], ["b", "10.0.0.0/8"]), "RouteConflict"],
+  ["no location", {}, "LocationRequired"],
+  ["routes that are no list", { location: "x", properties: { routes: 5 } }, "InvalidRequestFormat"],
+] as const;
+
+for (const [problem, body, code] of REFUSED_TABLES) {
+  Deno.test(`AzureSimulator: refuses a route table with ${problem}, and stores nothing`, async () => {
+    const azure = new AzureSimulator();
+    const table = azure.id(TYPES.routeTable, "t");
+    assertEquals(await call(azure, "PUT", table, body), `400 ${code}`);
+    assertEquals(azure.get(table), undefined);
+  });
+}
+
+Deno.test("AzureSimulator: refuses a child whose parent does not exist", async () => {
+  const azure = new AzureSimulator();
+  assertEquals(await call(azure, "PUT", azure.id(TYPES.route, "t", "r"), {}), "404 ParentResourceNotFound");
+  assertEquals(azure.get(azure.id(TYPES.routeTable, "t")), undefined);
+});
+
+Deno.test("AzureSimulator: refuses to delete an interface that a VM uses", async () => {
   const azure = new AzureSimulator();
   azure.addVirtualMachine({ name: "vm" });
-  const table = azure.id(TYPES.routeTable, "t");
-  const put = (...routes: [string, string][]) =>
-    call(azure, "PUT", table, {
-      location: "x",
-      properties: { routes: routes.map(([name, addressPrefix]) => ({ name, properties: { addressPrefix } })) },
-    });
-  assertEquals(await put(["a:b", "10.0.0.0/8"]), "400 InvalidResourceName");
-  assertEquals(await put(["a".repeat(81), "10.0.0.0/8"]), "400 InvalidResourceName");
-  assertEquals(await put(["a", "10.0.0.0/8"], ["A", "11.0.0.0/8"]), "400 DuplicateResourceName");
-  assertEquals(await put(["a", "10.0.0.0/8"], ["b", "10.0.0.0/8"]), "400 RouteConflict");
-  assertEquals(await call(azure, "PUT", table, {}), "400 LocationRequired");
-  assertEquals(
-    await call(azure, "PUT", table, { location: "x", properties: { routes: 5 } }),
-    "400 InvalidRequestFormat",
-  );
-  assertEquals(await call(azure, "PUT", `${table}/routes/r`, {}), "404 ParentResourceNotFound");
   assertEquals(await call(azure, "DELETE", azure.id(TYPES.networkInterface, "vm-nic")), "400 NicInUse");
-  assertEquals(azure.get(table), undefined);
 });
 
 Deno.test("AzureSimulator: over HTTP, a write can be applied while its connection drops", async () => {

@@ -64,7 +64,7 @@ export type Notice = { reason: string; message: string };
 
 const RESTRICTIONS = ["azure-load-balancer-internal", "azure-allowed-service-tags", "load-balancer-source-ranges"];
 
-/** Reads a Service's annotations and remembers which, so that none goes unheeded in silence. */
+/** Reads a Service's annotations and records which were read, so that `finish` can report the ignored ones. */
 export class Annotations {
   readonly #values: Readonly<Record<string, string>>;
   readonly #read = new Set<string>();
@@ -90,7 +90,7 @@ export class Annotations {
     return (this.text(name) ?? "").split(",").map((entry) => entry.trim()).filter(Boolean);
   }
 
-  /** A list of who is admitted. Commas alone are a template gone wrong, and must not be read as "everyone". */
+  /** A list of allowed sources. A value of only commas is refused, since an empty list would allow everyone. */
   allowList(name: AnnotationName): string[] {
     const entries = this.list(name);
     if (entries.length === 0 && this.text(name)) throw this.invalid(name, "at least one entry");
@@ -161,12 +161,14 @@ function nameIfMeantForAzure(key: string): string | undefined {
   const name = /^(?:(?:service\.[^/]*|[^/]*(?:kubernetes|k8s)\.io)\/)?([^/]+)$/i.exec(key)?.[1];
   if (name === undefined) return undefined;
   // Other clouds' names for the same things are four edits away, or more.
-  return /^(azure[-_]|port_\d|load-balancer-source)/i.test(name) || nearest(name, RESTRICTIONS, 2) ? name : undefined;
+  const isForAzure = /^(azure[-_]|port_\d|load-balancer-source)/i.test(name) || nearest(name, RESTRICTIONS, 2);
+  return isForAzure ? name : undefined;
 }
 
 function isSupported(name: string): name is AnnotationName {
   const perPort = /^port_\d+_(.*)$/.exec(name)?.[1];
-  return (perPort === undefined ? SUPPORTED : PER_PORT).some((known) => known === (perPort ?? name));
+  if (perPort === undefined) return SUPPORTED.some((known) => known === name);
+  return PER_PORT.some((known) => known === perPort);
 }
 
 /** Errs towards yes, so as to catch annotations newer than this code and misspellings of the known ones. */

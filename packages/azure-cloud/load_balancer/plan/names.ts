@@ -13,9 +13,12 @@ const INTERNAL = /-internal$/i;
 
 export const SHARED_PROBE = "cluster-service-shared-health-probe";
 
+/** Whether a frontend, rule or probe is the Service's: its name is the prefix, alone or followed by a hyphen. */
 export function owns({ prefix }: Goal, child: { name?: string }): boolean {
   const name = child.name ?? "";
-  return (name[prefix.length] ?? "-") === "-" && sameName(name.slice(0, prefix.length), prefix);
+  const next = name[prefix.length];
+  if (next !== undefined && next !== "-") return false;
+  return sameName(name.slice(0, prefix.length), prefix);
 }
 
 /** The prefix, in lower case, of the Service that {@linkcode owns} the child, if any does. */
@@ -51,9 +54,11 @@ export function isPrimary(settings: Settings, loadBalancer: LoadBalancer): boole
 /** Whether it has one of the cluster's names, or one of its pools. */
 export function isClusterLoadBalancer(settings: Settings, loadBalancer: LoadBalancer): boolean {
   const name = baseName(loadBalancer.name ?? "");
-  return isPrimary(settings, loadBalancer) ||
-    settings.multipleStandardLoadBalancerConfigurations.some((configuration) => sameName(configuration.name, name)) ||
-    (loadBalancer.properties?.backendAddressPools ?? []).some((pool) => isClusterPool(settings, pool));
+  if (isPrimary(settings, loadBalancer)) return true;
+  const configurations = settings.multipleStandardLoadBalancerConfigurations;
+  if (configurations.some((configuration) => sameName(configuration.name, name))) return true;
+  const pools = loadBalancer.properties?.backendAddressPools ?? [];
+  return pools.some((pool) => isClusterPool(settings, pool));
 }
 
 /** The inverse of {@linkcode loadBalancerName}. */
@@ -125,7 +130,8 @@ export function publicIpName(settings: Settings, goal: Goal, stack: Stack, suffi
   const room = MAX_LENGTH - IPV6_SUFFIX.length;
   if (!stack.publicIpPrefixId) return fit(base + suffix);
   const name = `${base}-${lastSegment(stack.publicIpPrefixId)}`;
-  return fit((base.length < room ? name.slice(0, room).replace(/\W$/, "_") : name) + suffix);
+  const shortened = base.length < room ? name.slice(0, room).replace(/\W$/, "_") : name;
+  return fit(shortened + suffix);
 }
 
 /** Shortens a name that is too long for Azure, in such a way that different names stay different. */
@@ -136,7 +142,10 @@ export function fit(name: string): string {
 /** FNV-1a, as 16 hexadecimal digits. */
 export function digest(text: string): string {
   let hash = 0xcbf29ce484222325n;
-  for (const byte of new TextEncoder().encode(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  for (const byte of new TextEncoder().encode(text)) {
+    hash ^= BigInt(byte);
+    hash = BigInt.asUintN(64, hash * 0x100000001b3n);
+  }
   return hash.toString(16).padStart(16, "0");
 }
 

@@ -62,19 +62,21 @@ export function withLabelHolder(ip: PublicIpAddress, holder: string | undefined)
 
 /**
  * Sets the configured and annotated tags of a managed public IP. Where the Services that share it disagree, the earlier
- * one wins, or they would undo each other for ever. If what a Service asks for is unknown, any tag may be its.
+ * one wins, or they would undo each other for ever. If the other Services are unknown, every existing tag is kept.
  */
 export function withWantedTags(ip: PublicIpAddress, goal: EnsureGoal, { settings, cluster }: PlanContext) {
   const existing = ip.tags ?? {};
   const reserved = Object.fromEntries(Object.entries(existing).filter(([key]) => isReserved(key)));
-  const wishOf = (user: string): Record<string, string> => {
+  const tagsWantedBy = (user: string): Record<string, string> => {
     if (sameName(user, goal.key)) return goal.wants.publicIpTags;
     if (!cluster?.services) return existing;
     const service = cluster.services.find((one) => sameName(keyOf(one), user));
     return service ? annotatedPublicIpTags(service) : {};
   };
-  const wishes = usersOf(ip, settings).map(wishOf).reverse();
-  const merged = wishes.reduce((tags, wish) => mergeTags(tags, wish).tags, configuredTags(settings));
+  let merged = configuredTags(settings);
+  for (const user of usersOf(ip, settings).toReversed()) {
+    merged = mergeTags(merged, tagsWantedBy(user)).tags;
+  }
   const wanted = Object.fromEntries(Object.entries(merged).filter(([key]) => !isReserved(key)));
   return withExactTags(ip, { ...wanted, ...reserved }, settings);
 }

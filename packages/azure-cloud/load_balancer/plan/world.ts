@@ -10,7 +10,7 @@ import type {
   Subnet,
 } from "../../arm/network_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
-import { sameName } from "../../arm/resource_id.ts";
+import { lastSegment, sameName } from "../../arm/resource_id.ts";
 import { idOf } from "../../arm/stored.ts";
 import { withChildren } from "./edits.ts";
 
@@ -38,10 +38,11 @@ export class World {
 
   get<K extends Kind>(kind: K, id: string | undefined): ResourceOf[K] | undefined {
     if (id === undefined) return undefined;
-    const found = kind === "backendPool"
-      ? this.#poolsBeside(id).find((pool) => sameName(pool.name, id.split("/").at(-1)))
-      : this.#byKind.get(kind)?.get(id.toLowerCase());
-    return found as ResourceOf[K] | undefined;
+    if (kind === "backendPool") {
+      const name = lastSegment(id);
+      return this.#poolsBeside(id).find((pool) => sameName(pool.name, name)) as ResourceOf[K] | undefined;
+    }
+    return this.#byKind.get(kind)?.get(id.toLowerCase()) as ResourceOf[K] | undefined;
   }
 
   all<K extends Exclude<Kind, "backendPool">>(kind: K): ResourceOf[K][] {
@@ -56,6 +57,7 @@ export class World {
     return next;
   }
 
+  /** A copy of the world with these resources written or deleted. */
   with(entries: Iterable<Entry>): World {
     const next = new World();
     next.#byKind = new Map(this.#byKind);

@@ -64,9 +64,13 @@ export async function observeAndPlan(
   };
   if (!needsMachines(goals, bare)) return planWith([]);
   const recalled = cluster.machines.recall(session, bare);
-  const first = recalled && planWith(recalled);
-  const isDoubtful = first?.plan.writes.some(({ kind }) => MEMBER_KINDS.some((member) => member === kind));
-  return first && !isDoubtful ? first : planWith(await cluster.machines.read(session, bare));
+  if (recalled) {
+    // Cached machines can show that none needs a write. A write must be planned from a fresh read.
+    const planned = planWith(recalled);
+    const writesMachines = planned.plan.writes.some(({ kind }) => MEMBER_KINDS.some((member) => member === kind));
+    if (!writesMachines) return planned;
+  }
+  return planWith(await cluster.machines.read(session, bare));
 }
 
 function needsNewAddress(goal: EnsureGoal, context: PlanContext): boolean {
@@ -88,10 +92,11 @@ function needsMachines(goals: readonly Goal[], context: PlanContext): boolean {
 }
 
 function withMembers(context: PlanContext, members: ObservedMember[], cluster: Cluster): PlanContext {
-  const world = MEMBER_KINDS.reduce(
-    (world, kind) => world.withAll(kind, members.filter((one) => one.kind === kind).map(({ resource }) => resource)),
-    context.world,
-  );
+  let { world } = context;
+  for (const kind of MEMBER_KINDS) {
+    const ofKind = members.filter((member) => member.kind === kind);
+    world = world.withAll(kind, ofKind.map(({ resource }) => resource));
+  }
   const unknown = members.flatMap(({ nodeNames }) => nodeNames).filter((name) => !context.nodes.has(name));
   return { ...context, members, departed: new Set(unknown.filter(cluster.isExcluded)), observed: world, world };
 }
