@@ -10,8 +10,8 @@ export interface Holdings {
   publicIPs: (string | undefined)[];
   /** The backend addresses of each load balancer. */
   loadBalancers: (string | undefined)[][];
-  /** The destination port of each security rule. */
-  openPorts: (string | undefined)[];
+  /** The destination ports of the security rules. */
+  openPorts: string[];
 }
 
 export const NOTHING: Holdings = { claims: 0, publicIPs: [], loadBalancers: [], openPorts: [] };
@@ -27,6 +27,6 @@ export async function holdingsOf({ azure: { state } }: Surroundings, { services 
     ),
     openPorts: state.list<SecurityGroup>(RESOURCE_TYPES.securityGroup)
       .flatMap((group) => group.properties?.securityRules ?? [])
-      .map((rule) => rule.properties?.destinationPortRange),
+      .flatMap((rule) => rule.properties?.destinationPortRanges ?? []),
   };
 }

@@ -19,7 +19,8 @@ export const WEB = {
 const HELLO = "services/web:80/proxy/hello";
 
 async function textOf(reply: Promise<Response>, status: number): Promise<string> {
-  const response = await reply, text = await response.text();
+  const response = await reply;
+  const text = await response.text();
   ok(response.status === status, `The Service API answered ${response.status}, expected ${status}: ${text}`);
   return text;
 }
@@ -54,7 +55,8 @@ export const giveAddress: Step = {
     const writes = () => around.azure.count({ kind: "write" });
     await reconcileService(cluster, "web");
     const { status } = await serviceOf(cluster.api("GET", "services/web"));
-    const ip = status?.loadBalancer?.ingress?.[0]?.ip, firstWrites = writes();
+    const ip = status?.loadBalancer?.ingress?.[0]?.ip;
+    const firstWrites = writes();
     ok(ip, "The Service's status has no address");
     same(await holdingsOf(around, cluster), {
       claims: 2,
