@@ -32,7 +32,8 @@ export function readSettings(env: (name: string) => string | undefined): Setting
   if (!url || (url.protocol !== "https:" && !isLocal)) {
     throw new Error("set KUBE_API_URL to the API server's https:// address; http:// will do only on loopback");
   }
-  const token = setting("KUBE_TOKEN"), ca = setting("KUBE_CA");
+  const token = setting("KUBE_TOKEN");
+  const ca = setting("KUBE_CA");
   if (!token && !isLocal) {
     throw new Error("set KUBE_TOKEN to a token for the API server");
   }

@@ -57,7 +57,8 @@ export function clusterSources(
   { timeoutMs = 30_000 }: ClusterSourcesOptions = {},
 ): ClusterSources {
   const config = kubeConfig as KubeConfig;
-  const core = config.makeApiClient(CoreV1Api), discovery = config.makeApiClient(DiscoveryV1Api);
+  const core = config.makeApiClient(CoreV1Api);
+  const discovery = config.makeApiClient(DiscoveryV1Api);
 
   /** Gives nothing for an object that is missing, or whose name no object can have. */
   async function ask<T>(

@@ -3,7 +3,8 @@
 /** Gives the program's standard output, or throws with all that it printed. */
 export async function run(command: string, args: string[], options: Deno.CommandOptions = {}): Promise<string> {
   const result = await new Deno.Command(command, { ...options, args, stdin: "null" }).output();
-  const decoder = new TextDecoder(), stdout = decoder.decode(result.stdout);
+  const decoder = new TextDecoder();
+  const stdout = decoder.decode(result.stdout);
   if (result.success) return stdout;
   const printed = (stdout + decoder.decode(result.stderr)).trimEnd().replace(/^/gm, "  ");
   const call = [command, ...args].join(" ");

@@ -21,7 +21,8 @@ export async function currentSnapshots(root: string): Promise<Map<string, string
 function missingFrom(other: string, text: string): string[] {
   const paragraphs = (snapshot: string) =>
     snapshot.split(/^(?=\/\/ =====)/m).flatMap((section) => {
-      const [heading = "", ...declarations] = section.trim().split("\n\n"), entryPoint = heading.split(" ")[2];
+      const [heading = "", ...declarations] = section.trim().split("\n\n");
+      const entryPoint = heading.split(" ")[2];
       return declarations.map((declaration) => `${entryPoint}: ${declaration}`.split("\n"));
     });
   const others = new Map(paragraphs(other).map(([first, ...rest]) => [first, rest]));

@@ -19,7 +19,9 @@ async function addSiblings(manifestFile: string, { siblings }: Package): Promise
 
 /** Moves the source map to a file that names its source by a relative path, or lowers `using` and drops the map. */
 async function mendModule(file: string): Promise<void> {
-  const text = await Deno.readTextFile(file), code = text.replace(INLINE_MAP, ""), encoded = INLINE_MAP.exec(text)?.[1];
+  const text = await Deno.readTextFile(file);
+  const code = text.replace(INLINE_MAP, "");
+  const encoded = INLINE_MAP.exec(text)?.[1];
   if (USING.test(code)) {
     await Deno.writeTextFile(file, code);
     await Deno.writeTextFile(file, await compiler("lower_using.ts", [file]));
@@ -40,7 +42,9 @@ export function tarballName({ name, version }: Package): string {
 
 /** Writes the tarball into `outDir`, and gives its path. `root` is the workspace, which holds the licence. */
 export async function pack(member: Package, root: string, outDir: string): Promise<string> {
-  const stage = await Deno.makeTempDir(), contents = join(stage, "package"), raw = join(stage, "raw.tgz");
+  const stage = await Deno.makeTempDir();
+  const contents = join(stage, "package");
+  const raw = join(stage, "raw.tgz");
   try {
     await deno(["pack", "--allow-dirty", "--output", raw], member.dir);
     await run("tar", ["-xzf", raw, "-C", stage]);

@@ -32,7 +32,8 @@ export function readPackages(root: string = ROOT): Package[] {
   return members.map(({ id, dir, config: { name, version, exports, imports = {} } }) => {
     const entryPoints = Object.entries(exports).map(([subpath, file]) => [name + subpath.slice(1), join(dir, file)]);
     const siblings = members.flatMap(({ config: other }) => {
-      const prefix = `jsr:${other.name}@`, specifier = imports[other.name];
+      const prefix = `jsr:${other.name}@`;
+      const specifier = imports[other.name];
       return specifier?.startsWith(prefix) ? [[other.name, specifier.slice(prefix.length)]] : [];
     });
     return {
