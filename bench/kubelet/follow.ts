@@ -6,6 +6,7 @@ import { median, row } from "./measure.ts";
 
 const PODS = ["a", "b", "c", "d"];
 const TIMEOUT_MS = 90_000;
+const FIRST_LINE_MS = 10_000;
 const RUNS = Number(Deno.env.get("RUNS") ?? 3);
 /** In a burst each pod writes as fast as it can. At a steady pace it waits after each line. */
 const LOADS = {
@@ -28,7 +29,10 @@ async function cpuMicroseconds(pid: number): Promise<number> {
   return threads.trim().split("\n").reduce((sum, line) => sum + parseInt(line), 0) / 1000;
 }
 
-/** Follows fresh pods, lets them write once every stream is open, and checks that each line arrives in its turn. */
+/**
+ * Follows fresh pods, lets them write once every stream is open, and checks that each line arrives in its turn. Gives
+ * `undefined` if the contender prints nothing at all.
+ */
 async function microsecondsPerLine(contender: string, namespace: string, lines: number, pause: string) {
   const script = `echo 0 ready; until [ -e /tmp/go ]; do usleep 50000; done
     i=0; while [ $i -lt ${lines} ]; do i=$((i+1)); echo "$i ${TEXT}"; ${pause} done; sleep 9999`;
@@ -37,7 +41,7 @@ async function microsecondsPerLine(contender: string, namespace: string, lines: 
   await awaitReady(namespace, ...PODS);
   const [program, args] = CONTENDERS[contender]!(namespace);
   const child = new Deno.Command(program, { args, stdin: "null", stdout: "piped", stderr: "null" }).spawn();
-  const giveUp = setTimeout(() => child.kill("SIGKILL"), TIMEOUT_MS);
+  let giveUp = setTimeout(() => child.kill("SIGKILL"), FIRST_LINE_MS);
   const next = new Map<string, number>();
   let received = 0;
   let before = 0;
@@ -53,6 +57,8 @@ async function microsecondsPerLine(contender: string, namespace: string, lines: 
       received++;
     }
     if (!started && received === PODS.length) {
+      clearTimeout(giveUp);
+      giveUp = setTimeout(() => child.kill("SIGKILL"), TIMEOUT_MS);
       before = await cpuMicroseconds(child.pid);
       started = Promise.all(
         PODS.map((name) => output("kubectl", ["exec", "-n", namespace, name, "--", "touch", "/tmp/go"])),
@@ -63,6 +69,10 @@ async function microsecondsPerLine(contender: string, namespace: string, lines: 
     }
   }
   clearTimeout(giveUp);
+  if (received === 0) {
+    await Promise.all([child.status, output("kubectl", ["delete", "pods", "--all", "-n", namespace])]);
+    return undefined;
+  }
   assertEquals(received, PODS.length * (lines + 1), `${contender} printed only ${received} lines`);
   const spent = await cpuMicroseconds(child.pid) - before;
   child.kill("SIGKILL");
@@ -71,12 +81,24 @@ async function microsecondsPerLine(contender: string, namespace: string, lines: 
 }
 
 let round = 0;
+
+/** stern now and then starts and prints nothing, so it gets three tries. Our command gets one. */
+async function measure(contender: string, lines: number, pause: string): Promise<number> {
+  const tries = contender === "stern" ? 3 : 1;
+  for (let attempt = 0; attempt < tries; attempt++) {
+    const cost = await microsecondsPerLine(contender, `follow-${round++}`, lines, pause);
+    if (cost !== undefined) return cost;
+    console.error(`${contender} printed nothing within ${FIRST_LINE_MS} ms`);
+  }
+  throw new Error(`Cannot measure ${contender}: it printed nothing`);
+}
+
 for (const [load, { lines, pause }] of Object.entries(LOADS)) {
   const ours: number[] = [];
   const stern: number[] = [];
   for (let run = 0; run < RUNS; run++) {
-    ours.push(await microsecondsPerLine("ours", `follow-${round++}`, lines, pause));
-    stern.push(await microsecondsPerLine("stern", `follow-${round++}`, lines, pause));
+    ours.push(await measure("ours", lines, pause));
+    stern.push(await measure("stern", lines, pause));
   }
   const ratio = median(ours) / median(stern);
   const [mine = "", peer = ""] = [ours, stern].map((values) => `${median(values).toFixed(1)} µs`);
