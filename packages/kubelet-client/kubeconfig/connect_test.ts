@@ -2,7 +2,7 @@ import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import type { TLSSocket } from "node:tls";
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "#assert";
-import { execCredential, kubeconfigText, scratchFolder, shellPlugin } from "../testdata/kubeconfig.ts";
+import { execCredential, kubeconfigText, scratchFolder, selectionOf, shellPlugin } from "../testdata/kubeconfig.ts";
 import {
   answering,
   failsWith,
@@ -15,7 +15,8 @@ import {
   tunnelling,
 } from "../testdata/servers.ts";
 import { KubeletSimulator } from "../testing.ts";
-import { type ConnectOptions, connectWithKubeconfig } from "./connect.ts";
+import { connect as connectWithAccess, type ConnectOptions, connectWithKubeconfig } from "./connect.ts";
+import { cachedLogin } from "./login.ts";
 
 const CA = { "certificate-authority": pkiPath("ca.crt") };
 const CERTIFICATE = { "client-certificate": pkiPath("client.crt"), "client-key": pkiPath("client.key") };
@@ -171,9 +172,15 @@ Deno.test("a plugin whose client certificate is refused runs again, and the new 
   }
 });
 
-Deno.test("a login that takes too long is a timeout", async () => {
-  const exec = shellPlugin("exec sleep 60");
-  await failsWith("Timeout", () => connect({ server: "https://api.test" }, { exec }, { timeoutMs: 20 }), "credentials");
+Deno.test("a login that takes too long is a timeout, and is aborted", async () => {
+  const signals: AbortSignal[] = [];
+  const login = cachedLogin((signal) => {
+    signals.push(signal);
+    return new Promise(() => {});
+  });
+  const selection = selectionOf({}, { server: "https://api.test" });
+  await failsWith("Timeout", () => connectWithAccess({ selection, login }, { timeoutMs: 20 }), "credentials");
+  assertEquals(signals.map((signal) => signal.aborted), [true]);
 });
 
 Deno.test("via direct, kubelets get the user's token, but not the cluster's skipped verification", async () => {

@@ -1,5 +1,5 @@
 /** Runs a kubeconfig's exec plugin, such as `aws eks get-token`, `gke-gcloud-auth-plugin` or `kubelogin`. */
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import process from "node:process";
 import { isatty } from "node:tty";
 import type { ExpiringCredentials } from "./login.ts";
@@ -38,6 +38,18 @@ function startFailure(error: unknown, { installHint }: ExecConfig): unknown {
   return new Error(installHint ? `it is not installed. ${installHint}` : "it is not installed");
 }
 
+/**
+ * Kills the plugin and waits until it has gone, since a child that is left running keeps this process from exiting.
+ * A plugin may ignore SIGTERM, and Deno sends a child only one signal, so that one is SIGKILL.
+ */
+async function kill(child: ChildProcess): Promise<void> {
+  const isRunning = child.pid !== undefined && child.exitCode === null && child.signalCode === null;
+  if (isRunning && child.kill("SIGKILL")) {
+    await new Promise((resolve) => child.once("exit", resolve));
+  }
+  child.stdout?.destroy();
+}
+
 /** Gives the plugin's standard output. Its standard error is this process's, since login prompts appear there. */
 async function capture(exec: ExecConfig, info: string, interactive: boolean, signal: AbortSignal): Promise<Uint8Array> {
   const variables = Object.fromEntries((exec.env ?? []).map(({ name = "", value = "" }) => [name, value]));
@@ -67,14 +79,13 @@ async function capture(exec: ExecConfig, info: string, interactive: boolean, sig
   try {
     return await abortable(output, signal);
   } catch (error) {
-    child.kill();
-    child.stdout?.destroy();
+    await kill(child);
     throw error;
   }
 }
 
 /**
- * Runs the plugin once. It is ended if the signal aborts.
+ * Runs the plugin once. It is killed if the signal aborts, and has exited by the time this call throws.
  *
  * @throws {KubeletError} `BadCredentials`, naming the plugin and the user.
  */

@@ -50,16 +50,15 @@ for (const [message, exec] of failures) {
   });
 }
 
-Deno.test("aborting ends the plugin", async () => {
+Deno.test("aborting ends the plugin before the call throws, even one that ignores SIGTERM", async () => {
   using folder = scratchFolder();
-  const state = folder.write("state", "");
+  const plugin = shellPlugin(`trap '' TERM; echo $$ >"$0"; exec sleep 30`, folder.write("pid", ""));
   const controller = new AbortController();
-  const script = `trap 'echo ended >"$0"; exit' TERM; echo started >"$0"; while sleep 0.02; do :; done`;
-  const running = run(shellPlugin(script, state), {}, controller.signal);
-  await until(() => folder.read("state") === "started\n");
+  const running = run(plugin, {}, controller.signal);
+  await until(() => folder.read("pid").endsWith("\n"));
   controller.abort(new RangeError("enough"));
   await assertRejects(() => running, RangeError);
-  await until(() => folder.read("state") === "ended\n");
+  assertThrows(() => Deno.kill(Number(folder.read("pid")), "SIGCONT"), Deno.errors.NotFound);
 });
 
 Deno.test("a plugin gets standard input only if it wants it, and that is a free terminal", () => {
