@@ -13,7 +13,9 @@ const MARGIN_MS = 5000;
 export async function onEviction(imds: ImdsClient, drain: (signal: AbortSignal) => Promise<void>): Promise<void> {
   const { name } = await imds.getCompute();
   for await (const { event } of imds.watchScheduledEvents({ vmName: name })) {
-    if (event.EventType !== "Preempt") continue;
+    if (event.EventType !== "Preempt") {
+      continue;
+    }
     const noticeMs = Date.parse(event.NotBefore) - Date.now() || 0; // There is no date once the eviction has begun.
     await drain(AbortSignal.timeout(Math.max(noticeMs - MARGIN_MS, 1000)));
     // An approval counts for every VM in the event, and the others may not be ready.

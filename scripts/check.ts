@@ -13,7 +13,9 @@ async function failures(args: string[], cwd = ROOT): Promise<string[]> {
 
 async function inTurn<T>(items: T[], check: (item: T) => Promise<string[]>): Promise<string[]> {
   const problems = [];
-  for (const item of items) problems.push(...await check(item));
+  for (const item of items) {
+    problems.push(...await check(item));
+  }
   return problems;
 }
 
@@ -58,6 +60,10 @@ if (unknown !== undefined) {
 for (const name of Deno.args.length > 0 ? Deno.args : Object.keys(CHECKS)) {
   const problems = await CHECKS[name]!().catch((error: Error) => [error.message]);
   console.log(`${name} ... ${problems.length === 0 ? "ok" : "FAILED"}`);
-  for (const problem of problems) console.log(problem.replace(/^/gm, "  "));
-  if (problems.length > 0) Deno.exitCode = 1;
+  for (const problem of problems) {
+    console.log(problem.replace(/^/gm, "  "));
+  }
+  if (problems.length > 0) {
+    Deno.exitCode = 1;
+  }
 }

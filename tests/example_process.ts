@@ -28,7 +28,9 @@ export function readmeBlock(example: string, language: string, marker: string): 
   const readme = Deno.readTextFileSync(new URL(`examples/${example}/README.md`, ROOT));
   const blocks = [...readme.matchAll(/^```(\w+)\r?\n(.*?)^```/gms)]
     .filter(([, kind, text]) => kind === language && text!.includes(marker));
-  if (blocks.length !== 1) throw new Error(`The README of ${example} has ${blocks.length} blocks with "${marker}"`);
+  if (blocks.length !== 1) {
+    throw new Error(`The README of ${example} has ${blocks.length} blocks with "${marker}"`);
+  }
   return blocks[0]![2]!;
 }
 
@@ -43,7 +45,9 @@ function argumentsOf(example: string, replace: Record<string, string>): string[]
 /** The running Deno, or the one in `EXAMPLE_DENO`. That may be npm's launcher, whose child would outlive a kill. */
 function denoPath(): string {
   const other = Deno.env.get("EXAMPLE_DENO");
-  if (!other) return Deno.execPath();
+  if (!other) {
+    return Deno.execPath();
+  }
   const args = ["run", "--no-config", "data:text/javascript,console.log(Deno.execPath())"];
   return new TextDecoder().decode(new Deno.Command(other, { args, stderr: "inherit" }).outputSync().stdout).trim();
 }
@@ -75,7 +79,9 @@ export async function startExample(example: string, { env, replace = {} }: Examp
   const collect = async (stream: ReadableStream<BufferSource>) => {
     for await (const text of stream.pipeThrough(new TextDecoderStream())) {
       const url = /Listening on (http:\S+)\/\s/.exec(output += text)?.[1];
-      if (url) listening.resolve(url);
+      if (url) {
+        listening.resolve(url);
+      }
     }
   };
   const ended = Promise.all([child.status, collect(child.stdout), collect(child.stderr)])

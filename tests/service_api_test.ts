@@ -54,7 +54,9 @@ Deno.test("two instances of the Service API share one database", async (t) => {
       await response.body?.cancel();
       return response.status;
     };
-    for (const path of [SERVICES, "/api", "/metrics"]) assertEquals(await statusOf(path), 401);
+    for (const path of [SERVICES, "/api", "/metrics"]) {
+      assertEquals(await statusOf(path), 401);
+    }
     assertEquals(await statusOf(SERVICES, { method: "DELETE", headers: { authorization: `Bearer ${TOKEN}x` } }), 401);
     assertEquals(await statusOf("/readyz"), 200);
   });
@@ -66,7 +68,9 @@ Deno.test("two instances of the Service API share one database", async (t) => {
     assertEquals((await call(two, "GET", "/web")).body, body);
     let events = "";
     for await (const text of watch.body!.pipeThrough(new TextDecoderStream())) {
-      if ((events += text).includes("\n")) break;
+      if ((events += text).includes("\n")) {
+        break;
+      }
     }
     assertEquals(JSON.parse(events), { type: "ADDED", object: body });
     assertEquals((await call(two, "DELETE", "/web")).status, 200);
@@ -88,8 +92,11 @@ Deno.test("two instances of the Service API share one database", async (t) => {
   });
 
   await t.step("a new instance carries on after both are killed", async () => {
-    const before = await list(two), [{ metadata, spec }] = before as [Service];
-    for (const instance of [one, two]) assertFalse((await instance.kill()).includes(TOKEN));
+    const before = await list(two);
+    const [{ metadata, spec }] = before as [Service];
+    for (const instance of [one, two]) {
+      assertFalse((await instance.kill()).includes(TOKEN));
+    }
     await using three = await start(folder.path, env);
     assertEquals(await list(three), before);
     await call(three, "DELETE", `/${metadata.name}`);

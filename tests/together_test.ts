@@ -20,7 +20,9 @@ const STORES: Record<string, (folder: string) => Store | Promise<Store>> = {
 };
 
 async function play(around: Surroundings, cluster: Cluster, ...steps: story.Step[]): Promise<void> {
-  for (const step of steps) await step.run(around, cluster);
+  for (const step of steps) {
+    await step.run(around, cluster);
+  }
 }
 
 for (const [name, open] of Object.entries(STORES)) {
@@ -28,7 +30,11 @@ for (const [name, open] of Object.entries(STORES)) {
     using folder = temporaryFolder();
     await using around = await simulateSurroundings();
     await using cluster = await startCluster(around, await open(folder.path));
-    for (const step of story.STORY) if (!await t.step(step.title, () => play(around, cluster, step))) return;
+    for (const step of story.STORY) {
+      if (!await t.step(step.title, () => play(around, cluster, step))) {
+        return;
+      }
+    }
     assertEquals(await holdingsOf(around, cluster), NOTHING);
     assertEquals(around.azure.count({ kind: "token" }), 0, "a token came from Entra ID");
     assertEquals(around.imds.requests.filter(({ path }) => path.endsWith("/token")).length, 1);

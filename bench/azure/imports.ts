@@ -35,7 +35,9 @@ async function measure(config: string, script: string): Promise<{ ms: number; mi
   const start = performance.now();
   const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args }).output();
   const ms = performance.now() - start;
-  if (!success) throw new Error(new TextDecoder().decode(stderr));
+  if (!success) {
+    throw new Error(new TextDecoder().decode(stderr));
+  }
   return { ms, mib: Number(new TextDecoder().decode(stdout)) / 2 ** 20 };
 }
 
@@ -48,7 +50,9 @@ for (const [index, { modules }] of subjects.entries()) {
 for (let round = 0; round <= ROUNDS; round++) {
   for (const [index, { config }] of subjects.entries()) {
     const run = await measure(config, `${dir}/${index}.js`);
-    if (round > 0) runs[index]!.push(run); // The first round fills Deno's caches.
+    if (round > 0) {
+      runs[index]!.push(run);
+    } // The first round fills Deno's caches.
   }
 }
 await Deno.remove(dir, { recursive: true });

@@ -47,7 +47,9 @@ function check(azure: AzureSimulator, services: number): void {
     new Set(opened).size,
     (pool.backendIPConfigurations ?? pool.loadBalancerBackendAddresses)!.length,
   ];
-  if (found.join() !== [services, services, NODES].join()) throw new Error(`An update was lost: found ${found}`);
+  if (found.join() !== [services, services, NODES].join()) {
+    throw new Error(`An update was lost: found ${found}`);
+  }
 }
 
 async function measure(layout: Layout, count: number, arrival: Arrival): Promise<(string | number)[]> {
@@ -58,7 +60,9 @@ async function measure(layout: Layout, count: number, arrival: Arrival): Promise
   const nodes = addNodes(azure, layout);
   const options = { config: azure.config(CONFIGS[layout]), fetch: azure.fetch, clock, random: () => 0.5 };
   const clouds: Cloud[] = [await createCloud(options)];
-  if (arrival === "at once, on 2 replicas") clouds.push(await createCloud(options));
+  if (arrival === "at once, on 2 replicas") {
+    clouds.push(await createCloud(options));
+  }
   const services = Array.from({ length: count }, (_, index): Service => ({
     metadata: { namespace: "default", name: `svc-${index}`, uid: crypto.randomUUID() },
     spec: { ports: [{ port: 80, nodePort: 30000 + index }] },
@@ -67,12 +71,19 @@ async function measure(layout: Layout, count: number, arrival: Arrival): Promise
     clouds[index % clouds.length]!.loadBalancers.ensure(service, nodes);
 
   azure.resetCalls();
-  if (arrival !== "one by one") await Promise.all(services.map(ensure));
-  else for (const service of services) await ensure(service, 0);
+  if (arrival !== "one by one") {
+    await Promise.all(services.map(ensure));
+  } else {
+    for (const service of services) {
+      await ensure(service, 0);
+    }
+  }
   check(azure, count);
   const writes = (pattern: RegExp) => azure.count(({ kind, type }) => kind === "write" && pattern.test(type));
   const isOnePass = arrival === "at once" && layout !== "10 scale sets, nodeIP";
-  if (isOnePass && writes(/loadBalancers/) !== 1) throw new Error("The load balancer was written more than once");
+  if (isOnePass && writes(/loadBalancers/) !== 1) {
+    throw new Error("The load balancer was written more than once");
+  }
   const first = [
     azure.count({ kind: "read" }),
     writes(/publicIPAddresses/),
@@ -84,7 +95,9 @@ async function measure(layout: Layout, count: number, arrival: Arrival): Promise
 
   azure.resetCalls();
   await Promise.all(services.map(ensure));
-  if (azure.count({ kind: "write" }) > 0) throw new Error("Ensuring the Services again made a write");
+  if (azure.count({ kind: "write" }) > 0) {
+    throw new Error("Ensuring the Services again made a write");
+  }
   const again = `${azure.count({ kind: "read" })} / ${azure.count({ kind: "write" })}`;
   await Promise.all(clouds.map((cloud) => cloud.close()));
   return [layout, count, arrival, ...first, again];
@@ -98,7 +111,9 @@ const HEADINGS = [
 row(HEADINGS);
 row(HEADINGS.map(() => "---"));
 for (const layout of Object.keys(CONFIGS) as Layout[]) {
-  for (const count of [1, 20, 200]) row(await measure(layout, count, "at once"));
+  for (const count of [1, 20, 200]) {
+    row(await measure(layout, count, "at once"));
+  }
 }
 row(await measure("10 scale sets", 20, "one by one"));
 row(await measure("10 scale sets", 200, "one by one"));

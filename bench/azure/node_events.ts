@@ -63,15 +63,20 @@ function cacheAlone(cloud: Cloud, items: Node[], lines: string[]): number {
   collectGarbage();
   const start = performance.now();
   for (const { type, object } of events) {
-    if (type === "DELETED") cloud.nodes.delete(object.metadata!.name!);
-    else cloud.nodes.set(object);
+    if (type === "DELETED") {
+      cloud.nodes.delete(object.metadata!.name!);
+    } else {
+      cloud.nodes.set(object);
+    }
   }
   return check(cloud, items, performance.now() - start);
 }
 
 /** The first list has one zone, and only the events bring the other two. */
 function check({ nodes }: Cloud, items: Node[], elapsed: number): number {
-  if (nodes.names().size !== items.length || nodes.activeZones().size !== 3) throw new Error("The cache is wrong");
+  if (nodes.names().size !== items.length || nodes.activeZones().size !== 3) {
+    throw new Error("The cache is wrong");
+  }
   return elapsed;
 }
 

@@ -36,7 +36,9 @@ async function timeBatch(api: FakeApi, change: (offset: number) => string): Prom
   for (let offset = 0; offset < BATCH; offset++) {
     const path = change(offset);
     while (!api.get<ClusterNode>(path)?.spec?.podCIDRs) {
-      if (performance.now() - began > 60_000) throw new Error(`${path} got no pod CIDR`);
+      if (performance.now() - began > 60_000) {
+        throw new Error(`${path} got no pod CIDR`);
+      }
       await setImmediate();
     }
   }
@@ -56,7 +58,9 @@ async function growCluster(): Promise<Batch[]> {
     clusterCidrs: CLUSTER_CIDRS,
     nodeIpam: { serviceCidrs: SERVICE_CIDRS },
   });
-  while (controller.state !== "leading") await Promise.race([setImmediate(), controller.finished]);
+  while (controller.state !== "leading") {
+    await Promise.race([setImmediate(), controller.finished]);
+  }
   const register = (index: number) => {
     api.apply(pathOf(index), { spec: {} });
     return pathOf(index);
@@ -84,8 +88,12 @@ function allocatorAlone(): number[] {
   for (let size = 0; size <= NODES; size += BATCH) {
     const began = performance.now();
     for (let offset = 0; offset < BATCH; offset++) {
-      if (size === NODES) allocator.release(String(offset * 7919 % NODES));
-      if ("full" in allocator.allocate(String(size + offset), maskSizes)) throw new Error("The range is full too soon");
+      if (size === NODES) {
+        allocator.release(String(offset * 7919 % NODES));
+      }
+      if ("full" in allocator.allocate(String(size + offset), maskSizes)) {
+        throw new Error("The range is full too soon");
+      }
     }
     times.push((performance.now() - began) * 1000 / BATCH);
   }

@@ -87,7 +87,9 @@ async function measure(contender: string, lines: number, pause: string): Promise
   const tries = contender === "stern" ? 3 : 1;
   for (let attempt = 0; attempt < tries; attempt++) {
     const cost = await microsecondsPerLine(contender, `follow-${round++}`, lines, pause);
-    if (cost !== undefined) return cost;
+    if (cost !== undefined) {
+      return cost;
+    }
     console.error(`${contender} printed nothing within ${FIRST_LINE_MS} ms`);
   }
   throw new Error(`Cannot measure ${contender}: it printed nothing`);

@@ -7,13 +7,17 @@ import { Etcd } from "../../tests/e2e/support/control_plane.ts";
 
 /** The last is 99% of 65,534. */
 const LEVELS = [1000, 10_000, 50_000, 64_879];
-const SAMPLE = 320, ROUNDS = 7, CONCURRENCY = 32;
+const SAMPLE = 320;
+const ROUNDS = 7;
+const CONCURRENCY = 32;
 
 async function run(from: number, to: number, work: (index: number) => Promise<void>): Promise<number> {
   const started = performance.now();
   let next = from;
   await Promise.all(Array.from({ length: CONCURRENCY }, async () => {
-    while (next < to) await work(next++);
+    while (next < to) {
+      await work(next++);
+    }
   }));
   return (performance.now() - started) * 1000 / (to - from);
 }
@@ -29,7 +33,9 @@ async function measure(kind: string, store: Store): Promise<void> {
     };
     const response = await handler(new Request(`http://localhost/api/v1/namespaces/load/services${path}`, init));
     const text = await response.text();
-    if (!response.ok) throw new Error(text);
+    if (!response.ok) {
+      throw new Error(text);
+    }
   }
   const phases = {
     create: (i: number) =>

@@ -8,7 +8,9 @@ async function timeToReady(): Promise<number> {
   const { startTestServer } = await import(specifier);
   await using server = await startTestServer();
   const answer = await (await fetch(`${server.url}/readyz`)).text();
-  if (answer !== "ok") throw new Error(`The test server is not ready: ${answer}`);
+  if (answer !== "ok") {
+    throw new Error(`The test server is not ready: ${answer}`);
+  }
   return performance.now() - started;
 }
 

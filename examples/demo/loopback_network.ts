@@ -12,9 +12,12 @@ export class LoopbackNetwork {
   }
 
   readonly dial: Dialer = async ({ hostname, port }) => {
-    const address = `${hostname}:${port}`, loopbackPort = this.#ports.get(address);
+    const address = `${hostname}:${port}`;
+    const loopbackPort = this.#ports.get(address);
     this.dialled.push(address);
-    if (loopbackPort === undefined) throw new Error(`The simulated network has no route to ${address}`);
+    if (loopbackPort === undefined) {
+      throw new Error(`The simulated network has no route to ${address}`);
+    }
     return await Deno.connect({ hostname: "127.0.0.1", port: loopbackPort });
   };
 }

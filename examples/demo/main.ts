@@ -16,7 +16,9 @@ export async function tell(around: Surroundings, cluster: Cluster, print: (text:
   for (const [index, step] of STORY.entries()) {
     print(`\n${index + 1}. ${step.title}`);
     try {
-      for (const line of await step.run(around, cluster)) print(`   ${line}`);
+      for (const line of await step.run(around, cluster)) {
+        print(`   ${line}`);
+      }
     } catch (error) {
       print(`\nStep ${index + 1} did not hold: ${error instanceof Error ? error.message : error}`);
       return 1;

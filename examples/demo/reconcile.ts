@@ -31,7 +31,9 @@ export async function reconcileService({ services, cloud, nodes }: Cluster, name
     await setFinalizers(finalizers.filter((finalizer) => finalizer !== FINALIZER));
     return;
   }
-  if (!finalizers.includes(FINALIZER)) service = await setFinalizers([...finalizers, FINALIZER]);
+  if (!finalizers.includes(FINALIZER)) {
+    service = await setFinalizers([...finalizers, FINALIZER]);
+  }
   const loadBalancer = await cloud.loadBalancers.ensure(service, nodes);
   await services.status.update({ ...service, status: { ...service.status, loadBalancer } });
 }

@@ -32,7 +32,9 @@ export async function simulateSurroundings(): Promise<Surroundings> {
 
   const [card] = azure.state.list<NetworkInterface>(RESOURCE_TYPES.networkInterface);
   const nodeIP = card?.properties?.ipConfigurations?.[0]?.properties?.privateIPAddress;
-  if (!nodeIP) throw new Error("The simulated machine has no address");
+  if (!nodeIP) {
+    throw new Error("The simulated machine has no address");
+  }
   const imds = stack.use(
     new ImdsSimulator({
       compute,

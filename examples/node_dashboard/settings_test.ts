@@ -18,7 +18,9 @@ Deno.test("readSettings names the variable at fault, and not its value", () => {
       ["KUBE_TOKEN", ""],
       ["KUBE_CA", "/secret/ca.crt"],
     ] as const
-  ) assertFalse(assertThrows(() => read({ [name]: value }), Error, name).message.includes(value || "undefined"));
+  ) {
+    assertFalse(assertThrows(() => read({ [name]: value }), Error, name).message.includes(value || "undefined"));
+  }
 });
 
 Deno.test("readSettings takes a CA however it was pasted", () => {

@@ -32,7 +32,9 @@ export async function startOperator(
   let queue = Promise.resolve();
 
   function retryLater(error: unknown, retry: () => unknown): void {
-    if (signal.aborted) return;
+    if (signal.aborted) {
+      return;
+    }
     onError(error);
     sleep(RETRY_MS, undefined, { signal }).then(retry, () => {/* The operator was stopped meanwhile. */});
   }
@@ -47,7 +49,9 @@ export async function startOperator(
     const informer = makeInformer(kubeConfig, path, list);
     informer.on("change", (object) => {
       const name = ownerOf(object);
-      if (name) enqueue(object.metadata?.namespace ?? "default", name);
+      if (name) {
+        enqueue(object.metadata?.namespace ?? "default", name);
+      }
     });
     informer.on("error", (error) => retryLater(error, () => informer.start()));
     signal.addEventListener("abort", () => informer.stop());

@@ -27,7 +27,9 @@ async function setUp(spec = { addresses: ["192.0.2.1"], port: 5432 }) {
 /** Watches until an object satisfies the condition, and gives it. */
 async function until<T extends Resource>(registry: ResourceRegistry<T>, condition: (object: T) => unknown) {
   for await (const event of registry.watch({ timeoutMs: 30_000 })) {
-    if ((event.type === "ADDED" || event.type === "MODIFIED") && condition(event.object)) return event.object;
+    if ((event.type === "ADDED" || event.type === "MODIFIED") && condition(event.object)) {
+      return event.object;
+    }
   }
   throw new Error(`No object came to satisfy ${condition}`);
 }
@@ -71,7 +73,9 @@ Deno.test("deleting an ExternalService deletes what it owns", async () => {
     let isDeleted = false;
     for await (const { type } of registry.watch(since)) {
       isDeleted = type === "DELETED";
-      if (isDeleted) break;
+      if (isDeleted) {
+        break;
+      }
     }
     assert(isDeleted);
   }

@@ -33,7 +33,9 @@ export class Reconciler {
   async reconcile(namespace: string, name: string): Promise<void> {
     const owner = await this.#read(namespace, name);
     // The garbage collector removes what a deleted ExternalService owns.
-    if (!owner || owner.metadata.deletionTimestamp) return;
+    if (!owner || owner.metadata.deletionTimestamp) {
+      return;
+    }
     const status = { ...await this.#applyDependents(owner), observedGeneration: owner.metadata.generation };
     await this.#customObjects.replaceNamespacedCustomObjectStatus({
       ...API,
@@ -47,7 +49,9 @@ export class Reconciler {
     try {
       return await this.#customObjects.getNamespacedCustomObject({ ...API, namespace, name });
     } catch (error) {
-      if (hasCode(error, 404)) return undefined;
+      if (hasCode(error, 404)) {
+        return undefined;
+      }
       throw error;
     }
   }
@@ -59,7 +63,9 @@ export class Reconciler {
       return { clusterIP: service.spec?.clusterIP };
     } catch (error) {
       // Trying again cannot cure an invalid spec, so the user is told.
-      if (hasCode(error, 422)) return { error: JSON.parse(error.body).message };
+      if (hasCode(error, 422)) {
+        return { error: JSON.parse(error.body).message };
+      }
       throw error;
     }
   }

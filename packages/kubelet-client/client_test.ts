@@ -48,7 +48,8 @@ Deno.test("failover is opt-in, remembers what worked, and reports every address 
         ? Promise.reject(new Error("no such host"))
         : Deno.connect({ hostname, port }),
   };
-  await using stubborn = new KubeletClient(options), flexible = new KubeletClient({ ...options, failover: true });
+  await using stubborn = new KubeletClient(options);
+  await using flexible = new KubeletClient({ ...options, failover: true });
   assert(isUnreachable(await assertRejects(() => stubborn.node("n").pods())));
   for (let i = 0; i < 2; i++) {
     await flexible.node("n").pods();
@@ -63,7 +64,8 @@ Deno.test("failover is opt-in, remembers what worked, and reports every address 
 
 Deno.test("a node is looked up once, and again after it cannot be reached", async () => {
   const simulator = new KubeletSimulator();
-  let server = await simulator.listen(), lookups = 0;
+  let server = await simulator.listen();
+  let lookups = 0;
   await using client = new KubeletClient({ https: false, nodes: () => (lookups++, server.node) });
   for (let i = 0; i < 3; i++) {
     assertEquals((await client.node("node1").pods()).items, []);

@@ -10,17 +10,23 @@ export function findCycles<E extends Edge>(edges: E[]): E[][] {
   const cycles: E[][] = [];
 
   function visit(node: string, trail: E[]): void {
-    if (finished.has(node)) return;
+    if (finished.has(node)) {
+      return;
+    }
     const start = trail.findIndex(({ from }) => from === node);
     if (start >= 0) {
       cycles.push(trail.slice(start));
       return;
     }
     const oneToEachNeighbour = new Map(outgoing.get(node)?.map((edge) => [edge.to, edge]));
-    for (const edge of oneToEachNeighbour.values()) visit(edge.to, [...trail, edge]);
+    for (const edge of oneToEachNeighbour.values()) {
+      visit(edge.to, [...trail, edge]);
+    }
     finished.add(node);
   }
 
-  for (const node of outgoing.keys()) visit(node, []);
+  for (const node of outgoing.keys()) {
+    visit(node, []);
+  }
   return cycles;
 }

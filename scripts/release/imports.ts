@@ -35,13 +35,20 @@ async function readImports(root: string, packages: Package[]): Promise<{ imports
     const all = `data:text/javascript,${encodeURI(files.map((url) => `import"${url}";`).join(""))}`;
     const { modules } = JSON.parse(await deno(["info", "--json", all], root)) as { modules: Module[] };
     for (const { specifier, error, dependencies = [] } of modules) {
-      if (error) errors.push(error);
-      if (!files.includes(specifier)) continue;
+      if (error) {
+        errors.push(error);
+      }
+      if (!files.includes(specifier)) {
+        continue;
+      }
       const from = fileURLToPath(specifier);
       for (const { specifier: written, code, type } of dependencies) {
         const { specifier: target, error } = code ?? type ?? {};
-        if (error) errors.push(`${relative(root, from)}: ${error}`);
-        else if (target?.startsWith("file:")) imports.push({ from, to: fileURLToPath(target), written });
+        if (error) {
+          errors.push(`${relative(root, from)}: ${error}`);
+        } else if (target?.startsWith("file:")) {
+          imports.push({ from, to: fileURLToPath(target), written });
+        }
       }
     }
   }
@@ -52,12 +59,22 @@ function edgeProblem({ from, to, written }: Import, packages: Package[]): string
   const owner = (file: string) => packages.find(({ dir }) => file.startsWith(dir + sep));
   const importer = owner(from);
   const imported = owner(to);
-  if (!importer || importer === imported || written === "#assert") return;
-  if (!imported) return `imports "${written}", which is outside its package`;
+  if (!importer || importer === imported || written === "#assert") {
+    return;
+  }
+  if (!imported) {
+    return `imports "${written}", which is outside its package`;
+  }
   const edge = `${importer.id} -> ${imported.id}`;
-  if (!ALLOWED_EDGES.includes(edge)) return `imports "${written}", but ${edge} is not allowed`;
-  if (!(written in imported.entryPoints)) return `imports "${written}", which is no entry point of ${imported.name}`;
-  if (!importer.siblings[imported.name]) return `imports "${written}", but its deno.json gives no jsr: range for it`;
+  if (!ALLOWED_EDGES.includes(edge)) {
+    return `imports "${written}", but ${edge} is not allowed`;
+  }
+  if (!(written in imported.entryPoints)) {
+    return `imports "${written}", which is no entry point of ${imported.name}`;
+  }
+  if (!importer.siblings[imported.name]) {
+    return `imports "${written}", but its deno.json gives no jsr: range for it`;
+  }
 }
 
 /** The folder directly under a package that holds `file`. Files at a package's root are in none. */
@@ -71,7 +88,9 @@ function importsBetweenFolders(imports: Import[]): Import[] {
   return imports.flatMap(({ from, to }) => {
     const fromFolder = topFolderOf(from);
     const toFolder = topFolderOf(to);
-    if (!fromFolder || !toFolder || fromFolder === toFolder || TEST_FILE.test(from)) return [];
+    if (!fromFolder || !toFolder || fromFolder === toFolder || TEST_FILE.test(from)) {
+      return [];
+    }
     return [{ from: fromFolder, to: toFolder, written: `${from} imports ${to}` }];
   });
 }

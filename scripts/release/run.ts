@@ -5,7 +5,9 @@ export async function run(command: string, args: string[], options: Deno.Command
   const result = await new Deno.Command(command, { ...options, args, stdin: "null" }).output();
   const decoder = new TextDecoder();
   const stdout = decoder.decode(result.stdout);
-  if (result.success) return stdout;
+  if (result.success) {
+    return stdout;
+  }
   const printed = (stdout + decoder.decode(result.stderr)).trimEnd().replace(/^/gm, "  ");
   const call = [command, ...args].join(" ");
   throw new Error(`${call.length > 200 ? `${call.slice(0, 200)}…` : call} exited with ${result.code}\n${printed}`);

@@ -28,7 +28,9 @@ function missingFrom(other: string, text: string): string[] {
   const others = new Map(paragraphs(other).map(([first, ...rest]) => [first, rest]));
   return paragraphs(text).flatMap(([first = "", ...rest]) => {
     const namesake = others.get(first);
-    if (!namesake) return [first];
+    if (!namesake) {
+      return [first];
+    }
     return rest.filter((line) => !namesake.includes(line)).map((line) => `${first} ${line.trim()}`);
   });
 }
@@ -38,7 +40,9 @@ export async function snapshotProblems(root: string): Promise<string[]> {
   return [...await currentSnapshots(root)].flatMap(([path, current]) => {
     const file = join(root, path);
     const stored = existsSync(file) ? Deno.readTextFileSync(file).replaceAll("\r\n", "\n") : "";
-    if (stored === current) return [];
+    if (stored === current) {
+      return [];
+    }
     return [[
       `${path} does not match the source. If the change is meant, run \`deno task api\` and commit the result`,
       ...missingFrom(current, stored).map((line) => `- ${line}`),

@@ -4,8 +4,12 @@ import type { Package } from "./workspace.ts";
 async function isOnJsr({ name, version }: Package, fetch: typeof globalThis.fetch): Promise<boolean> {
   const response = await fetch(`https://jsr.io/${name}/meta.json`, { signal: AbortSignal.timeout(30_000) });
   const body = await response.text();
-  if (response.status === 404) return false;
-  if (!response.ok) throw new Error(`Cannot list the versions of ${name}: JSR answered ${response.status}`);
+  if (response.status === 404) {
+    return false;
+  }
+  if (!response.ok) {
+    throw new Error(`Cannot list the versions of ${name}: JSR answered ${response.status}`);
+  }
   const published = (JSON.parse(body) as { versions: Record<string, { yanked?: boolean }> }).versions[version];
   return published !== undefined && !published.yanked;
 }
@@ -21,7 +25,9 @@ export async function packageOfTag(tag: string, packages: Package[], fetch: type
     throw new Error(`Cannot publish "${tag}": packages/${member.id}/deno.json has version ${member.version}`);
   }
   for (const sibling of packages.filter(({ name }) => name in member.siblings)) {
-    if (await isOnJsr(sibling, fetch)) continue;
+    if (await isOnJsr(sibling, fetch)) {
+      continue;
+    }
     throw new Error(`Cannot publish "${tag}": publish ${sibling.id}-v${sibling.version} first, which it depends on`);
   }
   return member;

@@ -49,7 +49,9 @@ export async function pack(member: Package, root: string, outDir: string): Promi
     await deno(["pack", "--allow-dirty", "--output", raw], member.dir);
     await run("tar", ["-xzf", raw, "-C", stage]);
     await addSiblings(join(contents, "package.json"), member);
-    for (const file of filesUnder(contents, ".js")) await mendModule(file);
+    for (const file of filesUnder(contents, ".js")) {
+      await mendModule(file);
+    }
     await Deno.copyFile(join(member.dir, "README.md"), join(contents, "README.md"));
     await Deno.copyFile(join(root, "LICENSE"), join(contents, "LICENSE"));
     const tarball = join(outDir, tarballName(member));

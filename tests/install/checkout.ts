@@ -9,9 +9,12 @@ export async function cloneInto(dir: string): Promise<string> {
   const origin = join(dir, "origin");
   const files = await run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], { cwd: ROOT });
   for (const file of files.split("\0")) {
-    if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(origin, file));
+    if (file && existsSync(join(ROOT, file))) {
+      cpSync(join(ROOT, file), join(origin, file));
+    }
   }
-  const env = { GIT_CONFIG_GLOBAL: "/dev/null" }, identity = ["-c", "user.name=test", "-c", "user.email=test@invalid"];
+  const env = { GIT_CONFIG_GLOBAL: "/dev/null" };
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@invalid"];
   for (const args of [["init"], ["add", "."], [...identity, "commit", "--message", "snapshot"]]) {
     await run("git", args, { cwd: origin, env });
   }

@@ -13,14 +13,18 @@ const packages = readPackages();
 Deno.test("the manual has a row for each entry point, and each runtime is the version that it names", async () => {
   const table = claims();
   assertEquals([...table.keys()].sort(), packages.flatMap(({ entryPoints }) => Object.keys(entryPoints)).sort());
-  for (const runtimes of table.values()) assert(runtimes.includes("Deno 2.9"));
+  for (const runtimes of table.values()) {
+    assert(runtimes.includes("Deno 2.9"));
+  }
   for (const [runtime, program] of Object.entries(RUNTIMES)) {
     assertMatch(await run(program, ["--version"]), new RegExp(`^(deno |v)${runtime.split(" ")[1]}\\.`));
   }
 });
 
 function checkContents(installed: string, checkout: string): void {
-  for (const name of ["README.md", "LICENSE"]) assert(existsSync(join(installed, name)), `${name} is missing`);
+  for (const name of ["README.md", "LICENSE"]) {
+    assert(existsSync(join(installed, name)), `${name} is missing`);
+  }
   assert(existsSync(join(installed, "mod.js.map")));
   for (const file of filesUnder(installed, "").filter((file) => Deno.statSync(file).isFile)) {
     assertFalse(/_test\.|\/testdata\//.test(file.slice(installed.length)), `${file} is for tests`);
@@ -57,7 +61,9 @@ Deno.test("each tarball works in an empty project, with only its siblings beside
       for (const runtime of Object.keys(RUNTIMES) as Runtime[]) {
         const options = { cwd, env: environment(runtime, join(dir.root, runtime)) };
         await doJobs(t, member, runtime, options);
-        if (!runtime.startsWith("Deno")) continue;
+        if (!runtime.startsWith("Deno")) {
+          continue;
+        }
         await t.step(`${runtime}: the command`, async () => {
           const args = ["run", "--allow-env", `node_modules/${member.name}/cli.js`, "--help"];
           assertMatch(await isolated(runtime, args, options), /usage/i);

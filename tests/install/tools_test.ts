@@ -31,7 +31,8 @@ Deno.test("a tarball names its siblings, runs `using` on Node 20, and has relati
   await assertRejects(() => pack(member, dir.root, dir.root), Error, "README.md");
   dir.write({ "packages/azure-cloud/README.md": "manual" });
   await run("tar", ["-xzf", await pack(member, dir.root, dir.root)], { cwd: dir.root });
-  const cwd = join(dir.root, "package"), json = (name: string) => JSON.parse(Deno.readTextFileSync(join(cwd, name)));
+  const cwd = join(dir.root, "package");
+  const json = (name: string) => JSON.parse(Deno.readTextFileSync(join(cwd, name)));
   assertEquals(json("package.json").dependencies, { "@kube-ts/azure-imds": "^0.1.0" });
   assertEquals(json("mod.js.map").sources, ["mod.ts"]);
   const script = 'import("./steps.js").then(({ steps }) => steps()).then((done) => console.log(done.join()))';

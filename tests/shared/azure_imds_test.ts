@@ -62,10 +62,14 @@ const CHECKS: Record<string, Check> = {
 
   async "scheduledevents-live-migration.json"(body, simulator, imds) {
     const replies = JSON.parse(body);
-    for (const reply of replies) simulator.inject({ body: reply, times: 2 });
+    for (const reply of replies) {
+      simulator.inject({ body: reply, times: 2 });
+    }
     const changes = [];
     for await (const change of imds.watchScheduledEvents({ vmName: "WestNO_1" })) {
-      if (changes.push(change) === 3) break;
+      if (changes.push(change) === 3) {
+        break;
+      }
     }
     const [scheduled, started] = [replies[1].Events[0], replies[2].Events[0]];
     assertEquals(changes, [{ type: "new", event: scheduled }, { type: "changed", event: started }, {

@@ -28,7 +28,8 @@ Deno.test("JSON replies lose nothing", async () => {
 
 Deno.test("every line of every metrics page is accounted for", async () => {
   for (const page of ["", "-cadvisor", "-resource", "-probes", "-slis"]) {
-    const name = `metrics${page}.txt`, lines = capture(name).trimEnd().split("\n");
+    const name = `metrics${page}.txt`;
+    const lines = capture(name).trimEnd().split("\n");
     const families = await Array.fromAsync(answering(name).metrics());
     assertEquals(
       families.map((it) => `# TYPE ${it.name} ${it.type}`),

@@ -7,7 +7,9 @@ export async function contentsOf(registry: ServiceRegistry) {
   const history = [];
   for await (const event of registry.watch({ resourceVersion: "1" })) {
     history.push(event);
-    if (event.type === "DELETED") break;
+    if (event.type === "DELETED") {
+      break;
+    }
   }
   const used = (await registry.usage()).map(({ used }) => used);
   return { services: await registry.list(), endpoints: await registry.endpoints.list(), used, history };

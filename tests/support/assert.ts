@@ -60,8 +60,12 @@ export function fail(message?: string): never {
 }
 
 function expected<E>(error: unknown, type: Class<E> | undefined, includes?: string, message?: string): E {
-  if (type) assertInstanceOf(error, type, message);
-  if (includes) assertStringIncludes((error as Error).message, includes, message);
+  if (type) {
+    assertInstanceOf(error, type, message);
+  }
+  if (includes) {
+    assertStringIncludes((error as Error).message, includes, message);
+  }
   return error as E;
 }
 

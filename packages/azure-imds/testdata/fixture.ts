@@ -51,7 +51,8 @@ export function rawServer(reply: string, { hold = false } = {}) {
     try {
       await connection.read(new Uint8Array(4096));
       await connection.write(new TextEncoder().encode(reply));
-      while (hold && await connection.read(new Uint8Array(4096)) !== null);
+      while (hold && await connection.read(new Uint8Array(4096)) !== null) {
+      }
     } catch { /* The client hung up first. */ }
     connection.close();
   };

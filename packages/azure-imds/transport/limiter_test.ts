@@ -24,7 +24,9 @@ Deno.test("tokens have their own limit of twenty a second", async () => {
 
 Deno.test("at most five token requests run at once", async () => {
   const full = Promise.withResolvers<void>();
-  let running = 0, most = 0, timer: unknown;
+  let running = 0;
+  let most = 0;
+  let timer: unknown;
   await using f = await fixture({
     async issueToken() {
       most = Math.max(most, ++running);

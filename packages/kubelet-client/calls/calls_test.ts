@@ -95,7 +95,8 @@ Deno.test("no name reaches another route", async () => {
         if (refused) {
           continue;
         }
-        const { pathname, search, hash } = urls.pop()!, parts = decodeURIComponent(pathname).split("/").slice(6);
+        const { pathname, search, hash } = urls.pop()!;
+        const parts = decodeURIComponent(pathname).split("/").slice(6);
         assertEquals([parts, search, hash, parts.includes("..")], [[...expected], "", "", false]);
         sent++;
       }
@@ -166,7 +167,8 @@ Deno.test("metrics are fetched gzipped, and limited by their true size", async (
       headers: { "content-encoding": "gzip" },
     });
   });
-  await using client = new KubeletClient(), small = new KubeletClient({ maxResponseBytes: 10_000 });
+  await using client = new KubeletClient();
+  await using small = new KubeletClient({ maxResponseBytes: 10_000 });
   assertEquals((await Array.fromAsync(client.at(server.url).metrics()))[0]?.samples.length, 10_000);
   await failsWith("TooLarge", () => small.at(server.url).metrics().next(), "the metric big");
   await failsWith("InvalidResponse", () => client.at(server.url).metrics("slis").next());

@@ -96,7 +96,8 @@ Deno.test("a position survives any cuts in a log whose times repeat and step bac
     fc.property(fc.array(fc.integer({ min: -1, max: 2 }), { maxLength: 30 }), fc.array(fc.nat(8)), (steps, cuts) => {
       let nanos = 500;
       const log = steps.map((step, i) => `2025-01-01T01:00:00.000000${nanos += step}+01:00 ${i}`);
-      const position = new LogPosition(), given: string[] = [];
+      const position = new LogPosition();
+      const given: string[] = [];
       for (const cut of [...cuts, Infinity]) {
         position.rewind();
         for (const line of log.slice(0, given.length + cut - 2 > 0 ? given.length + cut - 2 : 0)) {

@@ -11,8 +11,8 @@ Deno.test("a rotated token file is picked up by the next call, plain or upgraded
   const simulator = new KubeletSimulator({ pods: [{ name: "web" }], exec: () => 0 });
   await using server = await simulator.listen({ tls: keyPair("loopback") });
   await using client = new KubeletClient({ tls, tokenFile });
-  const kubelet = client.at(server.url),
-    rotate = (token: string) => Deno.writeTextFile(tokenFile, simulator.token = token);
+  const kubelet = client.at(server.url);
+  const rotate = (token: string) => Deno.writeTextFile(tokenFile, simulator.token = token);
   await failsWith("BadCredentials", () => kubelet.pods(), "is empty");
   await rotate("first");
   await kubelet.pods();
@@ -26,7 +26,8 @@ Deno.test("a rotated token file is picked up by the next call, plain or upgraded
 });
 
 Deno.test("a file is read again once it is old, and a failed read keeps the last value", async () => {
-  const values = ["a", new Error("mid-rotation"), "b"], now = Date.now;
+  const values = ["a", new Error("mid-rotation"), "b"];
+  const now = Date.now;
   const read = rereading(() =>
     values[0] instanceof Error ? Promise.reject(values.shift()) : Promise.resolve(values.shift())
   );

@@ -5,7 +5,8 @@ import { pause, rawServer, reply, until } from "../testdata/servers.ts";
 const names = (count: number) => Array.from({ length: count }, (_, i) => `n${i}`);
 
 Deno.test("every node gets one result, with no more calls at once than allowed", async () => {
-  let running = 0, most = 0;
+  let running = 0;
+  let most = 0;
   const call = async ({ node }: { node: string }) => {
     most = Math.max(most, ++running);
     await pause(1);

@@ -5,7 +5,8 @@ import { decode, encode, failsWith, pause, textOf, until, WEB } from "../testdat
 
 async function start(options: KubeletSimulatorOptions, clientOptions: KubeletClientOptions = {}) {
   const simulator = new KubeletSimulator({ pods: [{ name: "web" }], ...options });
-  const server = await simulator.listen(), api = await new ApiServerSimulator({ kubelets: [simulator] }).listen();
+  const server = await simulator.listen();
+  const api = await new ApiServerSimulator({ kubelets: [simulator] }).listen();
   const client = new KubeletClient({ ...clientOptions, apiServer: { url: api.url } });
   const stop = async () => void await Promise.all([client.close(), server.close(), api.close()]);
   return { direct: client.at(server.url), proxied: client.node("node1"), server, [Symbol.asyncDispose]: stop };
@@ -58,7 +59,8 @@ Deno.test("attach has a terminal that can be resized", async () => {
 });
 
 Deno.test("unread output holds the process back, and output() stops at its limit", async () => {
-  let sent = 0, ended = false;
+  let sent = 0;
+  let ended = false;
   await using node = await start({
     async exec({ stdout }) {
       try {
@@ -100,7 +102,8 @@ Deno.test("a session that ends early has no exit code", async () => {
 Deno.test("a forwarded port carries bytes both ways, and reports a refusal", async () => {
   await using node = await start({ portForward: (_pod, port) => port === 8080 ? new TransformStream() : undefined });
   for (const kubelet of [node.direct, node.proxied]) {
-    const port = await kubelet.portForward(WEB, 8080), reader = port.readable.getReader();
+    const port = await kubelet.portForward(WEB, 8080);
+    const reader = port.readable.getReader();
     await port.writable.getWriter().write(encode("ping"));
     assertEquals(decode((await reader.read()).value), "ping");
     await port.close();

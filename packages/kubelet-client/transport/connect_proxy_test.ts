@@ -40,7 +40,8 @@ Deno.test("a custom dialer wins over the lookup, and what it carries is encrypte
     token: "s3cret",
     egressLookup: () => assert(false, "not to be asked") as never,
     async dial({ hostname, port }) {
-      const conn = await Deno.connect({ hostname, port }), writer = conn.writable.getWriter();
+      const conn = await Deno.connect({ hostname, port });
+      const writer = conn.writable.getWriter();
       const write = (bytes: Uint8Array) => (written += new TextDecoder("latin1").decode(bytes), writer.write(bytes));
       return { readable: conn.readable, writable: new WritableStream({ write }) };
     },

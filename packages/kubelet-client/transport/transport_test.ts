@@ -76,7 +76,8 @@ for (const [stack, certificate, tls] of stacks) {
       });
     };
     await using server = serve(() => new Response(endless()), certificate);
-    const transport = createTransport({ tls }), controller = new AbortController();
+    const transport = createTransport({ tls });
+    const controller = new AbortController();
     const aborted = await transport.fetch(server.url, { signal: controller.signal });
     controller.abort(new RangeError("enough"));
     await assertRejects(() => aborted.text(), RangeError, "enough");

@@ -30,7 +30,9 @@ function declarationsOf(source: ts.SourceFile): readonly ts.Statement[] {
     });
   }
   const emitted = declarationFiles.get(source);
-  if (!emitted) throw new Error(`Cannot write the declarations of ${source.fileName}`);
+  if (!emitted) {
+    throw new Error(`Cannot write the declarations of ${source.fileName}`);
+  }
   return emitted.statements;
 }
 
@@ -43,7 +45,9 @@ function describe(exported: ts.Symbol): string {
   const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
   const source = symbol.declarations?.[0]?.getSourceFile();
   const statements = source ? declarationsOf(source).filter((statement) => declares(statement, symbol.name)) : [];
-  if (statements.length === 0) throw new Error(`Cannot find the declaration of the export "${exported.name}"`);
+  if (statements.length === 0) {
+    throw new Error(`Cannot find the declaration of the export "${exported.name}"`);
+  }
   const text = statements.map((statement) => statement.getText().replace(/^(export )?(declare )?/, "")).join("\n");
   return text.replace(new RegExp(`\\b${symbol.name}\\b`), exported.name)
     .replace(/^ +(#private|private (?!constructor).*);\n/gm, "")

@@ -72,7 +72,9 @@ export class Cluster implements AsyncDisposable {
   async get<T>(path: string): Promise<T | undefined> {
     const response = await this.server.fetch(path);
     const body = await response.json();
-    if (response.ok || response.status === 404) return response.ok ? body : undefined;
+    if (response.ok || response.status === 404) {
+      return response.ok ? body : undefined;
+    }
     throw new Error(body.message);
   }
 
@@ -89,6 +91,8 @@ export class Cluster implements AsyncDisposable {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    for (const resource of [...this.replicas, this.server]) await resource[Symbol.asyncDispose]();
+    for (const resource of [...this.replicas, this.server]) {
+      await resource[Symbol.asyncDispose]();
+    }
   }
 }

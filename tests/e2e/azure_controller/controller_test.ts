@@ -203,7 +203,9 @@ Deno.test("the controller runs a cluster with only its own RBAC", async (t) => {
   await t.step("SIGTERM ends it with 0, and the lease is free", async () => {
     assertEquals(await third.program.stop("SIGTERM"), 0);
     assertEquals((await cluster.get<V1Lease>(LEASE))?.spec?.holderIdentity, "");
-    for (const { program } of cluster.replicas) assertFalse(/forbidden/i.test(program.output), program.output);
+    for (const { program } of cluster.replicas) {
+      assertFalse(/forbidden/i.test(program.output), program.output);
+    }
   });
 
   await t.step("with no file it waits for the secret, and it outlives a restart of the API server", async () => {

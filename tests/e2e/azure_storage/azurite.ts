@@ -5,7 +5,9 @@ export async function startAzurite(
   accounts: { name: string; key: string }[],
 ): Promise<AsyncDisposable & { url: string }> {
   const command = Deno.env.get("AZURITE_BLOB");
-  if (!command || !Deno.env.get("KUBE_TS_ISOLATED")) throw new Error("Start this suite with its run.sh");
+  if (!command || !Deno.env.get("KUBE_TS_ISOLATED")) {
+    throw new Error("Start this suite with its run.sh");
+  }
   const port = freePort();
   // The SDK may be newer than the emulator.
   const flags = ["--disableTelemetry", "--inMemoryPersistence", "--skipApiVersionCheck", "--silent"];

@@ -34,9 +34,14 @@ export class Browser implements AsyncDisposable {
   private constructor(private readonly socket: WebSocket, private readonly resources: AsyncDisposableStack) {
     socket.onmessage = ({ data }) => {
       const { id, result, error, method, params } = JSON.parse(data);
-      if (method === "Log.entryAdded") this.complaints.push(params.entry.text);
-      if (error) this.#waiting.get(id)?.reject(new Error(error.message));
-      else this.#waiting.get(id)?.resolve(result);
+      if (method === "Log.entryAdded") {
+        this.complaints.push(params.entry.text);
+      }
+      if (error) {
+        this.#waiting.get(id)?.reject(new Error(error.message));
+      } else {
+        this.#waiting.get(id)?.resolve(result);
+      }
       this.#waiting.delete(id);
     };
     socket.onclose = () => this.#waiting.forEach(({ reject }) => reject(new Error("Chromium has gone")));
@@ -65,21 +70,27 @@ export class Browser implements AsyncDisposable {
       expression,
       returnByValue: true,
     });
-    if (exceptionDetails) throw new Error(result.description);
+    if (exceptionDetails) {
+      throw new Error(result.description);
+    }
     return result.value;
   }
 
   /** Saves the whole page as `NAME.png` in the folder `SCREENSHOTS`, if that is set. */
   async screenshot(name: string): Promise<void> {
     const folder = Deno.env.get("SCREENSHOTS");
-    if (!folder) return;
+    if (!folder) {
+      return;
+    }
     const { data } = await this.#send<{ data: string }>("Page.captureScreenshot", { captureBeyondViewport: true });
     await Deno.mkdir(folder, { recursive: true });
     await Deno.writeFile(`${folder}/${name}.png`, Uint8Array.fromBase64(data));
   }
 
   #send<T>(method: string, params: object = {}): Promise<T> {
-    if (this.socket.readyState !== WebSocket.OPEN) throw new Error("Chromium has gone");
+    if (this.socket.readyState !== WebSocket.OPEN) {
+      throw new Error("Chromium has gone");
+    }
     const reply = Promise.withResolvers<unknown>();
     this.#waiting.set(++this.#lastId, reply);
     this.socket.send(JSON.stringify({ id: this.#lastId, method, params }));

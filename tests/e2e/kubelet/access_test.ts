@@ -62,8 +62,11 @@ Deno.test("the kubelet is verified, or not reached", async () => {
   await using unverified = new KubeletClient({ ...ALLOWED, tls: { insecureSkipVerify: true } });
   assert((await unverified.at(url).healthz()).ok);
   await using byAddress = new KubeletClient({ ...ALLOWED, tls: { caFile } });
-  if (STOCK) await failsWith("TlsFailed", () => byAddress.at(url).pods(), "verifyNodeName");
-  else assert((await byAddress.at(url).healthz()).ok);
+  if (STOCK) {
+    await failsWith("TlsFailed", () => byAddress.at(url).pods(), "verifyNodeName");
+  } else {
+    assert((await byAddress.at(url).healthz()).ok);
+  }
 });
 
 Deno.test("a Hostname that does not resolve fails over to the InternalIP", async () => {
@@ -82,13 +85,17 @@ Deno.test("a Hostname that does not resolve fails over to the InternalIP", async
 Deno.test("the read-only port needs no credentials, where it is open", async () => {
   await using client = direct(ALLOWED);
   const kubelet = client.node(NODE, { readOnly: true });
-  if (STOCK) await failsWith("Unreachable", () => kubelet.pods(), ":10255");
-  else assertEquals((await kubelet.pods()).items.length, 3);
+  if (STOCK) {
+    await failsWith("Unreachable", () => kubelet.pods(), ":10255");
+  } else {
+    assertEquals((await kubelet.pods()).items.length, 3);
+  }
 });
 
 Deno.test("HTTP CONNECT carries calls over TCP and over a Unix socket", async () => {
   const socketPath = `${DIR}/egress.sock`;
-  using tcp = rawServer(tunnelling), unix = rawServer(tunnelling, { path: socketPath });
+  using tcp = rawServer(tunnelling);
+  using unix = rawServer(tunnelling, { path: socketPath });
   for (const [proxy, address] of [[tcp, { url: tcp.url }], [unix, { socketPath }]] as const) {
     await using client = direct(CERTIFICATE, { egressLookup: () => httpConnectDialer(address) });
     assert((await client.node(NODE).healthz()).ok);
@@ -117,22 +124,31 @@ Deno.test("a kubeconfig and a pod's service account each give a client, by eithe
 });
 
 Deno.test("calls and a resumed log outlive a restart of the kubelet", async () => {
-  await using http1 = direct(ALLOWED), http2 = direct({ ...ALLOWED, tls: { alpnProtocols: ["h2"] } });
+  await using http1 = direct(ALLOWED);
+  await using http2 = direct({ ...ALLOWED, tls: { alpnProtocols: ["h2"] } });
   await using throughApiServer = proxied(ALLOWED);
   const kubelets = [http1, http2, throughApiServer].map((client) => client.node(NODE));
   const logs = kubelets.map((kubelet) => kubelet.containerLogLines(cluster.TICK, { follow: true, resume: true }));
   const seen = await Promise.all(logs.map(async (log) => [(await log.next()).value!]));
-  for (const kubelet of kubelets) assert((await kubelet.healthz()).ok);
+  for (const kubelet of kubelets) {
+    assert((await kubelet.healthz()).ok);
+  }
   const last = Math.max(
     ...(await Array.fromAsync(kubelets[0]!.containerLogLines(cluster.TICK))).map((l) => +l.split(" ")[1]!),
   );
 
   Deno.kill(Number(await Deno.readTextFile(`${DIR}/kubelet.pid`)), "SIGKILL");
   await Promise.all(logs.map(async (log, i) => {
-    for await (const line of log) if (seen[i]!.push(line) && line === `tick ${last + 3}`) break;
+    for await (const line of log) {
+      if (seen[i]!.push(line) && line === `tick ${last + 3}`) {
+        break;
+      }
+    }
     const ticks = Array.from({ length: last + 3 }, (_, n) => `tick ${n + 1}`);
     assertEquals(seen[i]!.filter((line) => line.startsWith("tick")), ticks);
   }));
-  for (const kubelet of kubelets) assert((await kubelet.healthz()).ok);
+  for (const kubelet of kubelets) {
+    assert((await kubelet.healthz()).ok);
+  }
   await eventually("pods", async () => (await kubelets[0]!.pods()).items.every((pod) => pod.status?.podIP));
 });

@@ -102,8 +102,11 @@ const calls: Record<string, (kubelet: Kubelet, viaApiServer: boolean) => Promise
     assertMatch((await lines({ timestamps: true }))[0]!, /^\d{4}-\S+Z (tick|err) 1$/);
     assertEquals((await textOf(await kubelet.containerLogs(TICK, { limitBytes: 10 }))).length, 10);
     await failsWith("BadRequest", () => lines({ previous: true }), "previous terminated container");
-    if (STOCK) await failsWith("BadRequest", () => lines({ stream: "Stderr" }));
-    else assertEquals((await lines({ stream: "Stderr" })).slice(0, 2), ["err 1", "err 2"]);
+    if (STOCK) {
+      await failsWith("BadRequest", () => lines({ stream: "Stderr" }));
+    } else {
+      assertEquals((await lines({ stream: "Stderr" })).slice(0, 2), ["err 1", "err 2"]);
+    }
   },
   async "a followed log"(kubelet) {
     const controller = new AbortController();
@@ -125,8 +128,11 @@ const calls: Record<string, (kubelet: Kubelet, viaApiServer: boolean) => Promise
     assertEquals(await textOf(await kubelet.nodeLogs("odd & #1?.log")), "odd\n");
     await failsWith("NotFound", () => kubelet.nodeLogs("%2e%2e/configz"));
     await failsWith("NotFound", () => kubelet.nodeLogs("nope"));
-    if (STOCK) await failsWith("NotFound", () => kubelet.queryNodeLogs(["app/plain.log"]), "enableSystemLogQuery");
-    else assertEquals(await textOf(await kubelet.queryNodeLogs(["app/plain.log"])), "plain\n");
+    if (STOCK) {
+      await failsWith("NotFound", () => kubelet.queryNodeLogs(["app/plain.log"]), "enableSystemLogQuery");
+    } else {
+      assertEquals(await textOf(await kubelet.queryNodeLogs(["app/plain.log"])), "plain\n");
+    }
   },
   async exec(kubelet) {
     const script = 'echo "$0"; echo oops >&2; exit 42';
@@ -154,7 +160,8 @@ const calls: Record<string, (kubelet: Kubelet, viaApiServer: boolean) => Promise
   },
   async attach(kubelet) {
     await using session = await kubelet.attach(CAT, { stdin: true });
-    const word = crypto.randomUUID(), writer = session.stdin.getWriter();
+    const word = crypto.randomUUID();
+    const writer = session.stdin.getWriter();
     // The runtime connects the output a moment after the input.
     const timer = setInterval(() => writer.write(encode(`${word}\n`)), 50);
     await readUntil(session.stdout.getReader(), word).finally(() => clearInterval(timer));

@@ -4,7 +4,9 @@ import { output } from "../support/program.ts";
 
 export function env(name: string): string {
   const value = Deno.env.get(name);
-  if (!value) throw new Error(`${name} is not set: run this under scripts/with-cluster.sh`);
+  if (!value) {
+    throw new Error(`${name} is not set: run this under scripts/with-cluster.sh`);
+  }
   return value;
 }
 
@@ -40,7 +42,8 @@ export function proxied(credentials: Credentials): KubeletClient {
 
 /** Makes a service account with these rules, each a verb and a resource, and gives its token. */
 export async function accountWith(name: string, ...rules: [verbs: string, resources: string][]): Promise<string> {
-  const metadata = { name }, apiVersion = "rbac.authorization.k8s.io/v1";
+  const metadata = { name };
+  const apiVersion = "rbac.authorization.k8s.io/v1";
   const items = [
     { apiVersion: "v1", kind: "ServiceAccount", metadata },
     {

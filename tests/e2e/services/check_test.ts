@@ -40,7 +40,9 @@ Deno.test("check --against refuses the same updates as kube-apiserver, without b
   const refused = new Set<string | undefined>();
   for (const update of updates) {
     const { name } = update.metadata;
-    if (!await isAccepted("PUT", `/${name}`, update)) refused.add(`default/${name}`);
+    if (!await isAccepted("PUT", `/${name}`, update)) {
+      refused.add(`default/${name}`);
+    }
   }
   assertGreater(refused.size, 0);
   const { findings }: Report = JSON.parse((await run("check", manifests, "--against", live, "-o", "json")).said);

@@ -11,7 +11,8 @@ kind: Service
 metadata: {name: web, labels: {${labels}}}
 spec: {type: NodePort, selector: {app: web}, ports: [${ports}]}
 `;
-const HTTP = "{name: http, port: 80}", TLS = "{name: tls, port: 443}";
+const HTTP = "{name: http, port: 80}";
+const TLS = "{name: tls, port: 443}";
 
 function kubectlFor(url: string, ...flags: string[]) {
   const env = { KUBECONFIG: "/dev/null", KUBECACHEDIR: Deno.makeTempDirSync() };
@@ -136,7 +137,8 @@ Deno.test("client-node's CoreV1Api and informer", { sanitizeOps: false, sanitize
   await using server = await ServiceServer.start(["--store", "memory"]);
   const config = new KubeConfig();
   config.loadFromClusterAndUser({ name: "test", server: server.url, skipTLSVerify: true }, { name: "test" });
-  const api = config.makeApiClient(CoreV1Api), key = { namespace: "team", name: "web" };
+  const api = config.makeApiClient(CoreV1Api);
+  const key = { namespace: "team", name: "web" };
   const created = await api.createNamespacedService({
     ...key,
     body: { metadata: key, spec: { ports: [{ port: 80 }] } },
@@ -179,7 +181,9 @@ Deno.test("deno task serve keeps its Services through kill -9, and import takes 
   await eventually("serve", () => task.output.includes("kubectl --server http://127.0.0.1:8001"));
   const listing = "get svc -A -o jsonpath={.items[*]['metadata.uid','spec']}";
   assertEquals(await kubectl(listing), await real.kubectl(listing.split(" ")));
-  for (const name of ["a", "b", "c"]) await kubectl(`create service nodeport ${name} --tcp=80`);
+  for (const name of ["a", "b", "c"]) {
+    await kubectl(`create service nodeport ${name} --tcp=80`);
+  }
   const before = await kubectl("get svc -A -o yaml");
   Deno.kill(-task.pid, "SIGKILL");
   await task.stop();

@@ -27,7 +27,9 @@ Deno.test("prefixes keep stores apart, and a newer format is refused", async () 
   await using etcd = await Etcd.start();
   await using a = new ServiceRegistry({ store: await openEtcdStore(etcd.url, { prefix: "/a" }) });
   await using b = new ServiceRegistry({ store: await openEtcdStore(etcd.url, { prefix: "/ab" }) });
-  for (const registry of [a, b]) await registry.create(service("web", { clusterIP: "10.96.0.5" }));
+  for (const registry of [a, b]) {
+    await registry.create(service("web", { clusterIP: "10.96.0.5" }));
+  }
   const body = JSON.stringify({ key: btoa("/a/format"), value: btoa("2") });
   await (await fetch(`${etcd.url}/v3/kv/put`, { method: "POST", body })).text();
   await refusal(openEtcdStore(etcd.url, { prefix: "/a" }), 500, "format 2");

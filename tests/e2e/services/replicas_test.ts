@@ -22,7 +22,9 @@ async function race(flag: string, replicas: number, open: () => Promise<Store>, 
   await using _ = {
     [Symbol.asyncDispose]: () => Promise.all(servers.map(({ program }) => program.stop())).then(() => {}),
   };
-  for (let i = 0; i < replicas; i++) servers.push(await ServiceServer.start(["--store", flag, ...RANGES]));
+  for (let i = 0; i < replicas; i++) {
+    servers.push(await ServiceServer.start(["--store", flag, ...RANGES]));
+  }
 
   /** Gives status 0 when there was no answer. */
   async function call(method: string, path: string, body?: object) {
@@ -122,7 +124,9 @@ async function race(flag: string, replicas: number, open: () => Promise<Store>, 
     victim.start();
     await eventually("the replicas", async () => (await Promise.all(servers.map(isUp))).every(Boolean));
   }
-  for (const { program } of servers) await program.stop().then(() => program.start());
+  for (const { program } of servers) {
+    await program.stop().then(() => program.start());
+  }
   await eventually("the replicas", async () => (await Promise.all(servers.map(isUp))).every(Boolean));
   isCalm = true;
   await writing;
@@ -131,7 +135,9 @@ async function race(flag: string, replicas: number, open: () => Promise<Store>, 
   const list = (await call("GET", PATH)).body;
   const items: Service[] = list.items;
   const stored = new Map(items.map((item) => [item.metadata.name, item]));
-  for (const [name, { spec }] of kept) assertEquals(stored.get(name)?.spec, spec, `${name} was acknowledged`);
+  for (const [name, { spec }] of kept) {
+    assertEquals(stored.get(name)?.spec, spec, `${name} was acknowledged`);
+  }
   assertEquals([...gone].filter((name) => stored.has(name)), []);
   const values = items.flatMap(({ spec }) => [`ip/${spec.clusterIP}`, `port/${spec.ports![0]!.nodePort}`]).sort();
   assertEquals([items.length, new Set(values).size], [SIZE, 2 * SIZE]);

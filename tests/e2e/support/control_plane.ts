@@ -3,7 +3,8 @@ import { eventually, freePort, output, Program } from "./program.ts";
 
 /** Writes a self-signed certificate for localhost, good for servers and clients, that is its own CA. */
 export async function writeCertificate(dir: string, name = "tls"): Promise<{ certFile: string; keyFile: string }> {
-  const certFile = `${dir}/${name}.crt`, keyFile = `${dir}/${name}.key`;
+  const certFile = `${dir}/${name}.crt`;
+  const keyFile = `${dir}/${name}.key`;
   await output("openssl", [
     ..."req -x509 -newkey rsa:2048 -nodes -days 2 -config /dev/null".split(" "),
     ...["-subj", `/CN=${name}`, "-keyout", keyFile, "-out", certFile],
@@ -54,7 +55,9 @@ export class ApiServer implements AsyncDisposable {
   readonly #client: Deno.HttpClient;
 
   static async start(options: ApiServerOptions = {}): Promise<ApiServer> {
-    if (!Deno.env.get("KUBE_TS_ISOLATED")) throw new Error("Start kube-apiserver only under scripts/isolated.sh");
+    if (!Deno.env.get("KUBE_TS_ISOLATED")) {
+      throw new Error("Start kube-apiserver only under scripts/isolated.sh");
+    }
     const dir = await Deno.makeTempDir();
     const { certFile, keyFile } = await writeCertificate(dir);
     const started = performance.now();

@@ -12,7 +12,9 @@ export class Program implements AsyncDisposable {
   }
 
   get pid(): number {
-    if (!this.#child) throw new Error(`${this.command} is not running`);
+    if (!this.#child) {
+      throw new Error(`${this.command} is not running`);
+    }
     return this.#child.pid;
   }
 
@@ -54,7 +56,9 @@ export async function eventually<T>(
   while (Date.now() < deadline) {
     try {
       const value = await probe();
-      if (value) return value;
+      if (value) {
+        return value;
+      }
     } catch (error) {
       cause = error;
     }
@@ -80,7 +84,9 @@ export async function run(
 /** Runs a program that must succeed, and gives its standard output. */
 export async function output(...call: Parameters<typeof run>): Promise<string> {
   const { code, stdout, stderr } = await run(...call);
-  if (code !== 0) throw new Error(`${call[0]} ${call[1].join(" ")} exited with ${code}: ${stderr}`);
+  if (code !== 0) {
+    throw new Error(`${call[0]} ${call[1].join(" ")} exited with ${code}: ${stderr}`);
+  }
   return stdout;
 }
 

@@ -36,18 +36,30 @@ function call(clients: ArmClients, exchange: Exchange): Promise<unknown> {
   const ref = resource ?? parseResourceId(`${path}/any`)!;
   const name = CLIENTS[ref.type.replace(/^[^/]+\//, "")]!;
   const client = clients[name];
-  if (action === "listKeys") return clients.storageAccounts.listKeys(ref).then((keys) => ({ keys }));
-  if (action) return clients[name as "virtualMachines" | "scaleSetVms"].getInstanceView(ref);
-  if (!resource) return client.list(ref).then((value) => ({ value }));
+  if (action === "listKeys") {
+    return clients.storageAccounts.listKeys(ref).then((keys) => ({ keys }));
+  }
+  if (action) {
+    return clients[name as "virtualMachines" | "scaleSetVms"].getInstanceView(ref);
+  }
+  if (!resource) {
+    return client.list(ref).then((value) => ({ value }));
+  }
   const options = { ifMatch: headers?.["if-match"] };
-  if (method === "PUT") return client.put(ref, body, options);
-  if (method === "PATCH") return client.patch(ref, body, options);
+  if (method === "PUT") {
+    return client.put(ref, body, options);
+  }
+  if (method === "PATCH") {
+    return client.patch(ref, body, options);
+  }
   return method === "DELETE" ? client.delete(ref) : client.get(ref);
 }
 
 for (const [name, all] of recordings()) {
   const exchanges = withoutOthers(all);
-  if (exchanges.length === 0) continue;
+  if (exchanges.length === 0) {
+    continue;
+  }
   Deno.test(`clients: all ${exchanges.length} exchanges of ${name}`, async () => {
     let next = 0;
     const sent: unknown[] = [];
@@ -92,9 +104,11 @@ for (const [name, all] of recordings()) {
       assertEquals(sent.splice(0), expected);
       const { status, body } = exchanges[next - 1]!.response;
       const isList = !parseResourceId(pathOf(first).replace("/instanceView", ""));
-      if (status < 400) assertEquals(result, first.request.method === "DELETE" ? undefined : body, where);
-      else if (status === 404 && first.request.method === "GET" && !isList) assertEquals(result, undefined, where);
-      else if (status === 404 && /\/(loadBalancers|publicIPAddresses)$/.test(pathOf(first))) {
+      if (status < 400) {
+        assertEquals(result, first.request.method === "DELETE" ? undefined : body, where);
+      } else if (status === 404 && first.request.method === "GET" && !isList) {
+        assertEquals(result, undefined, where);
+      } else if (status === 404 && /\/(loadBalancers|publicIPAddresses)$/.test(pathOf(first))) {
         assertEquals(result, { value: [] }, where);
       } else {
         assert(result instanceof AzureError, where);

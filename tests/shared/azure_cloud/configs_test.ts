@@ -10,9 +10,13 @@ for (const [name, bytes] of sharedFiles("configs")) {
       const key = Object.keys(config).find((key) => key.toLowerCase() === written.toLowerCase()) as keyof Config;
       const same = (expected: unknown) =>
         assertEquals(JSON.stringify(config[key]).toLowerCase(), JSON.stringify(expected).toLowerCase(), written);
-      if (!key) assert(warnings.some((one) => one.key === written && one.message.includes("not implemented")), written);
-      else if (value || value === false) same(value);
-      else same(key.endsWith("ResourceGroup") ? config.resourceGroup : defaults[key]);
+      if (!key) {
+        assert(warnings.some((one) => one.key === written && one.message.includes("not implemented")), written);
+      } else if (value || value === false) {
+        same(value);
+      } else {
+        same(key.endsWith("ResourceGroup") ? config.resourceGroup : defaults[key]);
+      }
     }
   });
 }

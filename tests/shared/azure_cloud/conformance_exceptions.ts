@@ -96,7 +96,9 @@ function destinationDifference(problem: string): { missing: string[]; extra: str
 }
 
 function destinationsIn(text: string = "undefined"): string[] {
-  if (text === "undefined") return [];
+  if (text === "undefined") {
+    return [];
+  }
   const value: string | { to: string } = JSON.parse(text);
   return (typeof value === "string" ? value : value.to).split(" ").filter(Boolean);
 }

@@ -58,5 +58,7 @@ Deno.test("conformance: every recorded step is the same and adopted, but for a f
 
 Deno.test("conformance: the manual gives the reason for each kind of exception", async () => {
   const manual = await Deno.readTextFile(`${ROOT}/docs/azure-takeover.md`);
-  for (const { name } of EXCEPTIONS) assertStringIncludes(manual, `**${name}.**`);
+  for (const { name } of EXCEPTIONS) {
+    assertStringIncludes(manual, `**${name}.**`);
+  }
 });

@@ -20,7 +20,9 @@ export const POLLING_HEADERS = ["azure-asyncoperation", "location"];
 export function sharedFiles(folder: string): [string, Uint8Array][] {
   const base = new URL(`../../../../shared/azure/${folder}/`, import.meta.url);
   const names = [...Deno.readDirSync(base)].map(({ name }) => name).filter((name) => name.endsWith(".json")).sort();
-  if (names.length === 0) throw new Error(`No JSON file in ${base}`);
+  if (names.length === 0) {
+    throw new Error(`No JSON file in ${base}`);
+  }
   return names.map((name) => [name, Deno.readFileSync(new URL(name, base))]);
 }
 

@@ -39,7 +39,9 @@ for (const [name, exchanges] of recordings()) {
       // Where both headers have one path, the recorded client followed the first.
       for (const header of POLLING_HEADERS.toReversed()) {
         const link = recorded.headers?.[header];
-        if (link) links.set(new URL(link).pathname, response.headers.get(header)!);
+        if (link) {
+          links.set(new URL(link).pathname, response.headers.get(header)!);
+        }
       }
     }
   });
