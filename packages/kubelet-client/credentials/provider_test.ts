@@ -3,6 +3,7 @@ import { createTransport, KubeletClient } from "../mod.ts";
 import { KubeletSimulator } from "../testing.ts";
 import { answering, failsWith, keyPair, pki, rawServer, reply, serve, WEB } from "../testdata/servers.ts";
 import { rereading } from "./reload.ts";
+import { readTextFile } from "./text_file.ts";
 
 const tls = { caData: pki("ca.crt") };
 
@@ -12,7 +13,10 @@ Deno.test("a rotated token file is picked up by the next call, plain or upgraded
   await using server = await simulator.listen({ tls: keyPair("loopback") });
   await using client = new KubeletClient({ tls, tokenFile });
   const kubelet = client.at(server.url);
-  const rotate = (token: string) => Deno.writeTextFile(tokenFile, simulator.token = token);
+  const rotate = (token: string) => {
+    simulator.token = token;
+    return Deno.writeTextFile(tokenFile, token);
+  };
   await failsWith("BadCredentials", () => kubelet.pods(), "is empty");
   await rotate("first");
   await kubelet.pods();
@@ -41,6 +45,10 @@ Deno.test("a file is read again once it is old, and a failed read keeps the last
     Date.now = now;
   }
   assertEquals(seen, ["a", "a", "a", "b"]);
+});
+
+Deno.test("a file that never ends is refused at the limit", async () => {
+  await failsWith("BadCredentials", () => readTextFile("/dev/zero", "token"), "over the limit of 16777216 bytes");
 });
 
 Deno.test("tokens and PEM read the same with a BOM, CRLF, indents or UTF-16", async () => {

@@ -15,12 +15,14 @@ export async function decodeText(bytes: Uint8Array): Promise<string> {
  */
 export async function readTextFile(path: string, what: string): Promise<string> {
   try {
-    const { readFile, stat } = await import("node:fs/promises");
-    const { size } = await stat(path);
-    if (size > MAX_FILE_BYTES) {
+    const { createReadStream } = await import("node:fs");
+    const { buffer } = await import("node:stream/consumers");
+    // A pipe or a device has no size to ask for, so the read stops one byte past the limit.
+    const bytes = await buffer(createReadStream(path, { end: MAX_FILE_BYTES }));
+    if (bytes.length > MAX_FILE_BYTES) {
       throw new Error(`it is over the limit of ${MAX_FILE_BYTES} bytes`);
     }
-    return await decodeText(await readFile(path));
+    return await decodeText(bytes);
   } catch (cause) {
     const detail = `cannot read the ${what} file ${JSON.stringify(path)}: ${messageOf(cause)}`;
     throw new KubeletError("BadCredentials", detail, { cause });
