@@ -16,7 +16,9 @@ export async function onEviction(imds: ImdsClient, drain: (signal: AbortSignal) 
     if (event.EventType !== "Preempt") {
       continue;
     }
-    const noticeMs = Date.parse(event.NotBefore) - Date.now() || 0; // There is no date once the eviction has begun.
+    // There is no date once the eviction has begun.
+    const evictionTime = Date.parse(event.NotBefore);
+    const noticeMs = Number.isNaN(evictionTime) ? 0 : evictionTime - Date.now();
     await drain(AbortSignal.timeout(Math.max(noticeMs - MARGIN_MS, 1000)));
     // An approval counts for every VM in the event, and the others may not be ready.
     if (event.EventStatus === "Scheduled" && event.Resources.length === 1) {

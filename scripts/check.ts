@@ -28,7 +28,8 @@ function typeProblems(): Promise<string[]> {
 
 /** An entry point may use a type that another of its package exports, or a sibling's `mod.ts`, so they go together. */
 function docProblems({ entryPoints, siblings }: Package): Promise<string[]> {
-  const borrowed = packages.filter(({ name }) => name in siblings).map((sibling) => sibling.entryPoints[sibling.name]!);
+  const dependencies = packages.filter(({ name }) => name in siblings);
+  const borrowed = dependencies.flatMap((sibling) => sibling.entryPoints[sibling.name] ?? []);
   return failures(["doc", "--quiet", "--lint", ...Object.values(entryPoints), ...borrowed]);
 }
 
@@ -57,8 +58,9 @@ if (unknown !== undefined) {
   console.error(`There is no check "${unknown}": choose from ${Object.keys(CHECKS).join(", ")}`);
   Deno.exit(2);
 }
-for (const name of Deno.args.length > 0 ? Deno.args : Object.keys(CHECKS)) {
-  const problems = await CHECKS[name]!().catch((error: Error) => [error.message]);
+const chosen = Object.entries(CHECKS).filter(([name]) => Deno.args.length === 0 || Deno.args.includes(name));
+for (const [name, check] of chosen) {
+  const problems = await check().catch((error: Error) => [error.message]);
   console.log(`${name} ... ${problems.length === 0 ? "ok" : "FAILED"}`);
   for (const problem of problems) {
     console.log(problem.replace(/^/gm, "  "));

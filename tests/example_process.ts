@@ -78,7 +78,8 @@ export async function startExample(example: string, { env, replace = {} }: Examp
   const listening = Promise.withResolvers<string>();
   const collect = async (stream: ReadableStream<BufferSource>) => {
     for await (const text of stream.pipeThrough(new TextDecoderStream())) {
-      const url = /Listening on (http:\S+)\/\s/.exec(output += text)?.[1];
+      output += text;
+      const url = /Listening on (http:\S+)\/\s/.exec(output)?.[1];
       if (url) {
         listening.resolve(url);
       }

@@ -68,7 +68,8 @@ Deno.test("two instances of the Service API share one database", async (t) => {
     assertEquals((await call(two, "GET", "/web")).body, body);
     let events = "";
     for await (const text of watch.body!.pipeThrough(new TextDecoderStream())) {
-      if ((events += text).includes("\n")) {
+      events += text;
+      if (events.includes("\n")) {
         break;
       }
     }

@@ -1,4 +1,4 @@
-/** The four packages together: the demo's story on each local store, and what happens when a part of it fails. */
+/** The four packages together: the demo's steps on each local store, and what happens when a part of it fails. */
 import { assert, assertEquals, assertNotEquals, assertRejects, assertStringIncludes } from "#assert";
 import { AzureError } from "@kube-ts/azure-cloud";
 import { RESOURCE_TYPES } from "@kube-ts/azure-cloud/testing";
@@ -6,11 +6,11 @@ import { isNotFound, memoryStore, type Store } from "@kube-ts/service-storage";
 import { openKvStore } from "@kube-ts/service-storage/kv";
 import { openSqliteStore } from "@kube-ts/service-storage/sqlite";
 import { type Cluster, startCluster } from "../examples/demo/cluster.ts";
-import { holdingsOf, NOTHING } from "../examples/demo/holdings.ts";
-import { tell } from "../examples/demo/main.ts";
+import { allocationsOf, NOTHING } from "../examples/demo/allocations.ts";
+import { runSteps } from "../examples/demo/main.ts";
 import { reconcileService, registerNode } from "../examples/demo/reconcile.ts";
-import * as story from "../examples/demo/story.ts";
-import { NODE_NAME, POD, simulateSurroundings, type Surroundings } from "../examples/demo/surroundings.ts";
+import * as demo from "../examples/demo/steps.ts";
+import { NODE_NAME, POD, type Simulators, startSimulators } from "../examples/demo/simulators.ts";
 import { temporaryFolder } from "./example_process.ts";
 
 const STORES: Record<string, (folder: string) => Store | Promise<Store>> = {
@@ -19,85 +19,89 @@ const STORES: Record<string, (folder: string) => Store | Promise<Store>> = {
   "Deno KV": (folder) => openKvStore(`${folder}/services.kv`),
 };
 
-async function play(around: Surroundings, cluster: Cluster, ...steps: story.Step[]): Promise<void> {
+async function play(simulators: Simulators, cluster: Cluster, ...steps: demo.Step[]): Promise<void> {
   for (const step of steps) {
-    await step.run(around, cluster);
+    await step.run(simulators, cluster);
   }
 }
 
 for (const [name, open] of Object.entries(STORES)) {
   Deno.test(`a LoadBalancer Service lives and leaves nothing behind, on ${name}`, async (t) => {
     using folder = temporaryFolder();
-    await using around = await simulateSurroundings();
-    await using cluster = await startCluster(around, await open(folder.path));
-    for (const step of story.STORY) {
-      if (!await t.step(step.title, () => play(around, cluster, step))) {
+    await using simulators = await startSimulators();
+    await using cluster = await startCluster(simulators, await open(folder.path));
+    for (const step of demo.STEPS) {
+      if (!await t.step(step.title, () => play(simulators, cluster, step))) {
         return;
       }
     }
-    assertEquals(await holdingsOf(around, cluster), NOTHING);
-    assertEquals(around.azure.count({ kind: "token" }), 0, "a token came from Entra ID");
-    assertEquals(around.imds.requests.filter(({ path }) => path.endsWith("/token")).length, 1);
+    assertEquals(await allocationsOf(simulators, cluster), NOTHING);
+    assertEquals(simulators.azure.count({ kind: "token" }), 0, "a token came from Entra ID");
+    assertEquals(simulators.imds.requests.filter(({ path }) => path.endsWith("/token")).length, 1);
   });
 }
 
 Deno.test("the Node holds what the metadata service says, even where Resource Manager differs", async () => {
-  await using around = await simulateSurroundings();
-  await using cluster = await startCluster(around);
-  Object.assign(around.imds.compute!, { vmSize: "Standard_E8s_v5", zone: "3" });
+  await using simulators = await startSimulators();
+  await using cluster = await startCluster(simulators);
+  Object.assign(simulators.imds.compute!, { vmSize: "Standard_E8s_v5", zone: "3" });
   const { metadata } = await registerNode(cluster, NODE_NAME);
   assertEquals(Object.values(metadata!.labels!), ["Standard_E8s_v5", "eastus-3"]);
 });
 
 Deno.test("after a restart the Service keeps its addresses, and Azure is not written to", async () => {
   using folder = temporaryFolder();
-  await using around = await simulateSurroundings();
+  await using simulators = await startSimulators();
   let before;
   {
-    await using cluster = await startCluster(around, await STORES.SQLite!(folder.path));
-    await play(around, cluster, story.describeNode, story.createService, story.giveAddress);
+    await using cluster = await startCluster(simulators, await STORES.SQLite!(folder.path));
+    await play(simulators, cluster, demo.describeNode, demo.createService, demo.giveAddress);
     before = await cluster.services.get("web");
   }
-  around.azure.resetCalls();
-  await using cluster = await startCluster(around, await STORES.SQLite!(folder.path));
-  await play(around, cluster, story.describeNode);
+  simulators.azure.resetCalls();
+  await using cluster = await startCluster(simulators, await STORES.SQLite!(folder.path));
+  await play(simulators, cluster, demo.describeNode);
   await reconcileService(cluster, "web");
   assertEquals(await cluster.services.get("web"), before);
-  assertEquals(around.azure.count({ kind: "write" }), 0);
-  await play(around, cluster, story.reachPod, story.deleteService);
+  assertEquals(simulators.azure.count({ kind: "write" }), 0);
+  await play(simulators, cluster, demo.reachPod, demo.deleteService);
 });
 
 Deno.test("while Azure refuses a deletion, the Service stays and keeps its claims", async () => {
-  await using around = await simulateSurroundings();
-  await using cluster = await startCluster(around);
-  await play(around, cluster, story.describeNode, story.createService, story.giveAddress);
-  around.azure.inject({ match: { method: "DELETE", type: RESOURCE_TYPES.publicIp }, status: 403, times: Infinity });
+  await using simulators = await startSimulators();
+  await using cluster = await startCluster(simulators);
+  await play(simulators, cluster, demo.describeNode, demo.createService, demo.giveAddress);
+  simulators.azure.inject({ match: { method: "DELETE", type: RESOURCE_TYPES.publicIp }, status: 403, times: Infinity });
   await cluster.services.delete("web");
   await assertRejects(() => reconcileService(cluster, "web"), AzureError);
-  const { claims, publicIPs } = await holdingsOf(around, cluster);
+  const { claims, publicIPs } = await allocationsOf(simulators, cluster);
   assertEquals([claims, publicIPs.length], [2, 1]);
 
-  around.azure.clearFaults();
+  simulators.azure.clearFaults();
   await reconcileService(cluster, "web");
   assert(isNotFound(await assertRejects(() => cluster.services.get("web"))));
-  assertEquals(await holdingsOf(around, cluster), NOTHING);
+  assertEquals(await allocationsOf(simulators, cluster), NOTHING);
 });
 
 Deno.test("a Service whose load balancer was refused has no address, and its deletion frees the public IP", async () => {
-  await using around = await simulateSurroundings();
-  await using cluster = await startCluster(around);
-  await play(around, cluster, story.describeNode, story.createService);
-  around.azure.inject({ match: { method: "PUT", type: RESOURCE_TYPES.loadBalancer }, status: 400, times: Infinity });
+  await using simulators = await startSimulators();
+  await using cluster = await startCluster(simulators);
+  await play(simulators, cluster, demo.describeNode, demo.createService);
+  simulators.azure.inject({
+    match: { method: "PUT", type: RESOURCE_TYPES.loadBalancer },
+    status: 400,
+    times: Infinity,
+  });
   await assertRejects(() => reconcileService(cluster, "web"), AzureError);
   assertEquals((await cluster.services.get("web")).status?.loadBalancer, {});
-  assertEquals((await holdingsOf(around, cluster)).publicIPs.length, 1);
-  await play(around, cluster, story.deleteService);
+  assertEquals((await allocationsOf(simulators, cluster)).publicIPs.length, 1);
+  await play(simulators, cluster, demo.deleteService);
 });
 
 Deno.test("deleting one of two Services leaves the other's address and rule", async () => {
-  await using around = await simulateSurroundings();
-  await using cluster = await startCluster(around);
-  await play(around, cluster, story.describeNode, story.createService);
+  await using simulators = await startSimulators();
+  await using cluster = await startCluster(simulators);
+  await play(simulators, cluster, demo.describeNode, demo.createService);
   await cluster.services.create({ metadata: { name: "db" }, spec: { type: "LoadBalancer", ports: [{ port: 5432 }] } });
   const [web, db] = await Promise.all(["web", "db"].map(async (name) => {
     await reconcileService(cluster, name);
@@ -106,22 +110,22 @@ Deno.test("deleting one of two Services leaves the other's address and rule", as
   assertNotEquals(web, db);
   await cluster.services.delete("web");
   await reconcileService(cluster, "web");
-  assertEquals(await holdingsOf(around, cluster), {
+  assertEquals(await allocationsOf(simulators, cluster), {
     claims: 2,
     publicIPs: [db],
-    loadBalancers: [[around.nodeIP]],
+    loadBalancers: [[simulators.nodeIP]],
     openPorts: ["5432"],
   });
 });
 
 Deno.test("the demo stops with 1 at a step that does not hold", async () => {
-  await using around = await simulateSurroundings();
-  await using cluster = await startCluster(around);
-  around.kubelet.pods = [{ name: POD.name, ip: "192.0.2.11" }];
+  await using simulators = await startSimulators();
+  await using cluster = await startCluster(simulators);
+  simulators.kubelet.pods = [{ name: POD.name, ip: "192.0.2.11" }];
   const printed: string[] = [];
-  assertEquals(await tell(around, cluster, (text) => printed.push(text)), 1);
+  assertEquals(await runSteps(simulators, cluster, (text) => printed.push(text)), 1);
   assertStringIncludes(printed.at(-1)!, "Step 4 did not hold: The Service API answered 503");
-  assertEquals(around.network.dialled, [`${around.nodeIP}:10250`]);
+  assertEquals(simulators.network.dialled, [`${simulators.nodeIP}:10250`]);
 });
 
 Deno.test("deno task demo says what is simulated, and exits 0", async () => {
@@ -130,7 +134,7 @@ Deno.test("deno task demo says what is simulated, and exits 0", async () => {
     cwd: new URL("..", import.meta.url),
   }).output();
   assertEquals([code, new TextDecoder().decode(stderr)], [0, ""]);
-  for (const text of ["Simulated:", ...story.STORY.map(({ title }) => title), "steps held"]) {
+  for (const text of ["Simulated:", ...demo.STEPS.map(({ title }) => title), "steps held"]) {
     assertStringIncludes(new TextDecoder().decode(stdout), text);
   }
 });

@@ -4,6 +4,7 @@ import { connect } from "../../packages/azure-cloud/cluster/connect.ts";
 
 const SIZES = [500, 50_000];
 const EVENTS = 30_000;
+const EVENT_TYPES = [...Array<string>(8).fill("MODIFIED"), "DELETED", "ADDED"];
 const ROUNDS = 5;
 
 interface WatchEvent {
@@ -29,7 +30,7 @@ function node(index: number, version: number): Node {
 /** In every ten, eight relabels, a deletion and that node's return, scattered over the cluster. */
 function watchLines(size: number): string[] {
   return Array.from({ length: EVENTS }, (_, n) => {
-    const type = n % 10 === 8 ? "DELETED" : n % 10 === 9 ? "ADDED" : "MODIFIED";
+    const type = EVENT_TYPES[n % EVENT_TYPES.length];
     return JSON.stringify({ type, object: node((type === "ADDED" ? n - 1 : n) * 7919 % size, size + n) });
   });
 }

@@ -5,7 +5,13 @@ const pem = (name: string) => Deno.readTextFileSync(`packages/kubelet-client/tes
 
 function gigabyte(): ReadableStream<Uint8Array> {
   let sent = 0;
-  return new ReadableStream({ pull: (out) => (sent += block.length) > 1e9 ? out.close() : out.enqueue(block) });
+  return new ReadableStream({
+    pull(out) {
+      sent += block.length;
+      if (sent > 1e9) out.close();
+      else out.enqueue(block);
+    },
+  });
 }
 
 // Every address, so that each simulated node has its own in 127.0.0.0/8. The namespace has no way in or out.

@@ -59,14 +59,18 @@ async function measure(kind: string, store: Store): Promise<void> {
   }
 }
 
+async function openLocalStore(kind: string, path: string): Promise<Store> {
+  if (kind === "memory") {
+    return memoryStore();
+  }
+  return kind === "sqlite" ? await openSqliteStore(path) : await openKvStore(path);
+}
+
 console.log(`\n| Store | Services | Create, µs | Get, µs | Patch, µs | Delete, µs |\n|${" --- |".repeat(6)}`);
 for (const kind of Deno.args.length ? Deno.args : ["memory", "sqlite", "kv", "etcd"]) {
   const dir = await Deno.makeTempDir();
   await using etcd = kind === "etcd" ? await Etcd.start() : undefined;
-  const open = kind === "sqlite" ? openSqliteStore : openKvStore;
-  await measure(
-    kind,
-    etcd ? await openEtcdStore(etcd.url) : kind === "memory" ? memoryStore() : await open(`${dir}/db`),
-  );
+  const store = etcd ? await openEtcdStore(etcd.url) : await openLocalStore(kind, `${dir}/db`);
+  await measure(kind, store);
   await Deno.remove(dir, { recursive: true });
 }

@@ -9,7 +9,7 @@ import {
   type Store,
   tokenAuthenticator,
 } from "@kube-ts/service-storage";
-import { NODE_NAME, type Surroundings } from "./surroundings.ts";
+import { NODE_NAME, type Simulators } from "./simulators.ts";
 
 export interface Cluster extends AsyncDisposable {
   services: ServiceRegistry;
@@ -21,7 +21,7 @@ export interface Cluster extends AsyncDisposable {
 }
 
 /** Closing the cluster closes its store, which is a new memory store by default. */
-export async function startCluster({ azure, imds, network }: Surroundings, store?: Store): Promise<Cluster> {
+export async function startCluster({ azure, imds, network }: Simulators, store?: Store): Promise<Cluster> {
   await using stack = new AsyncDisposableStack();
   const nodes: Node[] = [];
 

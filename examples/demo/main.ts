@@ -1,7 +1,7 @@
 /** `deno task demo`: the four packages at work together, on loopback. */
 import { type Cluster, startCluster } from "./cluster.ts";
-import { STORY } from "./story.ts";
-import { simulateSurroundings, type Surroundings } from "./surroundings.ts";
+import { STEPS } from "./steps.ts";
+import { type Simulators, startSimulators } from "./simulators.ts";
 
 const INTRODUCTION = `The life of a LoadBalancer Service, through all four packages.
 
@@ -10,13 +10,17 @@ const INTRODUCTION = `The life of a LoadBalancer Service, through all four packa
 
 Nothing leaves 127.0.0.1: the addresses below are never dialled.`;
 
-/** Tells the story up to the first step that does not hold, and gives the exit code. */
-export async function tell(around: Surroundings, cluster: Cluster, print: (text: string) => void): Promise<number> {
+/** Runs the steps up to the first that does not hold, and gives the exit code. */
+export async function runSteps(
+  simulators: Simulators,
+  cluster: Cluster,
+  print: (text: string) => void,
+): Promise<number> {
   print(INTRODUCTION);
-  for (const [index, step] of STORY.entries()) {
+  for (const [index, step] of STEPS.entries()) {
     print(`\n${index + 1}. ${step.title}`);
     try {
-      for (const line of await step.run(around, cluster)) {
+      for (const line of await step.run(simulators, cluster)) {
         print(`   ${line}`);
       }
     } catch (error) {
@@ -24,12 +28,12 @@ export async function tell(around: Surroundings, cluster: Cluster, print: (text:
       return 1;
     }
   }
-  print(`\nAll ${STORY.length} steps held. The code is in examples/demo/.`);
+  print(`\nAll ${STEPS.length} steps held. The code is in examples/demo/.`);
   return 0;
 }
 
 if (import.meta.main) {
-  await using around = await simulateSurroundings();
-  await using cluster = await startCluster(around);
-  Deno.exitCode = await tell(around, cluster, console.log);
+  await using simulators = await startSimulators();
+  await using cluster = await startCluster(simulators);
+  Deno.exitCode = await runSteps(simulators, cluster, console.log);
 }

@@ -96,7 +96,12 @@ Deno.test("a silent node holds up the page no longer than either time limit", as
 
 Deno.test("viewers who come together share a reading, and later ones get a new one", async () => {
   let readings = 0;
-  const view = dashboardOf({ node: (url) => (readings += Number(url.endsWith("/pods")), summary({}, [])(url)) });
+  const view = dashboardOf({
+    node(url) {
+      readings += Number(url.endsWith("/pods"));
+      return summary({}, [])(url);
+    },
+  });
   await Promise.all([view(), view(), view()]);
   assertEquals(readings, 1);
   await view();

@@ -66,7 +66,11 @@ Deno.test("a node is looked up once, and again after it cannot be reached", asyn
   const simulator = new KubeletSimulator();
   let server = await simulator.listen();
   let lookups = 0;
-  await using client = new KubeletClient({ https: false, nodes: () => (lookups++, server.node) });
+  const nodes = () => {
+    lookups++;
+    return server.node;
+  };
+  await using client = new KubeletClient({ https: false, nodes });
   for (let i = 0; i < 3; i++) {
     assertEquals((await client.node("node1").pods()).items, []);
   }
@@ -164,9 +168,10 @@ Deno.test("the API server is reached by fetch alone, below its path, without fol
 Deno.test("via direct, the API server's token and the kubelet's each go only to their own", async () => {
   await using kubelet = await new KubeletSimulator({ token: "for-kubelet" }).listen({ tls: keyPair("loopback") });
   const tokens: (string | null)[] = [];
-  await using api = serve((
-    request,
-  ) => (tokens.push(request.headers.get("authorization")), Response.json(kubelet.node)));
+  await using api = serve((request) => {
+    tokens.push(request.headers.get("authorization"));
+    return Response.json(kubelet.node);
+  });
   const options = { apiServer: { url: api.url, token: "for-api", allowTokenOverHttp: true }, via: "direct" } as const;
   await using client = new KubeletClient({ ...options, token: "for-kubelet", tls: { caData: pki("ca.crt") } });
   assertEquals([(await client.node("node1").healthz()).ok, tokens], [true, ["Bearer for-api"]]);

@@ -7,7 +7,11 @@ import { type ImdsFault, ImdsSimulator } from "../testing.ts";
 async function firstRequest(options: ImdsClientOptions): Promise<Request> {
   const requests: Request[] = [];
   const { handler } = new ImdsSimulator();
-  const fetch = (url: string, init: RequestInit) => handler(requests[requests.length] = new Request(url, init));
+  const fetch = (url: string, init: RequestInit) => {
+    const request = new Request(url, init);
+    requests.push(request);
+    return handler(request);
+  };
   await new ImdsClient({ ...options, fetch }).getCompute();
   return requests[0]!;
 }

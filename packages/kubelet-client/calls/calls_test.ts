@@ -74,7 +74,10 @@ Deno.test("a list is read whole from a server that ignores the page limit", asyn
 
 Deno.test("no name reaches another route", async () => {
   const urls: URL[] = [];
-  const fetch = (url: string) => Promise.resolve((urls.push(new URL(url)), new Response("")));
+  const fetch = (url: string) => {
+    urls.push(new URL(url));
+    return Promise.resolve(new Response(""));
+  };
   await using client = new KubeletClient({ apiServer: { url: "https://127.0.0.1", fetch } });
   const piece = fc.constantFrom("..", ".", "/", "\\", "%2e", "%2F", "?", "#", "\t", " ", "a", "é", "\ud800", ";");
   const name = fc.array(piece, { maxLength: 4 }).map((pieces) => pieces.join(""));

@@ -95,7 +95,10 @@ Deno.test("a position survives any cuts in a log whose times repeat and step bac
   fc.assert(
     fc.property(fc.array(fc.integer({ min: -1, max: 2 }), { maxLength: 30 }), fc.array(fc.nat(8)), (steps, cuts) => {
       let nanos = 500;
-      const log = steps.map((step, i) => `2025-01-01T01:00:00.000000${nanos += step}+01:00 ${i}`);
+      const log = steps.map((step, i) => {
+        nanos += step;
+        return `2025-01-01T01:00:00.000000${nanos}+01:00 ${i}`;
+      });
       const position = new LogPosition();
       const given: string[] = [];
       for (const cut of [...cuts, Infinity]) {

@@ -36,7 +36,8 @@ Deno.test("a stream gives the same, a byte at a time, and each family before the
   let sent = 0;
   async function* bytes() {
     for (const byte of new TextEncoder().encode(PAGE)) {
-      yield (sent++, Uint8Array.of(byte));
+      sent++;
+      yield Uint8Array.of(byte);
     }
   }
   assertEquals(await Array.fromAsync(parseMetricsStream(bytes())), parseMetrics(PAGE));

@@ -23,7 +23,10 @@ Deno.test("every node gets one result, with no more calls at once than allowed",
 
 Deno.test("results come as they arrive, and a reader that waits holds new calls back", async () => {
   let started = 0;
-  const call = ({ node }: { node: string }) => (started++, node === "n0" ? new Promise(() => {}) : node);
+  const call = ({ node }: { node: string }) => {
+    started++;
+    return node === "n0" ? new Promise(() => {}) : node;
+  };
   const results = new KubeletClient().fleet(names(100), call, { concurrency: 3 });
   assertEquals((await results.next()).value?.node, "n1");
   await pause(10);

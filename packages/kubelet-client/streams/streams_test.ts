@@ -84,7 +84,13 @@ Deno.test("unread output holds the process back, and output() stops at its limit
 
 Deno.test("a session that ends early has no exit code", async () => {
   let hungUp = 0;
-  await using node = await start({ exec: ({ stdin }) => textOf(stdin).then(() => (hungUp++, new Promise(() => {}))) });
+  await using node = await start({
+    async exec({ stdin }) {
+      await textOf(stdin);
+      hungUp++;
+      return await new Promise<number>(() => {});
+    },
+  });
   const open = (signal?: AbortSignal) => node.direct.exec(WEB, ["cat"], { stdin: true, signal });
   const controller = new AbortController();
   const [closed, cancelled, aborted, cut] = await Promise.all([open(), open(), open(controller.signal), open()]);

@@ -9,8 +9,10 @@ export function start(line: string, { input = "", isTerminal = false } = {}) {
   const printed = { stdout: "", stderr: "" };
   const output = (name: keyof typeof printed) => ({
     isTerminal,
-    write: (data: string | Uint8Array) =>
-      Promise.resolve(void (printed[name] += typeof data === "string" ? data : decode(data))),
+    write(data: string | Uint8Array) {
+      printed[name] += typeof data === "string" ? data : decode(data);
+      return Promise.resolve();
+    },
   });
   const done = run(line.split(" ").filter(Boolean), {
     stdout: output("stdout"),
@@ -19,7 +21,14 @@ export function start(line: string, { input = "", isTerminal = false } = {}) {
     watchSize: () => () => {},
     signal: stop.signal,
   }).then((code) => ({ code, ...printed }));
-  return { done, printed, [Symbol.asyncDispose]: async () => void await (stop.abort(), done) };
+  return {
+    done,
+    printed,
+    async [Symbol.asyncDispose]() {
+      stop.abort();
+      await done;
+    },
+  };
 }
 
 export async function cluster(extraNodes = 0, namespace = "default") {

@@ -49,17 +49,24 @@ export interface Peer {
   write(data: string | Uint8Array): Promise<void>;
 }
 
-/** A server whose bytes are scripted. It records what it reads and how many connections are open. */
-export function rawServer(
-  script: (peer: Peer, index: number) => unknown,
-  where: { certificate?: string; alpnProtocols?: string[]; path?: string } = {},
-) {
+interface ListenOptions {
+  certificate?: string;
+  alpnProtocols?: string[];
+  /** A Unix socket, in place of a loopback port. */
+  path?: string;
+}
+
+function listen({ certificate, alpnProtocols = [], path }: ListenOptions): Deno.Listener {
+  if (path) {
+    return Deno.listen({ transport: "unix", path });
+  }
   const address = { hostname: "127.0.0.1", port: 0 };
-  const listener: Deno.Listener = where.path
-    ? Deno.listen({ transport: "unix", path: where.path })
-    : where.certificate
-    ? Deno.listenTls({ ...address, ...keyPair(where.certificate), alpnProtocols: where.alpnProtocols ?? [] })
-    : Deno.listen(address);
+  return certificate ? Deno.listenTls({ ...address, ...keyPair(certificate), alpnProtocols }) : Deno.listen(address);
+}
+
+/** A server whose bytes are scripted. It records what it reads and how many connections are open. */
+export function rawServer(script: (peer: Peer, index: number) => unknown, where: ListenOptions = {}) {
+  const listener = listen(where);
   const { port } = listener.addr as Deno.NetAddr;
   const open = new Set<Deno.Conn>();
   const drop = (conn: Deno.Conn) => {

@@ -15,7 +15,10 @@ Deno.test("the egress lookup's dialer tunnels requests and WebSockets, and the p
   await using client = new KubeletClient({
     tls,
     token: "s3cret",
-    egressLookup: (network) => (asked.push(network), dialer),
+    egressLookup(network) {
+      asked.push(network);
+      return dialer;
+    },
   });
   assertEquals((await client.at(server.url).healthz()).ok, true);
   assertEquals(await (await client.at(server.url).exec(WEB, ["x"])).exitCode, 3);
@@ -42,7 +45,10 @@ Deno.test("a custom dialer wins over the lookup, and what it carries is encrypte
     async dial({ hostname, port }) {
       const conn = await Deno.connect({ hostname, port });
       const writer = conn.writable.getWriter();
-      const write = (bytes: Uint8Array) => (written += new TextDecoder("latin1").decode(bytes), writer.write(bytes));
+      const write = (bytes: Uint8Array) => {
+        written += new TextDecoder("latin1").decode(bytes);
+        return writer.write(bytes);
+      };
       return { readable: conn.readable, writable: new WritableStream({ write }) };
     },
   });

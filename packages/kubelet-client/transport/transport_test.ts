@@ -111,7 +111,11 @@ for (const [stack, certificate, tls] of stacks) {
     let sent = 0;
     const block = new Uint8Array(65536);
     const flood = new ReadableStream({
-      pull: (out) => (sent += block.length) > 2e8 ? out.close() : out.enqueue(block),
+      pull(out) {
+        sent += block.length;
+        if (sent > 2e8) out.close();
+        else out.enqueue(block);
+      },
     });
     await using server = serve(() => new Response(flood), certificate);
     await using transport = createTransport({ tls });

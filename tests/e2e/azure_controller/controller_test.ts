@@ -167,7 +167,10 @@ Deno.test("the controller runs a cluster with only its own RBAC", async (t) => {
     const killed = Promise.withResolvers<unknown>();
     azure.inject({
       match: { method: "PUT", type: "Microsoft.Network/loadBalancers" },
-      before: () => (killed.resolve(first.program.stop("SIGKILL")), killed.promise),
+      before() {
+        killed.resolve(first.program.stop("SIGKILL"));
+        return killed.promise;
+      },
       disconnect: true,
     });
     await cluster.apply(newService("web"));

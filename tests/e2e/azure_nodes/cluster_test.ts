@@ -51,7 +51,11 @@ Deno.test("the provider in a real cluster, with only the documented RBAC", async
   const logger = { warn: (message: string) => warnings.push(message) };
   await using cloud = await createCloud({ logger });
   const connecting = connectCluster(cloud, kubeConfig, { logger });
-  const follows = (expected: string) => eventually(expected, () => (assertEquals(summary(cloud), expected), true));
+  const follows = (expected: string) =>
+    eventually(expected, () => {
+      assertEquals(summary(cloud), expected);
+      return true;
+    });
 
   await t.step("with no config it waits for the Secret, and then reaches Azure with it", async () => {
     await eventually("a look for the secret", () => warnings.some((line) => line.includes("has no cloud config")));

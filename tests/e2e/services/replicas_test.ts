@@ -47,7 +47,7 @@ async function race(flag: string, replicas: number, open: () => Promise<Store>, 
   const watched = new Map<string, Service>();
   const stopWatching = new AbortController();
   const watching = (async () => {
-    for (; !stopWatching.signal.aborted; resumptions++, await sleep(20)) {
+    while (!stopWatching.signal.aborted) {
       try {
         const response = await fetch(`${pick(...servers).url}${PATH}?watch=1&resourceVersion=${version}`, stopWatching);
         let rest = "";
@@ -69,6 +69,8 @@ async function race(flag: string, replicas: number, open: () => Promise<Store>, 
         }
         assert(response.ok);
       } catch { /* Its replica was killed. */ }
+      resumptions++;
+      await sleep(20);
     }
   })();
 

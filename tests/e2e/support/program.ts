@@ -20,7 +20,8 @@ export class Program implements AsyncDisposable {
 
   start(): void {
     const options = { args: this.args, env: this.env, stdin: "null", stdout: "piped", stderr: "piped" } as const;
-    const child = this.#child = new Deno.Command(this.command, options).spawn();
+    const child = new Deno.Command(this.command, options).spawn();
+    this.#child = child;
     const collect = async (stream: ReadableStream<BufferSource>) => {
       for await (const text of stream.pipeThrough(new TextDecoderStream())) {
         this.output = (this.output + text).slice(-20_000);

@@ -10,7 +10,7 @@ export const NODE_NAME = "node-0";
 export const POD = { name: "web-0", ip: "192.0.2.10", port: 8080 } as const;
 
 /** The simulators, each listening on loopback. */
-export interface Surroundings extends AsyncDisposable {
+export interface Simulators extends AsyncDisposable {
   azure: AzureSimulator;
   imds: ImdsSimulator;
   kubelet: KubeletSimulator;
@@ -21,7 +21,7 @@ export interface Surroundings extends AsyncDisposable {
   podRequests: { path: string; headers: Headers }[];
 }
 
-export async function simulateSurroundings(): Promise<Surroundings> {
+export async function startSimulators(): Promise<Simulators> {
   await using stack = new AsyncDisposableStack();
   const network = new LoopbackNetwork();
 
@@ -47,7 +47,7 @@ export async function simulateSurroundings(): Promise<Surroundings> {
   const kubelet = new KubeletSimulator({ nodeName: NODE_NAME, pods: [POD] });
   network.route(`${nodeIP}:10250`, stack.use(await kubelet.listen()).port);
 
-  const podRequests: Surroundings["podRequests"] = [];
+  const podRequests: Simulators["podRequests"] = [];
   const pod = stack.use(Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, ({ url, headers }) => {
     podRequests.push({ path: new URL(url).pathname, headers: new Headers(headers) });
     return new Response(`Hello from ${POD.name}`);

@@ -1,10 +1,10 @@
 import type { LoadBalancer, PublicIpAddress, SecurityGroup } from "@kube-ts/azure-cloud";
 import { RESOURCE_TYPES } from "@kube-ts/azure-cloud/testing";
 import type { Cluster } from "./cluster.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { Simulators } from "./simulators.ts";
 
 /** What Services hold, read from the store and from the simulated Azure's own state. */
-export interface Holdings {
+export interface Allocations {
   /** How many cluster IPs and node ports are taken. */
   claims: number;
   publicIPs: (string | undefined)[];
@@ -14,9 +14,9 @@ export interface Holdings {
   openPorts: string[];
 }
 
-export const NOTHING: Holdings = { claims: 0, publicIPs: [], loadBalancers: [], openPorts: [] };
+export const NOTHING: Allocations = { claims: 0, publicIPs: [], loadBalancers: [], openPorts: [] };
 
-export async function holdingsOf({ azure: { state } }: Surroundings, { services }: Cluster): Promise<Holdings> {
+export async function allocationsOf({ azure: { state } }: Simulators, { services }: Cluster): Promise<Allocations> {
   return {
     claims: (await services.usage()).reduce((sum, { used }) => sum + used, 0),
     publicIPs: state.list<PublicIpAddress>(RESOURCE_TYPES.publicIp).map((ip) => ip.properties?.ipAddress),

@@ -1,15 +1,15 @@
 /** The life of one LoadBalancer Service. Each step checks what it claims, and throws if that is not so. */
-import { deepStrictEqual as same, ok } from "node:assert";
+import { deepStrictEqual, ok } from "node:assert";
 import type { Service } from "@kube-ts/service-storage";
 import type { Cluster } from "./cluster.ts";
-import { holdingsOf, NOTHING } from "./holdings.ts";
+import { allocationsOf, NOTHING } from "./allocations.ts";
 import { reconcileService, registerNode } from "./reconcile.ts";
-import { NODE_NAME, POD, type Surroundings } from "./surroundings.ts";
+import { NODE_NAME, POD, type Simulators } from "./simulators.ts";
 
 export interface Step {
   title: string;
   /** Takes the step, and gives the lines that tell what happened. */
-  run(around: Surroundings, cluster: Cluster): Promise<string[]>;
+  run(simulators: Simulators, cluster: Cluster): Promise<string[]>;
 }
 
 export const WEB = {
@@ -33,41 +33,41 @@ export const describeNode: Step = {
   title: "azure-cloud learns about its node through azure-imds",
   async run({ azure, nodeIP }, cluster) {
     const { metadata, status } = await registerNode(cluster, NODE_NAME);
-    same(status?.addresses?.find(({ type }) => type === "InternalIP")?.address, nodeIP);
-    same(azure.count({ kind: "read" }), 0, "Resource Manager was asked about the local node");
+    deepStrictEqual(status?.addresses?.find(({ type }) => type === "InternalIP")?.address, nodeIP);
+    deepStrictEqual(azure.count({ kind: "read" }), 0, "Resource Manager was asked about the local node");
     return [`${NODE_NAME}: ${Object.values(metadata?.labels ?? {}).join(", ")}, ${nodeIP}`];
   },
 };
 
 export const createService: Step = {
   title: "service-storage stores a LoadBalancer Service",
-  async run(around, cluster) {
+  async run(simulators, cluster) {
     const { spec, status } = await serviceOf(cluster.api("POST", "services", WEB), 201);
-    same(status?.loadBalancer, {});
-    same(await holdingsOf(around, cluster), { ...NOTHING, claims: 2 });
+    deepStrictEqual(status?.loadBalancer, {});
+    deepStrictEqual(await allocationsOf(simulators, cluster), { ...NOTHING, claims: 2 });
     return [`default/web: cluster IP ${spec.clusterIP}, node port ${spec.ports?.[0]?.nodePort}, no external IP yet`];
   },
 };
 
 export const giveAddress: Step = {
   title: "azure-cloud gives it an address, which is written to its status",
-  async run(around, cluster) {
-    const writes = () => around.azure.count({ kind: "write" });
+  async run(simulators, cluster) {
+    const writes = () => simulators.azure.count({ kind: "write" });
     await reconcileService(cluster, "web");
     const { status } = await serviceOf(cluster.api("GET", "services/web"));
     const ip = status?.loadBalancer?.ingress?.[0]?.ip;
     const firstWrites = writes();
     ok(ip, "The Service's status has no address");
-    same(await holdingsOf(around, cluster), {
+    deepStrictEqual(await allocationsOf(simulators, cluster), {
       claims: 2,
       publicIPs: [ip],
-      loadBalancers: [[around.nodeIP]],
+      loadBalancers: [[simulators.nodeIP]],
       openPorts: ["80"],
     });
     await reconcileService(cluster, "web");
-    same(writes(), firstWrites, "A second pass wrote to Azure");
+    deepStrictEqual(writes(), firstWrites, "A second pass wrote to Azure");
     return [
-      `External IP ${ip}, balanced to ${around.nodeIP}, with port 80 open`,
+      `External IP ${ip}, balanced to ${simulators.nodeIP}, with port 80 open`,
       `${firstWrites} writes to Azure, and none in a second pass`,
     ];
   },
@@ -80,8 +80,8 @@ export const reachPod: Step = {
     const subsets = [{ addresses: [{ ip: POD.ip, nodeName: NODE_NAME, targetRef }], ports: [{ port: POD.port }] }];
     await textOf(api("POST", "endpoints", { metadata: { name: "web" }, subsets }), 201);
     const greeting = await textOf(api("GET", HELLO), 200);
-    same(network.dialled, [`${nodeIP}:10250`, `${POD.ip}:${POD.port}`]);
-    same(podRequests.map(({ path, headers }) => [path, headers.get("authorization")]), [["/hello", null]]);
+    deepStrictEqual(network.dialled, [`${nodeIP}:10250`, `${POD.ip}:${POD.port}`]);
+    deepStrictEqual(podRequests.map(({ path, headers }) => [path, headers.get("authorization")]), [["/hello", null]]);
     return [
       `The kubelet at ${nodeIP} confirms that ${POD.name} has ${POD.ip}`,
       `GET ${HELLO}: 200 ${JSON.stringify(greeting)}`,
@@ -95,20 +95,20 @@ export const refuseStaleAddress: Step = {
     const before = podRequests.length;
     kubelet.pods = [{ name: "payroll-0", ip: POD.ip }];
     const { message } = JSON.parse(await textOf(api("GET", HELLO), 503));
-    same(podRequests.length, before, "The request reached the wrong pod");
+    deepStrictEqual(podRequests.length, before, "The request reached the wrong pod");
     return [`GET ${HELLO}: 503 ${message}`];
   },
 };
 
 export const deleteService: Step = {
   title: "Deleting the Service frees everything",
-  async run(around, cluster) {
+  async run(simulators, cluster) {
     const { metadata, spec } = await serviceOf(cluster.api("DELETE", "services/web"));
     ok(metadata.deletionTimestamp, "The Service did not wait for its load balancer to go");
     await reconcileService(cluster, "web");
     await textOf(cluster.api("GET", "services/web"), 404);
     await textOf(cluster.api("GET", "endpoints/web"), 404);
-    same(await holdingsOf(around, cluster), NOTHING);
+    deepStrictEqual(await allocationsOf(simulators, cluster), NOTHING);
     await textOf(cluster.api("POST", "services?dryRun=All", { metadata: { name: "next" }, spec }), 201);
     return [
       "The load balancer, public IP, security rule and Endpoints are gone",
@@ -117,7 +117,7 @@ export const deleteService: Step = {
   },
 };
 
-export const STORY: readonly Step[] = [
+export const STEPS: readonly Step[] = [
   describeNode,
   createService,
   giveAddress,
