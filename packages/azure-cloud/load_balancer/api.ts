@@ -4,9 +4,9 @@ import type { Node } from "../nodes/node.ts";
 import type { LoadBalancerStatus, Service } from "../services/service.ts";
 
 /**
- * The load balancers of Services. Calls may overlap freely: those that wait together share one read of each resource
- * and one write to it, and a Service that is at fault fails alone. Callers pass every Node, and decide which Services
- * are theirs (`type`, `loadBalancerClass`).
+ * The load balancers of Services. Calls may overlap: concurrent calls are batched, so that they share one read of each
+ * resource and one write to it, and an invalid Service fails without failing the others. The caller passes every Node,
+ * and decides which Services to pass by their `type` and `loadBalancerClass`.
  *
  * @example
  * ```ts
@@ -30,33 +30,64 @@ import type { LoadBalancerStatus, Service } from "../services/service.ts";
  * ```
  */
 export interface LoadBalancers {
-  /** What the names of the Service's frontends, rules and probes start with. */
+  /**
+   * The prefix of the names of the Service's frontends, rules and probes.
+   *
+   * @throws {TypeError} If `metadata.uid` is missing, or cannot be part of a name.
+   */
   name(service: Service): string;
-  /** The Service's addresses; `undefined` if it has neither a frontend nor a public IP. */
+  /**
+   * The Service's addresses; `undefined` if it has neither a frontend nor a public IP.
+   *
+   * @throws {TypeError} If the Service lacks a valid UID, namespace or name.
+   * @throws {AzureError} If Azure cannot be read.
+   */
   get(service: Service, options?: CallOptions): Promise<LoadBalancerStatus | undefined>;
-  /** Makes Azure match the Service, writing only what differs. A Service that cannot work causes no write. */
+  /**
+   * Makes Azure match the Service, writing only what differs. The Service is checked and planned before the first
+   * write.
+   *
+   * @throws {TypeError} If the Service lacks a valid UID, namespace or name.
+   * @throws {AzureError} `Invalid` or `Unsupported` for a bad field or annotation; `NotFound` if a public IP, subnet or
+   * security group is missing; `Conflict` or `InUse` if a port, address or name is taken; `LimitExceeded` if there is
+   * no room; or the error of the Azure call that failed.
+   */
   ensure(service: Service, nodes: readonly Node[], options?: CallOptions): Promise<LoadBalancerStatus>;
-  /** As `ensure`, but gives `undefined` and does nothing if the Service has no frontend or is being deleted. */
+  /**
+   * As `ensure`, but gives `undefined` and writes nothing if the Service has no frontend or is being deleted.
+   *
+   * @throws {TypeError | AzureError} As `ensure` does.
+   */
   update(service: Service, nodes: readonly Node[], options?: CallOptions): Promise<LoadBalancerStatus | undefined>;
-  /** Removes what the Service has in Azure, if anything. No annotation, however wrong, stands in its way. */
+  /**
+   * Removes what the Service has in Azure, if anything. Invalid annotations are ignored, so that they cannot block it.
+   *
+   * @throws {TypeError} If the Service lacks a valid UID, namespace or name.
+   * @throws {AzureError} If an Azure call fails. Calling again finishes the deletion.
+   */
   delete(service: Service, options?: CallOptions): Promise<void>;
   /**
    * The changes that `ensure` or `delete` would make now. It only reads.
    *
-   * @throws {AzureError} Where they would refuse a Service, unless `keepGoing` is set; or if Azure cannot be read.
+   * @throws {TypeError | AzureError} If they would refuse a Service, unless `keepGoing` is set.
+   * @throws {AzureError} If Azure cannot be read.
    */
   plan(
     services: Service | readonly Service[],
     nodes: readonly Node[],
     options?: PlanOptions,
   ): Promise<LoadBalancerPlan>;
-  /** A text that changes whenever the Node does in a way that matters to pools. Then ensure every Service again. */
+  /** A key made of the Node's fields that decide its backend pools. When it changes, ensure every Service again. */
   nodeKey(node: Node): string;
 }
 
 /** Options of {@linkcode LoadBalancers.plan}. */
 export interface PlanOptions extends CallOptions {
-  /** Plan to delete instead of to ensure. Default `false`. */
+  /**
+   * Plan to delete instead of to ensure.
+   *
+   * @default false
+   */
   delete?: boolean | undefined;
   /**
    * Plan the other Services when one cannot be planned, and report that one in `errors` instead of rejecting.

@@ -19,17 +19,22 @@ export function describePlan(
   keepGoing: boolean | undefined,
 ): LoadBalancerPlan {
   const [first] = refusals;
-  if (first && !keepGoing) throw namingService(first);
+  if (first && !keepGoing) throw withServiceName(first);
   const changes = plan.writes.map(describeWrite);
   const warnings = noticesOf(goals, plan.notices).map(({ goal, ...notice }) => ({ service: goal.key, ...notice }));
   if (!keepGoing) return { changes, warnings };
-  return { changes, warnings, errors: refusals.map(({ service, error }) => ({ service, message: messageOf(error) })) };
+  const errors = refusals.map(({ service, error }) => ({ service, message: messageOf(error) }));
+  return { changes, warnings, errors };
 }
 
-/** What reading the Services turned up, and then the pass, each thing once. */
-export function noticesOf(goals: readonly Goal[], found: readonly GoalNotice[]): GoalNotice[] {
-  const all = [...goals.flatMap((goal) => goal.notices.map((notice) => ({ ...notice, goal }))), ...found];
-  return [...new Map(all.map((notice) => [`${notice.goal.key} ${notice.message}`, notice])).values()];
+/** The notices about the Services' annotations, and then those of the pass. A Service gets each message once. */
+export function noticesOf(goals: readonly Goal[], fromPass: readonly GoalNotice[]): GoalNotice[] {
+  const fromAnnotations = goals.flatMap((goal) => goal.notices.map((notice) => ({ ...notice, goal })));
+  const unique = new Map<string, GoalNotice>();
+  for (const notice of [...fromAnnotations, ...fromPass]) {
+    unique.set(`${notice.goal.key} ${notice.message}`, notice);
+  }
+  return [...unique.values()];
 }
 
 function describeWrite({ id, before, after, goals }: Write): PlannedChange {
@@ -39,8 +44,8 @@ function describeWrite({ id, before, after, goals }: Write): PlannedChange {
   return { action: before ? "update" : "create", ...change };
 }
 
-/** A plan can be for many Services, so its error says which. */
-function namingService({ service, error }: Refusal): unknown {
+/** A plan can be for many Services, so its error names the one that was refused. */
+function withServiceName({ service, error }: Refusal): unknown {
   if (!(error instanceof AzureError)) return error;
   return new AzureError(error.reason, `Cannot plan Service ${service}: ${error.message}`, { ...error, cause: error });
 }

@@ -19,18 +19,12 @@ const NOUNS: Record<string, string> = {
 /** Fields that Azure fills in, or that the heading gives. */
 const NOISE = new Set(["id", "name", "type", "etag", "provisioningState", "resourceGuid"]);
 
+/** The resources that one block of the diff is about, and the lines that they have in common. */
+type ChangeGroup = { change: PlannedChange; names: string[]; lines: string[] };
+
 /** Writes a plan as a diff for people. Resources that change alike, such as nodes that join a pool, are shown once. */
 export function formatPlan({ changes, warnings, errors = [] }: LoadBalancerPlan): string {
-  const groups = new Map<string, { change: PlannedChange; names: string[]; lines: string[] }>();
-  for (const [index, change] of changes.entries()) {
-    const lines = change.action === "delete" ? [] : fields(change.before ?? {}, change.after ?? {});
-    const isMachine = /networkInterfaces|Microsoft\.Compute/i.test(change.type);
-    const key = isMachine ? [change.type, ...lines].join() : String(index);
-    const group = groups.get(key) ?? { change, names: [], lines };
-    groups.set(key, group);
-    group.names.push(parseResourceId(change.id)?.names.join("/") ?? change.id);
-  }
-  const blocks = [...groups.values()].map(({ change, names, lines }) => {
+  const blocks = groupChanges(changes).map(({ change, names, lines }) => {
     const isRepair = change.action === "update" && lines.length === 0;
     return [heading(change, names), ...indent(isRepair ? ["(written again unchanged, to repair it)"] : lines)];
   });
@@ -40,6 +34,20 @@ export function formatPlan({ changes, warnings, errors = [] }: LoadBalancerPlan)
   ];
   const paragraphs = [...blocks, notes, [summary(changes, errors.length)]].filter((lines) => lines.length > 0);
   return paragraphs.map((lines) => lines.map(printableLine).join("\n")).join("\n\n");
+}
+
+/** Machines with the same differences share a group. Every other change has a group of its own. */
+function groupChanges(changes: readonly PlannedChange[]): ChangeGroup[] {
+  const groups = new Map<string, ChangeGroup>();
+  for (const [index, change] of changes.entries()) {
+    const lines = change.action === "delete" ? [] : diffFields(change.before ?? {}, change.after ?? {});
+    const isMachine = /networkInterfaces|Microsoft\.Compute/i.test(change.type);
+    const key = isMachine ? [change.type, ...lines].join() : String(index);
+    const group = groups.get(key) ?? { change, names: [], lines };
+    groups.set(key, group);
+    group.names.push(parseResourceId(change.id)?.names.join("/") ?? change.id);
+  }
+  return [...groups.values()];
 }
 
 function summary(changes: readonly PlannedChange[], refused: number): string {
@@ -58,24 +66,26 @@ function heading({ action, type, id }: PlannedChange, names: string[]): string {
 }
 
 /** The differences between two resources, or two of their parts. The `properties` level is left out. */
-function fields(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
+function diffFields(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
   const keys = new Set([...Object.keys(after), ...Object.keys(before)]);
   return [...keys].flatMap((key) => {
     if (NOISE.has(key)) return [];
-    if (key === "properties") return fields(asObject(before[key]), asObject(after[key]));
-    return field(key, before[key], after[key]);
+    if (key === "properties") return diffFields(asObject(before[key]), asObject(after[key]));
+    return diffField(key, before[key], after[key]);
   });
 }
 
-function field(label: string, before: unknown, after: unknown): string[] {
+function diffField(label: string, before: unknown, after: unknown): string[] {
   if (before === after || JSON.stringify(before) === JSON.stringify(after)) return [];
   const sign = signOf(before, after);
   const value = after ?? before;
-  if (Array.isArray(before ?? []) && Array.isArray(after ?? [])) return list(label, before ?? [], after ?? []);
-  if (label === "tags") return entries(asObject(before), asObject(after));
+  const oldItems = before ?? [];
+  const newItems = after ?? [];
+  if (Array.isArray(oldItems) && Array.isArray(newItems)) return diffList(label, oldItems, newItems);
+  if (label === "tags") return diffTags(asObject(before), asObject(after));
   if (isObject(value) && !isReference(value) && label !== "sku") {
     if (sign === SIGNS.delete) return [`${sign} ${label}`];
-    const inner = fields(asObject(before), asObject(after));
+    const inner = diffFields(asObject(before), asObject(after));
     if (sign === SIGNS.update && inner.length === 0) return [];
     return [`${sign} ${label}`, ...indent(inner)];
   }
@@ -88,17 +98,17 @@ function signOf(before: unknown, after: unknown): string {
   return after === undefined ? SIGNS.delete : SIGNS.update;
 }
 
-function entries(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
-  return Object.keys({ ...before, ...after }).flatMap((key) => field(`tag ${key}`, before[key], after[key]));
+function diffTags(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
+  return Object.keys({ ...before, ...after }).flatMap((key) => diffField(`tag ${key}`, before[key], after[key]));
 }
 
 /** Named children are compared by name; anything else is added or removed whole. */
-function list(label: string, before: unknown, after: unknown): string[] {
-  const keyed = (items: unknown) => new Map((items as unknown[]).map((item) => [nameOf(item) ?? show(item), item]));
+function diffList(label: string, before: unknown[], after: unknown[]): string[] {
+  const keyed = (items: unknown[]) => new Map(items.map((item) => [nameOf(item) ?? show(item), item]));
   const old = keyed(before);
   const next = keyed(after);
   return [...new Set([...old.keys(), ...next.keys()])].flatMap((key) => {
-    if (nameOf(next.get(key) ?? old.get(key))) return field(`${label} ${key}`, old.get(key), next.get(key));
+    if (nameOf(next.get(key) ?? old.get(key))) return diffField(`${label} ${key}`, old.get(key), next.get(key));
     if (old.has(key) && next.has(key)) return [];
     const sign = next.has(key) ? SIGNS.create : SIGNS.delete;
     return [`${sign} ${label}: ${key}`];

@@ -14,7 +14,7 @@ import type { LoadBalancerStatus, Service } from "../services/service.ts";
 import type { LoadBalancerPlan, LoadBalancers, PlanOptions } from "./api.ts";
 import { describePlan, noticesOf, type Refusal } from "./describe_plan.ts";
 import { deleteGoal, ensureGoal, type Goal, isEnsure, keyOf, prefixOf } from "./goal/goal.ts";
-import { internalAddresses, standingOf } from "./plan/eligibility.ts";
+import { eligibilityOf, internalAddresses } from "./plan/eligibility.ts";
 import { Batcher } from "./run/batcher.ts";
 import type { Session } from "./run/calls.ts";
 import type { MachineObserver } from "./run/observe_machines.ts";
@@ -36,7 +36,7 @@ export class AzureLoadBalancers implements LoadBalancers {
   readonly #settings: Settings;
   readonly #sku: SkuResolver;
   #machines: MachineObserver | undefined;
-  /** The prefixes of the Services that were last ensured with success. Knowing them saves a read, nothing more. */
+  /** The prefixes of the Services whose last ensure succeeded. They skip the search for public IPs left behind. */
   readonly #settled = new Set<string>();
   readonly #batcher = new Batcher<Job, Result>((jobs, signal) => this.#reconcile(jobs, signal));
 
@@ -59,8 +59,8 @@ export class AzureLoadBalancers implements LoadBalancers {
     const { metadata, spec } = node;
     const selections = this.#settings.multipleStandardLoadBalancerConfigurations
       .map(({ nodeSelector = {} }) => matchesSelector(nodeSelector, metadata?.labels));
-    const standing = standingOf(node, this.#settings);
-    return [standing, metadata?.uid, spec?.providerID, ...internalAddresses(node), ...selections].join(" ");
+    const eligibility = eligibilityOf(node, this.#settings);
+    return [eligibility, metadata?.uid, spec?.providerID, ...internalAddresses(node), ...selections].join(" ");
   }
 
   get(service: Service, options: CallOptions = {}): Promise<LoadBalancerStatus | undefined> {
@@ -73,10 +73,16 @@ export class AzureLoadBalancers implements LoadBalancers {
   }
 
   async ensure(service: Service, nodes: readonly Node[], options: CallOptions = {}): Promise<LoadBalancerStatus> {
-    return (await this.#submit("ensure", service, nodes, options))!;
+    const status = await this.#submit("ensure", service, nodes, options);
+    if (!status) throw new TypeError(`Cannot ensure the load balancer of ${keyOf(service)}: the pass gave no status`);
+    return status;
   }
 
-  async update(service: Service, nodes: readonly Node[], options: CallOptions = {}) {
+  async update(
+    service: Service,
+    nodes: readonly Node[],
+    options: CallOptions = {},
+  ): Promise<LoadBalancerStatus | undefined> {
     if (service.metadata?.deletionTimestamp) return undefined;
     return await this.#submit("update", service, nodes, options);
   }
@@ -85,8 +91,12 @@ export class AzureLoadBalancers implements LoadBalancers {
     await this.#submit("delete", service, [], options);
   }
 
-  plan(services: Service | readonly Service[], nodes: readonly Node[], options: PlanOptions = {}) {
-    return this.#call("plan a load balancer", options, async (signal): Promise<LoadBalancerPlan> => {
+  plan(
+    services: Service | readonly Service[],
+    nodes: readonly Node[],
+    options: PlanOptions = {},
+  ): Promise<LoadBalancerPlan> {
+    return this.#call("plan a load balancer", options, async (signal) => {
       const settings = await abortable(this.#sku.settings(), signal);
       const goals: Goal[] = [];
       const refusals: Refusal[] = [];
@@ -99,11 +109,8 @@ export class AzureLoadBalancers implements LoadBalancers {
       }
       // A plan gets its own machine cache, so that a caller who edits the plan cannot affect a later pass.
       const { MachineObserver } = await import("./run/mod.ts");
-      const pass = await this.#pass(
-        this.#session(signal, settings),
-        options.delete ? [] : nodes,
-        new MachineObserver(),
-      );
+      const session = this.#session(signal, settings);
+      const pass = await this.#newPass(session, options.delete ? [] : nodes, new MachineObserver());
       const { plan } = await pass.dryRun(goals);
       for (const [goal, result] of pass.results) {
         if ("error" in result) refusals.push({ service: goal.key, error: result.error });
@@ -126,7 +133,7 @@ export class AzureLoadBalancers implements LoadBalancers {
 
   async #reconcile(jobs: Job[], signal: AbortSignal): Promise<Result[]> {
     const goals = jobs.map(({ goal }) => goal);
-    const newestNodes = jobs.filter(({ goal }) => isEnsure(goal)).at(-1)?.nodes ?? [];
+    const newestNodes = jobs.findLast(({ goal }) => isEnsure(goal))?.nodes ?? [];
     const updates = jobs.filter(({ isUpdate }) => isUpdate).map(({ goal }) => goal);
     const settled: Goal[] = [];
     for (const goal of goals) {
@@ -136,7 +143,7 @@ export class AzureLoadBalancers implements LoadBalancers {
     const { MachineObserver } = await import("./run/mod.ts");
     this.#machines ??= new MachineObserver();
     const session = this.#session(signal, jobs[0]?.settings);
-    const pass = await this.#pass(session, newestNodes, this.#machines, { updates, settled });
+    const pass = await this.#newPass(session, newestNodes, this.#machines, { updates, settled });
     await pass.run(goals);
     for (const [goal, result] of pass.results) {
       if ("status" in result && result.status) this.#settled.add(goal.prefix);
@@ -146,10 +153,10 @@ export class AzureLoadBalancers implements LoadBalancers {
       const involvedObject = { apiVersion: "v1", kind: "Service", name, namespace, uid };
       this.#context.events.record({ involvedObject, type: "Warning", reason, message });
     }
-    return goals.map((goal) => pass.results.get(goal)!);
+    return goals.map((goal) => pass.resultFor(goal));
   }
 
-  async #pass(session: Session, nodes: readonly Node[], machines: MachineObserver, options?: PassOptions) {
+  async #newPass(session: Session, nodes: readonly Node[], machines: MachineObserver, options?: PassOptions) {
     const { Pass } = await import("./run/mod.ts");
     const isExcluded = (name: string) => nodes.length > 0 && this.#context.nodes.isExcludedFromLoadBalancers(name);
     return new Pass(session, { nodes, machines, isExcluded, view: this.#context.cluster }, options);

@@ -15,9 +15,9 @@ import { removeExcludedMachines, updateMachines, updateScaleSetModels } from "./
 import { warnOfEmptyPools, warnOfUnplacedNodes } from "./plan/pool_warnings.ts";
 import { predictResult } from "./plan/predict.ts";
 import { warnOfInTreePaths } from "./plan/probes.ts";
-import { needsStandIn } from "./plan/public_ip_choice.ts";
+import { needsTemporaryPublicIp } from "./plan/public_ip_choice.ts";
 import { claimPublicIps, releasePublicIps } from "./plan/public_ips.ts";
-import { matters, type PlanContext, type Stage } from "./plan/stage.ts";
+import { hasEffect, type PlanContext, type Stage } from "./plan/stage.ts";
 import type { Entry } from "./plan/world.ts";
 import { afterDeletingPrivateLinks, disableSubnetPolicies, ensurePrivateLinks } from "./private_link/stages.ts";
 import { forGuardedServices, withoutUnguardedRules } from "./security_group/guard.ts";
@@ -28,12 +28,12 @@ import { finishSecurityGroup, prepareSecurityGroup, updateSecurityGroup } from "
  * has, never from what an earlier pass did, so a pass that stops anywhere is finished by the next.
  */
 const STAGES: readonly Stage[] = [
-  // Close what the Services give up, and get their addresses ready.
+  // Close the ports and addresses that the Services give up, and create their public IPs.
   prepareSecurityGroup,
   freeDnsLabels,
   claimPublicIps,
 
-  // Put each Service on its load balancer, open it, and take it off the others.
+  // Put each Service on its load balancer, open its ports, and take it off the other load balancers.
   ...afterDeletingPrivateLinks(leaveBeforeMoving),
   fillNextPools,
   ...afterDeletingPrivateLinks(withoutUnguardedRules(joinLoadBalancers)),
@@ -63,7 +63,7 @@ const STAGES: readonly Stage[] = [
   warnOfInTreePaths,
 ];
 
-/** One write, for the sake of `goals`. */
+/** One write to Azure. `goals` are the Services that need it, and that fail if it does. */
 export type Write = Entry & { before: Resource | undefined; goals: Goal[] };
 
 export interface Plan {
@@ -72,9 +72,9 @@ export interface Plan {
   failures: Map<Goal, AzureError>;
 }
 
-/** Replacing a public IP under its own name takes two rounds: see {@linkcode needsStandIn}. */
+/** Replacing a public IP under its own name takes two rounds: see {@linkcode needsTemporaryPublicIp}. */
 export function stagesFor(goals: readonly Goal[], context: PlanContext): readonly Stage[] {
-  return goals.some((goal) => needsStandIn(goal, context)) ? [...STAGES, ...STAGES] : STAGES;
+  return goals.some((goal) => needsTemporaryPublicIp(goal, context)) ? [...STAGES, ...STAGES] : STAGES;
 }
 
 /** Runs one stage. However many Services edit a resource, it is written once. */
@@ -83,10 +83,14 @@ export function planStage(stage: Stage, goals: readonly Goal[], context: PlanCon
   const writes = new Map<string, Write>();
   for (const outcome of stage(goals, context)) {
     if ("error" in outcome) {
-      for (const goal of outcome.goals) plan.failures.set(goal, outcome.error);
+      for (const goal of outcome.goals) {
+        plan.failures.set(goal, outcome.error);
+      }
     } else if ("notice" in outcome) {
-      for (const goal of outcome.goals) plan.notices.push({ ...outcome.notice, goal });
-    } else if (matters(outcome, context.world)) {
+      for (const goal of outcome.goals) {
+        plan.notices.push({ ...outcome.notice, goal });
+      }
+    } else if (hasEffect(outcome, context.world)) {
       const { kind, id } = outcome.edit;
       const key = id.toLowerCase();
       const earlierGoals = writes.get(key)?.goals ?? [];
@@ -105,7 +109,8 @@ export function planAll(goals: readonly Goal[], start: PlanContext): Plan {
   for (const stage of stagesFor(goals, start)) {
     const { writes, notices, failures } = planStage(stage, goals, context);
     if (failures.size > 0) {
-      const rest = planAll(goals.filter((goal) => !failures.has(goal)), start);
+      const others = goals.filter((goal) => !failures.has(goal));
+      const rest = planAll(others, start);
       return { ...rest, failures: new Map([...failures, ...rest.failures]) };
     }
     whole.writes.push(...writes);

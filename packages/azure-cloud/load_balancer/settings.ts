@@ -9,6 +9,7 @@ export interface Settings extends Config {
   isAzureStack: boolean;
 }
 
+/** An unset SKU counts as Standard. `SkuResolver` sets it to Basic first if the cluster has a Basic load balancer. */
 export function isStandard(settings: Settings): boolean {
   return settings.loadBalancerSku !== "basic";
 }
@@ -25,7 +26,8 @@ export function hasConfigurations(settings: Settings): boolean {
 
 /** Whether each availability set or scale set has load balancers of its own. */
 export function balancesPerVmSet(settings: Settings): boolean {
-  return !isStandard(settings) || (settings.enableMultipleStandardLoadBalancers && !hasConfigurations(settings));
+  if (!isStandard(settings)) return true;
+  return settings.enableMultipleStandardLoadBalancers && !hasConfigurations(settings);
 }
 
 /** The VM set behind the primary load balancer; empty if none is configured. */
@@ -39,11 +41,16 @@ export function poolsListAddresses(settings: Settings): boolean {
   return settings.loadBalancerBackendPoolConfigurationType === "nodeIP";
 }
 
-/** Whether someone else decides who is in the pools of internal, or of public, load balancers. */
+/**
+ * Whether `preConfiguredBackendPoolLoadBalancerTypes` leaves the pools of this kind of load balancer to someone else.
+ */
 export function isPreConfigured(settings: Settings, internal: boolean): boolean {
-  return ["all", internal ? "internal" : "external"].includes(settings.preConfiguredBackendPoolLoadBalancerTypes);
+  const types = settings.preConfiguredBackendPoolLoadBalancerTypes;
+  const kind = internal ? "internal" : "external";
+  return types === "all" || types === kind;
 }
 
+/** The ID of a resource in the subscription that holds the network. */
 export function networkId(settings: Settings, resourceGroup: string, type: string, ...names: string[]): string {
   return formatResourceId(settings.networkSubscriptionId, resourceGroup, type, ...names);
 }

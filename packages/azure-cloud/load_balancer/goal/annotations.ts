@@ -106,7 +106,8 @@ export class Annotations {
   integer(name: AnnotationName, min: number, max: number): number | undefined {
     const value = this.text(name);
     if (value === undefined) return undefined;
-    if (/^\d+$/.test(value) && Number(value) >= min && Number(value) <= max) return Number(value);
+    const number = Number(value);
+    if (/^\d+$/.test(value) && number >= min && number <= max) return number;
     throw this.invalid(name, `a whole number from ${min} to ${max}`);
   }
 
@@ -153,14 +154,16 @@ export function isResourceName(text: string): boolean {
 
 /** A user's text, fit for an error message. */
 export function quote(text: string | undefined): string {
-  return text === undefined ? "missing" : JSON.stringify(text.length > 120 ? `${text.slice(0, 120)}…` : text);
+  if (text === undefined) return "missing";
+  const shortened = text.length > 120 ? `${text.slice(0, 120)}…` : text;
+  return JSON.stringify(shortened);
 }
 
 /** A key without its domain, if it is meant for this provider, though either part may be mistyped. */
 function nameIfMeantForAzure(key: string): string | undefined {
   const name = /^(?:(?:service\.[^/]*|[^/]*(?:kubernetes|k8s)\.io)\/)?([^/]+)$/i.exec(key)?.[1];
   if (name === undefined) return undefined;
-  // Other clouds' names for the same things are four edits away, or more.
+  // Two edits catch a typing mistake, and do not reach other clouds' names, such as `aws-load-balancer-internal`.
   const isForAzure = /^(azure[-_]|port_\d|load-balancer-source)/i.test(name) || nearest(name, RESTRICTIONS, 2);
   return isForAzure ? name : undefined;
 }
@@ -171,7 +174,7 @@ function isSupported(name: string): name is AnnotationName {
   return PER_PORT.some((known) => known === perPort);
 }
 
-/** Errs towards yes, so as to catch annotations newer than this code and misspellings of the known ones. */
+/** Whether the name may be meant to restrict access. It matches widely, to catch new and misspelt annotations. */
 function restrictsAccess(name: string): boolean {
   return /internal|allow|deny|source-?range|nsg|no.lb.rule/.test(name) || nearest(name, RESTRICTIONS, 3) !== undefined;
 }

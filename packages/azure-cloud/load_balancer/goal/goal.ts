@@ -29,7 +29,7 @@ export type EnsureGoal = Goal & { wants: Wants };
 
 export interface Wants extends PublicIpWants {
   internal: boolean;
-  /** For an internal Service, where its frontends are. Only an annotated subnet shows in names. */
+  /** The subnet of an internal Service's frontends. If an annotation names it, that name is part of theirs. */
   subnet: { id: string; annotated: string | undefined } | undefined;
   /** The VM sets whose load balancers may take the Service; none means the primary one. */
   vmSets: string[] | "any";
@@ -71,7 +71,7 @@ export function keyOf({ metadata }: Service): string {
 /** The goal for deleting a Service's resources. Invalid annotations are ignored, so that they cannot block a delete. */
 export function deleteGoal(service: Service, settings: Settings): Goal {
   const key = keyOf(service);
-  // The key goes into a list in a tag, and must be found there again.
+  // A public IP's tag lists keys with commas between them. A key with other characters could not be read back.
   if (!/^[\w.-]+\/[\w.-]+$/.test(key)) {
     throw new TypeError(`Cannot find the load balancer of Service ${quote(key)}: expected a valid namespace and name`);
   }
@@ -137,22 +137,26 @@ function readInternal(annotations: Annotations): boolean {
 
 function checkConfigurations(settings: Settings): void {
   const { multipleStandardLoadBalancerConfigurations: configurations, clusterName } = settings;
-  if (!hasConfigurations(settings) || configurations.some(({ name }) => sameName(name, clusterName))) return;
+  if (!hasConfigurations(settings)) return;
+  if (configurations.some(({ name }) => sameName(name, clusterName))) return;
   const message = `multipleStandardLoadBalancerConfigurations needs an entry with the cluster's name, ${clusterName}`;
   throw new AzureError("Invalid", message);
 }
 
 function readConfigurations(annotations: Annotations, stacks: readonly Stack[]): string[] {
   const names = annotations.list("azure-load-balancer-configurations");
-  if (names.length === 0 || !stacks.some((stack) => stack.address ?? stack.publicIpName)) return names;
+  const asksForAddress = stacks.some((stack) => stack.address ?? stack.publicIpName);
+  if (names.length === 0 || !asksForAddress) return names;
   const expected = "none on a Service that asks for an address or a public IP, which decides its load balancer";
   throw annotations.invalid("azure-load-balancer-configurations", expected);
 }
 
 function readAdditionalIps(annotations: Annotations): string[] {
   const addresses = annotations.list("azure-additional-public-ips");
-  if (addresses.every((address) => familyOf(address))) return [...new Set(addresses.map(canonicalAddress))];
-  throw annotations.invalid("azure-additional-public-ips", "IP addresses separated by commas");
+  if (addresses.some((address) => !familyOf(address))) {
+    throw annotations.invalid("azure-additional-public-ips", "IP addresses separated by commas");
+  }
+  return [...new Set(addresses.map(canonicalAddress))];
 }
 
 function readSubnet(annotations: Annotations, settings: Settings): Wants["subnet"] {

@@ -28,9 +28,10 @@ export function readListeners(
   const ownProbe = (port: Port) => readPortProbe(service, port, annotations, settings);
 
   if (allPorts) {
-    // The one rule is named after the first port, and takes the first probe that any port yields.
-    const probed = ports.find(({ protocol }) => protocol === "TCP");
-    const probe = serviceProbe ?? (probed && ownProbe(probed));
+    // The single rule is named after the first port. Without a probe for the whole Service, the first TCP port's is
+    // used.
+    const firstTcpPort = ports.find(({ protocol }) => protocol === "TCP");
+    const probe = serviceProbe ?? (firstTcpPort && ownProbe(firstTcpPort));
     return ports.slice(0, 1).map((port) => ({ ...port, probe }));
   }
 

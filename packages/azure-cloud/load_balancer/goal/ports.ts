@@ -23,6 +23,7 @@ export function readPorts(service: Service): Port[] {
   });
 }
 
+/** @throws {AzureError} `Invalid`, with `problem` as its message, if the port is absent or out of range. */
 export function requirePort(port: number | undefined, problem: string): number {
   if (isPort(port)) return port;
   throw new AzureError("Invalid", problem);

@@ -9,7 +9,7 @@ import type { Stack } from "./stacks.ts";
 export interface PrivateLink {
   /** Absent to keep the existing name, or to name a new one after its frontend. */
   name: string | undefined;
-  /** Where its NAT addresses are. */
+  /** The subnet of its NAT addresses. */
   subnetId: string;
   addressCount: number;
   /** The first is the primary one. */
@@ -49,18 +49,19 @@ export function readPrivateLink(
 ): PrivateLink | undefined {
   if (!annotations.flag("azure-pls-create")) return undefined;
   checkSupport(settings, options);
+  // Called for its check alone. `deleteGoal` reads the value, and ignores an invalid one.
   annotations.resourceName("azure-pls-resource-group");
   const addressCount = annotations.integer("azure-pls-ip-configuration-ip-address-count", 1, MAX_ADDRESSES) ?? 1;
-  const visibility = words(annotations, "azure-pls-visibility");
+  const visibility = spaceSeparated(annotations, "azure-pls-visibility");
   return {
     name: readName(annotations),
     subnetId: readSubnetId(annotations, settings, options),
     addressCount,
     staticAddresses: readStaticAddresses(annotations, addressCount),
-    fqdns: words(annotations, "azure-pls-fqdns"),
+    fqdns: spaceSeparated(annotations, "azure-pls-fqdns"),
     proxyProtocol: annotations.flag("azure-pls-proxy-protocol"),
     visibility: visibility.includes("*") ? ["*"] : visibility,
-    autoApproval: words(annotations, "azure-pls-auto-approval"),
+    autoApproval: spaceSeparated(annotations, "azure-pls-auto-approval"),
     annotations: SETTINGS.filter((name) => annotations.raw(name) !== undefined),
   };
 }
@@ -89,7 +90,7 @@ function readSubnetId(annotations: Annotations, settings: Settings, { internal }
 
 function readStaticAddresses(annotations: Annotations, count: number): string[] {
   const name = "azure-pls-ip-configuration-ip-address";
-  const addresses = words(annotations, name);
+  const addresses = spaceSeparated(annotations, name);
   if (addresses.some((address) => familyOf(address) !== "IPv4")) {
     throw annotations.invalid(name, "IPv4 addresses separated by spaces");
   }
@@ -100,7 +101,7 @@ function readStaticAddresses(annotations: Annotations, count: number): string[] 
 }
 
 /** Unlike the provider's other lists, these are separated by spaces. */
-function words(annotations: Annotations, name: AnnotationName): string[] {
+function spaceSeparated(annotations: Annotations, name: AnnotationName): string[] {
   const text = annotations.text(name) ?? "";
   if (text.includes(",")) throw annotations.invalid(name, "entries separated by spaces, not commas");
   return [...new Set(text.split(/\s+/).filter(Boolean))];

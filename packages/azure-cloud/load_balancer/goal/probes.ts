@@ -10,7 +10,7 @@ export interface HealthProbe {
   scope: "rule" | "service" | "cluster";
   protocol: "Tcp" | "Http" | "Https";
   port: number;
-  /** Absent if nothing sets one. */
+  /** Absent for TCP, and if no annotation sets it. `plan/probes.ts` then chooses the default. */
   path: string | undefined;
   intervalSeconds: number;
   threshold: number;
@@ -18,7 +18,9 @@ export interface HealthProbe {
 
 const DEFAULT_TIMING = { intervalSeconds: 5, threshold: 2 };
 
-/** The probe of kube-proxy that all the Service's rules use, if they have one. It only answers plain HTTP. */
+/**
+ * The probe of kube-proxy that all the Service's rules share, if any. It is HTTP, since kube-proxy serves nothing else.
+ */
 export function readServiceProbe(
   service: Service,
   annotations: Annotations,
@@ -57,7 +59,9 @@ function sharedProbe(settings: Settings): HealthProbe | undefined {
   return { scope: "cluster", protocol: "Http", port, path, ...DEFAULT_TIMING };
 }
 
-/** Private Link then puts a PROXY header before each probe too, which kube-proxy cannot read. */
+/**
+ * With the PROXY protocol, probes start with a PROXY header too. kube-proxy cannot read it, and so cannot be probed.
+ */
 function sendsProxyProtocol(annotations: Annotations): boolean {
   return annotations.flag("azure-pls-create") && annotations.flag("azure-pls-proxy-protocol");
 }
@@ -78,12 +82,12 @@ function readTiming(annotations: Annotations, port: number): typeof DEFAULT_TIMI
   throw new AzureError("Invalid", `${threshold} health probes ${intervalSeconds} s apart must take less than 120 s`);
 }
 
-/** The annotation names a port of the Service, whose node port is meant, or else gives a port of the node. */
+/** The name or number of one of the Service's ports stands for its node port. Any other number is used as it is. */
 function readProbePort(service: Service, annotations: Annotations, name: AnnotationName): number | undefined {
   const value = annotations.text(name)?.toLowerCase();
   if (value === undefined) return undefined;
-  const named = service.spec?.ports?.find((entry) => entry.name === value || String(entry.port) === value);
-  if (named) return requirePort(named.nodePort, `Port ${named.port} has no nodePort to probe`);
+  const servicePort = service.spec?.ports?.find((entry) => entry.name === value || String(entry.port) === value);
+  if (servicePort) return requirePort(servicePort.nodePort, `Port ${servicePort.port} has no nodePort to probe`);
   if (/^\d+$/.test(value) && isPort(Number(value))) return Number(value);
   throw annotations.invalid(name, "a port number, or the name of one of the Service's ports");
 }
@@ -98,7 +102,10 @@ function readProtocol(annotations: Annotations, name: AnnotationName, settings: 
   return protocol;
 }
 
+/** A protocol that the load balancer cannot probe with becomes TCP. Only the Standard SKU has HTTPS probes. */
 function nearestProtocol(text: string, settings: Settings): HealthProbe["protocol"] {
-  if (text.toLowerCase() === "http") return "Http";
-  return text.toLowerCase() === "https" && isStandard(settings) ? "Https" : "Tcp";
+  const protocol = text.toLowerCase();
+  if (protocol === "http") return "Http";
+  if (protocol === "https" && isStandard(settings)) return "Https";
+  return "Tcp";
 }

@@ -4,12 +4,15 @@ import type { Service } from "../../services/service.ts";
 import { Annotations, quote } from "./annotations.ts";
 
 export interface PublicIpWants {
-  /** Empty clears the label; absent leaves it. */
+  /** An empty label clears the public IP's. An absent one leaves it as it is. */
   dnsLabel: string | undefined;
   publicIpTags: Record<string, string>;
-  /** Absent leaves them. */
+  /** If absent, the public IP keeps the IP tags that it has. */
   ipTags: { ipTagType: string; tag: string }[] | undefined;
-  /** Whether `ipTags` is for a new public IP only. A typing mistake in them must not cost the Service its address. */
+  /**
+   * Whether an existing public IP keeps its IP tags. It does if the annotation is absent or malformed: changing them
+   * can replace the public IP, and a typing mistake must not cost the Service its address.
+   */
   keepsIpTags: boolean;
 }
 
@@ -21,11 +24,12 @@ export const NO_PUBLIC_IP: PublicIpWants = {
 };
 
 export function readPublicIpWants(annotations: Annotations): PublicIpWants {
+  // Called for its check alone. `deleteGoal` reads the value, and ignores an invalid one.
   annotations.resourceName("azure-load-balancer-resource-group");
   return { dnsLabel: readDnsLabel(annotations), publicIpTags: readTags(annotations), ...readIpTags(annotations) };
 }
 
-/** The tags that any Service asks for, however wrong its other annotations are. */
+/** The tags in a Service's `azure-pip-tags`. It never throws, so it is safe on another Service that shares the IP. */
 export function annotatedPublicIpTags(service: Service): Record<string, string> {
   return readTags(new Annotations(service.metadata?.annotations));
 }
@@ -38,7 +42,9 @@ function readDnsLabel(annotations: Annotations): string | undefined {
 
 function readTags(annotations: Annotations): Record<string, string> {
   const { tags, skipped } = parseTags(annotations.text("azure-pip-tags") ?? "");
-  for (const entry of skipped) annotations.warn("azure-pip-tags", `has ${quote(entry)}, which is not key=value`);
+  for (const entry of skipped) {
+    annotations.warn("azure-pip-tags", `has ${quote(entry)}, which is not key=value`);
+  }
   return tags;
 }
 
@@ -55,5 +61,6 @@ function readIpTags(annotations: Annotations): Pick<PublicIpWants, "ipTags" | "k
       annotations.warn("azure-pip-ip-tags", `has ${quote(entry)}, which is not type=tag: existing IP tags stay`);
     }
   }
-  return { ipTags: [...byType].map(([ipTagType, tag]) => ({ ipTagType, tag })), keepsIpTags };
+  const ipTags = [...byType].map(([ipTagType, tag]) => ({ ipTagType, tag }));
+  return { ipTags, keepsIpTags };
 }

@@ -17,23 +17,24 @@ export interface Stack {
   publicIpPrefixId: string | undefined;
 }
 
+/** The Service's `ipFamilies`, or else the families of its cluster IPs, or else IPv4. */
 export function familiesOf(service: Service): Family[] {
   const { ipFamilies, clusterIPs, clusterIP } = service.spec ?? {};
   const addresses = clusterIPs?.length ? clusterIPs : [clusterIP ?? ""];
-  const named = ipFamilies?.length ? ipFamilies : addresses.map(familyOf);
-  const families = [...new Set(named)].filter((family) => family === "IPv4" || family === "IPv6");
+  const listed = ipFamilies?.length ? ipFamilies : addresses.map(familyOf);
+  const families = [...new Set(listed)].filter((family) => family === "IPv4" || family === "IPv6");
   return families.length > 0 ? families : ["IPv4"];
 }
 
 export function readStacks(service: Service, annotations: Annotations, internal: boolean): Stack[] {
   const families = familiesOf(service);
-  const field = service.spec?.loadBalancerIP?.trim() || undefined;
-  if (field !== undefined && !families.some((family) => family === familyOf(field))) {
+  const loadBalancerIp = service.spec?.loadBalancerIP?.trim() || undefined;
+  if (loadBalancerIp !== undefined && !families.some((family) => family === familyOf(loadBalancerIp))) {
     const expected = `an ${families.join(" or ")} address`;
-    throw new AzureError("Invalid", `spec.loadBalancerIP is ${quote(field)}, expected ${expected}`);
+    throw new AzureError("Invalid", `spec.loadBalancerIP is ${quote(loadBalancerIp)}, expected ${expected}`);
   }
   return families.map((family) => {
-    const fromSpec = field && familyOf(field) === family ? field : undefined;
+    const fromSpec = loadBalancerIp && familyOf(loadBalancerIp) === family ? loadBalancerIp : undefined;
     const address = readAddress(annotations, family) ?? fromSpec;
     // A single-stack IPv6 Service may use an annotation with or without the family in its name.
     const pick = <Name extends "azure-pip-name" | "azure-pip-prefix-id">(name: Name) => {

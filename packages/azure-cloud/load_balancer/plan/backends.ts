@@ -2,21 +2,21 @@
 import { canonicalAddress, type Family, familyOf } from "../../ip/addresses.ts";
 import type { Node } from "../../nodes/node.ts";
 import type { EnsureGoal } from "../goal/goal.ts";
-import type { Stack } from "../goal/stacks.ts";
 import { hasConfigurations, poolsListAddresses } from "../settings.ts";
-import { internalAddresses, standingOf, vmSetsByNode } from "./eligibility.ts";
+import { eligibilityOf, internalAddresses, vmSetsByNode } from "./eligibility.ts";
 import { chooseLoadBalancer } from "./placement.ts";
 import { listedAddresses, membersIn } from "./pool_references.ts";
 import { type Pool, poolOf, takesVmSet } from "./pools.ts";
 import type { PlanContext } from "./stage.ts";
 
-/** The internal addresses, in the stack's family, of the nodes that the Service's pool holds after this pass. */
-export function backendAddresses(goal: EnsureGoal, stack: Stack, context: PlanContext): string[] {
-  const pool = poolOf(goal, chooseLoadBalancer(goal, context), stack.family, context);
+/** The internal addresses, in one IP family, of the nodes that the Service's pool holds after this pass. */
+export function backendAddresses(goal: EnsureGoal, family: Family, context: PlanContext): string[] {
+  const loadBalancer = chooseLoadBalancer(goal, context);
+  const pool = poolOf(goal, loadBalancer, family, context);
   return [...wantedAddresses(pool, context).keys()];
 }
 
-/** Node names by address. */
+/** The nodes that the pool should hold, as node names by address. */
 export function wantedAddresses(pool: Pool, context: PlanContext): Map<string, string> {
   const { nodes, members, settings } = context;
   const current = currentAddresses(pool, context);
@@ -25,17 +25,22 @@ export function wantedAddresses(pool: Pool, context: PlanContext): Map<string, s
   for (const [name, node] of nodes) {
     const address = addressIn(pool.family, node);
     if (address === undefined) continue;
-    const standing = standingOf(node, settings);
-    const joins = standing === "in" && takesVmSet(pool, vmSets.get(name)) && (pool.nodeNames?.has(name) ?? true);
-    const stays = standing === "asIs" && current.has(address);
+    const eligibility = eligibilityOf(node, settings);
+    const isSelected = pool.nodeNames?.has(name) ?? true;
+    const joins = eligibility === "in" && isSelected && takesVmSet(pool, vmSets.get(name));
+    const stays = eligibility === "asIs" && current.has(address);
     if (joins || stays) wanted.set(address, name);
   }
-  return wanted.size > 0 || mayBeEmptied(context) ? wanted : current;
+  if (wanted.size === 0 && !mayBeEmptied(context)) return current;
+  return wanted;
 }
 
-/** Nodes that are all excluded, or all unknown, still serve better than none. Only placement may empty a pool. */
+/**
+ * If every node is excluded or unknown, a pool keeps its members, since an empty pool drops all traffic. It may be
+ * emptied only with multiple standard load balancers, where the eligible nodes may all belong in other pools.
+ */
 function mayBeEmptied({ nodes, settings }: PlanContext): boolean {
-  return hasConfigurations(settings) && [...nodes.values()].some((node) => standingOf(node, settings) === "in");
+  return hasConfigurations(settings) && [...nodes.values()].some((node) => eligibilityOf(node, settings) === "in");
 }
 
 function currentAddresses(pool: Pool, context: PlanContext): Map<string, string> {

@@ -2,7 +2,7 @@
 import type { LoadBalancer } from "../../arm/network_resources.ts";
 import { parseResourceId, sameName } from "../../arm/resource_id.ts";
 import { isStandard } from "../settings.ts";
-import { canJoin, type MachineKind, machineKindOf, standingOf } from "./eligibility.ts";
+import { canJoin, eligibilityOf, type MachineKind, machineKindOf } from "./eligibility.ts";
 import { vmSetOf } from "./names.ts";
 import { poolIdsOf, reportedMembers } from "./pool_references.ts";
 import type { Member, PlanContext } from "./stage.ts";
@@ -42,7 +42,7 @@ function isBehind({ kind, id }: Member, loadBalancer: LoadBalancer, { world }: P
   return poolIds.some((poolId) => sameName(parseResourceId(poolId)?.parent, loadBalancer.name));
 }
 
-/** Azure may report machines in a pool that the pass has not listed. They settle the kind too. */
+/** The kind of machine for a load balancer with no listed member. One that Azure reports in its pool decides first. */
 function kindOn(loadBalancer: LoadBalancer, context: PlanContext): MachineKind {
   const [reported] = reportedMembers(loadBalancer, context.settings);
   if (reported && context.settings.vmType === "") {
@@ -55,7 +55,7 @@ function kindOn(loadBalancer: LoadBalancer, context: PlanContext): MachineKind {
 function joinableMachines({ settings, members, nodes }: PlanContext): Member[] {
   const isWanted = (name: string) => {
     const node = nodes.get(name);
-    return node !== undefined && standingOf(node, settings) === "in";
+    return node !== undefined && eligibilityOf(node, settings) === "in";
   };
   const machines = members.filter(({ kind }) => kind !== "scaleSet");
   return machines.filter((member) => canJoin(member, settings) && member.nodeNames.some(isWanted));

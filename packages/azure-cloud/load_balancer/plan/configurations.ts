@@ -10,40 +10,52 @@ import { findFrontend, rulesOf, servingFrontends } from "./frontends.ts";
 import { baseName, isClusterLoadBalancer, isInternal } from "./names.ts";
 import type { PlanContext } from "./stage.ts";
 
-/** The name of the configuration that should hold the Service, be it there already or not. */
+/**
+ * The name of the configuration that should hold the Service. In order: the one that has its address, the one that it
+ * is on, one whose load balancer has no rules, one with no load balancer yet, and the one with the fewest rules.
+ *
+ * @throws {AzureError} `Invalid` if none may take it, `Conflict` if its address is on one that may not, and `NotFound`
+ * if a selector needs its Namespace, which is not known yet.
+ */
 export function chooseConfiguration(goal: EnsureGoal, context: PlanContext): string {
   const loadBalancers = context.world.all("loadBalancer");
   const ofKind = loadBalancers.filter((one) => isInternal(one) === goal.wants.internal);
   // A Service that changes between public and internal stays with its configuration.
   const current = [...ofKind, ...loadBalancers].find((one) => servingFrontends(one, goal).length > 0);
   const candidates = candidatesFor(goal, current, context).map(({ name }) => name);
-  const candidateOf = (loadBalancer: LoadBalancer | undefined) => candidates.find((name) => isOf(name, loadBalancer));
+  const candidateOf = (loadBalancer: LoadBalancer | undefined) =>
+    candidates.find((name) => isOfConfiguration(name, loadBalancer));
 
   const holder = ofKind.find((one) => holdsPinnedAddress(one, goal, current, context));
   if (holder && !candidateOf(holder)) {
     const allowed = candidates.join(", ");
     throw new AzureError("Conflict", `The Service's address is on load balancer ${holder.name}, expected ${allowed}`);
   }
-  const settled = candidateOf(holder ?? current);
-  if (settled) return settled;
+  const kept = candidateOf(holder ?? current);
+  if (kept) return kept;
 
   const existing = ofKind.filter(candidateOf);
-  const unused = candidates.find((name) => existing.some((one) => isOf(name, one) && rulesOf(one).length === 0));
-  const absent = candidates.find((name) => !existing.some((one) => isOf(name, one)));
+  const unused = candidates.find((name) =>
+    existing.some((one) => isOfConfiguration(name, one) && rulesOf(one).length === 0)
+  );
+  const absent = candidates.find((name) => !existing.some((one) => isOfConfiguration(name, one)));
   return unused ?? absent ?? baseName(withFewestRules(existing).name ?? "");
 }
 
-/** The earliest on a tie. There must be one at least. */
+/** The load balancer with the fewest rules, or the first of those that tie. The list must not be empty. */
 export function withFewestRules(loadBalancers: readonly LoadBalancer[]): LoadBalancer {
   return loadBalancers.reduce((best, next) => rulesOf(next).length < rulesOf(best).length ? next : best);
 }
 
 /** Whether this is the configuration's public or internal load balancer. */
-export function isOf(configuration: string, loadBalancer: LoadBalancer | undefined): boolean {
+export function isOfConfiguration(configuration: string, loadBalancer: LoadBalancer | undefined): boolean {
   return loadBalancer?.name !== undefined && sameName(baseName(loadBalancer.name), configuration);
 }
 
-/** A Service that is not placed yet is also tied to its own public IP, which another Service may have attached first. */
+/**
+ * Whether the load balancer has an address that ties the Service to it: one that the Service asks for or, while it is
+ * on no load balancer, its own public IP, which another Service may have attached first.
+ */
 function holdsPinnedAddress(
   loadBalancer: LoadBalancer,
   goal: EnsureGoal,
@@ -56,22 +68,27 @@ function holdsPinnedAddress(
     pinned.some((stack) => findFrontend(loadBalancer, goal, stack, context));
 }
 
+/**
+ * The configurations that may take the Service. Those that select it by label are preferred to those with no selector.
+ */
 function candidatesFor(goal: EnsureGoal, current: LoadBalancer | undefined, context: PlanContext) {
   const all = context.settings.multipleStandardLoadBalancerConfigurations;
   const wanted = goal.wants.configurations;
-  const named = all.filter(({ name }) => wanted.length === 0 || wanted.some((one) => sameName(one, name)));
-  if (named.length === 0) {
+  const listed = all.filter(({ name }) => wanted.length === 0 || wanted.some((one) => sameName(one, name)));
+  if (listed.length === 0) {
     const message = `No load balancer configuration is named ${quote(wanted.join())}, expected one of ${namesOf(all)}`;
     throw new AzureError("Invalid", message);
   }
-  const open = named.filter(({ name, allowServicePlacement = true }) => allowServicePlacement || isOf(name, current));
+  const open = listed.filter(({ name, allowServicePlacement = true }) =>
+    allowServicePlacement || isOfConfiguration(name, current)
+  );
   const matching = open.filter((one) =>
     matchesSelector(one.serviceLabelSelector ?? {}, goal.service.metadata?.labels) &&
     matchesNamespace(one, goal, current, context)
   );
   if (matching.length === 0) {
     const why = "each is closed to new Services, or has a selector that does not match";
-    throw new AzureError("Invalid", `None of the load balancers ${namesOf(named)} may take the Service: ${why}`);
+    throw new AzureError("Invalid", `None of the load balancers ${namesOf(listed)} may take the Service: ${why}`);
   }
   const selecting = matching.filter((one) => one.serviceLabelSelector ?? one.serviceNamespaceSelector);
   return selecting.length > 0 ? selecting : matching;
@@ -87,8 +104,8 @@ function matchesNamespace(
   const namespace = goal.service.metadata?.namespace || "default";
   const found = cluster?.namespaces.find(({ metadata }) => metadata?.name === namespace);
   if (found) return matchesSelector(serviceNamespaceSelector, found.metadata?.labels);
-  // With the Namespace's labels unknown, a Service that has a place keeps it.
-  if (current) return isOf(name, current);
+  // While the Namespace's labels are unknown, a Service stays on the load balancer that it has.
+  if (current) return isOfConfiguration(name, current);
   const problem = `Load balancer ${name} selects Namespaces by label`;
   if (!cluster) throw new AzureError("Invalid", `${problem}, which needs the cluster option of createCloud`);
   throw new AzureError("NotFound", `${problem}, and Namespace ${namespace} is not known`, { retriable: true });

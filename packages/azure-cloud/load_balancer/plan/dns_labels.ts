@@ -25,6 +25,11 @@ export const freeDnsLabels: Stage = eachEnsured(function* (goal, context) {
   }
 });
 
+/**
+ * Sets or clears the public IP's DNS label, as the Service asks.
+ *
+ * @throws {AzureError} `Conflict` if another Service holds the label.
+ */
 export function withWantedLabel(ip: PublicIpAddress, goal: EnsureGoal, settings: Settings): PublicIpAddress {
   const wanted = goal.wants.dnsLabel;
   if (wanted === undefined) return ip;
@@ -37,7 +42,10 @@ export function withWantedLabel(ip: PublicIpAddress, goal: EnsureGoal, settings:
   return withLabel(ip, wanted, isUsedBy(ip, goal, settings) ? goal.key : holder);
 }
 
-/** On a user's public IP the label itself stays: it may have been there first, and a name given up can be taken. */
+/**
+ * Removes the Service's DNS label from a public IP that it leaves. On a user's public IP only the tag is removed: the
+ * label may be the user's own, and anyone in the region could take it once it is released.
+ */
 export function withoutClaimToLabel(ip: PublicIpAddress, goal: Goal, settings: Settings): PublicIpAddress {
   if (!holdsLabel(ip, goal, settings)) return ip;
   return isUsedBy(ip, goal, settings) ? withLabel(ip, undefined, undefined) : withLabelHolder(ip, undefined);
@@ -45,6 +53,7 @@ export function withoutClaimToLabel(ip: PublicIpAddress, goal: Goal, settings: S
 
 function withLabel(ip: PublicIpAddress, label: string | undefined, holder: string | undefined): PublicIpAddress {
   if ((labelOf(ip) ?? "").toLowerCase() === (label ?? "")) return withLabelHolder(ip, holder);
+  // Azure derives `fqdn` from the label, so the old one is not sent back.
   const { fqdn: _derived, ...rest } = ip.properties?.dnsSettings ?? {};
   const dnsSettings = label ? { ...rest, domainNameLabel: label } : undefined;
   return withLabelHolder(withProperties(ip, { dnsSettings }), holder);

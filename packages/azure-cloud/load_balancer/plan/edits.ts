@@ -22,9 +22,10 @@ export function withChildren<T extends Resource>(resource: T, lists: Fields<T>):
 
 /** Sets the properties of the named child, which is added at the end if it is missing. */
 export function withChild<T extends Resource>(children: readonly T[], name: string, fields: Fields<T>): T[] {
-  const existing = named(children, name);
+  const existing = findByName(children, name);
   const edited = withProperties(existing ?? { name, properties: {} } as T, fields);
-  return existing ? children.map((child) => child === existing ? edited : child) : [...children, edited];
+  if (!existing) return [...children, edited];
+  return children.map((child) => child === existing ? edited : child);
 }
 
 export function withTags<T extends Resource>(resource: T, wanted: Readonly<Record<string, string>>): T {
@@ -38,7 +39,7 @@ export function withoutTags<T extends Resource>(resource: T, keys: readonly stri
   return kept.length === all.length ? resource : { ...resource, tags: Object.fromEntries(kept) };
 }
 
-export function named<T extends Resource>(children: readonly T[] | undefined, name: string): T | undefined {
+export function findByName<T extends Resource>(children: readonly T[] | undefined, name: string): T | undefined {
   return children?.find((child) => sameName(child.name, name));
 }
 
@@ -85,13 +86,14 @@ function replace<T extends Resource>(
 function satisfies(have: unknown, want: unknown, field: string): boolean {
   if (isBlank(want) || isBlank(have)) return isBlank(want) && isBlank(have);
   if (typeof want === "string" && typeof have === "string" && field !== "requestPath") return sameName(have, want);
-  if (typeof want !== "object" || typeof have !== "object") return have === want;
+  if (want === null || typeof want !== "object" || typeof have !== "object") return have === want;
   if (Array.isArray(want) && want.length !== (have as unknown[]).length) return false;
-  return Object.entries(want!).every(([key, value]) => satisfies((have as Record<string, unknown>)[key], value, key));
+  return Object.entries(want).every(([key, value]) => satisfies((have as Record<string, unknown>)[key], value, key));
 }
 
 function isBlank(value: unknown): boolean {
-  return Array.isArray(value) ? value.length === 0 : [undefined, null, false, ""].some((blank) => blank === value);
+  if (Array.isArray(value)) return value.length === 0;
+  return value === undefined || value === null || value === false || value === "";
 }
 
 function sameItems(a: unknown[], b: unknown[]): boolean {

@@ -9,16 +9,24 @@ export function isControlPlane(node: Node): boolean {
     "node-role.kubernetes.io/control-plane" in labels;
 }
 
-/** The control plane is never added to a standard load balancer, but stays if put there: it may be its way out. */
-export function standingOf(node: Node, settings: Settings): "in" | "out" | "asIs" {
+/** Whether a node is added to pools, removed from them, or left wherever it is. */
+export type Eligibility = "in" | "out" | "asIs";
+
+/**
+ * With `excludeMasterFromStandardLB`, a control-plane node is not added to a standard load balancer. Nor is it removed
+ * from one, because its outbound traffic may depend on that pool.
+ */
+export function eligibilityOf(node: Node, settings: Settings): Eligibility {
   if (isExcludedFromLoadBalancers(node, settings)) return "out";
-  return isStandard(settings) && settings.excludeMasterFromStandardLB && isControlPlane(node) ? "asIs" : "in";
+  const skipsControlPlane = isStandard(settings) && settings.excludeMasterFromStandardLB;
+  return skipsControlPlane && isControlPlane(node) ? "asIs" : "in";
 }
 
 /** A basic load balancer cannot mix plain VMs with scale sets, and takes no Flexible ones. */
 export function canJoin(member: Member, settings: Settings): boolean {
   if (isStandard(settings)) return true;
-  return !member.isFlexible && (member.kind !== "networkInterface" || settings.vmType !== "vmss");
+  if (member.isFlexible) return false;
+  return member.kind !== "networkInterface" || settings.vmType !== "vmss";
 }
 
 export type MachineKind = "plain VMs" | "scale sets";

@@ -44,7 +44,12 @@ export function servingFrontends(loadBalancer: LoadBalancer, goal: Goal): Fronte
 }
 
 /** The frontend, whoever made it, that already has the address that the Service wants. */
-export function findFrontend(loadBalancer: LoadBalancer, goal: EnsureGoal, stack: Stack, context: PlanContext) {
+export function findFrontend(
+  loadBalancer: LoadBalancer,
+  goal: EnsureGoal,
+  stack: Stack,
+  context: PlanContext,
+): Frontend | undefined {
   const all = frontendsOf(loadBalancer);
   if (!goal.wants.subnet) {
     const { id } = choosePublicIp(goal, stack, context);
@@ -61,7 +66,7 @@ export function findFrontend(loadBalancer: LoadBalancer, goal: EnsureGoal, stack
 }
 
 /** The ID of the load balancer, or other resource, that a public IP is attached to. */
-export function holderOf(ip: PublicIpAddress, { world, settings }: PlanContext): string | undefined {
+export function attachedResourceOf(ip: PublicIpAddress, { world, settings }: PlanContext): string | undefined {
   const reported = ip.properties?.ipConfiguration?.id;
   const frontend = parseResourceId(reported ?? "", `${TYPES.loadBalancer}/frontendIPConfigurations`);
   if (reported && !sameName(frontend?.resourceGroup, settings.loadBalancerResourceGroup)) return reported;
@@ -71,7 +76,11 @@ export function holderOf(ip: PublicIpAddress, { world, settings }: PlanContext):
 }
 
 /** The last Service to leave a frontend removes it, unless a person made it or some other rule needs it. */
-export function withoutSpareFrontends(loadBalancer: LoadBalancer, goal: Goal, keep: (Frontend | undefined)[] = []) {
+export function withoutSpareFrontends(
+  loadBalancer: LoadBalancer,
+  goal: Goal,
+  keep: (Frontend | undefined)[] = [],
+): Frontend[] {
   const spare = heldFrontends(loadBalancer, goal).filter((frontend) => {
     if (keep.includes(frontend)) return false;
     const isManaged = owns(goal, frontend) || isMadeByAService(frontend);
@@ -91,14 +100,16 @@ function indexFrontends(loadBalancer: LoadBalancer): Map<string, Frontend[]> {
     owners.add(ownerOf(rule));
     users.set(name, owners);
   }
-  const use = new Map<string, Frontend[]>();
+  const byOwner = new Map<string, Frontend[]>();
   for (const frontend of frontendsOf(loadBalancer)) {
-    for (const owner of users.get(frontend.name?.toLowerCase() ?? "") ?? []) {
-      use.set(owner, [...use.get(owner) ?? [], frontend]);
+    const owners = users.get(frontend.name?.toLowerCase() ?? "") ?? [];
+    for (const owner of owners) {
+      const earlier = byOwner.get(owner) ?? [];
+      byOwner.set(owner, [...earlier, frontend]);
     }
   }
-  FRONTENDS_BY_OWNER.set(loadBalancer, use);
-  return use;
+  FRONTENDS_BY_OWNER.set(loadBalancer, byOwner);
+  return byOwner;
 }
 
 function usedFrontends(loadBalancer: LoadBalancer, goal: Goal): Frontend[] {

@@ -5,10 +5,17 @@ import { AzureError } from "../../errors.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import { hasConfigurations, isPreConfigured, isStandard, type Settings } from "../settings.ts";
 import { withChildren } from "./edits.ts";
-import { frontendsOf, heldFrontends, holderOf, rulesOf, servingFrontends, withoutSpareFrontends } from "./frontends.ts";
+import {
+  attachedResourceOf,
+  frontendsOf,
+  heldFrontends,
+  rulesOf,
+  servingFrontends,
+  withoutSpareFrontends,
+} from "./frontends.ts";
 import { isClusterPool, isInternal, owns } from "./names.ts";
 import { planFrontends } from "./new_frontends.ts";
-import { chooseLoadBalancer, homeOf, movesFrom } from "./placement.ts";
+import { chooseLoadBalancer, currentLoadBalancer, loadBalancerToLeave } from "./placement.ts";
 import { withoutSpareProbes } from "./probes.ts";
 import { chosenPublicIps } from "./public_ip_choice.ts";
 import { planRules } from "./rules.ts";
@@ -16,9 +23,19 @@ import { withoutSparePools, withServicePools } from "./service_pools.ts";
 import { eachEnsured, type PlanContext, put, remove, type Stage, warn } from "./stage.ts";
 import { withConfiguredTags } from "./tags.ts";
 
+/** A load balancer that some Services must leave. */
+export interface Departure {
+  loadBalancer: LoadBalancer;
+  leavers: Goal[];
+  /** The load balancer without them. */
+  rest: LoadBalancer;
+  /** Whether nothing is left on it, so that it is deleted. */
+  isEmptied: boolean;
+}
+
 /** An address can be on one load balancer only, so a Service that moves leaves the old one before it joins the new. */
 export const leaveBeforeMoving: Stage = eachEnsured(function* (goal, context) {
-  const old = movesFrom(goal, context);
+  const old = loadBalancerToLeave(goal, context);
   if (!old) return;
   const rest = withoutService(old, goal, context.settings);
   if (isDisposable(rest, context.settings)) {
@@ -49,7 +66,9 @@ export const joinLoadBalancers: Stage = eachEnsured(function* (goal, context) {
   yield put("loadBalancer", withConfiguredTags(edited, settings), goal);
 });
 
-/** Takes each Service off every load balancer but the one that should serve it. Azure refuses to remove a last frontend. */
+/**
+ * Takes each Service off every load balancer but the one that should serve it. Azure refuses to remove a last frontend.
+ */
 export const leaveLoadBalancers: Stage = function* (goals, context) {
   for (const { loadBalancer, leavers, rest, isEmptied } of departures(goals, context)) {
     if (isEmptied) continue;
@@ -74,15 +93,16 @@ export const deleteEmptiedLoadBalancers: Stage = function* (goals, context) {
 };
 
 /** The load balancers that this pass will delete, and the Services that leave each. */
-export function emptiedLoadBalancers(goals: readonly Goal[], context: PlanContext) {
+export function emptiedLoadBalancers(goals: readonly Goal[], context: PlanContext): Departure[] {
   return departures(goals, context).filter(({ isEmptied }) => isEmptied);
 }
 
-/** Each load balancer that some Services must leave, and what it is without them. */
-function departures(goals: readonly Goal[], context: PlanContext) {
+function departures(goals: readonly Goal[], context: PlanContext): Departure[] {
   const { settings, world } = context;
   return world.all("loadBalancer").flatMap((loadBalancer) => {
-    const leavers = goals.filter((goal) => isOn(loadBalancer, goal) && homeOf(goal, context) !== loadBalancer);
+    const leavers = goals.filter((goal) =>
+      isOn(loadBalancer, goal) && currentLoadBalancer(goal, context) !== loadBalancer
+    );
     if (leavers.length === 0) return [];
     const rest = leavers.reduce((edited, goal) => withoutService(edited, goal, settings), loadBalancer);
     return [{ loadBalancer, leavers, rest, isEmptied: isDisposable(rest, settings) }];
@@ -104,7 +124,9 @@ function withoutService(loadBalancer: LoadBalancer, goal: Goal, settings: Settin
   });
 }
 
-/** Whether only the cluster's own pools are left. With multiple standard load balancers, every pool is the cluster's. */
+/**
+ * Whether only the cluster's own pools are left. With multiple standard load balancers, every pool is the cluster's.
+ */
 function isDisposable(loadBalancer: LoadBalancer, settings: Settings): boolean {
   const { backendAddressPools = [], probes = [] } = loadBalancer.properties ?? {};
   if (frontendsOf(loadBalancer).length > 0 || probes.length > 0) return false;
@@ -120,7 +142,7 @@ function checkSku(loadBalancer: LoadBalancer, settings: Settings): void {
 
 function checkPublicIpsAreFree(loadBalancer: LoadBalancer, goal: EnsureGoal, context: PlanContext): void {
   for (const ip of chosenPublicIps(goal, context)) {
-    const holder = holderOf(ip, context);
+    const holder = attachedResourceOf(ip, context);
     if (holder && !sameName(holder, loadBalancer.id)) {
       throw new AzureError("InUse", `Public IP ${ip.name} is in use by ${holder}`);
     }

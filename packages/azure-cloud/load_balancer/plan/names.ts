@@ -90,7 +90,7 @@ export function isLocalPool(goal: Goal, pool: { name?: string }): boolean {
 
 function localPoolName({ key }: Goal, family: Family): string {
   const name = key.replace("/", "-").toLowerCase();
-  return fit(family === "IPv6" ? `${name}-ipv6` : name);
+  return shortenName(family === "IPv6" ? `${name}-ipv6` : name);
 }
 
 export function frontendName(goal: EnsureGoal, suffix: string): string {
@@ -128,14 +128,14 @@ function childPrefix({ prefix, wants }: EnsureGoal): string {
 export function publicIpName(settings: Settings, goal: Goal, stack: Stack, suffix: string): string {
   const base = `${settings.clusterName}-${goal.prefix}`;
   const room = MAX_LENGTH - IPV6_SUFFIX.length;
-  if (!stack.publicIpPrefixId) return fit(base + suffix);
+  if (!stack.publicIpPrefixId) return shortenName(base + suffix);
   const name = `${base}-${lastSegment(stack.publicIpPrefixId)}`;
   const shortened = base.length < room ? name.slice(0, room).replace(/\W$/, "_") : name;
-  return fit(shortened + suffix);
+  return shortenName(shortened + suffix);
 }
 
 /** Shortens a name that is too long for Azure, in such a way that different names stay different. */
-export function fit(name: string): string {
+export function shortenName(name: string): string {
   return name.length <= MAX_LENGTH ? name : cut(name, `-${digest(name)}`);
 }
 

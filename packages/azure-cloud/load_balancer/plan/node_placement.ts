@@ -5,8 +5,8 @@ import type { StandardLoadBalancerConfig } from "../../config/config.ts";
 import { isEmptySelector, matchesSelector } from "../../config/label_selector.ts";
 import { canonicalAddress } from "../../ip/addresses.ts";
 import type { Node } from "../../nodes/node.ts";
-import { isOf } from "./configurations.ts";
-import { internalAddresses, standingOf, vmSetsByNode } from "./eligibility.ts";
+import { isOfConfiguration } from "./configurations.ts";
+import { eligibilityOf, internalAddresses, vmSetsByNode } from "./eligibility.ts";
 import { isClusterPool } from "./names.ts";
 import { listedAddresses } from "./pool_references.ts";
 import type { PlanContext } from "./stage.ts";
@@ -16,7 +16,7 @@ type Configuration = StandardLoadBalancerConfig;
 /** By node name. A node that no configuration takes is absent. */
 export type NodePlacement = ReadonlyMap<string, Configuration>;
 
-/** Only the pools record where a node is, so every pass starts from them. */
+/** Assigns each node to a configuration. The pools are the only record of earlier choices, so it starts from them. */
 export function placeNodes(loadBalancers: readonly LoadBalancer[], context: PlanContext): NodePlacement {
   // Nodes first settle on the load balancers that the pass found. A new one then takes only those that belong to it.
   const settled = rearrange(placementInPools(context), context.observed.all("loadBalancer"), context);
@@ -28,7 +28,7 @@ function placementInPools(context: PlanContext): NodePlacement {
   const byAddress = new Map<string, Configuration>();
   for (const configuration of settings.multipleStandardLoadBalancerConfigurations) {
     const pools = observed.all("loadBalancer")
-      .filter((loadBalancer) => isOf(configuration.name, loadBalancer))
+      .filter((loadBalancer) => isOfConfiguration(configuration.name, loadBalancer))
       .flatMap((loadBalancer) => loadBalancer.properties?.backendAddressPools ?? [])
       .filter((pool) => isClusterPool(settings, pool));
     for (const address of pools.flatMap((pool) => [...listedAddresses(pool).keys()])) {
@@ -43,28 +43,37 @@ function placementInPools(context: PlanContext): NodePlacement {
   return placement;
 }
 
+/**
+ * A node of a primary VM set goes to that configuration. Any other stays where it is, for as long as it is selected.
+ */
 function rearrange(before: NodePlacement, loadBalancers: readonly LoadBalancer[], context: PlanContext): NodePlacement {
   const configurations = context.settings.multipleStandardLoadBalancerConfigurations
-    .filter(({ name }) => loadBalancers.some((loadBalancer) => isOf(name, loadBalancer)));
+    .filter(({ name }) => loadBalancers.some((loadBalancer) => isOfConfiguration(name, loadBalancer)));
   const vmSets = vmSetsByNode(context.members);
   const placement = new Map(before);
   const others: [string, Node][] = [];
   for (const [name, node] of placeableNodes(context)) {
     const primary = configurations.find(({ primaryVMSet }) => sameName(primaryVMSet, vmSets.get(name)));
-    if (primary) placement.set(name, primary);
-    else others.push([name, node]);
+    if (primary) {
+      placement.set(name, primary);
+    } else {
+      others.push([name, node]);
+    }
   }
   for (const [name, node] of others) {
     const candidates = candidatesFor(node, configurations);
     if (candidates.some((candidate) => candidate === placement.get(name))) continue;
-    if (candidates.length > 0) placement.set(name, withFewestNodes(candidates, placement));
-    else placement.delete(name);
+    if (candidates.length > 0) {
+      placement.set(name, withFewestNodes(candidates, placement));
+    } else {
+      placement.delete(name);
+    }
   }
   return placement;
 }
 
 function placeableNodes({ nodes, settings }: PlanContext): [string, Node][] {
-  return [...nodes].filter(([, node]) => standingOf(node, settings) !== "out");
+  return [...nodes].filter(([, node]) => eligibilityOf(node, settings) !== "out");
 }
 
 function candidatesFor(node: Node, configurations: readonly Configuration[]): Configuration[] {

@@ -1,6 +1,6 @@
 /** Which load balancer a Service belongs on. */
 import type { LoadBalancer } from "../../arm/network_resources.ts";
-import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { TYPES } from "../../arm/resource_id.ts";
 import { extendedLocationOf } from "../../config/edge_zone.ts";
 import { AzureError } from "../../errors.ts";
 import { quote } from "../goal/annotations.ts";
@@ -15,7 +15,7 @@ import {
   type Settings,
   skuName,
 } from "../settings.ts";
-import { chooseConfiguration, isOf, withFewestRules } from "./configurations.ts";
+import { chooseConfiguration, isOfConfiguration, withFewestRules } from "./configurations.ts";
 import { canJoin, isControlPlane } from "./eligibility.ts";
 import { addressOf, findFrontend, heldFrontends, rulesOf, servingFrontends } from "./frontends.ts";
 import { isClusterLoadBalancer, isInternal, isPrimary, loadBalancerName } from "./names.ts";
@@ -23,7 +23,7 @@ import { listedAddresses, reportedMembers } from "./pool_references.ts";
 import type { PlanContext } from "./stage.ts";
 
 /** The load balancer of the right kind that has the Service's frontend now, or else its address. */
-export function homeOf(goal: Goal, context: PlanContext): LoadBalancer | undefined {
+export function currentLoadBalancer(goal: Goal, context: PlanContext): LoadBalancer | undefined {
   if (!isEnsure(goal)) return undefined;
   const { settings, world } = context;
   const candidates = world.all("loadBalancer").filter((candidate) => isInternal(candidate) === goal.wants.internal);
@@ -37,26 +37,27 @@ export function homeOf(goal: Goal, context: PlanContext): LoadBalancer | undefin
 
 /** The address that the Service wants for one IP family, if its load balancer has it by now. */
 export function wantedAddress(goal: EnsureGoal, stack: Stack, context: PlanContext): string | undefined {
-  const home = homeOf(goal, context);
-  const frontend = home && findFrontend(home, goal, stack, context);
+  const current = currentLoadBalancer(goal, context);
+  const frontend = current && findFrontend(current, goal, stack, context);
   return frontend && addressOf(frontend, context.world);
 }
 
 /** The load balancer that serves the Service now, if the Service must move to another of the same kind. */
-export function movesFrom(goal: Goal, context: PlanContext): LoadBalancer | undefined {
+export function loadBalancerToLeave(goal: Goal, context: PlanContext): LoadBalancer | undefined {
   const { settings } = context;
-  const home = homeOf(goal, context);
-  if (!home || !isEnsure(goal)) return undefined;
+  const current = currentLoadBalancer(goal, context);
+  if (!current || !isEnsure(goal)) return undefined;
   const belongs = hasConfigurations(settings)
-    ? isOf(chooseConfiguration(goal, context), home)
-    : !isOfRemovedConfiguration(home, settings);
-  return belongs || servingFrontends(home, goal).length === 0 ? undefined : home;
+    ? isOfConfiguration(chooseConfiguration(goal, context), current)
+    : !isOfRemovedConfiguration(current, settings);
+  if (belongs) return undefined;
+  return servingFrontends(current, goal).length > 0 ? current : undefined;
 }
 
 /** The load balancer that should serve the Service: as it is, or as it would be created. */
 export function chooseLoadBalancer(goal: EnsureGoal, context: PlanContext): LoadBalancer {
   const { settings, world } = context;
-  if (!hasConfigurations(settings)) return homeOf(goal, context) ?? chooseByVmSet(goal, context);
+  if (!hasConfigurations(settings)) return currentLoadBalancer(goal, context) ?? chooseByVmSet(goal, context);
   const name = chooseConfiguration(goal, context);
   const fresh = newLoadBalancer(settings, goal.wants.internal ? `${name}-internal` : name);
   return world.get("loadBalancer", fresh.id) ?? fresh;
@@ -101,7 +102,7 @@ function candidateVmSets({ wants }: EnsureGoal, { settings, members, nodes }: Pl
   const workers = members.filter((member) => canJoin(member, settings) && member.nodeNames.some(isWorker));
   const known = new Set(workers.map(({ vmSet }) => vmSet.toLowerCase()).filter(Boolean));
   const wanted = wants.vmSets === "any" ? [...known] : wants.vmSets;
-  const unknown = wanted.find((name) => ![...known].some((vmSet) => sameName(vmSet, name)));
+  const unknown = wanted.find((name) => !known.has(name.toLowerCase()));
   if (unknown === undefined && wanted.length > 0) return wanted.map((name) => name.toLowerCase()).sort();
   const which = unknown === undefined ? "" : ` named ${quote(unknown)}`;
   throw new AzureError("Invalid", `No worker node is in an availability set or scale set${which}`);

@@ -5,8 +5,8 @@ import { networkId, poolsListAddresses } from "../settings.ts";
 import { wantedAddresses } from "./backends.ts";
 import { pointsTo, withChildren, withProperties } from "./edits.ts";
 import { rulesOf } from "./frontends.ts";
-import { fit, isLocalPool, owns } from "./names.ts";
-import { homeOf } from "./placement.ts";
+import { isLocalPool, owns, shortenName } from "./names.ts";
+import { currentLoadBalancer } from "./placement.ts";
 import { listedAddresses } from "./pool_references.ts";
 import { managedPools, type Pool, poolOf } from "./pools.ts";
 import { eachEnsured, type Outcome, type PlanContext, put, type Stage } from "./stage.ts";
@@ -14,12 +14,14 @@ import { eachEnsured, type Outcome, type PlanContext, put, type Stage } from "./
 /** A Service that changes between the cluster's pool and its own must not be pointed at an empty one meanwhile. */
 export const fillNextPools: Stage = eachEnsured(function* (goal, context) {
   if (!poolsListAddresses(context.settings)) return;
-  const home = homeOf(goal, context);
-  if (!home) return;
-  const used = rulesOf(home).filter((rule) => owns(goal, rule)).map((rule) => rule.properties?.backendAddressPool);
-  const inUse = (home.properties?.backendAddressPools ?? []).filter((pool) => used.some((one) => pointsTo(one, pool)));
+  const current = currentLoadBalancer(goal, context);
+  if (!current) return;
+  const used = rulesOf(current).filter((rule) => owns(goal, rule)).map((rule) => rule.properties?.backendAddressPool);
+  const inUse = (current.properties?.backendAddressPools ?? []).filter((pool) =>
+    used.some((one) => pointsTo(one, pool))
+  );
   for (const { family } of goal.wants.stacks) {
-    const next = poolOf(goal, home, family, context);
+    const next = poolOf(goal, current, family, context);
     const isSwitching = inUse.some((pool) => isLocalPool(goal, pool) !== isLocalPool(goal, next));
     if (isSwitching) yield* updateAddresses(next, context);
   }
@@ -27,7 +29,9 @@ export const fillNextPools: Stage = eachEnsured(function* (goal, context) {
 
 export const listPoolAddresses: Stage = function* (goals, context) {
   if (!poolsListAddresses(context.settings)) return;
-  for (const pool of managedPools(goals, context)) yield* updateAddresses(pool, context);
+  for (const pool of managedPools(goals, context)) {
+    yield* updateAddresses(pool, context);
+  }
 };
 
 /** After a switch from `nodeIP`, empties the pools of addresses, so that machines can join them. */
@@ -49,7 +53,7 @@ function* updateAddresses(pool: Pool, context: PlanContext): Iterable<Outcome> {
   const missing = [...wanted].filter(([address]) => !listed.has(address));
   const added = missing.map(([ipAddress, node]) => {
     const name = names.has(node) ? `${node}-${ipAddress.replace(/\W/g, "_")}` : node;
-    return { name: fit(name), properties: { ipAddress } };
+    return { name: shortenName(name), properties: { ipAddress } };
   });
   if (added.length === 0 && kept.length === listed.size) return;
   // Azure wants the network on the pool or on each address, never on both.
@@ -68,6 +72,7 @@ function putAddresses(
   loadBalancerBackendAddresses: BackendAddress[],
   virtualNetwork: { id?: string } | undefined,
 ): Outcome {
-  const edited = withProperties(withChildren(resource, { loadBalancerBackendAddresses }), { virtualNetwork });
+  const withAddresses = withChildren(resource, { loadBalancerBackendAddresses });
+  const edited = withProperties(withAddresses, { virtualNetwork });
   return put("backendPool", { ...edited, id: pool.id }, ...pool.goals);
 }

@@ -5,7 +5,7 @@ import type { Goal } from "../goal/goal.ts";
 import { isStandard, poolsListAddresses } from "../settings.ts";
 import { isInBackend } from "./basic_sku.ts";
 import { childReference, hasFailed } from "./edits.ts";
-import { canJoin, standingOf, summarizeNodes } from "./eligibility.ts";
+import { canJoin, type Eligibility, eligibilityOf, summarizeNodes } from "./eligibility.ts";
 import { emptiedLoadBalancers } from "./load_balancers.ts";
 import { baseName, isInternal } from "./names.ts";
 import { joiningConfiguration, membersIn, poolIdsOf, withPools } from "./pool_references.ts";
@@ -13,7 +13,7 @@ import { managedPools, type Pool, takesVmSet, usersOf } from "./pools.ts";
 import { type Member, type Outcome, type PlanContext, put, type Stage, warn } from "./stage.ts";
 
 /** A pool of a load balancer that this pass deletes, and the Services that leave it. */
-type DoomedPool = { id: string; goals: Goal[] };
+type DeletedPool = { id: string; goals: Goal[] };
 
 /** Comes before the instances, so that one that the scale set creates meanwhile inherits the right pools. */
 export const updateScaleSetModels: Stage = (goals, context) =>
@@ -23,11 +23,11 @@ export const updateMachines: Stage = (goals, context) =>
   updateMembers(context.members.filter(({ kind }) => kind !== "scaleSet"), goals, context);
 
 /**
- * Comes after other machines have joined, and never takes out a pool's last members: nodes that are all excluded still
- * serve better than none. A machine that the cluster does not know stays, as a new node needs the pool to register.
+ * Comes after other machines have joined, and never takes out a pool's last members, since an empty pool drops all
+ * traffic. A machine that the cluster does not know stays: a new node needs the pool's outbound access to register.
  */
 export const removeExcludedMachines: Stage = function* (goals, context) {
-  const isExcluded = (member: Member) => member.kind !== "scaleSet" && standingsOf(member, context).includes("out");
+  const isExcluded = (member: Member) => member.kind !== "scaleSet" && eligibilitiesOf(member, context).includes("out");
   if (!context.members.some(isExcluded)) return;
   const departures = new Map<Member, Pool[]>();
   for (const pool of managedPools(goals, context)) {
@@ -48,12 +48,12 @@ export const removeExcludedMachines: Stage = function* (goals, context) {
 function* updateMembers(members: Member[], goals: readonly Goal[], context: PlanContext): Iterable<Outcome> {
   if (members.length === 0) return;
   const pools = managedPools(goals, context);
-  const doomed = doomedPools(goals, context);
+  const deleted = deletedPools(goals, context);
   const skipped = new Map<Pool, string[]>();
   for (const member of members) {
     const resource = context.world.get(member.kind, member.id);
     if (!resource || isBusy(member, resource)) continue;
-    const { leave, join, refused } = changesOf(member, resource, pools, doomed, context);
+    const { leave, join, refused } = changesOf(member, resource, pools, deleted, context);
     // A model's nodes are reported through its instances.
     if (member.kind !== "scaleSet") {
       for (const pool of refused) {
@@ -79,18 +79,18 @@ function* updateMembers(members: Member[], goals: readonly Goal[], context: Plan
 }
 
 /** The pools that a member leaves, those that it joins, and those that it should join but Azure would refuse. */
-function changesOf(member: Member, resource: Resource, pools: Pool[], doomed: DoomedPool[], context: PlanContext) {
+function changesOf(member: Member, resource: Resource, pools: Pool[], deleted: DeletedPool[], context: PlanContext) {
   const current = poolIdsOf(member.kind, resource);
   const isIn = (pool: { id: string }) => current.some((id) => sameName(id, pool.id));
-  const leave: (Pool | DoomedPool)[] = pools.filter((pool) => isIn(pool) && mustLeave(member, pool, context));
+  const leave: (Pool | DeletedPool)[] = pools.filter((pool) => isIn(pool) && mustLeave(member, pool, context));
   // Azure itself takes plain interfaces out of a load balancer that is deleted.
-  if (member.kind !== "networkInterface") leave.push(...doomed.filter(isIn));
+  if (member.kind !== "networkInterface") leave.push(...deleted.filter(isIn));
 
   const held = current.filter((id) => !leave.some((pool) => sameName(pool.id, id)));
   const join: Pool[] = [];
   const refused: Pool[] = [];
   for (const pool of pools.filter((pool) => !isIn(pool) && shouldJoin(member, pool, context))) {
-    const isRuledOut = isOutsideBasicBackend(member, pool) || held.some((id) => rulesOut(id, pool, context));
+    const isRuledOut = isOutsideBasicBackend(member, pool) || held.some((id) => conflictsWith(id, pool, context));
     if (isRuledOut || !joiningConfiguration(member.kind, resource, pool.family)) {
       refused.push(pool);
     } else {
@@ -108,7 +108,7 @@ function nodeNameOf({ nodeNames }: Member, { nodes }: PlanContext): string {
 function shouldJoin(member: Member, pool: Pool, context: PlanContext): boolean {
   if (poolsListAddresses(context.settings)) return false;
   if (!canJoin(member, context.settings) || !takesVmSet(pool, member.vmSet)) return false;
-  return standingsOf(member, context).includes("in");
+  return eligibilitiesOf(member, context).includes("in");
 }
 
 function isOutsideBasicBackend(member: Member, { basicBackend }: Pool): boolean {
@@ -118,31 +118,37 @@ function isOutsideBasicBackend(member: Member, { basicBackend }: Pool): boolean 
 /** Whether the pool is to list addresses instead, or the machine is wanted behind its own VM set's load balancer. */
 function mustLeave(member: Member, pool: Pool, context: PlanContext): boolean {
   if (poolsListAddresses(context.settings)) return true;
-  return pool.evicts && !takesVmSet(pool, member.vmSet) && standingsOf(member, context).includes("in");
+  return pool.evicts && !takesVmSet(pool, member.vmSet) && eligibilitiesOf(member, context).includes("in");
 }
 
-/** The standing of the member's Nodes. If it has none, it is out only if the cluster deleted or excluded its node. */
-function standingsOf({ nodeNames }: Member, { nodes, departed, settings }: PlanContext) {
+/**
+ * The eligibility of each of the member's Nodes. With none, it is out only if the cluster deleted or excluded its node.
+ */
+function eligibilitiesOf({ nodeNames }: Member, { nodes, removedNodes, settings }: PlanContext): Eligibility[] {
   const known = nodeNames.flatMap((name) => nodes.get(name) ?? []);
-  if (known.length > 0) return known.map((node) => standingOf(node, settings));
-  return nodeNames.map((name) => departed.has(name) ? "out" : "asIs");
+  if (known.length > 0) return known.map((node) => eligibilityOf(node, settings));
+  return nodeNames.map((name) => removedNodes.has(name) ? "out" : "asIs");
 }
 
-/** A machine can be behind one public and one internal load balancer. On standard, these must be twins. */
-function rulesOut(otherPoolId: string, { loadBalancer }: Pool, { settings }: PlanContext): boolean {
+/**
+ * Whether being in the other pool keeps a machine out of this one. Azure allows it one public and one internal load
+ * balancer. On the Standard SKU the provider also requires these to be `NAME` and `NAME-internal`.
+ */
+function conflictsWith(otherPoolId: string, { loadBalancer }: Pool, { settings }: PlanContext): boolean {
   const name = parseResourceId(otherPoolId)?.parent ?? "";
   if (sameName(baseName(name), baseName(loadBalancer.name ?? ""))) return false;
   return isStandard(settings) || isInternal({ name }) === isInternal(loadBalancer);
 }
 
 /** Azure refuses to delete a load balancer that a scale set refers to. */
-function doomedPools(goals: readonly Goal[], context: PlanContext): DoomedPool[] {
+function deletedPools(goals: readonly Goal[], context: PlanContext): DeletedPool[] {
   return emptiedLoadBalancers(goals, context).flatMap(({ loadBalancer, leavers }) =>
     (loadBalancer.properties?.backendAddressPools ?? [])
       .map(({ name = "" }) => ({ ...childReference(loadBalancer, "backendAddressPools", name), goals: leavers }))
   );
 }
 
+/** Whether the machine's provisioning state means that it must not be written now. */
 function isBusy({ kind }: Member, resource: Resource): boolean {
   const state = resource.properties?.provisioningState;
   if (sameName(state, "Deleting")) return true;

@@ -1,12 +1,12 @@
 /** The stage that reports what leaves a Service without nodes. */
 import { isEnsure } from "../goal/goal.ts";
 import { hasConfigurations } from "../settings.ts";
-import { standingOf, summarizeNodes } from "./eligibility.ts";
+import { eligibilityOf, summarizeNodes } from "./eligibility.ts";
 import { hasLocalPool, isClusterPool } from "./names.ts";
 import { placeNodes } from "./node_placement.ts";
-import { homeOf } from "./placement.ts";
+import { currentLoadBalancer } from "./placement.ts";
 import { listedAddresses, membersIn } from "./pool_references.ts";
-import { lastingLoadBalancers, managedPools, usersOf } from "./pools.ts";
+import { managedPools, remainingLoadBalancers, usersOf } from "./pools.ts";
 import { type Stage, warn } from "./stage.ts";
 
 /** A Local Service's own pool is passed over: it is empty whenever the Service has no endpoints. */
@@ -16,7 +16,7 @@ export const warnOfEmptyPools: Stage = function* (goals, context) {
   for (const pool of managedPools(goals, context).filter((pool) => isClusterPool(context.settings, pool))) {
     const addresses = listedAddresses(context.world.get("backendPool", pool.id));
     if (addresses.size > 0 || membersIn(pool, context).length > 0) continue;
-    const users = usersOf(pool).filter((goal) => homeOf(goal, context) === pool.loadBalancer);
+    const users = usersOf(pool).filter((goal) => currentLoadBalancer(goal, context) === pool.loadBalancer);
     const message =
       `Pool ${pool.name} of load balancer ${pool.loadBalancer.name} has no nodes, so no traffic is served`;
     yield warn("EmptyBackendPool", message, ...users);
@@ -26,8 +26,8 @@ export const warnOfEmptyPools: Stage = function* (goals, context) {
 export const warnOfUnplacedNodes: Stage = function* (goals, context) {
   const { settings, nodes } = context;
   if (!hasConfigurations(settings)) return;
-  const placement = placeNodes(lastingLoadBalancers(goals, context), context);
-  const unplaced = [...nodes].filter(([name, node]) => standingOf(node, settings) === "in" && !placement.has(name));
+  const placement = placeNodes(remainingLoadBalancers(goals, context), context);
+  const unplaced = [...nodes].filter(([name, node]) => eligibilityOf(node, settings) === "in" && !placement.has(name));
   if (unplaced.length === 0) return;
   const message = `No load balancer selects nodes ${summarizeNodes(unplaced.map(([name]) => name))}`;
   const concerned = goals.filter(isEnsure).filter((goal) => !hasLocalPool(goal, settings));

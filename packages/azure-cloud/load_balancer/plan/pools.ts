@@ -5,12 +5,12 @@ import type { Family } from "../../ip/addresses.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import { balancesPerVmSet, hasConfigurations, isPreConfigured, isStandard } from "../settings.ts";
 import { type BasicBackend, basicBackendOf } from "./basic_sku.ts";
-import { isOf } from "./configurations.ts";
+import { isOfConfiguration } from "./configurations.ts";
 import { childReference } from "./edits.ts";
 import { emptiedLoadBalancers } from "./load_balancers.ts";
 import { hasLocalPool, isInternal, isPrimary, poolName, servicePoolName, vmSetOf } from "./names.ts";
 import { type NodePlacement, placeNodes } from "./node_placement.ts";
-import { homeOf } from "./placement.ts";
+import { currentLoadBalancer } from "./placement.ts";
 import type { PlanContext } from "./stage.ts";
 
 const FAMILIES = ["IPv4", "IPv6"] as const;
@@ -35,19 +35,19 @@ export interface Pool {
 /** The existing pools that ensuring these Services brings up to date. */
 export function managedPools(goals: readonly Goal[], context: PlanContext): Pool[] {
   const { settings, world, observed } = context;
-  const loadBalancers = lastingLoadBalancers(goals, context);
-  const ensured = goals.filter(isEnsure).map((goal) => ({ goal, home: homeOf(goal, context) }));
+  const loadBalancers = remainingLoadBalancers(goals, context);
+  const ensured = goals.filter(isEnsure).map((goal) => ({ goal, current: currentLoadBalancer(goal, context) }));
   const local = ensured.filter(({ goal }) => hasLocalPool(goal, settings));
   const sharing = ensured.filter(({ goal }) => !hasLocalPool(goal, settings));
   const placement = hasConfigurations(settings) ? placeNodes(loadBalancers, context) : undefined;
 
-  const localPools = local.flatMap(({ goal, home }) =>
-    home ? goal.wants.stacks.map(({ family }) => localPool(home, family, goal, context)) : []
+  const localPools = local.flatMap(({ goal, current }) =>
+    current ? goal.wants.stacks.map(({ family }) => localPool(current, family, goal, context)) : []
   );
   const clusterPools = loadBalancers.flatMap((loadBalancer) => {
-    // Placing a node on one load balancer takes it off another, so then each Service looks after them all.
+    // Where placing a node on one load balancer takes it off another, every Service's sync updates both.
     const concernsAll = evicts(loadBalancer, context) || isConfigured(loadBalancer, context);
-    const served = sharing.filter(({ home }) => concernsAll || home === loadBalancer).map(({ goal }) => goal);
+    const served = sharing.filter(({ current }) => concernsAll || current === loadBalancer).map(({ goal }) => goal);
     return FAMILIES.map((family) => ({ ...clusterPool(loadBalancer, family, placement, context), goals: served }));
   });
   // A pre-configured pool is left to its owner, unless this pass created it: the owner cannot know of it yet.
@@ -67,9 +67,9 @@ export function poolOf(goal: EnsureGoal, loadBalancer: LoadBalancer, family: Fam
 }
 
 /** The load balancers that this pass will not delete. */
-export function lastingLoadBalancers(goals: readonly Goal[], context: PlanContext): LoadBalancer[] {
-  const doomed = emptiedLoadBalancers(goals, context).map(({ loadBalancer }) => loadBalancer);
-  return context.world.all("loadBalancer").filter((loadBalancer) => !doomed.includes(loadBalancer));
+export function remainingLoadBalancers(goals: readonly Goal[], context: PlanContext): LoadBalancer[] {
+  const deleted = emptiedLoadBalancers(goals, context).map(({ loadBalancer }) => loadBalancer);
+  return context.world.all("loadBalancer").filter((loadBalancer) => !deleted.includes(loadBalancer));
 }
 
 /** Those of the pool's Services that have its IP family. */
@@ -89,7 +89,8 @@ function clusterPool(
 ): Omit<Pool, "goals"> {
   const { settings } = context;
   const name = poolName(settings, family);
-  const placed = placement && [...placement].filter(([, configuration]) => isOf(configuration.name, loadBalancer));
+  const placed = placement &&
+    [...placement].filter(([, configuration]) => isOfConfiguration(configuration.name, loadBalancer));
   return {
     ...childReference(loadBalancer, "backendAddressPools", name),
     name,
@@ -102,9 +103,7 @@ function clusterPool(
   };
 }
 
-/**
- * The pool of a Service with `externalTrafficPolicy: Local`, which holds only the nodes that run its endpoints.
- */
+/** The pool of a Service with `externalTrafficPolicy: Local`, which holds only the nodes that run its endpoints. */
 function localPool(loadBalancer: LoadBalancer, family: Family, goal: EnsureGoal, context: PlanContext): Pool {
   const name = servicePoolName(goal, family, context.settings);
   const { id } = childReference(loadBalancer, "backendAddressPools", name);
@@ -125,6 +124,9 @@ function nodesWithEndpoints({ key }: Goal, { cluster }: PlanContext): Set<string
   return new Set(endpoints.flatMap(({ nodeName }) => nodeName?.toLowerCase() ?? []));
 }
 
+/**
+ * See {@linkcode Pool.evicts}. Only the primary load balancer can hold other VM sets, from when it was the only one.
+ */
 function evicts(loadBalancer: LoadBalancer, { settings }: PlanContext): boolean {
   return isStandard(settings) && balancesPerVmSet(settings) && isPrimary(settings, loadBalancer) &&
     vmSetOf(settings, loadBalancer) !== "";
@@ -132,5 +134,5 @@ function evicts(loadBalancer: LoadBalancer, { settings }: PlanContext): boolean 
 
 function isConfigured(loadBalancer: LoadBalancer, { settings }: PlanContext): boolean {
   return hasConfigurations(settings) &&
-    settings.multipleStandardLoadBalancerConfigurations.some(({ name }) => isOf(name, loadBalancer));
+    settings.multipleStandardLoadBalancerConfigurations.some(({ name }) => isOfConfiguration(name, loadBalancer));
 }

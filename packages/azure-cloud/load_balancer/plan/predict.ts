@@ -4,13 +4,14 @@ import { withChildren, withProperties } from "./edits.ts";
 import { frontendsOf } from "./frontends.ts";
 import type { Entry, World } from "./world.ts";
 
-/** Every frontend gets an address. One that Azure has yet to assign is described instead. */
+/** The resources after the write. An address that Azure would assign gets the placeholder `(address of NAME)`. */
 export function predictResult(write: Entry, world: World): Entry[] {
   const after = write.after && withProperties(write.after, { provisioningState: "Succeeded" });
   if (!after || write.kind !== "loadBalancer") return [{ ...write, after }];
   const publicIps = frontendsOf(after).flatMap((frontend) => assignedPublicIp(frontend, world) ?? []);
   const frontendIPConfigurations = frontendsOf(after).map(withPrivateAddress);
-  return [{ ...write, after: withChildren<LoadBalancer>(after, { frontendIPConfigurations }) }, ...publicIps];
+  const loadBalancer = withChildren<LoadBalancer>(after, { frontendIPConfigurations });
+  return [{ ...write, after: loadBalancer }, ...publicIps];
 }
 
 function assignedPublicIp({ properties }: FrontendIpConfiguration, world: World): Entry | undefined {

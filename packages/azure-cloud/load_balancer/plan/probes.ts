@@ -4,28 +4,29 @@ import { sameName } from "../../arm/resource_id.ts";
 import type { Goal } from "../goal/goal.ts";
 import type { HealthProbe } from "../goal/probes.ts";
 import type { Settings } from "../settings.ts";
-import { named, pointsTo, withChild, withProperties } from "./edits.ts";
+import { findByName, pointsTo, withChild, withProperties } from "./edits.ts";
 import { owns, SHARED_PROBE } from "./names.ts";
-import { homeOf } from "./placement.ts";
+import { currentLoadBalancer } from "./placement.ts";
 import { eachEnsured, type Stage, warn } from "./stage.ts";
 
 const DEFAULT_PATH = "/";
 const IN_TREE_DEFAULT_PATH = "/healthz";
 
 /**
- * Whether the probe goes on asking for the in-tree provider's default path. Moving it to today's default could fail
- * every node at once. The in-tree form is known by `numberOfProbes`, which today's provider does not send.
+ * Whether the probe keeps the in-tree provider's default path. Changing it to cloud-provider-azure's default could mark
+ * every node unhealthy at once. An in-tree probe is known by `numberOfProbes`, which cloud-provider-azure does not
+ * send.
  */
 function keepsInTreePath(probe: HealthProbe, existing: readonly Probe[], goal: Goal): boolean {
   if (probe.protocol === "Tcp" || probe.path !== undefined) return false;
-  return existing.some(({ name = "", properties = {} }) =>
-    properties.port === probe.port && properties.requestPath === IN_TREE_DEFAULT_PATH &&
-    (properties.numberOfProbes ?? 0) >= 2 && owns(goal, { name })
-  );
+  return existing.some(({ name = "", properties = {} }) => {
+    const isInTree = (properties.numberOfProbes ?? 0) >= 2 && properties.requestPath === IN_TREE_DEFAULT_PATH;
+    return isInTree && properties.port === probe.port && owns(goal, { name });
+  });
 }
 
 export const warnOfInTreePaths: Stage = eachEnsured(function* (goal, context) {
-  const existing = homeOf(goal, context)?.properties?.probes ?? [];
+  const existing = currentLoadBalancer(goal, context)?.properties?.probes ?? [];
   for (const { port, probe } of goal.wants.listeners) {
     if (!probe || !keepsInTreePath(probe, existing, goal)) continue;
     const message = `The probe of port ${port} keeps the path ${IN_TREE_DEFAULT_PATH}, which cloud-provider-azure ` +
@@ -37,7 +38,8 @@ export const warnOfInTreePaths: Stage = eachEnsured(function* (goal, context) {
 /** Adds the named probe, or brings it up to date. */
 export function withProbe(probes: Probe[], name: string, probe: HealthProbe, goal: Goal, settings: Settings): Probe[] {
   const isInTree = keepsInTreePath(probe, probes, goal);
-  const path = probe.path ?? (isInTree ? IN_TREE_DEFAULT_PATH : DEFAULT_PATH);
+  const defaultPath = isInTree ? IN_TREE_DEFAULT_PATH : DEFAULT_PATH;
+  const path = probe.path ?? defaultPath;
   const fields = {
     protocol: probe.protocol,
     port: probe.port,
@@ -46,7 +48,7 @@ export function withProbe(probes: Probe[], name: string, probe: HealthProbe, goa
     // Azure Stack's API is older than `probeThreshold`.
     ...(settings.isAzureStack ? { numberOfProbes: probe.threshold } : { probeThreshold: probe.threshold }),
   };
-  const existing = named(probes, name);
+  const existing = findByName(probes, name);
   // Azure may fill in `numberOfProbes` itself, so that field alone is no reason to write.
   if (existing && withProperties(existing, fields) === existing) return probes;
   return withChild(probes, name, { numberOfProbes: isInTree ? probe.threshold : undefined, ...fields });

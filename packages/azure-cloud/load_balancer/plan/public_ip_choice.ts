@@ -8,7 +8,7 @@ import { sameAddress } from "../../ip/addresses.ts";
 import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
 import type { Stack } from "../goal/stacks.ts";
 import { isStandard, networkId, skuName } from "../settings.ts";
-import { digest, fit, publicIpName } from "./names.ts";
+import { digest, publicIpName, shortenName } from "./names.ts";
 import { isUsedBy, newOwnershipTags, usersOf } from "./public_ip_tags.ts";
 import type { PlanContext } from "./stage.ts";
 
@@ -17,7 +17,7 @@ export function choosePublicIp(goal: EnsureGoal, stack: Stack, context: PlanCont
   if (stack.publicIpName ?? stack.address) return requestedPublicIp(goal, stack, context);
   const own = ownPublicIp(goal, stack, context);
   if (!mustBeReplaced(own, goal, context)) return own;
-  const name = fit(`${own.name}-${digest(ipTagsKey(goal.wants.ipTags))}`);
+  const name = shortenName(`${own.name}-${digest(ipTagsKey(goal.wants.ipTags))}`);
   return findPublicIp(goal, name, context) ?? newPublicIp(goal, stack, name, context);
 }
 
@@ -27,11 +27,11 @@ export function chosenPublicIps(goal: Goal, context: PlanContext): PublicIpAddre
 }
 
 /**
- * Changing IP tags needs a new public IP, and the old one cannot be deleted while it is a load balancer's only frontend.
- * So the Service first moves to a temporary public IP, the stand-in, and its own is deleted. A second round of planning
+ * Changing IP tags needs a new public IP, and the old one cannot be deleted while it is a load balancer's only
+ * frontend. So the Service first moves to a temporary public IP, and its own is deleted. A second round of planning
  * creates its own again, with the new tags, and moves it back.
  */
-export function needsStandIn(goal: Goal, context: PlanContext): boolean {
+export function needsTemporaryPublicIp(goal: Goal, context: PlanContext): boolean {
   if (!isEnsure(goal) || goal.wants.internal) return false;
   return goal.wants.stacks.some((stack) => {
     if (stack.publicIpName || stack.address) return false;

@@ -64,7 +64,11 @@ export function withLabelHolder(ip: PublicIpAddress, holder: string | undefined)
  * Sets the configured and annotated tags of a managed public IP. Where the Services that share it disagree, the earlier
  * one wins, or they would undo each other for ever. If the other Services are unknown, every existing tag is kept.
  */
-export function withWantedTags(ip: PublicIpAddress, goal: EnsureGoal, { settings, cluster }: PlanContext) {
+export function withWantedTags(
+  ip: PublicIpAddress,
+  goal: EnsureGoal,
+  { settings, cluster }: PlanContext,
+): PublicIpAddress {
   const existing = ip.tags ?? {};
   const reserved = Object.fromEntries(Object.entries(existing).filter(([key]) => isReserved(key)));
   const tagsWantedBy = (user: string): Record<string, string> => {

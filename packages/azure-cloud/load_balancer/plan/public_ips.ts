@@ -7,7 +7,7 @@ import type { Stack } from "../goal/stacks.ts";
 import { type Settings, skuName } from "../settings.ts";
 import { withoutClaimToLabel, withWantedLabel } from "./dns_labels.ts";
 import { withProperties } from "./edits.ts";
-import { holderOf } from "./frontends.ts";
+import { attachedResourceOf } from "./frontends.ts";
 import { choosePublicIp, chosenPublicIps, hasOtherIpTags, isOfFamily } from "./public_ip_choice.ts";
 import { isUsedBy, usersOf, withUsers, withWantedTags } from "./public_ip_tags.ts";
 import { eachEnsured, eachService, type PlanContext, put, remove, type Stage, warn } from "./stage.ts";
@@ -17,8 +17,9 @@ export const claimPublicIps: Stage = eachEnsured(function* (goal, context) {
   if (goal.wants.internal) return;
   for (const stack of goal.wants.stacks) {
     const chosen = choosePublicIp(goal, stack, context);
-    checkFit(chosen, stack, settings);
-    const ip = withIpTagsInPlace(withUser(chosen, goal, context), goal, settings);
+    checkFamilyAndSku(chosen, stack, settings);
+    const claimed = withUser(chosen, goal, context);
+    const ip = withIpTagsInPlace(claimed, goal, settings);
     if (hasOtherIpTags(ip, goal)) {
       const message = `Public IP ${ip.name} keeps its IP tags: it is shared, or was asked for by name or address`;
       yield warn("IgnoredAnnotation", message, goal);
@@ -37,7 +38,7 @@ export const releasePublicIps: Stage = eachService(function* (goal, context) {
       if (released !== ip) yield put("publicIp", released, goal);
     } else if (others.length > 0) {
       yield put("publicIp", withUsers(released, others), goal);
-    } else if (holderOf(ip, context) || ip.properties?.natGateway) {
+    } else if (attachedResourceOf(ip, context) || ip.properties?.natGateway) {
       yield warn("DeletePublicIPAddress", `Public IP ${ip.name} is not deleted: it is still in use`, goal);
     } else {
       yield remove("publicIp", ip, goal);
@@ -53,7 +54,7 @@ function unwantedPublicIps(goal: Goal, context: PlanContext): PublicIpAddress[] 
   return context.world.all("publicIp").filter((ip) => mentionsService(ip) && !wanted.includes(ip));
 }
 
-function checkFit(ip: PublicIpAddress, stack: Stack, settings: Settings): void {
+function checkFamilyAndSku(ip: PublicIpAddress, stack: Stack, settings: Settings): void {
   if (!isOfFamily(ip, stack)) throw new AzureError("Invalid", `Public IP ${ip.name} is not ${stack.family}`);
   const sku = ip.sku?.name ?? "Basic";
   if (!sameName(sku, skuName(settings))) {

@@ -1,5 +1,5 @@
 /** A Service's load-balancing rules. */
-import type { InboundNat, LoadBalancer } from "../../arm/network_resources.ts";
+import type { InboundNat, LoadBalancer, LoadBalancingRule, Probe } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
 import { AzureError } from "../../errors.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
@@ -20,7 +20,7 @@ export function planRules(
   goal: EnsureGoal,
   frontendNames: ReadonlyMap<Stack, string>,
   settings: Settings,
-) {
+): { loadBalancingRules: LoadBalancingRule[]; probes: Probe[] } {
   let rules = rulesOf(loadBalancer);
   let probes = loadBalancer.properties?.probes ?? [];
   const wanted = new Set<string>();
@@ -46,7 +46,7 @@ export function planRules(
 }
 
 /** Where packets arrive on a node. With a floating IP they keep the frontend's address and port. */
-export function deliveryOf(goal: EnsureGoal, stack: Stack, { port, nodePort }: Port) {
+function deliveryOf(goal: EnsureGoal, stack: Stack, { port, nodePort }: Port): { floats: boolean; port: number } {
   if (goal.wants.floatingIp && canFloat(goal, stack)) return { floats: true, port };
   const need = goal.wants.floatingIp ? "internal IPv6" : "a rule without a floating IP";
   return { floats: false, port: requirePort(nodePort, `Port ${port} has no nodePort, which ${need} needs`) };
@@ -97,7 +97,7 @@ function checkConflicts(
 }
 
 /** Whether a rule, NAT rule or NAT pool listens on the port. Protocol `All` and port 0 stand for any. */
-export function overlaps({ properties = {} }: InboundNat, protocol: string, port: number): boolean {
+function overlaps({ properties = {} }: InboundNat, protocol: string, port: number): boolean {
   const first = properties.frontendPortRangeStart ?? properties.frontendPort ?? 0;
   const last = properties.frontendPortRangeEnd ?? first;
   const isAnyProtocol = protocol === "All" || sameName(properties.protocol, "All");

@@ -3,22 +3,24 @@ import type { BackendAddressPool, LoadBalancer, LoadBalancingRule } from "../../
 import { AzureError } from "../../errors.ts";
 import type { EnsureGoal, Goal } from "../goal/goal.ts";
 import type { Settings } from "../settings.ts";
-import { named, pointsTo, withChild } from "./edits.ts";
+import { findByName, pointsTo, withChild } from "./edits.ts";
 import { rulesOf } from "./frontends.ts";
 import { hasLocalPool, isClusterPool, isLocalPool, owns, servicePoolName } from "./names.ts";
 
-/** `pools`, and those that the Service's rules need. */
+/** Adds to `pools` each one that the Service's rules need and that is missing. */
 export function withServicePools(
   loadBalancer: LoadBalancer,
   pools: BackendAddressPool[],
   goal: EnsureGoal,
   settings: Settings,
 ): BackendAddressPool[] {
-  return goal.wants.stacks.reduce((edited, { family }) => {
+  let edited = pools;
+  for (const { family } of goal.wants.stacks) {
     const name = servicePoolName(goal, family, settings);
     if (hasLocalPool(goal, settings)) checkNameIsFree(loadBalancer, name, goal, settings);
-    return named(edited, name) ? edited : withChild(edited, name, {});
-  }, pools);
+    if (!findByName(edited, name)) edited = withChild(edited, name, {});
+  }
+  return edited;
 }
 
 /** The pools of the load balancer, less the Service's own ones that none of `rules` uses. */
@@ -29,9 +31,10 @@ export function withoutSparePools(
   settings: Settings,
 ): BackendAddressPool[] {
   const { backendAddressPools = [], outboundRules = [] } = loadBalancer.properties ?? {};
-  const isWanted = (pool: BackendAddressPool) =>
-    isClusterPool(settings, pool) || isUsedBy([...rules, ...outboundRules], pool) ||
-    (pool.properties?.backendIPConfigurations ?? []).length > 0;
+  const isWanted = (pool: BackendAddressPool) => {
+    const hasMachines = (pool.properties?.backendIPConfigurations ?? []).length > 0;
+    return hasMachines || isClusterPool(settings, pool) || isUsedBy([...rules, ...outboundRules], pool);
+  };
   return backendAddressPools.filter((pool) => !isLocalPool(goal, pool) || isWanted(pool));
 }
 

@@ -41,7 +41,7 @@ export interface PlanContext {
   /** By lower-case name. */
   nodes: ReadonlyMap<string, Node>;
   /** The names of machines that are not among `nodes`, and that the cluster has deleted or excluded. */
-  departed: ReadonlySet<string>;
+  removedNodes: ReadonlySet<string>;
   members: readonly Member[];
   /** Azure before the first stage. */
   observed: World;
@@ -74,7 +74,7 @@ export function eachService(
     let { world } = context;
     for (const goal of goals) {
       try {
-        const outcomes = [...step(goal, { ...context, world }, goals)].filter((outcome) => matters(outcome, world));
+        const outcomes = [...step(goal, { ...context, world }, goals)].filter((outcome) => hasEffect(outcome, world));
         world = world.with(outcomes.flatMap((outcome) => "edit" in outcome ? [outcome.edit] : []));
         yield* outcomes;
       } catch (error) {
@@ -92,9 +92,10 @@ export function eachEnsured(
   return eachService((goal, context, goals) => isEnsure(goal) ? step(goal, context, goals) : []);
 }
 
-/** Putting a resource as it is achieves nothing, unless Azure failed to provision it: then that is the repair. */
-export function matters(outcome: Outcome, world: World): boolean {
+/** Whether the outcome has an effect. Writing an unchanged resource has none, unless it repairs a `Failed` one. */
+export function hasEffect(outcome: Outcome, world: World): boolean {
   if (!("edit" in outcome)) return true;
   const { kind, id, after } = outcome.edit;
-  return after !== world.get(kind, id) || (after !== undefined && hasFailed(after));
+  if (after !== world.get(kind, id)) return true;
+  return after !== undefined && hasFailed(after);
 }

@@ -1,3 +1,4 @@
+/** A Service's load balancer status, as Azure has it now. */
 import { canonicalAddress, familyOf } from "../../ip/addresses.ts";
 import type { LoadBalancerStatus } from "../../services/service.ts";
 import { Annotations } from "../goal/annotations.ts";
@@ -8,15 +9,21 @@ import { addressOf, servingFrontends } from "./frontends.ts";
 import { isUsedBy } from "./public_ip_tags.ts";
 import type { World } from "./world.ts";
 
-/** A public IP with no frontend counts as existing, with no address, so that the caller goes on to delete it. */
+/**
+ * Gives `undefined` if the Service has nothing in Azure. One that has only a public IP gets a status with no address,
+ * so that the caller still calls `delete`, and the public IP is not left to be billed.
+ */
 export function currentStatus(goal: Goal, world: World, settings: Settings): LoadBalancerStatus | undefined {
   const frontends = world.all("loadBalancer").flatMap((loadBalancer) => servingFrontends(loadBalancer, goal));
-  if (frontends.length === 0 && !world.all("publicIp").some((ip) => isUsedBy(ip, goal, settings))) return undefined;
-  const [first] = familiesOf(goal.service);
-  const rank = (ip: string) => familyOf(ip) === first ? 0 : 1;
+  const hasPublicIp = world.all("publicIp").some((ip) => isUsedBy(ip, goal, settings));
+  if (frontends.length === 0 && !hasPublicIp) return undefined;
+
   const addresses = frontends.flatMap((frontend) => addressOf(frontend, world) || []);
-  addresses.sort((a, b) => rank(a) - rank(b));
-  const all = new Set(addresses.length > 0 ? [...addresses, ...additionalIps(goal)] : []);
+  if (addresses.length === 0) return { ingress: [] };
+  const [primaryFamily] = familiesOf(goal.service);
+  const primary = addresses.filter((ip) => familyOf(ip) === primaryFamily);
+  const secondary = addresses.filter((ip) => familyOf(ip) !== primaryFamily);
+  const all = new Set([...primary, ...secondary, ...additionalIps(goal)]);
   return { ingress: [...all].map((ip) => ({ ip })) };
 }
 

@@ -7,7 +7,8 @@ type Tags = Readonly<Record<string, string>>;
 
 /** As {@linkcode withExactTags}, for the configured tags and `extra`. */
 export function withConfiguredTags<T extends Resource>(resource: T, settings: Settings, extra: Tags = {}): T {
-  return withExactTags(resource, mergeTags(configuredTags(settings), extra).tags, settings);
+  const { tags } = mergeTags(configuredTags(settings), extra);
+  return withExactTags(resource, tags, settings);
 }
 
 /** Sets the wanted tags. With `systemTags`, it also removes all others that start with none of its prefixes. */

@@ -67,8 +67,11 @@ export class World {
       const byId = copies.get(kind) ?? new Map(this.#byKind.get(kind));
       copies.set(kind, byId);
       next.#byKind.set(kind, byId);
-      if (after) byId.set(id.toLowerCase(), after);
-      else byId.delete(id.toLowerCase());
+      if (after) {
+        byId.set(id.toLowerCase(), after);
+      } else {
+        byId.delete(id.toLowerCase());
+      }
     }
     return next;
   }
@@ -79,11 +82,12 @@ export class World {
 
   /** A pool is written on its own, but lives inside its load balancer. */
   #inParent({ id, after }: Entry): Entry {
+    const parent = this.get("loadBalancer", parentId(id));
+    if (!parent || !after) throw new TypeError(`Cannot record pool ${id}: expected a write to a known load balancer`);
     const old = this.get("backendPool", id);
-    const pools = this.#poolsBeside(id);
-    const backendAddressPools = old ? pools.map((pool) => pool === old ? after! : pool) : [...pools, after!];
-    const parent = withChildren(this.get("loadBalancer", parentId(id))!, { backendAddressPools });
-    return { kind: "loadBalancer", id: idOf(parent), after: parent };
+    const backendAddressPools = this.#poolsBeside(id).map((pool) => pool === old ? after : pool);
+    if (!old) backendAddressPools.push(after);
+    return { kind: "loadBalancer", id: idOf(parent), after: withChildren(parent, { backendAddressPools }) };
   }
 }
 

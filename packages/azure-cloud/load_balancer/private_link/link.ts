@@ -1,6 +1,6 @@
 /** A Service's Private Link service as it should be. */
 import type { IpConfiguration, PrivateLinkService, Subnet } from "../../arm/network_resources.ts";
-import { lastSegment, sameName, TYPES } from "../../arm/resource_id.ts";
+import { sameName, TYPES } from "../../arm/resource_id.ts";
 import { extendedLocationOf } from "../../config/edge_zone.ts";
 import { AzureError } from "../../errors.ts";
 import { rangeContains } from "../../ip/cidr.ts";
@@ -8,8 +8,9 @@ import type { EnsureGoal } from "../goal/goal.ts";
 import type { PrivateLink } from "../goal/private_link.ts";
 import { childReference, sameMembers, withChildren, withProperties } from "../plan/edits.ts";
 import { findFrontend } from "../plan/frontends.ts";
-import { homeOf } from "../plan/placement.ts";
+import { currentLoadBalancer } from "../plan/placement.ts";
 import type { PlanContext } from "../plan/stage.ts";
+import { rangesOf, requireSubnet } from "../plan/subnets.ts";
 import { withConfiguredTags } from "../plan/tags.ts";
 import type { World } from "../plan/world.ts";
 import { networkId } from "../settings.ts";
@@ -38,18 +39,17 @@ export function planLink(
   const wanted = goal.wants.privateLink;
   const stack = goal.wants.stacks.find(({ family }) => family === "IPv4");
   if (!wanted || !stack) return undefined;
-  const home = homeOf(goal, context);
-  const frontendName = home && findFrontend(home, goal, stack, context)?.name;
-  if (!home || !frontendName) return undefined;
-  const frontend = childReference(home, "frontendIPConfigurations", frontendName);
+  const current = currentLoadBalancer(goal, context);
+  const frontendName = current && findFrontend(current, goal, stack, context)?.name;
+  if (!current || !frontendName) return undefined;
+  const frontend = childReference(current, "frontendIPConfigurations", frontendName);
 
   const existing = linkOn(frontend.id, context.world);
   if (existing && !isOwner(goal, wanted, existing, context)) return undefined;
   if (existing && wanted.name && !sameName(existing.name, wanted.name)) {
     throw new AzureError("Invalid", `Private Link service ${existing.name} cannot be renamed to ${wanted.name}`);
   }
-  const defaultName = `pls-${frontendName}`.slice(0, MAX_NAME_LENGTH).replace(/\W$/, "_");
-  const base = existing ?? newLink(wanted.name ?? defaultName, frontend, goal, context);
+  const base = existing ?? newLink(wanted.name ?? defaultName(frontendName), frontend, goal, context);
   const subnet = checkedSubnet(wanted, context);
   const link = withSettings(withAddresses(base, wanted, subnet), wanted);
   const ownership = {
@@ -59,7 +59,17 @@ export function planLink(
   return { link: withConfiguredTags(link, context.settings, ownership), subnet };
 }
 
-/** Services on one frontend share its link, and only the first configures it. */
+/** Azure refuses a name that ends in a hyphen or a full stop, which shortening can leave there. */
+function defaultName(frontendName: string): string {
+  return `pls-${frontendName}`.slice(0, MAX_NAME_LENGTH).replace(/\W$/, "_");
+}
+
+/**
+ * Services on one frontend share its link, and only the one in its owner tag configures it.
+ *
+ * @throws {AzureError} `Conflict` if the link is not the cluster's, or a Service that does not own it has settings for
+ * it.
+ */
 function isOwner(goal: EnsureGoal, wanted: PrivateLink, link: PrivateLinkService, context: PlanContext): boolean {
   const { clusterName } = context.settings;
   if (!sameName(link.tags?.[CLUSTER_TAG]?.trim(), clusterName)) {
@@ -82,7 +92,7 @@ function isOwner(goal: EnsureGoal, wanted: PrivateLink, link: PrivateLinkService
 function newLink(name: string, frontend: { id: string }, goal: EnsureGoal, context: PlanContext): PrivateLinkService {
   const { settings, world } = context;
   const id = networkId(settings, goal.privateLinkGroup, TYPES.privateLinkService, name);
-  // Writing it would take the other link, and its consumers, away from their frontend.
+  // A PUT under a taken name would move that link to this frontend, and its consumers would reach the wrong Service.
   if (world.get("privateLinkService", id)) {
     throw new AzureError("Conflict", `Private Link service ${name} already exists, on another frontend`);
   }
@@ -91,15 +101,10 @@ function newLink(name: string, frontend: { id: string }, goal: EnsureGoal, conte
   return { id, name, ...place, properties: { loadBalancerFrontendIpConfigurations: [frontend] } };
 }
 
-function checkedSubnet({ subnetId, staticAddresses }: PrivateLink, { world, settings }: PlanContext): Subnet {
-  const subnet = world.get("subnet", subnetId);
-  if (!subnet) {
-    throw new AzureError(
-      "NotFound",
-      `Virtual network ${settings.vnetName} has no subnet named ${lastSegment(subnetId)}`,
-    );
-  }
-  const ranges = [subnet.properties?.addressPrefix ?? [], subnet.properties?.addressPrefixes ?? []].flat();
+/** The link's subnet, which must exist and hold its static addresses. */
+function checkedSubnet({ subnetId, staticAddresses }: PrivateLink, context: PlanContext): Subnet {
+  const subnet = requireSubnet(subnetId, context);
+  const ranges = rangesOf(subnet);
   const outside = staticAddresses.find((address) => !ranges.some((range) => rangeContains(range, address)));
   if (outside === undefined || ranges.length === 0) return subnet;
   throw new AzureError("Invalid", `The address ${outside} is outside subnet ${subnet.name} (${ranges.join(", ")})`);
@@ -126,6 +131,7 @@ function withAddresses(link: PrivateLinkService, wanted: PrivateLink, subnet: Su
   return isSame ? link : withChildren(link, { ipConfigurations });
 }
 
+/** What is compared of an IP configuration. Its name, and an address that Azure chose, do not count. */
 function identityOf({ properties = {} }: IpConfiguration): string {
   const address = sameName(properties.privateIPAllocationMethod, "Static") ? properties.privateIPAddress : "dynamic";
   return `${address} ${properties.primary === true} ${properties.subnet?.id?.toLowerCase()}`;

@@ -53,7 +53,9 @@ export async function apply(session: Session, writes: readonly Write[]): Promise
     }
   };
   const drain = async (queue: Write[]) => {
-    for (let write = queue.shift(); write; write = queue.shift()) await attempt(write);
+    for (let write = queue.shift(); write; write = queue.shift()) {
+      await attempt(write);
+    }
   };
   const kinds = new Set(writes.map(({ kind }) => kind));
   const workers = [...kinds].flatMap((kind) => {
@@ -69,15 +71,16 @@ export async function apply(session: Session, writes: readonly Write[]): Promise
 function concurrencyFor(kind: Kind, { settings }: Session): number {
   // Azure runs one operation at a time on the resource that these are parts of.
   if (kind === "backendPool" || kind === "subnet" || kind === "privateEndpointConnection") return 1;
-  return kind === "scaleSetVm" ? settings.putVMSSVMBatchSize || WRITES_AT_ONCE : WRITES_AT_ONCE;
+  if (kind === "scaleSetVm") return settings.putVMSSVMBatchSize || WRITES_AT_ONCE;
+  return WRITES_AT_ONCE;
 }
 
 /** Each write is conditional on the ETag that it was planned from, or on the resource not existing yet. */
 function send(session: Session, { kind, id, before, after }: Write): Promise<Resource | undefined> {
   const client = session.clients[CLIENTS[kind]] as ResourceClient<Resource, ParentRef>;
   const ref = referenceTo(id);
-  // A pool shares its load balancer's ETag, which writing the other family's pool changes. Its list is wholly ours.
-  // Likewise a connection shares its Private Link service's, and is deleted whatever it holds.
+  // Pools and connections share their parent's ETag, so writing one would fail the condition of the next. Neither needs
+  // one: the provider decides a pool's whole list of addresses, and only ever deletes a connection.
   const isUnconditional = kind === "backendPool" || kind === "privateEndpointConnection";
   const conditions = isUnconditional ? {} : { ifMatch: before?.etag, createOnly: !before };
   return withRateLimitWait(session, async (options) => {
@@ -119,6 +122,7 @@ function bodyOf(kind: Kind, { etag: _condition, ...resource }: Resource): Resour
   }
 }
 
+/** Whether a write failed because its scale set or instance is deleted or being deleted. That is no error. */
 function hasVanished({ kind }: Write, error: unknown): boolean {
   if (kind !== "scaleSetVm" && kind !== "scaleSet") return false;
   const isBeingDeleted = hasErrorCode(error, "OperationNotAllowed") &&

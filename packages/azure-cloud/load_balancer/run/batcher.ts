@@ -3,7 +3,8 @@ import { abortable } from "../../async/deadline.ts";
 interface Waiter<Job, Result> {
   job: Job;
   signal: AbortSignal;
-  settle(result: Promise<Result>): void;
+  resolve(result: Result): void;
+  reject(error: unknown): void;
 }
 
 /**
@@ -21,35 +22,49 @@ export class Batcher<Job extends { key: string }, Result> {
   }
 
   submit(job: Job, signal: AbortSignal): Promise<Result> {
-    const result = new Promise<Result>((settle) => this.#waiting.push({ job, signal, settle }));
+    const { promise, resolve, reject } = Promise.withResolvers<Result>();
+    this.#waiting.push({ job, signal, resolve, reject });
     if (!this.#isRunning) {
       this.#isRunning = true;
       queueMicrotask(() => this.#drain());
     }
-    return abortable(result, signal);
+    return abortable(promise, signal);
   }
 
   async #drain(): Promise<void> {
     for (let batch = this.#take(); batch.length > 0; batch = this.#take()) {
-      const abandoned = new AbortController();
-      const check = () => {
-        if (batch.every(({ signal }) => signal.aborted)) abandoned.abort(batch[0]?.signal.reason);
-      };
-      for (const { signal } of batch) signal.addEventListener("abort", check, { once: true });
-      const results = this.#run(batch.map(({ job }) => job), abandoned.signal);
-      batch.forEach(({ settle }, index) => settle(results.then((all) => all[index]!)));
-      await results.catch(() => {});
-      for (const { signal } of batch) signal.removeEventListener("abort", check);
+      await this.#runBatch(batch);
     }
     this.#isRunning = false;
+  }
+
+  async #runBatch(batch: Waiter<Job, Result>[]): Promise<void> {
+    const abandoned = new AbortController();
+    const abortIfAbandoned = () => {
+      if (batch.every(({ signal }) => signal.aborted)) abandoned.abort(batch[0]?.signal.reason);
+    };
+    for (const { signal } of batch) signal.addEventListener("abort", abortIfAbandoned, { once: true });
+    try {
+      const results = await this.#run(batch.map(({ job }) => job), abandoned.signal);
+      for (const [index, result] of results.entries()) batch[index]?.resolve(result);
+    } catch (error) {
+      for (const { reject } of batch) reject(error);
+    } finally {
+      for (const { signal } of batch) signal.removeEventListener("abort", abortIfAbandoned);
+    }
   }
 
   /** Takes the first waiting job of each key, and drops those whose caller has given up. */
   #take(): Waiter<Job, Result>[] {
     const batch = new Map<string, Waiter<Job, Result>>();
-    for (const waiter of this.#waiting.splice(0).filter(({ signal }) => !signal.aborted)) {
-      if (batch.has(waiter.job.key)) this.#waiting.push(waiter);
-      else batch.set(waiter.job.key, waiter);
+    const waiters = this.#waiting.splice(0);
+    for (const waiter of waiters) {
+      if (waiter.signal.aborted) continue;
+      if (batch.has(waiter.job.key)) {
+        this.#waiting.push(waiter);
+      } else {
+        batch.set(waiter.job.key, waiter);
+      }
     }
     return [...batch.values()];
   }

@@ -1,9 +1,9 @@
-/** What reading and writing share. */
+/** Helpers for the Azure calls of a pass, both reads and writes. */
 import type { CloudContext } from "../../context/context.ts";
 import { AzureError } from "../../errors.ts";
 import type { Settings } from "../settings.ts";
 
-/** One pass's way to Azure. */
+/** The clients, settings and abort signal that one pass calls Azure with. */
 export interface Session extends Pick<CloudContext, "clients" | "clock" | "random" | "regionZones"> {
   settings: Settings;
   signal: AbortSignal;
@@ -28,7 +28,11 @@ export async function withRateLimitWait<T>(
   }
 }
 
-/** Drops the names that differ from an earlier one only in case. */
+/** Each name once, ignoring case as Azure does. Empty and absent names are dropped. */
 export function distinct(names: readonly (string | undefined)[]): string[] {
-  return [...new Map(names.flatMap((name) => name ? [[name.toLowerCase(), name]] : [])).values()];
+  const byLowerCase = new Map<string, string>();
+  for (const name of names) {
+    if (name) byLowerCase.set(name.toLowerCase(), name);
+  }
+  return [...byLowerCase.values()];
 }

@@ -2,11 +2,11 @@
 import { AzureError } from "../../errors.ts";
 import type { Node } from "../../nodes/node.ts";
 import type { ClusterView } from "../../services/cluster_view.ts";
-import { type EnsureGoal, type Goal, isEnsure } from "../goal/goal.ts";
+import { type Goal, isEnsure } from "../goal/goal.ts";
 import { emptiedLoadBalancers } from "../plan/load_balancers.ts";
-import { movesFrom, wantedAddress } from "../plan/placement.ts";
+import { loadBalancerToLeave, wantedAddress } from "../plan/placement.ts";
 import { reportedMembers } from "../plan/pool_references.ts";
-import { needsStandIn } from "../plan/public_ip_choice.ts";
+import { needsTemporaryPublicIp } from "../plan/public_ip_choice.ts";
 import type { PlanContext } from "../plan/stage.ts";
 import type { World } from "../plan/world.ts";
 import { type Plan, planAll } from "../planner.ts";
@@ -32,7 +32,7 @@ function contextOf({ settings }: Session, world: World, { nodes, view }: Cluster
       { services: view.services?.(), endpointSlices: view.endpointSlices(), namespaces: view.namespaces() },
     zones: [],
     nodes: new Map(nodes.map((node) => [node.metadata?.name?.toLowerCase() ?? "", node])),
-    departed: new Set(),
+    removedNodes: new Set(),
     members: [],
     observed: world,
     world,
@@ -46,37 +46,40 @@ export async function observeAndPlan(
   goals: readonly Goal[],
   network: World,
 ): Promise<{ context: PlanContext; plan: Plan }> {
-  const bare = contextOf(session, network, cluster);
-  const needZones = goals.filter((goal) => isStandard(bare.settings) && isEnsure(goal) && needsNewAddress(goal, bare));
+  const base = contextOf(session, network, cluster);
+  const needZones = isStandard(base.settings) ? goals.filter((goal) => needsNewAddress(goal, base)) : [];
   try {
     if (needZones.length > 0) {
-      bare.zones = await withRateLimitWait(session, ({ signal }) => session.regionZones(signal));
+      base.zones = await withRateLimitWait(session, ({ signal }) => session.regionZones(signal));
     }
   } catch (error) {
     if (!(error instanceof AzureError)) throw error;
-    const others = await observeAndPlan(session, cluster, goals.filter((goal) => !needZones.includes(goal)), network);
+    // Only the Services that need the zones fail. The rest are planned without them.
+    const rest = goals.filter((goal) => !needZones.includes(goal));
+    const others = await observeAndPlan(session, cluster, rest, network);
     for (const goal of needZones) others.plan.failures.set(goal, error);
     return others;
   }
   const planWith = (members: ObservedMember[]) => {
-    const context = withMembers(bare, members, cluster);
+    const context = withMembers(base, members, cluster);
     return { context, plan: planAll(goals, context) };
   };
-  if (!needsMachines(goals, bare)) return planWith([]);
-  const recalled = cluster.machines.recall(session, bare);
-  if (recalled) {
+  if (!needsMachines(goals, base)) return planWith([]);
+  const cached = cluster.machines.cached(session, base);
+  if (cached) {
     // Cached machines can show that none needs a write. A write must be planned from a fresh read.
-    const planned = planWith(recalled);
+    const planned = planWith(cached);
     const writesMachines = planned.plan.writes.some(({ kind }) => MEMBER_KINDS.some((member) => member === kind));
     if (!writesMachines) return planned;
   }
-  return planWith(await cluster.machines.read(session, bare));
+  return planWith(await cluster.machines.read(session, base));
 }
 
-function needsNewAddress(goal: EnsureGoal, context: PlanContext): boolean {
+function needsNewAddress(goal: Goal, context: PlanContext): boolean {
+  if (!isEnsure(goal)) return false;
   try {
     const lacksOne = goal.wants.stacks.some((stack) => !wantedAddress(goal, stack, context));
-    return lacksOne || needsStandIn(goal, context) || movesFrom(goal, context) !== undefined;
+    return lacksOne || needsTemporaryPublicIp(goal, context) || loadBalancerToLeave(goal, context) !== undefined;
   } catch (error) {
     // Planning refuses this Service for the same reason, and fails it alone.
     if (error instanceof AzureError) return false;
@@ -87,8 +90,9 @@ function needsNewAddress(goal: EnsureGoal, context: PlanContext): boolean {
 function needsMachines(goals: readonly Goal[], context: PlanContext): boolean {
   const { settings, world } = context;
   if (!goals.some(isEnsure)) return emptiedLoadBalancers(goals, context).length > 0;
-  return !poolsListAddresses(settings) || balancesPerVmSet(settings) || hasConfigurations(settings) ||
-    world.all("loadBalancer").some((loadBalancer) => reportedMembers(loadBalancer, settings).length > 0);
+  if (!poolsListAddresses(settings) || balancesPerVmSet(settings) || hasConfigurations(settings)) return true;
+  // Machines that joined before the switch to `nodeIP` must be taken out of the pools.
+  return world.all("loadBalancer").some((loadBalancer) => reportedMembers(loadBalancer, settings).length > 0);
 }
 
 function withMembers(context: PlanContext, members: ObservedMember[], cluster: Cluster): PlanContext {
@@ -98,5 +102,5 @@ function withMembers(context: PlanContext, members: ObservedMember[], cluster: C
     world = world.withAll(kind, ofKind.map(({ resource }) => resource));
   }
   const unknown = members.flatMap(({ nodeNames }) => nodeNames).filter((name) => !context.nodes.has(name));
-  return { ...context, members, departed: new Set(unknown.filter(cluster.isExcluded)), observed: world, world };
+  return { ...context, members, removedNodes: new Set(unknown.filter(cluster.isExcluded)), observed: world, world };
 }

@@ -17,10 +17,13 @@ export type ObservedMember = Member & { resource: Resource };
 export class MachineObserver {
   #last: { key: string; expiresAt: number; members: ObservedMember[] } | undefined;
 
-  /** Good enough to see that nothing needs writing. It must not be written back. */
-  recall(session: Session, context: PlanContext): ObservedMember[] | undefined {
+  /**
+   * The last listing, if it is still valid. It can show that no machine needs a write, but is too old to write from.
+   */
+  cached(session: Session, context: PlanContext): ObservedMember[] | undefined {
     const last = this.#last;
-    return last && session.clock.now() < last.expiresAt && last.key === keyOf(context) ? last.members : undefined;
+    if (!last || session.clock.now() >= last.expiresAt) return undefined;
+    return last.key === keyOf(context) ? last.members : undefined;
   }
 
   async read(session: Session, context: PlanContext): Promise<ObservedMember[]> {
@@ -60,11 +63,13 @@ async function listMembers(session: Session, group: GroupRef): Promise<ObservedM
     mayHaveSets ? withRateLimitWait(session, (options) => clients.scaleSets.list(group, options)) : [],
   ]);
   // Azure refuses every write to a scale set that is being deleted, and to its instances.
-  const lasting = sets.filter((set) => !sameName(set.properties?.provisioningState, "Deleting"));
-  const uniform = kinds.instances ? lasting.filter((set) => !isFlexible(set)) : [];
+  const remaining = sets.filter((set) => !sameName(set.properties?.provisioningState, "Deleting"));
+  const uniform = kinds.instances ? remaining.filter((set) => !isFlexible(set)) : [];
   const instances = await Promise.all(uniform.map((set) => listInstances(session, group, set)));
-  const models = lasting.filter(isFlexible)
-    .map((set) => modelOf(set, interfaces.filter((member) => member.isFlexible && sameName(member.vmSet, set.name))));
+  const models = remaining.filter(isFlexible).map((set) => {
+    const machines = interfaces.filter((member) => member.isFlexible && sameName(member.vmSet, set.name));
+    return modelOf(set, machines);
+  });
   return [...interfaces, ...instances.flat(), ...models];
 }
 
@@ -78,7 +83,8 @@ async function listInterfaces(session: Session, group: GroupRef): Promise<Observ
   const lists = groups.map((resourceGroup) =>
     withRateLimitWait(session, (options) => interfaces.list({ resourceGroup }, options))
   );
-  const byId = new Map((await Promise.all(lists)).flat().map((nic) => [nic.id?.toLowerCase(), nic]));
+  const nics = (await Promise.all(lists)).flat();
+  const byId = new Map(nics.map((nic) => [nic.id?.toLowerCase(), nic]));
   return machines.flatMap(({ resource: vm, vmSet }): ObservedMember[] => {
     const resource = byId.get(interfaceId(vm).toLowerCase());
     if (!resource?.id) return [];

@@ -26,11 +26,12 @@ export class NetworkObserver {
   /** Load balancers and public IPs. The public IPs of `searchers` are looked for in the whole subscription. */
   async addresses(searchers: readonly Goal[]): Promise<World> {
     const world = await this.loadBalancers(new World());
-    const ids = [...this.#heldPublicIps(world.all("loadBalancer")), ...await this.#strayPublicIps(searchers)];
+    const held = this.#heldPublicIps(world.all("loadBalancer"));
+    const stray = await this.#strayPublicIps(searchers);
     this.#publicIpGroups = distinct([
       this.#session.settings.resourceGroup,
       ...this.#goals.map((goal) => goal.publicIpGroup),
-      ...ids.map((id) => parseResourceId(id ?? "")?.resourceGroup),
+      ...[...held, ...stray].map((id) => parseResourceId(id ?? "")?.resourceGroup),
     ]);
     return await this.publicIps(world);
   }
@@ -39,7 +40,8 @@ export class NetworkObserver {
     const { clients, settings } = this.#session;
     const scope = { resourceGroup: settings.loadBalancerResourceGroup };
     try {
-      return world.withAll("loadBalancer", await this.#call((options) => clients.loadBalancers.list(scope, options)));
+      const loadBalancers = await this.#call((options) => clients.loadBalancers.list(scope, options));
+      return world.withAll("loadBalancer", loadBalancers);
     } catch (error) {
       this.#onFailure(this.#goals, error, "ListLoadBalancers");
       throw error;
@@ -54,7 +56,8 @@ export class NetworkObserver {
   async securityGroup(world: World): Promise<World> {
     const { clients, settings } = this.#session;
     const ref = { resourceGroup: settings.securityGroupResourceGroup, name: settings.securityGroupName };
-    const group = ref.name && await this.#call((options) => clients.securityGroups.get(ref, options));
+    if (!ref.name) return world.withAll("securityGroup", []);
+    const group = await this.#call((options) => clients.securityGroups.get(ref, options));
     return world.withAll("securityGroup", group ? [group] : []);
   }
 
@@ -96,7 +99,7 @@ export class NetworkObserver {
     }
   }
 
-  /** A Service that named a group we may not read can have nothing there, and must still be deletable. */
+  /** An annotated group that may not be read fails only an ensure that needs it. The Service can still be deleted. */
   async #publicIpsIn(resourceGroup: string): Promise<PublicIpAddress[]> {
     const { clients, settings } = this.#session;
     try {
@@ -119,7 +122,9 @@ export class NetworkObserver {
       .map((frontend) => frontend.properties?.publicIPAddress?.id);
   }
 
-  /** Finds public IPs by name. Nothing else leads to one if a pass was cut short and the group annotation then changed. */
+  /**
+   * Finds public IPs by name. Nothing else leads to one if a pass was cut short and the group annotation then changed.
+   */
   async #strayPublicIps(searchers: readonly Goal[]): Promise<(string | undefined)[]> {
     if (searchers.length === 0) return [];
     const all = await this.#call((options) => this.#session.clients.publicIps.listAll(options)).catch((error) => {

@@ -1,4 +1,4 @@
-/** One pass over some Services: observe, plan, apply, and what to do when Azure says no. */
+/** One pass over some Services: it observes, plans and applies, and retries or bisects a write that Azure refuses. */
 import { isLostRace } from "../../arm/failure.ts";
 import { AzureError, hasErrorCode, hasReason, isRetriable, messageOf } from "../../errors.ts";
 import type { LoadBalancerStatus } from "../../services/service.ts";
@@ -19,7 +19,7 @@ import { NetworkObserver } from "./observe_network.ts";
 /** How often a pass may find that Azure changed under it, before it gives up. */
 const MAX_RACES = 6;
 
-/** How a Service fared. One that was deleted, or skipped, has no status. */
+/** The result of a pass for one Service. One that was deleted, or skipped, has no status. */
 export type Result = { status: LoadBalancerStatus | undefined } | { error: unknown };
 
 export interface PassOptions {
@@ -48,14 +48,14 @@ export class Pass {
   async dryRun(goals: readonly Goal[]): Promise<{ network: NetworkObserver; context: PlanContext; plan: Plan }> {
     const network = new NetworkObserver(this.#session, goals, (...failure) => this.#fail(...failure));
     const addresses = await network.addresses(goals.filter((goal) => !this.#settled.has(goal)));
-    for (const goal of this.#open(goals).filter((goal) => this.#updates.has(goal))) {
+    for (const goal of this.#pending(goals).filter((goal) => this.#updates.has(goal))) {
       const isServed = addresses.all("loadBalancer").some((one) => servingFrontends(one, goal).length > 0);
       if (!isServed) this.results.set(goal, { status: undefined });
     }
     const withSecurityGroup = await network.securityGroup(addresses);
     const world = await network.subnets(withSecurityGroup);
     const { context, plan } = await this.#planWithPrivateLinks(goals, network, world);
-    plan.failures.forEach((error, goal) => this.#fail([goal], error));
+    this.#recordFailures(plan);
     return { network, context, plan };
   }
 
@@ -63,9 +63,9 @@ export class Pass {
   async run(goals: readonly Goal[]): Promise<void> {
     const { clock, random, signal } = this.#session;
     let races = 0;
-    while (this.#open(goals).length > 0) {
+    while (this.#pending(goals).length > 0) {
       try {
-        const failures = await this.#attempt(this.#open(goals));
+        const failures = await this.#attempt(this.#pending(goals));
         const lostRace = failures.some(({ error }) => isOutOfDate(error));
         if (lostRace) races++;
         const willRetry = lostRace && races < MAX_RACES;
@@ -80,9 +80,16 @@ export class Pass {
     }
   }
 
+  /** @throws {TypeError} If {@linkcode run} has not finished with the Service. */
+  resultFor(goal: Goal): Result {
+    const result = this.results.get(goal);
+    if (!result) throw new TypeError(`Cannot report on Service ${goal.key}: the pass has no result for it`);
+    return result;
+  }
+
   /** Private Link services are read only if a Service asks for one, or if one could be on a frontend that must go. */
   async #planWithPrivateLinks(goals: readonly Goal[], network: NetworkObserver, world: World) {
-    const planIn = (known: World) => observeAndPlan(this.#session, this.#cluster, this.#open(goals), known);
+    const planIn = (known: World) => observeAndPlan(this.#session, this.#cluster, this.#pending(goals), known);
     if (goals.some((goal) => goal.wants?.privateLink)) return await planIn(await network.privateLinks(world));
     const first = await planIn(world);
     if (!first.plan.writes.some(removesFrontend)) return first;
@@ -94,33 +101,34 @@ export class Pass {
   async #attempt(candidates: readonly Goal[]): Promise<FailedWrite[]> {
     let { network, context } = await this.dryRun(candidates);
     this.#settled.clear();
-    const goals = this.#open(candidates);
+    const goals = this.#pending(candidates);
     for (const stage of stagesFor(goals, context)) {
       const plan = planStage(stage, goals, context);
-      plan.failures.forEach((error, goal) => this.#fail([goal], error));
-      // Earlier stages counted on every Service going through.
-      if (this.#open(goals).length < goals.length) return [];
+      this.#recordFailures(plan);
+      // The earlier stages assumed that every Service would succeed, so after a failure the others start over.
+      if (this.#pending(goals).length < goals.length) return [];
       this.notices.push(...plan.notices);
       const { results, failures } = await apply(this.#session, plan.writes);
-      const fatal = failures.filter((failure) => !this.#tolerate(failure));
+      const fatal: FailedWrite[] = [];
+      for (const failure of failures) {
+        // A public IP that is still in use cannot be deleted. That gets a warning, and does not fail the Service.
+        if (hasErrorCode(failure.error, "PublicIPAddressCannotBeDeleted")) {
+          this.#notify(failure.write.goals, eventReason(failure.write), failure.error);
+        } else {
+          fatal.push(failure);
+        }
+      }
       if (fatal.length > 0) return fatal;
       const world = await refresh(network, context.world.with(results), plan.writes);
       context = { ...context, world };
     }
-    for (const goal of this.#open(goals)) this.results.set(goal, resultOf(goal, context));
+    for (const goal of this.#pending(goals)) this.results.set(goal, resultOf(goal, context));
     return [];
-  }
-
-  /** A public IP that is still in use cannot be deleted. That gets a warning, and does not fail the Service. */
-  #tolerate({ write, error }: FailedWrite): boolean {
-    const isInUse = hasErrorCode(error, "PublicIPAddressCannotBeDeleted");
-    if (isInUse) this.#notify(write.goals, eventReason(write), error);
-    return isInUse;
   }
 
   /** Fails the write's Services. If one of them may be the cause, runs each half again, so that only that one fails. */
   async #failOrBisect({ write, error }: FailedWrite): Promise<void> {
-    const goals = this.#open(write.goals);
+    const goals = this.#pending(write.goals);
     if (goals.length < 2 || !mayBeOneServicesFault(write, error)) {
       this.#fail(goals, error, eventReason(write));
       return;
@@ -131,14 +139,19 @@ export class Pass {
   }
 
   /** The Services that have no result yet. */
-  #open(goals: readonly Goal[]): Goal[] {
+  #pending(goals: readonly Goal[]): Goal[] {
     return goals.filter((goal) => !this.results.has(goal));
   }
 
+  #recordFailures({ failures }: Plan): void {
+    for (const [goal, error] of failures) this.#fail([goal], error);
+  }
+
+  /** Fails the Services that have no result yet. With a `reason`, each also gets a warning event. */
   #fail(goals: readonly Goal[], error: unknown, reason?: string): void {
-    const open = this.#open(goals);
-    for (const goal of open) this.results.set(goal, { error });
-    if (reason && !this.#session.signal.aborted) this.#notify(open, reason, error);
+    const pending = this.#pending(goals);
+    for (const goal of pending) this.results.set(goal, { error });
+    if (reason && !this.#session.signal.aborted) this.#notify(pending, reason, error);
   }
 
   #notify(goals: readonly Goal[], reason: string, error: unknown): void {

@@ -16,10 +16,13 @@ export class SkuResolver {
 
   /** The settings, with the SKU filled in. Calls that overlap share one read, and so keep their order. */
   settings(): Promise<Settings> {
-    return this.#settings ??= this.#resolve();
+    this.#settings ??= this.#resolve();
+    return this.#settings;
   }
 
-  /** Only Standard is remembered. A cluster that loses its last Basic load balancer gets a standard one next. */
+  /**
+   * Only Standard is cached. Basic is read again on each call, so that the cluster moves on once its last one is gone.
+   */
   async #resolve(): Promise<Settings> {
     const { clients, settings } = this.#session;
     const scope = { resourceGroup: settings.loadBalancerResourceGroup };

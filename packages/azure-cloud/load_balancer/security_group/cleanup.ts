@@ -7,12 +7,21 @@ import { internalAddresses } from "../plan/eligibility.ts";
 import { addressOf, heldFrontends } from "../plan/frontends.ts";
 import { isMadeByAService } from "../plan/names.ts";
 import type { PlanContext } from "../plan/stage.ts";
-import { destinationsOf, isInTreeShared, isManaged, portsOf, ruleProtocol, sourcesOf } from "./format.ts";
+import {
+  destinationsOf,
+  isInTreeShared,
+  isManaged,
+  portsOf,
+  ruleProtocol,
+  securityRulesIn,
+  sourcesOf,
+} from "./format.ts";
 import { resolveSources } from "./sources.ts";
 import {
   additionalAddresses,
+  ALL_PORTS,
   asksForNodePorts,
-  includes,
+  coversPort,
   NODES,
   statusAddresses,
   type Usage,
@@ -20,8 +29,8 @@ import {
 } from "./usage.ts";
 import type { Wanted } from "./wanted.ts";
 
-/** What is the same for every Service of a stage. */
-export interface Survey {
+/** Who uses what. It is worked out once for a stage, and shared by its Services. */
+export interface UsageSnapshot {
   /** The usage now. */
   usage: Usage;
   /** The usage by load-balancing rules before the pass. */
@@ -34,9 +43,10 @@ export function nodeAddresses({ nodes }: PlanContext): Set<string> {
   return new Set([...nodes.values()].flatMap(internalAddresses).map(canonicalAddress));
 }
 
+/** Decides, for one Service, which addresses and ports it may take out of the shared rules without harming another. */
 export class Cleanup {
   readonly #owner: string;
-  readonly #survey: Survey;
+  readonly #snapshot: UsageSnapshot;
   readonly #knowsCluster: boolean;
   /** The frontend and additional addresses that the Service has, or had. */
   readonly #addresses: Set<string>;
@@ -46,19 +56,19 @@ export class Cleanup {
   /** The nodes that it wants open, or that were open on its node ports before the pass. */
   readonly #nodes = new Set<string>();
 
-  constructor(goal: Goal, wanted: Wanted, survey: Survey, context: PlanContext) {
+  constructor(goal: Goal, wanted: Wanted, snapshot: UsageSnapshot, context: PlanContext) {
     this.#owner = goal.prefix.toLowerCase();
-    this.#survey = survey;
+    this.#snapshot = snapshot;
     this.#knowsCluster = context.cluster?.services !== undefined;
     this.#addresses = new Set([...ownAddresses(goal, context), ...wanted.frontends]);
     for (const { protocol, port, nodePort } of goal.service.spec?.ports ?? []) {
-      this.#ports.add(`${ruleProtocol(protocol || "TCP")}/${port}`);
-      this.#nodePorts.add(`${ruleProtocol(protocol || "TCP")}/${nodePort}`);
+      this.#ports.add(portKey(protocol || "TCP", port));
+      this.#nodePorts.add(portKey(protocol || "TCP", nodePort));
     }
-    const uses = survey.initial.by(this.#owner);
+    const uses = snapshot.initial.by(this.#owner);
     for (const { destination, protocol, port } of uses) {
       const ports = destination === NODES ? this.#nodePorts : this.#ports;
-      ports.add(`${protocol}/${port}`);
+      ports.add(portKey(protocol, port));
     }
     if (asksForNodePorts(goal.service) || uses.some(({ destination }) => destination === NODES)) {
       this.#nodes = new Set([...wanted.destinations, ...this.#openedOnNodePorts(context)]);
@@ -68,17 +78,18 @@ export class Cleanup {
   /** Whether the Service's sync may edit the entries for this address. Those of other Services are left to them. */
   concerns(address: string): boolean {
     if (this.#addresses.has(address)) return true;
-    if (this.#survey.usage.serviceAddresses.has(address)) return false;
-    if (this.#nodes.has(address) || this.#survey.nodes.has(address)) return true;
-    // A status can lag behind Azure, so the cluster alone cannot show an address to be unused.
-    return this.#knowsCluster && !this.#survey.usage.hasUnknownFrontend;
+    if (this.#snapshot.usage.serviceAddresses.has(address)) return false;
+    if (this.#nodes.has(address) || this.#snapshot.nodes.has(address)) return true;
+    // Nobody is known to use the address. That is proof only if every Service, and every frontend's address, is known.
+    return this.#knowsCluster && !this.#snapshot.usage.hasUnknownFrontend;
   }
 
   /** Whether a port of an allow rule must stay open at the address for the sake of someone else. */
   isNeededByOthers(rule: SecurityRule, address: string, port: string): boolean {
     const protocol = ruleProtocol(rule.properties?.protocol);
-    const users = this.#neighbours(address).filter((use) => includes(use, protocol, port));
-    // Where two Services list one port, the rule may be this one's, and must not outlive its sources.
+    const users = this.#neighbours(address).filter((use) => coversPort(use, protocol, port));
+    // If this Service lists the port too, the rule may hold its old sources. It stays only if another wants those
+    // sources.
     if (this.#isOwnPort(rule, address, port)) return users.some((use) => this.#mayWant(use, rule, address));
     return users.length > 0 || !this.#seesEveryUser(address);
   }
@@ -87,9 +98,9 @@ export class Cleanup {
   isDeniedForOthers(address: string, allowRules: readonly SecurityRule[]): boolean {
     if (this.#neighbours(address).some((use) => this.#mayDeny(use))) return true;
     if (this.#seesEveryUser(address)) return false;
-    return allowRules.some((rule) =>
-      destinationsOf(rule).includes(address) && portsOf(rule).some((port) => !this.#isOwnPort(rule, address, port))
-    );
+    // A port that is open here and is not this Service's shows that an unknown Service shares the address.
+    const rulesForAddress = allowRules.filter((rule) => destinationsOf(rule).includes(address));
+    return rulesForAddress.some((rule) => portsOf(rule).some((port) => !this.#isOwnPort(rule, address, port)));
   }
 
   /** The traffic that the Service's own load-balancing rules send to the address now. */
@@ -102,48 +113,57 @@ export class Cleanup {
   }
 
   #usesAt(address: string): Use[] {
-    const { usage, nodes } = this.#survey;
+    const { usage, nodes } = this.#snapshot;
     const mayBeNode = nodes.size === 0 && !usage.serviceAddresses.has(address) && !this.#addresses.has(address);
     return usage.at(nodes.has(address) || mayBeNode ? NODES : address);
   }
 
   /** Without the cluster, only a frontend's users are known: each has a load-balancing rule on it. */
   #seesEveryUser(address: string): boolean {
-    const { usage, initial } = this.#survey;
+    const { usage, initial } = this.#snapshot;
     return this.#knowsCluster || usage.frontends.has(address) || initial.frontends.has(address);
   }
 
   #isOwnPort(rule: SecurityRule, address: string, port: string): boolean {
-    const key = `${ruleProtocol(rule.properties?.protocol)}/${port}`;
+    const key = portKey(rule.properties?.protocol, port);
     return this.#nodePorts.has(key) || (this.#addresses.has(address) && this.#ports.has(key));
   }
 
+  /** Whether another Service wants the rule's sources. If its request is unknown, it is taken to. */
   #mayWant({ owner }: Use, rule: SecurityRule, address: string): boolean {
-    const wish = this.#survey.usage.wishOf(owner);
-    if (!wish || isInTreeShared(rule)) return true;
-    const { allowed } = resolveSources(wish.access, { internal: wish.internal, isDenied: false });
-    const wanted = wish.access.writesRules ? allowed[familyOf(address) ?? "IPv4"] : [];
+    const request = this.#snapshot.usage.requestOf(owner);
+    if (!request || isInTreeShared(rule)) return true;
+    const { allowed } = resolveSources(request.access, { internal: request.internal, isDenied: false });
+    const wanted = request.access.writesRules ? allowed[familyOf(address) ?? "IPv4"] : [];
     return wanted.some((sources) => sameMembers(sources, sourcesOf(rule)));
   }
 
+  /** Whether another Service wants the destination in the deny rule. If its request is unknown, it is taken to. */
   #mayDeny({ owner, destination, frontend }: Use): boolean {
-    const wish = this.#survey.usage.wishOf(owner);
-    if (!wish) return isMadeByAService({ name: owner });
-    // An internal port that it has given up, but still has, may rely on the deny rule. Its own sync will lift that.
-    const isGivenUp = !wish.internal || (frontend?.port !== "0" && !wish.ports.includes(frontend?.port ?? ""));
-    if (frontend?.isInternal && isGivenUp) return true;
+    const request = this.#snapshot.usage.requestOf(owner);
+    if (!request) return isMadeByAService({ name: owner });
+    // An internal port that the Service has dropped still has a load-balancing rule until that Service is synced.
+    // Lifting the deny rule before then would open the port to the virtual network.
+    if (frontend?.isInternal) {
+      const isStillListed = frontend.port === ALL_PORTS || request.ports.includes(frontend.port);
+      if (!request.internal || !isStillListed) return true;
+    }
     // A Service puts either the nodes or its frontends in the deny rule, never both.
-    const isDestination = wish.floatingIp ? destination !== NODES : !this.#survey.usage.frontends.has(destination);
-    const { denyOthers } = resolveSources(wish.access, { internal: wish.internal, isDenied: true });
-    return isDestination && wish.access.writesRules && denyOthers;
+    const isDestination = request.floatingIp ? destination !== NODES : !this.#snapshot.usage.frontends.has(destination);
+    const { denyOthers } = resolveSources(request.access, { internal: request.internal, isDenied: true });
+    return isDestination && request.access.writesRules && denyOthers;
   }
 
   #openedOnNodePorts({ observed }: PlanContext): string[] {
-    const rules = observed.all("securityGroup").flatMap((group) => group.properties?.securityRules ?? []);
     const isOwn = (rule: SecurityRule) =>
-      portsOf(rule).some((port) => this.#nodePorts.has(`${ruleProtocol(rule.properties?.protocol)}/${port}`));
-    return rules.filter(isManaged).filter(isOwn).flatMap(destinationsOf).map(canonicalAddress);
+      portsOf(rule).some((port) => this.#nodePorts.has(portKey(rule.properties?.protocol, port)));
+    const ownRules = securityRulesIn(observed).filter(isManaged).filter(isOwn);
+    return ownRules.flatMap(destinationsOf).map(canonicalAddress);
   }
+}
+
+function portKey(protocol: string | undefined, port: string | number | undefined): string {
+  return `${ruleProtocol(protocol)}/${port}`;
 }
 
 /** If someone has removed the frontends by hand, the Service's status still tells what their addresses were. */

@@ -4,6 +4,7 @@ import type { SecurityRule } from "../../arm/network_resources.ts";
 import { sameName } from "../../arm/resource_id.ts";
 import type { Family } from "../../ip/addresses.ts";
 import { sameMembers, withProperties } from "../plan/edits.ts";
+import type { World } from "../plan/world.ts";
 
 export const FIRST_PRIORITY = 500;
 export const LAST_PRIORITY = 4096;
@@ -33,7 +34,14 @@ export function ruleName({ access, family, protocol, sources, ports }: RuleSpec)
   return `k8s-azure-lb_allow_${family}_${createHash("md5").update(identity).digest("hex")}`;
 }
 
-/** Whether the rule is in today's form. Moving a rule out of the range of priorities takes it from the provider. */
+/** The rules of the cluster's security group; none if it does not exist. */
+export function securityRulesIn(world: World): SecurityRule[] {
+  return world.all("securityGroup").flatMap((group) => group.properties?.securityRules ?? []);
+}
+
+/**
+ * Whether the rule has cloud-provider-azure's name and priority. One that a person moved out of range is left alone.
+ */
 export function isManaged({ name = "", properties }: SecurityRule): boolean {
   const priority = properties?.priority ?? 0;
   return name.startsWith("k8s-azure-lb") && priority >= FIRST_PRIORITY && priority <= LAST_PRIORITY;
@@ -48,23 +56,27 @@ export function isDeny({ properties }: SecurityRule): boolean {
   return sameName(properties?.access, "Deny");
 }
 
+export function isManagedDeny(rule: SecurityRule): boolean {
+  return isManaged(rule) && isDeny(rule);
+}
+
 export function sourcesOf({ properties = {} }: SecurityRule): string[] {
-  return either(properties.sourceAddressPrefix, properties.sourceAddressPrefixes);
+  return joinFields(properties.sourceAddressPrefix, properties.sourceAddressPrefixes);
 }
 
 export function destinationsOf({ properties = {} }: SecurityRule): string[] {
-  return either(properties.destinationAddressPrefix, properties.destinationAddressPrefixes);
+  return joinFields(properties.destinationAddressPrefix, properties.destinationAddressPrefixes);
 }
 
 export function portsOf({ properties = {} }: SecurityRule): string[] {
-  return either(properties.destinationPortRange, properties.destinationPortRanges);
+  return joinFields(properties.destinationPortRange, properties.destinationPortRanges);
 }
 
 /** Makes the rule do what `spec` says. A rule that already does is returned as it is. */
 export function withSpec(rule: SecurityRule, { access, protocol, sources, ports }: RuleSpec): SecurityRule {
   let edited = withProperties(rule, { access, protocol, direction: "Inbound", sourcePortRange: "*" });
   if (!sameMembers(sourcesOf(rule), sources)) {
-    const { one, many } = split(sources);
+    const { one, many } = splitFields(sources);
     edited = withProperties(edited, { sourceAddressPrefix: one, sourceAddressPrefixes: many });
   }
   if (!sameMembers(portsOf(rule), ports)) {
@@ -78,15 +90,17 @@ export function withSpec(rule: SecurityRule, { access, protocol, sources, ports 
 
 export function withDestinations(rule: SecurityRule, destinations: string[]): SecurityRule {
   // The in-tree provider reads only the list, even for one address.
-  const { one, many } = isInTreeShared(rule) ? { one: undefined, many: destinations } : split(destinations);
+  const { one, many } = isInTreeShared(rule) ? { one: undefined, many: destinations } : splitFields(destinations);
   return withProperties(rule, { destinationAddressPrefix: one, destinationAddressPrefixes: many });
 }
 
 /** Azure has a singular and a plural field for each list. */
-function either(one: string | undefined, many: string[] | undefined): string[] {
-  return one ? [one, ...many ?? []] : many ?? [];
+function joinFields(one: string | undefined, many: string[] | undefined): string[] {
+  const list = many ?? [];
+  return one ? [one, ...list] : list;
 }
 
-function split(values: string[]): { one?: string | undefined; many?: string[] } {
+/** A single value goes in the singular field, and several in the plural one. */
+function splitFields(values: string[]): { one?: string | undefined; many?: string[] } {
   return values.length === 1 ? { one: values[0] } : { many: values.toSorted() };
 }

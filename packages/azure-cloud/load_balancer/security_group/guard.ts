@@ -1,6 +1,7 @@
 /**
  * Azure admits the virtual network to a new internal address at once, and the address cannot be put in the deny rule
- * before it is assigned. So a Service that denies others gets its frontend first, and its rules after the deny rule.
+ * before it is assigned. So an internal Service that wants the deny rule, here called guarded, is set up in three
+ * writes: its frontend, then the deny rule, then its load-balancing rules.
  */
 import type { LoadBalancer, LoadBalancingRule } from "../../arm/network_resources.ts";
 import type { Goal } from "../goal/goal.ts";
@@ -10,7 +11,7 @@ import { owns } from "../plan/names.ts";
 import type { Stage } from "../plan/stage.ts";
 import { resolveSources } from "./sources.ts";
 
-/** Runs `join`, but leaves out the load-balancing rules on the new frontends of such Services. */
+/** Runs `join`, but leaves out the load-balancing rules on the new frontends of guarded Services. */
 export function withoutUnguardedRules(join: Stage): Stage {
   return function* (goals, context) {
     const guarded = goals.filter(isGuarded);
@@ -26,7 +27,7 @@ export function withoutUnguardedRules(join: Stage): Stage {
   };
 }
 
-/** Runs `join` again for such Services, to add what was left out. */
+/** Runs `join` again for guarded Services, to add the rules that were left out. */
 export function forGuardedServices(join: Stage): Stage {
   return (goals, context) => join(goals.filter(isGuarded), context);
 }
@@ -42,9 +43,10 @@ function withoutRulesOnNewFrontends(
   guarded: readonly Goal[],
 ): LoadBalancer {
   // Azure gives a frontend its ID when it is first written.
-  const fresh = frontendsOf(loadBalancer).filter((one) => one.id === undefined && !frontendsOf(before).includes(one));
+  const added = frontendsOf(loadBalancer).filter((one) => one.id === undefined && !frontendsOf(before).includes(one));
   const isUnguarded = (rule: LoadBalancingRule) =>
     guarded.some((goal) => owns(goal, rule)) &&
-    fresh.some((frontend) => pointsTo(rule.properties?.frontendIPConfiguration, frontend));
-  return withChildren(loadBalancer, { loadBalancingRules: rulesOf(loadBalancer).filter((rule) => !isUnguarded(rule)) });
+    added.some((frontend) => pointsTo(rule.properties?.frontendIPConfiguration, frontend));
+  const loadBalancingRules = rulesOf(loadBalancer).filter((rule) => !isUnguarded(rule));
+  return withChildren(loadBalancer, { loadBalancingRules });
 }

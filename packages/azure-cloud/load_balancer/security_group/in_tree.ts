@@ -1,4 +1,4 @@
-/** The one wish that the in-tree provider read more narrowly than today's does. */
+/** Refuses to migrate in-tree security rules where cloud-provider-azure's rules would admit more clients. */
 import type { SecurityRule } from "../../arm/network_resources.ts";
 import { AzureError } from "../../errors.ts";
 import { canonicalAddress } from "../../ip/addresses.ts";
@@ -8,8 +8,8 @@ import { destinationsOf, isInTreeShared, sourcesOf } from "./format.ts";
 import type { Wanted } from "./wanted.ts";
 
 /**
- * Beside service tags, the in-tree provider ignored a `/0` range. Today's form admits everyone, so replacing such a
- * Service's rules would open it without anyone having changed it.
+ * The in-tree provider ignored a `/0` range on a Service that also had service tags. cloud-provider-azure honours it,
+ * so replacing that Service's rules would open it to everyone, though nobody edited it.
  *
  * @throws {AzureError} `Conflict` if the Service has both, and its tags still have in-tree rules.
  */

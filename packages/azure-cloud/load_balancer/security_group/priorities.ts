@@ -31,8 +31,8 @@ export function keepAheadOfDenyRules(
   const denyRules = rules.filter(isForeignDeny);
   return rules.map((rule) => {
     if (!isReplacement(rule)) return rule;
-    const passed = denyRules.filter((deny) => replaced.some((old) => isMovedBehind(deny, old, rule)));
-    const [first] = passed.sort((a, b) => priorityOf(a) - priorityOf(b));
+    const blocking = denyRules.filter((deny) => replaced.some((old) => isMovedBehind(deny, old, rule)));
+    const [first] = blocking.toSorted((a, b) => priorityOf(a) - priorityOf(b));
     if (!first) return rule;
     const priority = freePriority(taken, "lowest");
     if (priority > priorityOf(first)) {
@@ -47,16 +47,17 @@ export function keepAheadOfDenyRules(
 /** Whether some port that `old` admitted ahead of `deny` is now admitted only after it. */
 function isMovedBehind(deny: SecurityRule, old: SecurityRule, replacement: SecurityRule): boolean {
   const isBetween = priorityOf(old) < priorityOf(deny) && priorityOf(deny) < priorityOf(replacement);
+  if (!isBetween) return false;
   const protocol = ruleProtocol(old.properties?.protocol);
-  return isBetween &&
-    portsOf(old).some((port) => matches(deny, protocol, port) && matches(replacement, protocol, port));
+  return portsOf(old).some((port) => matches(deny, protocol, port) && matches(replacement, protocol, port));
 }
 
 function matches(rule: SecurityRule, protocol: string, port: string): boolean {
   if (rule.properties?.protocol !== "*" && !sameName(rule.properties?.protocol, protocol)) return false;
   return portsOf(rule).some((range) => {
+    if (range === "*") return true;
     const [first = 0, last = first] = range.split("-").map(Number);
-    return range === "*" || (first <= Number(port) && Number(port) <= last);
+    return first <= Number(port) && Number(port) <= last;
   });
 }
 
@@ -73,6 +74,6 @@ function freePriority(taken: ReadonlySet<number>, end: "lowest" | "highest"): nu
   throw new AzureError("LimitExceeded", `The security group has no free priority from ${FIRST_PRIORITY} to ${last}`);
 }
 
-export function priorityOf(rule: SecurityRule): number {
+function priorityOf(rule: SecurityRule): number {
   return rule.properties?.priority ?? 0;
 }

@@ -10,6 +10,7 @@ import {
   isDeny,
   isInTreeShared,
   isManaged,
+  isManagedDeny,
   portsOf,
   ruleName,
   ruleProtocol,
@@ -17,7 +18,7 @@ import {
 } from "./format.ts";
 import { keepAheadOfDenyRules } from "./priorities.ts";
 import { RuleSet } from "./rule_set.ts";
-import { includes } from "./usage.ts";
+import { coversPort } from "./usage.ts";
 import type { Wanted } from "./wanted.ts";
 
 /** Whether the Service's load-balancing rules are still to be written in this pass, or already have been. */
@@ -43,6 +44,7 @@ export function reconcileRules(
     if (servesDroppedFamily(address, options)) postponed.add(address);
   }
 
+  // Only the in-tree provider named a security rule after its Service. Such a rule goes once no traffic needs it.
   const replaced: SecurityRule[] = [];
   for (const rule of existing.filter((rule) => owns(goal, rule))) {
     const addresses = destinationsOf(rule).filter((address) => familyOf(address));
@@ -52,8 +54,8 @@ export function reconcileRules(
     replaced.push(rule);
   }
   for (const rule of allowRules) {
-    const hasLost = closeUnusedPorts(draft, rule, postponed, options);
-    if (hasLost && isInTreeShared(rule)) replaced.push(rule);
+    const removedAddress = closeUnusedPorts(draft, rule, postponed, options);
+    if (removedAddress && isInTreeShared(rule)) replaced.push(rule);
   }
   for (const { spec, destinations } of wanted.rules) {
     draft.add(spec, destinations.filter((address) => !postponed.has(address)));
@@ -61,8 +63,10 @@ export function reconcileRules(
 
   const rules = draft.toRules();
   if (replaced.length === 0) return { rules, notices };
-  const names = new Set(wanted.rules.filter(({ spec }) => spec.access === "Allow").map(({ spec }) => ruleName(spec)));
-  return { rules: keepAheadOfDenyRules(rules, replaced, ({ name = "" }) => names.has(name)), notices };
+  const allowSpecs = wanted.rules.map(({ spec }) => spec).filter(({ access }) => access === "Allow");
+  const replacementNames = new Set(allowSpecs.map(ruleName));
+  const isReplacement = ({ name = "" }: SecurityRule) => replacementNames.has(name);
+  return { rules: keepAheadOfDenyRules(rules, replaced, isReplacement), notices };
 }
 
 /**
@@ -77,10 +81,11 @@ function liftDenials(
 ): { postponed: Set<string>; notices: Notice[] } {
   const postponed = new Set<string>();
   const notices: Notice[] = [];
-  for (const rule of existing.filter((rule) => isManaged(rule) && isDeny(rule))) {
+  for (const rule of existing.filter(isManagedDeny)) {
     for (const address of destinationsOf(rule).map(canonicalAddress)) {
+      if (!cleanup.concerns(address)) continue;
       const isWanted = wanted.destinations.has(address);
-      if (!cleanup.concerns(address) || (isWanted && wanted.denyOthers)) continue;
+      if (isWanted && wanted.denyOthers) continue;
       if (cleanup.isDeniedForOthers(address, allowRules)) {
         if (isWanted) notices.push(deniedForOthers(rule));
       } else if (!isExposedWithoutDenial(address, { wanted, cleanup, phase })) {
@@ -93,7 +98,10 @@ function liftDenials(
   return { postponed, notices };
 }
 
-/** Nodes are opened in both families. In one that the Service has dropped, that must wait until its rules are gone. */
+/**
+ * Whether the address is of an IP family that the Service has dropped, but still has load-balancing rules for. Node
+ * addresses are opened in both families, so opening this one now would expose those rules to the new sources.
+ */
 function servesDroppedFamily(address: string, { goal, cleanup }: ReconcileOptions): boolean {
   const family = familyOf(address);
   if (!family || goal.wants?.stacks.some((stack) => stack.family === family)) return false;
@@ -107,7 +115,10 @@ function isExposedWithoutDenial(address: string, { wanted, cleanup, phase }: Omi
   );
 }
 
-/** An address that keeps only some of a rule's ports moves to the rule for those. Tells whether any address left. */
+/**
+ * Takes out of an allow rule each address that does not need all its ports. An address that still needs some of them
+ * moves to the rule for those ports. Returns whether any address was taken out.
+ */
 function closeUnusedPorts(
   draft: RuleSet,
   rule: SecurityRule,
@@ -118,34 +129,39 @@ function closeUnusedPorts(
   const ports = portsOf(rule);
   // The provider writes single ports. A range is a person's edit, and what it is for cannot be known.
   if (!ports.every((port) => /^\d+$/.test(port))) return false;
-  let hasLost = false;
+  let removedAddress = false;
   for (const address of destinationsOf(rule).map(canonicalAddress)) {
     if (!cleanup.concerns(address) || postponed.has(address)) continue;
-    const kept = ports.filter((port) =>
-      cleanup.isNeededByOthers(rule, address, port) || (phase === "before" && isOldPath(rule, address, port, options))
-    );
+    const kept = ports.filter((port) => {
+      if (cleanup.isNeededByOthers(rule, address, port)) return true;
+      return phase === "before" && isOldPath(rule, address, port, options);
+    });
     if (kept.length === ports.length) continue;
     draft.remove(rule, address);
-    hasLost = true;
+    removedAddress = true;
     const family = familyOf(address);
     if (kept.length === 0 || !family) continue;
     const protocol = ruleProtocol(rule.properties?.protocol);
     draft.add({ access: "Allow", family, protocol, sources: sourcesOf(rule), ports: kept }, [address]);
   }
-  return hasLost;
+  return removedAddress;
 }
 
-/** Whether a wanted port is delivered here until its load-balancing rule changes its floating IP or node port. */
+/**
+ * Whether a port that the Service keeps is still delivered to this address and port, though it will be delivered
+ * elsewhere once its floating IP setting or node port is written. Closing it before that write would drop traffic.
+ */
 function isOldPath(rule: SecurityRule, address: string, port: string, options: ReconcileOptions): boolean {
   const { goal, wanted, cleanup } = options;
   const protocol = ruleProtocol(rule.properties?.protocol);
   if (wanted.destinations.has(address) && wanted.ports.get(protocol)?.includes(port)) return false;
   const isWantedPort = (frontendPort: string) =>
     goal.wants?.ports.some((one) => ruleProtocol(one.protocol) === protocol && String(one.port) === frontendPort);
-  return cleanup.deliveries(address).some((use) =>
-    includes(use, protocol, port) && use.frontend && wanted.frontends.includes(use.frontend.address ?? "") &&
-    isWantedPort(use.frontend.port)
-  );
+  return cleanup.deliveries(address).some((use) => {
+    const { frontend } = use;
+    if (!frontend || !coversPort(use, protocol, port)) return false;
+    return wanted.frontends.includes(frontend.address ?? "") && isWantedPort(frontend.port);
+  });
 }
 
 function deniedForOthers(rule: SecurityRule): Notice {

@@ -16,11 +16,12 @@ export class RuleSet {
     this.#rules = new Map(rules.map((rule) => [keyOf(rule), rule]));
   }
 
-  /** Lists the addresses in the rule for `spec`, which is made if need be. This outranks any removal from it. */
+  /** Adds the addresses to the rule for `spec`, creating it if need be. An address both added and removed stays. */
   add(spec: RuleSpec, addresses: readonly string[]): void {
     if (addresses.length === 0) return;
     const name = ruleName(spec);
-    const rule = withSpec(this.#rules.get(name.toLowerCase()) ?? { name }, spec);
+    const existing = this.#rules.get(name.toLowerCase());
+    const rule = withSpec(existing ?? { name }, spec);
     this.#rules.set(keyOf(rule), rule);
     const { added } = this.#changesTo(rule);
     for (const address of addresses) added.add(address);
@@ -44,7 +45,7 @@ export class RuleSet {
     return withPriorities(rules.filter((rule) => rule !== undefined));
   }
 
-  /** A rule goes with its last destination. */
+  /** Gives `undefined` for a rule that is left with no destination, which Azure would refuse. */
   #applyChanges(rule: SecurityRule): SecurityRule | undefined {
     const changes = this.#changes.get(keyOf(rule));
     if (!changes) return rule;

@@ -21,9 +21,9 @@ export interface SourceOptions {
 /**
  * An entry that is no CIDR is skipped, and turns the deny rule on, so that a typing mistake never opens a Service.
  *
- * cloud-provider-azure does the same for an empty entry and for a range with host bits, which the in-tree provider
- * accepts. They are skipped behind the deny rule and accepted elsewhere, so that taking over from either provider
- * leaves the same clients admitted.
+ * The two Go providers disagree on an empty entry and on a range with host bits: cloud-provider-azure skips them and
+ * denies, and the in-tree provider accepts them. Here they are skipped if the Service has or wants the deny rule, and
+ * accepted otherwise. So taking over from either provider admits the same clients as before.
  */
 export function resolveSources(access: Access, { internal, isDenied }: SourceOptions): Sources {
   const entries = access.ranges.map((text) => ({ text, range: parseRange(text) }));
@@ -60,7 +60,11 @@ export function resolveSources(access: Access, { internal, isDenied }: SourceOpt
 
 /** Azure lets no rule mix IP families. */
 function sourcesOf(family: Family, tags: string[], ranges: Range[]): string[][] {
-  const usableTags = tags.filter((tag) => (familyOf(tag.replace(/\/.*/, "")) ?? family) === family);
+  const usableTags = tags.filter((tag) => {
+    // A real service tag has no family, and suits both. An address or a CIDR in its place has one.
+    const tagFamily = familyOf(tag.replace(/\/.*/, ""));
+    return tagFamily === undefined || tagFamily === family;
+  });
   const cidrs = ranges.filter((range) => range.family === family).map(({ text }) => text);
   const byTag = usableTags.map((tag) => [tag]);
   return cidrs.length > 0 ? [...byTag, cidrs.sort()] : byTag;

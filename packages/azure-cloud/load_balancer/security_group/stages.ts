@@ -1,6 +1,6 @@
 /**
- * The stages that edit the cluster's security group. A Service's wish is applied on both sides of the load balancer's
- * write. Usually only one side finds something to change.
+ * The stages that edit the cluster's security group. A Service's rules are reconciled both before and after its load
+ * balancer is written. Usually only one of the two finds something to change.
  */
 import { AzureError } from "../../errors.ts";
 import { isEnsure } from "../goal/goal.ts";
@@ -9,7 +9,7 @@ import { eachService, put, type Stage } from "../plan/stage.ts";
 import { withConfiguredTags } from "../plan/tags.ts";
 import type { Settings } from "../settings.ts";
 import { Cleanup, nodeAddresses } from "./cleanup.ts";
-import { isDeny, isManaged } from "./format.ts";
+import { isManagedDeny, securityRulesIn } from "./format.ts";
 import { checkMigrationOpensNothing } from "./in_tree.ts";
 import { checkLimits } from "./limits.ts";
 import { type Phase, reconcileRules } from "./reconcile.ts";
@@ -27,36 +27,38 @@ export const updateSecurityGroup: Stage = reconcile("after");
 
 /** Does what had to wait until old frontends were gone. Only the deny rule, and the entries for nodes, ever wait. */
 export const finishSecurityGroup: Stage = (goals, context) => {
-  const rules = context.world.all("securityGroup").flatMap((group) => group.properties?.securityRules ?? []);
-  const hasDenyRule = rules.some((rule) => isManaged(rule) && isDeny(rule));
+  const hasDenyRule = securityRulesIn(context.world).some(isManagedDeny);
   const opensNodes = goals.some((goal) => goal.wants?.floatingIp === false);
   return hasDenyRule || opensNodes ? updateSecurityGroup(goals, context) : [];
 };
 
 function reconcile(phase: Phase): Stage {
   return (goals, start) => {
-    const survey = { usage: Usage.of(goals, start), initial: new Usage(start.observed), nodes: nodeAddresses(start) };
+    const snapshot = { usage: Usage.of(goals, start), initial: new Usage(start.observed), nodes: nodeAddresses(start) };
     const stage = eachService(function* (goal, context) {
       const [group] = context.world.all("securityGroup");
       const existing = group?.properties?.securityRules ?? [];
-      const wanted = isEnsure(goal) ? wantedRules(goal, context, existing, survey.usage) : NOTHING_WANTED;
+      const wanted = isEnsure(goal) ? wantedRules(goal, context, existing, snapshot.usage) : NOTHING_WANTED;
       if (!group) {
         if (wanted.rules.length > 0) throw missingGroup(context.settings);
         return;
       }
       if (isEnsure(goal)) checkMigrationOpensNothing(goal, wanted, existing);
-      const cleanup = new Cleanup(goal, wanted, survey, context);
+      const cleanup = new Cleanup(goal, wanted, snapshot, context);
       const { rules, notices } = reconcileRules(existing, { goal, wanted, cleanup, phase });
       let edited = withChildren(group, { securityRules: rules });
       if (edited !== group) checkLimits(group.name ?? "", existing, rules);
-      // Tags and the repair of a failed group ride on a write that is needed anyway, or else come last.
-      const isLastChance = phase === "after" && isEnsure(goal);
-      if (edited !== group || isLastChance) {
+      // To save a write, tags are set and a failed group is repaired with a change of rules, or else in the later
+      // phase.
+      const isFinalPhase = phase === "after" && isEnsure(goal);
+      if (edited !== group || isFinalPhase) {
         if (isEnsure(goal)) edited = withConfiguredTags(edited, context.settings);
         yield put("securityGroup", edited, goal);
       }
-      if (!isLastChance) return;
-      for (const notice of [...wanted.notices, ...notices]) yield { goals: [goal], notice };
+      if (!isFinalPhase) return;
+      for (const notice of [...wanted.notices, ...notices]) {
+        yield { goals: [goal], notice };
+      }
     });
     return stage(goals, start);
   };

@@ -19,6 +19,9 @@ import { ruleProtocol } from "./format.ts";
 /** Stands for the address of every node, where traffic arrives when floating IP is off. */
 export const NODES = "nodes";
 
+/** The port of a high-availability ports rule, which carries every port and protocol. */
+export const ALL_PORTS = "0";
+
 /** One port of one destination, as the security group sees the packets. */
 export interface Use {
   /** The prefix of the Service, in lower case. */
@@ -26,21 +29,23 @@ export interface Use {
   /** An address, or {@linkcode NODES}. */
   destination: string;
   protocol: string;
-  /** `0` stands for every port and protocol. */
+  /** A number, or {@linkcode ALL_PORTS}. */
   port: string;
   /** Where clients connect, if a load-balancing rule carries this traffic now. */
   frontend: { address: string | undefined; port: string; isInternal: boolean } | undefined;
 }
 
 /** What another Service asks for. */
-export type Wish = { access: Access; internal: boolean; floatingIp: boolean; ports: string[] };
+export type ServiceRequest = { access: Access; internal: boolean; floatingIp: boolean; ports: string[] };
 
 export class Usage {
   /** The addresses of the load balancers' frontends. */
   readonly frontends = new Set<string>();
   /** Those, and the addresses that Services report or list as additional. */
   readonly serviceAddresses = new Set<string>();
-  /** Whether a Service is on a public IP in a resource group that this pass did not read. Any address may be that one. */
+  /**
+   * Whether a Service is on a public IP in a resource group that this pass did not read. Any address may be that one.
+   */
   hasUnknownFrontend = false;
   readonly #byDestination = new Map<string, Use[]>();
   readonly #byOwner = new Map<string, Use[]>();
@@ -51,11 +56,12 @@ export class Usage {
     for (const service of services) this.#addService(service);
   }
 
-  /** The usage by everyone. The Services of this pass outrank the cluster's copies of them, which may be older. */
+  /** The usage by every Service. For those in this pass, the cluster's copy is ignored, since it may be older. */
   static of(goals: readonly Goal[], { world, cluster }: PlanContext): Usage {
     const inPass = new Set(goals.map(({ service }) => service.metadata?.uid));
     const others = (cluster?.services ?? []).filter((service) => !inPass.has(service.metadata?.uid));
-    return new Usage(world, [...others.filter(isServed), ...goals.filter(isEnsure).map(({ service }) => service)]);
+    const ensured = goals.filter(isEnsure).map(({ service }) => service);
+    return new Usage(world, [...others.filter(isServed), ...ensured]);
   }
 
   at(destination: string): Use[] {
@@ -67,7 +73,7 @@ export class Usage {
   }
 
   /** `undefined` if the Service is unknown, or its annotations cannot be read. */
-  wishOf(owner: string): Wish | undefined {
+  requestOf(owner: string): ServiceRequest | undefined {
     const service = this.#services.get(owner);
     if (!service) return undefined;
     const annotations = new Annotations(service.metadata?.annotations);
@@ -92,7 +98,8 @@ export class Usage {
     }
     for (const rule of rulesOf(loadBalancer)) {
       const { frontendIPConfiguration, frontendPort, backendPort, enableFloatingIP, protocol } = rule.properties ?? {};
-      const address = addresses.get(lastSegment(frontendIPConfiguration?.id ?? "").toLowerCase());
+      const frontendName = lastSegment(frontendIPConfiguration?.id ?? "");
+      const address = addresses.get(frontendName.toLowerCase());
       const frontend = { address, port: String(frontendPort), isInternal: isInternal(loadBalancer) };
       const use = { owner: ownerOf(rule), protocol: ruleProtocol(protocol), frontend };
       if (!address && isMadeByAService(rule)) this.hasUnknownFrontend = true;
@@ -105,13 +112,14 @@ export class Usage {
     const owner = prefixOf(service).toLowerCase();
     const additional = additionalAddresses(service);
     const addresses = [...new Set([...statusAddresses(service), ...additional])];
-    const floats = !asksForNodePorts(service);
+    const floatingIp = !asksForNodePorts(service);
+    const destinations = floatingIp ? addresses : [NODES, ...additional];
     this.#services.set(owner, service);
     for (const address of addresses) this.serviceAddresses.add(address);
     for (const entry of service.spec?.ports ?? []) {
       const protocol = ruleProtocol(entry.protocol || "TCP");
-      const port = String(floats ? entry.port : entry.nodePort);
-      for (const destination of floats ? addresses : [NODES, ...additional]) {
+      const port = String(floatingIp ? entry.port : entry.nodePort);
+      for (const destination of destinations) {
         this.#add({ owner, destination, protocol, port, frontend: undefined });
       }
     }
@@ -123,9 +131,8 @@ export class Usage {
   }
 }
 
-/** Whether the use includes this port. */
-export function includes(use: Use, protocol: string, port: string): boolean {
-  return use.port === "0" || (use.protocol === protocol && use.port === port);
+export function coversPort(use: Use, protocol: string, port: string): boolean {
+  return use.port === ALL_PORTS || (use.protocol === protocol && use.port === port);
 }
 
 export function statusAddresses(service: Service): string[] {
@@ -149,6 +156,9 @@ function isServed({ metadata, spec }: Service): boolean {
 
 function append(index: Map<string, Use[]>, key: string, use: Use): void {
   const uses = index.get(key);
-  if (uses) uses.push(use);
-  else index.set(key, [use]);
+  if (uses) {
+    uses.push(use);
+  } else {
+    index.set(key, [use]);
+  }
 }

@@ -5,19 +5,19 @@ import { canonicalAddress, type Family, familyOf } from "../../ip/addresses.ts";
 import type { Notice } from "../goal/annotations.ts";
 import type { EnsureGoal } from "../goal/goal.ts";
 import { backendAddresses } from "../plan/backends.ts";
-import { named } from "../plan/edits.ts";
+import { findByName } from "../plan/edits.ts";
 import { poolName } from "../plan/names.ts";
-import { homeOf, movesFrom, wantedAddress } from "../plan/placement.ts";
+import { currentLoadBalancer, loadBalancerToLeave, wantedAddress } from "../plan/placement.ts";
 import type { PlanContext } from "../plan/stage.ts";
 import { poolsListAddresses } from "../settings.ts";
-import { denyAll, destinationsOf, isDeny, isManaged, portsOf, ruleProtocol, type RuleSpec } from "./format.ts";
+import { denyAll, destinationsOf, isManaged, isManagedDeny, portsOf, ruleProtocol, type RuleSpec } from "./format.ts";
 import { resolveSources, type Sources } from "./sources.ts";
 import type { Usage } from "./usage.ts";
 
 const FAMILIES = ["IPv4", "IPv6"] as const;
 
 export interface Wanted {
-  /** The frontend addresses that the Service keeps, as far as it has them by now. */
+  /** The frontend addresses that the Service keeps. One that Azure has yet to assign is left out. */
   frontends: string[];
   /** Where its packets are addressed when they reach a node. */
   destinations: Set<string>;
@@ -44,7 +44,7 @@ export function wantedRules(goal: EnsureGoal, context: PlanContext, existing: Se
   const frontends: string[] = [];
   const byFamily: Record<Family, string[]> = { IPv4: [], IPv6: [] };
   // A private address is released while its Service moves, so it is closed until the new load balancer has it.
-  const keptStacks = internal && movesFrom(goal, context) ? [] : stacks;
+  const keptStacks = internal && loadBalancerToLeave(goal, context) ? [] : stacks;
   for (const stack of keptStacks) {
     const address = wantedAddress(goal, stack, context);
     if (address === undefined) continue;
@@ -53,12 +53,15 @@ export function wantedRules(goal: EnsureGoal, context: PlanContext, existing: Se
   }
   if (frontends.length > 0) {
     const nodes = floatingIp ? [] : nodeDestinations(goal, context, existing, usage);
-    for (const address of [...nodes, ...additionalIps]) byFamily[familyOf(address) ?? "IPv4"].push(address);
+    for (const address of [...nodes, ...additionalIps]) {
+      const family = familyOf(address) ?? "IPv4";
+      byFamily[family].push(address);
+    }
   }
   const destinations = new Set([...byFamily.IPv4, ...byFamily.IPv6]);
   if (!access.writesRules) return { ...NOTHING_WANTED, frontends, destinations, ports };
 
-  const denied = existing.filter((rule) => isManaged(rule) && isDeny(rule)).flatMap(destinationsOf);
+  const denied = existing.filter(isManagedDeny).flatMap(destinationsOf);
   const isDenied = denied.some((address) => destinations.has(canonicalAddress(address)));
   const sources = resolveSources(access, { internal, isDenied });
   const rules = FAMILIES.filter((family) => byFamily[family].length > 0).flatMap((family) =>
@@ -68,8 +71,8 @@ export function wantedRules(goal: EnsureGoal, context: PlanContext, existing: Se
   return { frontends, destinations, ports, rules, denyOthers: sources.denyOthers, notices };
 }
 
-function specsFor(family: Family, { allowed, denyOthers }: Sources, portsOf: Map<string, string[]>): RuleSpec[] {
-  const allowRules = [...portsOf].flatMap(([protocol, ports]) =>
+function specsFor(family: Family, { allowed, denyOthers }: Sources, byProtocol: Map<string, string[]>): RuleSpec[] {
+  const allowRules = [...byProtocol].flatMap(([protocol, ports]) =>
     allowed[family].map((sources): RuleSpec => ({ access: "Allow", family, protocol, sources, ports }))
   );
   return denyOthers ? [...allowRules, denyAll(family)] : allowRules;
@@ -81,12 +84,14 @@ function portsByProtocol({ wants }: EnsureGoal): Map<string, string[]> {
     const target = wants.floatingIp ? port : nodePort;
     if (!target) throw new AzureError("Invalid", `Port ${port} has no nodePort, which it needs with floating IP off`);
     const key = ruleProtocol(protocol);
-    byProtocol.set(key, [...new Set([...byProtocol.get(key) ?? [], String(target)])]);
+    const ports = new Set(byProtocol.get(key));
+    ports.add(String(target));
+    byProtocol.set(key, [...ports]);
   }
   return byProtocol;
 }
 
-/** No nodes at all means that the caller does not know them. Then those that are open now stay open. */
+/** The node addresses to open. An empty node list means that the nodes are unknown, so those open now stay open. */
 function nodeDestinations(goal: EnsureGoal, context: PlanContext, existing: SecurityRule[], usage: Usage): string[] {
   if (context.nodes.size > 0) return poolAddresses(goal, context);
   const nodePorts = goal.wants.ports.map(({ nodePort }) => String(nodePort));
@@ -99,14 +104,14 @@ function nodeDestinations(goal: EnsureGoal, context: PlanContext, existing: Secu
 /** As cloud-provider-azure does, this takes both families of a node, even for a Service that has one. */
 function poolAddresses(goal: EnsureGoal, context: PlanContext): string[] {
   const { stacks } = goal.wants;
-  const pools = homeOf(goal, context)?.properties?.backendAddressPools;
+  const pools = currentLoadBalancer(goal, context)?.properties?.backendAddressPools;
   // A pool that lists addresses holds one family, so the other counts only if its pool exists.
-  const hasPool = (family: Family) =>
-    !poolsListAddresses(context.settings) || stacks.some((stack) => stack.family === family) ||
-    named(pools, poolName(context.settings, family)) !== undefined;
-  return stacks.slice(0, 1).flatMap((stack) =>
-    FAMILIES.filter(hasPool).flatMap((family) => backendAddresses(goal, { ...stack, family }, context))
-  );
+  const hasPool = (family: Family) => {
+    if (!poolsListAddresses(context.settings)) return true;
+    if (stacks.some((stack) => stack.family === family)) return true;
+    return findByName(pools, poolName(context.settings, family)) !== undefined;
+  };
+  return FAMILIES.filter(hasPool).flatMap((family) => backendAddresses(goal, family, context));
 }
 
 function familyNotices({ wants }: EnsureGoal, { allowed, denyOthers }: Sources): Notice[] {

@@ -59,7 +59,10 @@ export async function inhabited({ config, withBalancer, isFlexible }: Site): Pro
   return c;
 }
 
-/** All of Azure, but for ETags and the API version of a Flexible set, and for the cluster's pools on `keptBalancer`, which outlive its Services. */
+/**
+ * All of Azure, but for ETags and the API version of a Flexible set, and for the cluster's pools on `keptBalancer`,
+ * which outlive its Services.
+ */
 export function snapshot(c: Cluster, keptBalancer: boolean): unknown {
   const isKeptPool = (item: Resource) =>
     keptBalancer && /\/kubernetes\/backendAddressPools\/kubernetes/.test(item?.id ?? "");

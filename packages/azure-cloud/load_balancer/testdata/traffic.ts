@@ -87,8 +87,8 @@ function flow(number: number, family: string, protocol: string, port: number, cl
 }
 
 /**
- * Every flow that gets through to a node. Internal IPv6 is left out: its packets go to node ports, which today's form of
- * the rules does not name.
+ * Every flow that gets through to a node. Internal IPv6 is left out: its packets go to node ports, which today's form
+ * of the rules does not name.
  */
 export function admittedFlows(c: Cluster, ports: BalancedPort[]): Set<string> {
   const rules = c.securityRules().toSorted((a, b) => a.properties!.priority! - b.properties!.priority!);
