@@ -1,7 +1,7 @@
 /** Multiple standard load balancers: placing Services and nodes, moves, and the pools of Local Services. */
 import { assertEquals, assertNotEquals, assertStringIncludes } from "#assert";
 import type { ConfigInput, StandardLoadBalancerConfig } from "../config/config.ts";
-import { LABELS } from "../nodes/node.ts";
+import { LABELS, type Node } from "../nodes/node.ts";
 import type { EndpointSlice } from "../services/cluster_view.ts";
 import type { Service } from "../services/service.ts";
 import { failure } from "../testdata/fixture.ts";
@@ -17,6 +17,12 @@ const withLabels = (one: Service, labels: Record<string, string>) => ({
   ...one,
   metadata: { ...one.metadata, labels },
 });
+
+/** The nodes, with those of one scale set excluded from load balancers. */
+function excluding(nodes: Node[], scaleSet: string): Node[] {
+  const labels = { [LABELS.excludeFromLoadBalancers]: "" };
+  return nodes.map((node) => node.metadata!.name!.startsWith(scaleSet) ? labelled(node, labels) : node);
+}
 
 function configOf({ kubernetes, edge }: Overrides = {}): ConfigInput {
   return {
@@ -221,6 +227,27 @@ Deno.test("excluding every node empties no configuration's pool", async () => {
   await c.ensure(service(1));
   const excluded = c.nodes.map((node) => labelled(node, { [LABELS.excludeFromLoadBalancers]: "" }));
   assertEquals(await c.writes(() => c.ensure(service(1), excluded)), []);
+});
+
+Deno.test("excluding every node of one configuration does not empty its pool", async () => {
+  await using c = await setUp();
+  await c.ensure(service(1));
+  await c.ensure(service(2));
+  await c.ensure(service(2), excluding(c.nodes, "b"));
+  assertEquals(c.pools()["edge/kubernetes"], "b0 b1");
+});
+
+Deno.test("a Local Service's pool keeps an excluded node for as long as only excluded nodes have endpoints", async () => {
+  await using c = await setUp();
+  const poolWithEndpointsOn = async (...nodeNames: string[]) => {
+    c.setEndpoints(1, ...nodeNames);
+    await c.ensure(service(1, {}, LOCAL), excluding(c.nodes, "b"));
+    return c.pools()["kubernetes/default-svc-1"];
+  };
+  c.setEndpoints(1, "b000000", "b000001");
+  await c.ensure(service(1, {}, LOCAL));
+  assertEquals(await poolWithEndpointsOn("b000000"), "b0");
+  assertEquals(await poolWithEndpointsOn("b000000", "a000000"), "a0");
 });
 
 Deno.test("a Local Service's pools hold every node until it has a slice, and then follow its endpoints", async () => {

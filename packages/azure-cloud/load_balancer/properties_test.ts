@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { TYPES } from "../arm/resource_id.ts";
 import { AzureError } from "../errors.ts";
 import type { Node } from "../nodes/node.ts";
-import { labelled, notReady } from "./testdata/cluster.ts";
+import { addressesOf, labelled, notReady } from "./testdata/cluster.ts";
 import { crashAfter, type Fault, faults, inject } from "./testdata/faults.ts";
 import { rewriteAsInTree } from "./testdata/in_tree.ts";
 import { inhabited, snapshot } from "./testdata/inhabited.ts";
@@ -79,7 +79,7 @@ async function converge(trial: Trial): Promise<void> {
 
 function assertLocalPoolsFollowEndpoints({ c, wishes, site, endpointNodes }: Trial): void {
   if (!site.knowsCluster || !site.config.multipleStandardLoadBalancerConfigurations) return;
-  const addresses = endpointNodes.flatMap((node) => node.status!.addresses!.map(({ address }) => address));
+  const addresses = endpointNodes.flatMap(addressesOf);
   for (const { id, nodes } of balancedPorts(c).filter(({ number }) => wishes[number]!.shape.isLocal)) {
     assertEquals(nodes.filter((address) => !addresses.includes(address)), [], id);
   }
@@ -118,7 +118,7 @@ function assertServed({ c, wishes, site: { config } }: Trial): void {
 /** Every entry of the security group is in today's form, and is one that some Service asks for. */
 function assertNoStrayEntries(trial: Trial): void {
   const { c, wishes } = trial;
-  const nodes = c.nodes.flatMap((node) => node.status!.addresses!.map(({ address }) => address));
+  const nodes = c.nodes.flatMap(addressesOf);
   const asked = wishes.flatMap((wish, number) => {
     if (!wish) return [];
     const addresses = trial.manifest(number).status!.loadBalancer!.ingress!.map(({ ip }) => ip);

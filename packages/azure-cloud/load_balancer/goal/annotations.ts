@@ -133,7 +133,7 @@ export class Annotations {
       if (name === undefined || this.#read.has(key)) continue;
       if (key === DOMAIN + name && isSupported(name)) {
         this.warn(name, "has no effect on this Service");
-      } else if (restrictsAccess(name.toLowerCase()) && !/^\s*(false)?\s*$/i.test(value)) {
+      } else if (restrictsAccess(name.toLowerCase()) && !isOff(value)) {
         throw new AzureError(
           "Unsupported",
           `Annotation ${quote(key)} is not supported, and ignoring it could expose the Service: remove it, and use ` +
@@ -166,6 +166,12 @@ function nameIfMeantForAzure(key: string): string | undefined {
   // Two edits catch a typing mistake, and do not reach other clouds' names, such as `aws-load-balancer-internal`.
   const isForAzure = /^(azure[-_]|port_\d|load-balancer-source)/i.test(name) || nearest(name, RESTRICTIONS, 2);
   return isForAzure ? name : undefined;
+}
+
+/** Whether a value is empty or `false`. One from a YAML manifest may be a boolean rather than text. */
+function isOff(value: unknown): boolean {
+  const text = String(value).trim().toLowerCase();
+  return text === "" || text === "false";
 }
 
 function isSupported(name: string): name is AnnotationName {

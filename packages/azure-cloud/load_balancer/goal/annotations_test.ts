@@ -132,7 +132,14 @@ for (const name of RESTRICTING) {
   });
 }
 
+Deno.test("refuses an unknown restriction whose value is as long as Kubernetes allows, and mostly spaces", () => {
+  const value = `${" ".repeat(256 * 1024 - 100)}true`;
+  assertThrows(() => read([{ "azure-deny-all": value }, ""]), AzureError, "could expose the Service");
+});
+
 const WARNED: Case[] = [
+  [{ "azure-deny-all": " False " }, "is not supported, and is ignored"],
+  [{ "azure-deny-all": " " }, "is not supported, and is ignored"],
   [{ "azure-colour": "red" }, "is not supported, and is ignored"],
   [{ port_81_no_probe_rule: "true" }, "has no effect on this Service"],
   [{ [DENY_ALL]: "true" }, "no source ranges"],

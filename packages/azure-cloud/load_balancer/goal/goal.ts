@@ -58,9 +58,15 @@ export function isEnsure(goal: Goal): goal is EnsureGoal {
   return goal.wants !== undefined;
 }
 
+/** Whether a Service's UID can be part of the name of an Azure resource. */
+export function isValidUid(uid: string | undefined): boolean {
+  return /^[a-z0-9][a-z0-9-]*$/i.test(uid ?? "");
+}
+
+/** @throws {TypeError} If the Service has no valid UID. */
 export function prefixOf(service: Service): string {
   const uid = service.metadata?.uid;
-  if (uid && /^[a-z0-9][a-z0-9-]*$/i.test(uid)) return `a${uid.replaceAll("-", "")}`.slice(0, 32);
+  if (uid && isValidUid(uid)) return `a${uid.replaceAll("-", "")}`.slice(0, 32);
   throw new TypeError(`Cannot name a load balancer: the Service's metadata.uid is ${quote(uid)}, expected a UUID`);
 }
 

@@ -4,16 +4,22 @@ import type { Node } from "../../nodes/node.ts";
 import type { EnsureGoal } from "../goal/goal.ts";
 import { hasConfigurations, poolsListAddresses } from "../settings.ts";
 import { eligibilityOf, internalAddresses, vmSetsByNode } from "./eligibility.ts";
+import { isClusterPool } from "./names.ts";
 import { chooseLoadBalancer } from "./placement.ts";
 import { listedAddresses, membersIn } from "./pool_references.ts";
 import { type Pool, poolOf, takesVmSet } from "./pools.ts";
 import type { PlanContext } from "./stage.ts";
 
-/** The internal addresses, in one IP family, of the nodes that the Service's pool holds after this pass. */
+/**
+ * The internal addresses, in one IP family, of the nodes that are in the Service's pool or are about to join it. A node
+ * that is about to leave counts until it has left, because the load balancer sends it traffic until then.
+ */
 export function backendAddresses(goal: EnsureGoal, family: Family, context: PlanContext): string[] {
   const loadBalancer = chooseLoadBalancer(goal, context);
   const pool = poolOf(goal, loadBalancer, family, context);
-  return [...wantedAddresses(pool, context).keys()];
+  const wanted = wantedAddresses(pool, context).keys();
+  const current = currentAddresses(pool, context).keys();
+  return [...new Set([...wanted, ...current])];
 }
 
 /** The nodes that the pool should hold, as node names by address. */
@@ -22,6 +28,7 @@ export function wantedAddresses(pool: Pool, context: PlanContext): Map<string, s
   const current = currentAddresses(pool, context);
   const vmSets = vmSetsByNode(members);
   const wanted = new Map<string, string>();
+  const excludedMembers = new Map<string, string>();
   for (const [name, node] of nodes) {
     const address = addressIn(pool.family, node);
     if (address === undefined) continue;
@@ -30,16 +37,20 @@ export function wantedAddresses(pool: Pool, context: PlanContext): Map<string, s
     const joins = eligibility === "in" && isSelected && takesVmSet(pool, vmSets.get(name));
     const stays = eligibility === "asIs" && current.has(address);
     if (joins || stays) wanted.set(address, name);
+    // Placement selects no excluded node. A Local Service's pool selects one while it has an endpoint.
+    const canServe = isSelected || isClusterPool(settings, pool);
+    if (eligibility === "out" && canServe && current.has(address)) excludedMembers.set(address, name);
   }
-  if (wanted.size === 0 && !mayBeEmptied(context)) return current;
-  return wanted;
+  if (wanted.size > 0) return wanted;
+  // An empty pool drops all traffic, so exclusion never empties one.
+  return isPlacingNodes(context) ? excludedMembers : current;
 }
 
 /**
- * If every node is excluded or unknown, a pool keeps its members, since an empty pool drops all traffic. It may be
- * emptied only with multiple standard load balancers, where the eligible nodes may all belong in other pools.
+ * Whether eligible nodes are spread over several pools. Then a member that belongs in another must leave, even the
+ * last.
  */
-function mayBeEmptied({ nodes, settings }: PlanContext): boolean {
+function isPlacingNodes({ nodes, settings }: PlanContext): boolean {
   return hasConfigurations(settings) && [...nodes.values()].some((node) => eligibilityOf(node, settings) === "in");
 }
 

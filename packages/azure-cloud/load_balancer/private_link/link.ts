@@ -82,11 +82,9 @@ function isOwner(goal: EnsureGoal, wanted: PrivateLink, link: PrivateLinkService
   const owner = link.tags?.[OWNER_TAG];
   if (sameName(owner, goal.key)) return true;
   if (wanted.annotations.length === 0) return false;
-  throw new AzureError(
-    "Conflict",
-    `Private Link service ${link.name} belongs to Service ${owner}: remove ${wanted.annotations.join(", ")}, or ` +
-      `change its tag ${OWNER_TAG}`,
-  );
+  const problem = owner ? `belongs to Service ${owner}` : "has no owner";
+  const remedy = `remove ${wanted.annotations.join(", ")}, or set its tag ${OWNER_TAG} to ${goal.key}`;
+  throw new AzureError("Conflict", `Private Link service ${link.name} ${problem}: ${remedy}`);
 }
 
 function newLink(name: string, frontend: { id: string }, goal: EnsureGoal, context: PlanContext): PrivateLinkService {

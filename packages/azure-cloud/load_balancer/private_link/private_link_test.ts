@@ -195,6 +195,14 @@ Deno.test("a link that is not the cluster's is refused", async () => {
   assertStringIncludes((await failure(c.ensure(linked(1)))).message, "not the cluster's");
 });
 
+Deno.test("settings for a link with no owner tag are refused, and the error names the tag", async () => {
+  await using c = await cluster();
+  await c.ensure(linked(1));
+  c.edit(links(c)[0]!.id!, (link) => delete link.tags["k8s-azure-owner-service"]);
+  const error = await failure(c.ensure(linked(1, { fqdns: "a.example" })));
+  assertStringIncludes(error.message, "has no owner: remove azure-pls-fqdns, or set its tag k8s-azure-owner-service");
+});
+
 Deno.test("a Basic load balancer cannot have a link", async () => {
   await using c = await cluster({ loadBalancerSku: "basic" });
   assertStringIncludes((await failure(c.ensure(linked(1)))).message, "needs a standard load balancer");

@@ -1,7 +1,9 @@
 /** What leaves the shared rules, and what stays for other Services. */
-import { assertEquals } from "#assert";
+import { assert, assertEquals } from "#assert";
+import type { Resource } from "../../arm/resource.ts";
+import { LABELS } from "../../nodes/node.ts";
 import type { Service } from "../../services/service.ts";
-import { type Cluster, cluster, INTERNAL, ports, service } from "../testdata/cluster.ts";
+import { type Cluster, cluster, INTERNAL, labelled, names, ports, prefix, service } from "../testdata/cluster.ts";
 import { DENY_ALL, from, NO_FLOATING_IP, ruleLines, securityRule, setRules, withStatus } from "../testdata/security.ts";
 
 const FIXED = { ...INTERNAL, "azure-load-balancer-ipv4": "10.224.9.9" };
@@ -62,6 +64,19 @@ Deno.test("switching floating IP opens the new path first, and closes the old on
   assertEquals(ruleLines(c), [`Allow Tcp Internet > ${ip} 80`]);
 });
 
+const POOL_WRITES = [["nodeIP", "PUT kubernetes"], ["nodeIPConfiguration", "PUT pool-0-nic"]] as const;
+
+for (const [type, poolWrite] of POOL_WRITES) {
+  Deno.test(`with floating IP off, a node is closed only after it has left its ${type} pool`, async () => {
+    await using c = await cluster({ loadBalancerBackendPoolConfigurationType: type });
+    const web = service(1, NO_FLOATING_IP, from("1.0.0.0/8"));
+    await c.ensure(web);
+    const nodes = c.nodes.with(0, labelled(c.nodes[0]!, { [LABELS.excludeFromLoadBalancers]: "" }));
+    assertEquals(await c.writes(() => c.ensure(web, nodes)), [poolWrite, "PUT k8s-nsg"]);
+    assertEquals(ruleLines(c), ["Allow Tcp 1.0.0.0/8 > 10.224.0.5 30001"]);
+  });
+}
+
 Deno.test("deleting a Service with floating IP off closes its node ports and no others", async () => {
   await using c = await cluster();
   await c.ensure(service(1, NO_FLOATING_IP, from("1.0.0.0/8")));
@@ -88,6 +103,25 @@ Deno.test("a shared address stays denied for the Service that asks for it", asyn
   const { warnings } = await lbs.plan(service(2, FIXED, ports(443)), c.nodes);
   await lbs.ensure(service(2, FIXED, ports(443)), c.nodes);
   assertEquals([ruleLines(c).at(-1), warnings[0]!.reason], ["Deny * * > 10.224.9.9 *", "SharedDenyRule"]);
+});
+
+Deno.test("a Service is denied before it gets rules, though another on its address is in the same pass", async () => {
+  await using c = await cluster();
+  const guarded = service(1, { ...FIXED, ...DENY_ALL }, from("1.0.0.0/8"));
+  const open = service(2, FIXED, ports(443));
+  const lbs = await knowing(c, guarded, open);
+  const { changes } = await lbs.plan([guarded, open], []);
+  const [first, second, third] = changes.map(({ after }) => after!.properties!);
+  assertEquals(names(first!.loadBalancingRules as Resource[]), [`${prefix(2)}-TCP-443`]);
+  assert(names(second!.securityRules as Resource[]).includes("k8s-azure-lb_deny-all_IPv4"));
+  assertEquals(names(third!.loadBalancingRules as Resource[]), [`${prefix(1)}-TCP-80`, `${prefix(2)}-TCP-443`]);
+});
+
+Deno.test("a Service of the cluster whose UID is invalid fails no other", async () => {
+  await using c = await cluster();
+  const lbs = await knowing(c, { ...service(2), metadata: { name: "bad", uid: "not a UID" } });
+  const { ingress } = await lbs.ensure(service(1), c.nodes);
+  assertEquals(ruleLines(c), [`Allow Tcp Internet > ${ingress[0]!.ip} 80`]);
 });
 
 Deno.test("only the cluster can show that nobody else on an address wants it denied", async () => {

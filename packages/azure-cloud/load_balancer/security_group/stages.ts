@@ -25,7 +25,7 @@ export const prepareSecurityGroup: Stage = reconcile("before");
 /** Opens the addresses that a Service has gained, and closes the path that its traffic no longer takes. */
 export const updateSecurityGroup: Stage = reconcile("after");
 
-/** Does what had to wait until old frontends were gone. Only the deny rule, and the entries for nodes, ever wait. */
+/** Does what had to wait until old frontends and pool members were gone: it edits the deny rule and nodes' entries. */
 export const finishSecurityGroup: Stage = (goals, context) => {
   const hasDenyRule = securityRulesIn(context.world).some(isManagedDeny);
   const opensNodes = goals.some((goal) => goal.wants?.floatingIp === false);

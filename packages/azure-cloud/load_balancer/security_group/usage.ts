@@ -9,9 +9,10 @@ import { canonicalAddress } from "../../ip/addresses.ts";
 import type { Service } from "../../services/service.ts";
 import { type Access, readAccess } from "../goal/access.ts";
 import { Annotations } from "../goal/annotations.ts";
-import { type Goal, isEnsure, prefixOf } from "../goal/goal.ts";
+import { type EnsureGoal, type Goal, isEnsure, isValidUid, prefixOf } from "../goal/goal.ts";
 import { addressOf, frontendsOf, rulesOf } from "../plan/frontends.ts";
 import { isInternal, isMadeByAService, ownerOf } from "../plan/names.ts";
+import { wantedAddress } from "../plan/placement.ts";
 import type { PlanContext } from "../plan/stage.ts";
 import type { World } from "../plan/world.ts";
 import { ruleProtocol } from "./format.ts";
@@ -51,17 +52,22 @@ export class Usage {
   readonly #byOwner = new Map<string, Use[]>();
   readonly #services = new Map<string, Service>();
 
-  constructor(world: World, services: readonly Service[] = []) {
+  /** The usage by load-balancing rules alone. */
+  constructor(world: World) {
     for (const loadBalancer of world.all("loadBalancer")) this.#addLoadBalancer(loadBalancer, world);
-    for (const service of services) this.#addService(service);
   }
 
   /** The usage by every Service. For those in this pass, the cluster's copy is ignored, since it may be older. */
-  static of(goals: readonly Goal[], { world, cluster }: PlanContext): Usage {
+  static of(goals: readonly Goal[], context: PlanContext): Usage {
+    const usage = new Usage(context.world);
     const inPass = new Set(goals.map(({ service }) => service.metadata?.uid));
-    const others = (cluster?.services ?? []).filter((service) => !inPass.has(service.metadata?.uid));
-    const ensured = goals.filter(isEnsure).map(({ service }) => service);
-    return new Usage(world, [...others.filter(isServed), ...ensured]);
+    for (const service of context.cluster?.services ?? []) {
+      if (isServed(service) && !inPass.has(service.metadata?.uid)) usage.#addService(service, []);
+    }
+    for (const goal of goals.filter(isEnsure)) {
+      usage.#addService(goal.service, privateAddresses(goal, context));
+    }
+    return usage;
   }
 
   at(destination: string): Use[] {
@@ -108,10 +114,10 @@ export class Usage {
     }
   }
 
-  #addService(service: Service): void {
+  #addService(service: Service, frontendAddresses: string[]): void {
     const owner = prefixOf(service).toLowerCase();
     const additional = additionalAddresses(service);
-    const addresses = [...new Set([...statusAddresses(service), ...additional])];
+    const addresses = [...new Set([...frontendAddresses, ...statusAddresses(service), ...additional])];
     const floatingIp = !asksForNodePorts(service);
     const destinations = floatingIp ? addresses : [NODES, ...additional];
     this.#services.set(owner, service);
@@ -149,9 +155,20 @@ export function asksForNodePorts(service: Service): boolean {
   return annotations.text("azure-disable-load-balancer-floating-ip")?.toLowerCase() === "true";
 }
 
+/**
+ * The addresses of an internal Service's frontends. One that wants the deny rule has a frontend before it has rules or
+ * a status. Without these, another Service on the address would see no user, and take it out of the deny rule again.
+ */
+function privateAddresses(goal: EnsureGoal, context: PlanContext): string[] {
+  if (!goal.wants.internal) return [];
+  const addresses = goal.wants.stacks.flatMap((stack) => wantedAddress(goal, stack, context) ?? []);
+  return addresses.map(canonicalAddress);
+}
+
 /** A Service that is being deleted, or has changed its type, counts only while its load-balancing rules remain. */
 function isServed({ metadata, spec }: Service): boolean {
-  return Boolean(metadata?.uid) && !metadata?.deletionTimestamp && (spec?.type ?? "LoadBalancer") === "LoadBalancer";
+  if (!isValidUid(metadata?.uid) || metadata?.deletionTimestamp) return false;
+  return (spec?.type ?? "LoadBalancer") === "LoadBalancer";
 }
 
 function append(index: Map<string, Use[]>, key: string, use: Use): void {

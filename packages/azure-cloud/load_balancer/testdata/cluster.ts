@@ -47,6 +47,10 @@ export function nodeOf(azure: AzureSimulator, { name, id, providerID }: Simulate
   };
 }
 
+export function addressesOf(node: Node): string[] {
+  return node.status!.addresses!.map(({ address }) => address);
+}
+
 export function labelled(node: Node, labels: Record<string, string>): Node {
   return { ...node, metadata: { ...node.metadata, labels } };
 }

@@ -7,6 +7,8 @@ import { faults } from "./faults.ts";
 import { DENY_ALL, NO_FLOATING_IP } from "./security.ts";
 
 export const SERVICE_COUNT = 4;
+/** The private address that Services with a `fixed internal` address share. */
+export const SHARED_PRIVATE_ADDRESS = "10.224.9.9";
 
 const NODE_IP: ConfigInput = { loadBalancerBackendPoolConfigurationType: "nodeIP" };
 const CONFIGURATIONS = [{ name: "kubernetes", primaryVMSet: "a" }, { name: "b", primaryVMSet: "b" }];
@@ -136,7 +138,7 @@ export function describe(number: number, shape: Shape, { config }: Site) {
     ...isInternal && INTERNAL,
     ...isLast && placement,
     ...shape.address === "other group" && { "azure-load-balancer-resource-group": "ips" },
-    ...borrows && isInternal && { "azure-load-balancer-ipv4": "10.224.9.9" },
+    ...borrows && isInternal && { "azure-load-balancer-ipv4": SHARED_PRIVATE_ADDRESS },
     ...borrows && !isInternal && { "azure-pip-name": shape.address === "user's" ? "users" : `kubernetes-${prefix(0)}` },
     ...hasPublic("ip tags") && { "azure-pip-ip-tags": ipTag },
     ...hasPublic("no ip tags") && { "azure-pip-ip-tags": "" },
@@ -173,6 +175,7 @@ export function describe(number: number, shape: Shape, { config }: Site) {
     isInternal,
     additional,
     hasLink,
+    hasLocalPool: shape.isLocal && config.multipleStandardLoadBalancerConfigurations !== undefined,
     sources: has("no rule") ? [] : restricted,
     denies: has("deny") && !has("no rule") && shape.ranges.length > 0,
     /** Equal for two wishes if going from one to the other keeps the Service's addresses. */

@@ -3,7 +3,7 @@ import { BlockList } from "node:net";
 import type { LoadBalancer, PublicIpAddress, SecurityRule } from "../../arm/network_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { TYPES } from "../../arm/resource_id.ts";
-import type { Cluster } from "./cluster.ts";
+import { addressesOf, type Cluster } from "./cluster.ts";
 import type { Wish } from "./scenarios.ts";
 import { listsOf } from "./security.ts";
 
@@ -124,6 +124,6 @@ export function heldAddresses(c: Cluster): string[] {
   return [
     ...frontends.flatMap(({ properties }) => properties!.privateIPAddress ?? []),
     ...c.azure.state.list<PublicIpAddress>(TYPES.publicIp).flatMap(({ properties }) => properties!.ipAddress ?? []),
-    ...c.nodes.flatMap((node) => node.status!.addresses!.map(({ address }) => address)),
+    ...c.nodes.flatMap(addressesOf),
   ];
 }

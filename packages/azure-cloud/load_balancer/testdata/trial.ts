@@ -1,10 +1,10 @@
 /** Drives a provider through edits of Services, and checks Azure after every write that it makes. */
 import { assertEquals } from "#assert";
-import type { Node } from "../../nodes/node.ts";
+import { LABELS, type Node } from "../../nodes/node.ts";
 import type { LoadBalancerStatus, Service } from "../../services/service.ts";
 import type { LoadBalancers } from "../api.ts";
-import { type Cluster, service } from "./cluster.ts";
-import { describe, SERVICE_COUNT, type Shape, type Site, type Wish } from "./scenarios.ts";
+import { addressesOf, type Cluster, service } from "./cluster.ts";
+import { describe, SERVICE_COUNT, type Shape, SHARED_PRIVATE_ADDRESS, type Site, type Wish } from "./scenarios.ts";
 import { listsOf } from "./security.ts";
 import { admittedFlows, type BalancedPort, balancedPorts, heldAddresses, wishedFlows } from "./traffic.ts";
 
@@ -14,8 +14,10 @@ export class Trial {
   /** For each Service, the last wish that was fulfilled, and those since. */
   readonly #pending: (Wish | undefined)[][] = this.wishes.map(() => [undefined]);
   readonly #statuses: (LoadBalancerStatus | undefined)[] = [];
-  /** Whether a Service was last synced with no node whose node ports could be opened. */
+  /** Whether a Service was last synced with no node that its pool could take. Then nothing need reach it. */
   readonly #hadNoNodes: boolean[] = [];
+  /** For each Service, the addresses that were excluded from its pool at its last sync. Its rules do not list them. */
+  readonly #unlistedNodes: string[][] = this.wishes.map(() => []);
   readonly #violations: string[] = [];
   #ports: BalancedPort[] = [];
   lbs: LoadBalancers;
@@ -61,7 +63,13 @@ export class Trial {
   /** Ensures the Service, or deletes it if it has no wish. */
   async sync(number: number, nodes: Node[] = this.c.nodes): Promise<LoadBalancerStatus | void> {
     const manifest = this.manifest(number);
-    const status = this.wishes[number] ? await this.lbs.ensure(manifest, nodes) : await this.lbs.delete(manifest);
+    if (this.wishes[number]?.hasLocalPool && this.#excludesEveryEndpoint(nodes)) this.#hadNoNodes[number] = true;
+    const call = this.wishes[number] ? this.lbs.ensure(manifest, nodes) : this.lbs.delete(manifest);
+    const status = await call.catch((error) => {
+      this.#unlistedNodes[number]!.push(...this.#excludedFromPool(number, nodes));
+      throw error;
+    });
+    this.#unlistedNodes[number] = this.#excludedFromPool(number, nodes);
     this.#statuses[number] = status ?? undefined;
     this.#pending[number] = [this.wishes[number]];
     const hasNoNodes = balancedPorts(this.c).some((port) =>
@@ -77,6 +85,17 @@ export class Trial {
     assertEquals(this.#violations.slice(0, 3), []);
   }
 
+  #excludesEveryEndpoint(nodes: Node[]): boolean {
+    const names = this.endpointNodes.map((node) => node.metadata!.name);
+    const withEndpoints = nodes.filter((node) => names.includes(node.metadata!.name));
+    return withEndpoints.every(isExcluded);
+  }
+
+  #excludedFromPool(number: number, nodes: Node[]): string[] {
+    const members = balancedPorts(this.c).filter((port) => port.number === number).flatMap((port) => port.nodes);
+    return nodes.filter(isExcluded).flatMap(addressesOf).filter((address) => !members.includes(address));
+  }
+
   #check(write: string): void {
     const ports = balancedPorts(this.c);
     const problems = [...this.#flowProblems(ports), ...this.#poolProblems(ports), ...this.#addressProblems()];
@@ -87,24 +106,36 @@ export class Trial {
   /** What is admitted lies between what every pending wish asks for and what any does. */
   *#flowProblems(ports: BalancedPort[]): Iterable<string> {
     const admitted = admittedFlows(this.c, ports);
-    const allowed = new Set(
-      this.#pending.flatMap((wishes, number) => wishes.flatMap((wish) => wishedFlows(number, wish, "may"))),
-    );
-    for (const flow of admitted) if (!allowed.has(flow)) yield `${flow} is open`;
+    const allowed = new Set(this.#pending.flatMap((wishes, number) => allowedFlows(number, wishes)));
+    // Another Service's sync can add a node to a shared pool. The deny rule lists it only once this one is synced too.
+    const throughListedNodes = ports.map((port) => {
+      const nodes = port.nodes.filter((address) => !this.#unlistedNodes[port.number]!.includes(address));
+      return { ...port, nodes };
+    });
+    for (const flow of admittedFlows(this.c, throughListedNodes)) {
+      if (!allowed.has(flow)) yield `${flow} is open`;
+    }
     for (const [number, wishes] of this.#pending.entries()) {
       if (this.#hadNoNodes[number]) continue;
       // A Service that changes its address is away for a while.
       if (wishes.some((wish) => !wish || wish.addressing !== wishes[0]!.addressing)) continue;
-      const [first = [], ...others] = wishes.map((wish) => wishedFlows(number, wish, "must"));
+      // A Service that stops asking for the shared address keeps it, and so stays behind another's deny rule.
+      const keepsSharedAddress = ports.some((port) =>
+        port.number === number && port.address === SHARED_PRIVATE_ADDRESS
+      );
+      const sharing = keepsSharedAddress && { sharesDestination: true };
+      const [first = [], ...others] = wishes.map((wish) => wishedFlows(number, { ...wish!, ...sharing }, "must"));
       const needed = first.filter((flow) => others.every((flows) => flows.includes(flow)));
-      for (const flow of needed) if (!admitted.has(flow)) yield `${flow} is closed`;
+      for (const flow of needed) {
+        if (!admitted.has(flow)) yield `${flow} is closed`;
+      }
     }
   }
 
   /** A pool is not in use by a Service that is leaving its load balancer. */
   *#poolProblems(ports: BalancedPort[]): Iterable<string> {
     for (const { id, number, family, isInternal, nodes } of ports) {
-      if (this.wishes[number]?.isInternal !== isInternal) continue;
+      if (this.wishes[number]?.isInternal !== isInternal || this.#hadNoNodes[number]) continue;
       const old = this.#ports.find((port) => port.id === id && port.family === family);
       if (old?.nodes.length && nodes.length === 0) yield `the pool of ${id.split("/").at(-1)} was emptied`;
     }
@@ -119,6 +150,21 @@ export class Trial {
       if (address !== "*" && !isAdditional && !held.includes(address)) yield `the released ${address} is open`;
     }
   }
+}
+
+/** With floating IP off, a wish opens a node port, whichever of the Service's old or new ports leads to it. */
+function allowedFlows(number: number, pending: (Wish | undefined)[]): string[] {
+  const wishes = pending.filter((wish) => wish !== undefined);
+  const nodePortRules = wishes.filter(({ floats }) => !floats).flatMap(({ ports }) => ports);
+  return wishes.flatMap((wish) => {
+    if (wish.floats) return wishedFlows(number, wish, "may");
+    const ports = nodePortRules.filter(({ nodePort }) => wish.ports.some((own) => own.nodePort === nodePort));
+    return wishedFlows(number, { ...wish, ports }, "may");
+  });
+}
+
+function isExcluded(node: Node): boolean {
+  return node.metadata!.labels?.[LABELS.excludeFromLoadBalancers] !== undefined;
 }
 
 function sliceOf(number: number, nodes: Node[]) {
