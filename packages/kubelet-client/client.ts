@@ -28,7 +28,11 @@ export interface KubeletClientOptions extends DirectOptions {
   apiServer?: ApiServerOptions | undefined;
   /** How calls reach a node. Default: through `apiServer` if that is given, and otherwise directly. */
   via?: "direct" | "apiServer" | undefined;
-  /** The namespace of a pod that is named without one. Default: `default`. */
+  /**
+   * The namespace of a pod that is named without one.
+   *
+   * @default {"default"}
+   */
   namespace?: string | undefined;
   /** The largest reply that is held in memory, after decompression. Streams have no limit. Default: 64 MiB. */
   maxResponseBytes?: number | undefined;
@@ -36,7 +40,11 @@ export interface KubeletClientOptions extends DirectOptions {
 
 /** Options of {@linkcode KubeletClient.node} and {@linkcode KubeletClient.at}. */
 export interface KubeletOptions {
-  /** Use the read-only port: plain HTTP, no credentials, and only health, pods, stats and metrics. Default: `false`. */
+  /**
+   * Use the read-only port: plain HTTP, no credentials, and only health, pods, stats and metrics.
+   *
+   * @default {false}
+   */
   readOnly?: boolean | undefined;
 }
 

@@ -40,7 +40,11 @@ export interface KubeConfigOptions extends ClusterOptions {
   kubeconfig?: string | KubeConfigLike | undefined;
   /** The context to take from the files. Default: the current one. */
   context?: string | undefined;
-  /** Whether the program reads standard input itself, so that an exec plugin must not. Default: `false`. */
+  /**
+   * Whether the program reads standard input itself, so that an exec plugin must not.
+   *
+   * @default {false}
+   */
   stdinInUse?: boolean | undefined;
   /** Whom to act as, like kubectl's `--as`. Default: the `as` fields of the kubeconfig's user. */
   impersonate?: Impersonation | undefined;

@@ -14,7 +14,11 @@ export type CacheRead = "default" | "stale-allowed" | "force-refresh";
 export interface TimedCacheOptions<T> {
   /** How long a value stays fresh, or a function that says so for each value. */
   ttlMs: number | ((value: T) => number);
-  /** Past this many keys, the one stored longest ago is dropped. Defaults to 10,000. */
+  /**
+   * Past this many keys, the one stored longest ago is dropped.
+   *
+   * @default {10000}
+   */
   maxEntries?: number | undefined;
   /** Defaults to the real clock. */
   clock?: Pick<Clock, "now"> | undefined;

@@ -20,7 +20,11 @@ export interface ImdsClientOptions {
   timeoutMs?: number | undefined;
   /** Limit on one attempt, after which it is retried. Defaults to 10 s, and to 130 s for scheduled events. */
   attemptTimeoutMs?: number | undefined;
-  /** How long instance and load balancer metadata stay fresh. Defaults to one minute. */
+  /**
+   * How long instance and load balancer metadata stay fresh.
+   *
+   * @default {60000}
+   */
   cacheTtlMs?: number | undefined;
   /** Pins the API version of the instance document. By default it is 2025-04-07, or the newest of an older host. */
   apiVersion?: string | undefined;

@@ -16,7 +16,11 @@ export interface AccessToken {
 export interface GetTokenOptions extends CallOptions {
   /** The Azure SDKs' name for `signal`. */
   abortSignal?: AbortSignalLike | undefined;
-  /** `force-refresh` passes over the cached token. Defaults to `default`. */
+  /**
+   * `force-refresh` passes over the cached token.
+   *
+   * @default {"default"}
+   */
   read?: "default" | "force-refresh" | undefined;
 }
 

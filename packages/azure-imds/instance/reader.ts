@@ -12,7 +12,11 @@ import { findPrimary, type NetworkInterface, type NetworkMetadata, networkShape,
 
 /** Options of a cached read. */
 export interface ReadOptions extends CallOptions {
-  /** How fresh the answer must be. Defaults to `default`. */
+  /**
+   * How fresh the answer must be.
+   *
+   * @default {"default"}
+   */
   read?: CacheRead | undefined;
 }
 

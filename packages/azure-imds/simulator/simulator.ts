@@ -22,7 +22,11 @@ export interface ImdsSimulatorOptions {
   issueToken?: ((request: TokenRequest) => string | Promise<string>) | undefined;
   /** The versions that the host supports, scheduled events aside. Defaults to those up to 2025-04-07. */
   apiVersions?: readonly string[] | undefined;
-  /** Answer 429 past 5 requests a second (20 for tokens), as Azure does. Defaults to `false`. */
+  /**
+   * Answer 429 past 5 requests a second (20 for tokens), as Azure does.
+   *
+   * @default {false}
+   */
   rateLimit?: boolean | undefined;
   /** Defaults to the real clock. */
   clock?: Pick<Clock, "now"> | undefined;

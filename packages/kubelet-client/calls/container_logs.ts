@@ -6,15 +6,27 @@ import type { Call, Caller, StreamOptions } from "./caller.ts";
 
 /** Options of {@linkcode Kubelet.containerLogs}. */
 export interface LogOptions extends StreamOptions {
-  /** Go on with new output until the container ends. Default: `false`. */
+  /**
+   * Go on with new output until the container ends.
+   *
+   * @default {false}
+   */
   follow?: boolean | undefined;
-  /** Read the container's last run instead of this one. Default: `false`. */
+  /**
+   * Read the container's last run instead of this one.
+   *
+   * @default {false}
+   */
   previous?: boolean | undefined;
   /** Start this long ago, rounded up to whole seconds. Default: from the start. */
   sinceMs?: number | undefined;
   /** Start at this time, in place of `sinceMs`. */
   sinceTime?: Date | string | undefined;
-  /** Start each line with its time. Default: `false`. */
+  /**
+   * Start each line with its time.
+   *
+   * @default {false}
+   */
   timestamps?: boolean | undefined;
   /** Start this many lines from the end. Default: all. */
   tailLines?: number | undefined;
@@ -27,8 +39,10 @@ export interface LogOptions extends StreamOptions {
 /** Options of {@linkcode Kubelet.containerLogLines}. */
 export interface LogLineOptions extends LogOptions {
   /**
-   * With `follow`: when the connection breaks or `idleTimeoutMs` passes, open the log again and go on after the last
-   * line given. A kubelet that is away is tried for 30 s. Default: `false`.
+   * * With `follow`: when the connection breaks or `idleTimeoutMs` passes, open the log again and go on after the last
+   * line given. A kubelet that is away is tried for 30 s.
+   *
+   * @default {false}
    */
   resume?: boolean | undefined;
 }

@@ -20,13 +20,25 @@ export interface TlsOptions {
   keyFile?: string | undefined;
   /** The name that the server's certificate must hold. Default: the host that is dialled. */
   serverName?: string | undefined;
-  /** Refuse a certificate that names the server only in its common name, as Go does. Default: `false`. */
+  /**
+   * Refuse a certificate that names the server only in its common name, as Go does.
+   *
+   * @default {false}
+   */
   requireSubjectAltName?: boolean | undefined;
   /** What the error of a failed verification advises. Default: these options, and where a kubelet keeps its CA. */
   remedy?: string | undefined;
-  /** The protocols to offer, from `http/1.1` and `h2`. WebSockets always use the first. Default: `["http/1.1"]`. */
+  /**
+   * The protocols to offer, from `http/1.1` and `h2`. WebSockets always use the first.
+   *
+   * @default {["http/1.1"]}
+   */
   alpnProtocols?: readonly string[] | undefined;
-  /** Accept any certificate, so that anyone on the path can take the token. Default: `false`. */
+  /**
+   * Accept any certificate, so that anyone on the path can take the token.
+   *
+   * @default {false}
+   */
   insecureSkipVerify?: boolean | undefined;
 }
 

@@ -12,19 +12,43 @@ import { nameOf, type NodeGetter } from "./node_getter.ts";
 
 /** How kubelets are dialled directly. */
 export interface DirectOptions extends TransportOptions {
-  /** The port of a node that reports none. Default: 10250. */
+  /**
+   * The port of a node that reports none.
+   *
+   * @default {10250}
+   */
   port?: number | undefined;
-  /** The kubelets' unauthenticated HTTP port, for calls made with `readOnly`. Default: 10255. */
+  /**
+   * The kubelets' unauthenticated HTTP port, for calls made with `readOnly`.
+   *
+   * @default {10255}
+   */
   readOnlyPort?: number | undefined;
-  /** Whether kubelets speak HTTPS. Default: `true`. */
+  /**
+   * Whether kubelets speak HTTPS.
+   *
+   * @default {true}
+   */
   https?: boolean | undefined;
   /** The addresses to use, best first. Default: `InternalIP`, `Hostname`, `InternalDNS`, `ExternalIP`, `ExternalDNS`. */
   preferredAddressTypes?: readonly NodeAddressType[] | undefined;
-  /** When no verified connection can be made to an address, try the next. Default: `false`. */
+  /**
+   * When no verified connection can be made to an address, try the next.
+   *
+   * @default {false}
+   */
   failover?: boolean | undefined;
-  /** Verify each certificate against its node's name, not the address dialled, as stock kubelets need. Default: `false`. */
+  /**
+   * Verify each certificate against its node's name, not the address dialled, as stock kubelets need.
+   *
+   * @default {false}
+   */
   verifyNodeName?: boolean | undefined;
-  /** How long a node's addresses are remembered. A failure to connect forgets them. Default: 10 s. */
+  /**
+   * How long a node's addresses are remembered. A failure to connect forgets them.
+   *
+   * @default {10000}
+   */
   nodeCacheMs?: number | undefined;
 }
 

@@ -6,13 +6,21 @@ import { nameOf } from "./node_getter.ts";
 
 /** Options of {@linkcode KubeletClient.fleet}. */
 export interface FleetOptions {
-  /** The most nodes that are being called, or whose results wait to be taken. Default: 32. */
+  /**
+   * The most nodes that are being called, or whose results wait to be taken.
+   *
+   * @default {32}
+   */
   concurrency?: number | undefined;
   /** The time allowed for each node, from its turn. Default: the client's, which is 30 s. */
   timeoutMs?: number | undefined;
   /** Aborts every call. The loop then throws the signal's reason. */
   signal?: AbortSignal | undefined;
-  /** Use the kubelets' read-only port. Default: `false`. */
+  /**
+   * Use the kubelets' read-only port.
+   *
+   * @default {false}
+   */
   readOnly?: boolean | undefined;
 }
 

@@ -12,7 +12,11 @@ import type { CallOptions } from "../transport/deadline.ts";
 
 /** Options of {@linkcode Kubelet.statsSummary}. */
 export interface SummaryOptions extends CallOptions {
-  /** Leave out disks and networks, which is cheaper for the kubelet. Default: `false`. */
+  /**
+   * Leave out disks and networks, which is cheaper for the kubelet.
+   *
+   * @default {false}
+   */
   onlyCpuAndMemory?: boolean | undefined;
 }
 

@@ -22,11 +22,23 @@ export interface LogLine extends ContainerRef {
 
 /** Options of {@linkcode PodClient.mergedLogs}. */
 export interface MergedLogOptions extends CallOptions {
-  /** Which containers of each pod: all, the default one, or those with these names. Default: `all`. */
+  /**
+   * Which containers of each pod: all, the default one, or those with these names.
+   *
+   * @default {"all"}
+   */
   containers?: "all" | "default" | readonly string[] | undefined;
-  /** Go on with new output, new runs and new pods. Default: `false`. */
+  /**
+   * Go on with new output, new runs and new pods.
+   *
+   * @default {false}
+   */
   follow?: boolean | undefined;
-  /** Read each container's last run instead of this one. It cannot be followed. Default: `false`. */
+  /**
+   * Read each container's last run instead of this one. It cannot be followed.
+   *
+   * @default {false}
+   */
   previous?: boolean | undefined;
   /** Start this long ago, rounded up to whole seconds. Default: from the start. */
   sinceMs?: number | undefined;
@@ -34,7 +46,11 @@ export interface MergedLogOptions extends CallOptions {
   sinceTime?: Date | string | undefined;
   /** Start each log this many lines from its end. A container that starts later is read whole. Default: all. */
   tailLines?: number | undefined;
-  /** With `follow`: the most running containers. One more ends the call with `TooLarge`. Default: 50. */
+  /**
+   * With `follow`: the most running containers. One more ends the call with `TooLarge`.
+   *
+   * @default {50}
+   */
   maxStreams?: number | undefined;
   /**
    * Told of each failure that the call outlives, with the container if it is one's. With `follow`, these are the

@@ -10,7 +10,11 @@ import type { CallOptions } from "../transport/deadline.ts";
 export interface ListPodsOptions extends CallOptions {
   /** Where to look. Default: the client's namespace. */
   namespace?: string | undefined;
-  /** Look in every namespace, in place of `namespace`. Default: `false`. */
+  /**
+   * Look in every namespace, in place of `namespace`.
+   *
+   * @default {false}
+   */
   allNamespaces?: boolean | undefined;
   /** Keep the pods that match this selector, such as `app=shop,tier in (web,api)`. Default: all. */
   labelSelector?: string | undefined;

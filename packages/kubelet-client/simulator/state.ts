@@ -15,7 +15,11 @@ export interface SimulatedPod {
   labels?: Record<string, string> | undefined;
   /** Default: none. */
   annotations?: Record<string, string> | undefined;
-  /** Its containers' names. Default: `["main"]`. */
+  /**
+   * Its containers' names.
+   *
+   * @default {["main"]}
+   */
   containers?: readonly string[] | undefined;
   /** Default: `127.0.0.1`. */
   ip?: string | undefined;

@@ -7,13 +7,29 @@ import { type ExecSession, startSession } from "./session.ts";
 
 /** Options of {@linkcode Kubelet.exec} and {@linkcode Kubelet.attach}. */
 export interface ExecOptions extends CallOptions {
-  /** Open the process's standard input. Default: `false`. */
+  /**
+   * Open the process's standard input.
+   *
+   * @default {false}
+   */
   stdin?: boolean | undefined;
-  /** Receive its standard output. Default: `true`. */
+  /**
+   * Receive its standard output.
+   *
+   * @default {true}
+   */
   stdout?: boolean | undefined;
-  /** Receive its standard error. A terminal merges it into the output. Default: `true`. */
+  /**
+   * Receive its standard error. A terminal merges it into the output.
+   *
+   * @default {true}
+   */
   stderr?: boolean | undefined;
-  /** Use a terminal. Default: `false`. */
+  /**
+   * Use a terminal.
+   *
+   * @default {false}
+   */
   tty?: boolean | undefined;
 }
 

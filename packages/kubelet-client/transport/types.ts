@@ -32,17 +32,33 @@ export interface TransportOptions extends CredentialOptions {
   tls?: TlsOptions | undefined;
   /** Send the token over plain HTTP. Default: `false`, which fails such a request. */
   allowTokenOverHttp?: boolean | undefined;
-  /** The time allowed for each call; for a stream, until it opens. Default: 30 s. */
+  /**
+   * The time allowed for each call; for a stream, until it opens.
+   *
+   * @default {30000}
+   */
   timeoutMs?: number | undefined;
-  /** The time allowed for dialling and the TLS handshake. Default: 10 s. */
+  /**
+   * The time allowed for dialling and the TLS handshake.
+   *
+   * @default {10000}
+   */
   connectTimeoutMs?: number | undefined;
-  /** How many unused connections are kept, over all hosts. Default: 32. */
+  /**
+   * How many unused connections are kept, over all hosts.
+   *
+   * @default {32}
+   */
   maxIdleConnections?: number | undefined;
   /** Opens connections. It wins over `egressLookup`. Default: TCP, with no regard to proxy variables. */
   dial?: Dialer | undefined;
   /** Supplies the dialer for the cluster network. */
   egressLookup?: EgressLookup | undefined;
-  /** How often a silent WebSocket is pinged, so that no balancer drops it. `Infinity` is never. Default: 5 s. */
+  /**
+   * How often a silent WebSocket is pinged, so that no balancer drops it. `Infinity` is never.
+   *
+   * @default {5000}
+   */
   pingIntervalMs?: number | undefined;
 }
 
@@ -72,7 +88,11 @@ export interface ApiServerTransportOptions extends TransportOptions {
   basicAuth?: BasicAuth | undefined;
   /** Act as another user. Default: none. */
   impersonate?: Impersonation | undefined;
-  /** Ask for no compressed replies. Default: `false`. */
+  /**
+   * Ask for no compressed replies.
+   *
+   * @default {false}
+   */
   disableCompression?: boolean | undefined;
 }
 
