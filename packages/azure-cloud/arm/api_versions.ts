@@ -6,16 +6,35 @@ export type ApiVersions = Record<
   string
 >;
 
-/** A PUT erases what its API version cannot express, so each cloud gets a recent one. National clouds lag behind. */
-export function apiVersionsFor({ name, isAzureStack }: Environment): ApiVersions {
-  const versions = (network: string, compute: string, disks: string, storage: string): ApiVersions => (
-    { network, scaleSetNetwork: "2018-10-01", compute, disks, storageAccounts: storage, fileShares: storage }
-  );
-  if (isAzureStack) {
-    const stack = versions("2019-06-01", "2019-07-01", "2019-07-01", "2019-06-01");
-    return { ...stack, scaleSetNetwork: "2017-03-30", storageAccounts: "2018-02-01" };
-  }
-  return name === "AzurePublicCloud"
-    ? versions("2025-05-01", "2025-04-01", "2025-01-02", "2025-01-01")
-    : versions("2023-11-01", "2024-03-01", "2023-10-02", "2023-05-01");
+const PUBLIC_CLOUD: ApiVersions = {
+  network: "2025-05-01",
+  scaleSetNetwork: "2018-10-01",
+  compute: "2025-04-01",
+  disks: "2025-01-02",
+  storageAccounts: "2025-01-01",
+  fileShares: "2025-01-01",
+};
+
+const NATIONAL_CLOUDS: ApiVersions = {
+  network: "2023-11-01",
+  scaleSetNetwork: "2018-10-01",
+  compute: "2024-03-01",
+  disks: "2023-10-02",
+  storageAccounts: "2023-05-01",
+  fileShares: "2023-05-01",
+};
+
+const AZURE_STACK: ApiVersions = {
+  network: "2019-06-01",
+  scaleSetNetwork: "2017-03-30",
+  compute: "2019-07-01",
+  disks: "2019-07-01",
+  storageAccounts: "2018-02-01",
+  fileShares: "2019-06-01",
+};
+
+/** A PUT erases the fields that its API version does not know, so each cloud gets recent versions that it offers. */
+export function apiVersionsFor({ name, isAzureStack }: Environment): Readonly<ApiVersions> {
+  if (isAzureStack) return AZURE_STACK;
+  return name === "AzurePublicCloud" ? PUBLIC_CLOUD : NATIONAL_CLOUDS;
 }

@@ -1,9 +1,9 @@
 import { type CallOptions, withDeadline } from "../async/deadline.ts";
 import { isObject } from "../config/document.ts";
-import { AzureError, invalidSetting, messageOf } from "../errors.ts";
+import { AzureError, invalidSetting, isNotFound, messageOf } from "../errors.ts";
 import type { Reply } from "../http/exchange.ts";
 import type { Logger } from "../logging/logger.ts";
-import type { Gate } from "./gate.ts";
+import type { RateLimiter } from "./rate_limiter.ts";
 import { finishOperation } from "./long_operation.ts";
 import type { RequestMetric } from "./metric.ts";
 import { type ArmRequest, send, type Transport } from "./transport.ts";
@@ -15,8 +15,8 @@ export interface ChannelOptions {
   subscriptionId: string;
   apiVersion: string;
   transport: Transport;
-  reads: Gate;
-  writes: Gate;
+  reads: RateLimiter;
+  writes: RateLimiter;
   retries?: ArmRequest["retries"];
   closing: AbortSignal;
   logger: Logger;
@@ -50,7 +50,7 @@ export class Channel {
     return this.#options.subscriptionId;
   }
 
-  /** Reads one object. */
+  /** Reads one object. A 404 rejects with `NotFound`. */
   read<T>(operation: Operation, method: "GET" | "POST" = "GET"): Promise<T> {
     const { transport, reads } = this.#options;
     return this.#run(reads, method, operation, async (request) => {
@@ -72,7 +72,7 @@ export class Channel {
         seen.add(url);
         const reply = await send(this.#options.transport, { ...request, url }).catch((error) => {
           // The first page showed that the collection exists: a later 404 must not make it look empty.
-          if (pages.length > 0 && error?.reason === "NotFound") throw invalid("a later page is missing", error);
+          if (pages.length > 0 && isNotFound(error)) throw invalid("a later page is missing", error);
           throw error;
         });
         const page = objectOf<{ value?: T[]; nextLink?: unknown }>(request, reply);
@@ -119,7 +119,7 @@ export class Channel {
   }
 
   async #run<T>(
-    gate: Gate,
+    limiter: RateLimiter,
     method: ArmRequest["method"],
     operation: Operation,
     task: (request: ArmRequest) => Promise<T>,
@@ -133,19 +133,20 @@ export class Channel {
     const [, subscriptionId] = segments;
     if (!subscriptionId) throw invalidSetting("subscriptionId", "is not set, and calls to Azure need it");
     const query = new URLSearchParams({ "api-version": apiVersion, ...operation.query });
-    const path = segments.map((segment) => encode(action, segment)).join("/");
+    const path = segments.map((segment) => encodeSegment(action, segment)).join("/");
     const url = `${transport.endpoint}${path}?${query}`;
     const startedAt = transport.clock.now();
     try {
       const result = await withDeadline(action, operation, (signal) => {
-        gate.enter(action);
+        limiter.acquire(action);
         return task({ action, method, url, body, headers, retries, signal });
       }, closing);
       this.#report(operation, startedAt, "ok");
       return result;
     } catch (error) {
-      const { reason, status, retryAfterMs } = error instanceof AzureError ? error : {} as Partial<AzureError>;
-      if (status !== undefined && retryAfterMs !== undefined) gate.pause(retryAfterMs);
+      const { reason, status, retryAfterMs }: Partial<AzureError> = error instanceof AzureError ? error : {};
+      // An error with no status came from the limiter itself, and must not prolong its pause.
+      if (status !== undefined && retryAfterMs !== undefined) limiter.pause(retryAfterMs);
       this.#report(operation, startedAt, outcomeOf(reason), status);
       throw error;
     }
@@ -174,8 +175,8 @@ function outcomeOf(reason: string | undefined): RequestMetric["outcome"] {
   return reason === "Throttled" ? "throttled" : "error";
 }
 
-/** An empty or dotted name would address the parent, whatever its encoding. */
-function encode(action: string, segment: string): string {
+/** Refuses "", "." and "..": however they are encoded, the request would go to the parent resource. */
+function encodeSegment(action: string, segment: string): string {
   if (typeof segment === "string" && !/^\.{0,2}$/.test(segment)) return encodeURIComponent(segment);
   throw new TypeError(`Cannot ${action}: the resource group or a name is empty or only dots`);
 }

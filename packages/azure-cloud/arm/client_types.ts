@@ -27,11 +27,19 @@ import type { FileShare, StorageAccount, StorageAccountKey } from "./storage_res
 export interface WriteOptions extends CallOptions {
   /** Write only if the resource still has this ETag. Default: the body's `etag`, if it has one. */
   ifMatch?: string | undefined;
-  /** Write only if the resource does not exist yet (`If-None-Match: *`). Default `false`. */
+  /**
+   * Write only if the resource does not exist yet (`If-None-Match: *`). It outranks `ifMatch`.
+   *
+   * @default {false}
+   */
   createOnly?: boolean | undefined;
 }
 
-/** The operations on one type of resource. Bodies are ARM's own JSON, so unknown fields survive a round trip. */
+/**
+ * The operations on one type of resource. Bodies are ARM's own JSON, so unknown fields survive a round trip.
+ *
+ * Besides what each names, the methods that call Azure fail as {@linkcode ArmClients} describes.
+ */
 export interface ResourceClient<T, Scope extends GroupRef = GroupRef> {
   /** The subscription used where a reference names none. */
   readonly subscriptionId: string;
@@ -39,19 +47,41 @@ export interface ResourceClient<T, Scope extends GroupRef = GroupRef> {
   id(ref: Scope & { name: string }): string;
   /** The resource, or `undefined` if ARM says that it does not exist. */
   get(ref: Scope & { name: string }, options?: CallOptions): Promise<T | undefined>;
-  /** Every resource in the group or parent. A missing group is an error, but for load balancers and public IPs. */
+  /**
+   * Every resource in the group or parent.
+   *
+   * @throws {AzureError} `NotFound` if that does not exist. For load balancers and public IPs, the list is empty
+   * instead.
+   */
   list(scope: Scope, options?: CallOptions): Promise<T[]>;
-  /** Creates or replaces the resource, waits for the operation, and gives the result. */
+  /**
+   * Creates or replaces the resource, waits for the operation, and gives the result.
+   *
+   * @throws {AzureError} `PreconditionFailed` if the ETag or `createOnly` does not hold, and `NotFound` if the group or
+   * parent does not exist.
+   */
   put(ref: Scope & { name: string }, body: T, options?: WriteOptions): Promise<T>;
-  /** Changes the given fields, waits for the operation, and gives the result. */
+  /**
+   * Changes the given fields, waits for the operation, and gives the result.
+   *
+   * @throws {AzureError} `PreconditionFailed` if the ETag does not hold, and `NotFound` if the resource does not exist.
+   */
   patch(ref: Scope & { name: string }, body: T, options?: WriteOptions): Promise<T>;
-  /** Deletes the resource and waits for the operation. One that does not exist counts as deleted. */
+  /**
+   * Deletes the resource and waits for the operation. One that does not exist counts as deleted.
+   *
+   * @throws {AzureError} `PreconditionFailed` if `ifMatch` does not hold.
+   */
   delete(ref: Scope & { name: string }, options?: WriteOptions): Promise<void>;
 }
 
 /** A client for a resource that stands alone or belongs to a scale set instance. */
 export interface AddressClient<T> extends ResourceClient<T> {
-  /** Reads by ID, in either form. */
+  /**
+   * Reads a standalone resource, or one of a scale set instance, by its ID. Gives `undefined` if it does not exist.
+   *
+   * @throws {TypeError} If the ID is that of another type.
+   */
   getById(id: string, options?: CallOptions): Promise<T | undefined>;
   /** Every standalone one in the subscription. */
   listAll(options?: CallOptions): Promise<T[]>;
@@ -63,7 +93,11 @@ export interface MachineClient<Scope extends GroupRef = GroupRef> extends Resour
   getInstanceView(ref: Scope & { name: string }, options?: CallOptions): Promise<InstanceView | undefined>;
 }
 
-/** The client for scale sets. */
+/**
+ * The client for scale sets. Each action on instances waits for its operation, and does nothing for an empty list.
+ *
+ * @throws {AzureError} From an action: `NotFound` if the scale set does not exist.
+ */
 export interface ScaleSetClient extends ResourceClient<ScaleSet> {
   /** Deletes instances. */
   deleteInstances(ref: ResourceRef, instanceIds: readonly string[], options?: CallOptions): Promise<void>;
@@ -75,14 +109,20 @@ export interface ScaleSetClient extends ResourceClient<ScaleSet> {
 
 /** The client for scale set instances. With backoff on it also retries a 404, which replication lag can cause. */
 export interface ScaleSetVmClient extends MachineClient<ParentRef> {
-  /** The instance with its instance view. `retryNotFound: false` takes the first 404 as the answer. */
+  /**
+   * The instance with its instance view, or `undefined` if ARM says that it does not exist or is not active.
+   * `retryNotFound: false` takes the first 404 as the answer. By default a 404 is retried like a transient failure.
+   */
   get(
     ref: ChildRef,
     options?: CallOptions & { retryNotFound?: boolean | undefined },
   ): Promise<VirtualMachine | undefined>;
   /**
-   * Writes instances, `batchSize` at a time (default: all), and waits for every one. Several failures make one error,
-   * with an `AggregateError` as its cause.
+   * Writes instances, `batchSize` at a time, or all at once if that is 0 or absent. A failure does not stop the others.
+   *
+   * @throws {AzureError} Once all have ended, if any failed. Several failures make one error, with an `AggregateError`
+   * as its cause and with their reason, or `RequestFailed` if their reasons differ.
+   * @throws {RangeError} If `batchSize` is below 1, and not 0.
    */
   putAll(
     updates: readonly { ref: ChildRef; body: VirtualMachine }[],
@@ -92,7 +132,11 @@ export interface ScaleSetVmClient extends MachineClient<ParentRef> {
 
 /** The client for storage accounts. */
 export interface StorageAccountClient extends ResourceClient<StorageAccount> {
-  /** The account's access keys. */
+  /**
+   * The account's access keys.
+   *
+   * @throws {AzureError} `NotFound` if the account does not exist.
+   */
   listKeys(ref: ResourceRef, options?: CallOptions): Promise<StorageAccountKey[]>;
 }
 
@@ -108,7 +152,19 @@ export interface ZoneClient {
   list(location: string, options?: CallOptions): Promise<string[]>;
 }
 
-/** The typed clients. Each has rate limits of its own, and the tenant and subscription that its resources are in. */
+/**
+ * The typed clients. Each has rate limits of its own, and the tenant and subscription that its resources are in.
+ *
+ * A failed request is retried only with `cloudProviderBackoff`. Any call can fail in these ways:
+ *
+ * @throws {AzureError} Before anything is sent: `NoCredentials`, `InvalidConfig` if a key that the call needs is not
+ * set, `RateLimited`, or `Throttled` during a pause that Azure asked for.
+ * @throws {AzureError} For Azure's answer: `AuthenticationFailed`, `Forbidden`, `Conflict`, `Throttled`,
+ * `RequestFailed` or `InvalidResponse`; for a write also `PreconditionFailed` or `OperationFailed`.
+ * @throws {AzureError} For no answer: `Unreachable`, `Timeout`, or `Closed` once the provider is closed or configured
+ * anew. A write may still have been applied.
+ * @throws {TypeError} If a resource group or name is empty, `.` or `..`.
+ */
 export interface ArmClients {
   /** Routes; the parent is a route table. */
   routes: ResourceClient<Route, ParentRef>;

@@ -1,11 +1,12 @@
 /** Wires each client to its tenant, subscription, API version and rate limit. */
-import type { Config, RateLimitKey } from "../config/config.ts";
+import type { Clock } from "@kube-ts/azure-imds";
+import type { Config, RateLimitConfig, RateLimitKey } from "../config/config.ts";
 import { usesNetworkTenant } from "../config/credential_kind.ts";
 import type { TokenSource } from "../credentials/token_source.ts";
 import type { ApiVersions } from "./api_versions.ts";
 import { Channel, type ChannelOptions } from "./channel.ts";
 import type { ArmClients } from "./client_types.ts";
-import { Gate } from "./gate.ts";
+import { RateLimiter } from "./rate_limiter.ts";
 import { PROVIDERS_API_VERSION, RegionZones } from "./region_zones.ts";
 import { BasicClient } from "./resource_client.ts";
 import { TYPES } from "./resource_id.ts";
@@ -40,14 +41,7 @@ type Owner = "cluster" | "network" | "machine";
 /** Makes the clients. */
 export function createClients(parts: ClientParts): ArmClients {
   const { config, clock, apiVersions } = parts;
-  const gates = (key?: RateLimitKey) => {
-    const limit = key && config[key].cloudProviderRateLimit ? config[key] : undefined;
-    const rate = (perSecond = 0, burst = 0) => new Gate(limit && { perSecond, burst }, clock);
-    return {
-      reads: rate(limit?.cloudProviderRateLimitQPS, limit?.cloudProviderRateLimitBucket),
-      writes: rate(limit?.cloudProviderRateLimitQPSWrite, limit?.cloudProviderRateLimitBucketWrite),
-    };
-  };
+  const limiters = (key?: RateLimitKey) => rateLimitersFor(key && config[key], clock);
   const channel = (
     name: string,
     owner: Owner,
@@ -62,12 +56,12 @@ export function createClients(parts: ClientParts): ArmClients {
       apiVersion: family === "providers" ? PROVIDERS_API_VERSION : apiVersions[family],
       transport: transportFor(owner, parts),
     });
-  const network = (name: string, key: RateLimitKey) => channel(name, "network", "network", gates(key));
-  const interfaceGates = gates("interfaceRateLimit");
-  const publicIpGates = gates("publicIPAddressRateLimit");
-  const loadBalancerGates = gates("loadBalancerRateLimit");
-  const privateLinkGates = gates("privateLinkServiceRateLimit");
-  const vmSizes = channel("vm_sizes", "cluster", "compute", gates("virtualMachineSizesRateLimit"));
+  const network = (name: string, key: RateLimitKey) => channel(name, "network", "network", limiters(key));
+  const interfaceLimiters = limiters("interfaceRateLimit");
+  const publicIpLimiters = limiters("publicIPAddressRateLimit");
+  const loadBalancerLimiters = limiters("loadBalancerRateLimit");
+  const privateLinkLimiters = limiters("privateLinkServiceRateLimit");
+  const vmSizes = channel("vm_sizes", "cluster", "compute", limiters("virtualMachineSizesRateLimit"));
   const instanceView = { $expand: "instanceView" };
   return {
     routes: new BasicClient(network("routes", "routeRateLimit"), { type: TYPES.route }),
@@ -77,68 +71,68 @@ export function createClients(parts: ClientParts): ArmClients {
       type: TYPES.securityGroup,
     }),
     loadBalancers: new BasicClient(
-      channel("load_balancers", "network", "network", loadBalancerGates),
+      channel("load_balancers", "network", "network", loadBalancerLimiters),
       { type: TYPES.loadBalancer, missingListIsEmpty: true },
     ),
     backendPools: new BasicClient(
-      channel("backend_pools", "network", "network", loadBalancerGates),
+      channel("backend_pools", "network", "network", loadBalancerLimiters),
       { type: TYPES.backendPool },
     ),
     privateLinkServices: new BasicClient(
-      channel("private_link_services", "network", "network", privateLinkGates),
+      channel("private_link_services", "network", "network", privateLinkLimiters),
       { type: TYPES.privateLinkService },
     ),
     privateEndpointConnections: new BasicClient(
-      channel("private_endpoint_connections", "network", "network", privateLinkGates),
+      channel("private_endpoint_connections", "network", "network", privateLinkLimiters),
       { type: TYPES.privateEndpointConnection },
     ),
     publicIps: new Addresses(
-      channel("public_ip_addresses", "network", "network", publicIpGates),
+      channel("public_ip_addresses", "network", "network", publicIpLimiters),
       { type: TYPES.publicIp, missingListIsEmpty: true },
       {
         type: TYPES.scaleSetPublicIp,
-        channel: channel("vmss_public_ip_addresses", "cluster", "scaleSetNetwork", publicIpGates),
+        channel: channel("vmss_public_ip_addresses", "cluster", "scaleSetNetwork", publicIpLimiters),
       },
     ),
     interfaces: new Addresses(
-      channel("interfaces", "machine", "network", interfaceGates),
+      channel("interfaces", "machine", "network", interfaceLimiters),
       { type: TYPES.networkInterface },
       {
         type: TYPES.scaleSetInterface,
-        channel: channel("vmss_interfaces", "machine", "scaleSetNetwork", interfaceGates),
+        channel: channel("vmss_interfaces", "machine", "scaleSetNetwork", interfaceLimiters),
       },
     ),
     virtualMachines: new VirtualMachines(
-      channel("vm", "machine", "compute", gates("virtualMachineRateLimit")),
+      channel("vm", "machine", "compute", limiters("virtualMachineRateLimit")),
       { type: TYPES.virtualMachine, getQuery: instanceView },
     ),
-    availabilitySets: new BasicClient(channel("availability_sets", "cluster", "compute", gates()), {
+    availabilitySets: new BasicClient(channel("availability_sets", "cluster", "compute", limiters()), {
       type: TYPES.availabilitySet,
     }),
     scaleSets: new ScaleSets(
-      channel("vmss", "machine", "compute", gates("virtualMachineScaleSetRateLimit")),
+      channel("vmss", "machine", "compute", limiters("virtualMachineScaleSetRateLimit")),
       { type: TYPES.scaleSet },
     ),
     scaleSetVms: new ScaleSetVms(
       channel("vmss_vm", "machine", "compute", {
-        ...gates("virtualMachineScaleSetRateLimit"),
+        ...limiters("virtualMachineScaleSetRateLimit"),
         retries: retriesForInstances,
       }),
       { type: TYPES.scaleSetVm, getQuery: instanceView, listQuery: instanceView },
     ),
-    disks: new BasicClient(channel("disks", "cluster", "disks", gates("diskRateLimit")), { type: TYPES.disk }),
-    snapshots: new BasicClient(channel("snapshots", "cluster", "disks", gates("snapshotRateLimit")), {
+    disks: new BasicClient(channel("disks", "cluster", "disks", limiters("diskRateLimit")), { type: TYPES.disk }),
+    snapshots: new BasicClient(channel("snapshots", "cluster", "disks", limiters("snapshotRateLimit")), {
       type: TYPES.snapshot,
     }),
     storageAccounts: new StorageAccounts(
-      channel("storage_accounts", "cluster", "storageAccounts", gates("storageAccountRateLimit")),
+      channel("storage_accounts", "cluster", "storageAccounts", limiters("storageAccountRateLimit")),
       { type: TYPES.storageAccount },
     ),
     fileShares: new BasicClient(
-      channel("file_shares", "cluster", "fileShares", gates()),
+      channel("file_shares", "cluster", "fileShares", limiters()),
       { type: TYPES.fileShare, getQuery: { $expand: "stats" } },
     ),
-    zones: new RegionZones(channel("zones", "cluster", "providers", gates())),
+    zones: new RegionZones(channel("zones", "cluster", "providers", limiters())),
     vmSizes: {
       list: (location, { signal, timeoutMs } = {}) => {
         const provider = ["subscriptions", config.subscriptionId, "providers", "Microsoft.Compute"];
@@ -151,6 +145,16 @@ export function createClients(parts: ClientParts): ArmClients {
       },
     },
   };
+}
+
+/** One limiter for reads and one for writes. Without a configured limit, they still obey Azure's `Retry-After`. */
+function rateLimitersFor(limit: RateLimitConfig | undefined, clock: Clock): Pick<ChannelOptions, "reads" | "writes"> {
+  if (!limit?.cloudProviderRateLimit) {
+    return { reads: new RateLimiter(undefined, clock), writes: new RateLimiter(undefined, clock) };
+  }
+  const readRate = { perSecond: limit.cloudProviderRateLimitQPS, burst: limit.cloudProviderRateLimitBucket };
+  const writeRate = { perSecond: limit.cloudProviderRateLimitQPSWrite, burst: limit.cloudProviderRateLimitBucketWrite };
+  return { reads: new RateLimiter(readRate, clock), writes: new RateLimiter(writeRate, clock) };
 }
 
 function networkSubscription(config: Config): string {
@@ -187,6 +191,6 @@ function authorizerFor(owner: Owner, config: Config, tokens: TokenSource): Autho
       }
       return headers;
     },
-    refused: () => tokens.clear(),
+    onUnauthorized: () => tokens.clear(),
   };
 }

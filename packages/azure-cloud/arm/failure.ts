@@ -4,10 +4,12 @@ import { type ArmErrorBody, AzureError, type AzureErrorReason, hasErrorCode, isP
 import { oneLine, type Reply, retryAfterMs } from "../http/exchange.ts";
 
 const TRANSIENT_STATUSES = [408, 500, 502, 503, 504];
+const MAX_DETAIL_DEPTH = 4;
 const SUPERSEDED = "CanceledAndSupersededDueToAnotherOperation";
 /** Codes that say that another write to the resource got in the way. Reading it again and retrying is the cure. */
 const CONCURRENT_WRITE = ["AnotherOperationInProgress", "ConflictingConcurrentWriteNotAllowed", "OperationPreempted"];
-/** Codes that come with a 404 and say nothing about the resource itself. */
+const RETRIABLE_CODES = ["RetryableError", ...CONCURRENT_WRITE];
+/** Codes of a 404 that is about the subscription, type or API version. The resource itself may well exist. */
 const MISDIRECTED =
   /^(SubscriptionNotFound|InvalidResource(Type|Namespace)|InvalidApiVersion\w*|NoRegisteredProviderFound)$/i;
 const BY_STATUS: Record<number, AzureErrorReason> = {
@@ -22,14 +24,15 @@ const BY_STATUS: Record<number, AzureErrorReason> = {
 export function requestFailure(action: string, reply: Reply, now: number): AzureError {
   const { status } = reply;
   const body = errorBody(isObject(reply.json) ? reply.json.error ?? reply.json : undefined);
-  const wait = retryAfterMs(reply.headers, now);
-  const reason = wait === undefined ? reasonOf(status, body?.code) : "Throttled";
-  const busy = ["RetryableError", ...CONCURRENT_WRITE].includes(body?.code ?? "");
+  const waitMs = retryAfterMs(reply.headers, now);
+  const reason = waitMs === undefined ? reasonOf(status, body?.code) : "Throttled";
+  const mayPass = TRANSIENT_STATUSES.includes(status) || RETRIABLE_CODES.includes(body?.code ?? "");
   return new AzureError(reason, `Cannot ${action}: status ${status}${describe(body)}`, {
     status,
     body,
-    retryAfterMs: wait,
-    retriable: TRANSIENT_STATUSES.includes(status) || busy || undefined,
+    retryAfterMs: waitMs,
+    // Left undefined, it follows from the reason.
+    retriable: mayPass ? true : undefined,
   });
 }
 
@@ -47,11 +50,11 @@ export function operationFailure(action: string, state: string, error: unknown):
   if ([body, ...body?.details ?? []].some((part) => part?.code === SUPERSEDED)) {
     return new AzureError("PreconditionFailed", message, { body });
   }
-  const retriable = ["InternalServerError", "RetryableError", ...CONCURRENT_WRITE].includes(body?.code ?? "");
+  const retriable = ["InternalServerError", ...RETRIABLE_CODES].includes(body?.code ?? "");
   return new AzureError("OperationFailed", message, { body, retriable });
 }
 
-/** Whether the same request is worth repeating at once: the network failed, or the server did, asking for no pause. */
+/** Whether the request is retried with backoff: the network or the server failed, and sent no `Retry-After`. */
 export function isTransient(error: unknown): boolean {
   if (!(error instanceof AzureError) || error.retryAfterMs !== undefined) return false;
   return ["Unreachable", "Timeout"].includes(error.reason) || TRANSIENT_STATUSES.includes(error.status ?? 0);
@@ -68,7 +71,7 @@ export function isInactiveInstance(error: unknown): boolean {
 }
 
 function errorBody(value: unknown, depth = 0): ArmErrorBody | undefined {
-  if (!isObject(value) || depth > 4) return undefined;
+  if (!isObject(value) || depth > MAX_DETAIL_DEPTH) return undefined;
   const body: ArmErrorBody = {};
   for (const field of ["code", "message", "target"] as const) {
     if (typeof value[field] === "string") body[field] = value[field];

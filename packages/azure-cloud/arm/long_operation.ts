@@ -7,9 +7,9 @@ import { sameName } from "./resource_id.ts";
 import { type ArmRequest, send, type Transport } from "./transport.ts";
 
 const POLL_INTERVAL_MS = 5_000;
-const GIVE_UP_MS = 15 * 60_000;
+const OPERATION_TIMEOUT_MS = 15 * 60_000;
 /** The write goes on whatever happens to a poll, so a few failed ones in a row are no reason to report failure. */
-const POLL_FAILURES = 3;
+const MAX_POLL_FAILURES = 3;
 
 /**
  * Follows `first`, the reply to `request`, to the end of the operation.
@@ -24,9 +24,10 @@ export async function finishOperation(
   const statusUrl = first.headers.get("azure-asyncoperation");
   const location = first.headers.get("location");
   const poll = (url: string, done: (reply: Reply) => boolean) => pollUntil(transport, request, first, url, done);
-  const writesResource = method === "PUT" || method === "PATCH";
+  // ARM reports progress in one of three ways: at a status URL, at a result URL, or in the resource itself.
   if (statusUrl) {
-    if (first.status !== 202 && sameName(provisioningState(first), "Succeeded")) return undefined;
+    const hasAlreadyEnded = first.status !== 202 && sameName(provisioningState(first), "Succeeded");
+    if (hasAlreadyEnded) return undefined;
     await poll(statusUrl, ({ json }) => {
       if (isObject(json) && typeof json.status === "string") return hasEnded(action, json.status, json.error);
       throw new AzureError("InvalidResponse", `Cannot ${action}: the operation's status is missing from the reply`);
@@ -37,9 +38,9 @@ export async function finishOperation(
     const last = await poll(location, ({ status }) => status !== 202);
     return isObject(last.json) && "id" in last.json ? last : undefined;
   }
-  if (!writesResource) return first;
-  const settled = (reply: Reply) => reply.status !== 202 && hasEnded(action, provisioningState(reply) ?? "Succeeded");
-  const last = settled(first) ? first : await poll(request.url, settled);
+  if (method !== "PUT" && method !== "PATCH") return first;
+  const isFinal = (reply: Reply) => reply.status !== 202 && hasEnded(action, provisioningState(reply) ?? "Succeeded");
+  const last = isFinal(first) ? first : await poll(request.url, isFinal);
   return isObject(last.json) ? last : undefined;
 }
 
@@ -48,6 +49,11 @@ function provisioningState({ json }: Reply): string | undefined {
   return typeof state === "string" ? state : undefined;
 }
 
+/**
+ * Whether the operation has succeeded.
+ *
+ * @throws {AzureError} If it has failed or was cancelled.
+ */
 function hasEnded(action: string, state: string, error?: unknown): boolean {
   if (/^(failed|cancell?ed)$/i.test(state)) throw operationFailure(action, state, error);
   return sameName(state, "Succeeded");
@@ -61,7 +67,7 @@ async function pollUntil(
   done: (reply: Reply) => boolean,
 ): Promise<Reply> {
   const { clock } = transport;
-  const deadline = clock.now() + GIVE_UP_MS;
+  const deadline = clock.now() + OPERATION_TIMEOUT_MS;
   let waitMs = retryAfterMs(first.headers, clock.now()) ?? 0;
   let failures = 0;
   while (clock.now() + waitMs <= deadline) {
@@ -75,7 +81,7 @@ async function pollUntil(
       if (isNotFound(error)) throw new AzureError("OperationFailed", error.message, { cause: error, retriable: true });
       const mayRecover = isTransient(error) || error.reason === "Throttled";
       failures++;
-      if (!mayRecover || failures > POLL_FAILURES) throw error;
+      if (!mayRecover || failures > MAX_POLL_FAILURES) throw error;
       waitMs = error.retryAfterMs ?? POLL_INTERVAL_MS;
       continue;
     }

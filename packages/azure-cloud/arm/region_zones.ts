@@ -23,9 +23,8 @@ export class RegionZones implements ZoneClient {
     const segments = ["subscriptions", this.#channel.subscriptionId, "providers", "Microsoft.Compute"];
     const provider = await this.#channel.read<ResourceProvider>({ verb: "get", segments, signal, timeoutMs });
     const machines = provider.resourceTypes?.find(({ resourceType }) => sameName(resourceType, "virtualMachines"));
-    const region = machines?.zoneMappings?.find((one) =>
-      normalizeLocation(one.location) === normalizeLocation(location)
-    );
-    return region?.zones?.toSorted() ?? [];
+    const region = normalizeLocation(location);
+    const mapping = machines?.zoneMappings?.find((one) => normalizeLocation(one.location) === region);
+    return mapping?.zones?.toSorted() ?? [];
   }
 }

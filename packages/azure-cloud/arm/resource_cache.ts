@@ -6,7 +6,11 @@ import { referenceTo } from "./stored.ts";
 
 /** Options of a cached read. */
 export interface ReadOptions {
-  /** How fresh the answer must be. Default: no older than the configured lifetime. */
+  /**
+   * How fresh the answer must be. `default` is no older than the configured lifetime.
+   *
+   * @default {"default"}
+   */
   read?: CacheRead | undefined;
   /** Ends the wait. */
   signal?: AbortSignal | undefined;
@@ -14,7 +18,12 @@ export interface ReadOptions {
 
 /** Reads by name that are cached for the configured lifetime, or until a client writes the resource. */
 export interface CachedReader<T> {
-  /** A copy of the resource, which the caller may edit. Errors and "not found" are not cached. */
+  /**
+   * A copy of the resource, which the caller may edit, or `undefined` if it does not exist. Errors and "not found" are
+   * not cached.
+   *
+   * @throws {AzureError} Any failure of the {@linkcode ArmClients}.
+   */
   get(ref: ResourceRef, options?: ReadOptions & CallOptions): Promise<T | undefined>;
 }
 
@@ -30,14 +39,15 @@ export class ResourceCache<T> implements CachedReader<T> {
   }
 
   async get(ref: ResourceRef, options: ReadOptions & CallOptions = {}): Promise<T | undefined> {
-    const read = (signal: AbortSignal) => this.getFrozen(ref, { read: options.read, signal });
-    return structuredClone(await withDeadline(`get ${JSON.stringify(this.#client.id(ref))}`, options, read));
+    const action = `get ${JSON.stringify(this.#client.id(ref))}`;
+    const frozen = await withDeadline(action, options, (signal) => this.getFrozen(ref, { read: options.read, signal }));
+    return structuredClone(frozen);
   }
 
-  /** The cached resource itself. */
+  /** The cached resource itself, without the cost of a copy. It is frozen, because other callers share it. */
   async getFrozen(ref: ResourceRef, options?: ReadOptions): Promise<T | undefined> {
     const id = this.#client.id(ref).toLowerCase();
-    // A reference with an empty part or a slash cannot be read back from its ID. The client deals with it.
+    // An empty name, or one with a slash, makes an ID that does not parse back. Such a read bypasses the cache.
     if (parseResourceId(id)?.names.length !== 1) return await this.#client.get(ref, options);
     return await this.#cache.get(id, options);
   }

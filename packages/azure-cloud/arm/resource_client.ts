@@ -52,11 +52,8 @@ export class BasicClient<T extends Resource, Scope extends GroupRef = GroupRef> 
   }
 
   put(ref: Scope & { name: string }, body: T, options: WriteOptions = {}): Promise<T> {
-    return this.channel.write("PUT", {
-      ...this.operation("put", ref, options),
-      body,
-      headers: conditions(options, body),
-    });
+    const headers = conditions(options, body);
+    return this.channel.write("PUT", { ...this.operation("put", ref, options), body, headers });
   }
 
   patch(ref: Scope & { name: string }, body: T, options: WriteOptions = {}): Promise<T> {
@@ -73,9 +70,12 @@ export class BasicClient<T extends Resource, Scope extends GroupRef = GroupRef> 
     return { verb, segments: this.segments(ref, ref.name ?? ""), signal, timeoutMs };
   }
 
-  private segments({ subscriptionId = this.subscriptionId, resourceGroup, parent = "" }: AnyRef, ...name: string[]) {
+  /** The path of the named resource, or without a name that of the collection. */
+  private segments({ subscriptionId = this.subscriptionId, resourceGroup, parent = "" }: AnyRef, name?: string) {
     const { type } = this.kind;
-    return idSegments(subscriptionId, resourceGroup, type, [...parentNames(type, parent), ...name]);
+    const names = parentNames(type, parent);
+    if (name !== undefined) names.push(name);
+    return idSegments(subscriptionId, resourceGroup, type, names);
   }
 }
 
@@ -88,7 +88,7 @@ function parentNames(type: string, parent: string): string[] {
 
 /** The headers that make a write conditional. */
 export function conditions({ ifMatch, createOnly }: WriteOptions, body?: Resource): Record<string, string> {
-  const etag = ifMatch ?? body?.etag;
   if (createOnly) return { "if-none-match": "*" };
+  const etag = ifMatch ?? body?.etag;
   return etag ? { "if-match": etag } : {};
 }

@@ -43,11 +43,13 @@ export function parseResourceId(id: string, type?: string): ResourceId | undefin
   const match = ID.exec(id);
   if (!match) return undefined;
   const [, subscriptionId = "", resourceGroup = "", namespace, path = ""] = match;
+  // The path alternates between a level of the type and a name: `virtualNetworks/a/subnets/b`.
   const segments = path.slice(1).split("/");
+  const levels = segments.filter((_, index) => index % 2 === 0);
   const names = segments.filter((_, index) => index % 2 === 1);
-  const found = [namespace, ...segments.filter((_, index) => index % 2 === 0)].join("/");
-  if (type !== undefined && !sameName(type, found)) return undefined;
-  return { subscriptionId, resourceGroup, type: found, names, parent: names[0] ?? "", name: lastSegment(id) };
+  const actualType = [namespace, ...levels].join("/");
+  if (type !== undefined && !sameName(type, actualType)) return undefined;
+  return { subscriptionId, resourceGroup, type: actualType, names, parent: names[0] ?? "", name: lastSegment(id) };
 }
 
 /** The segments of an ID. With one name fewer than the type has levels, they are those of the collection. */

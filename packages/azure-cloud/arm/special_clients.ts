@@ -100,13 +100,18 @@ export class ScaleSetVms extends VirtualMachines<ParentRef> implements ScaleSetV
     const size = options.batchSize || Infinity;
     if (!(size >= 1)) throw new RangeError(`Cannot update instances ${size} at a time: expected one or more`);
     const failures: unknown[] = [];
+    const put = async (ref: ChildRef, body: VirtualMachine, signal: AbortSignal) => {
+      const operation = { ...this.operation("put", ref, { signal }), body, headers: conditions({}, body) };
+      try {
+        await this.channel.perform("PUT", operation);
+      } catch (error) {
+        failures.push(error);
+      }
+    };
     await withDeadline("update scale set instances", options, async (signal) => {
       for (let start = 0; start < updates.length; start += size) {
         const batch = updates.slice(start, start + size);
-        await Promise.all(batch.map(({ ref, body }) => {
-          const operation = { ...this.operation("put", ref, { signal }), body, headers: conditions({}, body) };
-          return this.channel.perform("PUT", operation).catch((error) => failures.push(error));
-        }));
+        await Promise.all(batch.map(({ ref, body }) => put(ref, body, signal)));
       }
     });
     if (failures.length > 0) throw combinedFailure(failures, updates.length);

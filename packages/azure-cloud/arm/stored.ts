@@ -1,4 +1,4 @@
-/** What can be relied on in a resource that Azure has, as against a body that is yet to be sent. */
+/** The fields that a resource read from Azure always has, though a body that is yet to be sent may lack them. */
 import type { Resource } from "./resource.ts";
 import { parseResourceId, type ResourceId } from "./resource_id.ts";
 

@@ -14,8 +14,8 @@ export interface Backoff {
 /** Supplies the headers that authorise a request. */
 export interface Authorizer {
   headers(signal: AbortSignal): Promise<Record<string, string>>;
-  /** Called when ARM refuses them. */
-  refused(): void;
+  /** Called after a 401, so that the next request gets new tokens. */
+  onUnauthorized(): void;
 }
 
 /** What it takes to send requests to one ARM. */
@@ -55,8 +55,9 @@ export async function send(transport: Transport, request: ArmRequest): Promise<R
     } catch (error) {
       if (signal.aborted || attempt + 1 >= backoff.attempts || !retries(error)) throw error;
     }
-    const delayMs = backoff.firstDelayMs * backoff.exponent ** attempt * (1 + transport.random() * backoff.jitter);
-    await clock.sleep(delayMs, signal);
+    const delayMs = backoff.firstDelayMs * backoff.exponent ** attempt;
+    const jitterFactor = 1 + transport.random() * backoff.jitter;
+    await clock.sleep(delayMs * jitterFactor, signal);
   }
 }
 
@@ -72,16 +73,17 @@ function trustedUrl({ endpoint }: Transport, { action, url: text }: ArmRequest):
 async function sendOnce(transport: Transport, request: ArmRequest, url: URL): Promise<Reply> {
   const { action, method, signal } = request;
   const body = request.body === undefined ? null : JSON.stringify(request.body);
+  const authorization = await transport.authorizer?.headers(signal);
   const headers = {
     accept: "application/json",
     "user-agent": transport.userAgent,
     ...body !== null && { "content-type": "application/json" },
     ...request.headers,
-    ...await transport.authorizer?.headers(signal),
+    ...authorization,
   };
   if (method !== "GET") transport.beforeWrite?.();
   const reply = await exchange(transport.fetch, action, url, { method, headers, body, signal });
   if (reply.status >= 200 && reply.status < 300) return reply;
-  if (reply.status === 401) transport.authorizer?.refused();
+  if (reply.status === 401) transport.authorizer?.onUnauthorized();
   throw requestFailure(action, reply, transport.clock.now());
 }

@@ -4,7 +4,10 @@ import { AzureError } from "../errors.ts";
 export interface CallOptions {
   /** Ends the call, which then rejects with the signal's reason. */
   signal?: AbortSignal | undefined;
-  /** The time allowed for the whole call. By default each request gets 60 s and each long operation 15 minutes. */
+  /**
+   * The time allowed for the whole call, which then rejects with `Timeout`. By default there is no limit on the whole,
+   * but each request gets 60 s and each long operation 15 minutes. A value that is not above zero is a `RangeError`.
+   */
   timeoutMs?: number | undefined;
 }
 
@@ -27,9 +30,8 @@ export async function withDeadline<T>(
   signal?.throwIfAborted();
   closing?.throwIfAborted();
   const controller = new AbortController();
-  const unsubscribers = [signal, closing].map((source) =>
-    source && onAbort(source, () => controller.abort(source.reason))
-  );
+  const sources = [signal, closing].filter((source) => source !== undefined);
+  const unsubscribers = sources.map((source) => onAbort(source, () => controller.abort(source.reason)));
   const expire = () =>
     controller.abort(new AzureError("Timeout", `Cannot ${action}: no result within ${timeoutMs} ms`));
   const hasDeadline = timeoutMs !== undefined && timeoutMs <= MAX_TIMER_MS;
@@ -38,7 +40,7 @@ export async function withDeadline<T>(
     return await abortable(task(controller.signal), controller.signal);
   } finally {
     clearTimeout(timer);
-    for (const unsubscribe of unsubscribers) unsubscribe?.();
+    for (const unsubscribe of unsubscribers) unsubscribe();
   }
 }
 
@@ -53,7 +55,10 @@ export function abortable<T>(promise: Promise<T>, signal: AbortSignal | undefine
 
 const callbacks = new WeakMap<AbortSignal, Set<() => void>>();
 
-/** Thousands of calls can share one signal, and an `EventTarget` takes linear time to add or remove a listener. */
+/**
+ * Calls back when the signal fires, and gives the function that unsubscribes. Each signal gets one listener: thousands
+ * of calls can share a signal, and an `EventTarget` takes linear time to add or remove a listener.
+ */
 function onAbort(signal: AbortSignal, callback: () => void): () => void {
   if (signal.aborted) callback();
   const waiting = callbacks.get(signal) ?? new Set();

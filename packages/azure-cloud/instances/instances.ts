@@ -6,7 +6,7 @@ import { AzureError } from "../errors.ts";
 import { type Machine, PROVIDER_PREFIX, resourceIdOf } from "../machines/machine.ts";
 import { isLabelledUnmanaged, LABELS, type Node, type NodeAddress } from "../nodes/node.ts";
 import { LocalMachine } from "./local_machine.ts";
-import { addressesOf, found, initialized, instanceTypeOf, isPoweredOff } from "./machine_facts.ts";
+import { addressesOf, instanceTypeOf, isPoweredOff, requireMachine, requireProviderId } from "./machine_facts.ts";
 import { zoneOf } from "./zone.ts";
 
 /** What a new Node is initialised with. For an unmanaged node, all but its own provider ID is empty. */
@@ -28,31 +28,72 @@ export interface InstanceMetadata {
  * and from ARM for the rest. The first three methods are Kubernetes' InstancesV2, and the others its Instances.
  *
  * An unmanaged node (by label, or by a provider ID that is not Azure's) exists, and has no addresses, type or zone.
+ *
+ * @throws {AzureError} From every question about a node: `MetadataFailed` if the metadata service fails, `NotSynced`
+ * while the node cache fills, `Invalid` for an Azure provider ID of another resource type, or any failure of the
+ * {@linkcode ArmClients}.
+ * @throws {TypeError} If the node has neither a name nor a provider ID.
  */
 export interface Instances {
-  /** False only if Azure says, at this moment, that the machine is gone. Any failure rejects instead. */
+  /**
+   * Whether the node's machine exists. It is `false` only if a fresh read says that the machine is gone, and the Node
+   * is older than `nodeInstanceNotFoundGracePeriodInSeconds`. A failed read rejects, and never gives `false`.
+   */
   exists(node: Node, options?: CallOptions): Promise<boolean>;
-  /** Whether the machine is stopped or deallocated. */
+  /** Whether the machine is stopped, deallocating or deallocated. It is `false` if there is no machine. */
   isShutdown(node: Node, options?: CallOptions): Promise<boolean>;
-  /** The node's provider ID, type, addresses and zone. Rejects with `InstanceNotFound` if there is no machine. */
+  /**
+   * The node's provider ID, type, addresses and zone.
+   *
+   * @throws {AzureError} As `nodeAddresses`, and `InvalidResponse` if the machine has no usable zone or fault domain.
+   */
   metadata(node: Node, options?: CallOptions): Promise<InstanceMetadata>;
-  /** The addresses of the named node. */
+  /**
+   * The addresses of the named node.
+   *
+   * @throws {AzureError} `InstanceNotFound` if there is no machine, `NotFound` if it has no primary network interface,
+   * and `InvalidResponse` if that has no address yet.
+   */
   nodeAddresses(name: string, options?: CallOptions): Promise<NodeAddress[]>;
-  /** The addresses of the node with that provider ID. */
+  /**
+   * The addresses of the node with that provider ID.
+   *
+   * @throws {AzureError} As `nodeAddresses`, and `Invalid` if the provider ID is empty.
+   */
   nodeAddressesByProviderId(providerId: string, options?: CallOptions): Promise<NodeAddress[]>;
-  /** The machine's resource ID; for an unmanaged node, its name. */
+  /**
+   * The machine's resource ID; for an unmanaged node, its name.
+   *
+   * @throws {AzureError} `InstanceNotFound` if there is no machine.
+   */
   instanceId(name: string, options?: CallOptions): Promise<string>;
-  /** The size of the named node's machine. */
+  /**
+   * The size of the named node's machine.
+   *
+   * @throws {AzureError} `InstanceNotFound` if there is no machine.
+   */
   instanceType(name: string, options?: CallOptions): Promise<string>;
-  /** The size of the machine with that provider ID. */
+  /**
+   * The size of the machine with that provider ID.
+   *
+   * @throws {AzureError} `InstanceNotFound` if there is no machine, and `Invalid` if the provider ID is empty.
+   */
   instanceTypeByProviderId(providerId: string, options?: CallOptions): Promise<string>;
-  /** As `exists`, by provider ID. */
+  /**
+   * As `exists`, by provider ID, and with no grace period.
+   *
+   * @throws {AzureError} `Invalid` if the provider ID is empty.
+   */
   existsByProviderId(providerId: string, options?: CallOptions): Promise<boolean>;
-  /** As `isShutdown`, by provider ID. */
+  /** As `isShutdown`, by provider ID. It is `false` for an empty provider ID. */
   isShutdownByProviderId(providerId: string, options?: CallOptions): Promise<boolean>;
   /** The name of the node on a host, which is the host's name. */
   currentNodeName(hostname: string): string;
-  /** Always rejects with `Unsupported`. */
+  /**
+   * Part of Kubernetes' interface, and not implemented on Azure.
+   *
+   * @throws {AzureError} `Unsupported`, always.
+   */
   addSshKeyToAllInstances(user: string, key: Uint8Array): Promise<never>;
 }
 
@@ -61,11 +102,11 @@ type Context = Pick<
   "config" | "imds" | "hostname" | "machines" | "clients" | "nodes" | "clock" | "closing"
 >;
 
-const named = (name: string): Node => ({ metadata: { name } });
-const identified = (providerId: string): Node => ({ spec: { providerID: initialized(providerId) } });
+const nodeNamed = (name: string): Node => ({ metadata: { name } });
+const nodeWithProviderId = (providerId: string): Node => ({ spec: { providerID: requireProviderId(providerId) } });
 const nameOrProviderId = (node: Node): string => node.metadata?.name || node.spec?.providerID || "";
 
-/** Every question is asked about a Node, of which the name or the provider ID is enough. */
+/** The provider's {@linkcode Instances}. Calls by name or by provider ID make a Node that has only that field. */
 export class AzureInstances implements Instances {
   readonly #context: Context;
   readonly #local: LocalMachine;
@@ -76,7 +117,7 @@ export class AzureInstances implements Instances {
   }
 
   exists(node: Node, options?: CallOptions): Promise<boolean> {
-    return this.#ask("the existence", node, options, true, async (signal) => {
+    return this.#query("the existence", node, options, true, async (signal) => {
       if (!node.spec?.providerID && await this.#isLocal(node, signal)) return true;
       if (await this.#find(node, { signal })) return true;
       // A cached miss may be older than the machine, and "false" deletes the Node.
@@ -89,7 +130,7 @@ export class AzureInstances implements Instances {
   }
 
   isShutdown(node: Node, options?: CallOptions): Promise<boolean> {
-    return this.#ask("the power state", node, options, false, async (signal) => {
+    return this.#query("the power state", node, options, false, async (signal) => {
       const machine = await this.#find(node, { signal });
       return machine !== undefined && isPoweredOff(machine);
     });
@@ -98,50 +139,56 @@ export class AzureInstances implements Instances {
   metadata(node: Node, options?: CallOptions): Promise<InstanceMetadata> {
     const own = node.spec?.providerID ?? "";
     const unmanaged = { providerID: own, instanceType: "", nodeAddresses: [], zone: "", region: "" };
-    return this.#ask<InstanceMetadata>("the metadata", node, options, unmanaged, async (signal) => {
-      const machine = await this.#isLocal(node, signal) ? undefined : await this.#require(node, { signal });
+    return this.#query<InstanceMetadata>("the metadata", node, options, unmanaged, async (signal) => {
+      const isLocal = await this.#isLocal(node, signal);
+      const machine = isLocal ? undefined : await this.#require(node, { signal });
       const { failureDomain, region } = machine ? zoneOf(machine) : await this.#local.zone(signal);
-      return {
-        providerID: own || PROVIDER_PREFIX + (machine?.id ?? await this.#local.instanceId(signal)),
-        instanceType: await this.#type(node, signal),
-        nodeAddresses: await this.#addresses(node, signal),
-        zone: failureDomain,
-        region,
-      };
+      let providerID = own;
+      if (!providerID) {
+        const id = machine ? machine.id : await this.#local.instanceId(signal);
+        providerID = PROVIDER_PREFIX + id;
+      }
+      const instanceType = await this.#type(node, signal);
+      const nodeAddresses = await this.#addresses(node, signal);
+      return { providerID, instanceType, nodeAddresses, zone: failureDomain, region };
     });
   }
 
   nodeAddresses(name: string, options?: CallOptions): Promise<NodeAddress[]> {
-    return this.#ask("the addresses", named(name), options, [], (signal) => this.#addresses(named(name), signal));
+    const node = nodeNamed(name);
+    return this.#query("the addresses", node, options, [], (signal) => this.#addresses(node, signal));
   }
 
   async nodeAddressesByProviderId(providerId: string, options?: CallOptions): Promise<NodeAddress[]> {
-    const node = identified(providerId);
-    return await this.#ask("the addresses", node, options, [], (signal) => this.#addresses(node, signal));
+    const node = nodeWithProviderId(providerId);
+    return await this.#query("the addresses", node, options, [], (signal) => this.#addresses(node, signal));
   }
 
   instanceId(name: string, options?: CallOptions): Promise<string> {
-    return this.#ask("the ID", named(name), options, name, async (signal) => {
-      if (await this.#isLocal(named(name), signal)) return await this.#local.instanceId(signal);
-      return (await this.#require(named(name), { read: "stale-allowed", signal })).id;
+    const node = nodeNamed(name);
+    return this.#query("the ID", node, options, name, async (signal) => {
+      if (await this.#isLocal(node, signal)) return await this.#local.instanceId(signal);
+      const machine = await this.#require(node, { read: "stale-allowed", signal });
+      return machine.id;
     });
   }
 
   instanceType(name: string, options?: CallOptions): Promise<string> {
-    return this.#ask("the type", named(name), options, "", (signal) => this.#type(named(name), signal));
+    const node = nodeNamed(name);
+    return this.#query("the type", node, options, "", (signal) => this.#type(node, signal));
   }
 
   async instanceTypeByProviderId(providerId: string, options?: CallOptions): Promise<string> {
-    const node = identified(providerId);
-    return await this.#ask("the type", node, options, "", (signal) => this.#type(node, signal));
+    const node = nodeWithProviderId(providerId);
+    return await this.#query("the type", node, options, "", (signal) => this.#type(node, signal));
   }
 
   async existsByProviderId(providerId: string, options?: CallOptions): Promise<boolean> {
-    return await this.exists(identified(providerId), options);
+    return await this.exists(nodeWithProviderId(providerId), options);
   }
 
   async isShutdownByProviderId(providerId: string, options?: CallOptions): Promise<boolean> {
-    return providerId !== "" && await this.isShutdown(identified(providerId), options);
+    return providerId !== "" && await this.isShutdown(nodeWithProviderId(providerId), options);
   }
 
   currentNodeName(hostname: string): string {
@@ -152,7 +199,8 @@ export class AzureInstances implements Instances {
     return Promise.reject(new AzureError("Unsupported", "Cannot add an SSH key: the Azure provider does not do that"));
   }
 
-  #ask<T>(
+  /** Runs `task` within the call's deadline. For an unmanaged node it gives `ifUnmanaged` instead. */
+  #query<T>(
     what: string,
     node: Node,
     options: CallOptions | undefined,
@@ -169,25 +217,27 @@ export class AzureInstances implements Instances {
   #isUnmanaged(node: Node): boolean {
     const providerId = node.spec?.providerID;
     const id = resourceIdOf(providerId ?? "");
-    if (isLabelledUnmanaged(node) || (providerId && !id)) return true;
+    const isAnotherProviders = Boolean(providerId) && id === undefined;
+    if (isAnotherProviders || isLabelledUnmanaged(node)) return true;
     const name = node.metadata?.name || parseResourceId(id ?? "", TYPES.virtualMachine)?.name.toLowerCase();
     return name !== undefined && this.#context.nodes.isUnmanaged(name);
   }
 
   async #isLocal(node: Node, signal: AbortSignal): Promise<boolean> {
-    if (node.metadata?.name) return await this.#local.is(node.metadata.name, this.#context.config, signal);
+    if (node.metadata?.name) return await this.#local.answersFor(node.metadata.name, this.#context.config, signal);
     if (!this.#context.config.useInstanceMetadata) return false;
     const localProviderId = PROVIDER_PREFIX + await this.#local.instanceId(signal);
     return sameName(node.spec?.providerID, localProviderId);
   }
 
   async #addresses(node: Node, signal: AbortSignal): Promise<NodeAddress[]> {
-    if (!await this.#isLocal(node, signal)) {
-      const machine = await this.#require(node, { signal });
-      const nodeName = node.metadata?.name?.toLowerCase() || machine.nodeName;
-      return await addressesOf({ ...machine, nodeName }, this.#context, signal);
+    if (await this.#isLocal(node, signal)) {
+      const localName = node.metadata?.name || await this.#local.nodeName(signal);
+      return await this.#local.addresses(localName, signal);
     }
-    return await this.#local.addresses(node.metadata?.name || await this.#local.nodeName(signal), signal);
+    const machine = await this.#require(node, { signal });
+    const nodeName = node.metadata?.name?.toLowerCase() || machine.nodeName;
+    return await addressesOf({ ...machine, nodeName }, this.#context, signal);
   }
 
   async #type(node: Node, signal: AbortSignal): Promise<string> {
@@ -201,11 +251,9 @@ export class AzureInstances implements Instances {
   #find({ metadata, spec }: Node, options: ReadOptions): Promise<Machine | undefined> {
     const { machines } = this.#context;
     if (spec?.providerID) return machines.byId(spec.providerID, options);
-    // The Node in hand may be newer than the node cache.
-    return machines.byNodeName(metadata?.name ?? "", {
-      ...options,
-      resourceGroup: metadata?.labels?.[LABELS.resourceGroup],
-    });
+    // The group comes from this Node's own label, which may be newer than the node cache.
+    const resourceGroup = metadata?.labels?.[LABELS.resourceGroup];
+    return machines.byNodeName(metadata?.name ?? "", { ...options, resourceGroup });
   }
 
   #findAfresh({ metadata, spec }: Node, signal: AbortSignal): Promise<Machine | undefined> {
@@ -216,6 +264,6 @@ export class AzureInstances implements Instances {
   }
 
   async #require(node: Node, options: ReadOptions): Promise<Machine> {
-    return found(await this.#find(node, options), nameOrProviderId(node));
+    return requireMachine(await this.#find(node, options), nameOrProviderId(node));
   }
 }

@@ -13,8 +13,8 @@ export class LocalMachine {
     this.#context = context;
   }
 
-  /** Whether the service is to be asked about that node. */
-  async is(nodeName: string, config: CloudContext["config"], signal: AbortSignal): Promise<boolean> {
+  /** Whether that node is this machine's, and `useInstanceMetadata` is set. */
+  async answersFor(nodeName: string, config: CloudContext["config"], signal: AbortSignal): Promise<boolean> {
     if (!config.useInstanceMetadata) return false;
     if (config.vmType === "vmss") return sameName(nodeName, await this.#context.hostname());
     const { name } = await this.#compute(signal);
@@ -30,10 +30,8 @@ export class LocalMachine {
   async addresses(nodeName: string, signal: AbortSignal): Promise<NodeAddress[]> {
     const { primaryInterface } = await this.#context.imds.getInstance({ signal }).catch(rethrow);
     if (!primaryInterface) {
-      throw new AzureError(
-        "MetadataFailed",
-        "Cannot tell which of this machine's network interfaces is the primary one",
-      );
+      const message = "Cannot tell which of this machine's network interfaces is the primary one";
+      throw new AzureError("MetadataFailed", message);
     }
     const addresses = [{ type: "Hostname", address: nodeName }];
     // Under Azure CNI, every address after the first belongs to a pod.
@@ -47,17 +45,17 @@ export class LocalMachine {
   async instanceId(signal: AbortSignal): Promise<string> {
     const { name, subscriptionId, resourceGroupName, vmScaleSetName, resourceId = "" } = await this.#compute(signal);
     if (!subscriptionId || !resourceGroupName) {
-      throw new AzureError(
-        "MetadataFailed",
-        "Cannot make this machine's ID: its metadata lacks a subscription or group",
-      );
+      const message = "Cannot make this machine's ID: its metadata lacks a subscription or group";
+      throw new AzureError("MetadataFailed", message);
     }
     const scope = [subscriptionId.toLowerCase(), resourceGroupName.toLowerCase()] as const;
     const [, scaleSet, instanceId] = /^(.+)_(\d+)$/.exec(name) ?? [];
-    // A member of a Flexible scale set is named alike, and is an ordinary VM.
-    return vmScaleSetName && scaleSet && instanceId && !parseResourceId(resourceId, TYPES.virtualMachine)
-      ? formatResourceId(...scope, TYPES.scaleSetVm, scaleSet, instanceId)
-      : formatResourceId(...scope, TYPES.virtualMachine, name);
+    // A member of a Flexible scale set may have a name like `pool_3` too, but its resource ID is that of a VM.
+    const isPlainVm = parseResourceId(resourceId, TYPES.virtualMachine) !== undefined;
+    if (vmScaleSetName && scaleSet && instanceId && !isPlainVm) {
+      return formatResourceId(...scope, TYPES.scaleSetVm, scaleSet, instanceId);
+    }
+    return formatResourceId(...scope, TYPES.virtualMachine, name);
   }
 
   /** The machine's size; empty if the service does not say. */

@@ -8,14 +8,15 @@ import type { NodeAddress } from "../nodes/node.ts";
 
 /** The machine's size. */
 export function instanceTypeOf({ kind, resource }: Machine): string {
-  return (kind === "scaleSetVm" && resource.sku?.name) || resource.properties?.hardwareProfile?.vmSize || "";
+  if (kind === "scaleSetVm" && resource.sku?.name) return resource.sku.name;
+  return resource.properties?.hardwareProfile?.vmSize ?? "";
 }
 
 /** Whether the machine is known to be off. A missing power state, or an update under way, is not "off". */
 export function isPoweredOff({ resource: { properties } }: Machine): boolean {
-  return sameName(properties?.provisioningState, "Succeeded") &&
-    (properties?.instanceView?.statuses ?? [])
-      .some(({ code = "" }) => /^PowerState\/(stopped|deallocated|deallocating)$/i.test(code));
+  if (!sameName(properties?.provisioningState, "Succeeded")) return false;
+  const statuses = properties?.instanceView?.statuses ?? [];
+  return statuses.some(({ code = "" }) => /^PowerState\/(stopped|deallocated|deallocating)$/i.test(code));
 }
 
 /** The primary address of the primary interface, the host name and the public IP; then the same for IPv6, if any. */
@@ -25,7 +26,8 @@ export async function addressesOf(
   signal: AbortSignal,
 ): Promise<NodeAddress[]> {
   const { nodeName } = machine;
-  const configurations = (await machines.primaryInterface(machine, { signal })).properties?.ipConfigurations;
+  const nic = await machines.primaryInterface(machine, { signal });
+  const configurations = nic.properties?.ipConfigurations;
   const primary = primaryOf(configurations);
   if (!primary?.properties?.privateIPAddress) {
     const message = `Cannot find the address of node "${nodeName}": its primary interface has no primary IP yet`;
@@ -33,7 +35,8 @@ export async function addressesOf(
   }
   const ipv6 = configurations?.find(({ properties }) => properties?.privateIPAddress?.includes(":"));
   const addresses: NodeAddress[] = [];
-  for (const configuration of new Set([primary, ipv6 ?? primary])) {
+  const reported = ipv6 && ipv6 !== primary ? [primary, ipv6] : [primary];
+  for (const configuration of reported) {
     const { privateIPAddress = "", publicIPAddress } = configuration.properties ?? {};
     addresses.push({ type: "InternalIP", address: privateIPAddress });
     if (configuration === primary) addresses.push({ type: "Hostname", address: nodeName });
@@ -43,14 +46,14 @@ export async function addressesOf(
   return addresses;
 }
 
-/** The machine, or the error for its absence. */
-export function found(machine: Machine | undefined, sought: string): Machine {
+/** @throws {AzureError} `InstanceNotFound` if there is no machine. `sought` is the name or ID that was looked up. */
+export function requireMachine(machine: Machine | undefined, sought: string): Machine {
   if (machine) return machine;
   throw new AzureError("InstanceNotFound", `Azure has no machine for ${JSON.stringify(sought)}`);
 }
 
-/** Refuses the empty provider ID of a node that is not initialised. */
-export function initialized(providerId: string): string {
+/** @throws {AzureError} `Invalid` if the provider ID is empty, as it is until the node is initialised. */
+export function requireProviderId(providerId: string): string {
   if (providerId) return providerId;
   throw new AzureError("Invalid", "Cannot use an empty provider ID: the node is not initialised yet");
 }

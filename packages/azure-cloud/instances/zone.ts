@@ -23,6 +23,8 @@ export function makeZone(location: string, zoneId: string | undefined, faultDoma
 
 /** The zone of a machine that ARM described. */
 export function zoneOf({ kind, resource }: Machine): Zone {
-  const faultDomain = resource.properties?.instanceView?.platformFaultDomain ?? (kind === "vm" ? 0 : undefined);
+  // A VM that reports no fault domain counts as being in the first. A scale set instance must report one.
+  const defaultFaultDomain = kind === "vm" ? 0 : undefined;
+  const faultDomain = resource.properties?.instanceView?.platformFaultDomain ?? defaultFaultDomain;
   return makeZone(resource.location ?? "", resource.zones?.[0], faultDomain?.toString());
 }

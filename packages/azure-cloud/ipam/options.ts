@@ -5,9 +5,17 @@ import { covers, parseRange, type Range } from "../ip/cidr.ts";
 export interface NodeIpamOptions {
   /** The Service ranges. No Node gets a block that overlaps one. Default: none. */
   serviceCidrs?: readonly string[] | undefined;
-  /** The prefix length of a Node's IPv4 block. Default 24. */
+  /**
+   * The prefix length of a Node's IPv4 block.
+   *
+   * @default {24}
+   */
   maskSizeIPv4?: number | undefined;
-  /** The prefix length of a Node's IPv6 block. Default 64. */
+  /**
+   * The prefix length of a Node's IPv6 block.
+   *
+   * @default {64}
+   */
   maskSizeIPv6?: number | undefined;
   /**
    * With `CloudAllocator`, the tags `kubernetesNodeCIDRMaskIPV4` and `kubernetesNodeCIDRMaskIPV6` of a Node's scale set

@@ -17,7 +17,7 @@ interface Branch {
 export class BlockPool {
   readonly range: Range;
   #root: Branch | undefined;
-  /** Where the next search starts. A block that returns is reused last, so its old routes have time to go. */
+  /** Where the next search starts. A released block is reused last, so that its old routes have time to be deleted. */
   #cursor: bigint;
 
   constructor(range: Range) {
@@ -62,13 +62,15 @@ export class BlockPool {
     return visit(this.#root, this.range.first, this.range.length);
   }
 
+  /** Adds `change` to the block's holders, and updates `largestFree` on the path from the root to it. */
   #count(block: Range, change: 1 | -1): void {
     const visit = (existing: Branch | undefined, length: number): Branch | undefined => {
       const branch = existing ?? { holders: 0, lower: undefined, upper: undefined, largestFree: length };
       if (length >= block.length) {
         branch.holders += change;
       } else {
-        const half = block.first & this.#sizeOf(length + 1) ? "upper" : "lower";
+        const nextPrefixBit = block.first & this.#sizeOf(length + 1);
+        const half = nextPrefixBit === 0n ? "lower" : "upper";
         branch[half] = visit(branch[half], length + 1);
       }
       if (branch.holders === 0 && !branch.lower && !branch.upper) return undefined;

@@ -2,7 +2,7 @@ import { TimedCache } from "@kube-ts/azure-imds";
 import type { ArmClients } from "../arm/client_types.ts";
 import { formatResourceId, parseResourceId, sameName, TYPES } from "../arm/resource_id.ts";
 import { AzureError } from "../errors.ts";
-import { found } from "../instances/machine_facts.ts";
+import { requireMachine } from "../instances/machine_facts.ts";
 import { machineOf, resourceIdOf } from "../machines/machine.ts";
 import { describeMaskSizes, fitsIn, type IpamSettings, type MaskSizes } from "./options.ts";
 
@@ -26,7 +26,7 @@ export class VmSetMasks {
   /**
    * The mask sizes for a machine: those of its set's tags, and else those of the settings.
    *
-   * @throws {AzureError} If a tag is unusable or cannot be read. A pod CIDR is for good, so no size is guessed.
+   * @throws {AzureError} If a tag is unusable or cannot be read. A pod CIDR cannot change, so no size is guessed.
    */
   async of(providerId: string, signal: AbortSignal): Promise<MaskSizes> {
     const sizes = { ...this.#settings.maskSizes };
@@ -53,7 +53,8 @@ export class VmSetMasks {
     if (sameName(id.type, TYPES.scaleSetVm)) {
       return formatResourceId(id.subscriptionId, id.resourceGroup, TYPES.scaleSet, id.parent);
     }
-    const machine = found(machineOf(await this.#clients.virtualMachines.get(id, { signal })), providerId);
+    const vm = await this.#clients.virtualMachines.get(id, { signal });
+    const machine = requireMachine(machineOf(vm), providerId);
     const { virtualMachineScaleSet, availabilitySet } = machine.resource.properties ?? {};
     return (virtualMachineScaleSet ?? availabilitySet)?.id;
   }

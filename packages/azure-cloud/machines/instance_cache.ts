@@ -5,16 +5,16 @@ import { unlessMissing } from "../arm/resource_client.ts";
 import { lastSegment } from "../arm/resource_id.ts";
 import { referenceTo } from "../arm/stored.ts";
 import { type Machine, machineOf } from "./machine.ts";
-import { Tombstones } from "./tombstones.ts";
+import { NegativeCache } from "./negative_cache.ts";
 
 interface Listing {
-  /** When the list began, on the counter that also numbers the writes. */
-  tick: number;
+  /** The cache's generation when the list was requested. An instance that changed in a later one is read again. */
+  generation: number;
   byName: Map<string, Machine>;
   byInstanceId: Map<string, Machine>;
 }
 
-/** An instance that is looked for. With a node name, the ID is only the likeliest one. */
+/** An instance to look for. If there is a node name, that decides, and the instance ID is only a guess made from it. */
 export interface InstanceQuery {
   instanceId: string;
   nodeName?: string;
@@ -25,70 +25,50 @@ const MAX_OUTDATED = 16;
 
 /** The instances of scale sets: one list per set, and single reads for those that changed since. Keys are set IDs. */
 export class InstanceCache {
+  readonly #client: ScaleSetVmClient;
   readonly #listings: TimedCache<Listing>;
   readonly #singles: TimedCache<Machine | undefined>;
-  readonly #tombstones: Tombstones;
-  /** By set and instance ID, when a list's entry became outdated. */
+  readonly #misses: NegativeCache;
+  /** By set and instance ID, the generation in which an instance changed. */
   readonly #outdated = new Map<string, Map<string, number>>();
-  #tick = 0;
+  /** Rises with each list and each change, which puts them in order. */
+  #generation = 0;
 
   constructor(client: ScaleSetVmClient, ttlInSeconds: number, clock: Clock) {
     const options = { ttlMs: ttlInSeconds * 1000, clock };
-    this.#tombstones = new Tombstones(clock);
-    this.#singles = new TimedCache(
-      async (id, signal) => machineOf(await client.get(referenceTo(id), { signal, retryNotFound: false })),
-      options,
-    );
-    this.#listings = new TimedCache(async (set, signal) => {
-      const tick = ++this.#tick;
-      const resources = await client.list(referenceTo(set), { signal }).catch(unlessMissing) ?? [];
-      const machines = resources.flatMap((resource) => machineOf(resource) ?? []).filter(isProvisioned);
-      const outdated = this.#outdated.get(set);
-      for (const [instanceId, since] of outdated ?? []) {
-        if (since < tick) outdated?.delete(instanceId);
-      }
-      return {
-        tick,
-        byName: new Map(machines.map((machine) => [machine.nodeName, machine])),
-        byInstanceId: new Map(machines.map((machine) => [machine.ref.name, machine])),
-      };
-    }, options);
+    this.#client = client;
+    this.#misses = new NegativeCache(clock);
+    this.#singles = new TimedCache((id, signal) => this.#loadInstance(id, signal), options);
+    this.#listings = new TimedCache((set, signal) => this.#loadListing(set, signal), options);
   }
 
-  /** One instance. A miss lists the set again, once; a forced read asks for the instance alone. */
+  /** One instance. A forced read asks for that instance alone. After a miss, the set is listed again at most once. */
   async find(setId: string, wanted: InstanceQuery, { read, signal }: ReadOptions = {}): Promise<Machine | undefined> {
     const set = setId.toLowerCase();
-    const pick = (listing: Listing | undefined) =>
-      wanted.nodeName ? listing?.byName.get(wanted.nodeName) : listing?.byInstanceId.get(wanted.instanceId);
     const cached = this.#listings.peek(set);
     let listing = cached;
     if (read === "force-refresh") {
-      const instanceId = pick(cached)?.ref.name ?? wanted.instanceId;
-      const machine = await this.#singles.get(singleKey(set, instanceId), { read, signal });
-      if (machine && (!wanted.nodeName || machine.nodeName === wanted.nodeName)) {
-        this.#outdate(set, instanceId);
-        return machine;
-      }
+      const machine = await this.#readAfresh(set, cached, wanted, signal);
+      if (machine) return machine;
     } else {
       listing = await this.#listings.get(set, { read, signal });
-      const listed = pick(listing);
-      if (listed) {
-        const outdatedAt = this.#outdated.get(set)?.get(listed.ref.name) ?? 0;
-        if (outdatedAt < listing.tick) return listed;
-        const machine = await this.#singles.get(singleKey(set, listed.ref.name), { read, signal });
-        if (machine) return machine;
+      const machine = await this.#readListed(set, listing, wanted, { read, signal });
+      if (machine) return machine;
+    }
+
+    // A miss by instance ID marks the whole set. Further misses then read one instance each, and do not list again.
+    const missKey = wanted.nodeName ? `${set}/${wanted.nodeName}` : set;
+    const wasJustListed = listing !== cached;
+    if (!wasJustListed) {
+      const isListedButGone = lookUp(cached, wanted) !== undefined;
+      if (isListedButGone || !this.#misses.has(missKey)) {
+        listing = await this.#listings.get(set, { read: "force-refresh", signal });
+      } else if (!wanted.nodeName && read !== "force-refresh") {
+        return await this.#singles.get(singleKey(set, wanted.instanceId), { read, signal });
       }
     }
-    // A miss by instance ID marks the whole set. Further misses then read one instance each, and do not list again.
-    const tombstone = wanted.nodeName ? `${set}/${wanted.nodeName}` : set;
-    const isOldListing = listing === cached;
-    if (isOldListing && (pick(cached) || !this.#tombstones.has(tombstone))) {
-      listing = await this.#listings.get(set, { read: "force-refresh", signal });
-    } else if (isOldListing && !wanted.nodeName && read !== "force-refresh") {
-      return await this.#singles.get(singleKey(set, wanted.instanceId), { read, signal });
-    }
-    const machine = pick(listing);
-    if (!machine) this.#tombstones.add(tombstone);
+    const machine = lookUp(listing, wanted);
+    if (!machine) this.#misses.add(missKey);
     return machine;
   }
 
@@ -107,13 +87,67 @@ export class InstanceCache {
     this.#outdated.delete(set);
   }
 
+  /** Asks Azure for the one instance. The list's entry for it is out of date from then on. */
+  async #readAfresh(
+    set: string,
+    listing: Listing | undefined,
+    wanted: InstanceQuery,
+    signal: AbortSignal | undefined,
+  ): Promise<Machine | undefined> {
+    const instanceId = lookUp(listing, wanted)?.ref.name ?? wanted.instanceId;
+    const machine = await this.#singles.get(singleKey(set, instanceId), { read: "force-refresh", signal });
+    if (!machine) return undefined;
+    if (wanted.nodeName && machine.nodeName !== wanted.nodeName) return undefined;
+    this.#outdate(set, instanceId);
+    return machine;
+  }
+
+  /** The list's entry, or a read of the instance if it has changed since the list was requested. */
+  async #readListed(
+    set: string,
+    listing: Listing,
+    wanted: InstanceQuery,
+    options: ReadOptions,
+  ): Promise<Machine | undefined> {
+    const listed = lookUp(listing, wanted);
+    if (!listed) return undefined;
+    const changedIn = this.#outdated.get(set)?.get(listed.ref.name) ?? 0;
+    if (changedIn < listing.generation) return listed;
+    return await this.#singles.get(singleKey(set, listed.ref.name), options);
+  }
+
+  async #loadInstance(id: string, signal: AbortSignal): Promise<Machine | undefined> {
+    const resource = await this.#client.get(referenceTo(id), { signal, retryNotFound: false });
+    return machineOf(resource);
+  }
+
+  async #loadListing(set: string, signal: AbortSignal): Promise<Listing> {
+    this.#generation++;
+    const generation = this.#generation;
+    const resources = await this.#client.list(referenceTo(set), { signal }).catch(unlessMissing) ?? [];
+    const machines = resources.flatMap((resource) => machineOf(resource) ?? []).filter(isProvisioned);
+    const outdated = this.#outdated.get(set);
+    for (const [instanceId, changedIn] of outdated ?? []) {
+      if (changedIn < generation) outdated?.delete(instanceId);
+    }
+    return {
+      generation,
+      byName: new Map(machines.map((machine) => [machine.nodeName, machine])),
+      byInstanceId: new Map(machines.map((machine) => [machine.ref.name, machine])),
+    };
+  }
+
   #outdate(set: string, instanceId: string): void {
     const outdated = this.#outdated.get(set) ?? new Map<string, number>();
-    this.#tick++;
-    outdated.set(instanceId, this.#tick);
+    this.#generation++;
+    outdated.set(instanceId, this.#generation);
     this.#outdated.set(set, outdated);
     if (outdated.size > MAX_OUTDATED) this.dropSet(set);
   }
+}
+
+function lookUp(listing: Listing | undefined, { nodeName, instanceId }: InstanceQuery): Machine | undefined {
+  return nodeName ? listing?.byName.get(nodeName) : listing?.byInstanceId.get(instanceId);
 }
 
 /** An instance that Azure is still creating may lack its computer name or its network interfaces. */

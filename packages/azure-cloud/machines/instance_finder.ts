@@ -7,7 +7,7 @@ import { formatResourceId, type ResourceId, sameName, TYPES } from "../arm/resou
 import type { Config } from "../config/config.ts";
 import { InstanceCache } from "./instance_cache.ts";
 import { isFlexible, type Machine, splitInstanceName } from "./machine.ts";
-import { Tombstones } from "./tombstones.ts";
+import { NegativeCache } from "./negative_cache.ts";
 
 /** Finds the instances of Uniform scale sets. Node names and resource groups are in lower case. */
 export class InstanceFinder {
@@ -15,11 +15,11 @@ export class InstanceFinder {
   readonly #instances: InstanceCache;
   /** By resource group. */
   readonly #scaleSets: TimedCache<ScaleSet[]>;
-  readonly #missingSets: Tombstones;
+  readonly #missingSets: NegativeCache;
 
   constructor(clients: ArmClients, config: Config, clock: Clock) {
     this.#clients = clients;
-    this.#missingSets = new Tombstones(clock);
+    this.#missingSets = new NegativeCache(clock);
     this.#instances = new InstanceCache(clients.scaleSetVms, config.vmssVirtualMachinesCacheTTLInSeconds, clock);
     this.#scaleSets = new TimedCache(async (resourceGroup, signal) => {
       return await clients.scaleSets.list({ resourceGroup }, { signal }).catch(unlessMissing) ?? [];
@@ -33,7 +33,8 @@ export class InstanceFinder {
 
   /** Whether the cached list of any of the groups has a Uniform or Flexible scale set with this computer name prefix. */
   hasPrefix(groups: string[], prefix: string): boolean {
-    return groups.flatMap((group) => this.#scaleSets.peek(group) ?? []).some((set) => sameName(prefixOf(set), prefix));
+    const sets = groups.flatMap((group) => this.#scaleSets.peek(group) ?? []);
+    return sets.some((set) => sameName(prefixOf(set), prefix));
   }
 
   /** The instance of a node, from each scale set whose computer name prefix fits. */
@@ -51,18 +52,22 @@ export class InstanceFinder {
         if (machine) return machine;
       }
     };
-    const stale: string[] = [];
+    const groupsReadFromCache: string[] = [];
+    const firstRead = read === "stale-allowed" ? read : "default";
     for (const group of groups) {
       const cached = this.#scaleSets.peek(group);
-      const sets = await this.#scaleSets.get(group, { read: read === "stale-allowed" ? read : "default", signal });
+      const sets = await this.#scaleSets.get(group, { read: firstRead, signal });
       const machine = await search(sets);
       if (machine) return machine;
-      if (sets === cached) stale.push(group);
+      if (sets === cached) groupsReadFromCache.push(group);
     }
-    // The set may be a new one. Sets can share a prefix, so a forced read lists them even if a known one has it.
-    if (read !== "force-refresh" && (tried.size > 0 || this.#missingSets.has(parts.prefix))) return undefined;
-    for (const group of stale) {
-      const machine = await search(await this.#scaleSets.get(group, { read: "force-refresh", signal }));
+    // The scale set may be newer than the cache, so list again for an unknown prefix. A forced read does so for a known
+    // prefix too, because sets can share one.
+    const isKnownPrefix = tried.size > 0 || this.#missingSets.has(parts.prefix);
+    if (isKnownPrefix && read !== "force-refresh") return undefined;
+    for (const group of groupsReadFromCache) {
+      const sets = await this.#scaleSets.get(group, { read: "force-refresh", signal });
+      const machine = await search(sets);
       if (machine) return machine;
     }
     if (tried.size === 0) this.#missingSets.add(parts.prefix);

@@ -22,18 +22,25 @@ export const PROVIDER_PREFIX = "azure://";
 /** Describes a VM or instance that ARM gave; `undefined` if it is absent or being deleted. */
 export function machineOf(resource: VirtualMachine | undefined): Machine | undefined {
   if (!resource || sameName(resource.properties?.provisioningState, "Deleting")) return undefined;
+  return toMachine(resource);
+}
+
+/** Describes a VM or instance, whatever its state. */
+export function toMachine(resource: VirtualMachine): Machine {
   const armId = resource.id ?? "";
   const parsed = parseResourceId(armId);
   if (!parsed) throw new AzureError("InvalidResponse", "Cannot use a virtual machine that ARM gave without an ID");
   const { subscriptionId, resourceGroup, parent, name, names } = parsed;
   // ARM's APIs disagree about the case of the group, and a provider ID must not change.
   const id = armId.replace(/(?<=\/resourceGroups\/)[^/]+/i, (group) => group.toLowerCase());
-  if (names.length === 1) {
+  const isPlainVm = names.length === 1;
+  if (isPlainVm) {
     const { availabilitySet, virtualMachineScaleSet: flexibleSet } = resource.properties ?? {};
     const vmSet = lastSegment((flexibleSet ?? availabilitySet)?.id ?? "");
+    const computerName = flexibleSet ? computerNameOf(resource) : "";
     return {
       kind: "vm",
-      nodeName: (flexibleSet && computerNameOf(resource)) || name.toLowerCase(),
+      nodeName: computerName || name.toLowerCase(),
       id,
       vmSet,
       resource,

@@ -10,7 +10,7 @@ import { InstanceFinder } from "./instance_finder.ts";
 import { type MachineKinds, machineKindsOf } from "./kinds.ts";
 import { instanceIdOf, type Machine, machineOf, resourceIdOf, splitInstanceName } from "./machine.ts";
 import { primaryOf } from "./primary.ts";
-import { Tombstones } from "./tombstones.ts";
+import { NegativeCache } from "./negative_cache.ts";
 import { VmFinder } from "./vm_finder.ts";
 
 export type { Machine };
@@ -31,6 +31,11 @@ interface NodeQuery {
 
 const EVERY_KIND: MachineKinds = { virtualMachines: true, instances: true };
 
+/** Whether the ID is of that type, or of a child of it. */
+function isAtOrUnder(id: ResourceId, type: string): boolean {
+  return `${id.type}/`.toLowerCase().startsWith(`${type}/`.toLowerCase());
+}
+
 /**
  * Finds the machine behind a node, for availability sets, Uniform and Flexible scale sets, and any mix of them.
  * A lookup gives `undefined` only when Azure said that there is no such machine; any failure throws.
@@ -41,8 +46,8 @@ export class Machines {
   readonly #nodes: NodeCache;
   readonly #vms: VmFinder;
   readonly #instances: InstanceFinder;
-  /** The name prefixes that fresh lists showed no scale set and no VM to have, as after a set is deleted. */
-  readonly #unusedPrefixes: Tombstones;
+  /** Name prefixes that no scale set or VM had in a fresh list. The nodes of a deleted set then cost no list each. */
+  readonly #unusedPrefixes: NegativeCache;
 
   constructor(
     { config, clients, nodes, clock }: { config: Config; clients: ArmClients; nodes: NodeCache; clock: Clock },
@@ -52,7 +57,7 @@ export class Machines {
     this.#nodes = nodes;
     this.#vms = new VmFinder(clients.virtualMachines, config, clock);
     this.#instances = new InstanceFinder(clients, config, clock);
-    this.#unusedPrefixes = new Tombstones(clock);
+    this.#unusedPrefixes = new NegativeCache(clock);
   }
 
   /** The machine of a node, among the kinds that the configuration allows. */
@@ -66,9 +71,8 @@ export class Machines {
     const machine = await this.#search(query, EVERY_KIND, { read: "force-refresh", signal: options.signal });
     const prefix = splitInstanceName(name)?.prefix;
     if (machine || prefix === undefined) return machine;
-    if (!this.#instances.hasPrefix(query.groups, prefix) && !this.#vms.hasPrefix(query.resourceGroup, prefix)) {
-      this.#unusedPrefixes.add(`${query.resourceGroup}/${prefix}`);
-    }
+    const isUsed = this.#instances.hasPrefix(query.groups, prefix) || this.#vms.hasPrefix(query.resourceGroup, prefix);
+    if (!isUsed) this.#unusedPrefixes.add(`${query.resourceGroup}/${prefix}`);
     return undefined;
   }
 
@@ -76,31 +80,27 @@ export class Machines {
   async require(name: string, options?: ReadOptions): Promise<Machine> {
     const machine = await this.byNodeName(name, options);
     if (machine) return machine;
-    throw new AzureError("InstanceNotFound", `Azure has no machine for node ${JSON.stringify(name)}`, {
-      nodeName: name,
-    });
+    const message = `Azure has no machine for node ${JSON.stringify(name)}`;
+    throw new AzureError("InstanceNotFound", message, { nodeName: name });
   }
 
   /** The machine that a provider ID, a resource ID, a disk's `managedBy`, or an interface or its address belongs to. */
   async byId(id: string, options: ReadOptions = {}): Promise<Machine | undefined> {
     const parsed = parseResourceId(resourceIdOf(id) ?? id);
-    const isUnder = (type: string) => `${parsed?.type}/`.toLowerCase().startsWith(`${type}/`.toLowerCase());
-    if (parsed && isUnder(TYPES.virtualMachine)) {
+    if (parsed && isAtOrUnder(parsed, TYPES.virtualMachine)) {
       return await this.#vms.get({ ...parsed, name: parsed.parent }, options);
     }
-    if (parsed && isUnder(TYPES.networkInterface)) {
+    if (parsed && isAtOrUnder(parsed, TYPES.networkInterface)) {
       const nic = await this.#clients.interfaces.get({ ...parsed, name: parsed.parent }, options);
       const owner = nic?.properties?.virtualMachine?.id;
       return owner === undefined ? undefined : await this.byId(owner, options);
     }
     const instanceId = instanceIdOf(parsed?.names[1] ?? "");
-    if (parsed && isUnder(TYPES.scaleSetVm) && /^\d+$/.test(instanceId)) {
+    if (parsed && isAtOrUnder(parsed, TYPES.scaleSetVm) && /^\d+$/.test(instanceId)) {
       return await this.#instances.byInstanceId(parsed, instanceId, options);
     }
-    throw new AzureError(
-      "Invalid",
-      `Cannot find a machine by ${JSON.stringify(id)}: expected the ID of a VM or scale set VM`,
-    );
+    const expected = "the ID of a VM or scale set VM";
+    throw new AzureError("Invalid", `Cannot find a machine by ${JSON.stringify(id)}: expected ${expected}`);
   }
 
   /** The machine's primary network interface, read afresh. */
@@ -119,7 +119,8 @@ export class Machines {
 
   /** The private addresses of the primary interface, the primary one first. */
   async privateIps(machine: Machine, options?: ReadOptions): Promise<string[]> {
-    const configurations = (await this.primaryInterface(machine, options)).properties?.ipConfigurations ?? [];
+    const nic = await this.primaryInterface(machine, options);
+    const configurations = nic.properties?.ipConfigurations ?? [];
     const ordered = new Set([primaryOf(configurations), ...configurations]);
     return [...ordered].flatMap((configuration) => configuration?.properties?.privateIPAddress || []);
   }
@@ -143,8 +144,10 @@ export class Machines {
     if (parts && this.#unusedPrefixes.has(`${resourceGroup}/${parts.prefix}`)) {
       // Lists have just come back empty. Reading by name still finds a machine that was made since.
       const vm = await this.#vms.get({ resourceGroup, name: nodeName }, options);
+      if (vm) return vm;
       const ref = { resourceGroup, parent: parts.prefix, name: parts.instanceId };
-      return vm ?? machineOf(await this.#clients.scaleSetVms.get(ref, { ...options, retryNotFound: false }));
+      const instance = await this.#clients.scaleSetVms.get(ref, { ...options, retryNotFound: false });
+      return machineOf(instance);
     }
     const findVm = () => this.#vms.byNodeName(resourceGroup, nodeName, options);
     const findInstance = () => this.#instances.byNodeName(groups, nodeName, options);

@@ -6,7 +6,7 @@ import { unlessMissing } from "../arm/resource_client.ts";
 import type { ResourceRef } from "../arm/resource_id.ts";
 import type { Config } from "../config/config.ts";
 import { type Machine, machineOf, vmNodeNames } from "./machine.ts";
-import { Tombstones } from "./tombstones.ts";
+import { NegativeCache } from "./negative_cache.ts";
 
 /** The name of each VM of a resource group, under every name that its node may have. */
 type VmNames = Map<string, string>;
@@ -16,13 +16,14 @@ export class VmFinder {
   readonly #vms: ResourceCache<VirtualMachine>;
   /** By resource group. */
   readonly #names: TimedCache<VmNames>;
-  readonly #missing: Tombstones;
+  readonly #missing: NegativeCache;
 
   constructor(client: MachineClient, config: Config, clock: Clock) {
     this.#vms = new ResourceCache(client, config.vmCacheTTLInSeconds, clock);
-    this.#missing = new Tombstones(clock);
+    this.#missing = new NegativeCache(clock);
     this.#names = new TimedCache(async (resourceGroup, signal) => {
-      return namesOf(await client.list({ resourceGroup }, { signal }).catch(unlessMissing) ?? []);
+      const vms = await client.list({ resourceGroup }, { signal }).catch(unlessMissing);
+      return namesOf(vms ?? []);
     }, { ttlMs: config.availabilitySetNodesCacheTTLInSeconds * 1000, clock });
   }
 
@@ -32,7 +33,8 @@ export class VmFinder {
 
   /** Whether the group's list of VMs, which may be old, has one for that node. */
   async isListed(resourceGroup: string, nodeName: string, { signal }: ReadOptions): Promise<boolean> {
-    return (await this.#names.get(resourceGroup, { signal })).has(nodeName);
+    const names = await this.#names.get(resourceGroup, { signal });
+    return names.has(nodeName);
   }
 
   /** Whether the last list of the group had a node name that starts with the prefix. */
@@ -40,7 +42,7 @@ export class VmFinder {
     return [...this.#names.peek(resourceGroup)?.keys() ?? []].some((name) => name.startsWith(prefix));
   }
 
-  /** The VM that has the node's name, or else has it as its computer name, which only a list can show. */
+  /** The VM whose name or computer name is the node's. Finding one by its computer name takes a list of the group. */
   async byNodeName(resourceGroup: string, nodeName: string, options: ReadOptions): Promise<Machine | undefined> {
     const read = async (name: string) => {
       const machine = await this.get({ resourceGroup, name }, options);
@@ -50,15 +52,16 @@ export class VmFinder {
     const likeliest = cached?.get(nodeName) ?? nodeName;
     const machine = await read(likeliest);
     if (machine) {
+      // The cached list does not have this VM, so it is out of date.
       if (!cached?.has(nodeName)) this.#names.delete(resourceGroup);
       return machine;
     }
-    const tombstone = `${resourceGroup}/${nodeName}`;
-    if (options.read !== "force-refresh" && this.#missing.has(tombstone)) return undefined;
+    const missKey = `${resourceGroup}/${nodeName}`;
+    if (options.read !== "force-refresh" && this.#missing.has(missKey)) return undefined;
     const names = await this.#names.get(resourceGroup, { read: "force-refresh", signal: options.signal });
     const listed = names.get(nodeName);
     if (listed !== undefined) return await read(listed);
-    this.#missing.add(tombstone);
+    this.#missing.add(missKey);
     return undefined;
   }
 

@@ -9,7 +9,7 @@ const SEPARATOR = "____";
 /** The longest name that Azure allows a route. */
 export const MAX_NAME_LENGTH = 80;
 
-/** One queued change. `tags` changes nothing itself: every pass adds the missing tags. */
+/** One queued change. `tags` only causes a pass over the table, since every pass adds the missing tags. */
 export type RouteChange =
   | { kind: "add"; name: string; addressPrefix: string; nextHopIpAddress: string }
   | { kind: "remove"; name: string | undefined; node: string; addressPrefix: string }
@@ -47,9 +47,10 @@ export function planRouteTable(
   do {
     refusedBefore = refused.size;
     const accepted = changes.filter((change) => !refused.has(change));
-    const applied = apply(renameRoutes(existing, settings), accepted);
-    routes = [...applied.routes.values()];
-    refuseClashes(routes, applied.causes, refused);
+    const byName = renameRoutes(existing, settings);
+    const causes = applyChanges(byName, accepted);
+    routes = [...byName.values()];
+    refuseClashes(routes, causes, refused);
   } while (refused.size > refusedBefore);
 
   const { tags, changed: tagsChanged } = mergeTags(table.tags, settings.tags);
@@ -71,15 +72,18 @@ function renameRoutes(existing: readonly Route[], { dualStack, nodeNames }: Rout
     const { name = "", properties } = route;
     const node = nodeOfRoute(name);
     const newName = routeName(node, properties?.addressPrefix ?? "", dualStack);
-    const hasOldName = name.includes(SEPARATOR) !== dualStack && nodeNames.has(node);
-    if (!hasOldName || newName.length > MAX_NAME_LENGTH) {
+    const hasDualStackName = name.includes(SEPARATOR);
+    const needsNewName = nodeNames.has(node) && hasDualStackName !== dualStack;
+    if (!needsNewName || newName.length > MAX_NAME_LENGTH) {
       routes.set(name.toLowerCase(), route);
       continue;
     }
     const key = newName.toLowerCase();
+    // The node has a route under the new name already, so the old one is dropped.
     if (takenNames.has(key)) continue;
     const rival = routes.get(key);
-    if (!rival || (isIpv6(rival) && !isIpv6(route))) routes.set(key, { name: newName, properties: { ...properties } });
+    const takesTheName = !rival || (isIpv6(rival) && !isIpv6(route));
+    if (takesTheName) routes.set(key, { name: newName, properties: { ...properties } });
   }
   return routes;
 }
@@ -88,27 +92,36 @@ function isIpv6(route: Route): boolean {
   return route.properties?.addressPrefix?.includes(":") ?? false;
 }
 
-/** Edits `routes`. `causes` gives the change behind each route that was added or corrected. */
-function apply(routes: Map<string, Route>, changes: readonly RouteChange[]) {
+/** Edits `routes`, and gives the change behind each route that was added or corrected. */
+function applyChanges(routes: Map<string, Route>, changes: readonly RouteChange[]): Map<Route, RouteChange> {
   const causes = new Map<Route, RouteChange>();
   for (const change of changes) {
-    if (change.kind === "remove") remove(routes, change);
-    if (change.kind !== "add") continue;
-    const { name, addressPrefix, nextHopIpAddress } = change;
-    const wanted = { addressPrefix, nextHopType: "VirtualAppliance", nextHopIpAddress };
-    const old = routes.get(name.toLowerCase());
-    const isCorrect = Object.entries(wanted).every(([field, value]) =>
-      sameName(String(old?.properties?.[field]), value)
-    );
-    if (isCorrect) continue;
-    const route = { name, ...old, properties: { ...old?.properties, ...wanted } };
-    routes.set(name.toLowerCase(), route);
-    causes.set(route, change);
+    if (change.kind === "remove") {
+      remove(routes, change);
+    } else if (change.kind === "add") {
+      const route = add(routes, change);
+      if (route) causes.set(route, change);
+    }
   }
-  return { routes, causes };
+  return causes;
 }
 
-/** Removes the named route, and the node's route for the prefix. A route to another prefix may have the node's name. */
+/** Adds or corrects the route, and gives it. Gives `undefined` if it was right already. */
+function add(routes: Map<string, Route>, change: RouteChange & { kind: "add" }): Route | undefined {
+  const { name, addressPrefix, nextHopIpAddress } = change;
+  const nextHopType = "VirtualAppliance";
+  const old = routes.get(name.toLowerCase());
+  const current = old?.properties;
+  const isCorrect = sameName(current?.addressPrefix, addressPrefix) &&
+    sameName(current?.nextHopType, nextHopType) &&
+    sameName(current?.nextHopIpAddress, nextHopIpAddress);
+  if (isCorrect) return undefined;
+  const route = { name, ...old, properties: { ...current, addressPrefix, nextHopType, nextHopIpAddress } };
+  routes.set(name.toLowerCase(), route);
+  return route;
+}
+
+/** Removes the named route, and the node's route for the prefix. One with the node's name but another prefix stays. */
 function remove(routes: Map<string, Route>, { name, node, addressPrefix }: RouteChange & { kind: "remove" }): void {
   if (name) routes.delete(name.toLowerCase());
   for (const dualStack of [true, false]) {

@@ -23,9 +23,15 @@ export interface NodeRoute {
 /**
  * The cluster's route table. Changes are gathered for `routeUpdateIntervalInSeconds` and written together, so make
  * them concurrently. An unmanaged node gets no Azure route: its CIDRs are only kept in memory, and listed.
+ *
+ * @throws {AzureError} From every method: `InvalidConfig` if `routeTableName` is not set, `NotSynced` while the node
+ * cache fills, or any failure of the {@linkcode ArmClients}. A write that loses a race is tried five times in all.
  */
 export interface Routes {
-  /** Every route of the table, including other people's. Do not delete those outside the cluster CIDR. */
+  /**
+   * Every route of the table, including other people's: do not delete those outside the cluster CIDR. It also queues a
+   * write if the table lacks configured tags.
+   */
   list(options?: CallOptions): Promise<(NodeRoute & { name: string })[]>;
   /**
    * Adds or corrects a route, creating the table if need be. An identical route costs no write.
@@ -60,17 +66,11 @@ export class AzureRoutes implements Routes {
   }
 
   list(options: CallOptions = {}): Promise<(NodeRoute & { name: string })[]> {
-    const { caches, nodes, logger, closing } = this.#context;
+    const { caches, logger, closing } = this.#context;
     return withDeadline("list routes", options, async (signal) => {
       const table = await caches.routeTables.getFrozen(this.#table(), { signal });
       const routes = (table?.properties?.routes ?? []).map(toNodeRoute);
-      for (const [node, cidrs] of this.#unmanaged) {
-        if (!nodes.isUnmanaged(node)) {
-          this.#unmanaged.delete(node);
-          continue;
-        }
-        for (const cidr of cidrs) routes.push({ name: node, targetNode: node, destinationCIDR: cidr });
-      }
+      routes.push(...this.#unmanagedRoutes());
       if (table && mergeTags(table.tags, this.#tags()).changed) {
         this.#updater.submit({ kind: "tags" }, closing).catch((error) => {
           if (!closing.aborted) logger.warn("Cannot tag the route table", { error: messageOf(error) });
@@ -97,10 +97,8 @@ export class AzureRoutes implements Routes {
       this.#table(); // Throws now, and not after the batch's delay, if no table is configured.
       const name = routeName(targetNode, destinationCIDR, config.ipv6DualStackEnabled);
       if (name.length > MAX_NAME_LENGTH) {
-        throw new AzureError(
-          "Invalid",
-          `Cannot ${action}: its name "${name}" exceeds Azure's ${MAX_NAME_LENGTH} characters`,
-        );
+        const problem = `its name "${name}" exceeds Azure's ${MAX_NAME_LENGTH} characters`;
+        throw new AzureError("Invalid", `Cannot ${action}: ${problem}`);
       }
       const machine = await machines.require(targetNode, { signal });
       const addresses = await machines.privateIps(machine, { signal });
@@ -137,6 +135,16 @@ export class AzureRoutes implements Routes {
         if (!isPreconditionFailed(error) || attempt === WRITE_ATTEMPTS) throw error;
       }
     }
+  }
+
+  /** The routes that are kept in memory only. Those of a node that is gone, or is now managed, are forgotten. */
+  #unmanagedRoutes(): (NodeRoute & { name: string })[] {
+    for (const node of this.#unmanaged.keys()) {
+      if (!this.#context.nodes.isUnmanaged(node)) this.#unmanaged.delete(node);
+    }
+    return [...this.#unmanaged].flatMap(([node, cidrs]) =>
+      Array.from(cidrs, (cidr) => ({ name: node, targetNode: node, destinationCIDR: cidr }))
+    );
   }
 
   #table(): ResourceRef {

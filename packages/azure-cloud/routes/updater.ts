@@ -17,7 +17,9 @@ export class DelayedUpdater<T> {
   readonly #apply: ApplyBatch<T>;
   readonly #delayMs: number;
   readonly #clock: Clock;
+  /** The batch that new changes join. */
   #gathering: Batch<T> | undefined;
+  /** Resolves when every earlier batch has ended. */
   #previous: Promise<unknown> = Promise.resolve();
 
   constructor(apply: ApplyBatch<T>, delayMs: number, clock: Clock) {
@@ -50,7 +52,8 @@ export class DelayedUpdater<T> {
     const abandoned = new AbortController();
     const changes = new Set<T>();
     const previous = this.#previous;
-    const done = Promise.all([this.#clock.sleep(this.#delayMs, abandoned.signal), previous]).then(() => {
+    const delay = this.#clock.sleep(this.#delayMs, abandoned.signal);
+    const done = Promise.all([delay, previous]).then(() => {
       abandoned.signal.throwIfAborted();
       this.#gathering = undefined;
       return this.#apply([...changes], abandoned.signal);

@@ -1,12 +1,13 @@
 /** ARM's HTTP surface, for a request that has been authorised. */
 import type { Resource } from "../arm/resource.ts";
-import { parseResourceId, TYPES } from "../arm/resource_id.ts";
+import { lastSegment, parseResourceId, TYPES } from "../arm/resource_id.ts";
 import { isObject } from "../config/document.ts";
 import type { Fault } from "./faults.ts";
 import { Operations, POLL_PATH } from "./operations.ts";
 import { resourceType, type WriteReply } from "./resource_types.ts";
-import { describe, type Resources } from "./resources.ts";
+import { resolveId, type Resources } from "./resources.ts";
 import { VM_SIZES } from "./rules/machines.ts";
+import { inactiveInstance } from "./rules/scale_sets.ts";
 import { ArmFault } from "./state.ts";
 
 /** What a path addresses. For a list, `id` is the subscription, group or parent; for an action, the resource. */
@@ -28,7 +29,10 @@ export interface ApiRequest {
   pageSize: number;
 }
 
-/** Reads a decoded path. */
+/** A list of one type in a subscription or a resource group. */
+const TOP_LEVEL_LIST = /^(\/subscriptions\/[^/]+(?:\/resourceGroups\/[^/]+)?)\/providers\/([^/]+\/[^/]+)$/i;
+
+/** Works out what a decoded path addresses. */
 export function targetOf(path: string): Target {
   if (POLL_PATH.test(path)) return { shape: "poll", id: path, type: "" };
   if (/\/locations\/[^/]+\/vmSizes$/i.test(path)) {
@@ -40,12 +44,11 @@ export function targetOf(path: string): Target {
   const canonical = (type: string) => resourceType(type)?.type ?? type;
   const resource = parseResourceId(path);
   if (resource) return { shape: "resource", id: path, type: canonical(resource.type) };
-  const [, scope, topType] =
-    /^(\/subscriptions\/[^/]+(?:\/resourceGroups\/[^/]+)?)\/providers\/([^/]+\/[^/]+)$/i.exec(path) ?? [];
+  const [, scope, topType] = TOP_LEVEL_LIST.exec(path) ?? [];
   if (scope && topType) return { shape: "list", id: scope, type: canonical(topType) };
-  const cut = path.lastIndexOf("/");
-  const id = path.slice(0, cut);
-  const last = path.slice(cut + 1);
+  // What is left is a resource's ID and one more segment: a collection of its children, or an action.
+  const id = path.slice(0, path.lastIndexOf("/"));
+  const last = lastSegment(path);
   const type = parseResourceId(id)?.type ?? "";
   const childType = resourceType(`${type}/${last}`);
   if (childType) return { shape: "list", id, type: childType.type };
@@ -120,15 +123,11 @@ export class ArmApi {
 
   #write(request: ApiRequest): Response {
     const { target: { id }, body, method, url, fault } = request;
-    const { kind } = describe(id);
+    const { kind } = resolveId(id);
     const previous = this.#resources.state.get(id);
     if (!kind.update) throw notAllowed(request);
     if (!isObject(body)) throw new ArmFault(400, "InvalidRequestContent", "The request content is not a JSON object.");
-    if (!previous && kind.type === TYPES.scaleSetVm) {
-      const instanceId = id.split("/").at(-1);
-      const message = `The provided instanceId ${instanceId} is not an active Virtual Machine Scale Set VM instanceId.`;
-      throw new ArmFault(400, "InvalidParameter", message, { target: "instanceIds" });
-    }
+    if (!previous && kind.type === TYPES.scaleSetVm) throw inactiveInstance(lastSegment(id));
     checkConditions(request.headers, previous);
     if (takesEffect(fault)) this.#resources.write(id, body, { patch: method === "PATCH" });
     let reply = !previous && kind.create ? kind.create : kind.update;
@@ -136,7 +135,7 @@ export class ArmApi {
     if (kind.type === TYPES.virtualMachine && isUnchanged(previous, this.#resources.state.get(id))) {
       reply = { status: 200, state: "Updating" };
     }
-    const { status, poll, state, empty } = withOperation(reply, fault);
+    const { status, poll, state, empty } = asLongRunning(reply, fault);
     const resource: Resource = takesEffect(fault) ? this.#resources.view(id) : { ...body, id };
     const result = poll === "location" ? resource : undefined;
     const headers = poll ? this.#operations.start(url, poll, fault, result) : {};
@@ -147,7 +146,7 @@ export class ArmApi {
 
   #remove(request: ApiRequest): Response {
     const { target: { id }, url, fault } = request;
-    const { remove } = describe(id).kind;
+    const { remove } = resolveId(id).kind;
     const resource = this.#resources.state.get(id);
     if (!remove) throw notAllowed(request);
     if (!resource) return new Response(null, { status: 204 });
@@ -156,7 +155,7 @@ export class ArmApi {
     // Azure drops an interface at once (200) only if no machine has ever used it.
     const wasAttached = Boolean(resource.properties?.macAddress);
     const reply = wasAttached ? { ...remove, status: 202 } : remove;
-    const { status, poll } = withOperation(reply, fault);
+    const { status, poll } = asLongRunning(reply, fault);
     const headers = poll ? this.#operations.start(url, poll, fault) : {};
     return new Response(null, { status, headers });
   }
@@ -174,12 +173,15 @@ function computeProvider({ location, zones }: Region): unknown {
   return { namespace: "Microsoft.Compute", resourceTypes: [{ resourceType: "virtualMachines", zoneMappings }] };
 }
 
+/**
+ * Whether the write changes the stored resources. One whose operation is to fail does not, unless the fault says so.
+ */
 function takesEffect(fault: Fault): boolean {
   return !fault.failOperation || fault.afterApplying === true;
 }
 
 /** A write that is to be slow or to fail needs an operation, even where Azure usually answers at once. */
-function withOperation(reply: WriteReply, { pendingPolls, failOperation }: Fault): WriteReply {
+function asLongRunning(reply: WriteReply, { pendingPolls, failOperation }: Fault): WriteReply {
   if (!pendingPolls && !failOperation) return reply;
   return { ...reply, poll: reply.poll ?? "async", state: reply.state ?? "Updating" };
 }
@@ -204,7 +206,9 @@ function checkConditions(headers: Headers, resource: Resource | undefined): void
 }
 
 function resourceReply(resource: Resource, status: number, headers: Record<string, string>): Response {
-  return Response.json(resource, { status, headers: { ...headers, ...resource.etag && { etag: resource.etag } } });
+  const response = Response.json(resource, { status, headers });
+  if (resource.etag) response.headers.set("etag", resource.etag);
+  return response;
 }
 
 function notAllowed({ method, url }: ApiRequest): ArmFault {

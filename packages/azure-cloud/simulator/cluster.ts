@@ -1,25 +1,37 @@
 /** The resources of a ready-made cluster. */
-import type { VirtualMachine } from "../arm/compute_resources.ts";
+import type { ScaleSet, VirtualMachine } from "../arm/compute_resources.ts";
 import type { IpConfiguration } from "../arm/network_resources.ts";
-import type { Resource } from "../arm/resource.ts";
+import type { Reference, Resource } from "../arm/resource.ts";
 import { formatResourceId, TYPES } from "../arm/resource_id.ts";
 import { idOf } from "../arm/stored.ts";
-import { machineOf, PROVIDER_PREFIX } from "../machines/machine.ts";
+import { PROVIDER_PREFIX, toMachine } from "../machines/machine.ts";
 import type { ArmState } from "./state.ts";
 
 /** What the options of a simulated machine and of a scale set share. */
 export interface MachineOptions {
   /** The name of the VM, or of the scale set. */
   name: string;
-  /** Default: the cluster's. */
+  /** The machine's resource group. Default: the cluster's. */
   resourceGroup?: string | undefined;
-  /** Default `Standard_D2s_v3`. */
+  /**
+   * The machine's size.
+   *
+   * @default {"Standard_D2s_v3"}
+   */
   size?: string | undefined;
-  /** Add an IPv6 address. Default `false`. */
+  /**
+   * Add an IPv6 address.
+   *
+   * @default {false}
+   */
   ipv6?: boolean | undefined;
-  /** Give each machine a public IP. Default `false`. */
+  /**
+   * Give each machine a public IP.
+   *
+   * @default {false}
+   */
   publicIp?: boolean | undefined;
-  /** Default: the cluster's subnet. */
+  /** The subnet of its network interface. Default: the cluster's. */
   subnetId?: string | undefined;
 }
 
@@ -41,9 +53,13 @@ export interface ScaleSetOptions extends MachineOptions {
   capacity: number;
   /** The zones that instances are spread over. Default: none. */
   zones?: string[] | undefined;
-  /** Default: the set's name. */
+  /** What the instances' host names start with. Default: the set's name. */
   computerNamePrefix?: string | undefined;
-  /** The members of a `Flexible` set are ordinary VMs, and its capacity only grows. Default `Uniform`. */
+  /**
+   * The members of a `Flexible` set are ordinary VMs, and its capacity only grows.
+   *
+   * @default {"Uniform"}
+   */
   orchestrationMode?: "Uniform" | "Flexible" | undefined;
 }
 
@@ -74,6 +90,8 @@ export const NETWORK_NAMES = {
   routeTableName: "k8s-routes",
 } as const;
 
+const DEFAULT_SIZE = "Standard_D2s_v3";
+
 function idIn(site: Site, resourceGroup: string | undefined, type: string, ...names: string[]): string {
   return formatResourceId(site.subscriptionId, resourceGroup ?? site.resourceGroup, type, ...names);
 }
@@ -93,7 +111,7 @@ export function addNetwork(site: Site): string {
   return idIn(site, undefined, TYPES.subnet, vnetName, subnetName);
 }
 
-function ipConfigurations(site: Site, options: MachineOptions, primaryExtras: object | undefined): IpConfiguration[] {
+function ipConfigurations(site: Site, options: MachineOptions, primaryExtras: object): IpConfiguration[] {
   const subnet = { id: options.subnetId ?? addNetwork(site) };
   const ipv4 = {
     name: "ipconfig1",
@@ -105,63 +123,65 @@ function ipConfigurations(site: Site, options: MachineOptions, primaryExtras: ob
 
 /** Adds a VM with its network interface. */
 export function addVirtualMachine(site: Site, options: VirtualMachineOptions): SimulatedNode {
-  const { name, resourceGroup, availabilitySet, scaleSet, zone, computerName = name, size = "Standard_D2s_v3" } =
-    options;
-  const put = (type: string, resourceName: string, body: Resource) => {
-    const id = idIn(site, resourceGroup, type, resourceName);
-    const stored = site.put(id, { location: site.location, ...body });
-    return { id: idOf(stored) };
-  };
-  const publicIPAddress = options.publicIp &&
-    put(TYPES.publicIp, `${name}-ip`, {
-      sku: { name: "Standard" },
-      properties: { publicIPAllocationMethod: "Static" },
-    });
+  const { name, resourceGroup, availabilitySet, scaleSet, zone, computerName = name, size = DEFAULT_SIZE } = options;
+  const put = (type: string, resourceName: string, body: Resource) =>
+    site.put(idIn(site, resourceGroup, type, resourceName), { location: site.location, ...body });
+
+  const primaryExtras: { publicIPAddress?: Reference } = {};
+  if (options.publicIp) {
+    const body = { sku: { name: "Standard" }, properties: { publicIPAllocationMethod: "Static" } };
+    const publicIp = put(TYPES.publicIp, `${name}-ip`, body);
+    primaryExtras.publicIPAddress = { id: idOf(publicIp) };
+  }
   const nic = put(TYPES.networkInterface, `${name}-nic`, {
-    properties: {
-      ipConfigurations: ipConfigurations(site, options, publicIPAddress ? { publicIPAddress } : undefined),
-    },
+    properties: { ipConfigurations: ipConfigurations(site, options, primaryExtras) },
   });
-  const { id } = put(TYPES.virtualMachine, name, {
+  const vmSets: { availabilitySet?: Reference; virtualMachineScaleSet?: Reference } = {};
+  if (availabilitySet) {
+    const set = put(TYPES.availabilitySet, availabilitySet, {});
+    vmSets.availabilitySet = { id: idOf(set) };
+  }
+  if (scaleSet) vmSets.virtualMachineScaleSet = { id: idIn(site, resourceGroup, TYPES.scaleSet, scaleSet) };
+  const vm = put(TYPES.virtualMachine, name, {
     ...zone && { zones: [zone] },
     properties: {
-      ...availabilitySet && { availabilitySet: put(TYPES.availabilitySet, availabilitySet, {}) },
-      ...scaleSet && { virtualMachineScaleSet: { id: idIn(site, resourceGroup, TYPES.scaleSet, scaleSet) } },
+      ...vmSets,
       hardwareProfile: { vmSize: size },
       osProfile: { computerName },
-      networkProfile: { networkInterfaces: [nic] },
+      networkProfile: { networkInterfaces: [{ id: idOf(nic) }] },
     },
   });
-  return nodeOf(site.state.get(id)!);
+  return nodeOf(vm);
 }
 
 /** Adds a scale set, or changes its capacity, and gives all its instances. */
 export function addScaleSet(site: Site, options: ScaleSetOptions): SimulatedNode[] {
-  const { name, capacity, zones, size = "Standard_D2s_v3", computerNamePrefix = name, orchestrationMode = "Uniform" } =
-    options;
-  const id = idIn(site, options.resourceGroup, TYPES.scaleSet, name);
-  const extras = options.publicIp ? { publicIPAddressConfiguration: { name: "public" } } : undefined;
+  const id = idIn(site, options.resourceGroup, TYPES.scaleSet, options.name);
+  const exists = site.state.get(id) !== undefined;
+  site.put(id, exists ? { sku: { capacity: options.capacity } } : scaleSetBody(site, options));
+  if (options.orchestrationMode === "Flexible") return addFlexibleVms(site, options);
+  return site.state.list<VirtualMachine>(TYPES.scaleSetVm, id).map(nodeOf);
+}
+
+function scaleSetBody(site: Site, options: ScaleSetOptions): ScaleSet {
+  const { name, capacity, zones, size = DEFAULT_SIZE, computerNamePrefix = name } = options;
+  const primaryExtras = options.publicIp ? { publicIPAddressConfiguration: { name: "public" } } : {};
   const template = {
     name: "nic",
-    properties: { primary: true, ipConfigurations: ipConfigurations(site, options, extras) },
+    properties: { primary: true, ipConfigurations: ipConfigurations(site, options, primaryExtras) },
   };
-  site.put(
-    id,
-    site.state.get(id) ? { sku: { capacity } } : {
-      location: site.location,
-      sku: { name: size, capacity },
-      ...zones && { zones },
-      properties: {
-        orchestrationMode,
-        virtualMachineProfile: {
-          osProfile: { computerNamePrefix },
-          networkProfile: { networkInterfaceConfigurations: [template] },
-        },
+  return {
+    location: site.location,
+    sku: { name: size, capacity },
+    ...zones && { zones },
+    properties: {
+      orchestrationMode: options.orchestrationMode ?? "Uniform",
+      virtualMachineProfile: {
+        osProfile: { computerNamePrefix },
+        networkProfile: { networkInterfaceConfigurations: [template] },
       },
     },
-  );
-  if (orchestrationMode === "Flexible") return addFlexibleVms(site, options);
-  return site.state.list<VirtualMachine>(TYPES.scaleSetVm, id).map(nodeOf);
+  };
 }
 
 /** Adds the VMs of a Flexible scale set. As in Azure, a VM's computer name cannot be derived from its name. */
@@ -177,6 +197,6 @@ function addFlexibleVms(site: Site, options: ScaleSetOptions): SimulatedNode[] {
 }
 
 function nodeOf(resource: VirtualMachine): SimulatedNode {
-  const { nodeName, id } = machineOf({ ...resource, properties: { ...resource.properties, provisioningState: "" } })!;
+  const { nodeName, id } = toMachine(resource);
   return { name: nodeName, id, providerID: PROVIDER_PREFIX + id };
 }

@@ -52,7 +52,8 @@ export class Entra {
     const [, segment = "", version] = TOKEN_PATH.exec(url.pathname) ?? [];
     const isV2 = version !== undefined;
     const tenantId = segment === "adfs" ? homeTenant : segment;
-    const audience = isV2 ? /^(.+)\/\.default$/.exec(form.get("scope") ?? "")?.[1] : form.get("resource");
+    const [, scopeAudience] = /^(.+)\/\.default$/.exec(form.get("scope") ?? "") ?? [];
+    const audience = isV2 ? scopeAudience : form.get("resource");
     const application = this.applications.find(({ clientId, tenantIds = tenants }) =>
       clientId === form.get("client_id") && tenantIds.includes(tenantId)
     );
@@ -82,11 +83,8 @@ export class Entra {
     if (!assertion || !form.get("client_assertion_type")?.endsWith(":jwt-bearer")) return false;
     if (assertion === federatedToken) return true;
     if (!certificate) return false;
-    const { base64url, importX509, jwtVerify } = await import("jose");
-    const base64 = certificate.replace(/-----.+?-----|[\s=]/g, "");
-    const der = base64url.decode(base64.replaceAll("+", "-").replaceAll("/", "_"));
-    const digest = await crypto.subtle.digest("SHA-1", new Uint8Array(der));
-    const thumbprint = base64url.encode(new Uint8Array(digest));
+    const { importX509, jwtVerify } = await import("jose");
+    const thumbprint = await thumbprintOf(certificate);
     const key = await importX509(certificate, "RS256");
     try {
       const { protectedHeader } = await jwtVerify(assertion, key, {
@@ -101,6 +99,15 @@ export class Entra {
       return false;
     }
   }
+}
+
+/** The `x5t` of a PEM certificate: the SHA-1 digest of its DER form, in base64url. */
+async function thumbprintOf(certificate: string): Promise<string> {
+  const { base64url } = await import("jose");
+  const base64 = certificate.replace(/-----.+?-----|[\s=]/g, "");
+  const der = base64url.decode(base64.replaceAll("+", "-").replaceAll("/", "_"));
+  const digest = await crypto.subtle.digest("SHA-1", new Uint8Array(der));
+  return base64url.encode(new Uint8Array(digest));
 }
 
 function refusal(status: number, error: string, description: string): Response {

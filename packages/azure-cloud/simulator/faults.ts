@@ -1,3 +1,5 @@
+import { sameName } from "../arm/resource_id.ts";
+
 /** One request that reached the simulator. */
 export interface SimulatedCall {
   /** `poll` asks about a long-running operation. `listKeys` is a read. */
@@ -27,9 +29,17 @@ export type CallFilter = Partial<SimulatedCall> | ((call: SimulatedCall) => bool
 export interface Fault {
   /** The calls it applies to. Default: every read and write. */
   match?: CallFilter | undefined;
-  /** How many of them. Default 1; `Infinity` lasts until `clearFaults`. */
+  /**
+   * How many calls it applies to. `Infinity` lasts until `clearFaults`.
+   *
+   * @default {1}
+   */
   times?: number | undefined;
-  /** How many to let pass first. Default 0. */
+  /**
+   * How many to let pass first.
+   *
+   * @default {0}
+   */
   skip?: number | undefined;
   /** Runs before the call is handled: to race with it, or to hold it up. */
   before?: ((call: SimulatedCall) => unknown) | undefined;
@@ -65,9 +75,10 @@ const USUAL_CODES: Record<number, string> = {
 /** Whether the filter picks the call. */
 export function matches(filter: CallFilter, call: SimulatedCall): boolean {
   if (typeof filter === "function") return filter(call);
-  return Object.entries(filter).every(([field, value]) =>
-    value === undefined || String(call[field as keyof SimulatedCall]).toLowerCase() === String(value).toLowerCase()
-  );
+  return Object.entries(filter).every(([field, wanted]) => {
+    const actual = call[field as keyof SimulatedCall];
+    return wanted === undefined || sameName(String(actual), String(wanted));
+  });
 }
 
 /** The error reply that a fault with a `status` asks for. */

@@ -6,8 +6,8 @@ import { ArmFault } from "./state.ts";
 export const AUDIENCE = "https://management.core.windows.net/";
 
 /**
- * A link to a network resource, with its subscription. Interfaces are left out: a network resource lists the
- * interfaces that use it, but only to be read.
+ * A reference to a network resource, capturing its subscription. References to interfaces do not count: they are
+ * read-only back references, which need no permission.
  */
 const NETWORK_LINK =
   /"\/subscriptions\/([^/"]+)\/resourceGroups\/[^/"]+\/providers\/Microsoft\.Network\/(?!networkInterfaces)/gi;
@@ -59,11 +59,8 @@ export class Gateway {
       const tenantId = this.#subscriptions.get(linked.toLowerCase())?.tenantId ?? token.tenantId;
       if (tenantId === token.tenantId) continue;
       if (tenantId === auxiliary?.tenantId && auxiliary.expiresAt > now) continue;
-      throw new ArmFault(
-        403,
-        "LinkedAuthorizationFailed",
-        `The request has no token for linked subscription '${linked}'.`,
-      );
+      const message = `The request has no token for linked subscription '${linked}'.`;
+      throw new ArmFault(403, "LinkedAuthorizationFailed", message);
     }
   }
 }

@@ -12,6 +12,8 @@ interface Operation {
 /** The path of a polling URL. */
 export const POLL_PATH =
   /^\/subscriptions\/[^/]+\/providers\/[^/]+\/locations\/[^/]+\/(operations|operationResults)\/([^/]+)$/i;
+/** The start of a resource's path, capturing its subscription and its provider's namespace. */
+const RESOURCE_PATH = /^\/subscriptions\/([^/]+)\/resourceGroups\/[^/]+\/providers\/([^/]+)/i;
 const MAX_KEPT = 20_000;
 
 /** Long-running operations. A write takes effect at once; its operation only reports that sooner or later. */
@@ -25,10 +27,11 @@ export class Operations {
     const retryAfter = retryAfterHeader(retryAfterMs);
     const error = failOperation &&
       { code: failOperation.code, message: failOperation.message ?? "A simulated failure." };
-    const id = ++this.#started;
+    this.#started++;
+    const id = this.#started;
     this.#operations.set(id, { pendingPolls, retryAfter, error, result });
     this.#operations.delete(id - MAX_KEPT);
-    const [, , subscription, , , , namespace] = url.pathname.split("/");
+    const [, subscription, namespace] = RESOURCE_PATH.exec(url.pathname) ?? [];
     const link = (collection: string) =>
       `${url.origin}/subscriptions/${subscription}/providers/${namespace}/locations/simulated/${collection}/${id}` +
       `?api-version=${url.searchParams.get("api-version")}`;

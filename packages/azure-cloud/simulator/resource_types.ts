@@ -8,12 +8,14 @@ export interface WriteReply {
   poll?: "async" | "location" | "both";
   /** The `provisioningState` in the reply, if it is not final. */
   state?: string;
+  /** The reply has no body. */
   empty?: true;
 }
 
 /** One type's behaviour on the wire. */
 export interface ResourceType {
   type: string;
+  /** The form of its ETag: `W/"<UUID>"` for network resources, or a number that counts the writes. */
   etag?: "weak" | "counter";
   /** It lies in a `properties` array of its parent. */
   embedded?: true;

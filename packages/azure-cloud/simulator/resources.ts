@@ -21,11 +21,12 @@ export class Resources {
 
   /** The resource as a GET shows it. */
   view(id: string, query: URLSearchParams = NO_QUERY): Resource {
-    const { kind } = describe(id);
+    const { kind } = resolveId(id);
     const stored = this.require(id);
     if (kind.embedded) {
+      // The rules run on the parent, so the child is taken from the parent's view.
       const siblings = childrenOf(this.view(parentId(id), query), kind);
-      return siblings.find(({ name }) => name === stored.name)!;
+      return siblings.find(({ name }) => name === stored.name) ?? structuredClone(stored);
     }
     const copy = structuredClone(stored);
     for (const rule of this.#rulesFor(kind)) rule.view?.(copy, this.state, query);
@@ -42,7 +43,7 @@ export class Resources {
   require(id: string): Resource {
     const resource = this.state.get(id);
     if (resource) return resource;
-    const { parsed, kind } = describe(id);
+    const { parsed, kind } = resolveId(id);
     this.requireParent(parsed);
     const what = `${kind.type}/${parsed.names.join("/")}`;
     const message = `The Resource '${what}' under resource group '${parsed.resourceGroup}' was not found.`;
@@ -52,29 +53,31 @@ export class Resources {
   /** Refuses a child whose top-level resource does not exist. */
   requireParent({ subscriptionId, resourceGroup, type, parent }: ResourceId): void {
     const levels = type.split("/");
-    const top = formatResourceId(subscriptionId, resourceGroup, levels.slice(0, 2).join("/"), parent);
-    if (levels.length === 2 || this.state.get(top)) return;
+    const isTopLevel = levels.length === 2;
+    if (isTopLevel) return;
+    const topLevelType = levels.slice(0, 2).join("/");
+    if (this.state.get(formatResourceId(subscriptionId, resourceGroup, topLevelType, parent))) return;
     throw new ArmFault(404, "ParentResourceNotFound", `The parent resource '${parent}' could not be found.`);
   }
 
   /** Creates or changes a resource. If a rule refuses, nothing is stored. */
   write(id: string, body: Resource, { patch = false } = {}): void {
-    const { parsed, kind } = describe(id);
+    const { parsed, kind } = resolveId(id);
     this.requireParent(parsed);
-    const previous = patch || !kind.create ? this.require(id) : this.state.get(id);
+    const mustExist = patch || !kind.create;
+    const previous = mustExist ? this.require(id) : this.state.get(id);
     const given = structuredClone(body);
-    const resource = previous && (patch || kind.merges) ? merge(structuredClone(previous), given) : given;
+    const keepsOmittedFields = patch || kind.merges;
+    const resource = previous && keepsOmittedFields ? merge(structuredClone(previous), given) : given;
+    // Tags are replaced as a whole, even where other fields are merged.
     if (given.tags) resource.tags = given.tags;
     resource.name = previous?.name ?? parsed.name;
     if (kind.embedded) {
-      return this.#editParent(
-        id,
-        kind,
-        (siblings) => {
-          if (!previous) return [...siblings, resource];
-          return siblings.map((sibling) => sibling.id === previous.id ? resource : sibling);
-        },
-      );
+      this.#editParent(id, kind, (siblings) => {
+        if (!previous) return [...siblings, resource];
+        return siblings.map((sibling) => sibling.id === previous.id ? resource : sibling);
+      });
+      return;
     }
     if (parsed.names.length === 1 && !resource.location) {
       throw new ArmFault(400, "LocationRequired", "The location property is required for this definition.");
@@ -84,8 +87,9 @@ export class Resources {
     resource.properties = { ...resource.properties };
     if (!kind.stateless) resource.properties.provisioningState = "Succeeded";
     delete resource.etag;
-    const firstEtag = kind.etag === "weak" ? 'W/""' : '"0"';
-    if (kind.etag) resource.etag = previous?.etag ?? firstEtag;
+    // The ETag keeps its old value, or gets a placeholder, until `touch` below gives it the next one.
+    const placeholder = kind.etag === "weak" ? 'W/""' : '"0"';
+    if (kind.etag) resource.etag = previous?.etag ?? placeholder;
     if (kind.etag === "weak") completeNetworkResource(resource);
     const completed = resource as Stored;
     const rules = this.#rulesFor(kind);
@@ -97,22 +101,25 @@ export class Resources {
 
   /** Deletes a resource that exists, and its children. */
   remove(id: string): void {
-    const { kind } = describe(id);
+    const { kind } = resolveId(id);
     const resource = this.require(id);
-    if (kind.embedded) return this.#editParent(id, kind, (all) => all.filter((one) => one.id !== resource.id));
+    if (kind.embedded) {
+      this.#editParent(id, kind, (siblings) => siblings.filter((sibling) => sibling.id !== resource.id));
+      return;
+    }
     for (const rule of this.#rulesFor(kind)) rule.deleting?.(resource, this.state);
     const children = (kind.children ?? []).flatMap((type) => this.state.list(type, id));
     for (const deleted of [...children, resource]) {
       const deletedId = idOf(deleted);
       this.state.delete(deletedId);
-      const rules = this.#rulesFor(describe(deletedId).kind);
+      const rules = this.#rulesFor(resolveId(deletedId).kind);
       for (const rule of rules) rule.deleted?.(deleted, this.state);
     }
   }
 
   /** Runs a POST action. */
   act(id: string, action: string, body: unknown): unknown {
-    const actions = this.#rulesFor(describe(id).kind).flatMap((rule) => Object.entries(rule.actions ?? {}));
+    const actions = this.#rulesFor(resolveId(id).kind).flatMap((rule) => Object.entries(rule.actions ?? {}));
     const run = actions.find(([name]) => sameName(name, action))?.[1];
     if (!run) throw new ArmFault(400, "UnsupportedAction", `The action '${action}' is not simulated.`);
     return run(this.require(id), body, this.state);
@@ -129,8 +136,12 @@ export class Resources {
   }
 }
 
-/** The parts and the type of an ID. */
-export function describe(id: string): { parsed: ResourceId; kind: ResourceType } {
+/**
+ * The parts of an ID, and how its type behaves.
+ *
+ * @throws {ArmFault} If it is no resource ID, or its type is not simulated.
+ */
+export function resolveId(id: string): { parsed: ResourceId; kind: ResourceType } {
   const parsed = parseResourceId(id);
   const kind = parsed && resourceType(parsed.type);
   if (parsed && kind) return { parsed, kind };
@@ -155,29 +166,24 @@ function merge(base: Record<string, unknown>, overlay: Record<string, unknown>):
   return { ...base, ...Object.fromEntries(merged) };
 }
 
-/** Gives each named child its ID, ETag and state, and holds all names to the network provider's rules. */
+function checkNetworkName(name: string): void {
+  if (NETWORK_NAME.test(name)) return;
+  const message = `Resource name ${name} is invalid: use up to 80 word characters, '.' or '-'.`;
+  throw new ArmFault(400, "InvalidResourceName", message);
+}
+
+/** Gives each named child its ID, ETag and state. Refuses a name that is invalid, or used twice in one list. */
 function completeNetworkResource(resource: Resource): void {
-  const checkName = (name: string) => {
-    if (NETWORK_NAME.test(name)) return;
-    throw new ArmFault(
-      400,
-      "InvalidResourceName",
-      `Resource name ${name} is invalid: use up to 80 word characters, '.' or '-'.`,
-    );
-  };
-  checkName(resource.name ?? "");
+  checkNetworkName(resource.name ?? "");
   for (const [collection, children] of Object.entries(resource.properties ?? {})) {
-    const seen = new Set<string>();
     if (!Array.isArray(children)) continue;
+    const seen = new Set<string>();
     for (const child of children as Resource[]) {
       if (typeof child?.name !== "string") continue;
-      checkName(child.name);
+      checkNetworkName(child.name);
       if (seen.has(child.name.toLowerCase())) {
-        throw new ArmFault(
-          400,
-          "DuplicateResourceName",
-          `Resource ${resource.id} has two ${collection} named ${child.name}.`,
-        );
+        const message = `Resource ${resource.id} has two ${collection} named ${child.name}.`;
+        throw new ArmFault(400, "DuplicateResourceName", message);
       }
       seen.add(child.name.toLowerCase());
       Object.assign(child, { id: `${resource.id}/${collection}/${child.name}`, etag: resource.etag });

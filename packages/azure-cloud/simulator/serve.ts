@@ -18,8 +18,10 @@ export async function serve(handler: Handler, port: number): Promise<Listener> {
 
 function serveOnDeno(handler: Handler, port: number): Listener {
   // `Deno.serve` gives no socket to destroy, but it ends the connection after a body that falls short of its length.
-  const onError = () =>
-    new Response(new Blob([]).stream().pipeThrough(new TransformStream()), { headers: { "content-length": "1" } });
+  const onError = () => {
+    const emptyStream = new Blob([]).stream().pipeThrough(new TransformStream());
+    return new Response(emptyStream, { headers: { "content-length": "1" } });
+  };
   const stop = new AbortController();
   const { addr, finished } = Deno.serve({ hostname: HOST, port, signal: stop.signal, onError, onListen() {} }, handler);
   const close = () => {
@@ -43,11 +45,15 @@ async function serveOnNode(handler: Handler, port: number): Promise<Listener> {
       incoming.socket.destroy();
     }
   });
-  await new Promise<void>((listening, failed) => server.on("error", failed).listen({ port, host: HOST }, listening));
+  await new Promise<void>((resolve, reject) => {
+    server.on("error", reject);
+    server.listen({ port, host: HOST }, resolve);
+  });
   const close = () =>
     new Promise<void>((closed) => {
       server.close(() => closed());
       server.closeAllConnections();
     });
-  return { url: `http://${HOST}:${(server.address() as AddressInfo).port}`, close };
+  const address = server.address() as AddressInfo;
+  return { url: `http://${HOST}:${address.port}`, close };
 }

@@ -1,5 +1,5 @@
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
-import { Gate } from "../arm/gate.ts";
+import { RateLimiter } from "../arm/rate_limiter.ts";
 import type { Resource } from "../arm/resource.ts";
 import { formatResourceId } from "../arm/resource_id.ts";
 import type { ConfigInput } from "../config/config.ts";
@@ -9,7 +9,7 @@ import type { ScaleSetOptions, SimulatedNode, VirtualMachineOptions } from "./cl
 import { Entra, type SimulatedApplication, TOKEN_PATH } from "./entra.ts";
 import { type CallFilter, type Fault, FaultQueue, faultReply, matches, type SimulatedCall } from "./faults.ts";
 import { AUDIENCE, Gateway } from "./gateway.ts";
-import { describe, Resources } from "./resources.ts";
+import { resolveId, Resources } from "./resources.ts";
 import { setPowerState } from "./rules/machines.ts";
 import { RULES } from "./rules/mod.ts";
 import { type Listener, serve } from "./serve.ts";
@@ -19,11 +19,23 @@ import { ArmFault, ArmState } from "./state.ts";
 export interface AzureSimulatorOptions {
   /** The cluster's subscription. Default: a UUID of zeros. */
   subscriptionId?: string | undefined;
-  /** The cluster's resource group. Default `example-rg`. */
+  /**
+   * The cluster's resource group.
+   *
+   * @default {"example-rg"}
+   */
   resourceGroup?: string | undefined;
-  /** The cluster's region. Default `eastus`. */
+  /**
+   * The cluster's region.
+   *
+   * @default {"eastus"}
+   */
   location?: string | undefined;
-  /** The region's availability zones. Default `1`, `2` and `3`. */
+  /**
+   * The region's availability zones.
+   *
+   * @default {["1", "2", "3"]}
+   */
   zones?: readonly string[] | undefined;
   /**
    * Throttles writes with a token bucket on `clock`, as ARM does with a burst of 200 and 10 a second.
@@ -45,7 +57,7 @@ interface Incoming {
 }
 
 const APPLICATION = { clientId: "00000000-0000-0000-0000-00000000000c", secret: "simulated-secret" };
-/** Where the simulator is before it listens. Nothing answers there: only its own `fetch` reaches it. */
+/** The simulator's URL before it listens. Nothing is served there, so only its own `fetch` reaches it. */
 const UNSERVED = "http://127.0.0.1:1";
 const MAX_CALLS_KEPT = 200_000;
 
@@ -90,7 +102,7 @@ export class AzureSimulator implements AsyncDisposable {
   readonly #api = new ArmApi(this.#resources, this);
   readonly #gateway = new Gateway();
   readonly #faults = new FaultQueue();
-  readonly #writes: Gate;
+  readonly #writes: RateLimiter;
   readonly #entra: Entra;
   #listener: Listener | undefined;
 
@@ -101,7 +113,7 @@ export class AzureSimulator implements AsyncDisposable {
     this.location = options.location ?? "eastus";
     this.zones = options.zones ?? ["1", "2", "3"];
     this.#clock = options.clock ?? systemClock;
-    this.#writes = new Gate(options.writeLimit, this.#clock);
+    this.#writes = new RateLimiter(options.writeLimit, this.#clock);
     this.#entra = new Entra(this.#clock);
     this.addApplication(APPLICATION);
     this.addResourceGroup(this.resourceGroup);
@@ -136,7 +148,11 @@ export class AzureSimulator implements AsyncDisposable {
     return this.#listener?.url ?? UNSERVED;
   }
 
-  /** Serves on loopback, on a free port by default, at `url`. */
+  /**
+   * Serves on loopback, on a free port by default, at `url`.
+   *
+   * @throws {Error} The runtime's own, if the port is taken.
+   */
   async listen({ port = 0 }: { port?: number | undefined } = {}): Promise<this> {
     this.#listener ??= await serve(this.handler, port);
     return this;
@@ -185,19 +201,28 @@ export class AzureSimulator implements AsyncDisposable {
 
   /** A resource as a GET would show it, without counting a call; `undefined` if there is none. */
   get<T extends Resource = Resource>(id: string): T | undefined {
-    return this.state.get(id) && this.#resources.view(id) as T;
+    if (!this.state.get(id)) return undefined;
+    return this.#resources.view(id) as T;
   }
 
-  /** Writes a resource as another client would, without counting a call. Its group and `location` are supplied. */
+  /**
+   * Writes a resource as another client would, without counting a call. Its group and `location` are supplied.
+   *
+   * @throws {Error} With the `status` and `code` of Azure's refusal, if a rule refuses it or its type is not simulated.
+   */
   put<T extends Resource = Resource>(id: string, body: T): T {
-    const { subscriptionId, resourceGroup, names } = describe(id).parsed;
+    const { subscriptionId, resourceGroup, names } = resolveId(id).parsed;
     this.addResourceGroup(resourceGroup, { subscriptionId });
     const isTopLevel = names.length === 1;
     this.#resources.write(id, isTopLevel ? { location: this.location, ...body } : body);
     return this.#resources.view(id) as T;
   }
 
-  /** Deletes a resource as another client would, without counting a call. */
+  /**
+   * Deletes a resource as another client would, without counting a call.
+   *
+   * @throws {Error} With the `status` and `code` of Azure's refusal, if it does not exist or is in use.
+   */
   remove(id: string): void {
     this.#resources.remove(id);
   }
@@ -207,7 +232,11 @@ export class AzureSimulator implements AsyncDisposable {
     return cluster.addNetwork(this);
   }
 
-  /** Adds a virtual machine with its network interface, and the network if need be. */
+  /**
+   * Adds a virtual machine with its network interface, and the network if need be.
+   *
+   * @throws {Error} As `put`, for example if `subnetId` names no subnet.
+   */
   addVirtualMachine(options: VirtualMachineOptions): SimulatedNode {
     return cluster.addVirtualMachine(this, options);
   }
@@ -217,7 +246,11 @@ export class AzureSimulator implements AsyncDisposable {
     return cluster.addScaleSet(this, options);
   }
 
-  /** Sets a machine's power state, such as `running`, `stopped` or `deallocated`. */
+  /**
+   * Sets a machine's power state, such as `running`, `stopped` or `deallocated`.
+   *
+   * @throws {Error} With `status` 404, if the machine does not exist.
+   */
   setPowerState(id: string, powerState: string): void {
     setPowerState(this.#resources.require(id), powerState);
   }
@@ -255,7 +288,7 @@ export class AzureSimulator implements AsyncDisposable {
 
   /** The fault for a write that finds the bucket empty; an empty one for any other call. */
   #throttle({ kind }: SimulatedCall): Fault {
-    const retryAfterMs = kind === "write" ? this.#writes.take() : undefined;
+    const retryAfterMs = kind === "write" ? this.#writes.tryTake() : undefined;
     return retryAfterMs === undefined ? {} : { status: 429, code: "SubscriptionRequestsThrottled", retryAfterMs };
   }
 
@@ -291,10 +324,9 @@ export class AzureSimulator implements AsyncDisposable {
       this.#gateway.check({ path: call.id, apiVersion: call.apiVersion, body, token, auxiliary }, this.#clock.now());
       return this.#api.answer({ method, url, headers, body: parseBody(body), target, fault, pageSize: this.pageSize });
     } catch (error) {
-      // A body of the wrong shape trips a rule. Azure's answer to that is a 400 too.
-      const { status, code, message, extra } = error instanceof ArmFault
-        ? error
-        : new ArmFault(400, "InvalidRequestFormat", String(error));
+      // Any other error comes from a body of the wrong shape, which Azure also answers with a 400.
+      const refusal = error instanceof ArmFault ? error : new ArmFault(400, "InvalidRequestFormat", String(error));
+      const { status, code, message, extra } = refusal;
       return Response.json({ error: { code, message, ...extra } }, { status });
     }
   }

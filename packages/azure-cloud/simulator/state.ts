@@ -35,12 +35,13 @@ export class ArmState {
   /** A resource, or a child that lies in one of its `properties` arrays, such as a subnet or a probe. */
   get<T extends Resource = Resource>(id: string): T | undefined {
     const stored = this.#byId.get(id.toLowerCase());
-    const isChild = () => (parseResourceId(id)?.names.length ?? 0) >= 2;
-    if (stored || !isChild()) return stored as T | undefined;
+    if (stored) return stored as T;
+    const depth = parseResourceId(id)?.names.length ?? 0;
+    if (depth < 2) return undefined;
     const segments = id.split("/");
-    const [collection, name] = segments.splice(-2);
-    const properties = Object.entries(this.get(segments.join("/"))?.properties ?? {});
-    const children = properties.find(([key]) => sameName(key, collection))?.[1];
+    const [collection, name] = segments.slice(-2);
+    const parent = this.get(segments.slice(0, -2).join("/"));
+    const children = Object.entries(parent?.properties ?? {}).find(([key]) => sameName(key, collection))?.[1];
     return Array.isArray(children) ? children.find((child) => sameName(child?.name, name)) : undefined;
   }
 
@@ -54,7 +55,11 @@ export class ArmState {
     return found;
   }
 
-  /** Stores a resource under its `id`. */
+  /**
+   * Stores a resource under its `id`.
+   *
+   * @throws {TypeError} If that is no resource ID.
+   */
   set(resource: Resource): void {
     const id = resource.id?.toLowerCase() ?? "";
     const type = parseResourceId(id)?.type;
@@ -78,7 +83,9 @@ export class ArmState {
   /** Gives a new ETag to the resource, or to the one that holds the child, as any change in Azure does. */
   touch(id: string): void {
     let key = id.toLowerCase();
-    while (key && !this.#byId.has(key)) key = key.slice(0, Math.max(0, key.lastIndexOf("/")));
+    while (key.includes("/") && !this.#byId.has(key)) {
+      key = key.slice(0, key.lastIndexOf("/"));
+    }
     const resource = this.#byId.get(key);
     this.#version++;
     if (resource?.etag === undefined) return;
@@ -124,6 +131,9 @@ export interface ResourceRule<T extends Resource = Resource> {
   deleted?(resource: T, state: ArmState): void;
   /** Adds computed fields to the copy that is about to be sent, or hides some. */
   view?(copy: T, state: ArmState, query: URLSearchParams): void;
-  /** Answers `POST <id>/<action>`: with a body, or with `undefined` for a long-running operation. */
+  /**
+   * Answers `POST <id>/<action>`: with a body, or with `undefined` for a long-running operation.
+   * Each is typed as a method, so that a rule for one resource type is assignable to `ResourceRule<Resource>`.
+   */
   actions?: Record<string, { run(resource: T, body: unknown, state: ArmState): unknown }["run"]>;
 }

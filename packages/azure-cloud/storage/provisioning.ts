@@ -3,7 +3,7 @@ import type { Resource } from "../arm/resource.ts";
 import { sameName } from "../arm/resource_id.ts";
 import { AzureError } from "../errors.ts";
 
-const POLLS = 20;
+const MAX_POLLS = 20;
 const FIRST_WAIT_MS = 2000;
 const LONGEST_WAIT_MS = 60_000;
 
@@ -15,8 +15,12 @@ export function hasFailed(resource: Resource | undefined): boolean {
   return /^(failed|cancell?ed)$/i.test(resource?.properties?.provisioningState ?? "");
 }
 
-/** Reads a resource again until it is `Succeeded`, which can come after the end of the operation that made it. */
-export async function untilProvisioned<T extends Resource>(
+/**
+ * Polls a resource until its state is `Succeeded`, which can be later than the end of the operation that created it.
+ *
+ * @throws {AzureError} `OperationFailed` if it fails, and `Timeout` after 20 polls.
+ */
+export async function waitUntilProvisioned<T extends Resource>(
   action: string,
   first: T,
   read: () => Promise<T | undefined>,
@@ -24,12 +28,12 @@ export async function untilProvisioned<T extends Resource>(
   signal: AbortSignal,
 ): Promise<T> {
   let latest: T | undefined = first;
-  for (let poll = 0; !(latest && isProvisioned(latest)); poll++) {
+  for (let poll = 0;; poll++) {
+    if (latest && isProvisioned(latest)) return latest;
     const state = JSON.stringify(latest?.properties?.provisioningState ?? "missing");
     if (hasFailed(latest)) throw new AzureError("OperationFailed", `Cannot ${action}: its state is ${state}`);
-    if (poll === POLLS) throw new AzureError("Timeout", `Cannot ${action}: its state is still ${state}`);
+    if (poll === MAX_POLLS) throw new AzureError("Timeout", `Cannot ${action}: its state is still ${state}`);
     await clock.sleep(Math.min(FIRST_WAIT_MS * 1.5 ** poll, LONGEST_WAIT_MS), signal);
     latest = await read();
   }
-  return latest;
 }

@@ -13,7 +13,8 @@ export function wholeGiB(action: string, { sizeGiB, sizeBytes }: StorageSize, ma
   if ((sizeGiB === undefined) === (sizeBytes === undefined)) {
     throw new TypeError(`Cannot ${action}: expected one of sizeGiB and sizeBytes`);
   }
-  const size = Math.ceil(sizeGiB ?? (sizeBytes ?? 0) / GIB);
+  const exactGiB = sizeGiB ?? (sizeBytes ?? 0) / GIB;
+  const size = Math.ceil(exactGiB);
   if (size >= 1 && size <= maxGiB) return size;
   throw new RangeError(`Cannot ${action}: the size is ${size} GiB, expected 1 to ${maxGiB}`);
 }

@@ -14,7 +14,7 @@ export function createStorage(context: CloudContext): CloudStorage {
   return {
     accounts,
     attachments,
-    disks: managedDisks(context, (diskId) => attachments.isMoving(diskId)),
+    disks: managedDisks(context, (diskId) => attachments.isAttachingOrDetaching(diskId)),
     fileShares: fileShares(context, accounts),
     blobDisks: new PageBlobDisks(context, accounts),
     labelsForVolume: (volume, options) => labelsForVolume(context, volume, options),

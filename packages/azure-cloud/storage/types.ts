@@ -21,6 +21,9 @@ export interface CloudStorage {
   /**
    * The topology labels of an `azureDisk` volume: its region, and its zone if it has one. Other volumes get none.
    * Without credentials, only the region is known.
+   *
+   * @throws {AzureError} `NotFound` if the disk does not exist, `Invalid` if `diskURI` is neither a disk's ID nor a
+   * URL, or any failure of the {@linkcode ArmClients}.
    */
   labelsForVolume(volume: PersistentVolume, options?: CallOptions): Promise<Record<string, string>>;
 }

@@ -32,7 +32,7 @@ function checkList(machine: VirtualMachine, entries: DataDisk[]): void {
     const message = `The maximum number of data disks allowed to be attached to a VM of size ${size} is ${limit}.`;
     throw new ArmFault(409, "OperationNotAllowed", message, { target: "dataDisks" });
   }
-  entries.forEach((entry, index) => {
+  for (const [index, entry] of entries.entries()) {
     const { lun } = entry;
     const earlier = entries.slice(0, index);
     if (!Number.isInteger(lun) || lun < 0 || lun >= MAX_DATA_DISKS) throw invalid("lun", `LUN ${lun} is out of range.`);
@@ -40,7 +40,7 @@ function checkList(machine: VirtualMachine, entries: DataDisk[]): void {
     if (earlier.some((other) => sameName(uriOf(other), uriOf(entry)))) {
       throw invalid("name", `Disk ${uriOf(entry)} is listed twice.`);
     }
-  });
+  }
 }
 
 function checkNewEntry(machine: VirtualMachine, entry: DataDisk, disk: Disk | undefined, state: ArmState): void {

@@ -40,7 +40,7 @@ function prepareContents(
   properties.encryption ??= { type: "EncryptionAtRestWithPlatformKey" };
 }
 
-/** A scale set instance goes by its ARM name here, such as `pool_3`, instead of by its instance ID. */
+/** The machine's ID as `managedBy` has it: for a scale set instance, it ends in `pool_3` instead of `3`. */
 function managerId({ id = "", name = "" }: VirtualMachine): string {
   return id.replace(/[^/]+$/, () => name);
 }
@@ -51,14 +51,16 @@ const disks: ResourceRule<Disk> = {
     prepareContents(disk, previous, state);
     const { diskSizeGB, diskIOPSReadWrite, diskMBpsReadWrite } = disk.properties;
     const sku = disk.sku?.name ?? "";
-    if ((diskIOPSReadWrite ?? diskMBpsReadWrite) !== undefined && !/^(UltraSSD|PremiumV2)_/i.test(sku)) {
+    const setsPerformance = (diskIOPSReadWrite ?? diskMBpsReadWrite) !== undefined;
+    if (setsPerformance && !/^(UltraSSD|PremiumV2)_/i.test(sku)) {
       throw invalid(`IOPS and throughput cannot be set on a ${sku} disk.`);
     }
     if (diskIOPSReadWrite && diskMBpsReadWrite && diskMBpsReadWrite > diskIOPSReadWrite / 4) {
       throw invalid(`A disk of ${diskIOPSReadWrite} IOPS cannot have ${diskMBpsReadWrite} MB/s.`);
     }
     if (disk.zones?.length && /_ZRS$/i.test(sku)) throw invalid("A zone-redundant disk cannot be given a zone.");
-    if (previous && previous.properties?.diskSizeGB !== diskSizeGB && holdersOf(disk.id, state).length > 0) {
+    const isResized = previous !== undefined && previous.properties?.diskSizeGB !== diskSizeGB;
+    if (isResized && holdersOf(disk.id, state).length > 0) {
       throw new ArmFault(409, "OperationNotAllowed", `Cannot resize disk ${disk.name} while it is attached.`);
     }
     delete disk.managedBy;

@@ -64,7 +64,7 @@ function keepAddress(frontend: FrontendIpConfiguration, taken: string[], state: 
   taken.push(address);
 }
 
-/** Gives a frontend the highest free address of its subnet. Machines get theirs from the bottom. */
+/** Gives a frontend the highest free address of its subnet. Machines get the lowest, so the two do not collide. */
 function assignAddress({ id, properties = {} }: FrontendIpConfiguration, taken: string[], state: ArmState): void {
   if (properties.privateIPAddress) return;
   const range = rangeOf(properties.subnet?.id, properties.privateIPAddressVersion ?? "IPv4", state);
@@ -88,15 +88,17 @@ function addressBelowTop(range: string, offset: number): string {
   return [24, 16, 8, 0].map((shift) => (address >>> shift) & 255).join(".");
 }
 
+/** The subnet's CIDR of that IP version. */
 function rangeOf(subnetId: string | undefined, version: string, state: ArmState): string {
   const subnet = state.get<Subnet>(subnetId ?? "")?.properties;
   if (!subnet) throw new ArmFault(400, "InvalidResourceReference", `Subnet '${subnetId}' was not found.`);
-  const range = [subnet.addressPrefix ?? "", ...subnet.addressPrefixes ?? []].map(parseRange)
-    .find((range) => sameName(range?.family, version));
+  const prefixes = [subnet.addressPrefix ?? "", ...subnet.addressPrefixes ?? []];
+  const range = prefixes.map(parseRange).find((range) => sameName(range?.family, version));
   if (range) return range.text;
   throw new ArmFault(400, "SubnetHasNoAddressPrefixOfVersion", `Subnet ${subnetId} has no ${version} range.`);
 }
 
+/** The private addresses that network interfaces and other load balancers hold. */
 function addressesElsewhere({ id }: LoadBalancer, state: ArmState): string[] {
   return [TYPES.loadBalancer, TYPES.networkInterface, TYPES.scaleSetInterface].flatMap((type) => state.list(type))
     .filter((other) => other.id !== id)

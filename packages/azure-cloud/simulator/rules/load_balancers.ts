@@ -21,18 +21,20 @@ const LISTS = [
 function checkCounts(loadBalancer: LoadBalancer): void {
   const { loadBalancingRules = [], inboundNatRules = [], outboundRules = [], backendAddressPools = [] } =
     loadBalancer.properties ?? {};
-  const limit = (count: number, most: number, code: string, what: string) => {
+  const checkLimit = (count: number, most: number, code: string, what: string) => {
     if (count > most) throw new ArmFault(400, code, `Load balancer ${loadBalancer.id} has over ${most} ${what}.`);
   };
   const maxRules = isStandard(loadBalancer) ? 1500 : 250;
-  limit(loadBalancingRules.length + inboundNatRules.length, maxRules, "LoadBalancerRuleCountLimitReached", "rules");
-  limit(outboundRules.length, 600, "OutboundRuleCountLimitReached", "outbound rules");
+  const ruleCount = loadBalancingRules.length + inboundNatRules.length;
+  checkLimit(ruleCount, maxRules, "LoadBalancerRuleCountLimitReached", "rules");
+  checkLimit(outboundRules.length, 600, "OutboundRuleCountLimitReached", "outbound rules");
   for (const { properties } of backendAddressPools) {
     const size = properties?.loadBalancerBackendAddresses?.length ?? 0;
-    limit(size, 5000, "BackendAddressPoolSizeLimitReached", "addresses in a pool");
+    checkLimit(size, 5000, "BackendAddressPoolSizeLimitReached", "addresses in a pool");
   }
 }
 
+/** Every frontend, pool or probe that a child refers to must be in this load balancer. */
 function checkReferences({ properties = {} }: LoadBalancer): void {
   const children = LISTS.flatMap((list): Resource[] => properties[list] ?? []);
   const ids = new Set(children.map(({ id }) => id?.toLowerCase()));
@@ -42,8 +44,8 @@ function checkReferences({ properties = {} }: LoadBalancer): void {
       fields.frontendIPConfigurations,
       fields.backendAddressPool,
       fields.probe,
-    ];
-    const broken = (references.flat() as (Reference | undefined)[]).find((to) => to && !ids.has(to.id?.toLowerCase()));
+    ].flat() as (Reference | undefined)[];
+    const broken = references.find((reference) => reference && !ids.has(reference.id?.toLowerCase()));
     if (broken) throw new ArmFault(400, "InvalidResourceReference", `Resource ${broken.id} of ${id} was not found.`);
   }
 }
@@ -105,6 +107,7 @@ function checkFrontendPorts({ properties = {} }: LoadBalancer): void {
   for (const { id, properties: fields = {} } of rules) {
     const protocol = fields.protocol?.toLowerCase() ?? "";
     const first = fields.frontendPortRangeStart ?? fields.frontendPort ?? 0;
+    // Port 0 is an HA ports rule, which listens on every port.
     const last = fields.frontendPortRangeEnd ?? (first || 65535);
     const frontend = fields.frontendIPConfiguration?.id?.toLowerCase();
     const earlier = listeners.get(frontend) ?? [];

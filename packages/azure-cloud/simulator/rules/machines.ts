@@ -21,8 +21,11 @@ export function setPowerState(machine: VirtualMachine, powerState: string): void
 export const instanceViewRule: Omit<ResourceRule<VirtualMachine>, "type"> = {
   prepare(machine, previous) {
     const instanceView = previous?.properties?.instanceView;
-    if (instanceView) machine.properties.instanceView = instanceView;
-    else setPowerState(machine, "running");
+    if (instanceView) {
+      machine.properties.instanceView = instanceView;
+    } else {
+      setPowerState(machine, "running");
+    }
     machine.properties.storageProfile ??= {};
     machine.properties.storageProfile.dataDisks ??= [];
   },

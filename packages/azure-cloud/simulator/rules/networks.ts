@@ -12,7 +12,9 @@ export function assignAddress(configuration: IpConfiguration, state: ArmState): 
   const { properties } = configuration;
   properties.privateIPAddressVersion ??= "IPv4";
   const version = properties.privateIPAddressVersion;
-  properties.privateIPAddress ||= state.get<IpConfiguration>(idOf(configuration))?.properties?.privateIPAddress ?? "";
+  if (properties.privateIPAddress) return;
+  const stored = state.get<IpConfiguration>(idOf(configuration));
+  properties.privateIPAddress = stored?.properties?.privateIPAddress ?? "";
   if (properties.privateIPAddress) return;
   // Azure reserves the first four addresses of a subnet.
   const host = state.next(`machine ${version}`) + 3;
@@ -30,7 +32,8 @@ const routeTables: ResourceRule<RouteTable> = {
       throw new ArmFault(400, "RouteCountLimitReached", `A table holds at most ${MAX_ROUTES} routes.`);
     }
     const prefixes = new Set<string>();
-    for (const { name, properties: { addressPrefix = "", nextHopType, nextHopIpAddress } = {} } of routes) {
+    for (const { name, properties: route = {} } of routes) {
+      const { addressPrefix = "", nextHopType, nextHopIpAddress } = route;
       if (!addressPrefix) throw new ArmFault(400, "InvalidAddressPrefixFormat", `Route ${name} has no address prefix.`);
       if (prefixes.has(addressPrefix.toLowerCase())) {
         throw new ArmFault(400, "RouteConflict", `Two or more routes have the address prefix ${addressPrefix}.`);
@@ -54,6 +57,7 @@ const interfaces: ResourceRule<NetworkInterface> = {
       configuration.properties ??= {};
       configuration.properties.primary ??= configurations.length === 1;
     }
+    // Only Azure writes this field.
     delete properties.virtualMachine;
     if (previous?.properties?.virtualMachine) properties.virtualMachine = previous.properties.virtualMachine;
   },

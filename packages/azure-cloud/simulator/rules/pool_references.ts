@@ -1,6 +1,11 @@
-/** The references from machines to backend pools, and what they hold in place. */
+/** The references from machines to backend pools. A pool that is referred to cannot be removed. */
 import type { ScaleSet, VirtualMachine } from "../../arm/compute_resources.ts";
-import type { IpConfiguration, LoadBalancer, NetworkInterface } from "../../arm/network_resources.ts";
+import type {
+  BackendAddressPool,
+  IpConfiguration,
+  LoadBalancer,
+  NetworkInterface,
+} from "../../arm/network_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
 import { idOf } from "../../arm/stored.ts";
@@ -42,7 +47,8 @@ function isInternal({ properties }: LoadBalancer): boolean {
 }
 
 function listsAddresses(pool: Resource): boolean {
-  return ((pool.properties?.loadBalancerBackendAddresses ?? []) as Resource[]).some((one) => one.properties?.ipAddress);
+  const addresses = (pool.properties?.loadBalancerBackendAddresses ?? []) as Resource[];
+  return addresses.some((address) => address.properties?.ipAddress);
 }
 
 /** Whether the resource is a Flexible scale set, or the interface of a member of one. */
@@ -97,35 +103,44 @@ function memberRule(type: string): ResourceRule {
   };
 }
 
+/** Drops the read-only list of members, and checks the addresses of a pool that lists them. */
+function preparePool(pool: BackendAddressPool, loadBalancer: LoadBalancer): void {
+  pool.properties ??= {};
+  const { properties } = pool;
+  delete properties.backendIPConfigurations;
+  properties.loadBalancerBackendAddresses ??= [];
+  const addresses = properties.loadBalancerBackendAddresses.map((one) => one.properties ?? {});
+  if (addresses.length === 0) return;
+  // The network must be named on the pool or on the address, and not on both.
+  const poolNamesNetwork = Boolean(properties.virtualNetwork);
+  const namesNetworkOnce = addresses.every(({ virtualNetwork, subnet }) => {
+    const addressNamesNetwork = Boolean(virtualNetwork ?? subnet);
+    return addressNamesNetwork !== poolNamesNetwork;
+  });
+  const areDistinct = new Set(addresses.map(({ ipAddress }) => ipAddress)).size === addresses.length;
+  if (isStandard(loadBalancer) && areDistinct && namesNetworkOnce) return;
+  const message = `Pool ${pool.id} needs the standard SKU, distinct addresses, and a network on it or on each.`;
+  throw new ArmFault(400, "InvalidBackendAddresses", message);
+}
+
+/** No machine may refer to a pool that is removed, or that now lists addresses. */
+function checkPoolsInUse(loadBalancer: LoadBalancer, previous: LoadBalancer | undefined, state: ArmState): void {
+  const current = loadBalancer.properties?.backendAddressPools ?? [];
+  const forbidden = (previous?.properties?.backendAddressPools ?? []).filter(({ id }) => {
+    const pool = current.find((one) => sameName(one.id, id));
+    return !pool || listsAddresses(pool);
+  });
+  if (forbidden.length === 0) return;
+  const links = linksTo(loadBalancer, Object.keys(INTERFACES_OF), state);
+  const user = links.find(({ pool }) => forbidden.some(({ id }) => sameName(id, pool)));
+  if (user) throw new ArmFault(400, "BackendAddressPoolInUse", `Pool ${user.pool} is in use by ${user.owner.id}.`);
+}
+
 const pools: ResourceRule<LoadBalancer> = {
   type: TYPES.loadBalancer,
   prepare(loadBalancer, previous, state) {
-    const all = loadBalancer.properties?.backendAddressPools ?? [];
-    for (const pool of all) {
-      pool.properties ??= {};
-      const { properties } = pool;
-      delete properties.backendIPConfigurations;
-      properties.loadBalancerBackendAddresses ??= [];
-      const addresses = properties.loadBalancerBackendAddresses.map((one) => one.properties ?? {});
-      // The network must be named on the pool or on the address, and not on both.
-      const namesNetworkOnce = (address: Record<string, unknown>) =>
-        Boolean(address.virtualNetwork ?? address.subnet) !== Boolean(properties.virtualNetwork);
-      const isUnique = new Set(addresses.map(({ ipAddress }) => ipAddress)).size === addresses.length;
-      const isValid = isStandard(loadBalancer) && isUnique && addresses.every(namesNetworkOnce);
-      if (addresses.length > 0 && !isValid) {
-        const message = `Pool ${pool.id} needs the standard SKU, distinct addresses, and a network on it or on each.`;
-        throw new ArmFault(400, "InvalidBackendAddresses", message);
-      }
-    }
-    // No machine may refer to a pool that is removed, or that now lists addresses.
-    const closed = (previous?.properties?.backendAddressPools ?? []).filter(({ id }) => {
-      const pool = all.find((one) => sameName(one.id, id));
-      return !pool || listsAddresses(pool);
-    });
-    if (closed.length === 0) return;
-    const links = linksTo(loadBalancer, Object.keys(INTERFACES_OF), state);
-    const user = links.find(({ pool }) => closed.some(({ id }) => sameName(id, pool)));
-    if (user) throw new ArmFault(400, "BackendAddressPoolInUse", `Pool ${user.pool} is in use by ${user.owner.id}.`);
+    for (const pool of loadBalancer.properties.backendAddressPools ?? []) preparePool(pool, loadBalancer);
+    checkPoolsInUse(loadBalancer, previous, state);
   },
   deleting(loadBalancer, state) {
     const [user] = linksTo(loadBalancer, [TYPES.scaleSet, TYPES.scaleSetVm], state);

@@ -1,6 +1,7 @@
-/** Private Link services: the frontend and subnet that each needs, and what it holds in place. */
+/** Private Link services: the frontend and subnet that each needs. A frontend that one uses cannot be removed. */
 import type { IpConfiguration, LoadBalancer, PrivateLinkService, Subnet } from "../../arm/network_resources.ts";
 import { sameName, TYPES } from "../../arm/resource_id.ts";
+import { parentId } from "../resources.ts";
 import { ArmFault, type ArmState, type ResourceRule } from "../state.ts";
 import { versionOf } from "./frontends.ts";
 import { isStandard } from "./public_ips.ts";
@@ -17,7 +18,7 @@ function frontendIdsOf({ properties }: PrivateLinkService): string[] {
 
 function checkFrontend(link: PrivateLinkService, frontendId: string, state: ArmState): void {
   const frontend = state.get(frontendId);
-  const loadBalancer = state.get(frontendId.split("/").slice(0, -2).join("/"));
+  const loadBalancer = state.get(parentId(frontendId));
   if (!frontend || !loadBalancer) {
     throw refuse(link, "InvalidResourceReference", `refers to ${frontendId}, which was not found`);
   }
@@ -87,7 +88,7 @@ function checkFrontendsStay(loadBalancerId: string, kept: LoadBalancer | undefin
 
 const loadBalancers: ResourceRule<LoadBalancer> = {
   type: TYPES.loadBalancer,
-  prepare: (loadBalancer, _previous, state) => checkFrontendsStay(loadBalancer.id ?? "", loadBalancer, state),
+  prepare: (loadBalancer, _previous, state) => checkFrontendsStay(loadBalancer.id, loadBalancer, state),
   deleting: ({ id = "" }, state) => checkFrontendsStay(id, undefined, state),
 };
 

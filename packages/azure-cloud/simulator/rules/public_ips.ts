@@ -31,8 +31,10 @@ function checkUnchangeable(ip: PublicIpAddress, previous: PublicIpAddress): void
     "routing preference": properties.ipTags?.find(({ ipTagType }) => sameName(ipTagType, "RoutingPreference"))?.tag,
   });
   const before: Record<string, string | undefined> = fixed(previous);
-  const changed = Object.entries(fixed(ip)).find(([key, value]) => !sameName(value ?? "", before[key] ?? ""));
-  if (changed) throw new ArmFault(400, "PropertyChangeNotAllowed", `The ${changed[0]} of ${ip.id} cannot be changed.`);
+  for (const [what, value] of Object.entries(fixed(ip))) {
+    if (sameName(value ?? "", before[what] ?? "")) continue;
+    throw new ArmFault(400, "PropertyChangeNotAllowed", `The ${what} of ${ip.id} cannot be changed.`);
+  }
 }
 
 function registerLabel({ id, location, properties = {} }: PublicIpAddress, state: ArmState): void {
@@ -66,10 +68,12 @@ const publicIps: ResourceRule<PublicIpAddress> = {
     }
     if (previous) checkUnchangeable(ip, previous);
     registerLabel(ip, state);
-    for (const field of ["ipAddress", "ipConfiguration"] as const) {
-      delete properties[field];
-      if (previous?.properties?.[field]) Object.assign(properties, { [field]: previous.properties[field] });
-    }
+    // Only Azure writes the address and its holder.
+    const { ipAddress, ipConfiguration } = previous?.properties ?? {};
+    delete properties.ipAddress;
+    delete properties.ipConfiguration;
+    if (ipAddress) properties.ipAddress = ipAddress;
+    if (ipConfiguration) properties.ipConfiguration = ipConfiguration;
     if (isStatic(ip)) allocate(ip, state);
   },
   stored({ properties }, _previous, state) {
@@ -78,11 +82,8 @@ const publicIps: ResourceRule<PublicIpAddress> = {
   deleting({ id, properties }) {
     const holder = properties?.ipConfiguration?.id;
     if (!holder) return;
-    throw new ArmFault(
-      400,
-      "PublicIPAddressCannotBeDeleted",
-      `Public IP address ${id} is still allocated to ${holder}.`,
-    );
+    const message = `Public IP address ${id} is still allocated to ${holder}.`;
+    throw new ArmFault(400, "PublicIPAddressCannotBeDeleted", message);
   },
 };
 

@@ -16,8 +16,8 @@ function addInstance(set: Stored<ScaleSet>, state: ArmState): void {
   const id = `${set.id}/virtualMachines/${number}`;
   const profile = set.properties?.virtualMachineProfile;
   const templates = structuredClone(profile?.networkProfile?.networkInterfaceConfigurations ?? []);
-  const computerName = (profile?.osProfile?.computerNamePrefix ?? set.name) +
-    number.toString(36).toUpperCase().padStart(6, "0");
+  const prefix = profile?.osProfile?.computerNamePrefix ?? set.name;
+  const computerName = prefix + number.toString(36).toUpperCase().padStart(6, "0");
   const zone = set.zones?.[number % set.zones.length];
   const instance: VirtualMachine = {
     id,
@@ -25,7 +25,7 @@ function addInstance(set: Stored<ScaleSet>, state: ArmState): void {
     type: TYPES.scaleSetVm,
     instanceId: String(number),
     etag: '"1"',
-    location: set.location!,
+    location: set.location ?? "",
     sku: { name: set.sku?.name ?? "" },
     ...zone !== undefined && { zones: [zone] },
     properties: {
@@ -80,17 +80,26 @@ function recount(set: ScaleSet | undefined, state: ArmState): void {
   if (set?.sku) set.sku.capacity = state.list(TYPES.scaleSetVm, set.id).length;
 }
 
-/** A scale set action that runs on the instances named in the body, or on all of them if it names none. */
+/** Azure's refusal of an instance ID that the scale set does not have. */
+export function inactiveInstance(instanceId: string): ArmFault {
+  const message = `The provided instanceId ${instanceId} is not an active Virtual Machine Scale Set VM instanceId.`;
+  return new ArmFault(400, "InvalidParameter", message, { target: "instanceIds" });
+}
+
+/** The instances that an action's body names, or all of them if it has no `instanceIds`. */
+function instancesNamedIn(body: unknown, set: ScaleSet, state: ArmState): VirtualMachine[] {
+  if (!isObject(body) || !Array.isArray(body.instanceIds)) return state.list(TYPES.scaleSetVm, set.id);
+  return body.instanceIds.map((instanceId) => {
+    const instance = state.get<VirtualMachine>(`${set.id}/virtualMachines/${instanceId}`);
+    if (!instance) throw inactiveInstance(instanceId);
+    return instance;
+  });
+}
+
+/** Makes a scale set action out of what it does to one instance. */
 function onInstances(act: (instance: VirtualMachine, state: ArmState) => void) {
   return (set: ScaleSet, body: unknown, state: ArmState): undefined => {
-    const ids = isObject(body) && Array.isArray(body.instanceIds) ? body.instanceIds : undefined;
-    const instances = ids?.map((id) => {
-      const instance = state.get<VirtualMachine>(`${set.id}/virtualMachines/${id}`);
-      if (instance) return instance;
-      const message = `The provided instanceId ${id} is not an active Virtual Machine Scale Set VM instanceId.`;
-      throw new ArmFault(400, "InvalidParameter", message, { target: "instanceIds" });
-    });
-    for (const instance of instances ?? state.list<VirtualMachine>(TYPES.scaleSetVm, set.id)) act(instance, state);
+    for (const instance of instancesNamedIn(body, set, state)) act(instance, state);
     recount(set, state);
   };
 }

@@ -20,8 +20,9 @@ function prepareRule({ id, properties = {} }: SecurityRule): void {
   /** A field is given in its singular or its plural form, never both. */
   const valuesOf = (one: string, many: string): string[] => {
     properties[many] ??= [];
-    const values = [properties[one] || [], properties[many]] as (string | string[])[];
-    if (values.filter((value) => value.length > 0).length === 1) return values.flat();
+    const forms = [properties[one] || [], properties[many]] as (string | string[])[];
+    const given = forms.filter((form) => form.length > 0);
+    if (given.length === 1) return given.flat();
     throw refuse("SecurityRuleParametersMissing", `must have exactly one of ${one} and ${many}`);
   };
   const { priority = 0 } = properties;
@@ -40,9 +41,13 @@ function prepareRule({ id, properties = {} }: SecurityRule): void {
     }
     for (const prefix of prefixes) {
       const family = familyOf(prefix) ?? parseRange(prefix)?.family;
+      // `*` and service tags such as `Internet` are allowed only in the singular field.
       const isTag = prefix === properties[`${side}AddressPrefix`] && /^(\*|[a-z][\w.-]*)$/i.test(prefix);
-      if (family) families.add(family);
-      else if (!isTag) throw refuse("SecurityRuleInvalidAddressPrefix", `has the invalid address prefix '${prefix}'`);
+      if (family) {
+        families.add(family);
+      } else if (!isTag) {
+        throw refuse("SecurityRuleInvalidAddressPrefix", `has the invalid address prefix '${prefix}'`);
+      }
     }
   }
   if (families.size > 1) {

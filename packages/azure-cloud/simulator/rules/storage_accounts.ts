@@ -61,7 +61,9 @@ const accounts: ResourceRule<StorageAccount> = {
 const shares: ResourceRule<FileShare> = {
   type: TYPES.fileShare,
   prepare(share, _previous, state) {
-    const account = state.get<StorageAccount>(share.id.replace(/\/fileServices\/.*/i, ""))!;
+    const accountId = share.id.replace(/\/fileServices\/.*/i, "");
+    const account = state.get<StorageAccount>(accountId);
+    if (!account) throw new ArmFault(404, "ParentResourceNotFound", `The account ${accountId} could not be found.`);
     const sku = account.sku?.name ?? "";
     const isPremium = /^Premium/i.test(sku);
     const properties = share.properties;

@@ -20,11 +20,8 @@ function checkTags({ type, tags = {} }: Resource): void {
       throw new ArmFault(400, "InvalidTagNameCharacters", `The tag name '${name}' has a reserved character.`);
     }
     if (value.length > MAX_VALUE_LENGTH) {
-      throw new ArmFault(
-        400,
-        "InvalidTagValueLength",
-        `The value of tag '${name}' is over ${MAX_VALUE_LENGTH} characters.`,
-      );
+      const message = `The value of tag '${name}' is over ${MAX_VALUE_LENGTH} characters.`;
+      throw new ArmFault(400, "InvalidTagValueLength", message);
     }
   }
 }

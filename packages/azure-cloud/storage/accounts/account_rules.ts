@@ -20,19 +20,20 @@ export function newAccountName(prefix: string): string {
   return (prefix.toLowerCase() + crypto.randomUUID().replaceAll("-", "")).slice(0, NAME_LENGTH);
 }
 
+/** Whether the account's firewall lets the subnet in. */
+function allowsSubnet({ properties }: StorageAccount, subnetId: string): boolean {
+  const rules = properties?.networkAcls?.virtualNetworkRules ?? [];
+  return rules.some(({ id, action = "Allow" }) => sameName(id, subnetId) && sameName(action, "Allow"));
+}
+
 /** Whether an account has what `spec` asks for, offers the service, and can be used with a key. */
-export function fits(account: StorageAccount, spec: AccountSpec, service?: StorageService): boolean {
-  const { networkAcls, primaryEndpoints, supportsHttpsTrafficOnly = true, allowSharedKeyAccess } = account.properties ??
-    {};
-  const allows = (subnetId: string) =>
-    networkAcls?.virtualNetworkRules?.some(({ id, action = "Allow" }) =>
-      sameName(id, subnetId) && sameName(action, "Allow")
-    );
+export function matchesSpec(account: StorageAccount, spec: AccountSpec, service?: StorageService): boolean {
+  const { primaryEndpoints, supportsHttpsTrafficOnly = true, allowSharedKeyAccess } = account.properties ?? {};
   if (hasFailed(account) || allowSharedKeyAccess === false) return false;
   if (spec.sku && !sameName(spec.sku, account.sku?.name)) return false;
   if (spec.kind && !sameName(spec.kind, account.kind)) return false;
   if (spec.location && normalizeLocation(spec.location) !== normalizeLocation(account.location)) return false;
-  if (spec.subnetIds?.length && !spec.subnetIds.some(allows)) return false;
+  if (spec.subnetIds?.length && !spec.subnetIds.some((id) => allowsSubnet(account, id))) return false;
   if (spec.httpsOnly !== undefined && spec.httpsOnly !== supportsHttpsTrafficOnly) return false;
   return !service || !primaryEndpoints || primaryEndpoints[service] !== undefined;
 }

@@ -3,8 +3,8 @@ import { type CallOptions, withDeadline } from "../../async/deadline.ts";
 import { KeyedLock } from "../../async/keyed_lock.ts";
 import type { CloudContext } from "../../context/context.ts";
 import { AzureError } from "../../errors.ts";
-import { untilProvisioned } from "../provisioning.ts";
-import { accountBody, fits, newAccountName, type StorageService } from "./account_rules.ts";
+import { waitUntilProvisioned } from "../provisioning.ts";
+import { accountBody, matchesSpec, newAccountName, type StorageService } from "./account_rules.ts";
 import type { AccountAccess, AccountRef, AccountSpec, StorageAccounts } from "./types.ts";
 
 /** An account that is ready for use. */
@@ -22,30 +22,29 @@ export class Accounts implements StorageAccounts {
 
   ensure(spec: AccountSpec = {}, options: CallOptions = {}): Promise<AccountAccess> {
     return withDeadline("ensure a storage account", options, async (signal) => {
-      const { name, resourceGroup, key } = await this.choose(spec, undefined, signal);
+      const { name, resourceGroup, key } = await this.resolve(spec, undefined, signal);
       return { name, resourceGroup, key };
     }, this.#context.closing);
   }
 
   async getKey(account: AccountRef, options?: CallOptions): Promise<string> {
-    const keys = await this.#context.clients.storageAccounts.listKeys(this.locate(account), options);
+    const keys = await this.#context.clients.storageAccounts.listKeys(this.withResourceGroup(account), options);
+    // As in the Go provider, only the last word of a value is the key.
     const key = keys.map(({ value }) => value?.trim().split(" ").at(-1)).find(Boolean);
     if (key) return key;
-    throw new AzureError(
-      "InvalidResponse",
-      `Cannot use storage account ${JSON.stringify(account.name)}: it has no key`,
-    );
+    const name = JSON.stringify(account.name);
+    throw new AzureError("InvalidResponse", `Cannot use storage account ${name}: it has no key`);
   }
 
   /** The reference with its resource group filled in. */
-  locate({ name, resourceGroup }: AccountRef): { name: string; resourceGroup: string } {
+  withResourceGroup({ name, resourceGroup }: AccountRef): { name: string; resourceGroup: string } {
     return { name, resourceGroup: resourceGroup || this.#context.config.resourceGroup };
   }
 
-  /** The account named, or the first that fits, or a new one. */
-  async choose(spec: AccountSpec, service: StorageService | undefined, signal: AbortSignal): Promise<OpenAccount> {
+  /** The account named, or the first that matchesSpec, or a new one. */
+  async resolve(spec: AccountSpec, service: StorageService | undefined, signal: AbortSignal): Promise<OpenAccount> {
     const { storageAccounts } = this.#context.clients;
-    const { name, resourceGroup } = this.locate({ ...spec, name: spec.name ?? "" });
+    const { name, resourceGroup } = this.withResourceGroup({ ...spec, name: spec.name ?? "" });
     const resource = name
       ? await storageAccounts.get({ name, resourceGroup }, { signal })
       : await this.#findOrCreate(spec, resourceGroup, service, signal);
@@ -63,15 +62,16 @@ export class Accounts implements StorageAccounts {
   ): Promise<StorageAccount> {
     return this.#lock.run(resourceGroup, async () => {
       const existing = await this.#context.clients.storageAccounts.list({ resourceGroup }, { signal });
-      const fitting = existing.find((account) => fits(account, spec, service));
+      const fitting = existing.find((account) => matchesSpec(account, spec, service));
       return fitting ?? await this.create(spec, signal);
     }, signal);
   }
 
   create(spec: AccountSpec, signal: AbortSignal): Promise<StorageAccount> {
     const { config, environment, clients } = this.#context;
-    const ref = this.locate({ ...spec, name: newAccountName(spec.prefix ?? "") });
-    return clients.storageAccounts.put(ref, accountBody(spec, config.location, environment.isAzureStack), { signal });
+    const ref = this.withResourceGroup({ ...spec, name: newAccountName(spec.prefix ?? "") });
+    const body = accountBody(spec, config.location, environment.isAzureStack);
+    return clients.storageAccounts.put(ref, body, { signal });
   }
 
   /** Waits until the account is ready, and fetches its key. */
@@ -79,7 +79,8 @@ export class Accounts implements StorageAccounts {
     const { clients, clock } = this.#context;
     const ref = { name: account.name ?? "", resourceGroup };
     const read = () => clients.storageAccounts.get(ref, { signal });
-    const resource = await untilProvisioned(`use storage account "${ref.name}"`, account, read, clock, signal);
-    return { ...ref, resource, key: await this.getKey(ref, { signal }) };
+    const resource = await waitUntilProvisioned(`use storage account "${ref.name}"`, account, read, clock, signal);
+    const key = await this.getKey(ref, { signal });
+    return { ...ref, resource, key };
   }
 }

@@ -1,4 +1,4 @@
-import { assertEquals, assertRejects } from "#assert";
+import { assertEquals, assertFalse, assertRejects } from "#assert";
 import { TYPES } from "../../arm/resource_id.ts";
 import { failure } from "../../testdata/fixture.ts";
 import { createStorage } from "../storage.ts";
@@ -16,6 +16,8 @@ async function cluster(vmType: "standard" | "vmss" = "standard") {
     : range(2).map((i) => f.azure.addVirtualMachine({ name: `node-${i}`, availabilitySet: "set", size }));
   return { ...f, node: node!, other: other!, names: () => f.dataDisks(node!.id).map(({ name }) => name) };
 }
+
+type Cluster = Awaited<ReturnType<typeof cluster>>;
 
 Deno.test("with no vmType, a disk attaches to a scale set instance and to a Flexible VM by their node names", async () => {
   await using f = await storageFixture();
@@ -248,3 +250,20 @@ Deno.test("a slow node holds up no other, and a caller that gives up leaves no t
   await f.disks.delete(impatient);
   assertEquals([f.names(), f.azure.state.list(TYPES.disk).length], [["slow"], 2]);
 });
+
+const SAS_URL = "https://a.blob.storage.invalid/vhds/data.vhd?sig=hunter2";
+const FAILING_CALLS: Record<string, (f: Cluster) => Promise<unknown>> = {
+  "attachments.attach": (f) => f.attachments.attach(f.node.name, SAS_URL, { timeoutMs: 0 }),
+  "attachments.detach": (f) => f.attachments.detach(f.node.name, SAS_URL, { timeoutMs: 0 }),
+  "attachments.getLun": (f) => f.attachments.getLun(f.node.name, SAS_URL),
+  "disks.resize": (f) => f.disks.resize(SAS_URL, { sizeGiB: 1 }),
+  "disks.delete": (f) => f.disks.delete(SAS_URL),
+};
+
+for (const [name, call] of Object.entries(FAILING_CALLS)) {
+  Deno.test(`an error of ${name} quotes a blob's URL without its SAS token`, async () => {
+    await using f = await cluster();
+    const { message } = await assertRejects(() => call(f), Error, 'vhds/data.vhd?..."');
+    assertFalse(message.includes("hunter2"));
+  });
+}

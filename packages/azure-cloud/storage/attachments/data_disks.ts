@@ -1,7 +1,7 @@
 /** The rules for a machine's list of data disks. */
 import type { DataDisk, Disk, VirtualMachine } from "../../arm/compute_resources.ts";
 import { lastSegment, sameName } from "../../arm/resource_id.ts";
-import { isTunable } from "../managed/disk_body.ts";
+import { hasCustomPerformance } from "../managed/disk_body.ts";
 import type { AttachOptions } from "./types.ts";
 
 export const LUN_COUNT = 64;
@@ -17,20 +17,23 @@ export function isEntryFor(disk: string, { name, vhd, managedDisk }: DataDisk): 
   return disk === vhd?.uri || sameName(disk, managedDisk?.id) || sameName(disk, name);
 }
 
-/** A disk that is being detached still holds its LUN. */
+/** The lowest LUN that no entry has. A disk that is being detached still holds its LUN. */
 export function lowestFreeLun(entries: readonly DataDisk[]): number | undefined {
   const taken = new Set(entries.map(({ lun }) => lun));
   return Array.from({ length: LUN_COUNT }, (_, lun) => lun).find((lun) => !taken.has(lun));
 }
 
+/** Whether several machines may attach the disk at once. */
 export function isShared(disk: Disk): boolean {
   return (disk.properties?.maxShares ?? 1) > 1;
 }
 
+/** The entry that attaches an unmanaged disk. */
 export function blobEntry(uri: string, lun: number, { name, caching = "ReadOnly" }: AttachOptions): DataDisk {
   return { name: name || lastSegment(uri).replace(/\.vhd$/i, ""), lun, caching, createOption: "attach", vhd: { uri } };
 }
 
+/** The entry that attaches a managed disk. A disk with no encryption set of its own takes that of the OS disk. */
 export function managedEntry(
   disk: Disk & { id: string },
   machine: VirtualMachine,
@@ -38,7 +41,7 @@ export function managedEntry(
   { caching = "ReadOnly" }: AttachOptions,
 ): DataDisk {
   const { diskSizeGB = 0, encryption } = disk.properties ?? {};
-  const uncached = diskSizeGB >= UNCACHED_FROM_GIB || isTunable(disk.sku?.name) || isShared(disk);
+  const supportsCaching = diskSizeGB < UNCACHED_FROM_GIB && !hasCustomPerformance(disk.sku?.name) && !isShared(disk);
   const accelerated = Object.entries(disk.tags ?? {})
     .some(([key, value]) => sameName(key, "writeacceleratorenabled") && sameName(value, "true"));
   const encryptionSet = encryption?.diskEncryptionSetId ||
@@ -46,7 +49,7 @@ export function managedEntry(
   return {
     name: lastSegment(disk.id),
     lun,
-    caching: uncached ? "None" : caching,
+    caching: supportsCaching ? caching : "None",
     createOption: "attach",
     managedDisk: { id: disk.id, ...encryptionSet && { diskEncryptionSet: { id: encryptionSet } } },
     ...accelerated && { writeAcceleratorEnabled: true },
@@ -54,7 +57,7 @@ export function managedEntry(
 }
 
 /** The list that detaches a disk. Azure Stack does not know `toBeDetached`. */
-export function detaching(entries: readonly DataDisk[], disk: string, isAzureStack: boolean): DataDisk[] {
+export function withDiskDetached(entries: readonly DataDisk[], disk: string, isAzureStack: boolean): DataDisk[] {
   if (isAzureStack) return entries.filter((entry) => !isEntryFor(disk, entry));
   return entries.map((entry) => isEntryFor(disk, entry) ? { ...entry, toBeDetached: true } : entry);
 }

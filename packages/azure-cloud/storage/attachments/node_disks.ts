@@ -6,7 +6,7 @@ import type { CloudContext } from "../../context/context.ts";
 import { isNotFound } from "../../errors.ts";
 import type { Machine } from "../../machines/machines.ts";
 
-const RACE_RETRIES = 10;
+const MAX_CONFLICT_RETRIES = 10;
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 15_000;
 
@@ -25,30 +25,33 @@ export class NodeDisks {
     this.#context = context;
   }
 
-  /** Applies `plan` to the machine as it is now. Other processes are kept out by its ETag: a lost race plans again. */
+  /**
+   * Applies `plan` to the machine as it is now. The write is conditional on the machine's ETag: if another process has
+   * written first, the machine is read and planned again.
+   */
   edit<T>(nodeName: string, plan: (machine: Machine) => Edit<T> | Promise<Edit<T>>, signal: AbortSignal): Promise<T> {
     const { machines, clock, random } = this.#context;
     return this.#lock.run(nodeName, async () => {
-      let races = 0;
-      let prune = false;
+      let conflicts = 0;
+      let dropsDeletedDisks = false;
       while (true) {
         const machine = await machines.require(nodeName, { read: "force-refresh", signal });
         const { dataDisks, result } = await plan(machine);
         if (!dataDisks) return result;
         try {
-          const entries = prune ? await this.#existing(dataDisks, signal) : dataDisks;
+          const entries = dropsDeletedDisks ? await this.#withoutDeletedDisks(dataDisks, signal) : dataDisks;
           await this.#write(machine, entries, signal);
           return result;
         } catch (error) {
           // One entry for a disk that was deleted makes Azure refuse every change to the list.
-          if (isNotFound(error) && !prune) {
-            prune = true;
+          if (isNotFound(error) && !dropsDeletedDisks) {
+            dropsDeletedDisks = true;
             continue;
           }
-          if (!isLostRace(error) || races === RACE_RETRIES) throw error;
-          const waitMs = Math.min(FIRST_WAIT_MS * 2 ** races, LONGEST_WAIT_MS);
+          if (!isLostRace(error) || conflicts === MAX_CONFLICT_RETRIES) throw error;
+          const waitMs = Math.min(FIRST_WAIT_MS * 2 ** conflicts, LONGEST_WAIT_MS);
           await clock.sleep(waitMs * (0.5 + random()), signal);
-          races++;
+          conflicts++;
         }
       }
     }, signal);
@@ -58,19 +61,26 @@ export class NodeDisks {
     const { virtualMachines, scaleSetVms } = this.#context.clients;
     const body = { properties: { storageProfile: { dataDisks: [...dataDisks] } } };
     const options = { ifMatch: machine.resource.etag, signal };
-    if (machine.kind === "vm") await virtualMachines.patch(machine.ref, body, options);
-    else await scaleSetVms.put(machine.ref, body, options);
+    if (machine.kind === "vm") {
+      await virtualMachines.patch(machine.ref, body, options);
+    } else {
+      await scaleSetVms.put(machine.ref, body, options);
+    }
   }
 
   /** The entries without those whose managed disk is definitely gone. */
-  async #existing(entries: readonly DataDisk[], signal: AbortSignal): Promise<DataDisk[]> {
+  async #withoutDeletedDisks(entries: readonly DataDisk[], signal: AbortSignal): Promise<DataDisk[]> {
     const { clients, logger } = this.#context;
     const kept: DataDisk[] = [];
     for (const entry of entries) {
       const id = entry.managedDisk?.id ?? "";
       const ref = parseResourceId(id, TYPES.disk);
-      if (!ref || await clients.disks.get(ref, { signal })) kept.push(entry);
-      else logger.warn("Dropping a data disk that no longer exists", { disk: id, lun: entry.lun });
+      const isDeleted = ref !== undefined && await clients.disks.get(ref, { signal }) === undefined;
+      if (isDeleted) {
+        logger.warn("Dropping a data disk that no longer exists", { disk: id, lun: entry.lun });
+      } else {
+        kept.push(entry);
+      }
     }
     return kept;
   }

@@ -2,9 +2,9 @@ import { type CallOptions, withDeadline } from "../../async/deadline.ts";
 import { KeyedLock } from "../../async/keyed_lock.ts";
 import type { CloudContext } from "../../context/context.ts";
 import { AzureError } from "../../errors.ts";
-import { fits } from "../accounts/account_rules.ts";
+import { matchesSpec } from "../accounts/account_rules.ts";
 import type { Accounts, OpenAccount } from "../accounts/accounts.ts";
-import { checkDiskName } from "../managed/disk_id.ts";
+import { checkDiskName, quoteDisk } from "../managed/disk_id.ts";
 import { GIB, wholeGiB } from "../size.ts";
 import { BlobService } from "./blob_service.ts";
 import { blobEndpointOf, parseBlobUri } from "./blob_uri.ts";
@@ -53,7 +53,7 @@ export class PageBlobDisks implements BlobDisks {
       const call = { action, signal };
       const accountSpec = dedicated && { ...dedicated, sku, location, prefix: dedicated.prefix ?? "dd" };
       const account = accountSpec
-        ? await this.#accounts.choose(accountSpec, "blob", signal)
+        ? await this.#accounts.resolve(accountSpec, "blob", signal)
         : await this.#sharedAccount(blob, sku, call);
       await this.#write(account, blob, sizeBytes, call);
       return `${this.#endpoint(account)}${CONTAINER}/${blob}`;
@@ -65,18 +65,14 @@ export class PageBlobDisks implements BlobDisks {
   }
 
   async delete(diskUri: string, options: DeleteBlobDiskOptions = {}): Promise<void> {
-    // What follows a "?" may be a secret.
-    const action = `delete blob disk ${JSON.stringify(diskUri.replace(/\?.*/s, "?..."))}`;
+    const action = `delete blob disk ${quoteDisk(diskUri)}`;
     const address = parseBlobUri(diskUri);
     if (!address) {
       throw new AzureError("Invalid", `Cannot ${action}: expected https://{account}.blob.{suffix}/{container}/{name}`);
     }
     await withDeadline(action, options, async (signal) => {
-      const account = await this.#accounts.choose(
-        { name: address.account, resourceGroup: options.resourceGroup },
-        "blob",
-        signal,
-      );
+      const spec = { name: address.account, resourceGroup: options.resourceGroup };
+      const account = await this.#accounts.resolve(spec, "blob", signal);
       if (address.endpoint !== this.#endpoint(account)) {
         throw new AzureError("Invalid", `Cannot ${action}: the account's blobs are at ${this.#endpoint(account)}`);
       }
@@ -102,23 +98,25 @@ export class PageBlobDisks implements BlobDisks {
   async #sharedAccount(blob: string, sku: string, call: Call): Promise<OpenAccount> {
     const { clients, config: { resourceGroup, location } } = this.#context;
     const { signal } = call;
-    const pool = (await clients.storageAccounts.list({ resourceGroup }, { signal })).filter(isSharedAccount);
-    const candidates = await Promise.all(
-      pool.filter((each) => fits(each, { sku, location })).map(async (each) => {
-        const account = await this.#accounts.open(each, resourceGroup, signal);
-        const service = await this.#service(account, call);
-        return { account, blobs: await service.list(CONTAINER) };
-      }),
-    );
+    const accounts = await clients.storageAccounts.list({ resourceGroup }, { signal });
+    const pool = accounts.filter(isSharedAccount);
+    const matching = pool.filter((resource) => matchesSpec(resource, { sku, location }));
+    const candidates = await Promise.all(matching.map(async (resource) => {
+      const account = await this.#accounts.open(resource, resourceGroup, signal);
+      const service = await this.#service(account, call);
+      return { account, blobs: await service.list(CONTAINER) };
+    }));
     const holder = candidates.find(({ blobs }) => blobs.includes(blob));
     if (holder) return holder.account;
-    const place = placeDisk(candidates.map(({ blobs }) => blobs.length), pool.length);
+    const diskCounts = candidates.map(({ blobs }) => blobs.length);
+    const place = placeDisk(diskCounts, pool.length);
     if (place === "full") {
       const problem =
         `there are ${MAX_SHARED_ACCOUNTS} shared accounts, and no ${sku} one has under ${MAX_DISKS_PER_ACCOUNT} disks`;
       throw new AzureError("LimitExceeded", `Cannot ${call.action}: ${problem}`);
     }
-    if (place !== "new") return candidates[place]!.account;
+    const chosen = place === "new" ? undefined : candidates[place];
+    if (chosen) return chosen.account;
     const created = await this.#accounts.create({ sku, prefix: SHARED_PREFIX, tags: SHARED_TAGS }, signal);
     return await this.#accounts.open(created, resourceGroup, signal);
   }

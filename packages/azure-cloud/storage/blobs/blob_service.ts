@@ -1,6 +1,7 @@
 /** The only file that knows the Blob Storage SDK. */
 import type { BlobServiceClient, IHttpClient } from "@azure/storage-blob";
 import { requestFailure } from "../../arm/failure.ts";
+import { unlessMissing } from "../../arm/resource_client.ts";
 import { AzureError, hasErrorCode, isNotFound, messageOf } from "../../errors.ts";
 import { exchange, oneLine } from "../../http/exchange.ts";
 
@@ -38,7 +39,9 @@ function failure(action: string, error: unknown): AzureError {
   const [firstLine = ""] = messageOf(error).split("\n");
   const message = oneLine(firstLine);
   if (status < 300) return new AzureError("InvalidResponse", `Cannot ${action}: ${message}`);
-  const json = { code: details?.errorCode ?? (code === "PARSE_ERROR" ? undefined : code), message };
+  // `PARSE_ERROR` is the SDK's own code for a reply that is not Azure's, such as a proxy's error page.
+  const azureCode = code === "PARSE_ERROR" ? undefined : code;
+  const json = { code: details?.errorCode ?? azureCode, message };
   return requestFailure(action, { status, headers: new Headers(), text: "", json }, 0);
 }
 
@@ -72,14 +75,14 @@ export class BlobService {
   }
 
   /** The names in a container; none if there is no container. */
-  list(container: string): Promise<string[]> {
-    return this.#call(async () => {
+  async list(container: string): Promise<string[]> {
+    const listNames = async () => {
       const names: string[] = [];
-      for await (const { name } of this.#client.getContainerClient(container).listBlobsFlat(this.#options)) {
-        names.push(name);
-      }
+      const blobs = this.#client.getContainerClient(container).listBlobsFlat(this.#options);
+      for await (const { name } of blobs) names.push(name);
       return names;
-    }).catch((error) => isNotFound(error) ? [] : Promise.reject(error));
+    };
+    return await this.#call(listNames).catch(unlessMissing) ?? [];
   }
 
   /** Creates an empty page blob, and its private container if need be. A blob that exists is left alone. */
@@ -90,24 +93,31 @@ export class BlobService {
     metadata: Record<string, string>,
   ): Promise<void> {
     const options = { ...this.#options, metadata, conditions: { ifNoneMatch: "*" } };
-    const create = () => this.#call(() => this.#blob(container, blob).create(sizeBytes, options));
-    await create().catch(async (error) => {
+    const createBlob = async () => {
+      try {
+        await this.#call(() => this.#blob(container, blob).create(sizeBytes, options));
+      } catch (error) {
+        // For a blob that a machine has leased, Azure answers `LeaseIdMissing`.
+        const exists = hasErrorCode(error, "BlobAlreadyExists") || hasErrorCode(error, "LeaseIdMissing");
+        if (!exists) throw error;
+      }
+    };
+    try {
+      await createBlob();
+    } catch (error) {
       if (!hasErrorCode(error, "ContainerNotFound")) throw error;
       await this.#call(() => this.#client.getContainerClient(container).createIfNotExists(this.#options));
-      await create();
-    }).catch((error) => {
-      if (!hasErrorCode(error, "BlobAlreadyExists") && !hasErrorCode(error, "LeaseIdMissing")) throw error;
-    });
+      await createBlob();
+    }
   }
 
   async describe(container: string, blob: string): Promise<BlobProperties> {
-    const { contentLength, metadata = {}, etag } = await this.#call(() =>
-      this.#blob(container, blob).getProperties(this.#options)
-    );
+    const client = this.#blob(container, blob);
+    const { contentLength, metadata = {}, etag } = await this.#call(() => client.getProperties(this.#options));
     return { sizeBytes: contentLength, metadata, etag };
   }
 
-  /** Writes whole pages, unless they were ever written, or the blob has changed since it had `etag`. */
+  /** Writes whole pages, unless they hold data already. It fails if the blob has changed since it had `etag`. */
   async writeIfBlank(
     container: string,
     blob: string,

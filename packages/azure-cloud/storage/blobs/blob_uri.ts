@@ -26,14 +26,15 @@ export function parseBlobUri(uri: string): BlobAddress | undefined {
   if (!URL.canParse(uri)) return undefined;
   const { origin, hostname, pathname, search, hash } = new URL(uri);
   const path = pathname.split("/").slice(1);
-  const inPath = /^([\d.]+|\[.*\]|localhost)$/.test(hostname);
-  const account = (inPath ? path.shift() : hostname.split(".")[0]) ?? "";
-  const [container, ...rest] = path;
   // A query may name a snapshot, which is not the disk.
-  if (!/^[a-z\d]{3,24}$/.test(account) || !container || !rest.at(-1) || search || hash) return undefined;
+  if (search || hash) return undefined;
+  const isEmulator = /^([\d.]+|\[.*\]|localhost)$/.test(hostname);
+  const [firstLabel = ""] = hostname.split(".");
+  const [account = "", container, ...blobPath] = isEmulator ? path : [firstLabel, ...path];
+  if (!/^[a-z\d]{3,24}$/.test(account) || !container || !blobPath.at(-1)) return undefined;
+  const endpoint = isEmulator ? `${origin}/${account}/` : `${origin}/`;
   try {
-    const blob = decodeURIComponent(rest.join("/"));
-    return { endpoint: inPath ? `${origin}/${account}/` : `${origin}/`, account, container, blob };
+    return { endpoint, account, container, blob: decodeURIComponent(blobPath.join("/")) };
   } catch {
     return undefined;
   }

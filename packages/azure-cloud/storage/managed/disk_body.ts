@@ -20,13 +20,14 @@ function refuse({ name }: ManagedDiskSpec, problem: string): never {
   throw new AzureError("Invalid", `Cannot create disk ${JSON.stringify(name)}: ${problem}`);
 }
 
-/** Whether a SKU's performance is set apart from its size. Such disks have no host cache. */
-export function isTunable(sku: string | undefined): boolean {
+/** Whether the SKU lets IOPS and throughput be chosen, whatever the size. Such disks have no host cache. */
+export function hasCustomPerformance(sku: string | undefined): boolean {
   return sameName(sku, "UltraSSD_LRS") || sameName(sku, "PremiumV2_LRS");
 }
 
 function zonesOf(spec: ManagedDiskSpec, region: string): Pick<Disk, "zones"> {
   const { zone = "", sku = "" } = spec;
+  // A bare number is a fault domain, which does not constrain a disk.
   if (/^\d*$/.test(zone)) return {};
   const [, prefix, number = ""] = /^(.*)-(\d+)$/.exec(zone) ?? [];
   if (!sameName(prefix, region)) refuse(spec, `the zone is ${JSON.stringify(zone)}, expected one like "${region}-1"`);
@@ -56,7 +57,7 @@ function performanceOf(spec: ManagedDiskSpec): Performance {
   const stated: Performance = {};
   for (const field of ["diskIOPSReadWrite", "diskMBpsReadWrite"] as const) {
     if (spec[field] === undefined) continue;
-    if (!isTunable(spec.sku)) refuse(spec, `${field} applies only to UltraSSD_LRS and PremiumV2_LRS`);
+    if (!hasCustomPerformance(spec.sku)) refuse(spec, `${field} applies only to UltraSSD_LRS and PremiumV2_LRS`);
     stated[field] = positiveInteger(spec, field);
   }
   const { diskIOPSReadWrite: iops, diskMBpsReadWrite: mbps } = stated;
@@ -88,7 +89,9 @@ export function diskBody(spec: ManagedDiskSpec, placement: Placement): Disk {
   }
   const inheritsSize = source && spec.sizeGiB === undefined && spec.sizeBytes === undefined;
   const maxShares = positiveInteger(spec, "maxShares");
-  const tags = Object.entries(spec.tags ?? {}).map((pair) => pair.map((text) => text.replaceAll("/", "-")));
+  // Azure refuses a slash in a tag's name, and Kubernetes' own tags have them.
+  const withoutSlashes = (text: string) => text.replaceAll("/", "-");
+  const tags = Object.entries(spec.tags ?? {}).map(([key, value]) => [withoutSlashes(key), withoutSlashes(value)]);
   return {
     location: placement.location,
     sku: { name: spec.sku || "Standard_LRS" },
@@ -104,8 +107,8 @@ export function diskBody(spec: ManagedDiskSpec, placement: Placement): Disk {
   };
 }
 
-/** The first way in which an existing disk is not the one wanted, if there is one. It may have been grown since. */
-export function mismatch(existing: Disk, wanted: Disk): string | undefined {
+/** How an existing disk differs from the one wanted, if it does. A larger disk matches, as it may have been resized. */
+export function describeMismatch(existing: Disk, wanted: Disk): string | undefined {
   const aspects: Record<string, (disk: Disk) => string | number | undefined> = {
     region: (disk) => normalizeLocation(disk.location),
     SKU: (disk) => disk.sku?.name,

@@ -20,10 +20,12 @@ export async function labelsForVolume(
 ): Promise<Record<string, string>> {
   const source = volume.spec?.azureDisk;
   if (!source || source.diskName === PLACEHOLDER) return {};
-  if (isBlobUri(source.diskURI)) return { [LABELS.region]: normalizeLocation(config.location) };
+  const configuredRegion = { [LABELS.region]: normalizeLocation(config.location) };
+  if (isBlobUri(source.diskURI)) return configuredRegion;
   const action = `label the volume of disk ${JSON.stringify(source.diskURI)}`;
   const ref = parseDiskId(action, source.diskURI);
-  const disk = hasCredentials ? await clients.disks.get(ref, options) : {};
+  if (!hasCredentials) return configuredRegion;
+  const disk = await clients.disks.get(ref, options);
   if (!disk) throw new AzureError("NotFound", `Cannot ${action}: the disk does not exist`);
   const region = normalizeLocation(disk.location ?? config.location);
   const zone = disk.zones?.[0];

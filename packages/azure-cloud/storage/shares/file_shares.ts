@@ -24,25 +24,27 @@ function minShareGiB(sku = ""): number {
 function clusterSubnets({ config, clients }: Context): string[] {
   const { vnetResourceGroup: resourceGroup, vnetName: parent, subnetName: name } = config;
   if (parent && name) return [clients.subnets.id({ resourceGroup, parent, name })];
-  throw new AzureError(
-    "Invalid",
-    "Cannot create an NFS share: expected subnetIds, or a configured vnetName and subnetName",
-  );
+  const expected = "subnetIds, or a configured vnetName and subnetName";
+  throw new AzureError("Invalid", `Cannot create an NFS share: expected ${expected}`);
 }
 
+/** The caller's account spec, with the defaults that the share's protocol needs. */
 function accountFor(context: Context, { protocol, account = {} }: FileShareSpec): AccountSpec {
   if (account.name) return account;
-  const nfs = protocol === "NFS";
-  // With any SKU allowed, a small share could land in a premium account, and be billed as 100 GiB.
-  const needsPremium = nfs || sameName(account.kind, "FileStorage");
-  const sku = account.sku || (needsPremium ? "Premium_LRS" : "Standard_LRS");
+  const isNfs = protocol === "NFS";
+  const needsPremium = isNfs || sameName(account.kind, "FileStorage");
+  const defaultSku = needsPremium ? "Premium_LRS" : "Standard_LRS";
+  // The SKU is always stated. Otherwise a small share could land in a premium account, and be billed as 100 GiB.
+  const sku = account.sku || defaultSku;
   const needsFileStorage = /^premium/i.test(sku) || isProvisionedV2(sku);
+  const defaultKind = needsFileStorage ? "FileStorage" : undefined;
+  const needsClusterSubnet = isNfs && !account.subnetIds?.length;
   return {
     ...account,
     sku,
-    kind: account.kind || (needsFileStorage ? "FileStorage" : undefined),
-    httpsOnly: account.httpsOnly ?? !nfs,
-    subnetIds: nfs && !account.subnetIds?.length ? clusterSubnets(context) : account.subnetIds,
+    kind: account.kind || defaultKind,
+    httpsOnly: account.httpsOnly ?? !isNfs,
+    subnetIds: needsClusterSubnet ? clusterSubnets(context) : account.subnetIds,
     prefix: account.prefix ?? "f",
   };
 }
@@ -51,7 +53,7 @@ export function fileShares(context: Context, accounts: Accounts): FileShares {
   const { clients: { fileShares: shares }, closing } = context;
   const lock = new KeyedLock();
   const refOf = (account: AccountRef, name: string): ChildRef => (
-    { resourceGroup: accounts.locate(account).resourceGroup, parent: account.name, name }
+    { resourceGroup: accounts.withResourceGroup(account).resourceGroup, parent: account.name, name }
   );
   return {
     async create(spec, options = {}) {
@@ -61,20 +63,23 @@ export function fileShares(context: Context, accounts: Accounts): FileShares {
         throw new TypeError(`Cannot ${action}: the protocol is ${JSON.stringify(protocol)}, expected SMB or NFS`);
       }
       if (!NAME.test(spec.name)) {
-        throw new AzureError(
-          "Invalid",
-          `Cannot ${action}: expected 3 to 63 lower-case letters, digits and single hyphens`,
-        );
+        const expected = "3 to 63 lower-case letters, digits and single hyphens";
+        throw new AzureError("Invalid", `Cannot ${action}: expected ${expected}`);
       }
       const sizeGiB = wholeGiB(action, spec, MAX_SHARE_GIB);
       return await withDeadline(action, options, async (signal) => {
-        const { name, resourceGroup, key, resource } = await accounts.choose(accountFor(context, spec), "file", signal);
+        const { name, resourceGroup, key, resource } = await accounts.resolve(
+          accountFor(context, spec),
+          "file",
+          signal,
+        );
         const ref = refOf({ name, resourceGroup }, spec.name);
         const shareQuota = Math.max(sizeGiB, minShareGiB(resource.sku?.name));
         const properties = { shareQuota, ...protocol === "NFS" && { enabledProtocols: protocol } };
         await lock.run(shares.id(ref), async () => {
           // A PUT on a share that exists could lower its quota.
-          if (await shares.get(ref, { signal })) return;
+          const existing = await shares.get(ref, { signal });
+          if (existing) return;
           await shares.put(ref, { properties }, { signal }).catch((error) => {
             if (!hasErrorCode(error, "ShareAlreadyExists")) throw error;
           });
@@ -87,14 +92,16 @@ export function fileShares(context: Context, accounts: Accounts): FileShares {
       const action = `resize file share ${JSON.stringify(name)}`;
       const shareQuota = wholeGiB(action, size, MAX_SHARE_GIB);
       const ref = refOf(account, name);
-      return await withDeadline(action, options, (signal) =>
-        lock.run(shares.id(ref), async () => {
-          const share = await shares.get(ref, { signal });
-          if (!share) throw new AzureError("NotFound", `Cannot ${action}: it does not exist`);
-          const current = share.properties?.shareQuota ?? 0;
-          if (current < shareQuota) await shares.patch(ref, { properties: { shareQuota } }, { signal });
-          return Math.max(current, shareQuota);
-        }, signal), closing);
+      const grow = async (signal: AbortSignal) => {
+        const share = await shares.get(ref, { signal });
+        if (!share) throw new AzureError("NotFound", `Cannot ${action}: it does not exist`);
+        const current = share.properties?.shareQuota ?? 0;
+        if (current >= shareQuota) return current;
+        await shares.patch(ref, { properties: { shareQuota } }, { signal });
+        return shareQuota;
+      };
+      const locked = (signal: AbortSignal) => lock.run(shares.id(ref), () => grow(signal), signal);
+      return await withDeadline(action, options, locked, closing);
     },
 
     delete: (account, name, options) => shares.delete(refOf(account, name), options),

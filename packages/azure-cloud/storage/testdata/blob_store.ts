@@ -20,20 +20,15 @@ export class BlobStore {
     }
     if (!this.containers.has(container)) return refusal(404, "ContainerNotFound");
     if (operation === "GET list") {
-      const names = [...this.blobs.keys()].filter((key) => key.startsWith(`${container}/`)).map((key) =>
-        key.slice(container.length + 1)
-      );
-      return xml(
-        `<EnumerationResults><Blobs>${
-          names.map((name) => `<Blob><Name>${name}</Name></Blob>`).join("")
-        }</Blobs></EnumerationResults>`,
-      );
+      const urls = [...this.blobs.keys()].filter((key) => key.startsWith(`${container}/`));
+      const entries = urls.map((key) => `<Blob><Name>${key.slice(container.length + 1)}</Name></Blob>`);
+      return xml(`<EnumerationResults><Blobs>${entries.join("")}</Blobs></EnumerationResults>`);
     }
     if (operation === "PUT blob") {
       if (blob && headers.get("if-none-match") === "*") return refusal(409, "BlobAlreadyExists");
       this.blobs.set(url, {
-        size: headers.get("x-ms-blob-content-length")!,
-        createdBy: headers.get("x-ms-meta-createdby")!,
+        size: headers.get("x-ms-blob-content-length") ?? "",
+        createdBy: headers.get("x-ms-meta-createdby") ?? "",
       });
       return new Response(null, { status: 201 });
     }
@@ -46,7 +41,10 @@ export class BlobStore {
           `<PageList>${blob.footer ? "<PageRange><Start>0</Start><End>511</End></PageRange>" : ""}</PageList>`,
         );
       case "PUT page":
-        if (this.refusals-- > 0) return refusal(403, "AuthorizationFailure");
+        if (this.refusals > 0) {
+          this.refusals--;
+          return refusal(403, "AuthorizationFailure");
+        }
         blob.footer = new Uint8Array(await request.arrayBuffer());
         return new Response(null, { status: 201 });
       case "DELETE blob":

@@ -1,5 +1,7 @@
-import type { Disk, VirtualMachine } from "../../arm/compute_resources.ts";
+import { assert } from "#assert";
+import type { DataDisk, Disk, VirtualMachine } from "../../arm/compute_resources.ts";
 import { TYPES } from "../../arm/resource_id.ts";
+import { idOf } from "../../arm/stored.ts";
 import { fixture, type FixtureOptions } from "../../testdata/fixture.ts";
 import { createStorage } from "../storage.ts";
 
@@ -12,9 +14,13 @@ export async function storageFixture(options?: FixtureOptions) {
     /** Seeds a managed disk, and gives its ID. */
     addDisk(name: string, properties: object = {}, rest: object = {}): string {
       const body = { ...rest, properties: { creationData: { createOption: "Empty" }, diskSizeGB: 8, ...properties } };
-      return f.azure.put<Disk>(f.azure.id(TYPES.disk, name), body).id!;
+      return idOf(f.azure.put<Disk>(f.azure.id(TYPES.disk, name), body));
     },
-    dataDisks: (machineId: string) => f.azure.get<VirtualMachine>(machineId)!.properties!.storageProfile!.dataDisks!,
+    dataDisks(machineId: string): DataDisk[] {
+      const dataDisks = f.azure.get<VirtualMachine>(machineId)?.properties?.storageProfile?.dataDisks;
+      assert(dataDisks, `${machineId} is no machine`);
+      return dataDisks;
+    },
     writes: () => f.azure.count({ kind: "write" }),
   };
 }

@@ -1,10 +1,10 @@
 import type { Clock } from "@kube-ts/azure-imds";
 
-/** Short, because a machine of the same name may appear. */
-const TOMBSTONE_MS = 15_000;
+/** How long a miss is remembered. It is short, because a machine of the same name may appear. */
+const TTL_MS = 15_000;
 
 /** Remembers what a fresh list did not hold, so that asking again costs no further list. */
-export class Tombstones {
+export class NegativeCache {
   readonly #clock: Pick<Clock, "now">;
   /** In order of expiry. */
   readonly #until = new Map<string, number>();
@@ -24,6 +24,6 @@ export class Tombstones {
       if (until > now) break;
       this.#until.delete(old);
     }
-    if (!this.#until.has(key)) this.#until.set(key, now + TOMBSTONE_MS);
+    if (!this.#until.has(key)) this.#until.set(key, now + TTL_MS);
   }
 }

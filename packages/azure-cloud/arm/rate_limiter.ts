@@ -7,8 +7,8 @@ export interface Rate {
   burst: number;
 }
 
-/** Lets a client's reads, or its writes, through: unless Azure asked for a pause, or the bucket is empty. */
-export class Gate {
+/** Limits one client's reads, or its writes, by a token bucket and by the `Retry-After` that Azure last sent. */
+export class RateLimiter {
   readonly #rate: Rate | undefined;
   readonly #clock: Pick<Clock, "now">;
   #tokens: number;
@@ -22,15 +22,19 @@ export class Gate {
     this.#filledAt = clock.now();
   }
 
-  /** Takes a token for one operation, or throws at once. */
-  enter(action: string): void {
+  /**
+   * Takes a token for one operation. It never waits.
+   *
+   * @throws {AzureError} `Throttled` during a pause that Azure asked for, and `RateLimited` if the bucket is empty.
+   */
+  acquire(action: string): void {
     const now = this.#clock.now();
     if (now < this.#pausedUntil) {
       const retryAfterMs = this.#pausedUntil - now;
       const message = `Cannot ${action}: Azure asked for a pause, of which ${Math.ceil(retryAfterMs / 1000)} s remain`;
       throw new AzureError("Throttled", message, { retryAfterMs });
     }
-    const retryAfterMs = this.take();
+    const retryAfterMs = this.tryTake();
     if (retryAfterMs !== undefined) {
       const message = `Cannot ${action}: the configured rate limit of ${this.#rate?.perSecond} a second is used up`;
       throw new AzureError("RateLimited", message, { retryAfterMs });
@@ -38,7 +42,7 @@ export class Gate {
   }
 
   /** Takes a token from the bucket. If it is empty, gives the milliseconds until there is one. */
-  take(): number | undefined {
+  tryTake(): number | undefined {
     if (!this.#rate) return undefined;
     const { perSecond, burst } = this.#rate;
     const now = this.#clock.now();
