@@ -14,8 +14,9 @@ export function withAllocations(manifest: Service, live: Service | undefined): {
   const isAllocated = !/^(false|no|off)$/i.test(spec.allocateLoadBalancerNodePorts ?? "");
   const ports = spec.ports?.map((entry, index) => {
     const livePort = live?.spec?.ports?.find(({ name }) => (name ?? "") === (entry.name ?? ""));
-    const nodePort = entry.nodePort || livePort?.nodePort ||
-      (isAllocated ? makeUp("nodePort", 30001 + index) : undefined);
+    const known = entry.nodePort || livePort?.nodePort;
+    if (known) return { ...entry, nodePort: known };
+    const nodePort = isAllocated ? makeUp("nodePort", 30001 + index) : undefined;
     return { ...entry, nodePort };
   });
   const healthCheckNodePort = spec.externalTrafficPolicy === "Local"
@@ -33,5 +34,7 @@ export function withAllocations(manifest: Service, live: Service | undefined): {
 function familiesOf(spec: Spec & object, live: Service | undefined): readonly string[] | undefined {
   const known = spec.ipFamilies ?? live?.spec?.ipFamilies;
   if (spec.ipFamilyPolicy === "SingleStack") return known?.slice(0, 1);
-  return spec.ipFamilyPolicy === "RequireDualStack" ? [...new Set([...known ?? [], "IPv4", "IPv6"])] : known;
+  if (spec.ipFamilyPolicy !== "RequireDualStack") return known;
+  // Both families, with those that are known first.
+  return [...new Set([...known ?? [], "IPv4", "IPv6"])];
 }

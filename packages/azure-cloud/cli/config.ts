@@ -32,12 +32,16 @@ export async function run(args: string[]): Promise<number> {
     throw new UsageError(`Cannot print as ${JSON.stringify(values.output)}: expected yaml or json`);
   }
   const secret = values.secret === undefined ? undefined : await readConfigFile(values.secret);
-  const { config, warnings } = await loadConfig(await readConfigFile(file), { secret });
+  const source = await readConfigFile(file);
+  const { config, warnings } = await loadConfig(source, { secret });
   for (const warning of warnings) stderrLogger.warn(describeProblem(warning));
-  const shown = redactConfig(config);
-  const text = values.output === "json"
-    ? JSON.stringify(shown, null, 2)
-    : (await import("../config/yaml.ts")).formatYaml(shown);
+  const text = await format(redactConfig(config), values.output);
   console.log(printable(text.trimEnd()));
   return 0;
+}
+
+async function format(value: unknown, output: "yaml" | "json"): Promise<string> {
+  if (output === "json") return JSON.stringify(value, null, 2);
+  const { formatYaml } = await import("../config/yaml.ts");
+  return formatYaml(value);
 }

@@ -21,13 +21,14 @@ export function nodeIpamOf(flags: GoFlags, clusterCidrs: readonly string[]): Nod
       "--node-cidr-mask-size is for one IP family: use only --node-cidr-mask-size-ipv4 and --node-cidr-mask-size-ipv6",
     );
   }
+  const allocator = flags.text("cidr-allocator-type") as NodeIpamOptions["allocator"];
+  const serviceCidrs = flags.list("service-cluster-ip-range")?.filter(Boolean);
+  // `--node-cidr-mask-size` is for the family of the one cluster CIDR.
   const isIPv6 = clusterCidrs.some((cidr) => cidr.includes(":"));
-  return {
-    allocator: flags.text("cidr-allocator-type") as NodeIpamOptions["allocator"],
-    serviceCidrs: flags.list("service-cluster-ip-range")?.filter(Boolean),
-    maskSizeIPv4: isIPv6 ? maskSizeIPv4 : maskSizeIPv4 ?? maskSize,
-    maskSizeIPv6: isIPv6 ? maskSizeIPv6 ?? maskSize : maskSizeIPv6,
-  };
+  if (isIPv6) {
+    return { allocator, serviceCidrs, maskSizeIPv4, maskSizeIPv6: maskSizeIPv6 ?? maskSize };
+  }
+  return { allocator, serviceCidrs, maskSizeIPv4: maskSizeIPv4 ?? maskSize, maskSizeIPv6 };
 }
 
 /** As in Go, 0 asks for the default. */

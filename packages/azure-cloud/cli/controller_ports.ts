@@ -54,7 +54,8 @@ export async function serve(ports: Ports, handler: Handler): Promise<{ urls: str
       servers.push(listen(plain.hostname, plain.port, handler));
     }
     if (secure) {
-      servers.push(listen(secure.hostname, secure.port, withoutMetrics(handler), await certificateOf(secure.files)));
+      const certificate = await certificateOf(secure.files);
+      servers.push(listen(secure.hostname, secure.port, withoutMetrics(handler), certificate));
     }
   } catch (error) {
     await close();
@@ -63,7 +64,7 @@ export async function serve(ports: Ports, handler: Handler): Promise<{ urls: str
   return { urls: servers.map(({ url }) => url), close };
 }
 
-/** The secure port is open to the network and checks no credentials, and metrics name the subscription. */
+/** Refuses `/metrics`, which names the subscription: the secure port is open to the network, with no credentials. */
 function withoutMetrics(handler: Handler): Handler {
   return async (request) => {
     if (new URL(request.url).pathname === "/metrics") {

@@ -24,14 +24,12 @@ export function parseDuration(flag: string, text: string): number {
   for (const [, amount, unit = ""] of unsigned.matchAll(DURATION_PART)) {
     ms += Number(amount) * (UNIT_MS[unit] ?? NaN);
   }
-  if (ms > 0 && unsigned.replace(DURATION_PART, "") === "") {
+  const leftover = unsigned.replace(DURATION_PART, "");
+  if (ms > 0 && leftover === "") {
     return ms;
   }
-  throw new UsageError(
-    `Cannot read ${
-      JSON.stringify(text)
-    } as a duration for ${flag}: expected one above zero, such as 500ms, 5s or 1h30m`,
-  );
+  const expected = "one above zero, such as 500ms, 5s or 1h30m";
+  throw new UsageError(`Cannot read ${JSON.stringify(text)} as a duration for ${flag}: expected ${expected}`);
 }
 
 /**

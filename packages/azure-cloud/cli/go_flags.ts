@@ -83,6 +83,7 @@ function refuse(args: readonly string[], refused: FlagTable["refused"]): void {
 /** `parseArgs` has no flag whose value is optional, so each flag that stands alone is given `=true`. */
 function withValues(args: readonly string[], table: FlagTable): string[] {
   return args.map((arg, index) => {
+    // Go programs take `-v` for `--v`.
     if (/^-v(=|$)/.test(arg)) {
       return `-${arg}`;
     }

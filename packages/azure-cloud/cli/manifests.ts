@@ -15,7 +15,7 @@ export interface Manifests {
   namespaces: Namespace[];
 }
 
-/** A list is of its one item's shape; an object with the key `*` may have any keys. */
+/** The fields to keep of a value. `[shape]` is a list of that shape, and the key `*` stands for any key. */
 type Shape = "text" | "number" | readonly [Shape] | { readonly [field: string]: Shape };
 
 const METADATA = {
@@ -58,7 +58,9 @@ export async function readManifests(path: string): Promise<Manifests> {
   try {
     const bytes = await readUpTo(path, MAX_BYTES);
     if (bytes.length > MAX_BYTES) throw new RangeError(`it is larger than ${MAX_BYTES >> 20} MiB`);
-    const objects = (await parse(await decodeText(bytes))).flatMap(unwrap);
+    const text = await decodeText(bytes);
+    const documents = await parse(text);
+    const objects = documents.flatMap(unwrap);
     const ofKind = (kind: string, shape: Shape) =>
       objects.filter((object) => object.kind === kind).map((object) => pick(object, shape, kind));
     return {
@@ -78,16 +80,20 @@ async function parse(source: string): Promise<unknown[]> {
     return [JSON.parse(text)];
   } catch { /* It is YAML, or the YAML parser will say what is wrong with it. */ }
   const { parseYaml } = await import("../config/yaml.ts");
+  const documents = text.replace(/^%YAML .*/, "").split(/^(?=---(?:\s|$))/m);
+  const parsed: unknown[] = [];
   let linesBefore = 0;
-  return text.replace(/^%YAML .*/, "").split(/^(?=---(?:\s|$))/m).map((document) => {
+  for (const document of documents) {
     try {
-      return parseYaml(document);
+      parsed.push(parseYaml(document));
     } catch (error) {
-      throw new SyntaxError(messageOf(error).replace(/(?<=^line )\d+/, (line) => String(Number(line) + linesBefore)));
-    } finally {
-      linesBefore += document.split("\n").length - 1;
+      // The parser counts lines from the start of the document, and the user from the start of the file.
+      const inFile = (line: string) => String(Number(line) + linesBefore);
+      throw new SyntaxError(messageOf(error).replace(/(?<=^line )\d+/, inFile));
     }
-  });
+    linesBefore += document.split("\n").length - 1;
+  }
+  return parsed;
 }
 
 /** The items of a `ServiceList` or `NodeList` do not repeat their kind. */

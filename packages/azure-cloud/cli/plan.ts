@@ -77,7 +77,7 @@ export async function run(args: string[]): Promise<number> {
     const live = kubeconfig ? await readCluster(cloud, kubeconfig, timeoutMs) : NO_OBJECTS;
     const services = selectServices(files.length > 0 ? manifests.services : live.services, values.service)
       .map((service) => completeService(service, live, values.delete));
-    // A Service that is not planned stays as it runs, whatever its manifest says.
+    // Later sources win: live objects outrank manifests, except for the Services that are being planned.
     known = mergeManifests([manifests, live, { ...manifests, services }]);
     if (known.nodes.length === 0 && !values.delete) {
       stderrLogger.warn("No Nodes were given, so pools are left as they are");

@@ -60,12 +60,14 @@ export async function run(args: string[]): Promise<number> {
   const machines = addMachines(azure, shape);
   const [first] = machines;
   if (!first) throw new UsageError("Expected at least one machine");
-  const server = listen("127.0.0.1", port, simulatorHandler(azure, machines, (line) => console.log(printable(line))));
+  const handler = simulatorHandler(azure, machines, (line) => console.log(printable(line)));
+  const server = listen("127.0.0.1", port, handler);
   const imds = await metadataServiceOf(azure, first);
   try {
+    const { url: instanceMetadataEndpoint } = await imds.listen();
     const config = azure.config({
       resourceManagerEndpoint: server.url,
-      instanceMetadataEndpoint: (await imds.listen()).url,
+      instanceMetadataEndpoint,
       useInstanceMetadata: true,
       cloudConfigType: "file",
       vmType: shape.vmType,
@@ -82,7 +84,8 @@ export async function run(args: string[]): Promise<number> {
     await write("nodes.json", nodeList(machines, shape));
     if (!existsSync(join(values.dir, "service.json"))) await write("service.json", SAMPLE_SERVICE);
     const stopped = untilStopped();
-    console.log(printable(instructions(values.dir, config, shape, (machines.at(-1) ?? first).name)));
+    const last = machines.at(-1) ?? first;
+    console.log(printable(instructions(values.dir, config, shape, last.name)));
     await stopped;
     return 0;
   } finally {
@@ -113,6 +116,7 @@ async function checkReplaceable(dir: string, { aadClientId }: ConfigInput): Prom
 }
 
 function instructions(dir: string, config: ConfigInput, shape: ClusterShape, machine: string): string {
+  /** The file's path, quoted for a shell if it needs to be. */
   const file = (name: string) => {
     const path = join(dir, name);
     return /^[\w./\\:-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;

@@ -1,5 +1,6 @@
 /** The machines and the Kubernetes objects of the `simulate` command. */
 import { ImdsSimulator } from "@kube-ts/azure-imds/testing";
+import { type Family, familyOf } from "../ip/addresses.ts";
 import { UNINITIALIZED_TAINT } from "../nodes/node.ts";
 import { createCloud } from "../provider/cloud.ts";
 import type { SimulatedNode } from "../simulator/cluster.ts";
@@ -50,12 +51,13 @@ export function nodeList(machines: SimulatedNode[], { ipv6 }: ClusterShape): obj
 /** The metadata service of a machine, which agrees with the simulated ARM and issues tokens for it. */
 export async function metadataServiceOf(azure: AzureSimulator, machine: SimulatedNode): Promise<ImdsSimulator> {
   const cloud = await createCloud({ config: azure.config(), fetch: azure.fetch, env: () => undefined });
-  const { instanceType, zone, nodeAddresses } = await cloud.instances
-    .metadata({ spec: { providerID: machine.providerID } }).finally(() => cloud.close());
-  const family = (ipv6: boolean) => ({
-    ipAddress: nodeAddresses.filter(({ type, address }) => type === "InternalIP" && address.includes(":") === ipv6)
-      .map(({ address }) => ({ privateIpAddress: address, publicIpAddress: "" })),
-  });
+  const node = { spec: { providerID: machine.providerID } };
+  const { instanceType, zone, nodeAddresses } = await cloud.instances.metadata(node).finally(() => cloud.close());
+  const privateIps = nodeAddresses.filter(({ type }) => type === "InternalIP").map(({ address }) => address);
+  const addressesOf = (family: Family) => {
+    const ofFamily = privateIps.filter((address) => familyOf(address) === family);
+    return { ipAddress: ofFamily.map((address) => ({ privateIpAddress: address, publicIpAddress: "" })) };
+  };
   const name = azure.get(machine.id)?.name;
   return new ImdsSimulator({
     issueToken: azure.issueToken,
@@ -66,11 +68,11 @@ export async function metadataServiceOf(azure: AzureSimulator, machine: Simulate
       vmSize: instanceType,
       zone: zone.split("-").at(-1),
     },
-    network: { interface: [{ ipv4: family(false), ipv6: family(true), macAddress: "000D3A000001" }] },
+    network: { interface: [{ ipv4: addressesOf("IPv4"), ipv6: addressesOf("IPv6"), macAddress: "000D3A000001" }] },
   });
 }
 
-/** Serves the simulator, reports what is written to it, and lets `POST /machines/NAME/ACTION` play the operator. */
+/** Serves the simulator and reports each write. `POST /machines/NAME/ACTION` starts, stops or deletes a machine. */
 export function simulatorHandler(
   azure: AzureSimulator,
   machines: SimulatedNode[],

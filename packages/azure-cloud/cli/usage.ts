@@ -31,6 +31,8 @@ export function readConfigFile(path: string): Promise<Uint8Array> {
 
 /** Prints warnings on standard error, one to a line. */
 export const stderrLogger: Logger = {
-  warn: (message, fields) =>
-    console.error(printable(`warning: ${message}${fields ? ` ${JSON.stringify(fields)}` : ""}`)),
+  warn(message, fields) {
+    const details = fields ? ` ${JSON.stringify(fields)}` : "";
+    console.error(printable(`warning: ${message}${details}`));
+  },
 };

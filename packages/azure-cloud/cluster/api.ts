@@ -52,7 +52,8 @@ export function kubeApi(kubeConfig: KubeConfigLike): KubeApi {
     const action = `${method} ${path}`;
     const options: RequestOptions = { method, signal };
     await kubeConfig.applyToHTTPSOptions(options);
-    const type = contentType ?? (method === "PATCH" ? "application/merge-patch+json" : "application/json");
+    const defaultType = method === "PATCH" ? "application/merge-patch+json" : "application/json";
+    const type = contentType ?? defaultType;
     options.headers = { ...options.headers, "content-type": type, "user-agent": "azure-cloud-provider" };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const send = server.startsWith("https:") ? secureRequest : plainRequest;
@@ -62,7 +63,8 @@ export function kubeApi(kubeConfig: KubeConfigLike): KubeApi {
     }).catch(unreachable(action, signal));
     const status = response.statusCode ?? 0;
     if (status >= 200 && status < 300) return response;
-    const message = statusMessage(await text(response).catch(() => ""));
+    const errorBody = await text(response).catch(() => "");
+    const message = statusMessage(errorBody);
     throw new AzureError(REASONS[status] ?? "RequestFailed", `Cannot ${action}: status ${status}: ${message}`, {
       status,
       retriable: status === 429 || status >= 500,
@@ -79,8 +81,10 @@ export function kubeApi(kubeConfig: KubeConfigLike): KubeApi {
       });
     },
     async *lines(path, signal) {
+      const response = await open(path, {}, signal);
+      response.setEncoding("utf8");
       let rest = "";
-      for await (const chunk of (await open(path, {}, signal)).setEncoding("utf8")) {
+      for await (const chunk of response) {
         const lines = (rest + chunk).split("\n");
         rest = lines.pop() ?? "";
         yield* lines.filter(Boolean);
@@ -119,9 +123,8 @@ function parseReply<T>(path: string, body: string): T {
 function unreachable(action: string, signal: AbortSignal): (cause: unknown) => never {
   return (cause) => {
     signal.throwIfAborted();
-    throw new AzureError("Unreachable", `Cannot ${action}: the API server is unreachable: ${messageOf(cause)}`, {
-      cause,
-    });
+    const message = `Cannot ${action}: the API server is unreachable: ${messageOf(cause)}`;
+    throw new AzureError("Unreachable", message, { cause });
   };
 }
 

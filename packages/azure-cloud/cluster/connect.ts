@@ -13,7 +13,11 @@ import { PATHS } from "./paths.ts";
 
 /** Options of {@linkcode connectCluster}. `timeoutMs` defaults to five minutes; `Infinity` waits for ever. */
 export interface ConnectClusterOptions extends CallOptions {
-  /** Feed `cloud.nodes` from an informer. Default `true`; turn it off to feed the cache yourself. */
+  /**
+   * Feed `cloud.nodes` from an informer. Turn it off to feed the cache yourself.
+   *
+   * @default {true}
+   */
   watchNodes?: boolean | undefined;
   /** Told of lost watches, failed reads of the secret, and events that could not be written. Default: nobody. */
   logger?: Logger | undefined;
@@ -75,7 +79,13 @@ export async function connect(
     },
   };
   const informer = new Informer<Node>(api, PATHS.nodes, { logger: recordingLogger, clock });
-  informer.onChange((_previous, current, name) => current ? cloud.nodes.set(current) : cloud.nodes.delete(name));
+  informer.onChange((_previous, current, name) => {
+    if (current) {
+      cloud.nodes.set(current);
+    } else {
+      cloud.nodes.delete(name);
+    }
+  });
   const close = async () => {
     if (watchNodes) cloud.nodes.expectInformer();
     await Promise.all([informer.close(), events.close()]);
@@ -93,7 +103,8 @@ export async function connect(
     await close();
     if (!hasReason(error, "Timeout")) throw error;
     const why = cloud.isConfigured ? lastFailure : "secret kube-system/azure-cloud-provider gave no usable config";
-    throw new AzureError("Timeout", `${messageOf(error)}${why && `: ${why}`}`, { cause: error });
+    const message = why ? `${messageOf(error)}: ${why}` : messageOf(error);
+    throw new AzureError("Timeout", message, { cause: error });
   }
   return { events, close, [Symbol.asyncDispose]: close };
 }

@@ -36,11 +36,20 @@ export class KubeEventRecorder implements EventRecorder {
     const warn = (error: string) =>
       this.#options.logger?.warn("Cannot record an event", { reason: event.reason, error });
     if (signal.aborted) return;
-    if (this.#queued >= MAX_QUEUED) return warn(`${MAX_QUEUED} events are already waiting`);
+    if (this.#queued >= MAX_QUEUED) {
+      warn(`${MAX_QUEUED} events are already waiting`);
+      return;
+    }
     this.#queued++;
-    this.#tail = this.#tail.then(() => this.#write(event))
-      .catch((error) => signal.aborted ? undefined : warn(messageOf(error)))
-      .finally(() => this.#queued--);
+    this.#tail = this.#tail.then(async () => {
+      try {
+        await this.#write(event);
+      } catch (error) {
+        if (!signal.aborted) warn(messageOf(error));
+      } finally {
+        this.#queued--;
+      }
+    });
   }
 
   /** Gives the waiting events two seconds to be written, and drops the rest. */

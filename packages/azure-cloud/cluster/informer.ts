@@ -75,7 +75,8 @@ export class Informer<T extends Watched> {
     this.#synced ??= new Promise((resolve) => {
       this.#running = this.#run(resolve);
     });
-    await abortable(abortable(this.#synced, this.#closing.signal), signal);
+    const syncedOrClosed = abortable(this.#synced, this.#closing.signal);
+    await abortable(syncedOrClosed, signal);
   }
 
   get(key: string): T | undefined {
@@ -145,7 +146,8 @@ export class Informer<T extends Watched> {
         }
         this.#retryMs = FIRST_RETRY_MS;
         this.#resourceVersion = object.metadata?.resourceVersion;
-        if (type !== "BOOKMARK") this.#store(keyOf(object), type === "DELETED" ? undefined : object);
+        if (type === "BOOKMARK") continue;
+        this.#store(keyOf(object), type === "DELETED" ? undefined : object);
       }
     }, this.#closing.signal);
   }
@@ -154,10 +156,11 @@ export class Informer<T extends Watched> {
     const { transform, logger } = this.#options;
     const previous = this.#objects.get(key);
     const current = object && transform ? transform(object) : object;
+    if (!previous && !current) return;
     if (current) {
       this.#objects.set(key, current);
-    } else if (!this.#objects.delete(key)) {
-      return;
+    } else {
+      this.#objects.delete(key);
     }
     for (const handler of this.#handlers) {
       try {

@@ -19,8 +19,9 @@ export function checkConfig(config: Config, settings: ConfigInput, hasCredential
     problem("disableAvailabilitySetNodes", "is only supported when vmType is vmss");
   }
   if (/[^\x20-\x7e]/.test(config.userAgent)) problem("userAgent", "must be printable ASCII");
-  // A misspelt SKU has been reported, and what follows from its default would only mislead.
-  if (!findings.problems.some(({ key }) => key === "loadBalancerSku")) {
+  // With a misspelt SKU, the checks that depend on it would report problems that the user does not have.
+  const hasInvalidSku = findings.problems.some(({ key }) => key === "loadBalancerSku");
+  if (!hasInvalidSku) {
     checkLoadBalancers(config, problem, warn);
     checkMultipleLoadBalancers(config, problem, warn);
   }
@@ -56,12 +57,12 @@ function checkEnvironment(config: Config, problem: Report, warn: Report): void {
 
 function checkCredentials(config: Config, hasCredential: boolean, problem: Report, warn: Report): void {
   const kind = hasCredential ? "object" : credentialKind(config);
+  const { networkResourceTenantID: networkTenant, tenantId } = config;
+  const namesAnotherTenant = networkTenant !== "" && networkTenant.toLowerCase() !== tenantId.toLowerCase();
   if (usesNetworkTenant(config)) {
     if (kind === "managedIdentity") problem("networkResourceTenantID", "cannot be used with a managed identity");
     if (config.identitySystem === "adfs") problem("networkResourceTenantID", "cannot be used with ADFS");
-  } else if (
-    config.networkResourceTenantID && config.networkResourceTenantID.toLowerCase() !== config.tenantId.toLowerCase()
-  ) {
+  } else if (namesAnotherTenant) {
     warn("networkResourceTenantID", "is ignored unless networkResourceSubscriptionID names another subscription");
   }
   if (kind === "none") {
@@ -116,7 +117,8 @@ function checkMultipleLoadBalancers(config: Config, problem: Report, warn: Repor
   }
   for (const field of ["name", "primaryVMSet"] as const) {
     const seen = new Set<string>();
-    for (const [index, { [field]: value }] of config[key].entries()) {
+    for (const [index, entry] of config[key].entries()) {
+      const value = entry[field];
       if (!value) {
         problem(key, `has no ${field} in entry ${index}`);
       } else if (seen.has(value.toLowerCase())) {

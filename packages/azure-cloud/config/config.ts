@@ -87,7 +87,7 @@ export interface LoadBalancerConfig {
   loadBalancerSku: "" | "basic" | "standard";
   /** The base name of the primary load balancer. Default: the cluster's name. */
   loadBalancerName: string;
-  /** Default: `resourceGroup`. */
+  /** The resource group of the load balancers. Default: `resourceGroup`. */
   loadBalancerResourceGroup: string;
   /** Keep control-plane nodes out of standard load balancers. Default `true`. */
   excludeMasterFromStandardLB: boolean;
@@ -95,7 +95,7 @@ export interface LoadBalancerConfig {
   excludeNotReadyNodesFromLB: boolean;
   /** Turn off outbound SNAT on load-balancing rules. Needs the standard SKU. */
   disableOutboundSNAT: boolean;
-  /** Default 250. */
+  /** Where each VM set has its own load balancer, one with this many rules takes no more Services. Default 250. */
   maximumLoadBalancerRuleCount: number;
   /** One standard load balancer per availability set or scale set. */
   enableMultipleStandardLoadBalancers: boolean;
@@ -131,17 +131,17 @@ export interface Config extends AuthConfig, LoadBalancerConfig, RateLimitConfig,
   location: string;
   /** The cluster's virtual network. */
   vnetName: string;
-  /** Default: `resourceGroup`. */
+  /** The resource group of the virtual network. Default: `resourceGroup`. */
   vnetResourceGroup: string;
   /** The default subnet of internal load balancers. */
   subnetName: string;
   /** The security group of the cluster's subnet. */
   securityGroupName: string;
-  /** Default: `resourceGroup`. */
+  /** The resource group of the security group. Default: `resourceGroup`. */
   securityGroupResourceGroup: string;
   /** The route table of the cluster's subnet. */
   routeTableName: string;
-  /** Default: `resourceGroup`. */
+  /** The resource group of the route table. Default: `resourceGroup`. */
   routeTableResourceGroup: string;
   /** `standard` and `vmssflex` look only among virtual machines. `vmss` and empty find machines of every kind. */
   vmType: "" | "standard" | "vmss" | "vmssflex";
@@ -185,19 +185,19 @@ export interface Config extends AuthConfig, LoadBalancerConfig, RateLimitConfig,
   cloudProviderBackoffExponent: number;
   /** Up to this share of a delay is added at random. Default 1. */
   cloudProviderBackoffJitter: number;
-  /** Default 60. */
+  /** How long a virtual machine is cached. Default 60. */
   vmCacheTTLInSeconds: number;
-  /** Default 120. */
+  /** How long a load balancer is cached. Default 120. */
   loadBalancerCacheTTLInSeconds: number;
-  /** Default 120. */
+  /** How long a security group is cached. Default 120. */
   nsgCacheTTLInSeconds: number;
-  /** Default 120. */
+  /** How long a route table is cached. Default 120. */
   routeTableCacheTTLInSeconds: number;
-  /** Default 600. */
+  /** How long a resource group's list of scale sets is cached. Default 600. */
   vmssCacheTTLInSeconds: number;
-  /** Default 600. */
+  /** How long the instances of a scale set are cached. Default 600. */
   vmssVirtualMachinesCacheTTLInSeconds: number;
-  /** Default 900. */
+  /** How long a resource group's list of virtual machines is cached. Default 900. */
   availabilitySetNodesCacheTTLInSeconds: number;
 }
 

@@ -30,7 +30,7 @@ export function normalizeLocation(location: string = ""): string {
 function clientLimit(own: Partial<RateLimitConfig> | undefined, shared: RateLimitConfig): RateLimitConfig {
   const keys = Object.keys(RATE_LIMIT_KEYS) as (keyof RateLimitConfig)[];
   const limit = Object.fromEntries(keys.map((key) => [key, own?.[key] ?? shared[key]])) as unknown as RateLimitConfig;
-  // A client's object that does not turn the limit on turns it off.
+  // As in the Go provider, a client with its own object does not inherit the top-level `cloudProviderRateLimit: true`.
   if (own) limit.cloudProviderRateLimit = own.cloudProviderRateLimit ?? false;
   return limit;
 }

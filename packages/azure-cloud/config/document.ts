@@ -48,7 +48,8 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 function checkDepth(text: string): void {
   let depth = 0;
   for (const [bracket] of text.replace(JSON_STRING, "").matchAll(/[[\]{}]/g)) {
-    depth = Math.max(0, depth + ("[{".includes(bracket) ? 1 : -1));
+    const opens = bracket === "[" || bracket === "{";
+    depth = opens ? depth + 1 : Math.max(0, depth - 1);
     if (depth > MAX_DEPTH) throw new SyntaxError(`it is nested more than ${MAX_DEPTH} levels deep`);
   }
 }

@@ -8,18 +8,21 @@ export type Env = (name: string) => string | undefined;
 export function grantedEnv(variable: string): string | undefined {
   // The global spares importing `node:process`, which is slow under Deno.
   if (typeof Deno === "undefined") return globalThis.process.env[variable];
-  return Deno.permissions.querySync({ name: "env", variable }).state === "granted" ? Deno.env.get(variable) : undefined;
+  const { state } = Deno.permissions.querySync({ name: "env", variable });
+  return state === "granted" ? Deno.env.get(variable) : undefined;
 }
 
 /** The machine's host name. */
 export async function systemHostname(): Promise<string> {
-  return (await import("node:os")).hostname();
+  const { hostname } = await import("node:os");
+  return hostname();
 }
 
 /** Reads a file that the setting `key` names. */
 export async function readConfiguredFile(key: string, path: string): Promise<Uint8Array> {
   try {
-    return await (await import("node:fs/promises")).readFile(path);
+    const { readFile } = await import("node:fs/promises");
+    return await readFile(path);
   } catch (cause) {
     throw invalidSetting(key, `names a file that cannot be read: ${messageOf(cause)}`, cause);
   }

@@ -15,7 +15,11 @@ export type ConfigSource = string | Uint8Array | ConfigInput;
 export interface LoadConfigOptions {
   /** The `cloud-config` of the Kubernetes secret, combined as `cloudConfigType` says. Default: none. */
   secret?: ConfigSource | undefined;
-  /** Whether the caller brings a credential object, so that the configuration needs none. Default `false`. */
+  /**
+   * Whether the caller brings a credential object, so that the configuration needs none.
+   *
+   * @default {false}
+   */
   hasCredential?: boolean | undefined;
   /** Reads an environment variable. Default: the process's own, where reading it is already permitted. */
   env?: Env | undefined;
@@ -48,7 +52,8 @@ export async function loadConfig(source: ConfigSource, options: LoadConfigOption
   let settings = await read(source, findings);
   if (options.secret !== undefined && settings.cloudConfigType !== "file") {
     const base: ConfigInput = settings.cloudConfigType === "secret" ? { cloudConfigType: "secret" } : settings;
-    settings = mergeSettings(base, await read(options.secret, findings));
+    const fromSecret = await read(options.secret, findings);
+    settings = mergeSettings(base, fromSecret);
   }
   const config = applyDefaults(settings);
   applyEnv(config, options.env ?? grantedEnv);
@@ -59,8 +64,11 @@ export async function loadConfig(source: ConfigSource, options: LoadConfigOption
 
 /** A copy that is safe to print: each secret that is set reads `<hidden>`. */
 export function redactConfig(config: Config): Config {
-  const secrets = Object.entries(KEYS).filter(([key, { kind }]) => kind === "secret" && config[key as keyof Config]);
-  return { ...structuredClone(config), ...Object.fromEntries(secrets.map(([key]) => [key, "<hidden>"])) };
+  const copy = structuredClone(config);
+  for (const [key, { kind }] of Object.entries(KEYS)) {
+    if (kind === "secret" && config[key as keyof Config]) Object.assign(copy, { [key]: "<hidden>" });
+  }
+  return copy;
 }
 
 /** A problem or warning as one line. */

@@ -34,15 +34,15 @@ async function discover(config: AuthConfig, send: typeof fetch, signal?: AbortSi
   const fault = endpointProblem(loginEndpoint);
   if (fault) throw new AzureError("InvalidResponse", `Cannot ${action}: its login endpoint ${fault}`);
   const known = knownEnvironment(config.cloud);
+  // Azure Stack's storage suffix is ARM's host name without its first label. That would be wrong for a built-in cloud.
+  const isBuiltIn = known?.resourceManagerEndpoint === endpoint;
+  const storageEndpointSuffix = isBuiltIn ? known.storageEndpointSuffix : url.hostname.replace(/^[^.]*\./, "");
   return {
     name: known?.name ?? config.cloud,
     resourceManagerEndpoint: endpoint,
     activeDirectoryEndpoint: loginBase(loginEndpoint, config),
     tokenAudience: audience,
-    // The rule for Azure Stack would give `azure.com` for a public cloud whose own endpoint is spelled out.
-    storageEndpointSuffix: known?.resourceManagerEndpoint === endpoint
-      ? known.storageEndpointSuffix
-      : url.hostname.replace(/^[^.]*\./, ""),
+    storageEndpointSuffix,
     isAzureStack: isAzureStackName(config.cloud),
   };
 }
@@ -53,7 +53,8 @@ async function readEnvironmentFile(config: AuthConfig, path: string | undefined)
     throw invalidSetting("cloud", `is AzureStackCloud, whose endpoints are unknown: ${remedy}`);
   }
   const invalid = (why: string) => invalidSetting(FILE_VARIABLE, `names ${JSON.stringify(path)}, but ${why}`);
-  const document = await parseDocument(await readConfiguredFile(FILE_VARIABLE, path)).catch((error) => {
+  const file = await readConfiguredFile(FILE_VARIABLE, path);
+  const document = await parseDocument(file).catch((error) => {
     throw invalid(messageOf(error));
   });
   const field = (key: string): string => {
@@ -79,7 +80,7 @@ async function readEnvironmentFile(config: AuthConfig, path: string | undefined)
   };
 }
 
-/** ADFS announces `https://host/adfs`, and `adfs` then stands where the tenant would. */
+/** The login URL that a tenant is appended to. ADFS's `/adfs` is cut off, because it is appended as the tenant. */
 function loginBase(url: string, config: AuthConfig): string {
   const base = new URL(withSlash(url));
   if (config.identitySystem === "adfs") base.pathname = base.pathname.replace(/\/adfs\/$/i, "/");

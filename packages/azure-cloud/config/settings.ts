@@ -7,6 +7,11 @@ import { KEYS, type KeySpec, LOAD_BALANCER_KEYS, RATE_LIMIT_KEYS } from "./keys.
 import { selectorProblem } from "./label_selector.ts";
 import { nearest } from "./nearest.ts";
 
+const MAX_SUGGESTIONS = 100;
+const MAX_NUMBER = 2 ** 31 - 1;
+/** No leading zeros: YAML 1.1 reads 010 as 8, and YAML 1.2 as 10. */
+const NUMBER = /^\+?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
+
 /** What was found wrong so far. Problems make a configuration invalid; warnings do not. */
 export interface Findings {
   problems: ConfigProblem[];
@@ -69,8 +74,10 @@ function reportUnknown(written: string, known: string[], prefix: string, finding
     return;
   }
   // Suggesting costs time, and a file with this many warnings is no cloud config.
-  const meant = findings.warnings.length < 100 && nearest(lower, known, Math.max(2, lower.length / 3));
-  findings.warnings.push({ key, message: `is unknown, and is ignored${meant ? `; did you mean ${meant}?` : ""}` });
+  const maxEdits = Math.max(2, lower.length / 3);
+  const meant = findings.warnings.length < MAX_SUGGESTIONS ? nearest(lower, known, maxEdits) : undefined;
+  const suggestion = meant ? `; did you mean ${meant}?` : "";
+  findings.warnings.push({ key, message: `is unknown, and is ignored${suggestion}` });
 }
 
 function readValue(raw: unknown, spec: KeySpec, key: string, findings: Findings): unknown {
@@ -86,7 +93,8 @@ function readValue(raw: unknown, spec: KeySpec, key: string, findings: Findings)
     case "text":
     case "url":
       if (text === undefined) return expected("text in quotes");
-      return /\p{Cc}/u.test(text) ? expected("one line of text") : text || undefined;
+      if (/\p{Cc}/u.test(text)) return expected("one line of text");
+      return text || undefined;
     case "choice": {
       const found = spec.choices.find((one) =>
         spec.exactCase ? one === text : one.toLowerCase() === text?.toLowerCase()
@@ -96,14 +104,18 @@ function readValue(raw: unknown, spec: KeySpec, key: string, findings: Findings)
     case "flag":
       if (typeof raw === "boolean") return raw;
       if (/^(true|yes|on|y)$/i.test(text ?? "")) return true;
-      return /^(false|no|off|n)$/i.test(text ?? "") ? false : expected("true or false");
+      if (/^(false|no|off|n)$/i.test(text ?? "")) return false;
+      return expected("true or false");
     case "integer":
     case "number": {
-      // No leading zeros: YAML 1.1 reads 010 as 8, and YAML 1.2 as 10.
-      const value = /^\+?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text ?? "") ? Number(text) : raw;
-      const whole = spec.kind === "integer";
-      const valid = typeof value === "number" && value >= 0 && value < 2 ** 31 && (!whole || Number.isInteger(value));
-      return valid ? value || undefined : expected(`a ${whole ? "whole " : ""}number from 0 to ${2 ** 31 - 1}`);
+      const value = NUMBER.test(text ?? "") ? Number(text) : raw;
+      const mustBeWhole = spec.kind === "integer";
+      const isInRange = typeof value === "number" && value >= 0 && Math.floor(value) <= MAX_NUMBER;
+      if (!isInRange || (mustBeWhole && !Number.isInteger(value))) {
+        return expected(`a ${mustBeWhole ? "whole number" : "number"} from 0 to ${MAX_NUMBER}`);
+      }
+      // As in the Go provider, 0 asks for the default.
+      return value === 0 ? undefined : value;
     }
     case "map":
       if (isObject(raw) && Object.values(raw).every((value) => typeof value === "string")) return { ...raw };
@@ -142,5 +154,6 @@ function describe(raw: unknown, spec: KeySpec): string {
 
 /** Text in quotes, shortened, and safe for a terminal. */
 export function quote(text: string): string {
-  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}...` : text).replace(/\p{C}/gu, "?");
+  const shortened = text.length > 60 ? `${text.slice(0, 60)}...` : text;
+  return JSON.stringify(shortened).replace(/\p{C}/gu, "?");
 }

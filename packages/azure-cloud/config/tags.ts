@@ -23,9 +23,9 @@ export function mergeTags(
   const byKey = new Map(Object.entries(existing ?? {}).map((entry) => [entry[0].toLowerCase(), entry]));
   let changed = false;
   for (const [key, value] of Object.entries(wanted)) {
-    const old = byKey.get(key.toLowerCase());
-    if (old?.[1] === value) continue;
-    byKey.set(key.toLowerCase(), [old?.[0] ?? key, value]);
+    const [oldKey = key, oldValue] = byKey.get(key.toLowerCase()) ?? [];
+    if (oldValue === value) continue;
+    byKey.set(key.toLowerCase(), [oldKey, value]);
     changed = true;
   }
   return { tags: Object.fromEntries(byKey.values()), changed };

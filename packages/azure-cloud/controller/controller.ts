@@ -65,11 +65,15 @@ export async function startController(
   return await start(kubeApi(kubeConfig), options);
 }
 
-/** A step of the wall clock must neither prolong a lease nor end it. */
-const steadyClock: Clock = { now: () => performance.now(), sleep: systemClock.sleep };
+/** Leases are timed on this, so that a jump of the wall clock neither prolongs nor ends one. */
+const monotonicClock: Clock = { now: () => performance.now(), sleep: systemClock.sleep };
 
 /** {@linkcode startController}, over any transport and clock. */
-export async function start(api: KubeApi, options: ControllerOptions, clock: Clock = steadyClock): Promise<Controller> {
+export async function start(
+  api: KubeApi,
+  options: ControllerOptions,
+  clock: Clock = monotonicClock,
+): Promise<Controller> {
   const { logger = { warn() {} } as ControllerLogger, random = Math.random } = options;
   const settings = settingsOf(options, options.hostname ?? await systemHostname());
   const lease = settings.lease && new LeaseLock(settings.lease, { api, clock, random, logger });
@@ -164,7 +168,10 @@ export async function start(api: KubeApi, options: ControllerOptions, clock: Clo
       return state === "standby" ? lease?.isReachable === true : state === "leading";
     },
     state: () => signal.aborted ? "stopped" : state,
-    metrics: () => metrics.response(lease && settings.lease && { name: settings.lease.name, isHeld: lease.isHeld }),
+    metrics() {
+      const leader = lease && settings.lease && { name: settings.lease.name, isHeld: lease.isHeld };
+      return metrics.response(leader);
+    },
   });
   return {
     get state() {

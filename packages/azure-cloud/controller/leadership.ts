@@ -27,7 +27,8 @@ async function runUntilChanged(provider: Provider, reloader: Reloader, leadershi
     ? stayIdle({ ...leadership, signal })
     : runTerm({ ...leadership, ...provider, signal });
   try {
-    return await (leadership.settings.reload ? Promise.race([term, reloader.next(signal)]) : term);
+    if (!leadership.settings.reload) return await term;
+    return await Promise.race([term, reloader.next(signal)]);
   } finally {
     ending.abort();
     await Promise.allSettled([term, provider.cloud.close()]);

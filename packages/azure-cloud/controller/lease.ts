@@ -4,7 +4,7 @@ import { withDeadline } from "../async/deadline.ts";
 import type { KubeApi } from "../cluster/api.ts";
 import { AzureError, messageOf } from "../errors.ts";
 import type { Logger } from "../logging/logger.ts";
-import { ignoring } from "./edit.ts";
+import { ignoreStatus } from "./patch_with_retry.ts";
 
 /** Which Lease, in whose name, and how fast. */
 export interface LeaseSettings {
@@ -34,6 +34,9 @@ interface Host {
   random(): number;
   logger: Logger;
 }
+
+/** client-go's: up to this share of the retry period is added at random. */
+const JITTER_FACTOR = 1.2;
 
 /** One candidate's view of a Lease. Call `acquire`, then `hold`, then `release`. */
 export class LeaseLock {
@@ -66,8 +69,11 @@ export class LeaseLock {
   /** Resolves once the Lease is ours. */
   async acquire(signal: AbortSignal): Promise<void> {
     const { clock, random } = this.#host;
-    while (await this.#attempt(this.#settings.renewDeadlineMs, signal) !== "ours") {
-      await clock.sleep(this.#settings.retryPeriodMs * (1 + 1.2 * random()), signal);
+    const { renewDeadlineMs, retryPeriodMs } = this.#settings;
+    while (true) {
+      const outcome = await this.#attempt(renewDeadlineMs, signal);
+      if (outcome === "ours") return;
+      await clock.sleep(retryPeriodMs * (1 + JITTER_FACTOR * random()), signal);
     }
   }
 
@@ -76,10 +82,12 @@ export class LeaseLock {
     const { clock } = this.#host;
     const timeLeft = () => this.#heldUntil - clock.now();
     while (true) {
-      await clock.sleep(Math.max(0, Math.min(this.#settings.retryPeriodMs, timeLeft())), signal);
+      const waitMs = Math.min(this.#settings.retryPeriodMs, timeLeft());
+      await clock.sleep(Math.max(0, waitMs), signal);
       const timeoutMs = Math.ceil(timeLeft());
       if (timeoutMs <= 0) throw this.lost();
-      if (await this.#attempt(timeoutMs, signal) === "theirs") {
+      const outcome = await this.#attempt(timeoutMs, signal);
+      if (outcome === "theirs") {
         this.#heldUntil = -Infinity;
         throw this.lost();
       }
@@ -123,13 +131,17 @@ export class LeaseLock {
 
   async #claim(signal: AbortSignal): Promise<"ours" | "theirs" | "unknown"> {
     // A holder writes without reading first, so that a busy process needs only one round trip.
-    if (this.isHeld && await this.#write(this.#seen?.lease, signal)) return "ours";
+    if (this.isHeld) {
+      const isRenewed = await this.#write(this.#seen?.lease, signal);
+      if (isRenewed) return "ours";
+    }
     const lease = await this.#read(signal);
-    // A Lease that someone deleted still binds: its holder may not have noticed.
+    // The last Lease seen counts until it expires, even if it was deleted: its holder may still be working.
     const { holderIdentity, leaseDurationSeconds = 0 } = this.#seen?.lease.spec ?? {};
     const isLive = this.#host.clock.now() < (this.#seen?.since ?? 0) + leaseDurationSeconds * 1000;
     if (holderIdentity && holderIdentity !== this.#settings.identity && isLive) return "theirs";
-    return await this.#write(lease, signal) ? "ours" : "unknown";
+    const isAcquired = await this.#write(lease, signal);
+    return isAcquired ? "ours" : "unknown";
   }
 
   /** Puts our name on the Lease if it is still as given, and says whether that makes it ours. */
@@ -139,6 +151,7 @@ export class LeaseLock {
     const start = clock.now();
     const last = this.#seen?.lease.spec ?? {};
     const renewing = last.holderIdentity === identity;
+    const changesHands = this.#seen !== undefined && !renewing;
     const now = microTime();
     const spec = {
       ...lease?.spec,
@@ -146,12 +159,12 @@ export class LeaseLock {
       leaseDurationSeconds: Math.ceil(leaseDurationMs / 1000),
       acquireTime: renewing ? last.acquireTime : now,
       renewTime: now,
-      leaseTransitions: (last.leaseTransitions ?? 0) + (this.#seen && !renewing ? 1 : 0),
+      leaseTransitions: (last.leaseTransitions ?? 0) + (changesHands ? 1 : 0),
     };
     const writing = lease
       ? api.request<Lease>(this.#path, { method: "PUT", body: { ...lease, spec }, signal })
       : api.request<Lease>(this.#collection, { method: "POST", body: { metadata: { name }, spec }, signal });
-    const written = await writing.catch(lease ? ignoring(404, 409) : ignoring(409));
+    const written = await writing.catch(lease ? ignoreStatus(404, 409) : ignoreStatus(409));
     if (!written) return false;
     this.#seen = { lease: written, since: clock.now() };
     // Others start counting when the write lands, which is after `start`, however late its reply comes.
@@ -160,7 +173,7 @@ export class LeaseLock {
   }
 
   async #read(signal: AbortSignal): Promise<Lease | undefined> {
-    const lease = await this.#host.api.request<Lease>(this.#path, { signal }).catch(ignoring(404));
+    const lease = await this.#host.api.request<Lease>(this.#path, { signal }).catch(ignoreStatus(404));
     if (lease && JSON.stringify(lease.spec) !== JSON.stringify(this.#seen?.lease.spec)) {
       this.#seen = { lease, since: this.#host.clock.now() };
     }

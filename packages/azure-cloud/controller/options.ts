@@ -17,27 +17,59 @@ export interface ControllerLogger extends Logger {
 
 /** How replicas choose the one that works. */
 export interface LeaderElectionOptions {
-  /** The Lease's namespace. Default `kube-system`. */
+  /**
+   * The Lease's namespace.
+   *
+   * @default {"kube-system"}
+   */
   namespace?: string | undefined;
-  /** The Lease's name. Default `cloud-controller-manager`, which Kubernetes' own controller also holds. */
+  /**
+   * The Lease's name. Kubernetes' own controller holds the default one too.
+   *
+   * @default {"cloud-controller-manager"}
+   */
   name?: string | undefined;
   /** This replica's name, which no other may have. Default: the host name and a random UUID. */
   identity?: string | undefined;
-  /** How long others wait for a leader that has gone silent. Default 15,000. */
+  /**
+   * How long others wait for a leader that has gone silent.
+   *
+   * @default {15000}
+   */
   leaseDurationMs?: number | undefined;
-  /** How long a leader goes on without a renewal. It must be less than `leaseDurationMs`. Default 10,000. */
+  /**
+   * How long a leader goes on without a renewal. It must be less than `leaseDurationMs`.
+   *
+   * @default {10000}
+   */
   renewDeadlineMs?: number | undefined;
-  /** The time between attempts to renew or take the Lease. It must be less than `renewDeadlineMs`. Default 2,000. */
+  /**
+   * The time between attempts to renew or take the Lease. It must be less than `renewDeadlineMs`.
+   *
+   * @default {2000}
+   */
   retryPeriodMs?: number | undefined;
 }
 
 /** Where in the cluster the cloud config is. */
 export interface ConfigSecretOptions {
-  /** The secret's namespace. Default `kube-system`. */
+  /**
+   * The secret's namespace.
+   *
+   * @default {"kube-system"}
+   */
   namespace?: string | undefined;
-  /** The secret's name. Default `azure-cloud-provider`. */
+  /**
+   * The secret's name.
+   *
+   * @default {"azure-cloud-provider"}
+   */
   name?: string | undefined;
-  /** The key in its data. Default `cloud-config`. */
+  /**
+   * The key in its data.
+   *
+   * @default {"cloud-config"}
+   */
   key?: string | undefined;
 }
 
@@ -51,9 +83,17 @@ export interface ControllerOptions extends Omit<CloudOptions, "cluster"> {
   controllers?: readonly ControllerName[] | undefined;
   /** `false` starts work at once, and is safe only with a single replica. Default: elect with the defaults. */
   leaderElection?: LeaderElectionOptions | false | undefined;
-  /** How often addresses and load balancers are checked when nothing changes. Default 300,000. */
+  /**
+   * How often addresses and load balancers are checked when nothing changes.
+   *
+   * @default {300000}
+   */
   resyncPeriodMs?: number | undefined;
-  /** How often routes, the config, and the machines of nodes that are not Ready are checked. Default 5,000. */
+  /**
+   * How often routes, the config, and the machines of nodes that are not Ready are checked.
+   *
+   * @default {5000}
+   */
   monitorPeriodMs?: number | undefined;
   /** How often routes are checked. Default: `monitorPeriodMs`. */
   routePeriodMs?: number | undefined;
@@ -61,7 +101,11 @@ export interface ControllerOptions extends Omit<CloudOptions, "cluster"> {
   nodeStatusPeriodMs?: number | undefined;
   /** The secret that is combined with `config`. Default: key `cloud-config` of `kube-system/azure-cloud-provider`. */
   configSecret?: ConfigSecretOptions | undefined;
-  /** Whether the leader follows changes to the secret and to what `readConfig` gives. Default `true`. */
+  /**
+   * Whether the leader follows changes to the secret and to what `readConfig` gives.
+   *
+   * @default {true}
+   */
   reload?: boolean | undefined;
   /** Reads `config` again, each monitor period. Default: `config` never changes. */
   readConfig?: (() => Promise<ConfigSource>) | undefined;
@@ -91,7 +135,7 @@ export function settingsOf(options: ControllerOptions, hostname: string): Settin
   const { clusterCidrs = [], leaderElection = {}, resyncPeriodMs = 300_000, monitorPeriodMs = 5000 } = options;
   const { controllers = defaultControllers(options) } = options;
   for (const cidr of clusterCidrs) {
-    // Every route inside is taken for the cluster's, so /0 would delete other people's.
+    // The controller deletes stale routes inside these CIDRs, so with /0 it would delete other people's.
     const prefixLength = parseRange(cidr)?.length ?? 0;
     expect(prefixLength > 0, `the cluster CIDR is ${JSON.stringify(cidr)}`, "one such as 10.244.0.0/16");
   }

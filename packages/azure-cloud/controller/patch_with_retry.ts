@@ -11,7 +11,7 @@ export type ApiObject = {
 export type Patch = { metadata?: object; spec?: object; status?: object };
 
 /** A change to an object. */
-export interface Edit<T> {
+export interface PatchOptions<T> {
   /** Gives the patch that the object needs, or `undefined` if it needs none. */
   patchFor(object: T): Patch | undefined;
   subresource?: "status";
@@ -22,9 +22,10 @@ export interface Edit<T> {
 const ATTEMPTS = 5;
 
 /** For `catch`: gives `undefined` for an error with one of the statuses, and throws any other. */
-export function ignoring(...statuses: number[]): (error: unknown) => undefined {
+export function ignoreStatus(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
-    if (!(error instanceof AzureError && statuses.includes(error.status ?? 0))) throw error;
+    const isIgnored = error instanceof AzureError && statuses.includes(error.status ?? 0);
+    if (!isIgnored) throw error;
   };
 }
 
@@ -32,24 +33,25 @@ export function ignoring(...statuses: number[]): (error: unknown) => undefined {
  * Patches an object on the condition that it is as it was read, and otherwise reads it and decides again.
  * Gives the object as it stands, or `undefined` if it is gone, or another has taken its name.
  */
-export async function edit<T extends ApiObject>(
+export async function patchWithRetry<T extends ApiObject>(
   { api, signal }: { api: KubeApi; signal: AbortSignal },
   path: string,
   known: T,
-  { patchFor, subresource, strategic }: Edit<T>,
+  { patchFor, subresource, strategic }: PatchOptions<T>,
 ): Promise<T | undefined> {
   let object = known;
   for (let attempt = 1;; attempt++) {
     const patch = patchFor(object);
     if (!patch) return object;
-    const patched = await api.request<T>(subresource ? `${path}/${subresource}` : path, {
-      method: "PATCH",
-      contentType: `application/${strategic ? "strategic-" : ""}merge-patch+json`,
-      body: { ...patch, metadata: { ...patch.metadata, resourceVersion: object.metadata.resourceVersion } },
-      signal,
-    }).catch(attempt < ATTEMPTS ? ignoring(404, 409) : ignoring(404));
+    const target = subresource ? `${path}/${subresource}` : path;
+    const contentType = strategic ? "application/strategic-merge-patch+json" : "application/merge-patch+json";
+    const { resourceVersion } = object.metadata;
+    const body = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
+    // A conflict on the last attempt is thrown.
+    const onError = attempt < ATTEMPTS ? ignoreStatus(404, 409) : ignoreStatus(404);
+    const patched = await api.request<T>(target, { method: "PATCH", contentType, body, signal }).catch(onError);
     if (patched) return patched;
-    const current = await api.request<T>(path, { signal }).catch(ignoring(404));
+    const current = await api.request<T>(path, { signal }).catch(ignoreStatus(404));
     if (current?.metadata.uid !== known.metadata.uid) return undefined;
     object = current;
   }

@@ -74,8 +74,10 @@ export class Reloader {
       this.#earlierWarnings = this.#warnings;
       this.#warnings = new Set();
       const file = await this.#readFile(signal);
-      const sources = { file, secret: await this.#readSecret(file, signal) };
-      const provider = isDeepStrictEqual(sources, previous) && await this.#tryProvider(sources, signal);
+      const secret = await this.#readSecret(file, signal);
+      const sources = { file, secret };
+      const isStable = isDeepStrictEqual(sources, previous);
+      const provider = isStable ? await this.#tryProvider(sources, signal) : undefined;
       if (provider) {
         return provider;
       }

@@ -56,15 +56,21 @@ export async function runTerm(term: Term): Promise<never> {
     }
   };
   const { nodes, services, endpointSlices, namespaces } = informers;
-  nodes.onChange((_previous, current, name) => current ? cloud.nodes.set(current) : cloud.nodes.delete(name));
+  nodes.onChange((_previous, current, name) => {
+    if (current) {
+      cloud.nodes.set(current);
+    } else {
+      cloud.nodes.delete(name);
+    }
+  });
   nodes.onChange((previous, current) => enqueue((loop) => loop.onNode(previous, current)));
   services.onChange((previous, current) => enqueue((loop) => loop.onService?.(previous, current)));
   endpointSlices.onChange((previous, current) => enqueue((loop) => loop.onEndpointSlice?.(previous, current)));
   namespaces.onChange((previous, current) => enqueue((loop) => loop.onNamespace?.(previous, current)));
   cloud.nodes.expectInformer();
-  // Events are written one at a time, and would pile up if each had to wait behind the work.
+  // Events get their own request limit. They are written one at a time, and would pile up behind the loops' requests.
   const recorder = new KubeEventRecorder(leaderApi(term.api, term.checkLease), {
-    // Once the lease is lost, every waiting event fails alike.
+    // Once the lease is lost every waiting event fails, so those failures are not logged.
     logger: {
       warn(message, fields) {
         if (!signal.aborted) logger.warn(message, fields);

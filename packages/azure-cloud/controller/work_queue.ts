@@ -79,7 +79,7 @@ export class WorkQueue {
   async #run(key: string): Promise<void> {
     const { clock, signal, onResult } = this.#options;
     // Let the caller of `add` finish first, so that this one sync covers any further adds of the key that it makes.
-    await undefined;
+    await Promise.resolve();
     this.#addedWhileRunning.delete(key);
     const start = clock.now();
     let delayMs: number | undefined;

@@ -16,8 +16,10 @@ export interface AssertionClaims {
 /** A JWT that proves possession of the file's key, good for ten minutes. */
 export async function signAssertion(file: Uint8Array, password: string, claims: AssertionClaims): Promise<string> {
   const { key, certificate } = openPkcs12(file, password);
-  const der = Buffer.from(forge.asn1.toDer(forge.pki.certificateToAsn1(certificate)).getBytes(), "binary");
-  const pem = forge.pki.privateKeyInfoToPem(forge.pki.wrapRsaPrivateKey(forge.pki.privateKeyToAsn1(key)));
+  const certificateAsn1 = forge.pki.certificateToAsn1(certificate);
+  const der = Buffer.from(forge.asn1.toDer(certificateAsn1).getBytes(), "binary");
+  const pkcs8 = forge.pki.wrapRsaPrivateKey(forge.pki.privateKeyToAsn1(key));
+  const signingKey = await importPKCS8(forge.pki.privateKeyInfoToPem(pkcs8), "RS256");
   const now = Math.floor(claims.nowMs / 1000);
   const x5t = createHash("sha1").update(der).digest("base64url");
   return await new SignJWT({ aud: claims.tokenUrl, iss: claims.clientId, sub: claims.clientId })
@@ -25,7 +27,7 @@ export async function signAssertion(file: Uint8Array, password: string, claims: 
     .setJti(crypto.randomUUID())
     .setNotBefore(now)
     .setExpirationTime(now + 600)
-    .sign(await importPKCS8(pem, "RS256"));
+    .sign(signingKey);
 }
 
 function openPkcs12(
@@ -53,8 +55,8 @@ function openPkcs12(
 }
 
 /**
- * The file's MAC takes the password as UTF-16 and its AES parts as UTF-8, while forge passes one string to both.
- * That matters beyond ASCII, where the parts are then opened without the MAC.
+ * Opens the file. Its MAC takes the password as UTF-16 and its AES parts take it as UTF-8, but forge passes one string
+ * to both. So a password beyond ASCII fails the first attempt, and the second opens the parts without the MAC.
  */
 function decrypt(pfx: forge.asn1.Asn1, password: string): forge.pkcs12.Pkcs12Pfx {
   try {

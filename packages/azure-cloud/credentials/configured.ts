@@ -30,7 +30,8 @@ export function configuredCredential(
     if (kind === "clientSecret") return { secret: config.aadClientSecret.trim() };
     if (kind === "workloadIdentity") {
       const file = await readConfiguredFile("aadFederatedTokenFile", required("aadFederatedTokenFile"));
-      const assertion = (await decodeText(file)).trim();
+      const text = await decodeText(file);
+      const assertion = text.trim();
       if (!assertion) throw invalidSetting("aadFederatedTokenFile", "names an empty file");
       return { assertion };
     }
@@ -46,7 +47,8 @@ export function configuredCredential(
       const version = kind === "workloadIdentity" && !adfs ? 2 : 1;
       const url = tokenUrl(environment.activeDirectoryEndpoint, tenant, version);
       const clientId = required("aadClientId");
-      const grant = { url, clientId, audience: environment.tokenAudience, proof: await prove(url) };
+      const proof = await prove(url);
+      const grant = { url, clientId, audience: environment.tokenAudience, proof };
       return await requestToken(grant, host, options.abortSignal);
     },
   };

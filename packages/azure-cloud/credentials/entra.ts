@@ -50,7 +50,8 @@ export async function requestToken(
   const body = isObject(json) ? json : {};
   if (status !== 200) {
     const description = String(body.error_description ?? body.error ?? "no reason given");
-    const reason = oneLine(description.replaceAll("secret" in proof ? proof.secret : proof.assertion, "<hidden>"));
+    const secret = "secret" in proof ? proof.secret : proof.assertion;
+    const reason = oneLine(description.replaceAll(secret, "<hidden>"));
     throw new AzureError("AuthenticationFailed", `Cannot ${action}: status ${status}: ${reason}`, {
       status,
       retriable: status === 429 || status >= 500,

@@ -34,7 +34,8 @@ export class TokenSource {
 
   /** An `Authorization` value for the tenant; `""` is the credential's own. */
   async bearer(tenantId: string, signal: AbortSignal): Promise<string> {
-    return `Bearer ${(await this.#cache.get(tenantId, { signal })).token}`;
+    const { token } = await this.#cache.get(tenantId, { signal });
+    return `Bearer ${token}`;
   }
 
   /** Forgets every token, after ARM has refused one. */
@@ -49,11 +50,11 @@ async function fetchToken(
   tenantId: string,
   signal: AbortSignal,
 ): Promise<AccessToken> {
-  const result = await withDeadline(
-    "get a token",
-    { signal, timeoutMs: TOKEN_TIMEOUT_MS },
-    async (abortSignal) => await credential.getToken(scope, { abortSignal, ...tenantId && { tenantId } }),
-  ).catch((cause) => {
+  const getToken = async (abortSignal: AbortSignal) => {
+    const options = tenantId ? { abortSignal, tenantId } : { abortSignal };
+    return await credential.getToken(scope, options);
+  };
+  const result = await withDeadline("get a token", { signal, timeoutMs: TOKEN_TIMEOUT_MS }, getToken).catch((cause) => {
     if (cause instanceof AzureError || signal.aborted) throw cause;
     const retriable = cause instanceof ImdsError && isRetriable(cause);
     throw new AzureError("AuthenticationFailed", `Cannot get a token: ${messageOf(cause)}`, { cause, retriable });

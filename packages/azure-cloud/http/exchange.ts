@@ -28,9 +28,8 @@ export function exchange(
       signal.throwIfAborted();
       // A missing Deno permission is no network fault, and trying again cannot help.
       if (cause instanceof Error && cause.name === "NotCapable") throw cause;
-      throw new AzureError("Unreachable", `Cannot ${action}: ${url.host} is unreachable: ${messageOf(cause)}`, {
-        cause,
-      });
+      const message = `Cannot ${action}: ${url.host} is unreachable: ${messageOf(cause)}`;
+      throw new AzureError("Unreachable", message, { cause });
     }
   });
 }

@@ -1,18 +1,22 @@
-/** IP addresses. Even `node:net` would slow every import of the package. Ranges are in `cidr.ts`. */
+/** IP addresses, without `node:net`, whose loading would slow every import of the package. Ranges are in `cidr.ts`. */
 
 export type Family = "IPv4" | "IPv6";
 
 /** The family of a bare address; `undefined` if it is none. */
 export function familyOf(text: string): Family | undefined {
   if (/^((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){4}$/.test(`${text}.`)) return "IPv4";
-  return /^[\da-f:.]+$/i.test(text) && URL.canParse(`http://[${text}]/`) ? "IPv6" : undefined;
+  const isIpv6 = /^[\da-f:.]+$/i.test(text) && URL.canParse(`http://[${text}]/`);
+  return isIpv6 ? "IPv6" : undefined;
 }
 
 /** The shortest lower-case spelling of an IPv6 address. Any other text comes back as it is. */
 export function canonicalAddress(text: string): string {
-  return text.includes(":") && familyOf(text) ? new URL(`http://[${text}]`).hostname.slice(1, -1) : text;
+  if (!text.includes(":") || !familyOf(text)) return text;
+  const bracketed = new URL(`http://[${text}]`).hostname;
+  return bracketed.slice(1, -1);
 }
 
+/** Whether both are given and are the same address, however each is spelled. */
 export function sameAddress(a: string | undefined, b: string | undefined): boolean {
   return a !== undefined && b !== undefined && canonicalAddress(a) === canonicalAddress(b);
 }

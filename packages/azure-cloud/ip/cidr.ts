@@ -66,9 +66,12 @@ export function minimizeRanges(ranges: readonly Range[]): Range[] {
   for (let range of ranges.toSorted(compareRanges)) {
     const previous = kept.at(-1);
     if (previous && covers(previous, range)) continue;
-    for (let whole = joinHalves(previous, range); whole; whole = joinHalves(kept.at(-1), range)) {
+    // A joined range may in turn be the upper half of a larger one.
+    let whole = joinHalves(previous, range);
+    while (whole) {
       kept.pop();
       range = whole;
+      whole = joinHalves(kept.at(-1), range);
     }
     kept.push(range);
   }

@@ -48,7 +48,7 @@ export function startNodeManager(api: KubeApi, options: NodeManagerOptions): Nod
   const recorder = new KubeEventRecorder(api, { component: "cloud-node-manager", logger });
   const events: EventRecorder = {
     record(event) {
-      // The queue reports failures.
+      // Warnings are not logged here, because `onResult` below logs each failed sync.
       if (event.type === "Normal") logger.info?.(`Node ${nodeName}: ${event.message}`);
       recorder.record(event);
     },
@@ -81,9 +81,11 @@ export function startNodeManager(api: KubeApi, options: NodeManagerOptions): Nod
   nodes.onChange((previous, current) => {
     if ([...loop.onNode(previous, current)].includes(nodeName)) queue.add(nodeName);
   });
-  const listed = nodes.start().then(() => {
+  const onListed = () => {
     if (!nodes.get(nodeName)) logger.info?.(`Waiting for Node ${nodeName} to be registered`);
-  }, () => {}); // It rejects only when it is closed.
+  };
+  // `start` rejects only when the informer is closed.
+  const listed = nodes.start().then(onListed, () => {});
 
   async function close(): Promise<void> {
     state = "stopped";

@@ -50,7 +50,7 @@ export function isNodeReady(node: Node): boolean {
   return node.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
 }
 
-/** Whether the node is labelled as none of Azure's business. */
+/** Whether the node has `kubernetes.azure.com/managed=false`, which tells the provider to leave it alone. */
 export function isLabelledUnmanaged(node: Node): boolean {
   return node.metadata?.labels?.[LABELS.managed] === "false";
 }

@@ -14,12 +14,15 @@ interface Profile {
   zone: string;
   resourceGroup: string;
   unmanaged: boolean;
+  /** Excluded from load balancers under any configuration. */
   optedOut: boolean;
+  /** Excluded if `excludeNotReadyNodesFromLB` is set. */
   notReady: boolean;
+  /** How many nodes share the profile. It is dropped with the last. */
   nodes: number;
 }
 
-/** A deleted node stays excluded from load balancers for between one and two of these. */
+/** A deleted node stays excluded from load balancers for at least this long, and at most twice as long. */
 const FORGET_DELETED_MS = 3_600_000;
 
 /**
@@ -61,7 +64,11 @@ export class NodeCache {
     this.#state = "syncing";
   }
 
-  /** Takes the full list of nodes, and marks the cache as synced. */
+  /**
+   * Takes the full list of nodes, and marks the cache as synced.
+   *
+   * @throws {TypeError} If a node has no name.
+   */
   replace(nodes: Iterable<Node>): void {
     const listed = new Map(Array.from(nodes, (node) => [nameOf(node), node]));
     for (const name of this.#nodes.keys()) {
@@ -71,7 +78,11 @@ export class NodeCache {
     this.#state = "synced";
   }
 
-  /** Takes a node that was added or changed. */
+  /**
+   * Takes a node that was added or changed.
+   *
+   * @throws {TypeError} If it has no name.
+   */
   set(node: Node): void {
     const name = nameOf(node);
     const profile = this.#profileOf(node);
@@ -91,47 +102,53 @@ export class NodeCache {
 
   /** The names of all nodes. */
   names(): Set<string> {
-    return new Set(this.#isFed("list the nodes") ? this.#nodes.keys() : []);
+    return new Set(this.#isSynced("list the nodes") ? this.#nodes.keys() : []);
   }
 
-  /** The availability zones that have a node, such as `eastus-1`. Fault domains do not count. */
+  /**
+   * The availability zones that have a node, such as `eastus-1`. Fault domains do not count.
+   *
+   * @throws {AzureError} `NoInformer` if nothing feeds the cache.
+   */
   activeZones(): Set<string> {
-    if (!this.#isFed("list the active zones")) {
+    if (!this.#isSynced("list the active zones")) {
       throw new AzureError("NoInformer", "Cannot list the active zones: nothing feeds the node cache");
     }
     const prefix = `${this.#settings().location}-`;
-    return new Set(
-      Array.from(this.#profiles.values(), ({ zone }) => zone).filter((zone) => zone.toLowerCase().startsWith(prefix)),
-    );
+    const zones = Array.from(this.#profiles.values(), ({ zone }) => zone);
+    return new Set(zones.filter((zone) => zone.toLowerCase().startsWith(prefix)));
   }
 
   /** The node's resource group: that of its label, else the configured one. */
   resourceGroupOf(name: string): string {
-    const profile = this.#isFed("find a node's resource group") ? this.#nodes.get(name) : undefined;
+    const profile = this.#isSynced("find a node's resource group") ? this.#nodes.get(name) : undefined;
     return profile?.resourceGroup || this.#settings().resourceGroup;
   }
 
   /** The configured resource group, and every other that has a node. */
   resourceGroups(): Set<string> {
     const { resourceGroup: own } = this.#settings();
-    const profiles = this.#isFed("list the resource groups") ? this.#profiles.values() : [];
+    const profiles = this.#isSynced("list the resource groups") ? this.#profiles.values() : [];
     return new Set([own, ...Array.from(profiles, ({ resourceGroup }) => resourceGroup || own)]);
   }
 
   /** The nodes labelled `kubernetes.azure.com/managed=false`. */
   unmanaged(): Set<string> {
-    const nodes = this.#isFed("list the unmanaged nodes") ? [...this.#nodes] : [];
+    const nodes = this.#isSynced("list the unmanaged nodes") ? [...this.#nodes] : [];
     return new Set(nodes.filter(([, { unmanaged }]) => unmanaged).map(([name]) => name));
   }
 
-  /** Whether the node has that label. */
+  /** Whether the node is labelled `kubernetes.azure.com/managed=false`. */
   isUnmanaged(name: string): boolean {
-    return this.#isFed("tell whether a node is managed") && this.#nodes.get(name)?.unmanaged === true;
+    return this.#isSynced("tell whether a node is managed") && this.#nodes.get(name)?.unmanaged === true;
   }
 
-  /** Whether the node is unmanaged, opted out, in another resource group, not Ready, or recently deleted. */
+  /**
+   * Whether the node is unmanaged, opted out, in another resource group, about to be deleted or recently deleted. Not
+   * being Ready counts only with `excludeNotReadyNodesFromLB`.
+   */
   isExcludedFromLoadBalancers(name: string): boolean {
-    if (!this.#isFed("tell whether a node is excluded")) return false;
+    if (!this.#isSynced("tell whether a node is excluded")) return false;
     const profile = this.#nodes.get(name);
     if (!profile) {
       const { recent, older } = this.#recentlyDeleted();
@@ -142,7 +159,8 @@ export class NodeCache {
     return profile.optedOut || elsewhere || (profile.notReady && excludeNotReadyNodesFromLB);
   }
 
-  #isFed(action: string): boolean {
+  /** Whether an informer has filled the cache. Throws `NotSynced` while it is doing so. */
+  #isSynced(action: string): boolean {
     if (this.#state === "syncing") {
       throw new AzureError("NotSynced", `Cannot ${action}: the node informer is not synced`);
     }
@@ -156,7 +174,7 @@ export class NodeCache {
     const unmanaged = isLabelledUnmanaged(node);
     const optedOut = isExcludedFromLoadBalancers(node, { resourceGroup, excludeNotReadyNodesFromLB: false });
     const notReady = isExcludedFromLoadBalancers(node, { resourceGroup, excludeNotReadyNodesFromLB: true });
-    const key = `${+unmanaged}${+optedOut}${+notReady}${zone} ${resourceGroup}`;
+    const key = `${unmanaged} ${optedOut} ${notReady} ${zone} ${resourceGroup}`;
     let profile = this.#profiles.get(key);
     if (!profile) {
       profile = { key, zone, resourceGroup, unmanaged, optedOut, notReady, nodes: 0 };

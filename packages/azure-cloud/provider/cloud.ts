@@ -66,12 +66,14 @@ export interface Cloud extends AsyncDisposable {
   readonly loadBalancers: LoadBalancers;
   /** Disks, storage accounts, file shares and volume labels. */
   readonly storage: CloudStorage;
-  /** Whether the provider implements the interface: all but `Clusters`. */
+  /** Whether the provider implements the interface: it does all but `Clusters`. */
   supports(name: CloudInterface): boolean;
   /**
    * Connects the provider to Kubernetes. Unless `cloudConfigType` is `file`, it reads the secret and starts anew with
-   * the result. A secret that is missing or invalid is logged, and changes nothing. One that leaves the provider with
-   * no credentials rejects with `NoCredentials`.
+   * the result. A secret that is missing or invalid is logged, and changes nothing.
+   *
+   * @throws {AzureError} `NoCredentials` if the secret leaves the provider with none, `Timeout`, `Closed`, or the
+   * failure to find the new config's environment.
    */
   initialize(options: InitializeOptions): Promise<void>;
   /** Ends every call under way with `Closed`, and leaves no timer running. */
@@ -111,6 +113,7 @@ export class AzureCloud implements Cloud {
   readonly nodes: NodeCache;
   readonly #options: CloudOptions;
   readonly #closing = new AbortController();
+  /** Aborting `retire` ends the calls that run under that configuration. */
   #current: { parts: Parts; retire: AbortController } | undefined;
   #events: EventRecorder | undefined;
 
@@ -190,7 +193,8 @@ export class AzureCloud implements Cloud {
     const { logger, credential } = this.#options;
     return withDeadline("initialise the provider", { signal, timeoutMs }, async (signal) => {
       this.#events = events ?? this.#events;
-      if (!readSecret || (this.isConfigured && this.config.cloudConfigType === "file")) return;
+      const usesFileOnly = this.isConfigured && this.config.cloudConfigType === "file";
+      if (!readSecret || usesFileOnly) return;
       let loaded: LoadedConfig;
       try {
         const secret = await readSecret(signal);
@@ -237,16 +241,11 @@ export class AzureCloud implements Cloud {
     for (const warning of warnings) this.#options.logger?.warn(`Cloud config: ${describeProblem(warning)}`);
     const retire = new AbortController();
     const events: EventRecorder = { record: (event) => this.#events?.record(event) };
-    const context = await createContext(
-      config,
-      this.#options,
-      { nodes: this.nodes, events, closing: retire.signal },
-      signal,
-    );
+    const shared = { nodes: this.nodes, events, closing: retire.signal };
+    const context = await createContext(config, this.#options, shared, signal);
     signal.throwIfAborted();
-    this.#current?.retire.abort(
-      new AzureError("Closed", "The cloud provider was configured anew", { retriable: true }),
-    );
+    const replaced = new AzureError("Closed", "The cloud provider was configured anew", { retriable: true });
+    this.#current?.retire.abort(replaced);
     this.#current = { parts: createParts(context), retire };
   }
 }

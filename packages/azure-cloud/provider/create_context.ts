@@ -49,7 +49,9 @@ export async function createContext(
       const id = parseResourceId(written);
       if (!id) return;
       machines.forget(id);
-      cacheByType.get(id.type.split("/")[1] ?? "")?.delete({ ...id, name: id.parent });
+      // A write to a child, such as a route, changes the top-level resource that holds it.
+      const [, topLevelType = ""] = id.type.split("/");
+      cacheByType.get(topLevelType)?.delete({ ...id, name: id.parent });
     },
   });
   const machines = new Machines({ config, clients, nodes: shared.nodes, clock });
@@ -77,9 +79,16 @@ export async function createContext(
     caches,
     machines,
     cluster: options.cluster,
-    regionZones: async (signal) => hasZones ? [...await zones.get(config.location, { signal })] : [],
+    async regionZones(signal) {
+      if (!hasZones) return [];
+      const cached = await zones.get(config.location, { signal });
+      return [...cached];
+    },
     imds,
-    hostname: async () => (options.hostname || env("NODE_NAME") || await systemHostname()).toLowerCase(),
+    async hostname() {
+      const name = options.hostname || env("NODE_NAME") || await systemHostname();
+      return name.toLowerCase();
+    },
   };
 }
 
@@ -87,7 +96,11 @@ function checkedEnvironment(environment: Environment): Environment {
   const endpoint = (key: "resourceManagerEndpoint" | "activeDirectoryEndpoint") => {
     const fault = endpointProblem(environment[key]);
     if (fault) throw new TypeError(`Cannot use the environment: its ${key} ${fault}`);
-    return { [key]: withSlash(environment[key]) };
+    return withSlash(environment[key]);
   };
-  return { ...environment, ...endpoint("resourceManagerEndpoint"), ...endpoint("activeDirectoryEndpoint") };
+  return {
+    ...environment,
+    resourceManagerEndpoint: endpoint("resourceManagerEndpoint"),
+    activeDirectoryEndpoint: endpoint("activeDirectoryEndpoint"),
+  };
 }

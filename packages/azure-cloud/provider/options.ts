@@ -14,7 +14,11 @@ import type { ClusterView } from "../services/cluster_view.ts";
 export interface CloudOptions extends CallOptions {
   /** The cloud config. Default: none, and the provider waits for the Kubernetes secret. */
   config?: ConfigSource | undefined;
-  /** The cluster's name, after which load balancers and public IPs are named. Default `kubernetes`. */
+  /**
+   * The cluster's name, after which load balancers and public IPs are named.
+   *
+   * @default {"kubernetes"}
+   */
   clusterName?: string | undefined;
   /**
    * The cluster's Services, EndpointSlices and Namespaces, which shared security rules, the pools of Local Services
@@ -39,9 +43,13 @@ export interface CloudOptions extends CallOptions {
   fetch?: typeof fetch | undefined;
   /** Drives caches, rate limits, backoff and polling; timeouts run in real time. Default: the real clock. */
   clock?: Clock | undefined;
-  /** The source of jitter. Default `Math.random`. */
+  /**
+   * The source of jitter.
+   *
+   * @default {Math.random}
+   */
   random?: (() => number) | undefined;
-  /** Told of configuration warnings and of failures that do not stop a call. Default: nobody. */
+  /** Told of configuration warnings and of failures that do not stop a call. By default nothing is logged. */
   logger?: Logger | undefined;
 }
 
@@ -49,8 +57,12 @@ export interface CloudOptions extends CallOptions {
 export interface InitializeOptions extends CallOptions {
   /** Gives key `cloud-config` of secret `kube-system/azure-cloud-provider`, or `undefined` if there is none. */
   readSecret?: ((signal: AbortSignal) => Promise<string | Uint8Array | undefined>) | undefined;
-  /** How messages name the secret. Default `kube-system/azure-cloud-provider`. */
+  /**
+   * How messages name the secret.
+   *
+   * @default {"kube-system/azure-cloud-provider"}
+   */
   secretName?: string | undefined;
-  /** Where events go from now on. Default: nowhere. */
+  /** Where events go from now on. Default: the recorder of an earlier call, if any. */
   events?: EventRecorder | undefined;
 }

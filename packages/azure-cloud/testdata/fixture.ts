@@ -50,7 +50,9 @@ export async function fixture(options: FixtureOptions = {}): Promise<Fixture> {
   };
   const first = await another();
   azure.resetCalls();
-  const close = async () => void await Promise.all([azure, ...clouds].map((part) => part.close()));
+  const close = async () => {
+    await Promise.all([azure, ...clouds].map((part) => part.close()));
+  };
   return { ...first, azure, clock, events, warnings, another, [Symbol.asyncDispose]: close };
 }
 

@@ -1,4 +1,4 @@
-/** Follows a first change at once, and the rest of a burst once a period, since each pass costs reads of ARM. */
+/** Throttles syncs, since each costs reads of ARM: a first change is synced at once, and later ones once a period. */
 export class Coalescer {
   readonly #key: string;
   readonly #periodMs: number;

@@ -6,7 +6,7 @@ import type { Node } from "../../nodes/node.ts";
 import type { Cloud } from "../../provider/cloud.ts";
 import type { EndpointSlice, Namespace } from "../../services/cluster_view.ts";
 import type { Service } from "../../services/service.ts";
-import type { ApiObject } from "../edit.ts";
+import type { ApiObject } from "../patch_with_retry.ts";
 
 export type ClusterNode = ApiObject & Node & { metadata: { deletionTimestamp?: string | undefined } };
 export type ClusterService = ApiObject & Service & {
@@ -56,8 +56,8 @@ export function taintsWithout(node: ClusterNode, key: string): object[] {
   return node.spec?.taints?.filter((taint) => taint.key !== key) ?? [];
 }
 
-/** Whether a change concerns a loop that reads only `view` of an object. Coming, going and being replaced always do. */
-export function differs<T extends ApiObject>(
+/** Whether `view` of the object has changed. Its creation, deletion or replacement always counts as a change. */
+export function hasChanged<T extends ApiObject>(
   a: T | undefined,
   b: T | undefined,
   view: (object: T) => unknown,
@@ -67,7 +67,7 @@ export function differs<T extends ApiObject>(
 }
 
 /** Gives a function that records events about one object. */
-export function eventsAbout(
+export function recorderFor(
   { events, signal }: Pick<LoopContext, "events" | "signal">,
   kind: "Node" | "Service",
   { metadata: { name, namespace, uid } }: ApiObject,

@@ -27,7 +27,7 @@ export function addressesFor(node: Node, fromCloud: NodeAddress[]): NodeAddress[
 export function allAddressesFor(node: Node, fromCloud: NodeAddress[]): NodeAddress[] {
   if (fromCloud.length === 0) return node.status?.addresses ?? [];
   const all = withHostname(node, fromCloud);
-  // Only its check of `--node-ip` is wanted here.
+  // Called only to throw for an address of `--node-ip` that the machine does not have.
   providedAddresses(node, all);
   return all;
 }
@@ -46,9 +46,7 @@ function providedAddresses(node: Node, all: NodeAddress[]): NodeAddress[] {
     const matches = all.filter(({ address }) => sameAddress(address, ip.trim()));
     if (matches.length > 0) return matches;
     const known = all.map(({ address }) => address).filter(familyOf).join(", ");
-    throw new AzureError(
-      "Invalid",
-      `Cannot use the kubelet's --node-ip ${JSON.stringify(ip)}: expected one of the machine's addresses (${known})`,
-    );
+    const expected = `one of the machine's addresses (${known})`;
+    throw new AzureError("Invalid", `Cannot use the kubelet's --node-ip ${JSON.stringify(ip)}: expected ${expected}`);
   });
 }

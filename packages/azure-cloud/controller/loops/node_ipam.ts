@@ -3,8 +3,8 @@ import type { Range } from "../../ip/cidr.ts";
 import { CidrAllocator } from "../../ipam/allocator.ts";
 import type { IpamSettings } from "../../ipam/options.ts";
 import { VmSetMasks } from "../../ipam/vm_set_masks.ts";
-import { edit } from "../edit.ts";
-import { type ClusterNode, differs, eventsAbout, type Loop, type LoopContext, nodePath } from "./loop.ts";
+import { patchWithRetry } from "../patch_with_retry.ts";
+import { type ClusterNode, hasChanged, type Loop, type LoopContext, nodePath, recorderFor } from "./loop.ts";
 import { podCidrs } from "./route_plan.ts";
 
 /** Changed by a new leader on each Node that lacks a pod CIDR, and removed when the Node gets one. */
@@ -50,7 +50,7 @@ export class NodeIpamLoop implements Loop {
   }
 
   onNode(previous: ClusterNode | undefined, current: ClusterNode | undefined): string[] {
-    if (!differs(previous, current, (node) => [podCidrs(node), node.spec?.providerID])) return [];
+    if (!hasChanged(previous, current, (node) => [podCidrs(node), node.spec?.providerID])) return [];
     const isGone = previous !== undefined && previous.metadata.uid !== current?.metadata.uid;
     const freedByDeletion = isGone ? this.#allocator.release(previous.metadata.uid) : false;
     const freedReservation = current ? this.#occupy(current) : false;
@@ -64,7 +64,9 @@ export class NodeIpamLoop implements Loop {
     if (this.#unfenced.has(name)) {
       await this.#fenceNode(name);
       this.#unfenced.delete(name);
-      if (this.#unfenced.size === 0) this.keys().forEach((key) => add(key));
+      if (this.#unfenced.size === 0) {
+        for (const key of this.keys()) add(key);
+      }
       return undefined;
     }
     if (this.#unfenced.size > 0) return undefined;
@@ -76,7 +78,7 @@ export class NodeIpamLoop implements Loop {
     try {
       return await this.#assign(node);
     } catch (error) {
-      eventsAbout(this.#context, "Node", node)("Warning", "CIDRAssignmentFailed", messageOf(error));
+      recorderFor(this.#context, "Node", node)("Warning", "CIDRAssignmentFailed", messageOf(error));
       throw error;
     }
   }
@@ -86,7 +88,7 @@ export class NodeIpamLoop implements Loop {
     if (!node) return;
     const patch = { metadata: { annotations: { [FENCE_ANNOTATION]: this.#fence } } };
     try {
-      const fenced = await edit(this.#context, nodePath(node), node, {
+      const fenced = await patchWithRetry(this.#context, nodePath(node), node, {
         patchFor: (node) => lacksPodCidr(node) ? patch : undefined,
       });
       // The informer may not yet have seen a late write that came first.
@@ -110,7 +112,9 @@ export class NodeIpamLoop implements Loop {
       return this.#context.resyncPeriodMs;
     }
     this.#waitingForRoom.delete(node.metadata.name);
-    await edit(this.#context, nodePath(node), node, { patchFor: (node) => podCidrPatch(node, allocation.cidrs) });
+    await patchWithRetry(this.#context, nodePath(node), node, {
+      patchFor: (node) => podCidrPatch(node, allocation.cidrs),
+    });
     return undefined;
   }
 
@@ -121,7 +125,7 @@ export class NodeIpamLoop implements Loop {
     if (now - reportedAt < this.#context.resyncPeriodMs) return;
     this.#waitingForRoom.set(node.metadata.name, now);
     const message = `Cluster CIDR ${range.text} has no free /${maskSize} block`;
-    eventsAbout(this.#context, "Node", node)("Warning", "CIDRNotAvailable", message);
+    recorderFor(this.#context, "Node", node)("Warning", "CIDRNotAvailable", message);
   }
 
   /** Records the Node's pod CIDRs, if it has any, and says whether that freed a reservation. */

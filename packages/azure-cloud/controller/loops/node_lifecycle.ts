@@ -1,13 +1,13 @@
 import { messageOf } from "../../errors.ts";
 import { hasTaint, isNodeReady } from "../../nodes/node.ts";
-import { edit, ignoring } from "../edit.ts";
+import { ignoreStatus, patchWithRetry } from "../patch_with_retry.ts";
 import {
   type ClusterNode,
-  differs,
-  eventsAbout,
+  hasChanged,
   type Loop,
   type LoopContext,
   nodePath,
+  recorderFor,
   taintsWithout,
 } from "./loop.ts";
 
@@ -19,11 +19,13 @@ export function nodeLifecycleLoop(context: LoopContext): Loop {
 
   /** The preconditions spare a Node that has changed or been replaced since Azure was asked. It is checked again. */
   async function remove(node: ClusterNode): Promise<void> {
-    const record = eventsAbout(context, "Node", node);
+    const record = recorderFor(context, "Node", node);
     const { uid, resourceVersion } = node.metadata;
     const body = { apiVersion: "v1", kind: "DeleteOptions", preconditions: { uid, resourceVersion } };
     try {
-      const deleted = await api.request(nodePath(node), { method: "DELETE", body, signal }).catch(ignoring(404, 409));
+      const deleted = await api.request(nodePath(node), { method: "DELETE", body, signal }).catch(
+        ignoreStatus(404, 409),
+      );
       if (deleted) record("Normal", "DeletingNode", "Deleting the node, because Azure has no machine for it");
     } catch (error) {
       record("Warning", "DeletingNodeFailed", messageOf(error));
@@ -37,20 +39,21 @@ export function nodeLifecycleLoop(context: LoopContext): Loop {
     onNode(previous, current) {
       const view = (node: ClusterNode) => [isNodeReady(node), hasTaint(node, SHUTDOWN_TAINT)];
       const node = current ?? previous;
-      return node && differs(previous, current, view) ? [node.metadata.name] : [];
+      return node && hasChanged(previous, current, view) ? [node.metadata.name] : [];
     },
     async sync(name) {
       const node = nodes.get(name);
       if (!node || node.metadata.deletionTimestamp) return undefined;
       if (isNodeReady(node)) {
-        await edit(context, nodePath(node), node, { patchFor: untaint });
+        await patchWithRetry(context, nodePath(node), node, { patchFor: untaint });
         return undefined;
       }
-      // `exists` rejects on any doubt, and the node is then left as it is.
-      if (!await cloud.instances.exists(node, { signal })) {
+      // If Azure cannot be asked, `exists` rejects, and the Node is left as it is.
+      const exists = await cloud.instances.exists(node, { signal });
+      if (!exists) {
         await remove(node);
       } else if (await cloud.instances.isShutdown(node, { signal })) {
-        await edit(context, nodePath(node), node, { patchFor: taint });
+        await patchWithRetry(context, nodePath(node), node, { patchFor: taint });
       }
       return context.monitorPeriodMs;
     },

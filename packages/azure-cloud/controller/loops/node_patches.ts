@@ -1,7 +1,7 @@
 /** The patches that initialise a Node. Each is `undefined` if the Node needs none. No I/O. */
 import type { InstanceMetadata } from "../../instances/instances.ts";
 import { hasTaint, LABELS, type NodeAddress, UNINITIALIZED_TAINT } from "../../nodes/node.ts";
-import type { Patch } from "../edit.ts";
+import type { Patch } from "../patch_with_retry.ts";
 import { type ClusterNode, taintsWithout } from "./loop.ts";
 
 /** What is known about a Node's machine. `labels` are those beyond its type, zone and region. */
@@ -33,7 +33,7 @@ export function initialPatch(node: ClusterNode, facts: MachineFacts, betaLabels:
   return { metadata: { labels }, spec: needsProviderId ? { providerID, taints } : { taints } };
 }
 
-/** Copies labels to their missing twins: a Node initialised long ago has only the deprecated ones. */
+/** Copies a deprecated label to its missing stable name and, with `restoresBetaLabels`, a stable one back. */
 export function labelPatch(node: ClusterNode, restoresBetaLabels: boolean): Patch | undefined {
   const current = node.metadata.labels ?? {};
   const labels: Record<string, string | undefined> = {};

@@ -1,7 +1,7 @@
 import { messageOf } from "../../errors.ts";
 import { hasTaint, LABELS, type NodeAddress, UNINITIALIZED_TAINT } from "../../nodes/node.ts";
-import { edit } from "../edit.ts";
-import { type ClusterNode, differs, eventsAbout, type Loop, type LoopContext, nodePath } from "./loop.ts";
+import { patchWithRetry } from "../patch_with_retry.ts";
+import { type ClusterNode, hasChanged, type Loop, type LoopContext, nodePath, recorderFor } from "./loop.ts";
 import { addressesFor, PROVIDED_IP_ANNOTATION } from "./node_addresses.ts";
 import { addressPatch, awaitRoutesPatch, initialPatch, labelPatch, type MachineFacts } from "./node_patches.ts";
 
@@ -35,17 +35,21 @@ export function nodeLoop(context: Context, policy: NodePolicy): Loop {
   async function update(node: ClusterNode): Promise<boolean> {
     const path = nodePath(node);
     const facts = await policy.factsOf(node);
-    // The taint goes last, so that no pod lands on a node without addresses, and a crash in between is made good.
+    // The taint goes last, so that no pod lands on a node without addresses, and a crash before then is retried.
     const marked = policy.waitsForRoutes
-      ? await edit(context, path, node, { subresource: "status", strategic: true, patchFor: awaitRoutesPatch })
+      ? await patchWithRetry(context, path, node, {
+        subresource: "status",
+        strategic: true,
+        patchFor: awaitRoutesPatch,
+      })
       : node;
     if (!marked) return false;
-    const addressed = await edit(context, path, marked, {
+    const addressed = await patchWithRetry(context, path, marked, {
       subresource: "status",
       patchFor: (node) => addressPatch(node, policy.addressesFor(node, facts.nodeAddresses)),
     });
     if (!addressed) return false;
-    const labelled = await edit(context, path, addressed, {
+    const labelled = await patchWithRetry(context, path, addressed, {
       patchFor(node) {
         if (isNew(node)) return initialPatch(node, facts, policy.betaLabels !== "never");
         return labelPatch(node, policy.betaLabels === "always");
@@ -60,15 +64,17 @@ export function nodeLoop(context: Context, policy: NodePolicy): Loop {
     onNode(previous, current) {
       const node = current ?? previous;
       if (!node) return [];
-      const wasTainted = previous !== undefined && !isNew(previous) && isNew(node);
-      return wasTainted || differs(previous, current, whatFindsTheMachine) ? [node.metadata.name] : [];
+      const gainedTaint = previous !== undefined && !isNew(previous) && isNew(node);
+      const needsSync = gainedTaint || hasChanged(previous, current, syncInputsOf);
+      return needsSync ? [node.metadata.name] : [];
     },
     async sync(name) {
       const node = nodes.get(name);
       if (!node) return undefined;
-      const record = isNew(node) ? eventsAbout(context, "Node", node) : undefined;
+      const record = isNew(node) ? recorderFor(context, "Node", node) : undefined;
       try {
-        if (await update(node)) record?.("Normal", "Synced", "The node was initialised from its Azure machine");
+        const stillExists = await update(node);
+        if (stillExists) record?.("Normal", "Synced", "The node was initialised from its Azure machine");
       } catch (error) {
         record?.("Warning", "InitializationFailed", messageOf(error));
         throw error;
@@ -87,6 +93,7 @@ function newFirst(a: ClusterNode, b: ClusterNode): number {
   return Number(isNew(b)) - Number(isNew(a));
 }
 
-function whatFindsTheMachine({ metadata: { labels, annotations } }: ClusterNode): unknown {
+/** The labels and the annotation that decide which machine and which addresses a Node has. */
+function syncInputsOf({ metadata: { labels, annotations } }: ClusterNode): unknown {
   return [labels?.[LABELS.resourceGroup], labels?.[LABELS.managed], annotations?.[PROVIDED_IP_ANNOTATION]];
 }

@@ -16,7 +16,8 @@ export interface RoutePlan<N, R> {
 }
 
 export function podCidrs({ spec }: Node): string[] {
-  return spec?.podCIDRs ?? (spec?.podCIDR ? [spec.podCIDR] : []);
+  if (spec?.podCIDRs) return spec.podCIDRs;
+  return spec?.podCIDR ? [spec.podCIDR] : [];
 }
 
 export function planRoutes<N extends Node, R extends NodeRoute>(
@@ -31,19 +32,19 @@ export function planRoutes<N extends Node, R extends NodeRoute>(
     return range !== undefined && clusterRanges.some((outer) => covers(outer, range));
   };
   const idOf = (node: string, cidr: string) => `${node.toLowerCase()} ${parseRange(cidr)?.text}`;
-  const unclaimed = new Map(
-    routes.filter(({ destinationCIDR }) => isInside(destinationCIDR))
-      .map((route) => [idOf(route.targetNode, route.destinationCIDR), route]),
-  );
-  const planned = nodes.filter((node) => podCidrs(node).length > 0).map((node) => ({
-    node,
-    inside: podCidrs(node).filter(isInside).map((cidr) => {
+  const clusterRoutes = routes.filter(({ destinationCIDR }) => isInside(destinationCIDR));
+  const unclaimed = new Map(clusterRoutes.map((route) => [idOf(route.targetNode, route.destinationCIDR), route]));
+  const planned: RoutePlan<N, R>["nodes"] = [];
+  for (const node of nodes) {
+    const cidrs = podCidrs(node);
+    if (cidrs.length === 0) continue;
+    const inside = [];
+    for (const cidr of cidrs.filter(isInside)) {
       const id = idOf(node.metadata?.name ?? "", cidr);
-      const route = unclaimed.get(id);
+      inside.push({ cidr, route: unclaimed.get(id) });
       unclaimed.delete(id);
-      return { cidr, route };
-    }),
-    outside: podCidrs(node).filter((cidr) => !isInside(cidr)),
-  }));
+    }
+    planned.push({ node, inside, outside: cidrs.filter((cidr) => !isInside(cidr)) });
+  }
   return { stale: [...unclaimed.values()], nodes: planned };
 }

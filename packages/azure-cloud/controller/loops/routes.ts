@@ -1,8 +1,8 @@
 import { messageOf } from "../../errors.ts";
 import { sameAddress } from "../../ip/addresses.ts";
 import type { NodeRoute } from "../../routes/routes.ts";
-import { edit } from "../edit.ts";
-import { type ClusterNode, differs, eventsAbout, type Loop, type LoopContext, nodePath } from "./loop.ts";
+import { patchWithRetry } from "../patch_with_retry.ts";
+import { type ClusterNode, hasChanged, type Loop, type LoopContext, nodePath, recorderFor } from "./loop.ts";
 import { planRoutes, podCidrs, type RoutePlan } from "./route_plan.ts";
 
 type NodePlan = RoutePlan<ClusterNode, NodeRoute>["nodes"][number];
@@ -27,21 +27,18 @@ export function routeLoop(context: LoopContext, clusterCidrs: readonly string[])
 
   /** Gives whether all the node's routes exist. */
   async function ensureRoutes({ node, inside, outside }: NodePlan, errors: unknown[]): Promise<boolean> {
-    const record = eventsAbout(context, "Node", node);
+    const record = recorderFor(context, "Node", node);
     const known = handledFor(node);
     for (const cidr of outside.filter((cidr) => !known.has(cidr))) {
       known.add(cidr);
-      record(
-        "Warning",
-        "PodCIDROutsideCluster",
-        `No route is kept for ${cidr}: it is outside ${clusterCidrs.join(",")}`,
-      );
+      const message = `No route is kept for ${cidr}: it is outside ${clusterCidrs.join(",")}`;
+      record("Warning", "PodCIDROutsideCluster", message);
     }
     const exist = await Promise.all(inside.map(async ({ cidr, route }) => {
       if (route && (leadsTo(route, node) || known.has(`${cidr} ${route.nextHopIpAddress}`))) return true;
       try {
         await cloud.routes.create({ targetNode: node.metadata.name, destinationCIDR: cidr }, { signal });
-        // The node may not list the address that Azure routes to, as under `--node-ip`.
+        // Under `--node-ip`, the Node may never list the route's next hop. Remember it, or each sync would try again.
         if (route) known.add(`${cidr} ${route.nextHopIpAddress}`);
         return true;
       } catch (error) {
@@ -54,25 +51,27 @@ export function routeLoop(context: LoopContext, clusterCidrs: readonly string[])
   }
 
   async function setConditions(results: { node: ClusterNode; routed: boolean }[], errors: unknown[]): Promise<void> {
+    // The workers share one iterator, so each Node is patched by one of them.
     const pending = results.values();
-    await Promise.all(Array.from({ length: CONDITION_WORKERS }, async () => {
+    const work = async () => {
       for (const { node, routed } of pending) {
         const current = nodes.get(node.metadata.name);
         if (current?.metadata.uid !== node.metadata.uid) continue;
-        await edit(context, nodePath(node), current, {
+        await patchWithRetry(context, nodePath(node), current, {
           subresource: "status",
           strategic: true,
           patchFor: (node) => conditionPatch(node, routed ? ROUTED : UNROUTED),
         }).catch((error) => errors.push(error));
       }
-    }));
+    };
+    await Promise.all(Array.from({ length: CONDITION_WORKERS }, work));
   }
 
   return {
     queue: { workers: 1, firstDelayMs: context.monitorPeriodMs, maxDelayMs: 300_000 },
     keys: () => [KEY],
     onNode(previous, current) {
-      if (!differs(previous, current, (node) => [podCidrs(node), node.status?.addresses])) return [];
+      if (!hasChanged(previous, current, (node) => [podCidrs(node), node.status?.addresses])) return [];
       if (previous) handled.delete(previous.metadata.uid);
       return [KEY];
     },
@@ -98,7 +97,7 @@ export function routeLoop(context: LoopContext, clusterCidrs: readonly string[])
   };
 }
 
-/** An unmanaged node's route has no next hop. */
+/** Whether the route's next hop is an address of the Node. An unmanaged node's route has none, and always counts. */
 function leadsTo({ nextHopIpAddress }: NodeRoute, node: ClusterNode): boolean {
   return nextHopIpAddress === undefined ||
     (node.status?.addresses ?? []).some(({ address }) => sameAddress(address, nextHopIpAddress));
@@ -106,7 +105,7 @@ function leadsTo({ nextHopIpAddress }: NodeRoute, node: ClusterNode): boolean {
 
 function conditionPatch(node: ClusterNode, wanted: typeof ROUTED) {
   const current = node.status?.conditions?.find(({ type }) => type === CONDITION);
-  // Some network plugins also say that the network is up, in their own words.
+  // Only the status is compared, because some network plugins set this condition with a reason of their own.
   if (current?.status === wanted.status) return undefined;
   const now = new Date().toISOString();
   return { status: { conditions: [{ type: CONDITION, ...wanted, lastHeartbeatTime: now, lastTransitionTime: now }] } };

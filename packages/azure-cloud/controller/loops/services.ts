@@ -1,9 +1,9 @@
 import { keyOf } from "../../cluster/informer.ts";
 import { messageOf } from "../../errors.ts";
 import type { EndpointSlice, Namespace } from "../../services/cluster_view.ts";
-import { edit } from "../edit.ts";
+import { patchWithRetry } from "../patch_with_retry.ts";
 import { Coalescer } from "./coalescer.ts";
-import { type ClusterService, differs, eventsAbout, type Loop, type LoopContext } from "./loop.ts";
+import { type ClusterService, hasChanged, type Loop, type LoopContext, recorderFor } from "./loop.ts";
 import { addFinalizer, clearAddresses, removeFinalizer, setAddresses } from "./service_patches.ts";
 import { addresses, hasFinalizer, inputsOf, isOurType, pathOf, wantsLoadBalancer } from "./service_state.ts";
 
@@ -14,8 +14,11 @@ const SLICES = "slices";
 const ALL = "all";
 const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 
+/** What a Service's load balancer was last ensured for. */
 interface Ensured {
+  /** The result of `inputsOf`. */
   inputs: string;
+  /** The loop's count of node changes at that time. */
   nodeChanges: number;
   /** Until when further changes of pools go without an event, so that a large scale-up cannot flood the cluster. */
   quietUntil: number;
@@ -48,7 +51,7 @@ export class ServiceLoop implements Loop {
   }
 
   onNode: Loop["onNode"] = (previous, current) => {
-    if (!differs(previous, current, (node) => this.#context.cloud.loadBalancers.nodeKey(node))) return [];
+    if (!hasChanged(previous, current, (node) => this.#context.cloud.loadBalancers.nodeKey(node))) return [];
     this.#nodeChanges++;
     return this.#afterNodes.add([ALL]);
   };
@@ -75,21 +78,27 @@ export class ServiceLoop implements Loop {
     } else {
       this.#loadBalancerKeys.delete(key);
     }
-    if (previous && previous.metadata.uid !== current?.metadata.uid && this.#isOurs(previous)) {
+    const isGone = previous !== undefined && previous.metadata.uid !== current?.metadata.uid;
+    if (isGone && this.#isOurs(previous)) {
       const deleted = this.#deleted.get(key) ?? [];
       deleted.push(previous);
       this.#deleted.set(key, deleted);
       return [key];
     }
     if (!current || !this.#isOurs(current)) return [];
+    if (!previous || hasChanged(previous, current, inputsOf)) return [key];
     // The finalizer and the address are this loop's own writes: only their loss calls for a sync.
-    const lost = (has: (service: ClusterService) => boolean) => previous && has(previous) && !has(current);
-    const damaged = wantsLoadBalancer(current) && (lost(hasFinalizer) || lost((service) => addresses(service) !== ""));
-    return damaged || differs(previous, current, inputsOf) ? [key] : [];
+    const lostFinalizer = hasFinalizer(previous) && !hasFinalizer(current);
+    const lostAddresses = addresses(previous) !== "" && addresses(current) === "";
+    return wantsLoadBalancer(current) && (lostFinalizer || lostAddresses) ? [key] : [];
   }
 
   async sync(key: string, add: (key: string) => void): Promise<number | undefined> {
-    if (key === NODES) return this.#afterNodes.flush(() => this.#loadBalancerKeys.forEach((service) => add(service)));
+    if (key === NODES) {
+      return this.#afterNodes.flush(() => {
+        for (const serviceKey of this.#loadBalancerKeys) add(serviceKey);
+      });
+    }
     if (key === SLICES) return this.#afterSlices.flush(add);
     await this.#cleanUpDeleted(key);
     const service = this.#context.services.get(key);
@@ -98,16 +107,18 @@ export class ServiceLoop implements Loop {
       await this.#withFailureEvent(service, this.#ensure(service));
       return this.#context.resyncPeriodMs;
     }
-    if (!await this.#belongsToClass(service)) await this.#withFailureEvent(service, this.#cleanUp(service));
+    if (await this.#belongsToClass(service)) return undefined;
+    await this.#withFailureEvent(service, this.#cleanUp(service));
     return undefined;
   }
 
-  /** A successor of the same name waits for this, since public IPs are tagged with the name. */
+  /** Cleans up after vanished Services. A new Service of the same name must wait, as public IPs are tagged by name. */
   async #cleanUpDeleted(key: string): Promise<void> {
     const deleted = this.#deleted.get(key) ?? [];
     while (deleted[0]) {
       const gone = deleted[0];
-      if (!await this.#belongsToClass(gone)) await this.#withFailureEvent(gone, this.#deleteResources(gone));
+      const belongsToClass = await this.#belongsToClass(gone);
+      if (!belongsToClass) await this.#withFailureEvent(gone, this.#deleteResources(gone));
       this.#lastSync.delete(gone.metadata.uid);
       deleted.shift();
     }
@@ -118,30 +129,33 @@ export class ServiceLoop implements Loop {
   async #belongsToClass(service: ClusterService): Promise<boolean> {
     if (!service.spec?.loadBalancerClass || this.#lastSync.has(service.metadata.uid)) return false;
     const { cloud, signal } = this.#context;
-    return await cloud.loadBalancers.get(service, { signal }) === undefined;
+    const status = await cloud.loadBalancers.get(service, { signal });
+    return status === undefined;
   }
 
   /** Whether the Service may have, or is to have, resources of ours. */
   #isOurs(service: ClusterService): boolean {
     if (isOurType(service) || this.#lastSync.has(service.metadata.uid)) return true;
     // The controller of a class may use the same finalizer, so Azure is asked only when that blocks a deletion.
-    return hasFinalizer(service) && (!service.spec?.loadBalancerClass || Boolean(service.metadata.deletionTimestamp));
+    if (service.spec?.loadBalancerClass && !service.metadata.deletionTimestamp) return false;
+    return hasFinalizer(service);
   }
 
   async #ensure(known: ClusterService): Promise<void> {
     const { cloud, nodes, clock, resyncPeriodMs, signal } = this.#context;
     // Nothing is created until the finalizer is stored: from then on, the Service cannot vanish before its resources.
-    const service = await edit(this.#context, pathOf(known), known, { patchFor: addFinalizer });
+    const service = await patchWithRetry(this.#context, pathOf(known), known, { patchFor: addFinalizer });
     if (!service || !wantsLoadBalancer(service)) return;
-    const record = eventsAbout(this.#context, "Service", service);
+    const record = recorderFor(this.#context, "Service", service);
     const last = this.#lastSync.get(service.metadata.uid);
     const before = typeof last === "object" ? last : { inputs: "", nodeChanges: 0, quietUntil: -Infinity };
     const state = { ...before, inputs: inputsOf(service), nodeChanges: this.#nodeChanges };
     const edited = before.inputs !== state.inputs;
+    // Recorded before Azure is written, so that the Service counts as ours even if this sync fails half way.
     this.#lastSync.set(service.metadata.uid, before);
     if (edited) record("Normal", "EnsuringLoadBalancer", "Ensuring the load balancer");
     const status = await cloud.loadBalancers.ensure(service, nodes.list(), { signal });
-    await edit(this.#context, pathOf(service), service, {
+    await patchWithRetry(this.#context, pathOf(service), service, {
       subresource: "status",
       patchFor: (service) => setAddresses(service, status),
     });
@@ -156,12 +170,12 @@ export class ServiceLoop implements Loop {
 
   async #cleanUp(known: ClusterService): Promise<void> {
     await this.#deleteResources(known);
-    const service = await edit(this.#context, pathOf(known), known, {
+    const service = await patchWithRetry(this.#context, pathOf(known), known, {
       subresource: "status",
       patchFor: clearAddresses,
     });
     if (!service) return;
-    await edit(this.#context, pathOf(service), service, { patchFor: removeFinalizer });
+    await patchWithRetry(this.#context, pathOf(service), service, { patchFor: removeFinalizer });
     // Forget a Service that lives on, since it may pass to the controller of a class. A deleted one is forgotten
     // when the informer reports that it is gone.
     if (!known.metadata.deletionTimestamp) this.#lastSync.delete(known.metadata.uid);
@@ -170,7 +184,7 @@ export class ServiceLoop implements Loop {
   async #deleteResources(service: ClusterService): Promise<void> {
     if (this.#lastSync.get(service.metadata.uid) === "cleaned") return;
     const { cloud, signal } = this.#context;
-    const record = eventsAbout(this.#context, "Service", service);
+    const record = recorderFor(this.#context, "Service", service);
     record("Normal", "DeletingLoadBalancer", "Deleting the load balancer");
     await cloud.loadBalancers.delete(service, { signal });
     this.#lastSync.set(service.metadata.uid, "cleaned");
@@ -181,7 +195,7 @@ export class ServiceLoop implements Loop {
     try {
       await work;
     } catch (error) {
-      eventsAbout(this.#context, "Service", service)("Warning", "SyncLoadBalancerFailed", messageOf(error));
+      recorderFor(this.#context, "Service", service)("Warning", "SyncLoadBalancerFailed", messageOf(error));
       throw error;
     }
   }

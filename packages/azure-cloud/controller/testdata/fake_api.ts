@@ -3,7 +3,7 @@ import { abortable } from "../../async/deadline.ts";
 import type { ApiRequest, KubeApi } from "../../cluster/api.ts";
 import { isObject } from "../../config/document.ts";
 import { AzureError } from "../../errors.ts";
-import type { ApiObject } from "../edit.ts";
+import type { ApiObject } from "../patch_with_retry.ts";
 
 type Stored = ApiObject & {
   metadata: { finalizers?: string[]; deletionTimestamp?: string };
@@ -18,13 +18,21 @@ function merged(target: unknown, patch: unknown): unknown {
   if (!isObject(patch)) return patch;
   const result = isObject(target) ? { ...target } : {};
   for (const [key, value] of Object.entries(patch)) {
-    if (value === null) delete result[key];
-    else result[key] = merged(result[key], value);
+    if (value === null) {
+      delete result[key];
+    } else {
+      result[key] = merged(result[key], value);
+    }
   }
   return result;
 }
 
-const kindOf = (path: string) => path.split("/").at(-2)!;
+const kindOf = (path: string) => path.split("/").at(-2) ?? "";
+
+function eventType({ metadata }: Stored, existed: boolean): "ADDED" | "MODIFIED" | "DELETED" {
+  if (metadata.deletionTimestamp && !metadata.finalizers?.length) return "DELETED";
+  return existed ? "MODIFIED" : "ADDED";
+}
 
 export class FakeApi implements KubeApi {
   /** Each write that came through `request`, as `METHOD path`. */
@@ -40,7 +48,8 @@ export class FakeApi implements KubeApi {
   }
 
   list<T = Stored>(kind: string): T[] {
-    return [...this.#objects.keys()].filter((path) => kindOf(path) === kind).map((path) => this.get<T>(path)!);
+    const ofKind = [...this.#objects].filter(([path]) => kindOf(path) === kind);
+    return ofKind.map(([, object]) => structuredClone(object) as T);
   }
 
   /** Creates or changes an object by a merge patch. */
@@ -48,17 +57,14 @@ export class FakeApi implements KubeApi {
     const [, namespace] = /\/namespaces\/([^/]+)\//.exec(path) ?? [];
     const fresh = { metadata: { name: path.split("/").at(-1), namespace, uid: crypto.randomUUID() } };
     const object = merged(this.#objects.get(path) ?? fresh, patch) as Stored;
-    const { deletionTimestamp, finalizers = [] } = object.metadata;
-    const type = deletionTimestamp && finalizers.length === 0
-      ? "DELETED"
-      : this.#objects.has(path)
-      ? "MODIFIED"
-      : "ADDED";
-    const stored = JSON.parse(
-      JSON.stringify(merged(object, { metadata: { resourceVersion: `${this.#log.length + 1}` } })),
-    );
-    if (type === "DELETED") this.#objects.delete(path);
-    else this.#objects.set(path, stored);
+    const type = eventType(object, this.#objects.has(path));
+    const versioned = merged(object, { metadata: { resourceVersion: `${this.#log.length + 1}` } });
+    const stored = JSON.parse(JSON.stringify(versioned));
+    if (type === "DELETED") {
+      this.#objects.delete(path);
+    } else {
+      this.#objects.set(path, stored);
+    }
     this.#log.push({ kind: kindOf(path), line: JSON.stringify({ type, object: stored }) });
     this.#changed.resolve();
     this.#changed = Promise.withResolvers();
@@ -89,17 +95,21 @@ export class FakeApi implements KubeApi {
     if (method === "DELETE") return this.delete(target) as T;
     if (!contentType?.includes("strategic")) return this.apply(target, sent) as T;
     const conditions = [...object.status?.conditions ?? [], ...sent.status?.conditions ?? []];
-    return this.apply(target, {
-      status: { conditions: [...new Map(conditions.map((c) => [c.type, c])).values()] },
-    }) as T;
+    const byType = new Map(conditions.map((condition) => [condition.type, condition]));
+    return this.apply(target, { status: { conditions: [...byType.values()] } }) as T;
   }
 
   async *lines(url: string, signal: AbortSignal): AsyncIterable<string> {
     const [path, query] = url.split("?");
-    for (let next = Number(new URLSearchParams(query).get("resourceVersion"));;) {
+    let next = Number(new URLSearchParams(query).get("resourceVersion"));
+    while (true) {
       const entry = this.#log[next];
-      if (!entry) await abortable(this.#changed.promise, signal);
-      else if (++next && entry.kind === kindOf(`${path}/`)) yield entry.line;
+      if (!entry) {
+        await abortable(this.#changed.promise, signal);
+        continue;
+      }
+      next++;
+      if (entry.kind === kindOf(`${path}/`)) yield entry.line;
     }
   }
 }

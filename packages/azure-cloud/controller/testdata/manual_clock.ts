@@ -33,7 +33,10 @@ export class ManualClock implements Clock {
       signal?.throwIfAborted();
       const sleeper = { at: this.#now + ms, wake };
       this.#sleepers.add(sleeper);
-      signal?.addEventListener("abort", () => (this.#sleepers.delete(sleeper), reject(signal.reason)));
+      signal?.addEventListener("abort", () => {
+        this.#sleepers.delete(sleeper);
+        reject(signal.reason);
+      });
     });
   }
 
