@@ -2,14 +2,13 @@
 import { assertEquals, assertStringIncludes } from "#assert";
 import type { LoadBalancer } from "../arm/network_resources.ts";
 import type { ConfigInput } from "../config/config.ts";
-import type { Service } from "../services/service.ts";
 import { failure } from "../testdata/fixture.ts";
 import { cluster, INTERNAL, ports, prefix, service } from "./testdata/cluster.ts";
+import { withStatus } from "./testdata/security.ts";
 
 const ILB = "kubernetes-internal";
 const EDGE_ZONE = { extendedLocationName: "microsoftlosangeles1", extendedLocationType: "EdgeZone" } as const;
 const ipTags = (value: string) => ({ "azure-pip-ip-tags": value });
-const withStatus = (one: Service, ip: string) => ({ ...one, status: { loadBalancer: { ingress: [{ ip }] } } });
 
 const ZONES: [string, ConfigInput, string[] | undefined][] = [
   ["a standard load balancer are in all the region's zones", {}, ["1", "2", "3"]],

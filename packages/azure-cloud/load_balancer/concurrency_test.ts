@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertLessOrEqual, assertRejects } from "#assert";
 import { TYPES } from "../arm/resource_id.ts";
 import { failure } from "../testdata/fixture.ts";
-import { type Cluster, cluster, names, ports, prefix, service } from "./testdata/cluster.ts";
+import { addressesOf, type Cluster, cluster, INTERNAL, names, ports, prefix, service } from "./testdata/cluster.ts";
 
 const PUT_BALANCER = { method: "PUT", type: TYPES.loadBalancer };
 const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
@@ -32,7 +32,11 @@ Deno.test("a change made between a read and a write is kept", async () => {
   c.azure.inject({ match: PUT_BALANCER, before: theirs });
   await c.ensure(service(1, {}, ports(443)));
   assertEquals([c.balancer()!.tags, names(c.rules())], [{ theirs: "yes" }, [`${prefix(1)}-TCP-443`]]);
+});
 
+Deno.test("a load balancer that gains a Service between a read and its deletion is kept", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1));
   const { cloud } = await c.another();
   const newcomer = () => cloud.loadBalancers.ensure(service(2), c.nodes);
   c.azure.inject({ match: { method: "DELETE", type: TYPES.loadBalancer }, before: newcomer });
@@ -40,23 +44,28 @@ Deno.test("a change made between a read and a write is kept", async () => {
   assertEquals(names(c.frontends()), [prefix(2)]);
 });
 
-Deno.test("412s without end, and throttling, are given back to the caller", async () => {
+Deno.test("a write that keeps getting 412 fails after six attempts", async () => {
   await using c = await cluster();
   c.azure.inject({ match: PUT_BALANCER, status: 412, times: Infinity });
-  assertEquals([(await failure(c.ensure(service(1)))).reason, c.azure.count(PUT_BALANCER)], ["PreconditionFailed", 6]);
-  c.azure.clearFaults();
+  const error = await failure(c.ensure(service(1)));
+  assertEquals(error.reason, "PreconditionFailed");
+  assertEquals(c.azure.count(PUT_BALANCER), 6);
+});
+
+Deno.test("a throttled write fails all its Services with the pause that Azure asks for, and is not retried", async () => {
+  await using c = await cluster();
   c.azure.inject({ match: PUT_BALANCER, status: 429, retryAfterMs: 30_000 });
   const errors = await Promise.all(upTo(8).map((number) => failure(c.ensure(service(number)))));
-  assertEquals([errors.every(({ retryAfterMs }) => retryAfterMs === 30_000), c.azure.count(PUT_BALANCER)], [true, 7]);
+  assertEquals(errors.map(({ retryAfterMs }) => retryAfterMs), Array(8).fill(30_000));
+  assertEquals(c.azure.count(PUT_BALANCER), 1);
 });
 
 Deno.test("a Service that the planner or Azure refuses fails alone", async () => {
   await using c = await cluster();
-  const internal = (loadBalancerIP?: string) =>
-    [{ "azure-load-balancer-internal": "true" }, { loadBalancerIP }] as const;
+  const [nodeAddress] = addressesOf(c.nodes[0]!);
   const results = await Promise.allSettled([
-    ...upTo(6).map((number) => c.ensure(service(number, ...internal()))),
-    c.ensure(service(7, ...internal(c.nodes[0]!.status!.addresses![0]!.address))),
+    ...upTo(6).map((number) => c.ensure(service(number, INTERNAL))),
+    c.ensure(service(7, INTERNAL, { loadBalancerIP: nodeAddress })),
     c.ensure(service(8, { "azure-pip-name": "missing" })),
   ]);
   assertEquals(
@@ -74,59 +83,72 @@ Deno.test("calls for one Service take effect in the order made", async () => {
   assertEquals(names(c.rules()), [`${prefix(1)}-TCP-443`]);
 });
 
-Deno.test("a pass goes on while anyone waits for it, and stops when nobody does", async () => {
+Deno.test("a pass goes on when one of its callers aborts", async () => {
   await using c = await cluster();
-  const [impatient, alone] = [new AbortController(), new AbortController()];
+  const impatient = new AbortController();
   c.azure.inject({ match: PUT_BALANCER, before: () => impatient.abort(new Error("impatient")) });
   await Promise.all([
     assertRejects(() => c.lbs.ensure(service(1), c.nodes, impatient), Error, "impatient"),
     c.ensure(service(2)),
   ]);
+  assertEquals(names(c.frontends()), [prefix(1), prefix(2)]);
+});
+
+Deno.test("a pass stops when its only caller aborts", async () => {
+  await using c = await cluster();
+  await c.ensure(service(2));
+  const alone = new AbortController();
   c.azure.inject({ match: { method: "PUT", type: TYPES.publicIp }, before: () => alone.abort(new Error("alone")) });
   const writes = await c.writes(async () => {
     await assertRejects(() => c.lbs.ensure(service(3), c.nodes, alone), Error, "alone");
     await c.ensure(service(2));
   });
   assertEquals(writes, [`PUT kubernetes-${prefix(3)}`]);
+});
 
+Deno.test("closing the provider ends a pass with Closed", async () => {
+  await using c = await cluster();
   c.azure.inject({ match: PUT_BALANCER, before: () => c.cloud.close() });
   assertEquals((await failure(c.ensure(service(4)))).reason, "Closed");
 });
 
 Deno.test("a pass waits out the client-side rate limit", async () => {
-  await using c = await cluster({ vmType: "vmss", cloudProviderRateLimit: true, cloudProviderRateLimitBucket: 1 }, [
-    "a",
-    "b",
-    "c",
-  ]);
+  const config = { vmType: "vmss", cloudProviderRateLimit: true, cloudProviderRateLimitBucket: 1 } as const;
+  await using c = await cluster(config, ["a", "b", "c"]);
   const start = c.clock.now();
   await Promise.all(upTo(5).map((number) => c.ensure(service(number))));
   assertEquals(c.members().length, 6);
   assert(c.clock.now() - start >= 9000);
 });
 
-Deno.test("failures become warning events under the Go provider's reasons", async () => {
+const EVENT_REASONS = [
+  ["GET", TYPES.loadBalancer, "ListLoadBalancers"],
+  ["GET", TYPES.publicIp, "ListPublicIPs"],
+  ["PUT", TYPES.publicIp, "CreateOrUpdatePublicIPAddress"],
+  ["PUT", TYPES.networkInterface, "CreateOrUpdateInterface"],
+  ["DELETE", TYPES.loadBalancer, "DeleteLoadBalancer"],
+  ["DELETE", TYPES.publicIp, "DeletePublicIPAddress"],
+] as const;
+
+for (const [method, type, reason] of EVENT_REASONS) {
+  Deno.test(`a failed ${method} of ${type} gets the Go provider's warning event ${reason}`, async () => {
+    await using c = await cluster();
+    c.azure.inject({ match: { method, type }, status: 403, times: Infinity });
+    if (method === "DELETE") {
+      await c.ensure(service(1));
+      await failure(c.lbs.delete(service(1)));
+    } else {
+      await failure(c.ensure(service(1)));
+    }
+    assertEquals(c.reasons(), [reason]);
+  });
+}
+
+Deno.test("an interface that cannot be written does not keep the other out of the pool", async () => {
   await using c = await cluster();
-  const failing = async (match: { method: string; type: string }, call: () => Promise<unknown>) => {
-    c.azure.inject({ match, status: 403, times: match.method === "GET" ? Infinity : 1 });
-    await failure(call());
-    c.azure.clearFaults();
-  };
-  await failing({ method: "GET", type: TYPES.loadBalancer }, () => c.ensure(service(1)));
-  await failing({ method: "GET", type: TYPES.publicIp }, () => c.ensure(service(1)));
-  await failing({ method: "PUT", type: TYPES.publicIp }, () => c.ensure(service(1)));
-  await failing({ method: "PUT", type: TYPES.networkInterface }, () => c.ensure(service(1)));
-  assertEquals(c.members().length, 1, "one bad interface does not hold up the other");
-  await failing({ method: "DELETE", type: TYPES.loadBalancer }, () => c.lbs.delete(service(1)));
-  await failing({ method: "DELETE", type: TYPES.publicIp }, () => c.lbs.delete(service(1)));
-  assertEquals(c.reasons(), [
-    "ListLoadBalancers",
-    "ListPublicIPs",
-    "CreateOrUpdatePublicIPAddress",
-    "CreateOrUpdateInterface",
-    "DeleteLoadBalancer",
-    "DeletePublicIPAddress",
-  ]);
+  c.azure.inject({ match: { method: "PUT", type: TYPES.networkInterface }, status: 403 });
+  await failure(c.ensure(service(1)));
+  assertEquals(c.members().length, 1);
 });
 
 Deno.test("a Service is deleted in full though another, leaving the same load balancer, fails part of the way", async () => {

@@ -110,15 +110,20 @@ Deno.test("a Service that turns internal leaves the public load balancer, and gi
   assertEquals(c.azure.count({ status: 412 }), 0);
 });
 
-Deno.test("high-availability ports make one rule, on internal standard load balancers only", async () => {
+const HA_PORTS = { "azure-load-balancer-enable-high-availability-ports": "true" };
+
+Deno.test("high-availability ports make one rule on an internal load balancer", async () => {
   await using c = await cluster();
-  const ha = { "azure-load-balancer-enable-high-availability-ports": "true" };
-  await c.ensure(service(1, { ...INTERNAL, ...ha }, ports(80, 443)));
+  await c.ensure(service(1, { ...INTERNAL, ...HA_PORTS }, ports(80, 443)));
   assertEquals(
     c.rules(ILB).map(({ name, properties: p }) => [name, p!.protocol, p!.frontendPort, p!.backendPort]),
     [[`${P}-TCP-80`, "All", 0, 0]],
   );
-  await c.ensure(service(2, ha, ports(80, 443)));
+});
+
+Deno.test("high-availability ports are ignored, with a warning, on a public load balancer", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1, HA_PORTS, ports(80, 443)));
   assertEquals([c.rules().length, c.reasons()], [2, ["IgnoredAnnotation"]]);
 });
 
@@ -135,16 +140,18 @@ Deno.test("a dual-stack Service gets a set of resources for each family, in its 
   assertEquals(c.members("kubernetes", "kubernetes-IPv6"), ["pool-0", "pool-1"]);
 });
 
-Deno.test("a Service keeps its address as it gains and loses a family", async () => {
-  for (const annotations of [{}, INTERNAL]) {
+const KINDS = [["a public", {}, "kubernetes"], ["an internal", INTERNAL, ILB]] as const;
+
+for (const [kind, annotations] of KINDS) {
+  Deno.test(`${kind} Service keeps its address as it gains and loses a family`, async () => {
     await using c = await cluster();
     const ip = await c.ensure(service(1, annotations, { clusterIP: "fd00::1" }));
     assertEquals(names(c.balancers().flatMap(({ name }) => c.frontends(name))), [P]);
     assertEquals(await c.ensure(service(1, annotations, { ipFamilies: ["IPv6", "IPv4"] })), ip);
     assertEquals(await c.ensure(service(1, annotations, { ipFamilies: ["IPv6"] })), ip);
     assertEquals(c.balancers().flatMap(({ name }) => c.frontends(name)).length, 1);
-  }
-});
+  });
+}
 
 Deno.test("internal IPv6 goes to the node port", async () => {
   await using c = await cluster({ loadBalancerSku: "basic" });
@@ -155,10 +162,8 @@ Deno.test("internal IPv6 goes to the node port", async () => {
   };
   const { ingress } = await c.lbs.ensure(service(1, pinned, DUAL_STACK), c.nodes);
   assertEquals(ingress, [{ ip: "10.224.9.9" }, { ip: "fd00:224::99" }]);
-  assertEquals(c.rules(ILB).map(({ properties: p }) => [p!.enableFloatingIP, p!.backendPort]), [[true, 80], [
-    false,
-    30001,
-  ]]);
+  const deliveries = c.rules(ILB).map(({ properties: p }) => [p!.enableFloatingIP, p!.backendPort]);
+  assertEquals(deliveries, [[true, 80], [false, 30001]]);
 });
 
 Deno.test("public IPv6 on a Basic load balancer gets a dynamic address", async () => {
@@ -166,41 +171,6 @@ Deno.test("public IPv6 on a Basic load balancer gets a dynamic address", async (
   const ip = await c.ensure(service(2, {}, { ipFamilies: ["IPv6"] }));
   assertEquals(c.ips()[0]!.properties!.publicIPAllocationMethod, "Dynamic");
   assertEquals(c.securityRules().map(({ properties }) => properties!.destinationAddressPrefix), [ip]);
-});
-
-Deno.test("every part of a probe follows the annotations of a live Service", async () => {
-  await using c = await cluster();
-  const probe = async (annotations: Record<string, string>, spec = {}) => {
-    await c.ensure(service(1, annotations, spec));
-    const p = c.probes()[0]?.properties;
-    return p && [p.protocol, p.port, p.requestPath, p.intervalInSeconds, p.probeThreshold].join(" ");
-  };
-  const all = (name: string, value: string) => ({ [`azure-load-balancer-health-probe-${name}`]: value });
-  const http = all("protocol", "http");
-  const local = { externalTrafficPolicy: "Local", healthCheckNodePort: 32000 };
-  const app = { ports: [{ name: "web", port: 80, nodePort: 30001, appProtocol: "https" }] };
-  assertEquals(await probe({}), "Tcp 30001  5 2");
-  assertEquals(await probe(http), "Http 30001 / 5 2");
-  assertEquals(await probe({ ...http, ...all("request-path", "/ready") }), "Http 30001 /ready 5 2");
-  assertEquals(await probe({ ...http, ...all("request-path", "/Ready") }), "Http 30001 /Ready 5 2");
-  assertEquals(await probe(http, app), "Https 30001 / 5 2");
-  assertEquals(await probe({ ...all("interval", "10"), ...all("num-of-probe", "3") }), "Tcp 30001  10 3");
-  assertEquals(
-    await probe({
-      ...all("interval", "10"),
-      "port_80_health-probe_interval": "7",
-      "port_80_health-probe_num-of-probe": "4",
-      "port_80_health-probe_protocol": "Http",
-      "port_80_health-probe_port": "10256",
-      "port_80_health-probe_request-path": "/livez",
-    }, app),
-    "Http 10256 /livez 7 4",
-  );
-  assertEquals(await probe({}, { ...app, ...local }), "Http 32000 /healthz 5 2");
-  assertEquals(await probe({ "port_80_health-probe_port": "web" }, { ...app, ...local }), "Https 30001 / 5 2");
-  assertEquals(await probe({}, { ...local, ports: [{ port: 53, protocol: "UDP" }] }), "Http 32000 /healthz 5 2");
-  assertEquals(await probe({ port_80_no_probe_rule: "true" }), undefined);
-  assertEquals(c.events, []);
 });
 
 Deno.test("no_lb_rule removes the rule of one port", async () => {
@@ -222,14 +192,21 @@ Deno.test("the shared probe serves all Services, and goes with the last that use
   assertEquals(names(c.probes()), [`${prefix(3)}-TCP-32000`]);
 });
 
-Deno.test("Services share a frontend by address until the last leaves, and may not share a port", async () => {
-  for (const [annotations, name] of [[{}, "kubernetes"], [INTERNAL, ILB]] as const) {
+for (const [kind, annotations, name] of KINDS) {
+  Deno.test(`two Services may not use one port of ${kind} address`, async () => {
+    await using c = await cluster();
+    const loadBalancerIP = await c.ensure(service(1, annotations));
+    c.azure.resetCalls();
+    const error = await failure(c.ensure(service(2, annotations, { loadBalancerIP })));
+    assertStringIncludes(error.message, `taken by ${P}-TCP-80`);
+    assertEquals(c.azure.count({ kind: "write" }), 0);
+  });
+
+  Deno.test(`Services share ${kind} frontend by address until the last leaves`, async () => {
     await using c = await cluster();
     const loadBalancerIP = await c.ensure(service(1, annotations));
     const second = service(2, annotations, { loadBalancerIP, ...ports(443) });
     assertEquals(await c.ensure(second), loadBalancerIP);
-    const clash = () => failure(c.ensure(service(3, annotations, { loadBalancerIP })));
-    assertEquals(await c.writes(async () => assertStringIncludes((await clash()).message, `taken by ${P}-TCP-80`)), []);
 
     await c.lbs.delete(service(1, annotations));
     assertEquals([names(c.frontends(name)), c.reasons()], [[P], ["DeletingFrontendIPConfiguration"]]);
@@ -237,11 +214,12 @@ Deno.test("Services share a frontend by address until the last leaves, and may n
     assertEquals(await c.writes(() => c.ensure(second)), []);
     await c.lbs.delete(second);
     assertEquals([c.balancers(), c.ips()], [[], []]);
-  }
-});
+  });
+}
 
-Deno.test("other people's NAT rules block a port, and hold the frontend and its public IP in place", async () => {
-  await using c = await cluster();
+/** Service 1, on whose frontend someone has put a NAT rule for port 22 and a NAT pool for ports 100 to 199. */
+async function withNatRules() {
+  const c = await cluster();
   await c.ensure(service(1));
   const frontendIPConfiguration = { id: c.frontends()[0]!.id! };
   c.edit(c.balancer()!.id!, ({ properties }) => {
@@ -255,19 +233,41 @@ Deno.test("other people's NAT rules block a port, and hold the frontend and its 
       properties: { frontendIPConfiguration, protocol: "Tcp", ...range },
     }];
   });
-  assertStringIncludes((await failure(c.ensure(service(1, {}, ports(22))))).message, "taken by ssh");
-  assertStringIncludes((await failure(c.ensure(service(1, {}, ports(150))))).message, "taken by range");
+  return c;
+}
+
+for (const [noun, port, name] of [["rule", 22, "ssh"], ["pool", 150, "range"]] as const) {
+  Deno.test(`someone else's NAT ${noun} blocks a port`, async () => {
+    await using c = await withNatRules();
+    const error = await failure(c.ensure(service(1, {}, ports(port))));
+    assertStringIncludes(error.message, `taken by ${name}`);
+  });
+}
+
+Deno.test("someone else's NAT rules keep a deleted Service's frontend and public IP in place", async () => {
+  await using c = await withNatRules();
   await c.lbs.delete(service(1));
   assertEquals([names(c.frontends()), c.rules(), c.ips().length], [[P], [], 1]);
   assertEquals(c.reasons(), ["DeletingFrontendIPConfiguration", "DeletePublicIPAddress"]);
 });
 
-Deno.test("update touches only a Service that has a frontend and is not being deleted", async () => {
+Deno.test("update passes over a Service that has no frontend", async () => {
   await using c = await cluster();
-  assertEquals(await c.writes(async () => assertEquals(await c.lbs.update(service(1), c.nodes), undefined)), []);
-  const ip = await c.ensure(service(1), c.nodes.slice(1));
+  assertEquals(await c.lbs.update(service(1), c.nodes), undefined);
+  assertEquals(c.azure.count({ kind: "write" }), 0);
+});
+
+Deno.test("update passes over a Service that is being deleted", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1), c.nodes.slice(1));
   const leaving = { ...service(1), metadata: { ...service(1).metadata, deletionTimestamp: new Date(0) } };
-  assertEquals([await c.lbs.update(leaving, c.nodes), c.members()], [undefined, ["pool-1"]]);
+  assertEquals(await c.lbs.update(leaving, c.nodes), undefined);
+  assertEquals(c.members(), ["pool-1"]);
+});
+
+Deno.test("update brings the pool of a Service that has a frontend up to date", async () => {
+  await using c = await cluster();
+  const ip = await c.ensure(service(1), c.nodes.slice(1));
   assertEquals(await c.lbs.update(service(1), c.nodes), { ingress: [{ ip }] });
   assertEquals(c.members(), ["pool-0", "pool-1"]);
 });

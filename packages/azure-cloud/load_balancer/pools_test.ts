@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertNotEquals, assertStringIncludes } from "#assert";
 import type { NetworkInterface } from "../arm/network_resources.ts";
 import { TYPES } from "../arm/resource_id.ts";
-import { LABELS, UNINITIALIZED_TAINT } from "../nodes/node.ts";
+import { LABELS, type Node, UNINITIALIZED_TAINT } from "../nodes/node.ts";
 import { failure } from "../testdata/fixture.ts";
 import {
   type Cluster,
@@ -25,41 +25,60 @@ function addresses(c: Cluster, index = 0) {
   );
 }
 
-Deno.test("a node leaves both families' pools while it is excluded, and comes back", async () => {
-  for (const vmType of ["standard", "vmss"] as const) {
+const EXCLUSIONS: Record<string, (node: Node) => Node> = {
+  "not Ready": notReady,
+  "labelled as excluded": (node) => labelled(node, { [LABELS.excludeFromLoadBalancers]: "" }),
+  "unmanaged": (node) => labelled(node, { [LABELS.managed]: "false" }),
+  "in another resource group": (node) => labelled(node, { [LABELS.resourceGroup]: "elsewhere" }),
+};
+
+/** Ensures a dual-stack Service with `first` as the first node, and gives the size of each family's pool. */
+async function poolSizesWith(c: Cluster, first: Node) {
+  await c.ensure(service(1, {}, DUAL_STACK), c.nodes.with(0, first));
+  return [c.members().length, c.members("kubernetes", "kubernetes-IPv6").length];
+}
+
+for (const vmType of ["standard", "vmss"] as const) {
+  for (const [state, exclude] of Object.entries(EXCLUSIONS)) {
+    Deno.test(`a ${vmType} node leaves both families' pools while it is ${state}, and comes back`, async () => {
+      await using c = await cluster({ excludeNotReadyNodesFromLB: true, vmType });
+      const node = c.nodes[0]!;
+      assertEquals(await poolSizesWith(c, node), [2, 2]);
+      assertEquals(await poolSizesWith(c, exclude(node)), [1, 1]);
+      assertEquals(await poolSizesWith(c, node), [2, 2]);
+      assertNotEquals(c.lbs.nodeKey(exclude(node)), c.lbs.nodeKey(node));
+    });
+  }
+
+  Deno.test(`an uninitialised ${vmType} node joins the pools, though it is not Ready`, async () => {
     await using c = await cluster({ excludeNotReadyNodesFromLB: true, vmType });
-    const [first, second] = [c.nodes[0]!, c.nodes[1]!];
-    const sizes = async (node: typeof first) => {
-      await c.ensure(service(1, {}, DUAL_STACK), [node, second]);
-      return [c.members().length, c.members("kubernetes", "kubernetes-IPv6").length];
-    };
-    const exclusions = [
-      notReady(first),
-      labelled(first, { [LABELS.excludeFromLoadBalancers]: "" }),
-      labelled(first, { [LABELS.managed]: "false" }),
-      labelled(first, { [LABELS.resourceGroup]: "elsewhere" }),
-    ];
-    for (const excluded of exclusions) {
-      assertEquals([await sizes(first), await sizes(excluded)], [[2, 2], [1, 1]]);
-      assertNotEquals(c.lbs.nodeKey(excluded), c.lbs.nodeKey(first));
-    }
-    assertEquals(
-      await sizes({ ...notReady(first), spec: { taints: [{ key: UNINITIALIZED_TAINT, effect: "NoSchedule" }] } }),
-      [2, 2],
-    );
-    assertEquals(c.lbs.nodeKey(labelled(first, { irrelevant: "yes" })), c.lbs.nodeKey(first));
-  }
+    const taints = [{ key: UNINITIALIZED_TAINT, effect: "NoSchedule" }];
+    assertEquals(await poolSizesWith(c, { ...notReady(c.nodes[0]!), spec: { taints } }), [2, 2]);
+  });
+}
+
+Deno.test("a label that decides no pool does not change a node's key", async () => {
+  await using c = await cluster();
+  const node = c.nodes[0]!;
+  assertEquals(c.lbs.nodeKey(labelled(node, { irrelevant: "yes" })), c.lbs.nodeKey(node));
 });
 
-Deno.test("options keep NotReady nodes in pools, and let the control plane join", async () => {
+const EXCLUDING_OPTIONS = {
+  excludeNotReadyNodesFromLB: notReady,
+  excludeMasterFromStandardLB: (node: Node) => labelled(node, { "kubernetes.io/role": "master" }),
+};
+
+for (const [option, change] of Object.entries(EXCLUDING_OPTIONS)) {
   for (const isOn of [true, false]) {
-    await using c = await cluster({ excludeNotReadyNodesFromLB: isOn, excludeMasterFromStandardLB: isOn });
-    await c.ensure(service(1), [notReady(c.nodes[0]!), labelled(c.nodes[1]!, { "kubernetes.io/role": "master" })]);
-    assertEquals(c.members(), isOn ? [] : ["pool-0", "pool-1"]);
+    Deno.test(`with ${option} ${isOn}, such a node ${isOn ? "stays out of" : "joins"} the pool`, async () => {
+      await using c = await cluster({ [option]: isOn });
+      await c.ensure(service(1), [change(c.nodes[0]!)]);
+      assertEquals(c.members(), isOn ? [] : ["pool-0"]);
+    });
   }
-});
+}
 
-Deno.test("a new instance inherits the pool and keeps it unregistered; a deleted Node's machine leaves", async () => {
+Deno.test("a deleted Node's instance leaves the pool, and one that has yet to register stays", async () => {
   await using c = await cluster({ vmType: "vmss" });
   c.cloud.nodes.replace(c.nodes);
   await c.ensure(service(1));
@@ -69,34 +88,61 @@ Deno.test("a new instance inherits the pool and keeps it unregistered; a deleted
   assertEquals(c.members(), ["pool/1", "pool/2"]);
 });
 
-Deno.test("machines are listed again only when nodes or members change, and drift is put right at once", async () => {
+/** Ensures a Service, and gives the number of times that this listed the VMs. */
+async function countListings(c: Cluster) {
+  c.azure.resetCalls();
+  await c.ensure(service(1));
+  return c.azure.count({ type: TYPES.virtualMachine });
+}
+
+Deno.test("machines are listed again only after the pool's members have changed", async () => {
   await using c = await cluster();
-  const listings =
-    async () => (await c.writes(() => c.ensure(service(1))), c.azure.count({ type: TYPES.virtualMachine }));
-  assertEquals([await listings(), await listings(), await listings()], [1, 1, 0]);
+  assertEquals(await countListings(c), 1);
+  assertEquals(await countListings(c), 1, "the first pass filled the pool");
+  assertEquals(await countListings(c), 0);
+});
+
+Deno.test("a machine that someone takes out of the pool is put back at once, though the listing is cached", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1));
+  await c.ensure(service(1));
   c.edit(c.azure.id(TYPES.networkInterface, "pool-0-nic"), ({ properties }: NetworkInterface) => {
     delete properties!.ipConfigurations![0]!.properties!.loadBalancerBackendAddressPools;
   });
   assertEquals(await c.writes(() => c.ensure(service(1))), ["PUT pool-0-nic"]);
 });
 
-Deno.test("an interface is written in its own resource group; failed and vanished machines are skipped", async () => {
+Deno.test("an interface is written in its own resource group", async () => {
   await using c = await cluster({ vmType: "vmss" });
-  const [plain, broken] = ["plain", "broken"].map((name) => nodeOf(c.azure, c.azure.addVirtualMachine({ name })));
-  c.azure.state.get(c.azure.id(TYPES.networkInterface, "broken-nic"))!.properties!.provisioningState = "Failed";
-  const { id } = c.azure.put<NetworkInterface>(
-    c.azure.id(TYPES.networkInterface, "away-nic").replace("example-rg", "nics"),
-    {
-      properties: { ipConfigurations: [{ name: "ip", properties: { subnet: { id: c.azure.addNetwork() } } }] },
-    },
-  );
-  c.edit(
-    c.azure.id(TYPES.virtualMachine, "plain"),
-    ({ properties }) => properties.networkProfile = { networkInterfaces: [{ id }] },
-  );
+  const plain = nodeOf(c.azure, c.azure.addVirtualMachine({ name: "plain" }));
+  const id = c.azure.id(TYPES.networkInterface, "away-nic").replace("example-rg", "nics");
+  const ipConfigurations = [{ name: "ip", properties: { subnet: { id: c.azure.addNetwork() } } }];
+  c.azure.put<NetworkInterface>(id, { properties: { ipConfigurations } });
+  c.edit(c.azure.id(TYPES.virtualMachine, "plain"), ({ properties }) => {
+    properties.networkProfile = { networkInterfaces: [{ id }] };
+  });
+  await c.ensure(service(1), [...c.nodes, plain]);
+  assertEquals(c.members(), ["away", "pool/0", "pool/1"]);
+});
+
+Deno.test("an interface that Azure failed to provision is skipped", async () => {
+  await using c = await cluster();
+  c.azure.state.get(c.azure.id(TYPES.networkInterface, "pool-0-nic"))!.properties!.provisioningState = "Failed";
+  await c.ensure(service(1));
+  assertEquals(c.members(), ["pool-1"]);
+});
+
+Deno.test("an instance that is deleted during the pass is skipped", async () => {
+  await using c = await cluster({ vmType: "vmss" });
   c.azure.inject({ match: { method: "PUT", type: TYPES.scaleSetVm }, before: (call) => c.azure.remove(call.id) });
-  await c.ensure(service(1), [...c.nodes, plain!, broken!, { ...plain, metadata: { name: "no-machine" } }]);
-  assertEquals(c.members(), ["away", "pool/1"]);
+  await c.ensure(service(1));
+  assertEquals(c.members(), ["pool/1"]);
+});
+
+Deno.test("a Node with no machine is skipped", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1), [...c.nodes, { ...c.nodes[0], metadata: { name: "no-machine" } }]);
+  assertEquals(c.members(), ["pool-0", "pool-1"]);
 });
 
 Deno.test("a machine behind another load balancer, or without the family, is skipped with a warning", async () => {
@@ -109,22 +155,47 @@ Deno.test("a machine behind another load balancer, or without the family, is ski
   assertStringIncludes(c.events.at(-1)!.message, "Nodes pool-0, v4 cannot join kubernetes");
 });
 
-Deno.test("basic load balancers are one for each VM set, chosen by mode and by rule count", async () => {
-  await using c = await cluster({
+/** Basic load balancers for VM sets `a` and `b`, each with room for three rules. Service 1 has two rules on `main`. */
+async function basicCluster() {
+  const c = await cluster({
     loadBalancerSku: "basic",
     primaryAvailabilitySetName: "a",
     loadBalancerName: "main",
     maximumLoadBalancerRuleCount: 3,
   }, ["a", "b"]);
-  const counts = () => [c.rules("main").length, c.rules("b").length];
   await c.ensure(service(1, {}, ports(1, 2)));
+  return Object.assign(c, { ruleCounts: () => [c.rules("main").length, c.rules("b").length] });
+}
+
+Deno.test("mode __auto__ chooses the basic load balancer with the fewest rules, and each holds its VM set", async () => {
+  await using c = await basicCluster();
   await Promise.all([2, 3].map((number) => c.ensure(service(number, mode("__auto__")))));
-  assertEquals([counts(), c.members("main"), c.members("b")], [[2, 2], ["a-0", "a-1"], ["b-0", "b-1"]]);
-  await c.ensure(service(4, mode("B, a")));
-  assertEquals(counts(), [3, 2]);
-  assertEquals((await failure(c.ensure(service(5)))).reason, "LimitExceeded");
-  assertStringIncludes((await failure(c.ensure(service(5, mode("a,c"))))).message, 'named "c"');
-  assertEquals(await c.writes(() => c.ensure(service(1, mode("b"), ports(1, 2)))), [], "a Service never moves");
+  assertEquals(c.ruleCounts(), [2, 2]);
+  assertEquals(c.members("main"), ["a-0", "a-1"]);
+  assertEquals(c.members("b"), ["b-0", "b-1"]);
+});
+
+Deno.test("of the VM sets that a mode lists, the first by name wins a tie", async () => {
+  await using c = await basicCluster();
+  await c.ensure(service(2, mode("b"), ports(1, 2)));
+  await c.ensure(service(3, mode("B, a")));
+  assertEquals(c.ruleCounts(), [3, 2]);
+});
+
+Deno.test("a basic load balancer that has reached maximumLoadBalancerRuleCount takes no Service", async () => {
+  await using c = await basicCluster();
+  await c.ensure(service(2));
+  assertEquals((await failure(c.ensure(service(3)))).reason, "LimitExceeded");
+});
+
+Deno.test("a mode that names an unknown VM set is refused", async () => {
+  await using c = await basicCluster();
+  assertStringIncludes((await failure(c.ensure(service(2, mode("a,c"))))).message, 'named "c"');
+});
+
+Deno.test("a new mode does not move a Service", async () => {
+  await using c = await basicCluster();
+  assertEquals(await c.writes(() => c.ensure(service(1, mode("b"), ports(1, 2)))), []);
 });
 
 Deno.test("an internal basic load balancer is named after its VM set", async () => {
@@ -189,7 +260,20 @@ Deno.test("nodeIP pools list addresses, and need no call to Compute", async () =
   assertEquals(addresses(c), ["pool000000 10.224.0.4", "pool000001 10.224.0.5"]);
   assertEquals(addresses(c, 1), ["pool000000 fd00:224::4", "pool000001 fd00:224::5"]);
   assertEquals(c.azure.count(({ type, status }) => type.includes("Compute") || status === 412), 0);
-  assertEquals(await c.writes(async () => [await c.ensure(web), await c.ensure(web, [])]), []);
+});
+
+Deno.test("a nodeIP pool is not written again for the same nodes, or for none", async () => {
+  await using c = await cluster({ vmType: "vmss", loadBalancerBackendPoolConfigurationType: "nodeIP" });
+  const web = service(1, {}, DUAL_STACK);
+  await c.ensure(web);
+  assertEquals(await c.writes(() => c.ensure(web)), []);
+  assertEquals(await c.writes(() => c.ensure(web, [])), []);
+});
+
+Deno.test("a node that is gone leaves the nodeIP pools of both families", async () => {
+  await using c = await cluster({ vmType: "vmss", loadBalancerBackendPoolConfigurationType: "nodeIP" });
+  const web = service(1, {}, DUAL_STACK);
+  await c.ensure(web);
   assertEquals(await c.writes(() => c.ensure(web, c.nodes.slice(1))), ["PUT kubernetes", "PUT kubernetes-IPv6"]);
   assertEquals(addresses(c), ["pool000001 10.224.0.5"]);
 });

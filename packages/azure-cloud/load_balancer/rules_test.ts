@@ -118,6 +118,72 @@ for (const [name, { config, annotations, spec, rules, probes }] of Object.entrie
   });
 }
 
+const PROBE = "azure-load-balancer-health-probe";
+const READY = { ...HTTP, [`${PROBE}-request-path`]: "/ready" };
+const HTTPS_APP = { ports: [{ name: "web", port: 80, nodePort: 30001, appProtocol: "https" }] };
+
+/** Each is an edit of a Service that has an HTTP probe of `/ready`. */
+const PROBE_EDITS: Record<string, Pick<Case, "annotations" | "spec" | "probes">> = {
+  "goes back to TCP when the annotations are removed": { probes: ["TCP-80: Tcp 30001 5x2"] },
+  "goes back to the path /": { annotations: HTTP, probes: ["TCP-80: Http 30001/ 5x2"] },
+  "takes a path that differs only in case": {
+    annotations: { ...HTTP, [`${PROBE}-request-path`]: "/Ready" },
+    probes: ["TCP-80: Http 30001/Ready 5x2"],
+  },
+  "prefers appProtocol to the Service's annotation": {
+    annotations: HTTP,
+    spec: HTTPS_APP,
+    probes: ["TCP-80: Https 30001/ 5x2"],
+  },
+  "takes the Service's timing": {
+    annotations: { [`${PROBE}-interval`]: "10", [`${PROBE}-num-of-probe`]: "3" },
+    probes: ["TCP-80: Tcp 30001 10x3"],
+  },
+  "prefers the annotations of its port to all else": {
+    annotations: {
+      [`${PROBE}-interval`]: "10",
+      "port_80_health-probe_interval": "7",
+      "port_80_health-probe_num-of-probe": "4",
+      "port_80_health-probe_protocol": "Http",
+      "port_80_health-probe_port": "10256",
+      "port_80_health-probe_request-path": "/livez",
+    },
+    spec: HTTPS_APP,
+    probes: ["TCP-80: Http 10256/livez 7x4"],
+  },
+  "moves to kube-proxy when the Service turns Local": {
+    spec: { ...HTTPS_APP, ...LOCAL },
+    probes: ["TCP-32000: Http 32000/healthz 5x2"],
+  },
+  "stays on a port that a Local Service names": {
+    annotations: { "port_80_health-probe_port": "web" },
+    spec: { ...HTTPS_APP, ...LOCAL },
+    probes: ["TCP-80: Https 30001/ 5x2"],
+  },
+  "moves to kube-proxy for a Local Service with only UDP and no node port": {
+    spec: { ...LOCAL, ports: [{ port: 53, protocol: "UDP" }] },
+    probes: ["TCP-32000: Http 32000/healthz 5x2"],
+  },
+  "is removed by no_probe_rule": { annotations: { port_80_no_probe_rule: "true" }, probes: [] },
+};
+
+for (const [name, { annotations, spec, probes }] of Object.entries(PROBE_EDITS)) {
+  Deno.test(`an existing probe ${name}`, async () => {
+    await using c = await cluster();
+    await c.ensure(service(1, READY), []);
+    await c.ensure(service(1, annotations, spec), []);
+    assertEquals(probesIn(c), probes);
+    assertEquals(c.events, []);
+  });
+}
+
+Deno.test("an existing TCP probe turns to HTTP, with the annotated path", async () => {
+  await using c = await cluster();
+  await c.ensure(service(1));
+  await c.ensure(service(1, READY));
+  assertEquals(probesIn(c), ["TCP-80: Http 30001/ready 5x2"]);
+});
+
 Deno.test("removing the idle timeout annotation resets the rule", async () => {
   await using c = await cluster();
   await c.ensure(service(1, { "azure-load-balancer-tcp-idle-timeout": "30" }));

@@ -160,9 +160,9 @@ Deno.test("a deletion passes over a resource group that is no name", () => {
   assertEquals(goal.publicIpGroup, "rg");
 });
 
-for (
-  const [metadata, message] of [[{ name: "web" }, "uid is missing"], [{ name: "a,b", uid: "1" }, "valid"]] as const
-) {
+const BAD_METADATA = [[{ name: "web" }, "uid is missing"], [{ name: "a,b", uid: "1" }, "valid"]] as const;
+
+for (const [metadata, message] of BAD_METADATA) {
   Deno.test(`refuses a Service with the metadata ${JSON.stringify(metadata)}`, () => {
     assertThrows(() => deleteGoal({ metadata }, settingsOf()), TypeError, message);
   });

@@ -1,4 +1,4 @@
-import { assert, assertEquals, assertStringIncludes, assertThrows } from "#assert";
+import { assertEquals, assertStringIncludes, assertThrows } from "#assert";
 import type { V1Node, V1Service } from "@kubernetes/client-node";
 import type { Node } from "../../nodes/node.ts";
 import type { Service } from "../../services/service.ts";
@@ -20,29 +20,38 @@ Deno.test("a Service whose UID cannot be part of a name has no load balancer nam
   assertThrows(() => c.lbs.name({ metadata: { uid: "a/b" } }), TypeError);
 });
 
-Deno.test("an unsupported or misspelt annotation that would restrict access is an error", async () => {
-  await using c = await cluster();
-  const keys = [
-    "service.beta.kubernetes.io/azure-allowed-ip-range",
-    "service.beta.kubernetes.io/azure-deny-all",
-    "service.beta.kubernetes.io/azure-disable-nsg-rule",
-    "service.beta.kubernetes.io/azure-load-balancer-intrenal",
-    "service.beta.kubernetes.io/load-balancer-source-range",
-    "service.kubernetes.io/azure-load-balancer-internal",
-    "azure-load-balancer-internal",
-  ];
-  for (const key of keys) {
-    const annotated = (value: string) => ({
-      ...service(1),
-      metadata: { ...service(1).metadata, annotations: { [key]: value } },
-    });
-    const error = await failure(c.ensure(annotated("true")));
-    assert(error.reason === "Unsupported" && error.message.includes(key));
-    const { warnings } = await c.lbs.plan(annotated("false"), []);
+const DOMAIN = "service.beta.kubernetes.io/";
+
+/** A Service with one annotation, whose key is given in full. */
+function annotated(key: string, value: string): Service {
+  return { ...service(1), metadata: { ...service(1).metadata, annotations: { [key]: value } } };
+}
+
+const MISTYPED_RESTRICTIONS = [
+  `${DOMAIN}azure-allowed-ip-range`,
+  `${DOMAIN}azure-deny-all`,
+  `${DOMAIN}azure-disable-nsg-rule`,
+  `${DOMAIN}azure-load-balancer-intrenal`,
+  `${DOMAIN}azur-load-balancer-internal`,
+  `${DOMAIN}azure_load_balancer_internal`,
+  `${DOMAIN}load-balancer-source-range`,
+  `${DOMAIN}loadbalancer-source-ranges`,
+  "service.beta.kuberentes.io/azure-load-balancer-internal",
+  "service.kubernetes.io/azure-load-balancer-internal",
+  "azure-load-balancer-internal",
+];
+
+for (const key of MISTYPED_RESTRICTIONS) {
+  Deno.test(`the mistyped ${key} is an error, unless it is false`, async () => {
+    await using c = await cluster({}, []);
+    const error = await failure(c.ensure(annotated(key, "true")));
+    assertEquals(error.reason, "Unsupported");
+    assertStringIncludes(error.message, key);
+    assertEquals(c.azure.count({ kind: "write" }), 0);
+    const { warnings } = await c.lbs.plan(annotated(key, "false"), []);
     assertEquals(warnings.map(({ reason }) => reason), ["UnsupportedAnnotation"]);
-  }
-  assertEquals(c.azure.count({ kind: "write" }), 0);
-});
+  });
+}
 
 Deno.test("any other Azure annotation that does nothing gets a warning event", async () => {
   await using c = await cluster({ loadBalancerSku: "basic" });
@@ -67,24 +76,24 @@ Deno.test("the manual lists every supported annotation", async () => {
   }
 });
 
-Deno.test("a restriction that is mistyped, or lists nothing, does not leave the Service open", async () => {
-  await using c = await cluster();
-  const plan = (key: string, value: string) =>
-    c.lbs.plan({ ...service(1), metadata: { ...service(1).metadata, annotations: { [key]: value } } }, []);
-  const outcome = (key: string, value: string) => plan(key, value).then(() => "open", (error) => error.reason);
-  const domain = "service.beta.kubernetes.io/";
-  const cases = [
-    ["service.beta.kuberentes.io/azure-load-balancer-internal", "true", "Unsupported"],
-    [`${domain}azur-load-balancer-internal`, "true", "Unsupported"],
-    [`${domain}azure_load_balancer_internal`, "true", "Unsupported"],
-    [`${domain}loadbalancer-source-ranges`, "10.0.0.0/8", "Unsupported"],
-    [`${domain}load-balancer-source-ranges`, " , ", "Invalid"],
-    [`${domain}azure-allowed-service-tags`, ",", "Invalid"],
-    [`${domain}load-balancer-source-ranges`, "", "open"],
-    [`${domain}aws-load-balancer-internal`, "true", "open"],
-    [`${domain}oci-load-balancer-internal`, "true", "open"],
-    ["example.com/azure-load-balancer-internal", "true", "open"],
-  ] as const;
-  const found = await Promise.all(cases.map(async ([key, value]) => [key, value, await outcome(key, value)]));
-  assertEquals<unknown>(found, cases);
-});
+for (const [name, value] of [["load-balancer-source-ranges", " , "], ["azure-allowed-service-tags", ","]] as const) {
+  Deno.test(`${name} with only commas is refused, and does not leave the Service open`, async () => {
+    await using c = await cluster({}, []);
+    const error = await failure(c.lbs.plan(annotated(DOMAIN + name, value), []));
+    assertEquals(error.reason, "Invalid");
+  });
+}
+
+const NO_RESTRICTIONS = [
+  ["an empty list of ranges", `${DOMAIN}load-balancer-source-ranges`, ""],
+  ["AWS's annotation", `${DOMAIN}aws-load-balancer-internal`, "true"],
+  ["Oracle's annotation", `${DOMAIN}oci-load-balancer-internal`, "true"],
+  ["an annotation of another domain", "example.com/azure-load-balancer-internal", "true"],
+] as const;
+
+for (const [name, key, value] of NO_RESTRICTIONS) {
+  Deno.test(`${name} changes nothing in the plan`, async () => {
+    await using c = await cluster({}, []);
+    assertEquals(await c.lbs.plan(annotated(key, value), []), await c.lbs.plan(service(1), []));
+  });
+}

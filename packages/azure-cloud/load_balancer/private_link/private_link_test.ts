@@ -12,9 +12,8 @@ const FIXED = { "azure-load-balancer-ipv4": "10.224.9.9" };
 
 /** An internal Service with a link. `settings` are annotations without their `azure-pls-`. */
 function linked(number: number, settings: Record<string, string> = {}, more = {}, spec: Service["spec"] = {}) {
-  const annotations = Object.entries({ create: "true", ...settings }).map((
-    [key, value],
-  ) => [`azure-pls-${key}`, value]);
+  const entries = Object.entries({ create: "true", ...settings });
+  const annotations = entries.map(([key, value]) => [`azure-pls-${key}`, value]);
   return service(number, { ...INTERNAL, ...Object.fromEntries(annotations), ...more }, spec);
 }
 
@@ -46,20 +45,32 @@ Deno.test("a link is made on the IPv4 frontend, after its subnet allows it", asy
   assertEquals([c.events, c.azure.count({ status: 412 })], [[], 0]);
 });
 
-Deno.test("a link follows its annotations, whatever the order of their lists", async () => {
+const SETTINGS = {
+  fqdns: "a.example b.example",
+  "proxy-protocol": "true",
+  visibility: "one *",
+  "auto-approval": "one two",
+};
+
+Deno.test("a link follows its annotations", async () => {
   await using c = await cluster();
   await c.ensure(linked(1));
-  const settings = {
-    fqdns: "a.example b.example",
-    "proxy-protocol": "true",
-    visibility: "one *",
-    "auto-approval": "one two",
-  };
-  assertEquals((await c.writes(() => c.ensure(linked(1, settings)))).at(-1), `PUT ${NAME}`);
+  const writes = await c.writes(() => c.ensure(linked(1, SETTINGS)));
+  assertEquals(writes.at(-1), `PUT ${NAME}`);
   const { fqdns, enableProxyProtocol, visibility, autoApproval } = links(c)[0]!.properties!;
   assertEquals([fqdns, enableProxyProtocol], [["a.example", "b.example"], true]);
   assertEquals([visibility, autoApproval], [{ subscriptions: ["*"] }, { subscriptions: ["one", "two"] }]);
-  assertEquals(await c.writes(() => c.ensure(linked(1, { ...settings, "auto-approval": " two\none" }))), []);
+});
+
+Deno.test("a list in another order does not write the link", async () => {
+  await using c = await cluster();
+  await c.ensure(linked(1, SETTINGS));
+  assertEquals(await c.writes(() => c.ensure(linked(1, { ...SETTINGS, "auto-approval": " two\none" }))), []);
+});
+
+Deno.test("removing a setting's annotation resets it on the link", async () => {
+  await using c = await cluster();
+  await c.ensure(linked(1, SETTINGS));
   await c.ensure(linked(1));
   assertEquals(links(c)[0]!.properties!.visibility, { subscriptions: [] });
 });

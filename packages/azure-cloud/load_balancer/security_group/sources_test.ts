@@ -19,106 +19,100 @@ function resolve({ annotations = {}, field = [], internal = false, isDenied = fa
   return { ...sources, notices: [...reader.finish(), ...sources.notices] };
 }
 
-/** Each case gives the IPv4 rules, the IPv6 rules, whether others are denied, and a part of its one warning. */
-const CASES: [string, Given, string[], string[], boolean, string?][] = [
-  ["a public Service admits the Internet", {}, ["Internet"], ["Internet"], false],
-  ["an internal Service needs no rule", { internal: true }, [], [], false],
-  [
-    "ranges share a rule, sorted as text",
-    { field: ["9.0.0.0/8", "100.0.0.0/8"] },
-    ["100.0.0.0/8,9.0.0.0/8"],
-    [],
-    false,
-  ],
-  ["ranges go to their family", { field: [" FD00::/8", "10.0.0.0/8"] }, ["10.0.0.0/8"], ["fd00::/8"], false],
-  ["ranges are minimised", { field: ["10.0.0.0/9", "10.128.0.0/9", "10.1.0.0/16"] }, ["10.0.0.0/8"], [], false],
-  ["a /0 is written as it is", { field: ["0.0.0.0/0"], internal: true }, ["0.0.0.0/0"], [], false],
-  [
-    "both annotations count",
-    { annotations: { [RANGES]: "1.0.0.0/8", [OLDER]: "3.0.0.0/8" } },
-    ["1.0.0.0/8,3.0.0.0/8"],
-    [],
-    false,
-  ],
-  [
-    "the field outranks the older annotation",
-    { annotations: { [OLDER]: "3.0.0.0/8" }, field: ["1.0.0.0/8"] },
-    ["1.0.0.0/8"],
-    [],
-    false,
-    "has no effect",
-  ],
-  [
-    "each tag has a rule",
-    { annotations: { [TAGS]: "Sql, Storage,Sql" } },
-    ["Sql", "Storage"],
-    ["Sql", "Storage"],
-    false,
-  ],
-  [
-    "tags stand beside ranges",
-    { annotations: { [TAGS]: "Sql" }, field: ["0.0.0.0/0"] },
-    ["Sql", "0.0.0.0/0"],
-    ["Sql"],
-    false,
-  ],
-  ["a range among the tags keeps to its family", { annotations: { [TAGS]: "::/0" } }, [], ["::/0"], false],
-  ["deny-all with ranges denies", { annotations: DENY_ALL, field: ["1.0.0.0/8"] }, ["1.0.0.0/8"], [], true],
-  [
-    "deny-all without ranges does not",
-    { annotations: DENY_ALL },
-    ["Internet"],
-    ["Internet"],
-    false,
-    "no source ranges",
-  ],
-  [
-    "a malformed range closes the Service",
-    { annotations: { [RANGES]: "office" } },
-    [],
-    [],
-    true,
-    '"office" is skipped',
-  ],
-  [
-    "a malformed range leaves the others",
-    { annotations: { [RANGES]: "1.0.0.0/8,1.2.3.4" } },
-    ["1.0.0.0/8"],
-    [],
-    true,
-    '"1.2.3.4"',
-  ],
-  ["host bits are cleared", { field: ["10.1.2.3/8"] }, ["10.0.0.0/8"], [], false, "is read as 10.0.0.0/8"],
-  [
-    "host bits stay skipped behind the deny rule",
-    { field: ["10.1.2.3/8"], isDenied: true },
-    [],
-    [],
-    true,
-    "expected 10.0.0.0/8",
-  ],
-  ["host bits are skipped under deny-all", { annotations: DENY_ALL, field: ["10.1.2.3/8"] }, [], [], true, "skipped"],
-  ["a trailing comma is passed over", { annotations: { [OLDER]: "1.0.0.0/8,\n" } }, ["1.0.0.0/8"], [], false],
-  ["an empty list is absent", { annotations: { [RANGES]: "" } }, ["Internet"], ["Internet"], false],
-  [
-    "an empty list stays closed behind the deny rule",
-    { annotations: { [RANGES]: "" }, isDenied: true },
-    [],
-    [],
-    true,
-    "skipped",
-  ],
-  ["the deny rule alone keeps nothing closed", { isDenied: true }, ["Internet"], ["Internet"], false],
-  [
-    "the in-tree sharing annotation is accepted",
-    { annotations: { "azure-shared-securityrule": "true" } },
-    ["Internet"],
-    ["Internet"],
-    false,
-  ],
-];
+interface Case {
+  given: Given;
+  /** The sources of each allow rule of that family. There are none by default. */
+  ipv4?: string[];
+  ipv6?: string[];
+  /** Whether the Service is in the deny rule. */
+  denies?: boolean;
+  /** A part of the only warning. */
+  warning?: string;
+}
 
-for (const [name, given, ipv4, ipv6, denies, warning] of CASES) {
+const CASES: Record<string, Case> = {
+  "a public Service admits the Internet": { given: {}, ipv4: ["Internet"], ipv6: ["Internet"] },
+  "an internal Service needs no rule": { given: { internal: true } },
+  "ranges share a rule, sorted as text": {
+    given: { field: ["9.0.0.0/8", "100.0.0.0/8"] },
+    ipv4: ["100.0.0.0/8,9.0.0.0/8"],
+  },
+  "ranges go to their family": {
+    given: { field: [" FD00::/8", "10.0.0.0/8"] },
+    ipv4: ["10.0.0.0/8"],
+    ipv6: ["fd00::/8"],
+  },
+  "ranges are minimised": { given: { field: ["10.0.0.0/9", "10.128.0.0/9", "10.1.0.0/16"] }, ipv4: ["10.0.0.0/8"] },
+  "a /0 is written as it is": { given: { field: ["0.0.0.0/0"], internal: true }, ipv4: ["0.0.0.0/0"] },
+  "both annotations count": {
+    given: { annotations: { [RANGES]: "1.0.0.0/8", [OLDER]: "3.0.0.0/8" } },
+    ipv4: ["1.0.0.0/8,3.0.0.0/8"],
+  },
+  "the field outranks the older annotation": {
+    given: { annotations: { [OLDER]: "3.0.0.0/8" }, field: ["1.0.0.0/8"] },
+    ipv4: ["1.0.0.0/8"],
+    warning: "has no effect",
+  },
+  "each tag has a rule": {
+    given: { annotations: { [TAGS]: "Sql, Storage,Sql" } },
+    ipv4: ["Sql", "Storage"],
+    ipv6: ["Sql", "Storage"],
+  },
+  "tags stand beside ranges": {
+    given: { annotations: { [TAGS]: "Sql" }, field: ["0.0.0.0/0"] },
+    ipv4: ["Sql", "0.0.0.0/0"],
+    ipv6: ["Sql"],
+  },
+  "a range among the tags keeps to its family": { given: { annotations: { [TAGS]: "::/0" } }, ipv6: ["::/0"] },
+  "deny-all with ranges denies": {
+    given: { annotations: DENY_ALL, field: ["1.0.0.0/8"] },
+    ipv4: ["1.0.0.0/8"],
+    denies: true,
+  },
+  "deny-all without ranges does not": {
+    given: { annotations: DENY_ALL },
+    ipv4: ["Internet"],
+    ipv6: ["Internet"],
+    warning: "no source ranges",
+  },
+  "a malformed range closes the Service": {
+    given: { annotations: { [RANGES]: "office" } },
+    denies: true,
+    warning: '"office" is skipped',
+  },
+  "a malformed range leaves the others": {
+    given: { annotations: { [RANGES]: "1.0.0.0/8,1.2.3.4" } },
+    ipv4: ["1.0.0.0/8"],
+    denies: true,
+    warning: '"1.2.3.4"',
+  },
+  "host bits are cleared": { given: { field: ["10.1.2.3/8"] }, ipv4: ["10.0.0.0/8"], warning: "is read as 10.0.0.0/8" },
+  "host bits stay skipped behind the deny rule": {
+    given: { field: ["10.1.2.3/8"], isDenied: true },
+    denies: true,
+    warning: "expected 10.0.0.0/8",
+  },
+  "host bits are skipped under deny-all": {
+    given: { annotations: DENY_ALL, field: ["10.1.2.3/8"] },
+    denies: true,
+    warning: "skipped",
+  },
+  "a trailing comma is passed over": { given: { annotations: { [OLDER]: "1.0.0.0/8,\n" } }, ipv4: ["1.0.0.0/8"] },
+  "an empty list is absent": { given: { annotations: { [RANGES]: "" } }, ipv4: ["Internet"], ipv6: ["Internet"] },
+  "an empty list stays closed behind the deny rule": {
+    given: { annotations: { [RANGES]: "" }, isDenied: true },
+    denies: true,
+    warning: "skipped",
+  },
+  "the deny rule alone keeps nothing closed": { given: { isDenied: true }, ipv4: ["Internet"], ipv6: ["Internet"] },
+  "the in-tree sharing annotation is accepted": {
+    given: { annotations: { "azure-shared-securityrule": "true" } },
+    ipv4: ["Internet"],
+    ipv6: ["Internet"],
+  },
+};
+
+for (const [name, { given, ipv4 = [], ipv6 = [], denies = false, warning }] of Object.entries(CASES)) {
   Deno.test(`sources: ${name}`, () => {
     const { allowed, denyOthers, notices } = resolve(given);
     assertEquals([allowed.IPv4.map(String), allowed.IPv6.map(String), denyOthers], [ipv4, ipv6, denies]);

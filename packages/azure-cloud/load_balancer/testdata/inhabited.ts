@@ -4,15 +4,8 @@ import { TYPES } from "../../arm/resource_id.ts";
 import { type Cluster, cluster, nodeOf } from "./cluster.ts";
 import type { Site } from "./scenarios.ts";
 
-const KINDS = [
-  TYPES.loadBalancer,
-  TYPES.publicIp,
-  TYPES.securityGroup,
-  TYPES.privateLinkService,
-  TYPES.networkInterface,
-  TYPES.scaleSet,
-  TYPES.scaleSetVm,
-];
+const MACHINE_TYPES = [TYPES.networkInterface, TYPES.scaleSet, TYPES.scaleSetVm];
+const KINDS = [TYPES.loadBalancer, TYPES.publicIp, TYPES.securityGroup, TYPES.privateLinkService, ...MACHINE_TYPES];
 
 /** A cluster in which other people have things too, with fields that the provider has never heard of. */
 export async function inhabited({ config, withBalancer, isFlexible }: Site): Promise<Cluster> {
@@ -35,7 +28,9 @@ export async function inhabited({ config, withBalancer, isFlexible }: Site): Pro
     const ssh = { protocol: "Tcp", access: "Deny", direction: "Inbound", priority: 501, ...ends, ...future };
     Object.assign(properties, future, { securityRules: [{ name: "theirs", properties: ssh }] });
   });
-  for (const type of KINDS.slice(4)) for (const one of c.azure.state.list(type)) Object.assign(one.properties!, future);
+  for (const machine of MACHINE_TYPES.flatMap((type) => c.azure.state.list(type))) {
+    Object.assign(machine.properties!, future);
+  }
   if (!withBalancer) return c;
   const id = c.azure.id(TYPES.loadBalancer, "kubernetes");
   const ip = c.addIp("theirs");
