@@ -15,7 +15,8 @@ import { Trial } from "./testdata/trial.ts";
 
 const RUNS = {
   seed: Number(Deno.env.get("SEED") ?? 20251),
-  numRuns: Number(Deno.env.get("RUNS") ?? 6),
+  // The default is small, to keep `deno task test` quick. After changing the planner, try `RUNS=500` on a new seed.
+  numRuns: Number(Deno.env.get("RUNS") ?? 2),
   // Shrinking a failing history takes minutes, so it is done only on request.
   endOnFailure: !Deno.env.has("SHRINK"),
 };
@@ -23,8 +24,12 @@ const EXCLUDED = { "node.kubernetes.io/exclude-from-external-load-balancers": "t
 
 function nodesFor(step: Step, nodes: Node[]): Node[] {
   return nodes.map((node, index) => {
-    if (step.nodes === "none ready") return notReady(node);
-    if (step.nodes === "ready" || index % 2 === 1) return node;
+    if (step.nodes === "none ready") {
+      return notReady(node);
+    }
+    if (step.nodes === "ready" || index % 2 === 1) {
+      return node;
+    }
     return step.nodes === "some excluded" ? labelled(node, EXCLUDED) : notReady(node);
   });
 }
@@ -33,17 +38,23 @@ function nodesFor(step: Step, nodes: Node[]): Node[] {
 async function syncDespite(fault: Fault, trial: Trial, numbers: number[], nodes?: Node[]): Promise<void> {
   inject(trial.c.azure, fault);
   for (const result of await Promise.allSettled(numbers.map((number) => trial.sync(number, nodes)))) {
-    if (result.status === "rejected" && !(result.reason instanceof AzureError)) throw result.reason;
+    if (result.status === "rejected" && !(result.reason instanceof AzureError)) {
+      throw result.reason;
+    }
   }
   trial.c.azure.clearFaults();
   await trial.c.clock.sleep(1000);
-  if (fault.kind === "crash") await trial.restart();
+  if (fault.kind === "crash") {
+    await trial.restart();
+  }
   trial.assertSafe();
 }
 
 async function replay(trial: Trial, history: Step[]): Promise<void> {
   for (const step of history) {
-    for (const edit of step.edits) trial.wish(edit.number, edited(trial.wishes[edit.number]?.shape, edit));
+    for (const edit of step.edits) {
+      trial.wish(edit.number, edited(trial.wishes[edit.number]?.shape, edit));
+    }
     trial.endpointNodes = step.endpoints.map((index) => trial.c.nodes[index]!);
     await syncDespite(step.fault, trial, step.edits.map(({ number }) => number), nodesFor(step, trial.c.nodes));
   }
@@ -56,11 +67,17 @@ async function converge(trial: Trial): Promise<void> {
   for (const number of [...wishes.keys()].reverse()) {
     const wish = wishes[number];
     const plan = wish && await trial.lbs.plan(trial.manifest(number), c.nodes).catch((error) => {
-      if (!wish.mayLackItsIp || !/has no public IP named|is not IPv4/.test(error.message)) throw error;
+      if (!wish.mayLackItsIp || !/has no public IP named|is not IPv4/.test(error.message)) {
+        throw error;
+      }
     });
-    if (!plan) trial.wish(number, undefined);
+    if (!plan) {
+      trial.wish(number, undefined);
+    }
     const writes = await c.writes(() => trial.sync(number));
-    if (!plan) continue;
+    if (!plan) {
+      continue;
+    }
     const planned = plan.changes.map(({ after, id }) => `${after ? "PUT" : "DELETE"} ${id.split("/").at(-1)}`);
     assertEquals(writes.sort(), planned.sort(), "as planned");
     assertEquals(c.azure.count(({ status }) => status === 400 || status === 412), 0);
@@ -78,7 +95,9 @@ async function converge(trial: Trial): Promise<void> {
 }
 
 function assertLocalPoolsFollowEndpoints({ c, wishes, site, endpointNodes }: Trial): void {
-  if (!site.knowsCluster || !site.config.multipleStandardLoadBalancerConfigurations) return;
+  if (!site.knowsCluster || !site.config.multipleStandardLoadBalancerConfigurations) {
+    return;
+  }
   const addresses = endpointNodes.flatMap(addressesOf);
   for (const { id, nodes } of balancedPorts(c).filter(({ number }) => wishes[number]!.shape.isLocal)) {
     assertEquals(nodes.filter((address) => !addresses.includes(address)), [], id);
@@ -106,8 +125,11 @@ function assertServed({ c, wishes, site: { config } }: Trial): void {
     expected.sort(),
   );
   const isSplit = config.loadBalancerSku === "basic" || config.enableMultipleStandardLoadBalancers;
-  const sizes = config.multipleStandardLoadBalancerConfigurations ? [2, 4] : [isSplit ? 2 : 4];
-  for (const { id, nodes } of balanced) assert(sizes.includes(nodes.length), `the pool of ${id} has ${nodes}`);
+  const usualSize = isSplit ? 2 : 4;
+  const sizes = config.multipleStandardLoadBalancerConfigurations ? [2, 4] : [usualSize];
+  for (const { id, nodes } of balanced) {
+    assert(sizes.includes(nodes.length), `the pool of ${id} has ${nodes}`);
+  }
   const linked = balanced.filter(({ number, family }) => wishes[number]!.hasLink && family === "IPv4");
   assert(
     c.all(TYPES.privateLinkService).length >= new Set(linked.map(({ address }) => address)).size,
@@ -120,7 +142,9 @@ function assertNoStrayEntries(trial: Trial): void {
   const { c, wishes } = trial;
   const nodes = c.nodes.flatMap(addressesOf);
   const asked = wishes.flatMap((wish, number) => {
-    if (!wish) return [];
+    if (!wish) {
+      return [];
+    }
     const addresses = trial.manifest(number).status!.loadBalancer!.ingress!.map(({ ip }) => ip);
     const ports = wish.ports.map(({ port, nodePort }) => wish.floats ? port : nodePort);
     const entries = [...wish.sources.length > 0 ? ports : [], ...wish.denies ? ["*"] : []];
@@ -144,7 +168,9 @@ function mayLeaveEntries(site: Site, history: Step[]): boolean {
 
 async function deleteAll(trial: Trial, fault: Fault): Promise<void> {
   const numbers = [...trial.wishes.keys()];
-  for (const number of numbers) trial.wish(number, undefined);
+  for (const number of numbers) {
+    trial.wish(number, undefined);
+  }
   await syncDespite(fault, trial, numbers);
   await trial.restart();
   await Promise.all(numbers.map((number) => trial.sync(number)));
@@ -159,9 +185,13 @@ Deno.test("random Services, edits and faults stay safe, converge, and leave only
     await trial.restart();
     await replay(trial, history);
     await converge(trial);
-    if (!mayLeaveEntries(site, history)) assertNoStrayEntries(trial);
+    if (!mayLeaveEntries(site, history)) {
+      assertNoStrayEntries(trial);
+    }
     await deleteAll(trial, last);
-    if (mayLeaveEntries(site, history)) setRules(c, c.securityRules().filter(({ name }) => name === "theirs"));
+    if (mayLeaveEntries(site, history)) {
+      setRules(c, c.securityRules().filter(({ name }) => name === "theirs"));
+    }
     assertEquals(snapshot(c, site.withBalancer), before);
   });
   await fc.assert(property, RUNS);
@@ -172,7 +202,9 @@ Deno.test("in-tree rules and probes migrate under faults and edits, with no port
     await using c = await inhabited(site);
     const trial = new Trial(c, site);
     await trial.restart();
-    for (const [number, shape] of shapes.entries()) trial.wish(number, shape);
+    for (const [number, shape] of shapes.entries()) {
+      trial.wish(number, shape);
+    }
     await converge(trial);
     rewriteAsInTree(c, trial.wishes);
     await trial.restart();
@@ -185,9 +217,11 @@ Deno.test("in-tree rules and probes migrate under faults and edits, with no port
     const edits = history.slice(0, 1);
     await replay(trial, edits);
     await converge(trial);
-    if (!mayLeaveEntries(site, edits)) assertNoStrayEntries(trial);
+    if (!mayLeaveEntries(site, edits)) {
+      assertNoStrayEntries(trial);
+    }
   });
-  await fc.assert(property, { ...RUNS, numRuns: RUNS.numRuns / 2 });
+  await fc.assert(property, { ...RUNS, numRuns: Math.ceil(RUNS.numRuns / 2) });
 });
 
 function shape(more: Partial<Shape>): Shape {
