@@ -19,10 +19,14 @@ export function describePlan(
   keepGoing: boolean | undefined,
 ): LoadBalancerPlan {
   const [first] = refusals;
-  if (first && !keepGoing) throw withServiceName(first);
+  if (first && !keepGoing) {
+    throw withServiceName(first);
+  }
   const changes = plan.writes.map(describeWrite);
   const warnings = noticesOf(goals, plan.notices).map(({ goal, ...notice }) => ({ service: goal.key, ...notice }));
-  if (!keepGoing) return { changes, warnings };
+  if (!keepGoing) {
+    return { changes, warnings };
+  }
   const errors = refusals.map(({ service, error }) => ({ service, message: messageOf(error) }));
   return { changes, warnings, errors };
 }
@@ -40,12 +44,16 @@ export function noticesOf(goals: readonly Goal[], fromPass: readonly GoalNotice[
 function describeWrite({ id, before, after, goals }: Write): PlannedChange {
   const type = parseResourceId(id)?.type ?? "";
   const change = { type, id, services: goals.map(({ key }) => key), before, after };
-  if (!after) return { action: "delete", ...change };
+  if (!after) {
+    return { action: "delete", ...change };
+  }
   return { action: before ? "update" : "create", ...change };
 }
 
 /** A plan can be for many Services, so its error names the one that was refused. */
 function withServiceName({ service, error }: Refusal): unknown {
-  if (!(error instanceof AzureError)) return error;
+  if (!(error instanceof AzureError)) {
+    return error;
+  }
   return new AzureError(error.reason, `Cannot plan Service ${service}: ${error.message}`, { ...error, cause: error });
 }

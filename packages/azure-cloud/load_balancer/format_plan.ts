@@ -51,10 +51,14 @@ function groupChanges(changes: readonly PlannedChange[]): ChangeGroup[] {
 }
 
 function summary(changes: readonly PlannedChange[], refused: number): string {
-  if (changes.length === 0 && refused === 0) return "No changes: Azure matches.";
+  if (changes.length === 0 && refused === 0) {
+    return "No changes: Azure matches.";
+  }
   const count = (action: PlannedChange["action"]) => changes.filter((change) => change.action === action).length;
   const counts = `Plan: ${count("create")} to create, ${count("update")} to update, ${count("delete")} to delete.`;
-  if (refused === 0) return counts;
+  if (refused === 0) {
+    return counts;
+  }
   return `${counts} ${refused} ${refused === 1 ? "Service" : "Services"} cannot be planned.`;
 }
 
@@ -69,32 +73,50 @@ function heading({ action, type, id }: PlannedChange, names: string[]): string {
 function diffFields(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
   const keys = new Set([...Object.keys(after), ...Object.keys(before)]);
   return [...keys].flatMap((key) => {
-    if (NOISE.has(key)) return [];
-    if (key === "properties") return diffFields(asObject(before[key]), asObject(after[key]));
+    if (NOISE.has(key)) {
+      return [];
+    }
+    if (key === "properties") {
+      return diffFields(asObject(before[key]), asObject(after[key]));
+    }
     return diffField(key, before[key], after[key]);
   });
 }
 
 function diffField(label: string, before: unknown, after: unknown): string[] {
-  if (before === after || JSON.stringify(before) === JSON.stringify(after)) return [];
+  if (before === after || JSON.stringify(before) === JSON.stringify(after)) {
+    return [];
+  }
   const sign = signOf(before, after);
   const value = after ?? before;
   const oldItems = before ?? [];
   const newItems = after ?? [];
-  if (Array.isArray(oldItems) && Array.isArray(newItems)) return diffList(label, oldItems, newItems);
-  if (label === "tags") return diffTags(asObject(before), asObject(after));
+  if (Array.isArray(oldItems) && Array.isArray(newItems)) {
+    return diffList(label, oldItems, newItems);
+  }
+  if (label === "tags") {
+    return diffTags(asObject(before), asObject(after));
+  }
   if (isObject(value) && !isReference(value) && label !== "sku") {
-    if (sign === SIGNS.delete) return [`${sign} ${label}`];
+    if (sign === SIGNS.delete) {
+      return [`${sign} ${label}`];
+    }
     const inner = diffFields(asObject(before), asObject(after));
-    if (sign === SIGNS.update && inner.length === 0) return [];
+    if (sign === SIGNS.update && inner.length === 0) {
+      return [];
+    }
     return [`${sign} ${label}`, ...indent(inner)];
   }
-  if (sign === SIGNS.update) return [`${sign} ${label}: ${show(before)} -> ${show(after)}`];
+  if (sign === SIGNS.update) {
+    return [`${sign} ${label}: ${show(before)} -> ${show(after)}`];
+  }
   return [`${sign} ${label}: ${show(value)}`];
 }
 
 function signOf(before: unknown, after: unknown): string {
-  if (before === undefined) return SIGNS.create;
+  if (before === undefined) {
+    return SIGNS.create;
+  }
   return after === undefined ? SIGNS.delete : SIGNS.update;
 }
 
@@ -108,16 +130,24 @@ function diffList(label: string, before: unknown[], after: unknown[]): string[] 
   const old = keyed(before);
   const next = keyed(after);
   return [...new Set([...old.keys(), ...next.keys()])].flatMap((key) => {
-    if (nameOf(next.get(key) ?? old.get(key))) return diffField(`${label} ${key}`, old.get(key), next.get(key));
-    if (old.has(key) && next.has(key)) return [];
+    if (nameOf(next.get(key) ?? old.get(key))) {
+      return diffField(`${label} ${key}`, old.get(key), next.get(key));
+    }
+    if (old.has(key) && next.has(key)) {
+      return [];
+    }
     const sign = next.has(key) ? SIGNS.create : SIGNS.delete;
     return [`${sign} ${label}: ${key}`];
   });
 }
 
 function show(value: unknown): string {
-  if (!isObject(value)) return String(value);
-  if (isReference(value)) return parseResourceId(String(value.id))?.names.join("/") ?? String(value.id);
+  if (!isObject(value)) {
+    return String(value);
+  }
+  if (isReference(value)) {
+    return parseResourceId(String(value.id))?.names.join("/") ?? String(value.id);
+  }
   return nameOf(value) ?? JSON.stringify(value);
 }
 

@@ -74,7 +74,9 @@ export class AzureLoadBalancers implements LoadBalancers {
 
   async ensure(service: Service, nodes: readonly Node[], options: CallOptions = {}): Promise<LoadBalancerStatus> {
     const status = await this.#submit("ensure", service, nodes, options);
-    if (!status) throw new TypeError(`Cannot ensure the load balancer of ${keyOf(service)}: the pass gave no status`);
+    if (!status) {
+      throw new TypeError(`Cannot ensure the load balancer of ${keyOf(service)}: the pass gave no status`);
+    }
     return status;
   }
 
@@ -83,7 +85,9 @@ export class AzureLoadBalancers implements LoadBalancers {
     nodes: readonly Node[],
     options: CallOptions = {},
   ): Promise<LoadBalancerStatus | undefined> {
-    if (service.metadata?.deletionTimestamp) return undefined;
+    if (service.metadata?.deletionTimestamp) {
+      return undefined;
+    }
     return await this.#submit("update", service, nodes, options);
   }
 
@@ -113,7 +117,9 @@ export class AzureLoadBalancers implements LoadBalancers {
       const pass = await this.#newPass(session, options.delete ? [] : nodes, new MachineObserver());
       const { plan } = await pass.dryRun(goals);
       for (const [goal, result] of pass.results) {
-        if ("error" in result) refusals.push({ service: goal.key, error: result.error });
+        if ("error" in result) {
+          refusals.push({ service: goal.key, error: result.error });
+        }
       }
       return describePlan(plan, goals, refusals, options.keepGoing);
     });
@@ -126,7 +132,9 @@ export class AzureLoadBalancers implements LoadBalancers {
       const goal = verb === "delete" ? removal : ensureGoal(service, settings);
       const job = { key: goal.key, goal, settings, nodes, isUpdate: verb === "update" };
       const result = await this.#batcher.submit(job, signal);
-      if ("error" in result) throw result.error;
+      if ("error" in result) {
+        throw result.error;
+      }
       return result.status;
     });
   }
@@ -138,7 +146,9 @@ export class AzureLoadBalancers implements LoadBalancers {
     const settled: Goal[] = [];
     for (const goal of goals) {
       const wasSettled = this.#settled.delete(goal.prefix);
-      if (wasSettled) settled.push(goal);
+      if (wasSettled) {
+        settled.push(goal);
+      }
     }
     const { MachineObserver } = await import("./run/mod.ts");
     this.#machines ??= new MachineObserver();
@@ -146,7 +156,9 @@ export class AzureLoadBalancers implements LoadBalancers {
     const pass = await this.#newPass(session, newestNodes, this.#machines, { updates, settled });
     await pass.run(goals);
     for (const [goal, result] of pass.results) {
-      if ("status" in result && result.status) this.#settled.add(goal.prefix);
+      if ("status" in result && result.status) {
+        this.#settled.add(goal.prefix);
+      }
     }
     for (const { goal, reason, message } of noticesOf(goals, pass.notices)) {
       const { name = "", namespace = "default", uid } = goal.service.metadata ?? {};

@@ -113,8 +113,12 @@ for (const [name, { config, annotations, spec, rules, probes }] of Object.entrie
   Deno.test(name, async () => {
     await using c = await cluster(config);
     await c.ensure(service(1, annotations, spec));
-    if (rules) assertEquals(rulesIn(c), rules);
-    if (probes) assertEquals(probesIn(c), probes);
+    if (rules) {
+      assertEquals(rulesIn(c), rules);
+    }
+    if (probes) {
+      assertEquals(probesIn(c), probes);
+    }
   });
 }
 

@@ -26,13 +26,17 @@ export function hasConfigurations(settings: Settings): boolean {
 
 /** Whether each availability set or scale set has load balancers of its own. */
 export function balancesPerVmSet(settings: Settings): boolean {
-  if (!isStandard(settings)) return true;
+  if (!isStandard(settings)) {
+    return true;
+  }
   return settings.enableMultipleStandardLoadBalancers && !hasConfigurations(settings);
 }
 
 /** The VM set behind the primary load balancer; empty if none is configured. */
 export function primaryVmSet({ vmType, primaryAvailabilitySetName, primaryScaleSetName }: Settings): string {
-  if (vmType === "") return primaryAvailabilitySetName || primaryScaleSetName;
+  if (vmType === "") {
+    return primaryAvailabilitySetName || primaryScaleSetName;
+  }
   return vmType === "standard" ? primaryAvailabilitySetName : primaryScaleSetName;
 }
 

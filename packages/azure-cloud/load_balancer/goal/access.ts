@@ -57,7 +57,9 @@ function readRanges(service: Service, annotations: Annotations): string[] {
 
 function checkCidrs(entries: string[]): void {
   const wrong = entries.find((entry) => !isCidr(entry));
-  if (wrong === undefined) return;
+  if (wrong === undefined) {
+    return;
+  }
   throw new AzureError("Invalid", `A source range is ${quote(wrong)}, expected a CIDR such as 10.0.0.0/8`);
 }
 

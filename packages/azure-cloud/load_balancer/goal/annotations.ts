@@ -93,28 +93,38 @@ export class Annotations {
   /** A list of allowed sources. A value of only commas is refused, since an empty list would allow everyone. */
   allowList(name: AnnotationName): string[] {
     const entries = this.list(name);
-    if (entries.length === 0 && this.text(name)) throw this.invalid(name, "at least one entry");
+    if (entries.length === 0 && this.text(name)) {
+      throw this.invalid(name, "at least one entry");
+    }
     return entries;
   }
 
   flag(name: AnnotationName): boolean {
     const value = this.text(name)?.toLowerCase() ?? "false";
-    if (value !== "true" && value !== "false") throw this.invalid(name, '"true" or "false"');
+    if (value !== "true" && value !== "false") {
+      throw this.invalid(name, '"true" or "false"');
+    }
     return value === "true";
   }
 
   integer(name: AnnotationName, min: number, max: number): number | undefined {
     const value = this.text(name);
-    if (value === undefined) return undefined;
+    if (value === undefined) {
+      return undefined;
+    }
     const number = Number(value);
-    if (/^\d+$/.test(value) && number >= min && number <= max) return number;
+    if (/^\d+$/.test(value) && number >= min && number <= max) {
+      return number;
+    }
     throw this.invalid(name, `a whole number from ${min} to ${max}`);
   }
 
   /** A value that goes into a resource ID, and so must be a single name. */
   resourceName(name: AnnotationName): string | undefined {
     const value = this.text(name);
-    if (value === undefined || isResourceName(value)) return value;
+    if (value === undefined || isResourceName(value)) {
+      return value;
+    }
     throw this.invalid(name, "the name of an Azure resource");
   }
 
@@ -130,7 +140,9 @@ export class Annotations {
   finish(): Notice[] {
     for (const [key, value] of Object.entries(this.#values)) {
       const name = nameIfMeantForAzure(key);
-      if (name === undefined || this.#read.has(key)) continue;
+      if (name === undefined || this.#read.has(key)) {
+        continue;
+      }
       if (key === DOMAIN + name && isSupported(name)) {
         this.warn(name, "has no effect on this Service");
       } else if (restrictsAccess(name.toLowerCase()) && !isOff(value)) {
@@ -154,7 +166,9 @@ export function isResourceName(text: string): boolean {
 
 /** A user's text, fit for an error message. */
 export function quote(text: string | undefined): string {
-  if (text === undefined) return "missing";
+  if (text === undefined) {
+    return "missing";
+  }
   const shortened = text.length > 120 ? `${text.slice(0, 120)}…` : text;
   return JSON.stringify(shortened);
 }
@@ -162,7 +176,9 @@ export function quote(text: string | undefined): string {
 /** A key without its domain, if it is meant for this provider, though either part may be mistyped. */
 function nameIfMeantForAzure(key: string): string | undefined {
   const name = /^(?:(?:service\.[^/]*|[^/]*(?:kubernetes|k8s)\.io)\/)?([^/]+)$/i.exec(key)?.[1];
-  if (name === undefined) return undefined;
+  if (name === undefined) {
+    return undefined;
+  }
   // Two edits catch a typing mistake, and do not reach other clouds' names, such as `aws-load-balancer-internal`.
   const isForAzure = /^(azure[-_]|port_\d|load-balancer-source)/i.test(name) || nearest(name, RESTRICTIONS, 2);
   return isForAzure ? name : undefined;
@@ -176,7 +192,9 @@ function isOff(value: unknown): boolean {
 
 function isSupported(name: string): name is AnnotationName {
   const perPort = /^port_\d+_(.*)$/.exec(name)?.[1];
-  if (perPort === undefined) return SUPPORTED.some((known) => known === name);
+  if (perPort === undefined) {
+    return SUPPORTED.some((known) => known === name);
+  }
   return PER_PORT.some((known) => known === perPort);
 }
 

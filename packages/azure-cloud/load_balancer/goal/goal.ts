@@ -66,7 +66,9 @@ export function isValidUid(uid: string | undefined): boolean {
 /** @throws {TypeError} If the Service has no valid UID. */
 export function prefixOf(service: Service): string {
   const uid = service.metadata?.uid;
-  if (uid && isValidUid(uid)) return `a${uid.replaceAll("-", "")}`.slice(0, 32);
+  if (uid && isValidUid(uid)) {
+    return `a${uid.replaceAll("-", "")}`.slice(0, 32);
+  }
   throw new TypeError(`Cannot name a load balancer: the Service's metadata.uid is ${quote(uid)}, expected a UUID`);
 }
 
@@ -136,15 +138,23 @@ function readWants(service: Service, annotations: Annotations, settings: Setting
 /** The Go provider reads `True` as public. It is refused here, since either reading could surprise the user. */
 function readInternal(annotations: Annotations): boolean {
   const value = annotations.raw("azure-load-balancer-internal") ?? "";
-  if (value === "true") return true;
-  if (/^(false)?$/i.test(value)) return false;
+  if (value === "true") {
+    return true;
+  }
+  if (/^(false)?$/i.test(value)) {
+    return false;
+  }
   throw annotations.invalid("azure-load-balancer-internal", 'exactly "true" or "false"');
 }
 
 function checkConfigurations(settings: Settings): void {
   const { multipleStandardLoadBalancerConfigurations: configurations, clusterName } = settings;
-  if (!hasConfigurations(settings)) return;
-  if (configurations.some(({ name }) => sameName(name, clusterName))) return;
+  if (!hasConfigurations(settings)) {
+    return;
+  }
+  if (configurations.some(({ name }) => sameName(name, clusterName))) {
+    return;
+  }
   const message = `multipleStandardLoadBalancerConfigurations needs an entry with the cluster's name, ${clusterName}`;
   throw new AzureError("Invalid", message);
 }
@@ -152,7 +162,9 @@ function checkConfigurations(settings: Settings): void {
 function readConfigurations(annotations: Annotations, stacks: readonly Stack[]): string[] {
   const names = annotations.list("azure-load-balancer-configurations");
   const asksForAddress = stacks.some((stack) => stack.address ?? stack.publicIpName);
-  if (names.length === 0 || !asksForAddress) return names;
+  if (names.length === 0 || !asksForAddress) {
+    return names;
+  }
   const expected = "none on a Service that asks for an address or a public IP, which decides its load balancer";
   throw annotations.invalid("azure-load-balancer-configurations", expected);
 }

@@ -36,8 +36,12 @@ export function readListeners(
   }
 
   const probeOf = (port: Port): HealthProbe | undefined => {
-    if (annotations.flag(`port_${port.port}_no_probe_rule`)) return undefined;
-    if (port.protocol !== "TCP" || serviceProbe?.scope === "cluster") return serviceProbe;
+    if (annotations.flag(`port_${port.port}_no_probe_rule`)) {
+      return undefined;
+    }
+    if (port.protocol !== "TCP" || serviceProbe?.scope === "cluster") {
+      return serviceProbe;
+    }
     const hasOwnTarget = annotations.text(`port_${port.port}_health-probe_port`) !== undefined;
     return serviceProbe && !hasOwnTarget ? serviceProbe : ownProbe(port);
   };

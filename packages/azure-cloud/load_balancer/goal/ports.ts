@@ -12,10 +12,14 @@ export interface Port {
 
 export function readPorts(service: Service): Port[] {
   const entries = service.spec?.ports ?? [];
-  if (entries.length === 0) throw new AzureError("Invalid", "The Service has no ports, expected at least one");
+  if (entries.length === 0) {
+    throw new AzureError("Invalid", "The Service has no ports, expected at least one");
+  }
   return entries.map(({ port, nodePort, appProtocol, ...entry }) => {
     const protocol = entry.protocol || "TCP";
-    if (!isPort(port)) throw new AzureError("Invalid", `A port is ${port}, expected a number from 1 to 65535`);
+    if (!isPort(port)) {
+      throw new AzureError("Invalid", `A port is ${port}, expected a number from 1 to 65535`);
+    }
     if (protocol !== "TCP" && protocol !== "UDP" && protocol !== "SCTP") {
       throw new AzureError("Invalid", `The protocol of port ${port} is ${quote(protocol)}, expected TCP, UDP or SCTP`);
     }
@@ -25,7 +29,9 @@ export function readPorts(service: Service): Port[] {
 
 /** @throws {AzureError} `Invalid`, with `problem` as its message, if the port is absent or out of range. */
 export function requirePort(port: number | undefined, problem: string): number {
-  if (isPort(port)) return port;
+  if (isPort(port)) {
+    return port;
+  }
   throw new AzureError("Invalid", problem);
 }
 

@@ -47,7 +47,9 @@ export function readPrivateLink(
   settings: Settings,
   options: PrivateLinkOptions,
 ): PrivateLink | undefined {
-  if (!annotations.flag("azure-pls-create")) return undefined;
+  if (!annotations.flag("azure-pls-create")) {
+    return undefined;
+  }
   checkSupport(settings, options);
   // Called for its check alone. `deleteGoal` reads the value, and ignores an invalid one.
   annotations.resourceName("azure-pls-resource-group");
@@ -68,14 +70,22 @@ export function readPrivateLink(
 
 function checkSupport(settings: Settings, { internal, floatingIp, stacks }: PrivateLinkOptions): void {
   const needs = (what: string) => new AzureError("Invalid", `A Private Link service needs ${what}`);
-  if (!isStandard(settings)) throw needs("a standard load balancer");
-  if (!internal && floatingIp) throw needs("an internal Service, or azure-disable-load-balancer-floating-ip");
-  if (!stacks.some(({ family }) => family === "IPv4")) throw needs("a Service with an IPv4 address");
+  if (!isStandard(settings)) {
+    throw needs("a standard load balancer");
+  }
+  if (!internal && floatingIp) {
+    throw needs("an internal Service, or azure-disable-load-balancer-floating-ip");
+  }
+  if (!stacks.some(({ family }) => family === "IPv4")) {
+    throw needs("a Service with an IPv4 address");
+  }
 }
 
 function readName(annotations: Annotations): string | undefined {
   const name = annotations.text("azure-pls-name");
-  if (name === undefined || /^[a-z\d]([\w.-]{0,78}\w)?$/i.test(name)) return name;
+  if (name === undefined || /^[a-z\d]([\w.-]{0,78}\w)?$/i.test(name)) {
+    return name;
+  }
   throw annotations.invalid("azure-pls-name", "up to 80 letters, digits, hyphens, underscores and full stops");
 }
 
@@ -103,6 +113,8 @@ function readStaticAddresses(annotations: Annotations, count: number): string[] 
 /** Unlike the provider's other lists, these are separated by spaces. */
 function spaceSeparated(annotations: Annotations, name: AnnotationName): string[] {
   const text = annotations.text(name) ?? "";
-  if (text.includes(",")) throw annotations.invalid(name, "entries separated by spaces, not commas");
+  if (text.includes(",")) {
+    throw annotations.invalid(name, "entries separated by spaces, not commas");
+  }
   return [...new Set(text.split(/\s+/).filter(Boolean))];
 }

@@ -26,8 +26,12 @@ export function readServiceProbe(
   annotations: Annotations,
   settings: Settings,
 ): HealthProbe | undefined {
-  if (service.spec?.externalTrafficPolicy !== "Local") return sharedProbe(settings);
-  if (sendsProxyProtocol(annotations)) return undefined;
+  if (service.spec?.externalTrafficPolicy !== "Local") {
+    return sharedProbe(settings);
+  }
+  if (sendsProxyProtocol(annotations)) {
+    return undefined;
+  }
   const port = requirePort(service.spec.healthCheckNodePort, "The Service has no healthCheckNodePort");
   return { scope: "service", protocol: "Http", port, path: "/healthz", ...readTiming(annotations, port) };
 }
@@ -53,7 +57,9 @@ export function readPortProbe(
 }
 
 function sharedProbe(settings: Settings): HealthProbe | undefined {
-  if (settings.clusterServiceLoadBalancerHealthProbeMode !== "shared") return undefined;
+  if (settings.clusterServiceLoadBalancerHealthProbeMode !== "shared") {
+    return undefined;
+  }
   const port = settings.clusterServiceSharedLoadBalancerHealthProbePort;
   const path = settings.clusterServiceSharedLoadBalancerHealthProbePath;
   return { scope: "cluster", protocol: "Http", port, path, ...DEFAULT_TIMING };
@@ -78,23 +84,33 @@ function readTiming(annotations: Annotations, port: number): typeof DEFAULT_TIMI
   const portThreshold = annotations.integer(`port_${port}_health-probe_num-of-probe`, 2, 23);
   const intervalSeconds = portInterval ?? serviceInterval ?? DEFAULT_TIMING.intervalSeconds;
   const threshold = portThreshold ?? serviceThreshold ?? DEFAULT_TIMING.threshold;
-  if (intervalSeconds * threshold < 120) return { intervalSeconds, threshold };
+  if (intervalSeconds * threshold < 120) {
+    return { intervalSeconds, threshold };
+  }
   throw new AzureError("Invalid", `${threshold} health probes ${intervalSeconds} s apart must take less than 120 s`);
 }
 
 /** The name or number of one of the Service's ports stands for its node port. Any other number is used as it is. */
 function readProbePort(service: Service, annotations: Annotations, name: AnnotationName): number | undefined {
   const value = annotations.text(name)?.toLowerCase();
-  if (value === undefined) return undefined;
+  if (value === undefined) {
+    return undefined;
+  }
   const servicePort = service.spec?.ports?.find((entry) => entry.name === value || String(entry.port) === value);
-  if (servicePort) return requirePort(servicePort.nodePort, `Port ${servicePort.port} has no nodePort to probe`);
-  if (/^\d+$/.test(value) && isPort(Number(value))) return Number(value);
+  if (servicePort) {
+    return requirePort(servicePort.nodePort, `Port ${servicePort.port} has no nodePort to probe`);
+  }
+  if (/^\d+$/.test(value) && isPort(Number(value))) {
+    return Number(value);
+  }
   throw annotations.invalid(name, "a port number, or the name of one of the Service's ports");
 }
 
 function readProtocol(annotations: Annotations, name: AnnotationName, settings: Settings) {
   const value = annotations.text(name);
-  if (value === undefined) return undefined;
+  if (value === undefined) {
+    return undefined;
+  }
   const protocol = nearestProtocol(value, settings);
   if (protocol.toLowerCase() !== value.toLowerCase()) {
     annotations.warn(name, `is ${quote(value)}, which a ${settings.loadBalancerSku} load balancer lacks: using TCP`);
@@ -105,7 +121,11 @@ function readProtocol(annotations: Annotations, name: AnnotationName, settings: 
 /** A protocol that the load balancer cannot probe with becomes TCP. Only the Standard SKU has HTTPS probes. */
 function nearestProtocol(text: string, settings: Settings): HealthProbe["protocol"] {
   const protocol = text.toLowerCase();
-  if (protocol === "http") return "Http";
-  if (protocol === "https" && isStandard(settings)) return "Https";
+  if (protocol === "http") {
+    return "Http";
+  }
+  if (protocol === "https" && isStandard(settings)) {
+    return "Https";
+  }
   return "Tcp";
 }

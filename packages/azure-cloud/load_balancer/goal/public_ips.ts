@@ -36,7 +36,9 @@ export function annotatedPublicIpTags(service: Service): Record<string, string> 
 
 function readDnsLabel(annotations: Annotations): string | undefined {
   const label = annotations.raw("azure-dns-label-name")?.trim().toLowerCase();
-  if (!label || /^[a-z][a-z0-9-]{1,61}[a-z0-9]$/.test(label)) return label;
+  if (!label || /^[a-z][a-z0-9-]{1,61}[a-z0-9]$/.test(label)) {
+    return label;
+  }
   throw annotations.invalid("azure-dns-label-name", "3 to 63 letters, digits and hyphens, starting with a letter");
 }
 
@@ -49,7 +51,9 @@ function readTags(annotations: Annotations): Record<string, string> {
 }
 
 function readIpTags(annotations: Annotations): Pick<PublicIpWants, "ipTags" | "keepsIpTags"> {
-  if (annotations.raw("azure-pip-ip-tags") === undefined) return { ipTags: undefined, keepsIpTags: true };
+  if (annotations.raw("azure-pip-ip-tags") === undefined) {
+    return { ipTags: undefined, keepsIpTags: true };
+  }
   const byType = new Map<string, string>();
   let keepsIpTags = false;
   for (const entry of annotations.list("azure-pip-ip-tags")) {

@@ -38,7 +38,9 @@ export function readStacks(service: Service, annotations: Annotations, internal:
     const address = readAddress(annotations, family) ?? fromSpec;
     // A single-stack IPv6 Service may use an annotation with or without the family in its name.
     const pick = <Name extends "azure-pip-name" | "azure-pip-prefix-id">(name: Name) => {
-      if (family === "IPv4") return name;
+      if (family === "IPv4") {
+        return name;
+      }
       const ipv6Name = `${name}-ipv6` as const;
       return families.length > 1 || annotations.text(ipv6Name) ? ipv6Name : name;
     };
@@ -57,12 +59,16 @@ export function readStacks(service: Service, annotations: Annotations, internal:
 function readAddress(annotations: Annotations, family: Family): string | undefined {
   const name = family === "IPv4" ? "azure-load-balancer-ipv4" : "azure-load-balancer-ipv6";
   const address = annotations.text(name);
-  if (address === undefined || familyOf(address) === family) return address;
+  if (address === undefined || familyOf(address) === family) {
+    return address;
+  }
   throw annotations.invalid(name, `an ${family} address`);
 }
 
 function readPrefixId(annotations: Annotations, name: `azure-pip-prefix-id${"" | "-ipv6"}`): string | undefined {
   const id = annotations.text(name);
-  if (id === undefined || parseResourceId(id, "Microsoft.Network/publicIPPrefixes")) return id;
+  if (id === undefined || parseResourceId(id, "Microsoft.Network/publicIPPrefixes")) {
+    return id;
+  }
   throw annotations.invalid(name, "the resource ID of a public IP prefix");
 }

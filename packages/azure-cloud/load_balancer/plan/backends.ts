@@ -31,17 +31,25 @@ export function wantedAddresses(pool: Pool, context: PlanContext): Map<string, s
   const excludedMembers = new Map<string, string>();
   for (const [name, node] of nodes) {
     const address = addressIn(pool.family, node);
-    if (address === undefined) continue;
+    if (address === undefined) {
+      continue;
+    }
     const eligibility = eligibilityOf(node, settings);
     const isSelected = pool.nodeNames?.has(name) ?? true;
     const joins = eligibility === "in" && isSelected && takesVmSet(pool, vmSets.get(name));
     const stays = eligibility === "asIs" && current.has(address);
-    if (joins || stays) wanted.set(address, name);
+    if (joins || stays) {
+      wanted.set(address, name);
+    }
     // Placement selects no excluded node. A Local Service's pool selects one while it has an endpoint.
     const canServe = isSelected || isClusterPool(settings, pool);
-    if (eligibility === "out" && canServe && current.has(address)) excludedMembers.set(address, name);
+    if (eligibility === "out" && canServe && current.has(address)) {
+      excludedMembers.set(address, name);
+    }
   }
-  if (wanted.size > 0) return wanted;
+  if (wanted.size > 0) {
+    return wanted;
+  }
   // An empty pool drops all traffic, so exclusion never empties one.
   return isPlacingNodes(context) ? excludedMembers : current;
 }
@@ -62,7 +70,9 @@ function currentAddresses(pool: Pool, context: PlanContext): Map<string, string>
   const addresses = new Map<string, string>();
   for (const name of membersIn(pool, context).flatMap((member) => member.nodeNames)) {
     const address = addressIn(pool.family, context.nodes.get(name) ?? {});
-    if (address !== undefined) addresses.set(address, name);
+    if (address !== undefined) {
+      addresses.set(address, name);
+    }
   }
   return addresses;
 }

@@ -20,9 +20,13 @@ export interface BasicBackend {
  */
 export function basicBackendOf(loadBalancer: LoadBalancer, context: PlanContext): BasicBackend | undefined {
   const { settings, members } = context;
-  if (isStandard(settings) || vmSetOf(settings, loadBalancer) !== "") return undefined;
+  if (isStandard(settings) || vmSetOf(settings, loadBalancer) !== "") {
+    return undefined;
+  }
   const present = members.find((member) => isBehind(member, loadBalancer, context));
-  if (present) return backendOf(present);
+  if (present) {
+    return backendOf(present);
+  }
 
   const kind = kindOn(loadBalancer, context);
   const candidates = joinableMachines(context).filter((member) => machineKindOf(member) === kind);

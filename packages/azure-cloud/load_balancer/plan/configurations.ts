@@ -32,7 +32,9 @@ export function chooseConfiguration(goal: EnsureGoal, context: PlanContext): str
     throw new AzureError("Conflict", `The Service's address is on load balancer ${holder.name}, expected ${allowed}`);
   }
   const kept = candidateOf(holder ?? current);
-  if (kept) return kept;
+  if (kept) {
+    return kept;
+  }
 
   const existing = ofKind.filter(candidateOf);
   const unused = candidates.find((name) =>
@@ -100,14 +102,22 @@ function matchesNamespace(
   current: LoadBalancer | undefined,
   { cluster }: PlanContext,
 ): boolean {
-  if (!serviceNamespaceSelector) return true;
+  if (!serviceNamespaceSelector) {
+    return true;
+  }
   const namespace = goal.service.metadata?.namespace || "default";
   const found = cluster?.namespaces.find(({ metadata }) => metadata?.name === namespace);
-  if (found) return matchesSelector(serviceNamespaceSelector, found.metadata?.labels);
+  if (found) {
+    return matchesSelector(serviceNamespaceSelector, found.metadata?.labels);
+  }
   // While the Namespace's labels are unknown, a Service stays on the load balancer that it has.
-  if (current) return isOfConfiguration(name, current);
+  if (current) {
+    return isOfConfiguration(name, current);
+  }
   const problem = `Load balancer ${name} selects Namespaces by label`;
-  if (!cluster) throw new AzureError("Invalid", `${problem}, which needs the cluster option of createCloud`);
+  if (!cluster) {
+    throw new AzureError("Invalid", `${problem}, which needs the cluster option of createCloud`);
+  }
   throw new AzureError("NotFound", `${problem}, and Namespace ${namespace} is not known`, { retriable: true });
 }
 

@@ -13,15 +13,21 @@ import { eachEnsured, put, type Stage } from "./stage.ts";
 /** A DNS label is unique in its region, so it must leave the Service's old public IP before the new one can have it. */
 export const freeDnsLabels: Stage = eachEnsured(function* (goal, context) {
   const { settings, world } = context;
-  if (!goal.wants.dnsLabel) return;
+  if (!goal.wants.dnsLabel) {
+    return;
+  }
   const wanted = chosenPublicIps(goal, context);
   const frontends = world.all("loadBalancer").flatMap((loadBalancer) => servingFrontends(loadBalancer, goal));
   const isServing = (ip: PublicIpAddress) =>
     frontends.some(({ properties }) => sameName(properties?.publicIPAddress?.id, ip.id));
   for (const ip of world.all("publicIp")) {
-    if (wanted.includes(ip) || !sameName(labelOf(ip), goal.wants.dnsLabel)) continue;
+    if (wanted.includes(ip) || !sameName(labelOf(ip), goal.wants.dnsLabel)) {
+      continue;
+    }
     const isOurs = labelHolder(ip) === undefined ? isServing(ip) : holdsLabel(ip, goal, settings);
-    if (isOurs) yield put("publicIp", withLabel(ip, undefined, undefined), goal);
+    if (isOurs) {
+      yield put("publicIp", withLabel(ip, undefined, undefined), goal);
+    }
   }
 });
 
@@ -32,12 +38,16 @@ export const freeDnsLabels: Stage = eachEnsured(function* (goal, context) {
  */
 export function withWantedLabel(ip: PublicIpAddress, goal: EnsureGoal, settings: Settings): PublicIpAddress {
   const wanted = goal.wants.dnsLabel;
-  if (wanted === undefined) return ip;
+  if (wanted === undefined) {
+    return ip;
+  }
   const holder = labelHolder(ip);
   if (holder !== undefined && !sameName(holder, goal.key)) {
     throw new AzureError("Conflict", `The DNS label of public IP ${ip.name} belongs to Service ${holder}`);
   }
-  if (wanted === "") return withLabel(ip, undefined, undefined);
+  if (wanted === "") {
+    return withLabel(ip, undefined, undefined);
+  }
   // A user's public IP is never tagged.
   return withLabel(ip, wanted, isUsedBy(ip, goal, settings) ? goal.key : holder);
 }
@@ -47,12 +57,16 @@ export function withWantedLabel(ip: PublicIpAddress, goal: EnsureGoal, settings:
  * label may be the user's own, and anyone in the region could take it once it is released.
  */
 export function withoutClaimToLabel(ip: PublicIpAddress, goal: Goal, settings: Settings): PublicIpAddress {
-  if (!holdsLabel(ip, goal, settings)) return ip;
+  if (!holdsLabel(ip, goal, settings)) {
+    return ip;
+  }
   return isUsedBy(ip, goal, settings) ? withLabel(ip, undefined, undefined) : withLabelHolder(ip, undefined);
 }
 
 function withLabel(ip: PublicIpAddress, label: string | undefined, holder: string | undefined): PublicIpAddress {
-  if ((labelOf(ip) ?? "").toLowerCase() === (label ?? "")) return withLabelHolder(ip, holder);
+  if ((labelOf(ip) ?? "").toLowerCase() === (label ?? "")) {
+    return withLabelHolder(ip, holder);
+  }
   // Azure derives `fqdn` from the label, so the old one is not sent back.
   const { fqdn: _derived, ...rest } = ip.properties?.dnsSettings ?? {};
   const dnsSettings = label ? { ...rest, domainNameLabel: label } : undefined;

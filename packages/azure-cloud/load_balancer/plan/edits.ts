@@ -24,7 +24,9 @@ export function withChildren<T extends Resource>(resource: T, lists: Fields<T>):
 export function withChild<T extends Resource>(children: readonly T[], name: string, fields: Fields<T>): T[] {
   const existing = findByName(children, name);
   const edited = withProperties(existing ?? { name, properties: {} } as T, fields);
-  if (!existing) return [...children, edited];
+  if (!existing) {
+    return [...children, edited];
+  }
   return children.map((child) => child === existing ? edited : child);
 }
 
@@ -74,7 +76,9 @@ function replace<T extends Resource>(
   const changes = Object.entries(fields).filter(([field, want]) =>
     !isAlready(resource.properties?.[field], want, field)
   );
-  if (changes.length === 0) return resource;
+  if (changes.length === 0) {
+    return resource;
+  }
   const merged = Object.entries({ ...resource.properties, ...Object.fromEntries(changes) });
   return { ...resource, properties: Object.fromEntries(merged.filter(([, value]) => value !== undefined)) };
 }
@@ -84,15 +88,25 @@ function replace<T extends Resource>(
  * objects, and treats `false`, `[]` and an absent field alike.
  */
 function satisfies(have: unknown, want: unknown, field: string): boolean {
-  if (isBlank(want) || isBlank(have)) return isBlank(want) && isBlank(have);
-  if (typeof want === "string" && typeof have === "string" && field !== "requestPath") return sameName(have, want);
-  if (want === null || typeof want !== "object" || typeof have !== "object") return have === want;
-  if (Array.isArray(want) && want.length !== (have as unknown[]).length) return false;
+  if (isBlank(want) || isBlank(have)) {
+    return isBlank(want) && isBlank(have);
+  }
+  if (typeof want === "string" && typeof have === "string" && field !== "requestPath") {
+    return sameName(have, want);
+  }
+  if (want === null || typeof want !== "object" || typeof have !== "object") {
+    return have === want;
+  }
+  if (Array.isArray(want) && want.length !== (have as unknown[]).length) {
+    return false;
+  }
   return Object.entries(want).every(([key, value]) => satisfies((have as Record<string, unknown>)[key], value, key));
 }
 
 function isBlank(value: unknown): boolean {
-  if (Array.isArray(value)) return value.length === 0;
+  if (Array.isArray(value)) {
+    return value.length === 0;
+  }
   return value === undefined || value === null || value === false || value === "";
 }
 

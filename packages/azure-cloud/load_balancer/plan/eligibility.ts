@@ -17,15 +17,21 @@ export type Eligibility = "in" | "out" | "asIs";
  * from one, because its outbound traffic may depend on that pool.
  */
 export function eligibilityOf(node: Node, settings: Settings): Eligibility {
-  if (isExcludedFromLoadBalancers(node, settings)) return "out";
+  if (isExcludedFromLoadBalancers(node, settings)) {
+    return "out";
+  }
   const skipsControlPlane = isStandard(settings) && settings.excludeMasterFromStandardLB;
   return skipsControlPlane && isControlPlane(node) ? "asIs" : "in";
 }
 
 /** A basic load balancer cannot mix plain VMs with scale sets, and takes no Flexible ones. */
 export function canJoin(member: Member, settings: Settings): boolean {
-  if (isStandard(settings)) return true;
-  if (member.isFlexible) return false;
+  if (isStandard(settings)) {
+    return true;
+  }
+  if (member.isFlexible) {
+    return false;
+  }
   return member.kind !== "networkInterface" || settings.vmType !== "vmss";
 }
 

@@ -39,7 +39,9 @@ export function heldFrontends(loadBalancer: LoadBalancer, goal: Goal): Frontend[
 /** As {@linkcode heldFrontends}, less those that the Service made and then left to others. */
 export function servingFrontends(loadBalancer: LoadBalancer, goal: Goal): Frontend[] {
   const used = usedFrontends(loadBalancer, goal);
-  if (used.length > 0) return used;
+  if (used.length > 0) {
+    return used;
+  }
   return heldFrontends(loadBalancer, goal).filter((frontend) => !isUsedByOthers(loadBalancer, frontend, goal));
 }
 
@@ -55,7 +57,9 @@ export function findFrontend(
     const { id } = choosePublicIp(goal, stack, context);
     return all.find(({ properties }) => sameName(properties?.publicIPAddress?.id, id));
   }
-  if (stack.address) return all.find(({ properties }) => sameAddress(properties?.privateIPAddress, stack.address));
+  if (stack.address) {
+    return all.find(({ properties }) => sameAddress(properties?.privateIPAddress, stack.address));
+  }
   const { subnet } = goal.wants;
   const usedFirst = [...usedFrontends(loadBalancer, goal), ...all];
   return usedFirst.find((frontend) => {
@@ -69,7 +73,9 @@ export function findFrontend(
 export function attachedResourceOf(ip: PublicIpAddress, { world, settings }: PlanContext): string | undefined {
   const reported = ip.properties?.ipConfiguration?.id;
   const frontend = parseResourceId(reported ?? "", `${TYPES.loadBalancer}/frontendIPConfigurations`);
-  if (reported && !sameName(frontend?.resourceGroup, settings.loadBalancerResourceGroup)) return reported;
+  if (reported && !sameName(frontend?.resourceGroup, settings.loadBalancerResourceGroup)) {
+    return reported;
+  }
   // The load balancers in view are asked instead: `ipConfiguration` does not know what earlier stages planned.
   const isOnIp = ({ properties }: Frontend) => sameName(properties?.publicIPAddress?.id, ip.id);
   return world.all("loadBalancer").find((loadBalancer) => frontendsOf(loadBalancer).some(isOnIp))?.id;
@@ -82,7 +88,9 @@ export function withoutSpareFrontends(
   keep: (Frontend | undefined)[] = [],
 ): Frontend[] {
   const spare = heldFrontends(loadBalancer, goal).filter((frontend) => {
-    if (keep.includes(frontend)) return false;
+    if (keep.includes(frontend)) {
+      return false;
+    }
     const isManaged = owns(goal, frontend) || isMadeByAService(frontend);
     return isManaged && !isUsedByOthers(loadBalancer, frontend, goal);
   });

@@ -36,7 +36,9 @@ export interface Departure {
 /** An address can be on one load balancer only, so a Service that moves leaves the old one before it joins the new. */
 export const leaveBeforeMoving: Stage = eachEnsured(function* (goal, context) {
   const old = loadBalancerToLeave(goal, context);
-  if (!old) return;
+  if (!old) {
+    return;
+  }
   const rest = withoutService(old, goal, context.settings);
   if (isDisposable(rest, context.settings)) {
     yield remove("loadBalancer", old, goal);
@@ -44,8 +46,12 @@ export const leaveBeforeMoving: Stage = eachEnsured(function* (goal, context) {
   }
   const refuse = (why: string) => new AzureError("InUse", `The Service cannot move off ${old.name}: ${why}`);
   const shared = servingFrontends(old, goal).find((frontend) => frontendsOf(rest).includes(frontend));
-  if (shared) throw refuse(`frontend ${shared.name} is also used by others`);
-  if (frontendsOf(rest).length === 0) throw refuse("it has the last frontend, and others own the rest");
+  if (shared) {
+    throw refuse(`frontend ${shared.name} is also used by others`);
+  }
+  if (frontendsOf(rest).length === 0) {
+    throw refuse("it has the last frontend, and others own the rest");
+  }
   yield put("loadBalancer", rest, goal);
 });
 
@@ -71,7 +77,9 @@ export const joinLoadBalancers: Stage = eachEnsured(function* (goal, context) {
  */
 export const leaveLoadBalancers: Stage = function* (goals, context) {
   for (const { loadBalancer, leavers, rest, isEmptied } of departures(goals, context)) {
-    if (isEmptied) continue;
+    if (isEmptied) {
+      continue;
+    }
     const hasOthers = frontendsOf(rest).length > 0;
     const kept = hasOthers ? frontendsOf(rest) : frontendsOf(loadBalancer).slice(0, 1);
     const why = hasOthers ? "other rules use it" : "it is the last, and others own the rest";
@@ -103,7 +111,9 @@ function departures(goals: readonly Goal[], context: PlanContext): Departure[] {
     const leavers = goals.filter((goal) =>
       isOn(loadBalancer, goal) && currentLoadBalancer(goal, context) !== loadBalancer
     );
-    if (leavers.length === 0) return [];
+    if (leavers.length === 0) {
+      return [];
+    }
     const rest = leavers.reduce((edited, goal) => withoutService(edited, goal, settings), loadBalancer);
     return [{ loadBalancer, leavers, rest, isEmptied: isDisposable(rest, settings) }];
   });
@@ -129,14 +139,20 @@ function withoutService(loadBalancer: LoadBalancer, goal: Goal, settings: Settin
  */
 function isDisposable(loadBalancer: LoadBalancer, settings: Settings): boolean {
   const { backendAddressPools = [], probes = [] } = loadBalancer.properties ?? {};
-  if (frontendsOf(loadBalancer).length > 0 || probes.length > 0) return false;
-  if (isPreConfigured(settings, isInternal(loadBalancer))) return false;
+  if (frontendsOf(loadBalancer).length > 0 || probes.length > 0) {
+    return false;
+  }
+  if (isPreConfigured(settings, isInternal(loadBalancer))) {
+    return false;
+  }
   return hasConfigurations(settings) || backendAddressPools.every((pool) => isClusterPool(settings, pool));
 }
 
 /** Azure cannot change a SKU, and deleting the load balancer would cut off every Service on it. */
 function checkSku(loadBalancer: LoadBalancer, settings: Settings): void {
-  if (!isStandard(settings) || !sameName(loadBalancer.sku?.name, "Basic")) return;
+  if (!isStandard(settings) || !sameName(loadBalancer.sku?.name, "Basic")) {
+    return;
+  }
   throw new AzureError("Invalid", `Load balancer ${loadBalancer.name} has the SKU Basic, expected Standard`);
 }
 

@@ -17,7 +17,9 @@ export const SHARED_PROBE = "cluster-service-shared-health-probe";
 export function owns({ prefix }: Goal, child: { name?: string }): boolean {
   const name = child.name ?? "";
   const next = name[prefix.length];
-  if (next !== undefined && next !== "-") return false;
+  if (next !== undefined && next !== "-") {
+    return false;
+  }
   return sameName(name.slice(0, prefix.length), prefix);
 }
 
@@ -54,9 +56,13 @@ export function isPrimary(settings: Settings, loadBalancer: LoadBalancer): boole
 /** Whether it has one of the cluster's names, or one of its pools. */
 export function isClusterLoadBalancer(settings: Settings, loadBalancer: LoadBalancer): boolean {
   const name = baseName(loadBalancer.name ?? "");
-  if (isPrimary(settings, loadBalancer)) return true;
+  if (isPrimary(settings, loadBalancer)) {
+    return true;
+  }
   const configurations = settings.multipleStandardLoadBalancerConfigurations;
-  if (configurations.some((configuration) => sameName(configuration.name, name))) return true;
+  if (configurations.some((configuration) => sameName(configuration.name, name))) {
+    return true;
+  }
   const pools = loadBalancer.properties?.backendAddressPools ?? [];
   return pools.some((pool) => isClusterPool(settings, pool));
 }
@@ -96,7 +102,9 @@ function localPoolName({ key }: Goal, family: Family): string {
 export function frontendName(goal: EnsureGoal, suffix: string): string {
   const name = childPrefix(goal);
   const room = MAX_LENGTH - Math.max(suffix.length, IPV6_SUFFIX.length);
-  if (name.length <= room) return name.replace(/\W$/, "_") + suffix;
+  if (name.length <= room) {
+    return name.replace(/\W$/, "_") + suffix;
+  }
   return name.slice(0, room).replace(/[^\p{L}_]$/u, "_") + suffix;
 }
 
@@ -128,7 +136,9 @@ function childPrefix({ prefix, wants }: EnsureGoal): string {
 export function publicIpName(settings: Settings, goal: Goal, stack: Stack, suffix: string): string {
   const base = `${settings.clusterName}-${goal.prefix}`;
   const room = MAX_LENGTH - IPV6_SUFFIX.length;
-  if (!stack.publicIpPrefixId) return shortenName(base + suffix);
+  if (!stack.publicIpPrefixId) {
+    return shortenName(base + suffix);
+  }
   const name = `${base}-${lastSegment(stack.publicIpPrefixId)}`;
   const shortened = base.length < room ? name.slice(0, room).replace(/\W$/, "_") : name;
   return shortenName(shortened + suffix);

@@ -32,7 +32,9 @@ export function planFrontends(
     const existing = found[index];
     const name = existing?.name ?? freeName(frontends, goal, stack);
     names.set(stack, name);
-    if (existing) continue;
+    if (existing) {
+      continue;
+    }
     if (goal.wants.subnet) {
       const properties = internalProperties(goal, stack, goal.wants.subnet.id, context);
       frontends.push({ name, ...zones.length > 0 && { zones }, properties });
@@ -52,7 +54,9 @@ function freeName(frontends: Frontend[], goal: EnsureGoal, stack: Stack): string
   for (let count = 1;; count++) {
     const number = count === 1 ? "" : `-${count}`;
     const name = frontendName(goal, number + stack.suffix);
-    if (!findByName(frontends, name)) return name;
+    if (!findByName(frontends, name)) {
+      return name;
+    }
   }
 }
 

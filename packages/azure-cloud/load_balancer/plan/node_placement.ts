@@ -38,7 +38,9 @@ function placementInPools(context: PlanContext): NodePlacement {
   const placement = new Map<string, Configuration>();
   for (const [name, node] of placeableNodes(context)) {
     const configuration = internalAddresses(node).map((ip) => byAddress.get(canonicalAddress(ip))).find(Boolean);
-    if (configuration) placement.set(name, configuration);
+    if (configuration) {
+      placement.set(name, configuration);
+    }
   }
   return placement;
 }
@@ -62,7 +64,9 @@ function rearrange(before: NodePlacement, loadBalancers: readonly LoadBalancer[]
   }
   for (const [name, node] of others) {
     const candidates = candidatesFor(node, configurations);
-    if (candidates.some((candidate) => candidate === placement.get(name))) continue;
+    if (candidates.some((candidate) => candidate === placement.get(name))) {
+      continue;
+    }
     if (candidates.length > 0) {
       placement.set(name, withFewestNodes(candidates, placement));
     } else {

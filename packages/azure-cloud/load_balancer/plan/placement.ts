@@ -24,7 +24,9 @@ import type { PlanContext } from "./stage.ts";
 
 /** The load balancer of the right kind that has the Service's frontend now, or else its address. */
 export function currentLoadBalancer(goal: Goal, context: PlanContext): LoadBalancer | undefined {
-  if (!isEnsure(goal)) return undefined;
+  if (!isEnsure(goal)) {
+    return undefined;
+  }
   const { settings, world } = context;
   const candidates = world.all("loadBalancer").filter((candidate) => isInternal(candidate) === goal.wants.internal);
   const servesService = (candidate: LoadBalancer) => servingFrontends(candidate, goal).length > 0;
@@ -46,18 +48,24 @@ export function wantedAddress(goal: EnsureGoal, stack: Stack, context: PlanConte
 export function loadBalancerToLeave(goal: Goal, context: PlanContext): LoadBalancer | undefined {
   const { settings } = context;
   const current = currentLoadBalancer(goal, context);
-  if (!current || !isEnsure(goal)) return undefined;
+  if (!current || !isEnsure(goal)) {
+    return undefined;
+  }
   const belongs = hasConfigurations(settings)
     ? isOfConfiguration(chooseConfiguration(goal, context), current)
     : !isOfRemovedConfiguration(current, settings);
-  if (belongs) return undefined;
+  if (belongs) {
+    return undefined;
+  }
   return servingFrontends(current, goal).length > 0 ? current : undefined;
 }
 
 /** The load balancer that should serve the Service: as it is, or as it would be created. */
 export function chooseLoadBalancer(goal: EnsureGoal, context: PlanContext): LoadBalancer {
   const { settings, world } = context;
-  if (!hasConfigurations(settings)) return currentLoadBalancer(goal, context) ?? chooseByVmSet(goal, context);
+  if (!hasConfigurations(settings)) {
+    return currentLoadBalancer(goal, context) ?? chooseByVmSet(goal, context);
+  }
   const name = chooseConfiguration(goal, context);
   const fresh = newLoadBalancer(settings, goal.wants.internal ? `${name}-internal` : name);
   return world.get("loadBalancer", fresh.id) ?? fresh;
@@ -68,8 +76,12 @@ export function chooseLoadBalancer(goal: EnsureGoal, context: PlanContext): Load
  * pools. One with machines in its pools belongs to a VM set, and keeps its Services.
  */
 function isOfRemovedConfiguration(loadBalancer: LoadBalancer, settings: Settings): boolean {
-  if (balancesPerVmSet(settings) || isPrimary(settings, loadBalancer)) return false;
-  if (reportedMembers(loadBalancer, settings).length > 0) return false;
+  if (balancesPerVmSet(settings) || isPrimary(settings, loadBalancer)) {
+    return false;
+  }
+  if (reportedMembers(loadBalancer, settings).length > 0) {
+    return false;
+  }
   const pools = loadBalancer.properties?.backendAddressPools ?? [];
   return poolsListAddresses(settings) || pools.some((pool) => listedAddresses(pool).size > 0);
 }
@@ -81,11 +93,15 @@ function chooseByVmSet(goal: EnsureGoal, context: PlanContext): LoadBalancer {
   for (const vmSet of candidateVmSets(goal, context)) {
     const fresh = newLoadBalancer(settings, loadBalancerName(settings, vmSet, goal.wants.internal));
     const found = world.get("loadBalancer", fresh.id);
-    if (!found) return fresh;
+    if (!found) {
+      return fresh;
+    }
     existing.push(found);
   }
   const emptiest = withFewestRules(existing);
-  if (!balancesPerVmSet(settings) || rulesOf(emptiest).length < settings.maximumLoadBalancerRuleCount) return emptiest;
+  if (!balancesPerVmSet(settings) || rulesOf(emptiest).length < settings.maximumLoadBalancerRuleCount) {
+    return emptiest;
+  }
   throw new AzureError(
     "LimitExceeded",
     `Every load balancer that the Service may use (${existing.map(({ name }) => name).join(", ")}) has reached ` +
@@ -94,7 +110,9 @@ function chooseByVmSet(goal: EnsureGoal, context: PlanContext): LoadBalancer {
 }
 
 function candidateVmSets({ wants }: EnsureGoal, { settings, members, nodes }: PlanContext): string[] {
-  if (wants.vmSets !== "any" && wants.vmSets.length === 0) return [primaryVmSet(settings)];
+  if (wants.vmSets !== "any" && wants.vmSets.length === 0) {
+    return [primaryVmSet(settings)];
+  }
   const isWorker = (name: string) => {
     const node = nodes.get(name);
     return node !== undefined && !isControlPlane(node);
@@ -103,7 +121,9 @@ function candidateVmSets({ wants }: EnsureGoal, { settings, members, nodes }: Pl
   const known = new Set(workers.map(({ vmSet }) => vmSet.toLowerCase()).filter(Boolean));
   const wanted = wants.vmSets === "any" ? [...known] : wants.vmSets;
   const unknown = wanted.find((name) => !known.has(name.toLowerCase()));
-  if (unknown === undefined && wanted.length > 0) return wanted.map((name) => name.toLowerCase()).sort();
+  if (unknown === undefined && wanted.length > 0) {
+    return wanted.map((name) => name.toLowerCase()).sort();
+  }
   const which = unknown === undefined ? "" : ` named ${quote(unknown)}`;
   throw new AzureError("Invalid", `No worker node is in an availability set or scale set${which}`);
 }

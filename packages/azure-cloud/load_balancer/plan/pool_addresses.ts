@@ -13,9 +13,13 @@ import { eachEnsured, type Outcome, type PlanContext, put, type Stage } from "./
 
 /** A Service that changes between the cluster's pool and its own must not be pointed at an empty one meanwhile. */
 export const fillNextPools: Stage = eachEnsured(function* (goal, context) {
-  if (!poolsListAddresses(context.settings)) return;
+  if (!poolsListAddresses(context.settings)) {
+    return;
+  }
   const current = currentLoadBalancer(goal, context);
-  if (!current) return;
+  if (!current) {
+    return;
+  }
   const used = rulesOf(current).filter((rule) => owns(goal, rule)).map((rule) => rule.properties?.backendAddressPool);
   const inUse = (current.properties?.backendAddressPools ?? []).filter((pool) =>
     used.some((one) => pointsTo(one, pool))
@@ -23,12 +27,16 @@ export const fillNextPools: Stage = eachEnsured(function* (goal, context) {
   for (const { family } of goal.wants.stacks) {
     const next = poolOf(goal, current, family, context);
     const isSwitching = inUse.some((pool) => isLocalPool(goal, pool) !== isLocalPool(goal, next));
-    if (isSwitching) yield* updateAddresses(next, context);
+    if (isSwitching) {
+      yield* updateAddresses(next, context);
+    }
   }
 });
 
 export const listPoolAddresses: Stage = function* (goals, context) {
-  if (!poolsListAddresses(context.settings)) return;
+  if (!poolsListAddresses(context.settings)) {
+    return;
+  }
   for (const pool of managedPools(goals, context)) {
     yield* updateAddresses(pool, context);
   }
@@ -36,10 +44,14 @@ export const listPoolAddresses: Stage = function* (goals, context) {
 
 /** After a switch from `nodeIP`, empties the pools of addresses, so that machines can join them. */
 export const clearPoolAddresses: Stage = function* (goals, context) {
-  if (poolsListAddresses(context.settings)) return;
+  if (poolsListAddresses(context.settings)) {
+    return;
+  }
   for (const pool of managedPools(goals, context)) {
     const resource = resourceOf(pool, context);
-    if (listedAddresses(resource).size > 0) yield putAddresses(pool, resource, [], undefined);
+    if (listedAddresses(resource).size > 0) {
+      yield putAddresses(pool, resource, [], undefined);
+    }
   }
 };
 
@@ -55,7 +67,9 @@ function* updateAddresses(pool: Pool, context: PlanContext): Iterable<Outcome> {
     const name = names.has(node) ? `${node}-${ipAddress.replace(/\W/g, "_")}` : node;
     return { name: shortenName(name), properties: { ipAddress } };
   });
-  if (added.length === 0 && kept.length === listed.size) return;
+  if (added.length === 0 && kept.length === listed.size) {
+    return;
+  }
   // Azure wants the network on the pool or on each address, never on both.
   const entries = [...kept.map((entry) => withProperties(entry, { virtualNetwork: undefined })), ...added];
   const id = networkId(settings, settings.vnetResourceGroup, TYPES.virtualNetwork, settings.vnetName);

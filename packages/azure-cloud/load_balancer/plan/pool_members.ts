@@ -28,11 +28,15 @@ export const updateMachines: Stage = (goals, context) =>
  */
 export const removeExcludedMachines: Stage = function* (goals, context) {
   const isExcluded = (member: Member) => member.kind !== "scaleSet" && eligibilitiesOf(member, context).includes("out");
-  if (!context.members.some(isExcluded)) return;
+  if (!context.members.some(isExcluded)) {
+    return;
+  }
   const departures = new Map<Member, Pool[]>();
   for (const pool of managedPools(goals, context)) {
     const members = membersIn(pool, context);
-    if (members.every(isExcluded)) continue;
+    if (members.every(isExcluded)) {
+      continue;
+    }
     for (const member of members.filter(isExcluded)) {
       const earlier = departures.get(member) ?? [];
       departures.set(member, [...earlier, pool]);
@@ -40,19 +44,25 @@ export const removeExcludedMachines: Stage = function* (goals, context) {
   }
   for (const [member, pools] of departures) {
     const resource = context.world.get(member.kind, member.id);
-    if (!resource || isBusy(member, resource)) continue;
+    if (!resource || isBusy(member, resource)) {
+      continue;
+    }
     yield put(member.kind, withPools(member.kind, resource, pools, []), ...pools.flatMap((pool) => pool.goals));
   }
 };
 
 function* updateMembers(members: Member[], goals: readonly Goal[], context: PlanContext): Iterable<Outcome> {
-  if (members.length === 0) return;
+  if (members.length === 0) {
+    return;
+  }
   const pools = managedPools(goals, context);
   const deleted = deletedPools(goals, context);
   const skipped = new Map<Pool, string[]>();
   for (const member of members) {
     const resource = context.world.get(member.kind, member.id);
-    if (!resource || isBusy(member, resource)) continue;
+    if (!resource || isBusy(member, resource)) {
+      continue;
+    }
     const { leave, join, refused } = changesOf(member, resource, pools, deleted, context);
     // A model's nodes are reported through its instances.
     if (member.kind !== "scaleSet") {
@@ -61,7 +71,9 @@ function* updateMembers(members: Member[], goals: readonly Goal[], context: Plan
         skipped.set(pool, [...earlier, nodeNameOf(member, context)]);
       }
     }
-    if (leave.length + join.length === 0) continue;
+    if (leave.length + join.length === 0) {
+      continue;
+    }
     const concerned = new Set([...leave, ...join].flatMap((pool) => pool.goals));
     yield put(member.kind, withPools(member.kind, resource, leave, join), ...concerned);
   }
@@ -84,7 +96,9 @@ function changesOf(member: Member, resource: Resource, pools: Pool[], deleted: D
   const isIn = (pool: { id: string }) => current.some((id) => sameName(id, pool.id));
   const leave: (Pool | DeletedPool)[] = pools.filter((pool) => isIn(pool) && mustLeave(member, pool, context));
   // Azure itself takes plain interfaces out of a load balancer that is deleted.
-  if (member.kind !== "networkInterface") leave.push(...deleted.filter(isIn));
+  if (member.kind !== "networkInterface") {
+    leave.push(...deleted.filter(isIn));
+  }
 
   const held = current.filter((id) => !leave.some((pool) => sameName(pool.id, id)));
   const join: Pool[] = [];
@@ -106,8 +120,12 @@ function nodeNameOf({ nodeNames }: Member, { nodes }: PlanContext): string {
 }
 
 function shouldJoin(member: Member, pool: Pool, context: PlanContext): boolean {
-  if (poolsListAddresses(context.settings)) return false;
-  if (!canJoin(member, context.settings) || !takesVmSet(pool, member.vmSet)) return false;
+  if (poolsListAddresses(context.settings)) {
+    return false;
+  }
+  if (!canJoin(member, context.settings) || !takesVmSet(pool, member.vmSet)) {
+    return false;
+  }
   return eligibilitiesOf(member, context).includes("in");
 }
 
@@ -117,7 +135,9 @@ function isOutsideBasicBackend(member: Member, { basicBackend }: Pool): boolean 
 
 /** Whether the pool is to list addresses instead, or the machine is wanted behind its own VM set's load balancer. */
 function mustLeave(member: Member, pool: Pool, context: PlanContext): boolean {
-  if (poolsListAddresses(context.settings)) return true;
+  if (poolsListAddresses(context.settings)) {
+    return true;
+  }
   return pool.evicts && !takesVmSet(pool, member.vmSet) && eligibilitiesOf(member, context).includes("in");
 }
 
@@ -126,7 +146,9 @@ function mustLeave(member: Member, pool: Pool, context: PlanContext): boolean {
  */
 function eligibilitiesOf({ nodeNames }: Member, { nodes, removedNodes, settings }: PlanContext): Eligibility[] {
   const known = nodeNames.flatMap((name) => nodes.get(name) ?? []);
-  if (known.length > 0) return known.map((node) => eligibilityOf(node, settings));
+  if (known.length > 0) {
+    return known.map((node) => eligibilityOf(node, settings));
+  }
   return nodeNames.map((name) => removedNodes.has(name) ? "out" : "asIs");
 }
 
@@ -136,7 +158,9 @@ function eligibilitiesOf({ nodeNames }: Member, { nodes, removedNodes, settings 
  */
 function conflictsWith(otherPoolId: string, { loadBalancer }: Pool, { settings }: PlanContext): boolean {
   const name = parseResourceId(otherPoolId)?.parent ?? "";
-  if (sameName(baseName(name), baseName(loadBalancer.name ?? ""))) return false;
+  if (sameName(baseName(name), baseName(loadBalancer.name ?? ""))) {
+    return false;
+  }
   return isStandard(settings) || isInternal({ name }) === isInternal(loadBalancer);
 }
 
@@ -151,7 +175,11 @@ function deletedPools(goals: readonly Goal[], context: PlanContext): DeletedPool
 /** Whether the machine's provisioning state means that it must not be written now. */
 function isBusy({ kind }: Member, resource: Resource): boolean {
   const state = resource.properties?.provisioningState;
-  if (sameName(state, "Deleting")) return true;
-  if (kind === "networkInterface") return hasFailed(resource);
+  if (sameName(state, "Deleting")) {
+    return true;
+  }
+  if (kind === "networkInterface") {
+    return hasFailed(resource);
+  }
   return kind === "scaleSet" && sameName(state, "Deallocating");
 }

@@ -21,7 +21,9 @@ type Kind = Member["kind"];
 export function listedAddresses(pool: BackendAddressPool | undefined): Map<string, BackendAddress> {
   const listed = new Map<string, BackendAddress>();
   for (const entry of pool?.properties?.loadBalancerBackendAddresses ?? []) {
-    if (entry.properties?.ipAddress) listed.set(canonicalAddress(entry.properties.ipAddress), entry);
+    if (entry.properties?.ipAddress) {
+      listed.set(canonicalAddress(entry.properties.ipAddress), entry);
+    }
   }
   return listed;
 }
@@ -61,13 +63,17 @@ export function withPools(
 ): Resource {
   const copy = structuredClone(resource);
   for (const { properties } of ipConfigurationsOf(kind, copy)) {
-    if (!properties?.loadBalancerBackendAddressPools) continue;
+    if (!properties?.loadBalancerBackendAddressPools) {
+      continue;
+    }
     properties.loadBalancerBackendAddressPools = properties.loadBalancerBackendAddressPools
       .filter((reference) => !leave.some((pool) => sameName(pool.id, reference.id)));
   }
   for (const { id, family } of join) {
     const configuration = joiningConfiguration(kind, copy, family);
-    if (!configuration) throw new TypeError(`Cannot join pool ${id}: the machine has no ${family} configuration`);
+    if (!configuration) {
+      throw new TypeError(`Cannot join pool ${id}: the machine has no ${family} configuration`);
+    }
     configuration.properties ??= {};
     configuration.properties.loadBalancerBackendAddressPools ??= [];
     configuration.properties.loadBalancerBackendAddressPools.push({ id });
@@ -80,7 +86,9 @@ function ipConfigurationsOf(kind: Kind, resource: Resource): IpConfiguration[] {
 }
 
 function interfacesOf(kind: Kind, resource: Resource): NetworkInterface[] {
-  if (kind === "networkInterface") return [resource];
+  if (kind === "networkInterface") {
+    return [resource];
+  }
   const templates: NetworkTemplates | undefined = kind === "scaleSetVm"
     ? (resource as VirtualMachine).properties?.networkProfileConfiguration
     : (resource as ScaleSet).properties?.virtualMachineProfile?.networkProfile;

@@ -12,10 +12,14 @@ import { type Stage, warn } from "./stage.ts";
 /** A Local Service's own pool is passed over: it is empty whenever the Service has no endpoints. */
 export const warnOfEmptyPools: Stage = function* (goals, context) {
   // No nodes at all means that the caller does not know them, not that the cluster has none.
-  if (context.nodes.size === 0) return;
+  if (context.nodes.size === 0) {
+    return;
+  }
   for (const pool of managedPools(goals, context).filter((pool) => isClusterPool(context.settings, pool))) {
     const addresses = listedAddresses(context.world.get("backendPool", pool.id));
-    if (addresses.size > 0 || membersIn(pool, context).length > 0) continue;
+    if (addresses.size > 0 || membersIn(pool, context).length > 0) {
+      continue;
+    }
     const users = usersOf(pool).filter((goal) => currentLoadBalancer(goal, context) === pool.loadBalancer);
     const message =
       `Pool ${pool.name} of load balancer ${pool.loadBalancer.name} has no nodes, so no traffic is served`;
@@ -25,10 +29,14 @@ export const warnOfEmptyPools: Stage = function* (goals, context) {
 
 export const warnOfUnplacedNodes: Stage = function* (goals, context) {
   const { settings, nodes } = context;
-  if (!hasConfigurations(settings)) return;
+  if (!hasConfigurations(settings)) {
+    return;
+  }
   const placement = placeNodes(remainingLoadBalancers(goals, context), context);
   const unplaced = [...nodes].filter(([name, node]) => eligibilityOf(node, settings) === "in" && !placement.has(name));
-  if (unplaced.length === 0) return;
+  if (unplaced.length === 0) {
+    return;
+  }
   const message = `No load balancer selects nodes ${summarizeNodes(unplaced.map(([name]) => name))}`;
   const concerned = goals.filter(isEnsure).filter((goal) => !hasLocalPool(goal, settings));
   yield warn("FailedToFindLoadBalancerForNode", message, ...concerned);

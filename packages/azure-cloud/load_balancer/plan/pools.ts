@@ -60,7 +60,9 @@ export function managedPools(goals: readonly Goal[], context: PlanContext): Pool
 /** The pool that the Service's rules use, or will use, on a load balancer. Neither need exist yet. */
 export function poolOf(goal: EnsureGoal, loadBalancer: LoadBalancer, family: Family, context: PlanContext): Pool {
   const { settings, world } = context;
-  if (hasLocalPool(goal, settings)) return localPool(loadBalancer, family, goal, context);
+  if (hasLocalPool(goal, settings)) {
+    return localPool(loadBalancer, family, goal, context);
+  }
   const loadBalancers = [...world.all("loadBalancer"), loadBalancer];
   const placement = hasConfigurations(settings) ? placeNodes(loadBalancers, context) : undefined;
   return { ...clusterPool(loadBalancer, family, placement, context), goals: [goal] };
@@ -119,7 +121,9 @@ function nodesWithEndpoints({ key }: Goal, { cluster }: PlanContext): Set<string
   const slices = (cluster?.endpointSlices ?? []).filter(({ metadata }) =>
     `${metadata?.namespace || "default"}/${metadata?.labels?.["kubernetes.io/service-name"]}` === key
   );
-  if (slices.length === 0) return undefined;
+  if (slices.length === 0) {
+    return undefined;
+  }
   const endpoints = slices.flatMap((slice) => slice.endpoints ?? []);
   return new Set(endpoints.flatMap(({ nodeName }) => nodeName?.toLowerCase() ?? []));
 }

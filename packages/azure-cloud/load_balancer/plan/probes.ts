@@ -18,7 +18,9 @@ const IN_TREE_DEFAULT_PATH = "/healthz";
  * send.
  */
 function keepsInTreePath(probe: HealthProbe, existing: readonly Probe[], goal: Goal): boolean {
-  if (probe.protocol === "Tcp" || probe.path !== undefined) return false;
+  if (probe.protocol === "Tcp" || probe.path !== undefined) {
+    return false;
+  }
   return existing.some(({ name = "", properties = {} }) => {
     const isInTree = (properties.numberOfProbes ?? 0) >= 2 && properties.requestPath === IN_TREE_DEFAULT_PATH;
     return isInTree && properties.port === probe.port && owns(goal, { name });
@@ -28,7 +30,9 @@ function keepsInTreePath(probe: HealthProbe, existing: readonly Probe[], goal: G
 export const warnOfInTreePaths: Stage = eachEnsured(function* (goal, context) {
   const existing = currentLoadBalancer(goal, context)?.properties?.probes ?? [];
   for (const { port, probe } of goal.wants.listeners) {
-    if (!probe || !keepsInTreePath(probe, existing, goal)) continue;
+    if (!probe || !keepsInTreePath(probe, existing, goal)) {
+      continue;
+    }
     const message = `The probe of port ${port} keeps the path ${IN_TREE_DEFAULT_PATH}, which cloud-provider-azure ` +
       `would change to ${DEFAULT_PATH}: set azure-load-balancer-health-probe-request-path`;
     yield warn("InheritedProbePath", message, goal);
@@ -50,7 +54,9 @@ export function withProbe(probes: Probe[], name: string, probe: HealthProbe, goa
   };
   const existing = findByName(probes, name);
   // Azure may fill in `numberOfProbes` itself, so that field alone is no reason to write.
-  if (existing && withProperties(existing, fields) === existing) return probes;
+  if (existing && withProperties(existing, fields) === existing) {
+    return probes;
+  }
   return withChild(probes, name, { numberOfProbes: isInTree ? probe.threshold : undefined, ...fields });
 }
 

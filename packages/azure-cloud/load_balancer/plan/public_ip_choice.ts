@@ -14,15 +14,21 @@ import type { PlanContext } from "./stage.ts";
 
 /** The public IP that the Service names, or else its own: as it is, or as it would be created. */
 export function choosePublicIp(goal: EnsureGoal, stack: Stack, context: PlanContext): PublicIpAddress {
-  if (stack.publicIpName ?? stack.address) return requestedPublicIp(goal, stack, context);
+  if (stack.publicIpName ?? stack.address) {
+    return requestedPublicIp(goal, stack, context);
+  }
   const own = ownPublicIp(goal, stack, context);
-  if (!mustBeReplaced(own, goal, context)) return own;
+  if (!mustBeReplaced(own, goal, context)) {
+    return own;
+  }
   const name = shortenName(`${own.name}-${digest(ipTagsKey(goal.wants.ipTags))}`);
   return findPublicIp(goal, name, context) ?? newPublicIp(goal, stack, name, context);
 }
 
 export function chosenPublicIps(goal: Goal, context: PlanContext): PublicIpAddress[] {
-  if (!isEnsure(goal) || goal.wants.internal) return [];
+  if (!isEnsure(goal) || goal.wants.internal) {
+    return [];
+  }
   return goal.wants.stacks.map((stack) => choosePublicIp(goal, stack, context));
 }
 
@@ -32,9 +38,13 @@ export function chosenPublicIps(goal: Goal, context: PlanContext): PublicIpAddre
  * creates its own again, with the new tags, and moves it back.
  */
 export function needsTemporaryPublicIp(goal: Goal, context: PlanContext): boolean {
-  if (!isEnsure(goal) || goal.wants.internal) return false;
+  if (!isEnsure(goal) || goal.wants.internal) {
+    return false;
+  }
   return goal.wants.stacks.some((stack) => {
-    if (stack.publicIpName || stack.address) return false;
+    if (stack.publicIpName || stack.address) {
+      return false;
+    }
     return mustBeReplaced(ownPublicIp(goal, stack, context), goal, context);
   });
 }
@@ -48,7 +58,9 @@ export function isOfFamily(ip: PublicIpAddress, stack: Stack): boolean {
 }
 
 function mustBeReplaced(ip: PublicIpAddress, goal: EnsureGoal, { settings }: PlanContext): boolean {
-  if (settings.enableIPTagMutationForExistingPublicIP) return false;
+  if (settings.enableIPTagMutationForExistingPublicIP) {
+    return false;
+  }
   return hasOtherIpTags(ip, goal) && isUsedBy(ip, goal, settings) && usersOf(ip, settings).length === 1;
 }
 
@@ -58,7 +70,9 @@ function requestedPublicIp(goal: EnsureGoal, stack: Stack, context: PlanContext)
     sameName(parseResourceId(idOf(ip))?.resourceGroup, goal.publicIpGroup);
   const { publicIpName: name, address } = stack;
   const found = name ? findPublicIp(goal, name, context) : context.world.all("publicIp").find(isRequested);
-  if (found && (!address || isRequested(found))) return found;
+  if (found && (!address || isRequested(found))) {
+    return found;
+  }
   const which = [name && `named ${name}`, address && `with the address ${address}`].filter(Boolean).join(" ");
   throw new AzureError("NotFound", `Resource group ${goal.publicIpGroup} has no public IP ${which}`);
 }
@@ -69,7 +83,9 @@ function ownPublicIp(goal: EnsureGoal, stack: Stack, context: PlanContext): Publ
   const names = [stack.suffix, `-${stack.family}`, ""].map(nameWith);
   const existing = names.map((name) => findPublicIp(goal, name, context));
   const own = existing.find((ip) => ip && isOfFamily(ip, stack));
-  if (own) return own;
+  if (own) {
+    return own;
+  }
   const freeName = names.find((_, index) => !existing[index]);
   return newPublicIp(goal, stack, freeName ?? nameWith(stack.suffix), context);
 }

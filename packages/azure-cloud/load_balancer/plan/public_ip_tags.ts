@@ -20,7 +20,9 @@ const MAX_VALUE_LENGTH = 256;
 
 /** The Services of this cluster that use a managed public IP. A user's, or another cluster's, has none. */
 export function usersOf(ip: PublicIpAddress, settings: Settings): string[] {
-  if (isOfAnotherCluster(ip, settings)) return [];
+  if (isOfAnotherCluster(ip, settings)) {
+    return [];
+  }
   return [...new Set(serviceKeys(valueOf(ip, SERVICES) ?? ""))];
 }
 
@@ -56,7 +58,9 @@ export function labelHolder(ip: PublicIpAddress): string | undefined {
 }
 
 export function withLabelHolder(ip: PublicIpAddress, holder: string | undefined): PublicIpAddress {
-  if (holder === undefined) return withoutTags(ip, LABEL_HOLDER);
+  if (holder === undefined) {
+    return withoutTags(ip, LABEL_HOLDER);
+  }
   return sameName(labelHolder(ip), holder) ? ip : withTags(ip, { [LABEL_HOLDER[0]]: holder });
 }
 
@@ -72,8 +76,12 @@ export function withWantedTags(
   const existing = ip.tags ?? {};
   const reserved = Object.fromEntries(Object.entries(existing).filter(([key]) => isReserved(key)));
   const tagsWantedBy = (user: string): Record<string, string> => {
-    if (sameName(user, goal.key)) return goal.wants.publicIpTags;
-    if (!cluster?.services) return existing;
+    if (sameName(user, goal.key)) {
+      return goal.wants.publicIpTags;
+    }
+    if (!cluster?.services) {
+      return existing;
+    }
     const service = cluster.services.find((one) => sameName(keyOf(one), user));
     return service ? annotatedPublicIpTags(service) : {};
   };

@@ -14,7 +14,9 @@ import { eachEnsured, eachService, type PlanContext, put, remove, type Stage, wa
 
 export const claimPublicIps: Stage = eachEnsured(function* (goal, context) {
   const { settings } = context;
-  if (goal.wants.internal) return;
+  if (goal.wants.internal) {
+    return;
+  }
   for (const stack of goal.wants.stacks) {
     const chosen = choosePublicIp(goal, stack, context);
     checkFamilyAndSku(chosen, stack, settings);
@@ -35,7 +37,9 @@ export const releasePublicIps: Stage = eachService(function* (goal, context) {
     const released = withoutClaimToLabel(ip, goal, settings);
     const others = usersOf(ip, settings).filter((user) => !sameName(user, goal.key));
     if (!isUsedBy(ip, goal, settings)) {
-      if (released !== ip) yield put("publicIp", released, goal);
+      if (released !== ip) {
+        yield put("publicIp", released, goal);
+      }
     } else if (others.length > 0) {
       yield put("publicIp", withUsers(released, others), goal);
     } else if (attachedResourceOf(ip, context) || ip.properties?.natGateway) {
@@ -55,7 +59,9 @@ function unwantedPublicIps(goal: Goal, context: PlanContext): PublicIpAddress[] 
 }
 
 function checkFamilyAndSku(ip: PublicIpAddress, stack: Stack, settings: Settings): void {
-  if (!isOfFamily(ip, stack)) throw new AzureError("Invalid", `Public IP ${ip.name} is not ${stack.family}`);
+  if (!isOfFamily(ip, stack)) {
+    throw new AzureError("Invalid", `Public IP ${ip.name} is not ${stack.family}`);
+  }
   const sku = ip.sku?.name ?? "Basic";
   if (!sameName(sku, skuName(settings))) {
     throw new AzureError("Invalid", `Public IP ${ip.name} has the SKU ${sku}, expected ${skuName(settings)}`);
@@ -65,7 +71,9 @@ function checkFamilyAndSku(ip: PublicIpAddress, stack: Stack, settings: Settings
 /** Lists the Service on a managed public IP, and tags it. A user's public IP stays as it is. */
 function withUser(ip: PublicIpAddress, goal: EnsureGoal, context: PlanContext): PublicIpAddress {
   const users = usersOf(ip, context.settings);
-  if (users.length === 0) return ip;
+  if (users.length === 0) {
+    return ip;
+  }
   const listed = isUsedBy(ip, goal, context.settings) ? ip : withUsers(ip, [...users, goal.key]);
   return withWantedTags(listed, goal, context);
 }

@@ -38,7 +38,9 @@ export function planRules(
       checkConflicts(loadBalancer, goal, { name: frontend }, fields);
       wanted.add(name.toLowerCase());
       rules = withChild(rules, name, fields);
-      if (listener.probe) probes = withProbe(probes, probe, listener.probe, goal, settings);
+      if (listener.probe) {
+        probes = withProbe(probes, probe, listener.probe, goal, settings);
+      }
     }
   }
   rules = rules.filter(({ name = "" }) => !owns(goal, { name }) || wanted.has(name.toLowerCase()));
@@ -47,7 +49,9 @@ export function planRules(
 
 /** Where packets arrive on a node. With a floating IP they keep the frontend's address and port. */
 function deliveryOf(goal: EnsureGoal, stack: Stack, { port, nodePort }: Port): { floats: boolean; port: number } {
-  if (goal.wants.floatingIp && canFloat(goal, stack)) return { floats: true, port };
+  if (goal.wants.floatingIp && canFloat(goal, stack)) {
+    return { floats: true, port };
+  }
   const need = goal.wants.floatingIp ? "internal IPv6" : "a rule without a floating IP";
   return { floats: false, port: requirePort(nodePort, `Port ${port} has no nodePort, which ${need} needs`) };
 }
@@ -89,7 +93,9 @@ function checkConflicts(
   const rival = others.find((other) =>
     overlaps(other, protocol, port) && pointsTo(other.properties?.frontendIPConfiguration, frontend)
   );
-  if (!rival) return;
+  if (!rival) {
+    return;
+  }
   throw new AzureError(
     "Conflict",
     `Port ${port}/${protocol} of frontend ${frontend.name} on load balancer ${loadBalancer.name} is taken by ${rival.name}`,
@@ -101,7 +107,9 @@ function overlaps({ properties = {} }: InboundNat, protocol: string, port: numbe
   const first = properties.frontendPortRangeStart ?? properties.frontendPort ?? 0;
   const last = properties.frontendPortRangeEnd ?? first;
   const isAnyProtocol = protocol === "All" || sameName(properties.protocol, "All");
-  if (!isAnyProtocol && !sameName(properties.protocol, protocol)) return false;
+  if (!isAnyProtocol && !sameName(properties.protocol, protocol)) {
+    return false;
+  }
   const isAnyPort = port === 0 || last === 0;
   return isAnyPort || (first <= port && port <= last);
 }

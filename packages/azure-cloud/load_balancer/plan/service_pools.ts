@@ -17,8 +17,12 @@ export function withServicePools(
   let edited = pools;
   for (const { family } of goal.wants.stacks) {
     const name = servicePoolName(goal, family, settings);
-    if (hasLocalPool(goal, settings)) checkNameIsFree(loadBalancer, name, goal, settings);
-    if (!findByName(edited, name)) edited = withChild(edited, name, {});
+    if (hasLocalPool(goal, settings)) {
+      checkNameIsFree(loadBalancer, name, goal, settings);
+    }
+    if (!findByName(edited, name)) {
+      edited = withChild(edited, name, {});
+    }
   }
   return edited;
 }
@@ -41,7 +45,9 @@ export function withoutSparePools(
 /** Services `a-b/c` and `a/b-c` would have the same pool, and each would fill it with its own nodes. */
 function checkNameIsFree(loadBalancer: LoadBalancer, name: string, goal: Goal, settings: Settings): void {
   const others = rulesOf(loadBalancer).filter((rule) => !owns(goal, rule));
-  if (!isClusterPool(settings, { name }) && !isUsedBy(others, { name })) return;
+  if (!isClusterPool(settings, { name }) && !isUsedBy(others, { name })) {
+    return;
+  }
   throw new AzureError("Conflict", `The Service needs pool ${name} on ${loadBalancer.name}, and others use that name`);
 }
 

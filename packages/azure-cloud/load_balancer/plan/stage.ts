@@ -78,7 +78,9 @@ export function eachService(
         world = world.with(outcomes.flatMap((outcome) => "edit" in outcome ? [outcome.edit] : []));
         yield* outcomes;
       } catch (error) {
-        if (!(error instanceof AzureError)) throw error;
+        if (!(error instanceof AzureError)) {
+          throw error;
+        }
         yield { goals: [goal], error };
       }
     }
@@ -94,8 +96,12 @@ export function eachEnsured(
 
 /** Whether the outcome has an effect. Writing an unchanged resource has none, unless it repairs a `Failed` one. */
 export function hasEffect(outcome: Outcome, world: World): boolean {
-  if (!("edit" in outcome)) return true;
+  if (!("edit" in outcome)) {
+    return true;
+  }
   const { kind, id, after } = outcome.edit;
-  if (after !== world.get(kind, id)) return true;
+  if (after !== world.get(kind, id)) {
+    return true;
+  }
   return after !== undefined && hasFailed(after);
 }

@@ -16,10 +16,14 @@ import type { World } from "./world.ts";
 export function currentStatus(goal: Goal, world: World, settings: Settings): LoadBalancerStatus | undefined {
   const frontends = world.all("loadBalancer").flatMap((loadBalancer) => servingFrontends(loadBalancer, goal));
   const hasPublicIp = world.all("publicIp").some((ip) => isUsedBy(ip, goal, settings));
-  if (frontends.length === 0 && !hasPublicIp) return undefined;
+  if (frontends.length === 0 && !hasPublicIp) {
+    return undefined;
+  }
 
   const addresses = frontends.flatMap((frontend) => addressOf(frontend, world) || []);
-  if (addresses.length === 0) return { ingress: [] };
+  if (addresses.length === 0) {
+    return { ingress: [] };
+  }
   const [primaryFamily] = familiesOf(goal.service);
   const primary = addresses.filter((ip) => familyOf(ip) === primaryFamily);
   const secondary = addresses.filter((ip) => familyOf(ip) !== primaryFamily);

@@ -7,7 +7,9 @@ import type { PlanContext } from "./stage.ts";
 /** @throws {AzureError} `NotFound` if the virtual network has no such subnet. */
 export function requireSubnet(id: string, { world, settings }: PlanContext): Subnet {
   const subnet = world.get("subnet", id);
-  if (subnet) return subnet;
+  if (subnet) {
+    return subnet;
+  }
   throw new AzureError("NotFound", `Virtual network ${settings.vnetName} has no subnet named ${lastSegment(id)}`);
 }
 

@@ -37,7 +37,9 @@ export class World {
   #byKind = new Map<Kind, ReadonlyMap<string, Resource>>();
 
   get<K extends Kind>(kind: K, id: string | undefined): ResourceOf[K] | undefined {
-    if (id === undefined) return undefined;
+    if (id === undefined) {
+      return undefined;
+    }
     if (kind === "backendPool") {
       const name = lastSegment(id);
       return this.#poolsBeside(id).find((pool) => sameName(pool.name, name)) as ResourceOf[K] | undefined;
@@ -83,10 +85,14 @@ export class World {
   /** A pool is written on its own, but lives inside its load balancer. */
   #inParent({ id, after }: Entry): Entry {
     const parent = this.get("loadBalancer", parentId(id));
-    if (!parent || !after) throw new TypeError(`Cannot record pool ${id}: expected a write to a known load balancer`);
+    if (!parent || !after) {
+      throw new TypeError(`Cannot record pool ${id}: expected a write to a known load balancer`);
+    }
     const old = this.get("backendPool", id);
     const backendAddressPools = this.#poolsBeside(id).map((pool) => pool === old ? after : pool);
-    if (!old) backendAddressPools.push(after);
+    if (!old) {
+      backendAddressPools.push(after);
+    }
     return { kind: "loadBalancer", id: idOf(parent), after: withChildren(parent, { backendAddressPools }) };
   }
 }

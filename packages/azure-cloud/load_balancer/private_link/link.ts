@@ -38,14 +38,20 @@ export function planLink(
 ): { link: PrivateLinkService; subnet: Subnet } | undefined {
   const wanted = goal.wants.privateLink;
   const stack = goal.wants.stacks.find(({ family }) => family === "IPv4");
-  if (!wanted || !stack) return undefined;
+  if (!wanted || !stack) {
+    return undefined;
+  }
   const current = currentLoadBalancer(goal, context);
   const frontendName = current && findFrontend(current, goal, stack, context)?.name;
-  if (!current || !frontendName) return undefined;
+  if (!current || !frontendName) {
+    return undefined;
+  }
   const frontend = childReference(current, "frontendIPConfigurations", frontendName);
 
   const existing = linkOn(frontend.id, context.world);
-  if (existing && !isOwner(goal, wanted, existing, context)) return undefined;
+  if (existing && !isOwner(goal, wanted, existing, context)) {
+    return undefined;
+  }
   if (existing && wanted.name && !sameName(existing.name, wanted.name)) {
     throw new AzureError("Invalid", `Private Link service ${existing.name} cannot be renamed to ${wanted.name}`);
   }
@@ -80,8 +86,12 @@ function isOwner(goal: EnsureGoal, wanted: PrivateLink, link: PrivateLinkService
     );
   }
   const owner = link.tags?.[OWNER_TAG];
-  if (sameName(owner, goal.key)) return true;
-  if (wanted.annotations.length === 0) return false;
+  if (sameName(owner, goal.key)) {
+    return true;
+  }
+  if (wanted.annotations.length === 0) {
+    return false;
+  }
   const problem = owner ? `belongs to Service ${owner}` : "has no owner";
   const remedy = `remove ${wanted.annotations.join(", ")}, or set its tag ${OWNER_TAG} to ${goal.key}`;
   throw new AzureError("Conflict", `Private Link service ${link.name} ${problem}: ${remedy}`);
@@ -104,7 +114,9 @@ function checkedSubnet({ subnetId, staticAddresses }: PrivateLink, context: Plan
   const subnet = requireSubnet(subnetId, context);
   const ranges = rangesOf(subnet);
   const outside = staticAddresses.find((address) => !ranges.some((range) => rangeContains(range, address)));
-  if (outside === undefined || ranges.length === 0) return subnet;
+  if (outside === undefined || ranges.length === 0) {
+    return subnet;
+  }
   throw new AzureError("Invalid", `The address ${outside} is outside subnet ${subnet.name} (${ranges.join(", ")})`);
 }
 

@@ -202,7 +202,9 @@ Deno.test("a link that cannot work is refused before any write", async (t) => {
 Deno.test("a link that is not the cluster's is refused", async () => {
   await using c = await cluster();
   await c.ensure(linked(1));
-  c.edit(links(c)[0]!.id!, (link) => void (link.tags = {}));
+  c.edit(links(c)[0]!.id!, (link) => {
+    link.tags = {};
+  });
   assertStringIncludes((await failure(c.ensure(linked(1)))).message, "not the cluster's");
 });
 

@@ -12,17 +12,23 @@ import { linkOn, planLink } from "./link.ts";
  */
 export const disableSubnetPolicies: Stage = eachEnsured(function* (goal, context) {
   const planned = planLink(goal, context);
-  if (!planned) return;
+  if (!planned) {
+    return;
+  }
   const { link, subnet } = planned;
   const linkNeedsWrite = link !== context.world.get("privateLinkService", link.id) || hasFailed(link);
   const edited = withProperties(subnet, { privateLinkServiceNetworkPolicies: "Disabled" });
-  if (linkNeedsWrite && edited !== subnet) yield put("subnet", edited, goal);
+  if (linkNeedsWrite && edited !== subnet) {
+    yield put("subnet", edited, goal);
+  }
 });
 
 /** A Service that stops asking for its link keeps it: deleting it would cut off its consumers for good. */
 export const ensurePrivateLinks: Stage = eachEnsured(function* (goal, context) {
   const planned = planLink(goal, context);
-  if (planned) yield put("privateLinkService", planned.link, goal);
+  if (planned) {
+    yield put("privateLinkService", planned.link, goal);
+  }
 });
 
 /**
@@ -63,13 +69,19 @@ function blockingLinks(
 ): Map<PrivateLinkService, readonly Goal[]> {
   const { world } = context;
   const found = new Map<PrivateLinkService, readonly Goal[]>();
-  if (world.all("privateLinkService").length === 0) return found;
+  if (world.all("privateLinkService").length === 0) {
+    return found;
+  }
   for (const outcome of stage(goals, context)) {
-    if (!("edit" in outcome) || outcome.edit.kind !== "loadBalancer") continue;
+    if (!("edit" in outcome) || outcome.edit.kind !== "loadBalancer") {
+      continue;
+    }
     const before = world.get("loadBalancer", outcome.edit.id);
     for (const id of removedFrontends(before, outcome.edit.after)) {
       const link = linkOn(id, world);
-      if (link && !found.has(link)) found.set(link, outcome.goals);
+      if (link && !found.has(link)) {
+        found.set(link, outcome.goals);
+      }
     }
   }
   return found;

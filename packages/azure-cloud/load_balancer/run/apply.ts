@@ -49,7 +49,9 @@ export async function apply(session: Session, writes: readonly Write[]): Promise
       const after = isMachine ? await pacer.run(() => send(session, write)) : await send(session, write);
       applied.results.push({ kind, id, after });
     } catch (error) {
-      if (!hasVanished(write, error)) applied.failures.push({ write, error });
+      if (!hasVanished(write, error)) {
+        applied.failures.push({ write, error });
+      }
     }
   };
   const drain = async (queue: Write[]) => {
@@ -70,8 +72,12 @@ export async function apply(session: Session, writes: readonly Write[]): Promise
 
 function concurrencyFor(kind: Kind, { settings }: Session): number {
   // Azure runs one operation at a time on the resource that these are parts of.
-  if (kind === "backendPool" || kind === "subnet" || kind === "privateEndpointConnection") return 1;
-  if (kind === "scaleSetVm") return settings.putVMSSVMBatchSize || WRITES_AT_ONCE;
+  if (kind === "backendPool" || kind === "subnet" || kind === "privateEndpointConnection") {
+    return 1;
+  }
+  if (kind === "scaleSetVm") {
+    return settings.putVMSSVMBatchSize || WRITES_AT_ONCE;
+  }
   return WRITES_AT_ONCE;
 }
 
@@ -88,7 +94,9 @@ function send(session: Session, { kind, id, before, after }: Write): Promise<Res
       await client.delete(ref, { ...options, ...conditions });
       return undefined;
     }
-    if (kind !== "scaleSetVm") return await client.put(ref, bodyOf(kind, after), { ...options, ...conditions });
+    if (kind !== "scaleSetVm") {
+      return await client.put(ref, bodyOf(kind, after), { ...options, ...conditions });
+    }
     // Unlike `put`, this does not read the instance back, which for a large cluster is a thousand reads.
     const body = { ...bodyOf(kind, after), ...before?.etag && { etag: before.etag } };
     await session.clients.scaleSetVms.putAll([{ ref, body }], options);
@@ -124,7 +132,9 @@ function bodyOf(kind: Kind, { etag: _condition, ...resource }: Resource): Resour
 
 /** Whether a write failed because its scale set or instance is deleted or being deleted. That is no error. */
 function hasVanished({ kind }: Write, error: unknown): boolean {
-  if (kind !== "scaleSetVm" && kind !== "scaleSet") return false;
+  if (kind !== "scaleSetVm" && kind !== "scaleSet") {
+    return false;
+  }
   const isBeingDeleted = hasErrorCode(error, "OperationNotAllowed") &&
     /being deleted|for deletion/i.test(messageOf(error));
   return isNotFound(error) || isInactiveInstance(error) || isBeingDeleted;

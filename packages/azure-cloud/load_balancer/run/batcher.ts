@@ -41,16 +41,26 @@ export class Batcher<Job extends { key: string }, Result> {
   async #runBatch(batch: Waiter<Job, Result>[]): Promise<void> {
     const abandoned = new AbortController();
     const abortIfAbandoned = () => {
-      if (batch.every(({ signal }) => signal.aborted)) abandoned.abort(batch[0]?.signal.reason);
+      if (batch.every(({ signal }) => signal.aborted)) {
+        abandoned.abort(batch[0]?.signal.reason);
+      }
     };
-    for (const { signal } of batch) signal.addEventListener("abort", abortIfAbandoned, { once: true });
+    for (const { signal } of batch) {
+      signal.addEventListener("abort", abortIfAbandoned, { once: true });
+    }
     try {
       const results = await this.#run(batch.map(({ job }) => job), abandoned.signal);
-      for (const [index, result] of results.entries()) batch[index]?.resolve(result);
+      for (const [index, result] of results.entries()) {
+        batch[index]?.resolve(result);
+      }
     } catch (error) {
-      for (const { reject } of batch) reject(error);
+      for (const { reject } of batch) {
+        reject(error);
+      }
     } finally {
-      for (const { signal } of batch) signal.removeEventListener("abort", abortIfAbandoned);
+      for (const { signal } of batch) {
+        signal.removeEventListener("abort", abortIfAbandoned);
+      }
     }
   }
 
@@ -59,7 +69,9 @@ export class Batcher<Job extends { key: string }, Result> {
     const batch = new Map<string, Waiter<Job, Result>>();
     const waiters = this.#waiting.splice(0);
     for (const waiter of waiters) {
-      if (waiter.signal.aborted) continue;
+      if (waiter.signal.aborted) {
+        continue;
+      }
       if (batch.has(waiter.job.key)) {
         this.#waiting.push(waiter);
       } else {

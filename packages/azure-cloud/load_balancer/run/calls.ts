@@ -22,7 +22,9 @@ export async function withRateLimitWait<T>(
     try {
       return await call({ signal });
     } catch (error) {
-      if (!(error instanceof AzureError) || error.reason !== "RateLimited") throw error;
+      if (!(error instanceof AzureError) || error.reason !== "RateLimited") {
+        throw error;
+      }
       await clock.sleep(Math.max(1, error.retryAfterMs ?? 1000), signal);
     }
   }
@@ -32,7 +34,9 @@ export async function withRateLimitWait<T>(
 export function distinct(names: readonly (string | undefined)[]): string[] {
   const byLowerCase = new Map<string, string>();
   for (const name of names) {
-    if (name) byLowerCase.set(name.toLowerCase(), name);
+    if (name) {
+      byLowerCase.set(name.toLowerCase(), name);
+    }
   }
   return [...byLowerCase.values()];
 }

@@ -53,44 +53,60 @@ export async function observeAndPlan(
       base.zones = await withRateLimitWait(session, ({ signal }) => session.regionZones(signal));
     }
   } catch (error) {
-    if (!(error instanceof AzureError)) throw error;
+    if (!(error instanceof AzureError)) {
+      throw error;
+    }
     // Only the Services that need the zones fail. The rest are planned without them.
     const rest = goals.filter((goal) => !needZones.includes(goal));
     const others = await observeAndPlan(session, cluster, rest, network);
-    for (const goal of needZones) others.plan.failures.set(goal, error);
+    for (const goal of needZones) {
+      others.plan.failures.set(goal, error);
+    }
     return others;
   }
   const planWith = (members: ObservedMember[]) => {
     const context = withMembers(base, members, cluster);
     return { context, plan: planAll(goals, context) };
   };
-  if (!needsMachines(goals, base)) return planWith([]);
+  if (!needsMachines(goals, base)) {
+    return planWith([]);
+  }
   const cached = cluster.machines.cached(session, base);
   if (cached) {
     // Cached machines can show that none needs a write. A write must be planned from a fresh read.
     const planned = planWith(cached);
     const writesMachines = planned.plan.writes.some(({ kind }) => MEMBER_KINDS.some((member) => member === kind));
-    if (!writesMachines) return planned;
+    if (!writesMachines) {
+      return planned;
+    }
   }
   return planWith(await cluster.machines.read(session, base));
 }
 
 function needsNewAddress(goal: Goal, context: PlanContext): boolean {
-  if (!isEnsure(goal)) return false;
+  if (!isEnsure(goal)) {
+    return false;
+  }
   try {
     const lacksOne = goal.wants.stacks.some((stack) => !wantedAddress(goal, stack, context));
     return lacksOne || needsTemporaryPublicIp(goal, context) || loadBalancerToLeave(goal, context) !== undefined;
   } catch (error) {
     // Planning refuses this Service for the same reason, and fails it alone.
-    if (error instanceof AzureError) return false;
+    if (error instanceof AzureError) {
+      return false;
+    }
     throw error;
   }
 }
 
 function needsMachines(goals: readonly Goal[], context: PlanContext): boolean {
   const { settings, world } = context;
-  if (!goals.some(isEnsure)) return emptiedLoadBalancers(goals, context).length > 0;
-  if (!poolsListAddresses(settings) || balancesPerVmSet(settings) || hasConfigurations(settings)) return true;
+  if (!goals.some(isEnsure)) {
+    return emptiedLoadBalancers(goals, context).length > 0;
+  }
+  if (!poolsListAddresses(settings) || balancesPerVmSet(settings) || hasConfigurations(settings)) {
+    return true;
+  }
   // Machines that joined before the switch to `nodeIP` must be taken out of the pools.
   return world.all("loadBalancer").some((loadBalancer) => reportedMembers(loadBalancer, settings).length > 0);
 }

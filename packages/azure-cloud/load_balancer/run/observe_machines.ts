@@ -22,7 +22,9 @@ export class MachineObserver {
    */
   cached(session: Session, context: PlanContext): ObservedMember[] | undefined {
     const last = this.#last;
-    if (!last || session.clock.now() >= last.expiresAt) return undefined;
+    if (!last || session.clock.now() >= last.expiresAt) {
+      return undefined;
+    }
     return last.key === keyOf(context) ? last.members : undefined;
   }
 
@@ -87,7 +89,9 @@ async function listInterfaces(session: Session, group: GroupRef): Promise<Observ
   const byId = new Map(nics.map((nic) => [nic.id?.toLowerCase(), nic]));
   return machines.flatMap(({ resource: vm, vmSet }): ObservedMember[] => {
     const resource = byId.get(interfaceId(vm).toLowerCase());
-    if (!resource?.id) return [];
+    if (!resource?.id) {
+      return [];
+    }
     const isFlexible = vm.properties?.virtualMachineScaleSet !== undefined;
     return [{ kind: "networkInterface", id: resource.id, nodeNames: vmNodeNames(vm), vmSet, isFlexible, resource }];
   });
@@ -100,7 +104,9 @@ async function listInstances(session: Session, group: GroupRef, set: ScaleSet): 
     session,
     (options) => session.clients.scaleSetVms.list({ ...group, parent: vmSet }, options).catch(unlessMissing),
   );
-  if (!listed) return [];
+  if (!listed) {
+    return [];
+  }
   const machines = listed.flatMap((instance) => machineOf(instance) ?? []);
   const instances = machines.map(({ nodeName, resource }): ObservedMember => ({
     kind: "scaleSetVm",

@@ -56,7 +56,9 @@ export class NetworkObserver {
   async securityGroup(world: World): Promise<World> {
     const { clients, settings } = this.#session;
     const ref = { resourceGroup: settings.securityGroupResourceGroup, name: settings.securityGroupName };
-    if (!ref.name) return world.withAll("securityGroup", []);
+    if (!ref.name) {
+      return world.withAll("securityGroup", []);
+    }
     const group = await this.#call((options) => clients.securityGroups.get(ref, options));
     return world.withAll("securityGroup", group ? [group] : []);
   }
@@ -90,7 +92,9 @@ export class NetworkObserver {
     try {
       return await this.#call((options) => this.#session.clients.privateLinkServices.list({ resourceGroup }, options));
     } catch (error) {
-      if (!hasReason(error, "Forbidden", "NotFound")) throw error;
+      if (!hasReason(error, "Forbidden", "NotFound")) {
+        throw error;
+      }
       const affected = this.#goals.filter((goal) =>
         goal.wants?.privateLink && sameName(goal.privateLinkGroup, resourceGroup)
       );
@@ -126,9 +130,13 @@ export class NetworkObserver {
    * Finds public IPs by name. Nothing else leads to one if a pass was cut short and the group annotation then changed.
    */
   async #strayPublicIps(searchers: readonly Goal[]): Promise<(string | undefined)[]> {
-    if (searchers.length === 0) return [];
+    if (searchers.length === 0) {
+      return [];
+    }
     const all = await this.#call((options) => this.#session.clients.publicIps.listAll(options)).catch((error) => {
-      if (hasReason(error, "Forbidden", "NotFound")) return [];
+      if (hasReason(error, "Forbidden", "NotFound")) {
+        return [];
+      }
       throw error;
     });
     return all.filter(({ name }) => searchers.some(({ prefix }) => name?.includes(prefix))).map(({ id }) => id);

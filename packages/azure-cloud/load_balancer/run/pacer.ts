@@ -24,9 +24,13 @@ export class Pacer {
         this.#pausesWithoutProgress = 0;
         return result;
       } catch (error) {
-        if (!(error instanceof AzureError) || error.reason !== "Throttled") throw error;
+        if (!(error instanceof AzureError) || error.reason !== "Throttled") {
+          throw error;
+        }
         const pauseMs = error.retryAfterMs ?? 1000;
-        if (pauseMs > MAX_PAUSE_MS || this.#pausesWithoutProgress >= MAX_PAUSES_WITHOUT_PROGRESS) throw error;
+        if (pauseMs > MAX_PAUSE_MS || this.#pausesWithoutProgress >= MAX_PAUSES_WITHOUT_PROGRESS) {
+          throw error;
+        }
         // The writes that are refused together wait together.
         this.#pause ??= this.#sleep(pauseMs);
         await this.#pause;

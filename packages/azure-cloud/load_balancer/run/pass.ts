@@ -50,7 +50,9 @@ export class Pass {
     const addresses = await network.addresses(goals.filter((goal) => !this.#settled.has(goal)));
     for (const goal of this.#pending(goals).filter((goal) => this.#updates.has(goal))) {
       const isServed = addresses.all("loadBalancer").some((one) => servingFrontends(one, goal).length > 0);
-      if (!isServed) this.results.set(goal, { status: undefined });
+      if (!isServed) {
+        this.results.set(goal, { status: undefined });
+      }
     }
     const withSecurityGroup = await network.securityGroup(addresses);
     const world = await network.subnets(withSecurityGroup);
@@ -67,13 +69,19 @@ export class Pass {
       try {
         const failures = await this.#attempt(this.#pending(goals));
         const lostRace = failures.some(({ error }) => isOutOfDate(error));
-        if (lostRace) races++;
+        if (lostRace) {
+          races++;
+        }
         const willRetry = lostRace && races < MAX_RACES;
         for (const failure of failures) {
-          if (willRetry && isOutOfDate(failure.error)) continue;
+          if (willRetry && isOutOfDate(failure.error)) {
+            continue;
+          }
           await this.#failOrBisect(failure);
         }
-        if (willRetry && races > 1) await clock.sleep(random() * 100 * 2 ** races, signal);
+        if (willRetry && races > 1) {
+          await clock.sleep(random() * 100 * 2 ** races, signal);
+        }
       } catch (error) {
         this.#fail(goals, error);
       }
@@ -83,16 +91,22 @@ export class Pass {
   /** @throws {TypeError} If {@linkcode run} has not finished with the Service. */
   resultFor(goal: Goal): Result {
     const result = this.results.get(goal);
-    if (!result) throw new TypeError(`Cannot report on Service ${goal.key}: the pass has no result for it`);
+    if (!result) {
+      throw new TypeError(`Cannot report on Service ${goal.key}: the pass has no result for it`);
+    }
     return result;
   }
 
   /** Private Link services are read only if a Service asks for one, or if one could be on a frontend that must go. */
   async #planWithPrivateLinks(goals: readonly Goal[], network: NetworkObserver, world: World) {
     const planIn = (known: World) => observeAndPlan(this.#session, this.#cluster, this.#pending(goals), known);
-    if (goals.some((goal) => goal.wants?.privateLink)) return await planIn(await network.privateLinks(world));
+    if (goals.some((goal) => goal.wants?.privateLink)) {
+      return await planIn(await network.privateLinks(world));
+    }
     const first = await planIn(world);
-    if (!first.plan.writes.some(removesFrontend)) return first;
+    if (!first.plan.writes.some(removesFrontend)) {
+      return first;
+    }
     const withLinks = await network.privateLinks(world);
     return withLinks.all("privateLinkService").length > 0 ? await planIn(withLinks) : first;
   }
@@ -106,7 +120,9 @@ export class Pass {
       const plan = planStage(stage, goals, context);
       this.#recordFailures(plan);
       // The earlier stages assumed that every Service would succeed, so after a failure the others start over.
-      if (this.#pending(goals).length < goals.length) return [];
+      if (this.#pending(goals).length < goals.length) {
+        return [];
+      }
       this.notices.push(...plan.notices);
       const { results, failures } = await apply(this.#session, plan.writes);
       const fatal: FailedWrite[] = [];
@@ -118,11 +134,15 @@ export class Pass {
           fatal.push(failure);
         }
       }
-      if (fatal.length > 0) return fatal;
+      if (fatal.length > 0) {
+        return fatal;
+      }
       const world = await refresh(network, context.world.with(results), plan.writes);
       context = { ...context, world };
     }
-    for (const goal of this.#pending(goals)) this.results.set(goal, resultOf(goal, context));
+    for (const goal of this.#pending(goals)) {
+      this.results.set(goal, resultOf(goal, context));
+    }
     return [];
   }
 
@@ -144,14 +164,20 @@ export class Pass {
   }
 
   #recordFailures({ failures }: Plan): void {
-    for (const [goal, error] of failures) this.#fail([goal], error);
+    for (const [goal, error] of failures) {
+      this.#fail([goal], error);
+    }
   }
 
   /** Fails the Services that have no result yet. With a `reason`, each also gets a warning event. */
   #fail(goals: readonly Goal[], error: unknown, reason?: string): void {
     const pending = this.#pending(goals);
-    for (const goal of pending) this.results.set(goal, { error });
-    if (reason && !this.#session.signal.aborted) this.#notify(pending, reason, error);
+    for (const goal of pending) {
+      this.results.set(goal, { error });
+    }
+    if (reason && !this.#session.signal.aborted) {
+      this.#notify(pending, reason, error);
+    }
   }
 
   #notify(goals: readonly Goal[], reason: string, error: unknown): void {
@@ -168,11 +194,17 @@ async function refresh(network: NetworkObserver, world: World, writes: readonly 
   const touchesPublicIps = ({ kind, before, after }: Write) =>
     kind === "loadBalancer" && !isInternal(after ?? before ?? {});
   const touchesLoadBalancers = ({ kind, before, after }: Write) => {
-    if (kind === "publicIp") return Boolean(after && before?.properties?.ipConfiguration);
+    if (kind === "publicIp") {
+      return Boolean(after && before?.properties?.ipConfiguration);
+    }
     return kind !== "loadBalancer" && kind !== "securityGroup";
   };
-  if (writes.some(({ kind }) => kind === "privateEndpointConnection")) return await network.privateLinks(world);
-  if (writes.some(touchesPublicIps)) return await network.publicIps(world);
+  if (writes.some(({ kind }) => kind === "privateEndpointConnection")) {
+    return await network.privateLinks(world);
+  }
+  if (writes.some(touchesPublicIps)) {
+    return await network.publicIps(world);
+  }
   return writes.some(touchesLoadBalancers) ? await network.loadBalancers(world) : world;
 }
 
@@ -187,13 +219,17 @@ function isOutOfDate(error: unknown): boolean {
 /** Whether Azure refused the content of a write that several Services share. Halving them finds out whose. */
 function mayBeOneServicesFault({ kind, after }: Write, error: unknown): boolean {
   const isShared = kind === "loadBalancer" || kind === "securityGroup";
-  if (!isShared || after === undefined || isRetriable(error)) return false;
+  if (!isShared || after === undefined || isRetriable(error)) {
+    return false;
+  }
   return hasReason(error, "RequestFailed", "OperationFailed", "Conflict") ||
     hasErrorCode(error, "LinkedAuthorizationFailed");
 }
 
 function resultOf(goal: Goal, context: PlanContext): Result {
-  if (!isEnsure(goal)) return { status: undefined };
+  if (!isEnsure(goal)) {
+    return { status: undefined };
+  }
   const addresses = goal.wants.stacks.map((stack) => wantedAddress(goal, stack, context));
   if (addresses.every((ip): ip is string => Boolean(ip))) {
     const all = new Set([...addresses, ...goal.wants.additionalIps]);

@@ -11,7 +11,9 @@ export class SkuResolver {
 
   constructor(session: Session) {
     this.#session = session;
-    if (session.settings.loadBalancerSku !== "") this.#settings = Promise.resolve(session.settings);
+    if (session.settings.loadBalancerSku !== "") {
+      this.#settings = Promise.resolve(session.settings);
+    }
   }
 
   /** The settings, with the SKU filled in. Calls that overlap share one read, and so keep their order. */
@@ -29,7 +31,9 @@ export class SkuResolver {
     try {
       const all = await withRateLimitWait(this.#session, (options) => clients.loadBalancers.list(scope, options));
       const isBasic = all.some((one) => isClusterLoadBalancer(settings, one) && !sameName(one.sku?.name, "Standard"));
-      if (isBasic) this.#settings = undefined;
+      if (isBasic) {
+        this.#settings = undefined;
+      }
       return { ...settings, loadBalancerSku: isBasic ? "basic" : "standard" };
     } catch (error) {
       this.#settings = undefined;

@@ -77,9 +77,15 @@ export class Cleanup {
 
   /** Whether the Service's sync may edit the entries for this address. Those of other Services are left to them. */
   concerns(address: string): boolean {
-    if (this.#addresses.has(address)) return true;
-    if (this.#snapshot.usage.serviceAddresses.has(address)) return false;
-    if (this.#nodes.has(address) || this.#snapshot.nodes.has(address)) return true;
+    if (this.#addresses.has(address)) {
+      return true;
+    }
+    if (this.#snapshot.usage.serviceAddresses.has(address)) {
+      return false;
+    }
+    if (this.#nodes.has(address) || this.#snapshot.nodes.has(address)) {
+      return true;
+    }
     // Nobody is known to use the address. That is proof only if every Service, and every frontend's address, is known.
     return this.#knowsCluster && !this.#snapshot.usage.hasUnknownFrontend;
   }
@@ -90,14 +96,20 @@ export class Cleanup {
     const users = this.#neighbours(address).filter((use) => coversPort(use, protocol, port));
     // If this Service lists the port too, the rule may hold its old sources. It stays only if another wants those
     // sources.
-    if (this.#isOwnPort(rule, address, port)) return users.some((use) => this.#mayWant(use, rule, address));
+    if (this.#isOwnPort(rule, address, port)) {
+      return users.some((use) => this.#mayWant(use, rule, address));
+    }
     return users.length > 0 || !this.#seesEveryUser(address);
   }
 
   /** Whether another Service wants the address in the deny rule, or may do so. */
   isDeniedForOthers(address: string, allowRules: readonly SecurityRule[]): boolean {
-    if (this.#neighbours(address).some((use) => this.#mayDeny(use))) return true;
-    if (this.#seesEveryUser(address)) return false;
+    if (this.#neighbours(address).some((use) => this.#mayDeny(use))) {
+      return true;
+    }
+    if (this.#seesEveryUser(address)) {
+      return false;
+    }
     // A port that is open here and is not this Service's shows that an unknown Service shares the address.
     const rulesForAddress = allowRules.filter((rule) => destinationsOf(rule).includes(address));
     return rulesForAddress.some((rule) => portsOf(rule).some((port) => !this.#isOwnPort(rule, address, port)));
@@ -132,7 +144,9 @@ export class Cleanup {
   /** Whether another Service wants the rule's sources. If its request is unknown, it is taken to. */
   #mayWant({ owner }: Use, rule: SecurityRule, address: string): boolean {
     const request = this.#snapshot.usage.requestOf(owner);
-    if (!request || isInTreeShared(rule)) return true;
+    if (!request || isInTreeShared(rule)) {
+      return true;
+    }
     const { allowed } = resolveSources(request.access, { internal: request.internal, isDenied: false });
     const wanted = request.access.writesRules ? allowed[familyOf(address) ?? "IPv4"] : [];
     return wanted.some((sources) => sameMembers(sources, sourcesOf(rule)));
@@ -141,12 +155,16 @@ export class Cleanup {
   /** Whether another Service wants the destination in the deny rule. If its request is unknown, it is taken to. */
   #mayDeny({ owner, destination, frontend }: Use): boolean {
     const request = this.#snapshot.usage.requestOf(owner);
-    if (!request) return isMadeByAService({ name: owner });
+    if (!request) {
+      return isMadeByAService({ name: owner });
+    }
     // An internal port that the Service has dropped still has a load-balancing rule until that Service is synced.
     // Lifting the deny rule before then would open the port to the virtual network.
     if (frontend?.isInternal) {
       const isStillListed = frontend.port === ALL_PORTS || request.ports.includes(frontend.port);
-      if (!request.internal || !isStillListed) return true;
+      if (!request.internal || !isStillListed) {
+        return true;
+      }
     }
     // A Service puts either the nodes or its frontends in the deny rule, never both.
     const isDestination = request.floatingIp ? destination !== NODES : !this.#snapshot.usage.frontends.has(destination);

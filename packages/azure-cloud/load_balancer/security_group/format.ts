@@ -29,7 +29,9 @@ export function ruleProtocol(protocol: string | undefined): string {
 }
 
 export function ruleName({ access, family, protocol, sources, ports }: RuleSpec): string {
-  if (access === "Deny") return `k8s-azure-lb_deny-all_${family}`;
+  if (access === "Deny") {
+    return `k8s-azure-lb_deny-all_${family}`;
+  }
   const identity = [protocol, sources.toSorted().join(), ports.toSorted().join()].join("_");
   return `k8s-azure-lb_allow_${family}_${createHash("md5").update(identity).digest("hex")}`;
 }

@@ -33,7 +33,9 @@ export function forGuardedServices(join: Stage): Stage {
 }
 
 function isGuarded({ wants }: Goal): boolean {
-  if (!wants?.internal || !wants.access.writesRules) return false;
+  if (!wants?.internal || !wants.access.writesRules) {
+    return false;
+  }
   return resolveSources(wants.access, { internal: true, isDenied: false }).denyOthers;
 }
 

@@ -16,11 +16,15 @@ import type { Wanted } from "./wanted.ts";
 export function checkMigrationOpensNothing(goal: EnsureGoal, wanted: Wanted, existing: readonly SecurityRule[]): void {
   const { tags, ranges, writesRules } = goal.wants.access;
   const everyone = ranges.find((range) => range.endsWith("/0"));
-  if (everyone === undefined || !writesRules) return;
+  if (everyone === undefined || !writesRules) {
+    return;
+  }
   const isShared = (rule: SecurityRule) =>
     isInTreeShared(rule) && destinationsOf(rule).some((address) => wanted.destinations.has(canonicalAddress(address)));
   const inTreeSources = existing.filter((rule) => owns(goal, rule) || isShared(rule)).flatMap(sourcesOf);
-  if (!inTreeSources.some((source) => tags.includes(source))) return;
+  if (!inTreeSources.some((source) => tags.includes(source))) {
+    return;
+  }
   throw new AzureError(
     "Conflict",
     `Replacing the Service's in-tree security rules would open it to ${everyone}, which was ignored beside service ` +

@@ -19,7 +19,9 @@ const LIMITS = [
 export function checkLimits(groupName: string, before: Rules, after: Rules): void {
   for (const { noun, most, count } of LIMITS) {
     const needed = count(after);
-    if (needed <= most || needed <= count(before)) continue;
+    if (needed <= most || needed <= count(before)) {
+      continue;
+    }
     throw new AzureError(
       "LimitExceeded",
       `Security group ${groupName} would have ${needed} ${noun}, and Azure allows ${most}`,

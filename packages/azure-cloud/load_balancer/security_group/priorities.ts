@@ -9,7 +9,9 @@ import { FIRST_PRIORITY, isDeny, isManaged, LAST_PRIORITY, portsOf, ruleProtocol
 export function withPriorities(rules: readonly SecurityRule[]): SecurityRule[] {
   const taken = new Set(rules.map(priorityOf));
   return rules.map((rule) => {
-    if (rule.properties?.priority !== undefined) return rule;
+    if (rule.properties?.priority !== undefined) {
+      return rule;
+    }
     const priority = freePriority(taken, isDeny(rule) ? "highest" : "lowest");
     taken.add(priority);
     return withProperties(rule, { priority });
@@ -30,10 +32,14 @@ export function keepAheadOfDenyRules(
   const taken = new Set(rules.map(priorityOf));
   const denyRules = rules.filter(isForeignDeny);
   return rules.map((rule) => {
-    if (!isReplacement(rule)) return rule;
+    if (!isReplacement(rule)) {
+      return rule;
+    }
     const blocking = denyRules.filter((deny) => replaced.some((old) => isMovedBehind(deny, old, rule)));
     const [first] = blocking.toSorted((a, b) => priorityOf(a) - priorityOf(b));
-    if (!first) return rule;
+    if (!first) {
+      return rule;
+    }
     const priority = freePriority(taken, "lowest");
     if (priority > priorityOf(first)) {
       const problem = `no priority from ${FIRST_PRIORITY} is free ahead of deny rule ${first.name}`;
@@ -47,15 +53,21 @@ export function keepAheadOfDenyRules(
 /** Whether some port that `old` admitted ahead of `deny` is now admitted only after it. */
 function isMovedBehind(deny: SecurityRule, old: SecurityRule, replacement: SecurityRule): boolean {
   const isBetween = priorityOf(old) < priorityOf(deny) && priorityOf(deny) < priorityOf(replacement);
-  if (!isBetween) return false;
+  if (!isBetween) {
+    return false;
+  }
   const protocol = ruleProtocol(old.properties?.protocol);
   return portsOf(old).some((port) => matches(deny, protocol, port) && matches(replacement, protocol, port));
 }
 
 function matches(rule: SecurityRule, protocol: string, port: string): boolean {
-  if (rule.properties?.protocol !== "*" && !sameName(rule.properties?.protocol, protocol)) return false;
+  if (rule.properties?.protocol !== "*" && !sameName(rule.properties?.protocol, protocol)) {
+    return false;
+  }
   return portsOf(rule).some((range) => {
-    if (range === "*") return true;
+    if (range === "*") {
+      return true;
+    }
     const [first = 0, last = first] = range.split("-").map(Number);
     return first <= Number(port) && Number(port) <= last;
   });
@@ -69,7 +81,9 @@ function freePriority(taken: ReadonlySet<number>, end: "lowest" | "highest"): nu
   const last = LAST_PRIORITY - 1;
   for (let offset = 0; offset <= last - FIRST_PRIORITY; offset++) {
     const priority = end === "lowest" ? FIRST_PRIORITY + offset : last - offset;
-    if (!taken.has(priority)) return priority;
+    if (!taken.has(priority)) {
+      return priority;
+    }
   }
   throw new AzureError("LimitExceeded", `The security group has no free priority from ${FIRST_PRIORITY} to ${last}`);
 }

@@ -41,7 +41,9 @@ export function reconcileRules(
   const allowRules = existing.filter((rule) => !isDeny(rule) && (isManaged(rule) || isInTreeShared(rule)));
   const { postponed, notices } = liftDenials(draft, existing, allowRules, options);
   for (const address of wanted.destinations) {
-    if (servesDroppedFamily(address, options)) postponed.add(address);
+    if (servesDroppedFamily(address, options)) {
+      postponed.add(address);
+    }
   }
 
   // Only the in-tree provider named a security rule after its Service. Such a rule goes once no traffic needs it.
@@ -49,20 +51,26 @@ export function reconcileRules(
   for (const rule of existing.filter((rule) => owns(goal, rule))) {
     const addresses = destinationsOf(rule).filter((address) => familyOf(address));
     const isInUse = addresses.some((address) => portsOf(rule).some((port) => isOldPath(rule, address, port, options)));
-    if (phase === "before" && isInUse) continue;
+    if (phase === "before" && isInUse) {
+      continue;
+    }
     draft.delete(rule);
     replaced.push(rule);
   }
   for (const rule of allowRules) {
     const removedAddress = closeUnusedPorts(draft, rule, postponed, options);
-    if (removedAddress && isInTreeShared(rule)) replaced.push(rule);
+    if (removedAddress && isInTreeShared(rule)) {
+      replaced.push(rule);
+    }
   }
   for (const { spec, destinations } of wanted.rules) {
     draft.add(spec, destinations.filter((address) => !postponed.has(address)));
   }
 
   const rules = draft.toRules();
-  if (replaced.length === 0) return { rules, notices };
+  if (replaced.length === 0) {
+    return { rules, notices };
+  }
   const allowSpecs = wanted.rules.map(({ spec }) => spec).filter(({ access }) => access === "Allow");
   const replacementNames = new Set(allowSpecs.map(ruleName));
   const isReplacement = ({ name = "" }: SecurityRule) => replacementNames.has(name);
@@ -83,11 +91,17 @@ function liftDenials(
   const notices: Notice[] = [];
   for (const rule of existing.filter(isManagedDeny)) {
     for (const address of destinationsOf(rule).map(canonicalAddress)) {
-      if (!cleanup.concerns(address)) continue;
+      if (!cleanup.concerns(address)) {
+        continue;
+      }
       const isWanted = wanted.destinations.has(address);
-      if (isWanted && wanted.denyOthers) continue;
+      if (isWanted && wanted.denyOthers) {
+        continue;
+      }
       if (cleanup.isDeniedForOthers(address, allowRules)) {
-        if (isWanted) notices.push(deniedForOthers(rule));
+        if (isWanted) {
+          notices.push(deniedForOthers(rule));
+        }
       } else if (!isExposedWithoutDenial(address, { wanted, cleanup, phase })) {
         draft.remove(rule, address);
       } else if (isWanted) {
@@ -104,7 +118,9 @@ function liftDenials(
  */
 function servesDroppedFamily(address: string, { goal, cleanup }: ReconcileOptions): boolean {
   const family = familyOf(address);
-  if (!family || goal.wants?.stacks.some((stack) => stack.family === family)) return false;
+  if (!family || goal.wants?.stacks.some((stack) => stack.family === family)) {
+    return false;
+  }
   return cleanup.deliveries(address).some(({ frontend }) => familyOf(frontend?.address ?? "") === family);
 }
 
@@ -128,19 +144,29 @@ function closeUnusedPorts(
   const { cleanup, phase } = options;
   const ports = portsOf(rule);
   // The provider writes single ports. A range is a person's edit, and what it is for cannot be known.
-  if (!ports.every((port) => /^\d+$/.test(port))) return false;
+  if (!ports.every((port) => /^\d+$/.test(port))) {
+    return false;
+  }
   let removedAddress = false;
   for (const address of destinationsOf(rule).map(canonicalAddress)) {
-    if (!cleanup.concerns(address) || postponed.has(address)) continue;
+    if (!cleanup.concerns(address) || postponed.has(address)) {
+      continue;
+    }
     const kept = ports.filter((port) => {
-      if (cleanup.isNeededByOthers(rule, address, port)) return true;
+      if (cleanup.isNeededByOthers(rule, address, port)) {
+        return true;
+      }
       return phase === "before" && isOldPath(rule, address, port, options);
     });
-    if (kept.length === ports.length) continue;
+    if (kept.length === ports.length) {
+      continue;
+    }
     draft.remove(rule, address);
     removedAddress = true;
     const family = familyOf(address);
-    if (kept.length === 0 || !family) continue;
+    if (kept.length === 0 || !family) {
+      continue;
+    }
     const protocol = ruleProtocol(rule.properties?.protocol);
     draft.add({ access: "Allow", family, protocol, sources: sourcesOf(rule), ports: kept }, [address]);
   }
@@ -154,12 +180,16 @@ function closeUnusedPorts(
 function isOldPath(rule: SecurityRule, address: string, port: string, options: ReconcileOptions): boolean {
   const { goal, wanted, cleanup } = options;
   const protocol = ruleProtocol(rule.properties?.protocol);
-  if (wanted.destinations.has(address) && wanted.ports.get(protocol)?.includes(port)) return false;
+  if (wanted.destinations.has(address) && wanted.ports.get(protocol)?.includes(port)) {
+    return false;
+  }
   const isWantedPort = (frontendPort: string) =>
     goal.wants?.ports.some((one) => ruleProtocol(one.protocol) === protocol && String(one.port) === frontendPort);
   return cleanup.deliveries(address).some((use) => {
     const { frontend } = use;
-    if (!frontend || !coversPort(use, protocol, port)) return false;
+    if (!frontend || !coversPort(use, protocol, port)) {
+      return false;
+    }
     return wanted.frontends.includes(frontend.address ?? "") && isWantedPort(frontend.port);
   });
 }

@@ -18,13 +18,17 @@ export class RuleSet {
 
   /** Adds the addresses to the rule for `spec`, creating it if need be. An address both added and removed stays. */
   add(spec: RuleSpec, addresses: readonly string[]): void {
-    if (addresses.length === 0) return;
+    if (addresses.length === 0) {
+      return;
+    }
     const name = ruleName(spec);
     const existing = this.#rules.get(name.toLowerCase());
     const rule = withSpec(existing ?? { name }, spec);
     this.#rules.set(keyOf(rule), rule);
     const { added } = this.#changesTo(rule);
-    for (const address of addresses) added.add(address);
+    for (const address of addresses) {
+      added.add(address);
+    }
   }
 
   remove(rule: SecurityRule, address: string): void {
@@ -48,11 +52,17 @@ export class RuleSet {
   /** Gives `undefined` for a rule that is left with no destination, which Azure would refuse. */
   #applyChanges(rule: SecurityRule): SecurityRule | undefined {
     const changes = this.#changes.get(keyOf(rule));
-    if (!changes) return rule;
+    if (!changes) {
+      return rule;
+    }
     const listed = new Set(destinationsOf(rule).map(canonicalAddress));
     const wanted = new Set([...listed].filter((address) => !changes.removed.has(address)));
-    for (const address of changes.added) wanted.add(address);
-    if (wanted.size === listed.size && [...wanted].every((address) => listed.has(address))) return rule;
+    for (const address of changes.added) {
+      wanted.add(address);
+    }
+    if (wanted.size === listed.size && [...wanted].every((address) => listed.has(address))) {
+      return rule;
+    }
     const applicationGroups = rule.properties?.destinationApplicationSecurityGroups;
     const hasApplicationGroups = Array.isArray(applicationGroups) && applicationGroups.length > 0;
     return wanted.size > 0 || hasApplicationGroups ? withDestinations(rule, [...wanted]) : undefined;

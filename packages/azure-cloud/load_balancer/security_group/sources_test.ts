@@ -117,7 +117,9 @@ for (const [name, { given, ipv4 = [], ipv6 = [], denies = false, warning }] of O
     const { allowed, denyOthers, notices } = resolve(given);
     assertEquals([allowed.IPv4.map(String), allowed.IPv6.map(String), denyOthers], [ipv4, ipv6, denies]);
     assertEquals(notices.length, warning ? 1 : 0);
-    if (warning) assertStringIncludes(notices[0]!.message, warning);
+    if (warning) {
+      assertStringIncludes(notices[0]!.message, warning);
+    }
   });
 }
 

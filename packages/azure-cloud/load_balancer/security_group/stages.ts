@@ -40,22 +40,32 @@ function reconcile(phase: Phase): Stage {
       const existing = group?.properties?.securityRules ?? [];
       const wanted = isEnsure(goal) ? wantedRules(goal, context, existing, snapshot.usage) : NOTHING_WANTED;
       if (!group) {
-        if (wanted.rules.length > 0) throw missingGroup(context.settings);
+        if (wanted.rules.length > 0) {
+          throw missingGroup(context.settings);
+        }
         return;
       }
-      if (isEnsure(goal)) checkMigrationOpensNothing(goal, wanted, existing);
+      if (isEnsure(goal)) {
+        checkMigrationOpensNothing(goal, wanted, existing);
+      }
       const cleanup = new Cleanup(goal, wanted, snapshot, context);
       const { rules, notices } = reconcileRules(existing, { goal, wanted, cleanup, phase });
       let edited = withChildren(group, { securityRules: rules });
-      if (edited !== group) checkLimits(group.name ?? "", existing, rules);
+      if (edited !== group) {
+        checkLimits(group.name ?? "", existing, rules);
+      }
       // To save a write, tags are set and a failed group is repaired with a change of rules, or else in the later
       // phase.
       const isFinalPhase = phase === "after" && isEnsure(goal);
       if (edited !== group || isFinalPhase) {
-        if (isEnsure(goal)) edited = withConfiguredTags(edited, context.settings);
+        if (isEnsure(goal)) {
+          edited = withConfiguredTags(edited, context.settings);
+        }
         yield put("securityGroup", edited, goal);
       }
-      if (!isFinalPhase) return;
+      if (!isFinalPhase) {
+        return;
+      }
       for (const notice of [...wanted.notices, ...notices]) {
         yield { goals: [goal], notice };
       }

@@ -54,7 +54,9 @@ export class Usage {
 
   /** The usage by load-balancing rules alone. */
   constructor(world: World) {
-    for (const loadBalancer of world.all("loadBalancer")) this.#addLoadBalancer(loadBalancer, world);
+    for (const loadBalancer of world.all("loadBalancer")) {
+      this.#addLoadBalancer(loadBalancer, world);
+    }
   }
 
   /** The usage by every Service. For those in this pass, the cluster's copy is ignored, since it may be older. */
@@ -62,7 +64,9 @@ export class Usage {
     const usage = new Usage(context.world);
     const inPass = new Set(goals.map(({ service }) => service.metadata?.uid));
     for (const service of context.cluster?.services ?? []) {
-      if (isServed(service) && !inPass.has(service.metadata?.uid)) usage.#addService(service, []);
+      if (isServed(service) && !inPass.has(service.metadata?.uid)) {
+        usage.#addService(service, []);
+      }
     }
     for (const goal of goals.filter(isEnsure)) {
       usage.#addService(goal.service, privateAddresses(goal, context));
@@ -81,14 +85,18 @@ export class Usage {
   /** `undefined` if the Service is unknown, or its annotations cannot be read. */
   requestOf(owner: string): ServiceRequest | undefined {
     const service = this.#services.get(owner);
-    if (!service) return undefined;
+    if (!service) {
+      return undefined;
+    }
     const annotations = new Annotations(service.metadata?.annotations);
     try {
       const internal = annotations.raw("azure-load-balancer-internal") === "true";
       const ports = (service.spec?.ports ?? []).map(({ port }) => String(port));
       return { ports, access: readAccess(service, annotations), internal, floatingIp: !asksForNodePorts(service) };
     } catch (error) {
-      if (error instanceof AzureError) return undefined;
+      if (error instanceof AzureError) {
+        return undefined;
+      }
       throw error;
     }
   }
@@ -97,7 +105,9 @@ export class Usage {
     const addresses = new Map<string | undefined, string>();
     for (const frontend of frontendsOf(loadBalancer)) {
       const address = canonicalAddress(addressOf(frontend, world) ?? "");
-      if (!address) continue;
+      if (!address) {
+        continue;
+      }
       addresses.set(frontend.name?.toLowerCase(), address);
       this.frontends.add(address);
       this.serviceAddresses.add(address);
@@ -108,9 +118,15 @@ export class Usage {
       const address = addresses.get(frontendName.toLowerCase());
       const frontend = { address, port: String(frontendPort), isInternal: isInternal(loadBalancer) };
       const use = { owner: ownerOf(rule), protocol: ruleProtocol(protocol), frontend };
-      if (!address && isMadeByAService(rule)) this.hasUnknownFrontend = true;
-      if (address) this.#add({ ...use, destination: address, port: frontend.port });
-      if (!enableFloatingIP) this.#add({ ...use, destination: NODES, port: String(backendPort) });
+      if (!address && isMadeByAService(rule)) {
+        this.hasUnknownFrontend = true;
+      }
+      if (address) {
+        this.#add({ ...use, destination: address, port: frontend.port });
+      }
+      if (!enableFloatingIP) {
+        this.#add({ ...use, destination: NODES, port: String(backendPort) });
+      }
     }
   }
 
@@ -121,7 +137,9 @@ export class Usage {
     const floatingIp = !asksForNodePorts(service);
     const destinations = floatingIp ? addresses : [NODES, ...additional];
     this.#services.set(owner, service);
-    for (const address of addresses) this.serviceAddresses.add(address);
+    for (const address of addresses) {
+      this.serviceAddresses.add(address);
+    }
     for (const entry of service.spec?.ports ?? []) {
       const protocol = ruleProtocol(entry.protocol || "TCP");
       const port = String(floatingIp ? entry.port : entry.nodePort);
@@ -160,14 +178,18 @@ export function asksForNodePorts(service: Service): boolean {
  * a status. Without these, another Service on the address would see no user, and take it out of the deny rule again.
  */
 function privateAddresses(goal: EnsureGoal, context: PlanContext): string[] {
-  if (!goal.wants.internal) return [];
+  if (!goal.wants.internal) {
+    return [];
+  }
   const addresses = goal.wants.stacks.flatMap((stack) => wantedAddress(goal, stack, context) ?? []);
   return addresses.map(canonicalAddress);
 }
 
 /** A Service that is being deleted, or has changed its type, counts only while its load-balancing rules remain. */
 function isServed({ metadata, spec }: Service): boolean {
-  if (!isValidUid(metadata?.uid) || metadata?.deletionTimestamp) return false;
+  if (!isValidUid(metadata?.uid) || metadata?.deletionTimestamp) {
+    return false;
+  }
   return (spec?.type ?? "LoadBalancer") === "LoadBalancer";
 }
 

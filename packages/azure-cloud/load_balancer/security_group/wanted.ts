@@ -47,9 +47,13 @@ export function wantedRules(goal: EnsureGoal, context: PlanContext, existing: Se
   const keptStacks = internal && loadBalancerToLeave(goal, context) ? [] : stacks;
   for (const stack of keptStacks) {
     const address = wantedAddress(goal, stack, context);
-    if (address === undefined) continue;
+    if (address === undefined) {
+      continue;
+    }
     frontends.push(canonicalAddress(address));
-    if (floatingIp) byFamily[stack.family].push(canonicalAddress(address));
+    if (floatingIp) {
+      byFamily[stack.family].push(canonicalAddress(address));
+    }
   }
   if (frontends.length > 0) {
     const nodes = floatingIp ? [] : nodeDestinations(goal, context, existing, usage);
@@ -59,7 +63,9 @@ export function wantedRules(goal: EnsureGoal, context: PlanContext, existing: Se
     }
   }
   const destinations = new Set([...byFamily.IPv4, ...byFamily.IPv6]);
-  if (!access.writesRules) return { ...NOTHING_WANTED, frontends, destinations, ports };
+  if (!access.writesRules) {
+    return { ...NOTHING_WANTED, frontends, destinations, ports };
+  }
 
   const denied = existing.filter(isManagedDeny).flatMap(destinationsOf);
   const isDenied = denied.some((address) => destinations.has(canonicalAddress(address)));
@@ -82,7 +88,9 @@ function portsByProtocol({ wants }: EnsureGoal): Map<string, string[]> {
   const byProtocol = new Map<string, string[]>();
   for (const { protocol, port, nodePort } of wants.ports) {
     const target = wants.floatingIp ? port : nodePort;
-    if (!target) throw new AzureError("Invalid", `Port ${port} has no nodePort, which it needs with floating IP off`);
+    if (!target) {
+      throw new AzureError("Invalid", `Port ${port} has no nodePort, which it needs with floating IP off`);
+    }
     const key = ruleProtocol(protocol);
     const ports = new Set(byProtocol.get(key));
     ports.add(String(target));
@@ -93,7 +101,9 @@ function portsByProtocol({ wants }: EnsureGoal): Map<string, string[]> {
 
 /** The node addresses to open. An empty node list means that the nodes are unknown, so those open now stay open. */
 function nodeDestinations(goal: EnsureGoal, context: PlanContext, existing: SecurityRule[], usage: Usage): string[] {
-  if (context.nodes.size > 0) return poolAddresses(goal, context);
+  if (context.nodes.size > 0) {
+    return poolAddresses(goal, context);
+  }
   const nodePorts = goal.wants.ports.map(({ nodePort }) => String(nodePort));
   return existing
     .filter((rule) => isManaged(rule) && portsOf(rule).some((port) => nodePorts.includes(port)))
@@ -107,8 +117,12 @@ function poolAddresses(goal: EnsureGoal, context: PlanContext): string[] {
   const pools = currentLoadBalancer(goal, context)?.properties?.backendAddressPools;
   // A pool that lists addresses holds one family, so the other counts only if its pool exists.
   const hasPool = (family: Family) => {
-    if (!poolsListAddresses(context.settings)) return true;
-    if (stacks.some((stack) => stack.family === family)) return true;
+    if (!poolsListAddresses(context.settings)) {
+      return true;
+    }
+    if (stacks.some((stack) => stack.family === family)) {
+      return true;
+    }
     return findByName(pools, poolName(context.settings, family)) !== undefined;
   };
   return FAMILIES.filter(hasPool).flatMap((family) => backendAddresses(goal, family, context));

@@ -12,7 +12,9 @@ export function rewriteAsInTree(c: Cluster, wishes: (Wish | undefined)[]): void 
       const ours = (properties.probes as Probe[]).filter(({ name }) => /^a\d/.test(name!));
       for (const { properties: probe } of ours) {
         probe!.numberOfProbes = 2;
-        if (probe!.requestPath) probe!.requestPath = "/healthz";
+        if (probe!.requestPath) {
+          probe!.requestPath = "/healthz";
+        }
       }
     });
   }

@@ -31,7 +31,9 @@ export async function inhabited({ config, withBalancer, isFlexible }: Site): Pro
   for (const machine of MACHINE_TYPES.flatMap((type) => c.azure.state.list(type))) {
     Object.assign(machine.properties!, future);
   }
-  if (!withBalancer) return c;
+  if (!withBalancer) {
+    return c;
+  }
   const id = c.azure.id(TYPES.loadBalancer, "kubernetes");
   const ip = c.addIp("theirs");
   const theirs = (properties: object) => [{ name: "theirs", properties: { ...properties, ...future } }];

@@ -104,7 +104,9 @@ export const steps = fc.array(
 export type Step = typeof steps extends fc.Arbitrary<(infer T)[]> ? T : never;
 
 export function edited(old: Shape | undefined, { shape, parts }: Edit): Shape | undefined {
-  if (!old || !shape) return shape;
+  if (!old || !shape) {
+    return shape;
+  }
   return { ...old, ...Object.fromEntries(parts.map((part) => [part, shape[part]])) };
 }
 

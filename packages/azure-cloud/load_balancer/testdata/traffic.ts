@@ -23,8 +23,12 @@ const familyOf = (address: string) => address.includes(":") ? "IPv6" : "IPv4";
 const membership = new Map<string, boolean>();
 
 function isFrom(client: Client, family: string, source: string): boolean {
-  if (!source.includes("/")) return source === "*" || CLIENTS[client].tags.includes(source);
-  if (familyOf(source) !== family) return false;
+  if (!source.includes("/")) {
+    return source === "*" || CLIENTS[client].tags.includes(source);
+  }
+  if (familyOf(source) !== family) {
+    return false;
+  }
   if (!membership.has(client + source)) {
     const [network, length] = source.split("/");
     const type = family === "IPv4" ? "ipv4" : "ipv6";
@@ -94,7 +98,9 @@ export function admittedFlows(c: Cluster, ports: BalancedPort[]): Set<string> {
   const rules = c.securityRules().toSorted((a, b) => a.properties!.priority! - b.properties!.priority!);
   const flows = new Set<string>();
   for (const { number, address, family, isInternal, protocol, port, nodePort, nodes } of ports) {
-    if (isInternal && family === "IPv6") continue;
+    if (isInternal && family === "IPv6") {
+      continue;
+    }
     for (const client of CLIENT_NAMES.filter((client) => isInternal || client !== "network")) {
       const destinations = nodePort ? nodes : [address];
       if (destinations.some((destination) => admits(rules, client, protocol, destination, nodePort ?? port))) {
@@ -107,7 +113,9 @@ export function admittedFlows(c: Cluster, ports: BalancedPort[]): Set<string> {
 
 /** The flows that a Service may admit, or must. They differ where another Service's deny rule can apply to it. */
 export function wishedFlows(number: number, wish: Wish | undefined, bound: "may" | "must"): string[] {
-  if (!wish) return [];
+  if (!wish) {
+    return [];
+  }
   const admitsNetwork = wish.isInternal && !wish.denies && (bound === "may" || !wish.sharesDestination);
   const sources = [...wish.sources, ...admitsNetwork ? ["VirtualNetwork"] : []];
   return wish.families.filter((family) => !wish.isInternal || family === "IPv4").flatMap((family) =>

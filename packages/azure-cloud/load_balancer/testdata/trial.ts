@@ -38,7 +38,9 @@ export class Trial {
       try {
         return await c.azure.fetch(input, init);
       } finally {
-        if (init?.method === "PUT" || init?.method === "DELETE") this.#check(`${init.method} ${input}`);
+        if (init?.method === "PUT" || init?.method === "DELETE") {
+          this.#check(`${init.method} ${input}`);
+        }
       }
     };
     const cluster = {
@@ -63,7 +65,9 @@ export class Trial {
   /** Ensures the Service, or deletes it if it has no wish. */
   async sync(number: number, nodes: Node[] = this.c.nodes): Promise<LoadBalancerStatus | void> {
     const manifest = this.manifest(number);
-    if (this.wishes[number]?.hasLocalPool && this.#excludesEveryEndpoint(nodes)) this.#hadNoNodes[number] = true;
+    if (this.wishes[number]?.hasLocalPool && this.#excludesEveryEndpoint(nodes)) {
+      this.#hadNoNodes[number] = true;
+    }
     const call = this.wishes[number] ? this.lbs.ensure(manifest, nodes) : this.lbs.delete(manifest);
     const status = await call.catch((error) => {
       this.#unlistedNodes[number]!.push(...this.#excludedFromPool(number, nodes));
@@ -113,12 +117,18 @@ export class Trial {
       return { ...port, nodes };
     });
     for (const flow of admittedFlows(this.c, throughListedNodes)) {
-      if (!allowed.has(flow)) yield `${flow} is open`;
+      if (!allowed.has(flow)) {
+        yield `${flow} is open`;
+      }
     }
     for (const [number, wishes] of this.#pending.entries()) {
-      if (this.#hadNoNodes[number]) continue;
+      if (this.#hadNoNodes[number]) {
+        continue;
+      }
       // A Service that changes its address is away for a while.
-      if (wishes.some((wish) => !wish || wish.addressing !== wishes[0]!.addressing)) continue;
+      if (wishes.some((wish) => !wish || wish.addressing !== wishes[0]!.addressing)) {
+        continue;
+      }
       // A Service that stops asking for the shared address keeps it, and so stays behind another's deny rule.
       const keepsSharedAddress = ports.some((port) =>
         port.number === number && port.address === SHARED_PRIVATE_ADDRESS
@@ -127,7 +137,9 @@ export class Trial {
       const [first = [], ...others] = wishes.map((wish) => wishedFlows(number, { ...wish!, ...sharing }, "must"));
       const needed = first.filter((flow) => others.every((flows) => flows.includes(flow)));
       for (const flow of needed) {
-        if (!admitted.has(flow)) yield `${flow} is closed`;
+        if (!admitted.has(flow)) {
+          yield `${flow} is closed`;
+        }
       }
     }
   }
@@ -135,9 +147,13 @@ export class Trial {
   /** A pool is not in use by a Service that is leaving its load balancer. */
   *#poolProblems(ports: BalancedPort[]): Iterable<string> {
     for (const { id, number, family, isInternal, nodes } of ports) {
-      if (this.wishes[number]?.isInternal !== isInternal || this.#hadNoNodes[number]) continue;
+      if (this.wishes[number]?.isInternal !== isInternal || this.#hadNoNodes[number]) {
+        continue;
+      }
       const old = this.#ports.find((port) => port.id === id && port.family === family);
-      if (old?.nodes.length && nodes.length === 0) yield `the pool of ${id.split("/").at(-1)} was emptied`;
+      if (old?.nodes.length && nodes.length === 0) {
+        yield `the pool of ${id.split("/").at(-1)} was emptied`;
+      }
     }
   }
 
@@ -147,7 +163,9 @@ export class Trial {
     const allowRules = this.c.securityRules().filter(({ properties }) => properties!.access === "Allow");
     for (const address of allowRules.flatMap((rule) => listsOf(rule).destinations)) {
       const isAdditional = address.startsWith("203.0.113.");
-      if (address !== "*" && !isAdditional && !held.includes(address)) yield `the released ${address} is open`;
+      if (address !== "*" && !isAdditional && !held.includes(address)) {
+        yield `the released ${address} is open`;
+      }
     }
   }
 }
@@ -157,7 +175,9 @@ function allowedFlows(number: number, pending: (Wish | undefined)[]): string[] {
   const wishes = pending.filter((wish) => wish !== undefined);
   const nodePortRules = wishes.filter(({ floats }) => !floats).flatMap(({ ports }) => ports);
   return wishes.flatMap((wish) => {
-    if (wish.floats) return wishedFlows(number, wish, "may");
+    if (wish.floats) {
+      return wishedFlows(number, wish, "may");
+    }
     const ports = nodePortRules.filter(({ nodePort }) => wish.ports.some((own) => own.nodePort === nodePort));
     return wishedFlows(number, { ...wish, ports }, "may");
   });
