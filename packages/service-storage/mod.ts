@@ -59,7 +59,7 @@ export { type Authenticator, type Authorizer, tokenAuthenticator, type User } fr
 export { createHandler, type HandlerOptions } from "./http/handler.ts";
 export type { RequestAttributes } from "./api/attributes.ts";
 export type { AdmissionRequest, Admitter } from "./http/exchange.ts";
-export type { ServedRegistry } from "./registry/catalog.ts";
+export type { ServedRegistry } from "./control_plane/served_registry.ts";
 export {
   type ForwardOptions,
   type ResourceLocation,

@@ -2,6 +2,7 @@
 import { rm } from "node:fs/promises";
 import type { Resource } from "../api/meta.ts";
 import { ControlPlane } from "../control_plane/control_plane.ts";
+import { catalogOf } from "../control_plane/served_registry.ts";
 import { stringifyYaml } from "../encoding/yaml.ts";
 import { type Flags, UsageError } from "./flags.ts";
 import { openStore, rangesFor } from "./open_store.ts";
@@ -63,8 +64,8 @@ async function writeOut(text: string, path: string, hasSecrets: boolean): Promis
 }
 
 /** Every stored object, as it stood at one revision. */
-async function readAll({ catalog }: ControlPlane): Promise<Resource[]> {
-  const kinds = await catalog.storedKinds();
+async function readAll(plane: ControlPlane): Promise<Resource[]> {
+  const kinds = await catalogOf(plane).storedKinds();
   const lists: Resource[][] = [];
   let resourceVersion: string | undefined;
   for (const { storedOnly } of kinds) {

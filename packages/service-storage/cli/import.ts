@@ -4,6 +4,7 @@ import { checkRanges, type RecordedRanges } from "../allocation/recorded_ranges.
 import { messageOf, quote } from "../api/failures.ts";
 import type { Resource } from "../api/meta.ts";
 import { ControlPlane } from "../control_plane/control_plane.ts";
+import { catalogOf } from "../control_plane/served_registry.ts";
 import { printable } from "../encoding/text.ts";
 import { parseLargeYaml } from "../encoding/yaml_large.ts";
 import { crdDefinition } from "../kinds/custom_resource_definition/definition.ts";
@@ -25,7 +26,8 @@ const AT_ONCE = 64;
 const MAX_PROBLEMS = 20;
 
 /** Finds the kind of each item, among those that the control plane stores now. */
-async function kindFinder({ catalog }: ControlPlane): Promise<(item: Item) => ServedKind> {
+async function kindFinder(plane: ControlPlane): Promise<(item: Item) => ServedKind> {
+  const catalog = catalogOf(plane);
   const kinds = [...await catalog.list(), ...await catalog.storedKinds()].filter(({ strategy }) => strategy.isStored);
   return ({ apiVersion, kind }) => {
     const found = kinds.find(({ strategy, definition }) =>

@@ -29,6 +29,7 @@ import type { ResourceRegistry } from "../registry/resource_registry.ts";
 import type { CallOptions } from "../stores/store.ts";
 import { Controllers, type GarbageCollection } from "./controllers.ts";
 import { EventExpiry } from "./event_expiry.ts";
+import { catalogOf, rememberCatalog } from "./served_registry.ts";
 import { ServiceRegistry, type ServiceRegistryOptions } from "./service_registry.ts";
 
 /** Options of a {@linkcode ControlPlane}. */
@@ -91,8 +92,7 @@ export class ControlPlane implements AsyncDisposable {
   readonly secrets: ResourceRegistry<Secret>;
   /** CustomResourceDefinitions. The schemas in them are not enforced. */
   readonly customResourceDefinitions: RegistryWithStatus<CustomResourceDefinition>;
-  /** @internal */
-  readonly catalog: Catalog;
+  readonly #catalog: Catalog;
   readonly #controllers: Controllers;
 
   /**
@@ -102,12 +102,13 @@ export class ControlPlane implements AsyncDisposable {
    */
   constructor(options: ControlPlaneOptions = {}) {
     this.services = new ServiceRegistry(options);
-    const { catalog, endpoints } = this.services;
+    const catalog = catalogOf(this.services);
     for (const definition of [...BUILT_IN_KINDS, crdDefinition, accessReviewDefinition]) {
       catalog.add<Resource>(definition);
     }
-    this.catalog = catalog;
-    this.endpoints = endpoints;
+    this.#catalog = catalog;
+    this.endpoints = this.services.endpoints;
+    rememberCatalog(this, catalog);
     this.endpointSlices = catalog.add({ ...endpointSliceDefinition, derived: mirroredSlices }).registry;
     this.namespaces = withStatus(catalog.fixedKind(namespaceDefinition));
     this.nodes = withStatus(catalog.fixedKind(nodeDefinition));
@@ -130,7 +131,7 @@ export class ControlPlane implements AsyncDisposable {
     apiVersion: string,
     kind: string,
   ): Promise<RegistryWithStatus<T>> {
-    const served = await this.catalog.findByKind(apiVersion, kind);
+    const served = await this.#catalog.findByKind(apiVersion, kind);
     if (!served) {
       throw new StatusError("NotFound", `the kind ${quote(kind)} is not served in ${quote(apiVersion)}`);
     }

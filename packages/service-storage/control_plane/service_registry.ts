@@ -12,11 +12,12 @@ import { serviceDefinition } from "../kinds/service/definition.ts";
 import type { Service } from "../kinds/service/types.ts";
 import { Backend } from "../registry/backend.ts";
 import { Catalog } from "../registry/catalog.ts";
-import { ResourceRegistry } from "../registry/resource_registry.ts";
+import { KindRegistry, type RegistryParts, ResourceRegistry } from "../registry/resource_registry.ts";
 import { keyOf } from "../registry/stored.ts";
 import { Strategy } from "../registry/strategy.ts";
 import { memoryStore } from "../stores/memory.ts";
 import type { CallOptions, Store } from "../stores/store.ts";
+import { rememberCatalog } from "./served_registry.ts";
 
 export type { Logger };
 
@@ -52,8 +53,6 @@ export class ServiceRegistry extends ResourceRegistry<Service> implements AsyncD
   readonly status: Pick<ResourceRegistry<Service>, "get" | "update" | "patch" | "apply">;
   /** The Endpoints in the same store. Deleting a Service deletes those of its name. */
   readonly endpoints: ResourceRegistry<Endpoints>;
-  /** @internal */
-  readonly catalog: Catalog;
   readonly #backend: Backend;
 
   /**
@@ -67,13 +66,14 @@ export class ServiceRegistry extends ResourceRegistry<Service> implements AsyncD
     const ranges = parseRanges(clusterIPRange, nodePortRange);
     const backend = new Backend(store, ranges, () => clock.now(), random);
     const definition = serviceDefinition(ranges);
-    super(backend, new Strategy(definition));
+    super({ backend, strategy: new Strategy(definition) } satisfies RegistryParts<Service>);
     this.#backend = backend;
-    this.catalog = new Catalog(backend);
-    this.catalog.add(definition);
-    this.catalog.add(mirroredSliceDefinition);
-    this.status = new ResourceRegistry(backend, new Strategy(definition, "status"));
-    this.endpoints = this.catalog.add(endpointsDefinition).registry;
+    const catalog = new Catalog(backend);
+    catalog.add(definition);
+    catalog.add(mirroredSliceDefinition);
+    this.status = new KindRegistry(backend, new Strategy(definition, "status"));
+    this.endpoints = catalog.add(endpointsDefinition).registry;
+    rememberCatalog(this, catalog);
     backend.hooks.push({
       afterWrite: (written, { object, outcome }) => {
         if (written !== definition || outcome !== "deleted") {

@@ -13,7 +13,6 @@ export interface WatchCounts {
   dropped: { stalled: number; expired: number };
 }
 
-/** @internal */
 export class ChangeFeed {
   readonly counts: WatchCounts = { open: 0, dropped: { stalled: 0, expired: 0 } };
   readonly #store: Store;

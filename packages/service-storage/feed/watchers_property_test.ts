@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { assert, assertEquals } from "#assert";
+import { catalogOf } from "../control_plane/served_registry.ts";
 import { openKvStore } from "../kv.ts";
 import { isExpired, memoryStore, ServiceRegistry, type Store } from "../mod.ts";
 import { minimalStore, put } from "../testdata/observed_store.ts";
@@ -84,7 +85,7 @@ class Watcher {
 async function play(stores: Store[], windowSize: number, steps: ValueOf<typeof step>[], historyLimit: number) {
   const replicas = stores.map((store) => {
     const registry = new ServiceRegistry({ store });
-    Object.assign(registry.catalog.backend, { feed: new ChangeFeed(store, windowSize) });
+    Object.assign(catalogOf(registry).backend, { feed: new ChangeFeed(store, windowSize) });
     return registry;
   });
   await replicas[0]!.ready();

@@ -1,6 +1,7 @@
 /** Takes each request from its route through authentication and authorisation to the code that answers it. */
+import type { ServedRegistry } from "../control_plane/served_registry.ts";
 import { StatusError } from "../errors.ts";
-import type { ServedKind, ServedRegistry } from "../registry/catalog.ts";
+import type { Catalog, ServedKind } from "../registry/catalog.ts";
 import { ALL_VERBS, type Verb } from "../registry/definition.ts";
 import { ANONYMOUS, checkAccess, identify, type User } from "./access.ts";
 import { Deadlines } from "./deadline.ts";
@@ -9,6 +10,7 @@ import { type Exchange, noSuchPath } from "./exchange.ts";
 import { reportFailure } from "./failure_report.ts";
 import type { HandlerOptions } from "./handler_options.ts";
 import { Metrics, type RequestLabels } from "./metrics.ts";
+import { overridesOf } from "./overrides.ts";
 import { addWarnings, json } from "./reply.ts";
 import { type Route, routeOf } from "./route.ts";
 import { serveResource } from "./verbs.ts";
@@ -49,12 +51,13 @@ function failureReply({ status, code }: StatusError): Response {
 /** `basePath` has no slash at its end. */
 export function createDispatcher(
   registry: ServedRegistry,
+  catalog: Catalog,
   basePath: string,
   options: HandlerOptions,
 ): (request: Request) => Promise<Response> {
   const { authenticate, authorize, admit, proxy, signal, logger } = options;
   const { requestTimeoutMs = DEFAULT_REQUEST_TIMEOUT_MS, maxQueuedWrites = DEFAULT_MAX_QUEUED_WRITES } = options;
-  const { catalog } = registry;
+  const withOverrides = overridesOf(registry, catalog);
   const metrics = new Metrics();
   const deadlines = new Deadlines(requestTimeoutMs, signal);
 
@@ -78,13 +81,13 @@ export function createDispatcher(
   function dispatch(exchange: Exchange, served: ServedKind | undefined): Response | Promise<Response> {
     const { path, apiGroup, resource, subresource, name } = exchange.route;
     if (!resource) {
-      return serveDocument(exchange, registry, metrics);
+      return serveDocument(exchange, { registry, catalog, metrics });
     }
     if (served?.definition.hasProxy && subresource === "proxy") {
       return forward(exchange);
     }
     if (served) {
-      return serveResource(exchange, served);
+      return serveResource(exchange, withOverrides(served));
     }
     if (!apiGroup && resource === "namespaces" && name && !subresource) {
       return serveUnstoredNamespace(exchange);

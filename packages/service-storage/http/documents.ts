@@ -1,6 +1,7 @@
 /** The paths that name no resource: health, metrics, discovery and OpenAPI. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ServedRegistry } from "../registry/catalog.ts";
+import type { ServedRegistry } from "../control_plane/served_registry.ts";
+import type { Catalog } from "../registry/catalog.ts";
 import { isOutOfSpace } from "../stores/failures.ts";
 import { discoveryDocument, VERSION } from "./discovery.ts";
 import { type Exchange, methodNotAllowed, noSuchPath } from "./exchange.ts";
@@ -14,12 +15,19 @@ const USAGE_TIMEOUT_MS = 5000;
 /** These ask for no credentials. */
 export const PUBLIC_PATHS: ReadonlySet<string> = new Set(["/healthz", "/livez", "/readyz", "/version"]);
 
+/** What the documents report on. */
+interface Server {
+  registry: ServedRegistry;
+  catalog: Catalog;
+  metrics: Metrics;
+}
+
 /** Anybody may ask, so the reply leaves the details to the log. */
-async function serveReadiness({ requestSignal, toStatusError }: Exchange, registry: ServedRegistry): Promise<Response> {
+async function serveReadiness({ requestSignal, toStatusError }: Exchange, server: Server): Promise<Response> {
   const options = { signal: requestSignal };
   try {
-    await registry.ready(options);
-    await registry.catalog.backend.store.checkWritable?.(options);
+    await server.registry.ready(options);
+    await server.catalog.backend.store.checkWritable?.(options);
     return text("ok");
   } catch (error) {
     return text(isOutOfSpace(toStatusError(error)) ? "the store is out of space" : "the store is not ready", 503);
@@ -27,7 +35,7 @@ async function serveReadiness({ requestSignal, toStatusError }: Exchange, regist
 }
 
 /** The metrics matter most when the store is in trouble, so the ranges' are left out if it does not give them soon. */
-async function serveMetrics(exchange: Exchange, registry: ServedRegistry, metrics: Metrics): Promise<Response> {
+async function serveMetrics(exchange: Exchange, { registry, catalog, metrics }: Server): Promise<Response> {
   const done = new AbortController();
   const options = { signal: done.signal };
   const usage = await Promise.race([registry.usage(options), sleep(USAGE_TIMEOUT_MS, [], options)]).catch((error) => {
@@ -35,12 +43,12 @@ async function serveMetrics(exchange: Exchange, registry: ServedRegistry, metric
     return [];
   });
   done.abort();
-  const { queuedWrites, feed } = registry.catalog.backend;
+  const { queuedWrites, feed } = catalog.backend;
   const page = metrics.render({ usage, queuedWrites, watches: feed.counts });
   return text(page, 200, "text/plain; version=0.0.4; charset=utf-8");
 }
 
-export async function serveDocument(exchange: Exchange, registry: ServedRegistry, metrics: Metrics): Promise<Response> {
+export async function serveDocument(exchange: Exchange, server: Server): Promise<Response> {
   if (!["get", "head"].includes(exchange.route.verb)) {
     throw methodNotAllowed(exchange);
   }
@@ -50,15 +58,15 @@ export async function serveDocument(exchange: Exchange, registry: ServedRegistry
       return text("ok");
     case "/healthz":
     case "/readyz":
-      return serveReadiness(exchange, registry);
+      return serveReadiness(exchange, server);
     case "/version":
       return json(VERSION);
     case "/metrics":
-      return serveMetrics(exchange, registry, metrics);
+      return serveMetrics(exchange, server);
     case "/openapi/v2":
       return new Response(emptyOpenApiV2(), { headers: { "content-type": "application/octet-stream" } });
   }
-  const definitions = (await registry.catalog.list()).map(({ definition }) => definition);
+  const definitions = (await server.catalog.list()).map(({ definition }) => definition);
   const document = path.startsWith("/api") ? discoveryDocument(path, definitions) : openApiDocument(path, definitions);
   if (!document) {
     throw noSuchPath(exchange.route.path);

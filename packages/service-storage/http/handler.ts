@@ -1,6 +1,8 @@
 /** The Kubernetes API, as a function from `Request` to `Response`. */
 import { quote } from "../api/failures.ts";
-import type { ServedRegistry } from "../registry/catalog.ts";
+import { catalogOf, findCatalog, type ServedRegistry } from "../control_plane/served_registry.ts";
+import { ServiceRegistry } from "../control_plane/service_registry.ts";
+import type { Catalog } from "../registry/catalog.ts";
 import type { HandlerOptions } from "./handler_options.ts";
 
 export type { HandlerOptions };
@@ -22,8 +24,15 @@ function checkLimit(name: string, value: number | undefined): void {
   }
 }
 
+function catalogFor(registry: ServedRegistry): Catalog {
+  const isWrappedWhole = !findCatalog(registry) && "get" in registry;
+  // Such a wrapper answers every request itself, so an empty registry's catalog will do to describe the kinds.
+  return catalogOf(isWrappedWhole ? new ServiceRegistry() : registry);
+}
+
 /**
- * Serves a `ServiceRegistry` or a `ControlPlane` to kubectl and Kubernetes client libraries.
+ * Serves a `ServiceRegistry` or a `ControlPlane` to kubectl and Kubernetes client libraries. A subclass or wrapper of a
+ * `ServiceRegistry` has its own methods called.
  *
  * ```ts
  * import { createHandler, ServiceRegistry } from "@kube-ts/service-storage";
@@ -33,19 +42,20 @@ function checkLimit(name: string, value: number | undefined): void {
  * console.log(await response.json());
  * ```
  *
- * @throws {TypeError} if `basePath` is no path.
+ * @throws {TypeError} if `registry` is neither of the two, or `basePath` is no path.
  * @throws {RangeError} if `requestTimeoutMs` or `maxQueuedWrites` is out of range.
  */
 export function createHandler(
   registry: ServedRegistry,
   options: HandlerOptions = {},
 ): (request: Request) => Promise<Response> {
+  const catalog = catalogFor(registry);
   const basePath = parseBasePath(options.basePath ?? "");
   checkLimit("requestTimeoutMs", options.requestTimeoutMs);
   checkLimit("maxQueuedWrites", options.maxQueuedWrites);
   const settings = { ...options };
   // The HTTP layer loads on first use, so that a program which only calls registries starts sooner.
-  const load = async () => (await import("./dispatch.ts")).createDispatcher(registry, basePath, settings);
+  const load = async () => (await import("./dispatch.ts")).createDispatcher(registry, catalog, basePath, settings);
   let dispatcher: ReturnType<typeof load> | undefined;
   return async (request) => {
     dispatcher ??= load();

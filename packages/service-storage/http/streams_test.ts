@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertRejects, assertStrictEquals, assertStringIncludes } from "#assert";
 import { parse } from "yaml";
+import { catalogOf } from "../control_plane/served_registry.ts";
 import { memoryStore, ServiceRegistry } from "../mod.ts";
 import { server, service, SERVICES } from "../testdata/fixtures.ts";
 import { until } from "../testdata/observed_store.ts";
@@ -62,7 +63,7 @@ Deno.test("a watcher that takes nothing is dropped, and counted", async () => {
   assertStringIncludes(await metrics(), "kube_ts_open_watches 1\n");
   using _ = quickStalls();
   await reader.read();
-  await until(() => registry.catalog.backend.feed.counts.open === 0);
+  await until(() => catalogOf(registry).backend.feed.counts.open === 0);
   assert((await reader.read()).done);
   assertStringIncludes(await metrics(), 'kube_ts_dropped_watches_total{reason="stalled"} 1\n');
 });
@@ -91,5 +92,5 @@ Deno.test("watchers of one format are sent the very same bytes, and other format
     "Table",
   ]);
   await Promise.all(readers.map((reader) => reader.cancel()));
-  assertEquals(registry.catalog.backend.feed.counts.open, 0);
+  assertEquals(catalogOf(registry).backend.feed.counts.open, 0);
 });

@@ -6,6 +6,7 @@ import type { ResourceRegistry } from "../registry/resource_registry.ts";
 import { deletedStatus, readDeleteOptions } from "./deletion.ts";
 import { type Exchange, methodNotAllowed, noSuchPath } from "./exchange.ts";
 import { listReply } from "./list_stream.ts";
+import { readerOf } from "./overrides.ts";
 import { listOptions } from "./query.ts";
 import { type Format, itemReply, negotiate, reply, send } from "./reply.ts";
 import type { Route } from "./route.ts";
@@ -43,7 +44,7 @@ function serveWatch(exchange: Exchange, registry: ResourceRegistry<Resource>, fo
   if (name) {
     options.fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
   }
-  return watchReply(registry.reader.watch({ ...options, signal: exchange.signal }), format, exchange.toStatusError);
+  return watchReply(readerOf(registry).watch({ ...options, signal: exchange.signal }), format, exchange.toStatusError);
 }
 
 export async function serveResource(exchange: Exchange, served: ServedKind): Promise<Response> {
@@ -66,10 +67,10 @@ export async function serveResource(exchange: Exchange, served: ServedKind): Pro
   const format = negotiate(request.headers.get("accept"), url, definition);
   switch (verb) {
     case "get":
-      return itemReply(format, await registry.reader.get(name, { namespace, signal: exchange.requestSignal }));
+      return itemReply(format, await readerOf(registry).get(name, { namespace, signal: exchange.requestSignal }));
     case "list": {
       const options = { ...listOptions(url.searchParams, false), namespace, signal: exchange.requestSignal };
-      return listReply(await registry.reader.list(options), format);
+      return listReply(await readerOf(registry).list(options), format);
     }
     case "watch":
       return serveWatch(exchange, registry, format);

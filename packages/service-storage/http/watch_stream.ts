@@ -3,7 +3,7 @@ import type { Resource } from "../api/meta.ts";
 import type { StatusError } from "../errors.ts";
 import type { ItemEvent } from "../registry/events.ts";
 import type { Item } from "../registry/item.ts";
-import type { Watch } from "../registry/watching.ts";
+import type { ItemWatch } from "../registry/reader.ts";
 import { JSON_TYPE } from "./body.ts";
 import { streamOf, toBytes } from "./chunks.ts";
 import type { Format } from "./reply.ts";
@@ -70,7 +70,7 @@ function lineOf(event: ItemEvent<Resource>, format: Format): Uint8Array {
 
 /** A failure becomes a last `ERROR` event. */
 export function watchReply(
-  watch: Watch<Resource>,
+  watch: ItemWatch<Resource>,
   format: Format,
   toStatusError: (error: unknown) => StatusError,
 ): Response {

@@ -1,6 +1,7 @@
 /** The proxy's default source of backends: the registry's own store. */
-import { isNotFound } from "../errors.ts";
+import { findCatalog } from "../control_plane/served_registry.ts";
 import type { ServiceRegistry } from "../control_plane/service_registry.ts";
+import { isNotFound } from "../errors.ts";
 import type { EndpointSliceObject } from "../kinds/endpoint_slice/types.ts";
 import { toSubsets } from "../kinds/endpoints/slices.ts";
 import type { ResourceRegistry } from "../registry/resource_registry.ts";
@@ -11,8 +12,8 @@ import type { EndpointsSource, LookupOptions } from "./sources.ts";
  * A control plane's stored slices; a plain `ServiceRegistry` has none. Mirrored slices are left out, since listing
  * those would read every Endpoints of the namespace for each request.
  */
-function storedSlicesOf({ catalog }: ServiceRegistry): ResourceRegistry<EndpointSliceObject> | undefined {
-  const served = catalog.findFixed("discovery.k8s.io", "v1", "endpointslices");
+function storedSlicesOf(registry: ServiceRegistry): ResourceRegistry<EndpointSliceObject> | undefined {
+  const served = findCatalog(registry)?.findFixed("discovery.k8s.io", "v1", "endpointslices");
   if (!served?.strategy.isStored) return undefined;
   return served.storedOnly as unknown as ResourceRegistry<EndpointSliceObject>;
 }

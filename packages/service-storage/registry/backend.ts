@@ -29,7 +29,6 @@ export interface WriteHooks {
   afterWrite?(definition: ResourceDefinition, written: Written<Resource>): Promise<void> | undefined;
 }
 
-/** @internal */
 export class Backend {
   readonly ledger: Ledger;
   readonly store: Store;

@@ -1,10 +1,8 @@
 /** The kinds that one server offers, each with its registries. */
-import type { RangeUsage } from "../allocation/ledger.ts";
 import type { Resource } from "../api/meta.ts";
-import type { CallOptions } from "../stores/store.ts";
 import type { Backend } from "./backend.ts";
 import type { ResourceDefinition } from "./definition.ts";
-import { ResourceRegistry } from "./resource_registry.ts";
+import { KindRegistry, type ResourceRegistry } from "./resource_registry.ts";
 import { Strategy, type Subresource } from "./strategy.ts";
 
 /** One kind in one group and version. */
@@ -28,14 +26,13 @@ export function serveKind<T extends Resource>(backend: Backend, definition: Reso
   const strategy = new Strategy(definition);
   const subresources = new Map<string, ResourceRegistry<T>>();
   for (const name of Object.keys(definition.subresources ?? {}) as Subresource[]) {
-    subresources.set(name, new ResourceRegistry(backend, new Strategy(definition, name)));
+    subresources.set(name, new KindRegistry(backend, new Strategy(definition, name)));
   }
-  const registry = new ResourceRegistry(backend, strategy);
-  const storedOnly = definition.derived ? new ResourceRegistry(backend, strategy.withoutDerived()) : registry;
+  const registry = new KindRegistry(backend, strategy);
+  const storedOnly = definition.derived ? new KindRegistry(backend, strategy.withoutDerived()) : registry;
   return { definition, strategy, registry, storedOnly, subresources };
 }
 
-/** @internal */
 export class Catalog {
   readonly backend: Backend;
   dynamicKinds: DynamicKinds | undefined;
@@ -96,14 +93,4 @@ export class Catalog {
       strategy.apiVersion === apiVersion && definition.kind === kind;
     return this.fixedKinds().find(matches) ?? (await this.dynamicKinds?.list())?.find(matches);
   }
-}
-
-/** What `createHandler` serves: a `ServiceRegistry`, or a `ControlPlane`. */
-export interface ServedRegistry {
-  /** @internal */
-  readonly catalog: Catalog;
-  /** Fails if the store cannot be used. */
-  ready(options?: CallOptions): Promise<void>;
-  /** How much of each range is in use. */
-  usage(options?: CallOptions): Promise<RangeUsage[]>;
 }

@@ -76,7 +76,6 @@ export interface Derivation<T> {
   derive(stored: unknown): T[];
 }
 
-/** @internal */
 export interface ResourceDefinition<T extends Resource = Resource> {
   /** Empty for the core group. */
   group: string;

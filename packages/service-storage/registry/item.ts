@@ -8,7 +8,6 @@ export interface Attributes {
   fields: Record<string, string>;
 }
 
-/** @internal */
 export class Item<T extends Resource> {
   /** The object with its resource version and the defaults of a read. */
   readonly json: string;

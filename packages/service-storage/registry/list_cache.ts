@@ -49,7 +49,6 @@ function sizeOf(entries: Iterable<CachedEntry>): number {
   return size;
 }
 
-/** @internal */
 export class ListCache {
   readonly #store: Store;
   readonly #maxSize: number;

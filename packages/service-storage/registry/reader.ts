@@ -11,8 +11,16 @@ import { keyOf } from "./stored.ts";
 import type { Strategy } from "./strategy.ts";
 import { Watch } from "./watching.ts";
 
-/** @internal */
-export class Reader<T extends Resource> {
+export type ItemWatch<T extends Resource> = Pick<Watch<T>, "next" | "close" | "drop">;
+
+/** What the HTTP layer reads through. */
+export interface ItemReader<T extends Resource> {
+  get(name: string, options: ObjectOptions): Promise<Item<T>>;
+  list(options: ListOptions): Promise<Listing<T>>;
+  watch(options: WatchOptions): ItemWatch<T>;
+}
+
+export class Reader<T extends Resource> implements ItemReader<T> {
   readonly #backend: Backend;
   readonly #strategy: Strategy<T>;
   readonly #sources: Source<T>[];

@@ -32,7 +32,16 @@ import { type Proposal, Writing } from "./writing.ts";
 const NAME_ATTEMPTS = 8;
 const DELETIONS_AT_ONCE = 64;
 
-/** A copy for one attempt at a write to change. */
+/** What a registry is made from. Its constructor does not name this type, since programs can see that signature. */
+export interface RegistryParts<T extends Resource> {
+  backend: Backend;
+  strategy: Strategy<T>;
+}
+
+/** Each registry's reader. It is kept here, and not in a property, so that programs cannot see it. */
+const readers = new WeakMap<object, unknown>();
+
+/** A write changes its object in place and may be retried, so each attempt gets a copy. */
 function copyOf<T extends Resource>(strategy: Strategy<T>, object: T): T {
   return decode<T>(strategy.definition.schema, object);
 }
@@ -42,20 +51,21 @@ function copyOf<T extends Resource>(strategy: Strategy<T>, object: T): T {
  * it gives is the caller's own copy.
  */
 export class ResourceRegistry<T extends Resource> {
-  /** @internal */
-  readonly reader: Reader<T>;
+  readonly #reader: Reader<T>;
   readonly #backend: Backend;
   readonly #strategy: Strategy<T>;
   readonly #writing: Writing<T>;
   readonly #empty: T;
 
-  /** @internal */
-  constructor(backend: Backend, strategy: Strategy<T>) {
+  /** Only this package makes registries. Programs get them from a `ServiceRegistry` or a `ControlPlane`. */
+  protected constructor(parts: unknown) {
+    const { backend, strategy } = parts as RegistryParts<T>;
     const { schema, kind } = strategy.definition;
     this.#backend = backend;
     this.#strategy = strategy;
     this.#writing = new Writing(backend, strategy);
-    this.reader = new Reader(backend, strategy);
+    this.#reader = new Reader(backend, strategy);
+    readers.set(this, this.#reader);
     this.#empty = decode<T>(schema, { kind, apiVersion: strategy.apiVersion });
   }
 
@@ -65,7 +75,7 @@ export class ResourceRegistry<T extends Resource> {
    * @throws {StatusError} that satisfies `isNotFound` if there is none.
    */
   async get(name: string, options: ObjectOptions = {}): Promise<T> {
-    return (await this.reader.get(name, options)).toObject();
+    return (await this.#reader.get(name, options)).toObject();
   }
 
   /**
@@ -74,7 +84,7 @@ export class ResourceRegistry<T extends Resource> {
    * @throws {StatusError} for a bad selector, or one that satisfies `isExpired` for a page whose history is gone.
    */
   async list(options: ListOptions = {}): Promise<ObjectList<T>> {
-    return await decodeList(await this.reader.list(options));
+    return await decodeList(await this.#reader.list(options));
   }
 
   /**
@@ -84,7 +94,7 @@ export class ResourceRegistry<T extends Resource> {
    * @throws {StatusError} at once for a bad selector or resource version.
    */
   watch(options: WatchOptions = {}): AsyncIterable<WatchEvent<T>> {
-    return decodeEvents(this.reader.watch(options));
+    return decodeEvents(this.#reader.watch(options));
   }
 
   /**
@@ -279,4 +289,19 @@ export class ResourceRegistry<T extends Resource> {
     }
     return written.object;
   }
+}
+
+/** The registry of one kind, or of one of its subresources. */
+export class KindRegistry<T extends Resource> extends ResourceRegistry<T> {
+  constructor(backend: Backend, strategy: Strategy<T>) {
+    super({ backend, strategy } satisfies RegistryParts<T>);
+  }
+}
+
+const { get, list, watch } = ResourceRegistry.prototype;
+
+/** The reader behind a registry. There is none if a program has wrapped the registry or replaced one of its reads. */
+export function directReaderOf<T extends Resource>(registry: ResourceRegistry<T>): Reader<T> | undefined {
+  const isUnchanged = registry.get === get && registry.list === list && registry.watch === watch;
+  return isUnchanged ? readers.get(registry) as Reader<T> | undefined : undefined;
 }

@@ -5,7 +5,6 @@ import { keyOf } from "./stored.ts";
 
 export type Subresource = "status" | "finalize";
 
-/** @internal */
 export class Strategy<T extends Resource> {
   readonly definition: ResourceDefinition<T>;
   readonly subresource: Subresource | undefined;

@@ -14,11 +14,7 @@ import type { Strategy } from "./strategy.ts";
 const BOOKMARK_INTERVAL_MS = 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/**
- * It starts at the first call of `next`, and holds only the events that it gave last.
- *
- * @internal
- */
+/** One watch. It starts at the first call of `next`, and holds only the events that it gave last. */
 export class Watch<T extends Resource> {
   readonly #backend: Backend;
   readonly #strategy: Strategy<T>;

@@ -1,8 +1,7 @@
 /**
  * usage: describe_api.ts '{"SPECIFIER": "FILE", ...}'
  * Prints, as JSON by specifier, the declarations that each entry point exports: sorted, and without comments, bodies or
- * file names, so that only a change which users can notice changes the text. A member that is marked as internal is
- * left out.
+ * file names, so that only a change which users can notice changes the text.
  */
 import { ts } from "./typescript.ts";
 
@@ -16,7 +15,6 @@ const program = ts.createProgram(Object.values(entryPoints), {
   declaration: true,
   emitDeclarationOnly: true,
   removeComments: true,
-  stripInternal: true,
   noCheck: true,
   paths: Object.fromEntries(Object.entries(entryPoints).map(([specifier, file]) => [specifier, [file]])),
 });
