@@ -35,10 +35,14 @@ export async function main(args: string[]): Promise<number> {
     return await runCommand(args);
   } catch (error) {
     console.error(printable(messageOf(error)));
-    if (!(error instanceof UsageError)) return 1;
+    if (!(error instanceof UsageError)) {
+      return 1;
+    }
     console.error("Run with --help for usage");
     return 2;
   }
 }
 
-if (import.meta.main) Deno.exit(await main(Deno.args));
+if (import.meta.main) {
+  Deno.exit(await main(Deno.args));
+}

@@ -66,7 +66,9 @@ export function clusterSources(
     callerSignal: AbortSignal | undefined,
     call: (options: ConfigurationOptions) => Promise<T>,
   ): Promise<T | undefined> {
-    if (names.some(dnsSubdomain)) return;
+    if (names.some(dnsSubdomain)) {
+      return;
+    }
     const signal = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...callerSignal ? [callerSignal] : []]);
     try {
       return await call({
@@ -81,7 +83,9 @@ export function clusterSources(
       });
     } catch (error) {
       callerSignal?.throwIfAborted();
-      if (error instanceof ApiException && error.code === 404) return;
+      if (error instanceof ApiException && error.code === 404) {
+        return;
+      }
       // client-node's message holds the reply's headers.
       throw unavailable("the API server", error instanceof ApiException ? `it answered ${error.code}` : error);
     }
@@ -95,7 +99,9 @@ export function clusterSources(
     endpoints: {
       async get(name, { namespace, signal }) {
         const found = await ask([namespace, name], signal, (o) => core.readNamespacedEndpoints({ namespace, name }, o));
-        if (!found) throw notFound("endpoints", name);
+        if (!found) {
+          throw notFound("endpoints", name);
+        }
         return found as Pick<Endpoints, "subsets">;
       },
     },

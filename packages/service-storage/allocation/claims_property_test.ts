@@ -47,9 +47,13 @@ function faulty(store: Store, faults: Fault[]): Store {
     claims: (among?: string[]) => read(() => store.claims(among)),
     async commit(write: Parameters<Store["commit"]>[0]) {
       const fault = faults.shift() ?? "none";
-      if (fault === "refused") throw unavailable("it", "injected");
+      if (fault === "refused") {
+        throw unavailable("it", "injected");
+      }
       const revision = fault === "lost" ? undefined : await store.commit(write);
-      if (fault !== "none") throw outcomeUnknown("it", "injected");
+      if (fault !== "none") {
+        throw outcomeUnknown("it", "injected");
+      }
       return revision;
     },
   });
@@ -97,7 +101,9 @@ Deno.test("after any operations on two replicas, with store failures, the claims
           delete: () => registry.delete(name, { dryRun }),
         }[verb];
         running.push(call().catch((error) => assert(error instanceof StatusError, String(error))));
-        if (!overlaps) await check();
+        if (!overlaps) {
+          await check();
+        }
       }
       await check();
     }),

@@ -34,8 +34,12 @@ function listOf(value: unknown): unknown[] {
 
 /** The values at a path, in which `*` stands for each item of a list. */
 function fieldsAt(value: unknown, [step, ...rest]: string[], path: Path = []): Field[] {
-  if (step === undefined) return [{ value, path }];
-  if (step === "*") return listOf(value).flatMap((item, index) => fieldsAt(item, rest, [...path, index]));
+  if (step === undefined) {
+    return [{ value, path }];
+  }
+  if (step === "*") {
+    return listOf(value).flatMap((item, index) => fieldsAt(item, rest, [...path, index]));
+  }
   return fieldsAt(treeOf(value)[step], rest, [...path, step]);
 }
 
@@ -97,8 +101,14 @@ export function needsOtherRanges(service: unknown, { clusterIPRange, nodePortRan
   const ranges = parseRanges(clusterIPRange, nodePortRange);
   const families: unknown[] = ranges.clusterIPs.map(({ kind }) => kind);
   const spec = treeOf(treeOf(service).spec);
-  if (spec.ipFamilyPolicy === "RequireDualStack" && families.length < 2) return true;
-  if (listOf(spec.ipFamilies).some((family) => !families.includes(family))) return true;
-  if (clusterIPClaims(service).some(({ value }) => !locate(ranges, `ip/${value}`))) return true;
+  if (spec.ipFamilyPolicy === "RequireDualStack" && families.length < 2) {
+    return true;
+  }
+  if (listOf(spec.ipFamilies).some((family) => !families.includes(family))) {
+    return true;
+  }
+  if (clusterIPClaims(service).some(({ value }) => !locate(ranges, `ip/${value}`))) {
+    return true;
+  }
   return nodePortClaims(service).some(({ value }) => !locate(ranges, `port/${value}`));
 }

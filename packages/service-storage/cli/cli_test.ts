@@ -41,7 +41,9 @@ Deno.test("without tokens, only this machine's names are served", () => {
   for (const host of ["example.com", "127.0.0.1.example.com", "localhost.example.com:80", "0127.0.0.1"]) {
     assertEquals(status({ host }), 403);
   }
-  for (const origin of ["https://example.com", "null"]) assertEquals(status({ origin }), 403);
+  for (const origin of ["https://example.com", "null"]) {
+    assertEquals(status({ origin }), 403);
+  }
 });
 
 Deno.test("the token file takes groups, and skips headings, comments and blank lines", () => {
@@ -117,7 +119,9 @@ Deno.test("serve prints a command to try, and stops cleanly with a watch open", 
   const output = child.stdout.pipeThrough(new TextDecoderStream());
   for await (const text of output.values({ preventCancel: true })) {
     said += text;
-    if (said.includes("kubectl")) break;
+    if (said.includes("kubectl")) {
+      break;
+    }
   }
   const watch = await fetch(`${/kubectl --server (\S+)/.exec(said)![1]}${SERVICES}?watch=true`);
   child.kill("SIGTERM");

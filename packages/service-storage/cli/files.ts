@@ -10,7 +10,9 @@ async function readBytes(path: string): Promise<Uint8Array> {
   let size = 0;
   for await (const chunk of file.readable) {
     size += chunk.length;
-    if (size > MAX_FILE_BYTES) throw new RangeError("it is larger than 256 MiB");
+    if (size > MAX_FILE_BYTES) {
+      throw new RangeError("it is larger than 256 MiB");
+    }
     chunks.push(chunk);
   }
   return await new Blob(chunks).bytes();

@@ -112,12 +112,20 @@ function parseFlags(args: string[]): { values: Flags; positionals: string[] } {
 export function parseCommandLine(args: string[]): { command: Command; files: string[]; flags: Flags } {
   const { values: flags, positionals } = parseFlags(args);
   const [name = "serve", ...files] = positionals;
-  if (!Object.hasOwn(OWN, name)) throw new UsageError(`Unknown command ${quote(name)}`);
+  if (!Object.hasOwn(OWN, name)) {
+    throw new UsageError(`Unknown command ${quote(name)}`);
+  }
   const command = name as Command;
-  if (files.length > MAX_FILES[command]) throw new UsageError(`Unexpected argument ${quote(files.at(-1))}`);
+  if (files.length > MAX_FILES[command]) {
+    throw new UsageError(`Unexpected argument ${quote(files.at(-1))}`);
+  }
   for (const [flag, value] of Object.entries(flags)) {
-    if (!(flag in COMMON || flag in OWN[command])) throw new UsageError(`${command} takes no --${flag}`);
-    if (value === "") throw new UsageError(`--${flag} needs a value`);
+    if (!(flag in COMMON || flag in OWN[command])) {
+      throw new UsageError(`${command} takes no --${flag}`);
+    }
+    if (value === "") {
+      throw new UsageError(`--${flag} needs a value`);
+    }
   }
   return { command, files, flags };
 }

@@ -22,20 +22,26 @@ async function podSourceFor(flags: Flags): Promise<PodSource> {
     return kubeletPodSource(new KubeletClient({ tls, tokenFile: flags["kubelet-token-file"] }).at(url));
   }
   const { fromKubeConfig, readKubeConfig } = await import("@kube-ts/kubelet-client/kubernetes");
-  if (source === "kubelet") return kubeletPodSource(await fromKubeConfig({ kubeconfig }));
+  if (source === "kubelet") {
+    return kubeletPodSource(await fromKubeConfig({ kubeconfig }));
+  }
   return (await import("../kubernetes.ts")).clusterSources(await readKubeConfig({ kubeconfig })).pods;
 }
 
 /** Refuses each flag that matches `dependent`, unless the flag that it needs is given. */
 function requireFlag(flags: Flags, needed: keyof Flags, dependent: RegExp): void {
   const given = Object.keys(flags).find((flag) => dependent.test(flag));
-  if (given && !flags[needed]) throw new UsageError(`--${given} needs --${needed}`);
+  if (given && !flags[needed]) {
+    throw new UsageError(`--${given} needs --${needed}`);
+  }
 }
 
 export async function proxyOptionsFor(flags: Flags): Promise<ServiceProxyOptions | undefined> {
   requireFlag(flags, "pod-source", /^(kube|proxy-)/);
   requireFlag(flags, "kubelet-url", /^kubelet-/);
-  if (!flags["pod-source"]) return undefined;
+  if (!flags["pod-source"]) {
+    return undefined;
+  }
   const tls = { caFile: flags["proxy-ca-file"], insecureSkipVerify: flags["proxy-insecure-skip-tls-verify"] };
   return { pods: await podSourceFor(flags), transport: { tls }, forwardCookies: flags["proxy-forward-cookies"] };
 }

@@ -4,7 +4,9 @@ import { YAML_SCALARS } from "../testdata/yaml_scalars.ts";
 import { parseYaml, parseYamlDocuments, stringifyYaml, YamlSyntaxError } from "./yaml.ts";
 
 Deno.test("parseYaml reads plain scalars as Kubernetes does", async () => {
-  for (const [scalar, value] of YAML_SCALARS) assertEquals(await parseYaml(`a: ${scalar}`), [{ a: value }], scalar);
+  for (const [scalar, value] of YAML_SCALARS) {
+    assertEquals(await parseYaml(`a: ${scalar}`), [{ a: value }], scalar);
+  }
 });
 
 Deno.test("stringifyYaml quotes each string that would read as something else", async () => {

@@ -39,7 +39,9 @@ for (const [topic, expected] of Object.entries(TOPICS)) {
   Deno.test(`the topic ${topic} gets its own changes, all in one batch`, async () => {
     await using store = memoryStore();
     const cursor = await settled(new ChangeFeed(store).open([topic], 0));
-    for (const key of ["a/n/x", "a/n/xy", "a/m/x", "b/x"]) await put(store, key);
+    for (const key of ["a/n/x", "a/n/xy", "a/m/x", "b/x"]) {
+      await put(store, key);
+    }
     await new Promise((resolve) => setTimeout(resolve, 1));
     assertEquals(await keysOf(cursor), expected);
     cursor.close();
@@ -49,7 +51,9 @@ for (const [topic, expected] of Object.entries(TOPICS)) {
 Deno.test("cursors that resume together share the reads of the history, in bounded batches", async () => {
   const { store, calls } = observed(memoryStore());
   const value = "x".repeat(BATCH_SIZE / 2);
-  for (let index = 0; index < 6; index++) await put(store, `a/${index}`, value);
+  for (let index = 0; index < 6; index++) {
+    await put(store, `a/${index}`, value);
+  }
   const feed = new ChangeFeed(store);
   const cursors = Array.from({ length: 50 }, () => feed.open(["a/"], 0));
   for (const expected of [["a/0", "a/1"], ["a/2", "a/3"], ["a/4", "a/5"]]) {
@@ -76,7 +80,9 @@ Deno.test("a cursor that leaves the window and the history expires, and a quiet 
 
 Deno.test("a cursor that waits in a gap of the revisions holds up none that is further behind", async () => {
   await using store = minimalStore(memoryStore());
-  for (const key of ["a/x", "foreign/1", "foreign/2"]) await put(store, key);
+  for (const key of ["a/x", "foreign/1", "foreign/2"]) {
+    await put(store, key);
+  }
   const feed = new ChangeFeed(store);
   const [inGap, behind] = [await settled(feed.open(["a/"], 2)), feed.open(["a/"], 0)];
   assertEquals(await keysOf(behind), ["a/x"]);

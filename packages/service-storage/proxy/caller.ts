@@ -12,7 +12,9 @@ export function watchCaller({ signal: callerSignal }: Request, signal: AbortSign
   const left = new AbortController();
   const onLeave = () => left.abort(new StatusError("ServiceUnavailable", "the caller closed the connection"));
   callerSignal.addEventListener("abort", onLeave);
-  if (callerSignal.aborted) onLeave();
+  if (callerSignal.aborted) {
+    onLeave();
+  }
   return {
     signal: signal ? AbortSignal.any([signal, left.signal]) : left.signal,
     stop: () => callerSignal.removeEventListener("abort", onLeave),

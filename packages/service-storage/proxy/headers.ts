@@ -45,9 +45,13 @@ export function headersForBackend(headers: Headers, from: URL, forwardCookies: b
 export function headersForCaller(headers: Headers, backend: URL, from: URL, pathPrefix: string): Headers {
   const result = endToEnd(headers, () => false);
   const location = result.get("location");
-  if (location === null || !URL.canParse(location, backend.href)) return result;
+  if (location === null || !URL.canParse(location, backend.href)) {
+    return result;
+  }
   const { host, pathname, search, hash } = new URL(location, backend);
-  if (host !== backend.host && host !== from.host) return result;
+  if (host !== backend.host && host !== from.host) {
+    return result;
+  }
   // A backend that reads X-Forwarded-Uri has added the prefix itself.
   const isPrefixed = `${pathname}/`.startsWith(`${pathPrefix}/`);
   const path = `${isPrefixed ? "" : pathPrefix}${pathname}`.replace(/^\/+/, "/");

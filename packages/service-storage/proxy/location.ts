@@ -35,12 +35,20 @@ async function verifyAddress(
   pods: PodSource,
   options: LookupOptions,
 ): Promise<string> {
-  if (!targetRef?.name) throw new Error("it has no targetRef");
-  if (targetRef.namespace !== options.namespace) throw new Error("its targetRef is in another namespace");
+  if (!targetRef?.name) {
+    throw new Error("it has no targetRef");
+  }
+  if (targetRef.namespace !== options.namespace) {
+    throw new Error("its targetRef is in another namespace");
+  }
   const pod = await pods.get(targetRef.name, { ...options, nodeName });
-  if (!pod) throw new Error(`there is no pod ${quote(targetRef.name)}`);
+  if (!pod) {
+    throw new Error(`there is no pod ${quote(targetRef.name)}`);
+  }
   const address = canonicalIP(ip);
-  if (address && pod.status?.podIPs?.some((own) => canonicalIP(own.ip ?? "") === address)) return address;
+  if (address && pod.status?.podIPs?.some((own) => canonicalIP(own.ip ?? "") === address)) {
+    return address;
+  }
   throw new Error(`the pod ${quote(targetRef.name)} does not have it`);
 }
 
@@ -58,7 +66,9 @@ export async function locate(id: string, sources: Sources, options: LookupOption
   const { subsets } = await sources.endpoints.get(name, options);
   for (const { addresses, ports } of fromRandomStart(subsets, sources.random)) {
     const target = ports?.find((entry) => (entry.name ?? "") === portName);
-    if (!target) continue;
+    if (!target) {
+      continue;
+    }
     for (const address of fromRandomStart(addresses, sources.random)) {
       try {
         const ip = await verifyAddress(address, sources.pods, options);

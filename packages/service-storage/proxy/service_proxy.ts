@@ -112,7 +112,9 @@ export class ServiceProxy implements AsyncDisposable {
     const passOn = ({ body, status, statusText, headers }: Response) =>
       new Response(body, { status, statusText, headers: headersForCaller(headers, url, from, pathPrefix) });
     try {
-      if (!isUpgrade) return passOn(await transport.fetch(url, { method, headers, body: request.body, signal }));
+      if (!isUpgrade) {
+        return passOn(await transport.fetch(url, { method, headers, body: request.body, signal }));
+      }
       const backend = await transport.webSocket(url, { headers, protocols: offeredProtocols(request.headers), signal });
       caller.stop();
       try {
@@ -136,7 +138,9 @@ export class ServiceProxy implements AsyncDisposable {
   }
 
   #checkOpen(): void {
-    if (this.#isClosed) throw new StatusError("ServiceUnavailable", "the Service proxy is closed");
+    if (this.#isClosed) {
+      throw new StatusError("ServiceUnavailable", "the Service proxy is closed");
+    }
   }
 
   /** Ends every connection to a pod. Later calls are refused. */

@@ -43,8 +43,12 @@ export function kubeletPodSource(
   kubelets: Pick<Kubelet, "pods"> | { node(name: string): Pick<Kubelet, "pods"> },
 ): PodSource {
   function kubeletOf(nodeName: string | undefined): Pick<Kubelet, "pods"> {
-    if ("pods" in kubelets) return kubelets;
-    if (!nodeName) throw new TypeError("Cannot find the pod's kubelet: the address has no nodeName");
+    if ("pods" in kubelets) {
+      return kubelets;
+    }
+    if (!nodeName) {
+      throw new TypeError("Cannot find the pod's kubelet: the address has no nodeName");
+    }
     return kubelets.node(nodeName);
   }
 

@@ -14,7 +14,9 @@ import type { EndpointsSource, LookupOptions } from "./sources.ts";
  */
 function storedSlicesOf(registry: ServiceRegistry): ResourceRegistry<EndpointSliceObject> | undefined {
   const served = findCatalog(registry)?.findFixed("discovery.k8s.io", "v1", "endpointslices");
-  if (!served?.strategy.isStored) return undefined;
+  if (!served?.strategy.isStored) {
+    return undefined;
+  }
   return served.storedOnly as unknown as ResourceRegistry<EndpointSliceObject>;
 }
 
@@ -25,7 +27,9 @@ export function storedBackends(registry: ServiceRegistry): EndpointsSource {
   async function slicesOf(name: string, options: LookupOptions): Promise<EndpointSliceObject[]> {
     // The name comes from a URL. One that no Service can have must not be read as part of a selector.
     const objection = dns1035Label(name);
-    if (!storedSlices || objection) return [];
+    if (!storedSlices || objection) {
+      return [];
+    }
     const { items } = await storedSlices.list({ ...options, labelSelector: `kubernetes.io/service-name=${name}` });
     return items;
   }
@@ -37,7 +41,9 @@ export function storedBackends(registry: ServiceRegistry): EndpointsSource {
         const { subsets = [] } = await registry.endpoints.get(name, options);
         return { subsets: [...subsets, ...fromSlices] };
       } catch (error) {
-        if (isNotFound(error) && fromSlices.length) return { subsets: fromSlices };
+        if (isNotFound(error) && fromSlices.length) {
+          return { subsets: fromSlices };
+        }
         throw error;
       }
     },

@@ -19,7 +19,9 @@ function slice(serviceName: string, ip: string, ready = true) {
 async function planeWith(...slices: ReturnType<typeof slice>[]) {
   const plane = new ControlPlane();
   await plane.services.create(service("web"));
-  for (const each of slices) await plane.endpointSlices.create(each);
+  for (const each of slices) {
+    await plane.endpointSlices.create(each);
+  }
   return plane;
 }
 

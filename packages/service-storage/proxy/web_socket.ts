@@ -23,7 +23,9 @@ function close(socket: WebSocket, code: number, reason: string): void {
 async function pumpToCaller(backend: WebSocketConnection, socket: WebSocket): Promise<void> {
   try {
     for await (const message of backend) {
-      if (socket.readyState !== socket.OPEN) break;
+      if (socket.readyState !== socket.OPEN) {
+        break;
+      }
       socket.send(message as string | Uint8Array<ArrayBuffer>);
       while (socket.bufferedAmount > MAX_BEHIND_BYTES && socket.readyState === socket.OPEN) {
         await new Promise((resolve) => setTimeout(resolve, 5));

@@ -5,7 +5,9 @@ import { ListCache } from "./list_cache.ts";
 
 async function filled(inner: Store, maxSize?: number) {
   const { store, calls } = observed(inner);
-  for (let index = 0; index < 8; index++) await put(store, `a/${index}`);
+  for (let index = 0; index < 8; index++) {
+    await put(store, `a/${index}`);
+  }
   const cache = new ListCache(store, maxSize);
   const load = async (prefix = "a/") => (await cache.load(prefix, await store.revision()))?.map(({ entry }) => entry);
   const stored = async () => (await inner.list("a/", { limit: 100 })).entries;

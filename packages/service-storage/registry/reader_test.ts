@@ -64,14 +64,18 @@ for (const [field, [spec, expected]] of Object.entries(LACKING)) {
 
 Deno.test("a long read takes fewer entries at a time when they are large", async () => {
   const store = memoryStore();
-  for (let index = 0; index < 40; index++) await put(store, `a/${index}`, "x".repeat(300_000));
+  for (let index = 0; index < 40; index++) {
+    await put(store, `a/${index}`, "x".repeat(300_000));
+  }
   const pages = await Array.fromAsync(entriesOf(store, "a/", {}), ({ length }) => length);
   assertEquals(pages.slice(0, 3), [32, 4, 4]);
 });
 
 Deno.test("a long read of a synchronous store lets timers run", async () => {
   const store = memoryStore();
-  for (const key of ["a/1", "a/2"]) await put(store, key);
+  for (const key of ["a/1", "a/2"]) {
+    await put(store, key);
+  }
   let hasTimerRun = false;
   setTimeout(() => hasTimerRun = true);
   for await (const _ of entriesOf(store, "a/", { limit: 1 })) {

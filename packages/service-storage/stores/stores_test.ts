@@ -127,7 +127,9 @@ Deno.test("KV keeps no chunk of a value that left the history, and refuses what 
   await using registry = new ServiceRegistry({ store: await openKvStore(kv, { historyLimit: 2 }) });
   await registry.create(service("big", {}, { annotations: { a: "x".repeat(200_000) } }));
   await registry.delete("big");
-  for (let i = 0; i < 5; i++) await registry.create(service(`s${i}`));
+  for (let i = 0; i < 5; i++) {
+    await registry.create(service(`s${i}`));
+  }
   assertEquals(await Array.fromAsync(kv.list({ prefix: ["kube-ts", "chunk"] })), []);
   const ports = Array.from({ length: 1000 }, (_, i) => ({ name: `p${i}`, port: i + 1 }));
   await refusal(registry.create(service("many", { type: "NodePort", ports })), 413, "Deno KV");

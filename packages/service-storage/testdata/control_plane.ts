@@ -50,7 +50,9 @@ export function dyingAfter(commits: number, store: Store) {
   const proxy = new Proxy(store, {
     get(target, name) {
       const member = Reflect.get(target, name);
-      if (name === "commit") return commit;
+      if (name === "commit") {
+        return commit;
+      }
       return typeof member === "function" ? member.bind(target) : member;
     },
   });

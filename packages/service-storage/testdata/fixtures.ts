@@ -30,7 +30,11 @@ export async function used(registry: ServiceRegistry) {
 
 export async function take<T>(events: AsyncIterable<T>, count = Infinity) {
   const taken: T[] = [];
-  for await (const event of events) if (taken.push(event) === count) break;
+  for await (const event of events) {
+    if (taken.push(event) === count) {
+      break;
+    }
+  }
   return taken;
 }
 

@@ -15,9 +15,13 @@ export function observed(inner: Store) {
   const store = new Proxy(inner, {
     get(target, name) {
       const member = name === "watch" ? watch : Reflect.get(target, name);
-      if (typeof member !== "function") return member;
+      if (typeof member !== "function") {
+        return member;
+      }
       return (...args: unknown[]) => {
-        if (name in calls) calls[name as keyof typeof calls]++;
+        if (name in calls) {
+          calls[name as keyof typeof calls]++;
+        }
         return member.apply(target, args);
       };
     },
@@ -39,7 +43,9 @@ export function minimalStore(inner: Store): Store {
     commit: (write) => inner.commit(write),
     async *watch(prefix, revision, options) {
       for await (const change of inner.watch(prefix, revision, { signal: options?.signal })) {
-        if (!change.key.startsWith("foreign/")) yield change;
+        if (!change.key.startsWith("foreign/")) {
+          yield change;
+        }
       }
     },
     close: () => inner.close(),
@@ -55,7 +61,9 @@ export async function put(store: Store, key: string, value = "{}") {
 
 export async function until(isTrue: () => boolean) {
   for (const deadline = Date.now() + 20_000; !isTrue();) {
-    if (Date.now() > deadline) throw new Error(`Timed out waiting for ${isTrue}`);
+    if (Date.now() > deadline) {
+      throw new Error(`Timed out waiting for ${isTrue}`);
+    }
     await new Promise((resolve) => setTimeout(resolve, 1));
   }
 }

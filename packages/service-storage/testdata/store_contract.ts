@@ -69,11 +69,17 @@ export function storeContract(kind: string, create: () => Database | Promise<Dat
 
   test("pages show one revision, whatever changes meanwhile", async (store) => {
     const at: Record<string, number> = {};
-    for (const key of ["p/a", "p/b", "p/c", "p/d", "p/e", "o", "q"]) at[key] = (await store.commit(write(key, "old")))!;
+    for (const key of ["p/a", "p/b", "p/c", "p/d", "p/e", "o", "q"]) {
+      at[key] = (await store.commit(write(key, "old")))!;
+    }
     const revision = await store.revision();
-    for (const key of ["p/a", "p/b", "p/e"]) await store.commit(write(key, undefined, { expect: at[key]! }));
+    for (const key of ["p/a", "p/b", "p/e"]) {
+      await store.commit(write(key, undefined, { expect: at[key]! }));
+    }
     await store.commit(write("p/c", "new", { expect: at["p/c"]! }));
-    for (const key of ["p/b", "p/bb", "p/bc"]) await store.commit(write(key, "new"));
+    for (const key of ["p/b", "p/bb", "p/bc"]) {
+      await store.commit(write(key, "new"));
+    }
     for (const limit of [1, 2, 3, 100]) {
       assertEquals(
         await listAll(store, "p/", limit, revision),

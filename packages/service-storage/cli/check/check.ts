@@ -21,7 +21,9 @@ export async function checkServices(
   const updated = new Set(manifests.filter(({ name }) => name).map(({ id }) => id));
   const clashes = new ClashFinder();
   for (const service of cluster) {
-    if (!updated.has(service.id)) clashes.addExisting(service, claimsIn(service.object));
+    if (!updated.has(service.id)) {
+      clashes.addExisting(service, claimsIn(service.object));
+    }
   }
 
   const report: Report = { services: manifests.length, findings: [], warnings: [] };
@@ -31,11 +33,15 @@ export async function checkServices(
     for (const { path, message } of problems) {
       report.findings.push({ type: "Invalid", ...await manifest.locate(path), message });
     }
-    for (const message of warnings) report.warnings.push({ ...await manifest.locate([]), message });
+    for (const message of warnings) {
+      report.warnings.push({ ...await manifest.locate([]), message });
+    }
     // Two Services of one name are one object in the cluster, so their addresses and ports do not also clash.
     const sameName = await clashes.add(manifest, nameClaims(manifest));
     const found = sameName.length ? sameName : await clashes.add(manifest, claims);
-    for (const finding of found) report.findings.push(finding);
+    for (const finding of found) {
+      report.findings.push(finding);
+    }
   }
   return report;
 }

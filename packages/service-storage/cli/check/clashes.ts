@@ -17,7 +17,9 @@ export class ClashFinder {
   /** Records what a Service in the cluster holds. Those are not checked against each other. */
   addExisting(manifest: Manifest, claims: Claim[]): void {
     for (const claim of claims) {
-      if (!this.#holders.has(claimKey(claim))) this.#holders.set(claimKey(claim), { manifest, claim });
+      if (!this.#holders.has(claimKey(claim))) {
+        this.#holders.set(claimKey(claim), { manifest, claim });
+      }
     }
   }
 

@@ -21,13 +21,17 @@ interface Cluster {
 }
 
 function rangesOfExport(document: unknown): RecordedRanges | undefined {
-  if (!isTree(document) || !isTree(document.ranges)) return undefined;
+  if (!isTree(document) || !isTree(document.ranges)) {
+    return undefined;
+  }
   const { clusterIPRange, nodePortRange } = document.ranges;
   return { clusterIPRange: String(clusterIPRange), nodePortRange: String(nodePortRange) };
 }
 
 async function readCluster(name: string | undefined): Promise<Cluster> {
-  if (name === undefined) return { services: [], ranges: UNKNOWN_CLUSTER };
+  if (name === undefined) {
+    return { services: [], ranges: UNKNOWN_CLUSTER };
+  }
   try {
     const { documents, services } = await readManifests(inputFile(name), "default");
     const first = documents[0]?.value;
@@ -49,8 +53,12 @@ async function readAll(paths: string[], namespace: string): Promise<{ services: 
   for (const file of await expandPaths(paths)) {
     try {
       const found = await readManifests(file, namespace);
-      if (file.name === "-" && !found.documents.length) throw new Error("standard input holds no object");
-      for (const service of found.services) services.push(service);
+      if (file.name === "-" && !found.documents.length) {
+        throw new Error("standard input holds no object");
+      }
+      for (const service of found.services) {
+        services.push(service);
+      }
     } catch (error) {
       const line = error instanceof YamlSyntaxError ? error.line : 1;
       unreadable.push({ type: "Unreadable", file: file.name, line, message: messageOf(error) });
@@ -62,9 +70,15 @@ async function readAll(paths: string[], namespace: string): Promise<{ services: 
 /** Prints a report, and gives the exit code: 1 if there is a finding. */
 export async function check(flags: Flags, paths: string[]): Promise<number> {
   const { against, namespace = "default", output = "text" } = flags;
-  if (!paths.length) throw new UsageError("check needs a file, a folder, or - for standard input");
-  if (output !== "text" && output !== "json") throw new UsageError("--output must be text or json");
-  if (against === "-" && paths.includes("-")) throw new UsageError("Standard input can be read only once");
+  if (!paths.length) {
+    throw new UsageError("check needs a file, a folder, or - for standard input");
+  }
+  if (output !== "text" && output !== "json") {
+    throw new UsageError("--output must be text or json");
+  }
+  if (against === "-" && paths.includes("-")) {
+    throw new UsageError("Standard input can be read only once");
+  }
 
   const cluster = await readCluster(against);
   const ranges = await rangesFor(flags, undefined, cluster.ranges);

@@ -7,7 +7,9 @@ function forTerminal(text: string): string {
 }
 
 function describeService({ service, template }: Location): string | undefined {
-  if (service === undefined) return undefined;
+  if (service === undefined) {
+    return undefined;
+  }
   return template ? `Service ${service} (${template})` : `Service ${service}`;
 }
 

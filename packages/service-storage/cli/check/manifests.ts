@@ -36,12 +36,18 @@ function isService({ kind, apiVersion }: Tree): boolean {
 
 /** The Services in a document, which may be a list. The items of a `ServiceList` need not say their kind. */
 function* servicesIn(value: unknown, path: Path, implied: Tree = {}): Generator<{ object: Tree; path: Path }> {
-  if (path.length > MAX_DEPTH) throw tooDeep(); // An alias can make a list its own item.
+  if (path.length > MAX_DEPTH) {
+    throw tooDeep(); // An alias can make a list its own item.
+  }
   if (Array.isArray(value)) {
-    for (const [index, item] of value.entries()) yield* servicesIn(item, [...path, index], implied);
+    for (const [index, item] of value.entries()) {
+      yield* servicesIn(item, [...path, index], implied);
+    }
     return;
   }
-  if (!isTree(value)) return;
+  if (!isTree(value)) {
+    return;
+  }
   const object = { ...implied, ...value };
   const { kind, apiVersion, items } = object;
   if (isService(object)) {
@@ -55,8 +61,12 @@ function* servicesIn(value: unknown, path: Path, implied: Tree = {}): Generator<
 function helmTemplateAbove(lines: string[], firstLine: number): string | undefined {
   for (let index = firstLine - 2; index >= 0; index--) {
     const line = lines[index] ?? "";
-    if (line.startsWith(HELM_SOURCE)) return line.slice(HELM_SOURCE.length).trim();
-    if (line.startsWith("---")) break;
+    if (line.startsWith(HELM_SOURCE)) {
+      return line.slice(HELM_SOURCE.length).trim();
+    }
+    if (line.startsWith("---")) {
+      break;
+    }
   }
   return undefined;
 }
@@ -64,7 +74,9 @@ function helmTemplateAbove(lines: string[], firstLine: number): string | undefin
 /** Without a `---` between two objects the second replaces the first, and a Service would go unchecked. */
 async function checkOneObject(document: YamlDocument): Promise<void> {
   const repeatedKind = document.duplicates.find((path) => formatPath(path) === "kind");
-  if (!repeatedKind) return;
+  if (!repeatedKind) {
+    return;
+  }
   throw new YamlSyntaxError(
     await document.lineOf(repeatedKind),
     'a second "kind" in one object; is a "---" line missing?',
@@ -83,7 +95,9 @@ function textOf(value: unknown): string {
 export async function readManifests(file: InputFile, defaultNamespace: string): Promise<ManifestFile> {
   const text = await readText(file.path, "the file");
   const documents = await parseYamlDocuments(text, Infinity);
-  for (const document of documents) await checkOneObject(document);
+  for (const document of documents) {
+    await checkOneObject(document);
+  }
   const lines = text.split(/\r\n?|\n/);
 
   function toManifest(document: YamlDocument, object: Tree, start: Path): Manifest {

@@ -25,7 +25,9 @@ async function* manifestsIn(folder: InputFile): AsyncGenerator<InputFile> {
   const entries = await Array.fromAsync(Deno.readDir(folder.path));
   entries.sort((a, b) => a.name < b.name ? -1 : 1);
   for (const { name, isDirectory } of entries) {
-    if (name.startsWith(".")) continue;
+    if (name.startsWith(".")) {
+      continue;
+    }
     const entry = { name: join(folder.name, name), path: join(folder.path, name) };
     if (isDirectory) {
       yield* manifestsIn(entry);
@@ -37,11 +39,15 @@ async function* manifestsIn(folder: InputFile): AsyncGenerator<InputFile> {
 
 async function filesAt(name: string): Promise<InputFile[]> {
   const input = inputFile(name);
-  if (name === "-") return [input];
+  if (name === "-") {
+    return [input];
+  }
   try {
     const { isDirectory } = await Deno.stat(input.path);
     const files = isDirectory ? await Array.fromAsync(manifestsIn(input)) : [input];
-    if (!files.length) throw new Error("the folder holds no .yaml, .yml or .json file");
+    if (!files.length) {
+      throw new Error("the folder holds no .yaml, .yml or .json file");
+    }
     return files;
   } catch (cause) {
     const why = cause instanceof Deno.errors.NotFound ? "there is no such file or folder" : messageOf(cause);
@@ -54,7 +60,9 @@ export async function expandPaths(names: string[]): Promise<InputFile[]> {
   const files = new Map<string, InputFile>();
   for (const name of names) {
     for (const file of await filesAt(name)) {
-      if (!files.has(file.path)) files.set(file.path, file);
+      if (!files.has(file.path)) {
+        files.set(file.path, file);
+      }
     }
   }
   return [...files.values()];

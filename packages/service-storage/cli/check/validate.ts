@@ -28,23 +28,33 @@ function parseField(field = ""): Path {
 }
 
 function problemsOf(error: unknown): Problem[] {
-  if (error instanceof TypeMismatch) return [{ path: error.path, message: error.why }];
-  if (!(error instanceof StatusError)) throw error;
+  if (error instanceof TypeMismatch) {
+    return [{ path: error.path, message: error.why }];
+  }
+  if (!(error instanceof StatusError)) {
+    throw error;
+  }
   const causes = isInvalid(error) ? error.details?.causes : undefined;
-  if (!causes) return [{ path: [], message: error.message }];
+  if (!causes) {
+    return [{ path: [], message: error.message }];
+  }
   return causes.map(({ field, message }) => ({ path: parseField(field), message }));
 }
 
 /** Leaves out what ties an object to one cluster, so that the output of `kubectl get` can be checked too. */
 function withoutIdentity(object: Tree): Tree {
-  if (!isTree(object.metadata)) return object;
+  if (!isTree(object.metadata)) {
+    return object;
+  }
   return { ...object, metadata: { ...object.metadata, uid: undefined, resourceVersion: undefined } };
 }
 
 /** The registry would report these without a field, and so without a line. */
 function decodingProblems({ object, duplicates }: Manifest): Problem[] {
   const problems = duplicates.map((path) => ({ path, message: "Duplicate field" }));
-  if (!object.apiVersion) problems.push({ path: ["apiVersion"], message: "Required value" });
+  if (!object.apiVersion) {
+    problems.push({ path: ["apiVersion"], message: "Required value" });
+  }
   checkTree(object);
   decode(serviceSchema, object, (field) => problems.push({ path: parseField(field), message: "Unknown field" }));
   return problems;
@@ -82,7 +92,9 @@ export async function tryService(
   try {
     claims = [...claimsIn(manifest.object), ...claimsIn(existing?.object)];
     problems.push(...decodingProblems(manifest));
-    if (existing) await restore(registry, existing);
+    if (existing) {
+      await restore(registry, existing);
+    }
     const object = withoutIdentity(manifest.object);
     const stored = existing ? await registry.update(object, options) : await registry.create(object, options);
     claims = claimsKept(claims, stored);
