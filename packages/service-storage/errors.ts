@@ -74,7 +74,7 @@ export interface Status {
   status: "Failure";
   /** What went wrong. */
   message: string;
-  /** Why, for programs. */
+  /** A machine-readable reason. */
   reason?: StatusReason | undefined;
   /** The object and the causes. */
   details?: StatusDetails | undefined;
@@ -86,7 +86,7 @@ export interface Status {
 export class StatusError extends Error {
   /** Always `StatusError`. */
   override readonly name = "StatusError";
-  /** Why, for programs. */
+  /** A machine-readable reason. */
   readonly reason: StatusReason;
   /** The HTTP status code. */
   readonly code: number;

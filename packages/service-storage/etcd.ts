@@ -67,7 +67,8 @@ function originOf(endpoint: string): string {
 }
 
 /** Reads before it writes, so that an etcd that is out of space can still be opened. */
-async function checkFormat(client: EtcdClient, prefix: string, { create = true, signal }: EtcdStoreOptions) {
+async function checkFormat(client: EtcdClient, prefix: string, options: EtcdStoreOptions): Promise<void> {
+  const { create = true, signal } = options;
   const key = encode(`${prefix}format`);
   let found = (await client.call("kv/range", { key }, { signal })).kvs?.[0];
   if (!found && create) {
@@ -87,8 +88,9 @@ async function checkFormat(client: EtcdClient, prefix: string, { create = true, 
 /**
  * Connects to the first endpoint that answers, and moves on to the next whenever one fails.
  *
- * @throws {SyntaxError} If an endpoint is not a plain `http:` or `https:` origin.
- * @throws {StatusError} If no endpoint can be used, or the prefix holds a later format.
+ * @throws {SyntaxError} if an endpoint is not a plain `http:` or `https:` origin.
+ * @throws {RangeError} if there is no endpoint, or `historyLimit` or `historyBytes` is less than 1.
+ * @throws {StatusError} if no endpoint can be used, or the prefix holds a later format.
  */
 export async function openEtcdStore(
   endpoints: string | readonly string[],

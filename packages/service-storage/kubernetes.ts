@@ -37,7 +37,11 @@ export interface KubeConfigLike {
 
 /** Options of {@linkcode clusterSources}. */
 export interface ClusterSourcesOptions {
-  /** How long to wait for each answer. Defaults to 30,000. */
+  /**
+   * How long to wait for each answer.
+   *
+   * @default {30000}
+   */
   timeoutMs?: number | undefined;
 }
 
@@ -61,12 +65,13 @@ export function clusterSources(
   const discovery = config.makeApiClient(DiscoveryV1Api);
 
   /** Gives nothing for an object that is missing, or whose name no object can have. */
-  async function ask<T>(
+  async function read<T>(
     names: string[],
     callerSignal: AbortSignal | undefined,
     call: (options: ConfigurationOptions) => Promise<T>,
   ): Promise<T | undefined> {
-    if (names.some(dnsSubdomain)) {
+    const hasInvalidName = names.some((name) => dnsSubdomain(name) !== undefined);
+    if (hasInvalidName) {
       return;
     }
     const signal = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...callerSignal ? [callerSignal] : []]);
@@ -94,11 +99,12 @@ export function clusterSources(
   return {
     pods: {
       get: (name, { namespace, signal }) =>
-        ask([namespace, name], signal, (options) => core.readNamespacedPod({ namespace, name }, options)),
+        read([namespace, name], signal, (options) => core.readNamespacedPod({ namespace, name }, options)),
     },
     endpoints: {
       async get(name, { namespace, signal }) {
-        const found = await ask([namespace, name], signal, (o) => core.readNamespacedEndpoints({ namespace, name }, o));
+        const call = (options: ConfigurationOptions) => core.readNamespacedEndpoints({ namespace, name }, options);
+        const found = await read([namespace, name], signal, call);
         if (!found) {
           throw notFound("endpoints", name);
         }
@@ -107,8 +113,9 @@ export function clusterSources(
     },
     endpointSlices: endpointSliceSource(async (name, { namespace, signal }) => {
       const query = { namespace, labelSelector: `kubernetes.io/service-name=${name}` };
-      return (await ask([namespace, name], signal, (o) => discovery.listNamespacedEndpointSlice(query, o)))?.items ??
-        [];
+      const call = (options: ConfigurationOptions) => discovery.listNamespacedEndpointSlice(query, options);
+      const list = await read([namespace, name], signal, call);
+      return list?.items ?? [];
     }),
   };
 }

@@ -79,9 +79,10 @@ async function openDatabase(path: string | undefined): Promise<KvDatabase> {
 
 /**
  * Opens the store in the database at a path or URL, in the default one, or in one that is open already. Closing the
- * store leaves the last kind open.
+ * store does not close a database that was passed in open.
  *
- * @throws {StatusError} If the database cannot be opened, or has a later format.
+ * @throws {RangeError} if `historyLimit` or `historyBytes` is less than 1.
+ * @throws {StatusError} if the database cannot be opened, or has a later format.
  */
 export async function openKvStore(database?: string | KvDatabase, options: KvStoreOptions = {}): Promise<Store> {
   const { prefix = "kube-ts", timeoutMs = 10_000, pollIntervalMs = 1000 } = options;

@@ -32,7 +32,9 @@ export interface SqliteStoreOptions extends StoreOptions {
  * Opens or creates the store at `path`. A write is synced to disk before it is acknowledged, and writes that wait
  * together share one sync.
  *
- * @throws {StatusError} If the file is corrupt, newer or another program's. It is left as it is.
+ * @throws {TypeError} if `path` is empty.
+ * @throws {RangeError} if `historyLimit` or `historyBytes` is less than 1.
+ * @throws {StatusError} if the file is corrupt, newer or another program's. It is left as it is.
  */
 // deno-lint-ignore require-await
 export async function openSqliteStore(path: string, options: SqliteStoreOptions = {}): Promise<Store> {

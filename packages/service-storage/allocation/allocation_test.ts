@@ -1,36 +1,65 @@
 import { assert, assertEquals, assertMatch, assertThrows } from "#assert";
-import { memoryStore, ServiceRegistry } from "../mod.ts";
+import { memoryStore, ServiceRegistry, type ServiceRegistryOptions } from "../mod.ts";
 import { DUAL, nodePort, refusal, service, used } from "../testdata/fixtures.ts";
 
-Deno.test("an unusable range is refused by name", () => {
-  assertThrows(() => new ServiceRegistry({ clusterIPRange: "10.0.0.0" }), SyntaxError, '"10.0.0.0"');
-  assertThrows(() => new ServiceRegistry({ clusterIPRange: "10.0.0.0/31" }), RangeError, "no usable address");
-  assertThrows(() => new ServiceRegistry({ clusterIPRange: "10.0.0.0/24,10.1.0.0/24" }), RangeError, "each family");
-  assertThrows(() => new ServiceRegistry({ nodePortRange: "5-70000" }), RangeError, "5-70000");
-});
+const UNUSABLE: Record<string, [ServiceRegistryOptions, new () => Error, message: string]> = {
+  "an address without a prefix length": [{ clusterIPRange: "10.0.0.0" }, SyntaxError, '"10.0.0.0"'],
+  "a range of two IPv4 addresses": [{ clusterIPRange: "10.0.0.0/31" }, RangeError, "no usable address"],
+  "two ranges of one family": [{ clusterIPRange: "10.0.0.0/24,10.1.0.0/24" }, RangeError, "each family"],
+  "a node port above 65535": [{ nodePortRange: "5-70000" }, RangeError, "5-70000"],
+};
 
-Deno.test("the upper band fills first, then the static one, and then the range is full", async () => {
+for (const [name, [options, errorClass, message]] of Object.entries(UNUSABLE)) {
+  Deno.test(`a registry refuses ${name}`, () => {
+    assertThrows(() => new ServiceRegistry(options), errorClass, message);
+  });
+}
+
+/** Fills a /26, and gives the last number of each address in the order in which they were allocated. */
+async function filledRange() {
   const registry = new ServiceRegistry({ clusterIPRange: "10.0.0.0/26" });
   const hosts: number[] = [];
   for (let i = 0; i < 62; i++) {
-    hosts.push(Number((await registry.create(service(`s${i}`))).spec.clusterIP!.split(".")[3]));
+    const { spec } = await registry.create(service(`s${i}`));
+    hosts.push(Number(spec.clusterIP!.split(".")[3]));
   }
+  return { registry, hosts };
+}
+
+Deno.test("the upper band of a range fills first, and then the static one", async () => {
+  const { hosts } = await filledRange();
   assert(hosts.slice(0, 46).every((host) => host > 16 && host < 63));
   assertEquals(hosts.toSorted((a, b) => a - b), Array.from({ length: 62 }, (_, i) => i + 1));
+});
+
+Deno.test("a full range refuses another Service, and its usage says that it is full", async () => {
+  const { registry } = await filledRange();
   await refusal(registry.create(service("more")), 500, "range is full (10.0.0.0/26)");
   assertEquals((await registry.usage())[0], { kind: "IPv4", range: "10.0.0.0/26", size: 62n, used: 62 });
 });
 
-Deno.test("replicas fill a range to its last value, and see each other's releases", async () => {
+/** Three replicas race to create 140 Services in a range of 126 addresses. */
+async function filledByReplicas() {
   const options = { store: memoryStore(), clusterIPRange: "10.0.0.0/25" };
   const replicas = [0, 1, 2].map(() => new ServiceRegistry(options));
   const results = await Promise.allSettled(
     Array.from({ length: 140 }, (_, i) => replicas[i % 3]!.create(service(`s${i}`))),
   );
-  const created = results.flatMap((result) => result.status === "fulfilled" ? [result.value] : []);
-  assertEquals([created.length, new Set(created.map(({ spec }) => spec.clusterIP)).size], [126, 126]);
+  const created = results.filter((result) => result.status === "fulfilled").map(({ value }) => value);
+  return { replicas, created };
+}
+
+Deno.test("racing replicas fill a range to its last address, and give out none twice", async () => {
+  const { created } = await filledByReplicas();
+  assertEquals(created.length, 126);
+  assertEquals(new Set(created.map(({ spec }) => spec.clusterIP)).size, 126);
+});
+
+Deno.test("a replica finds the one address that another has released", async () => {
+  const { replicas, created } = await filledByReplicas();
   const freed = await replicas[0]!.delete(created[0]!.metadata.name);
-  assertEquals((await replicas[1]!.create(service("late"))).spec.clusterIP, freed.spec.clusterIP);
+  const late = await replicas[1]!.create(service("late"));
+  assertEquals(late.spec.clusterIP, freed.spec.clusterIP);
 });
 
 Deno.test("large IPv6 ranges allocate", async () => {
@@ -50,30 +79,55 @@ Deno.test("a port is held until the last finalizer goes, and is free at once aft
   await registry.create(nodePort("a", 30003));
 });
 
-Deno.test("a failed write holds nothing, and a health check port outlives a restart", async () => {
-  const store = memoryStore(), registry = new ServiceRegistry({ store, clusterIPRange: DUAL });
-  const local = { type: "LoadBalancer", externalTrafficPolicy: "Local", healthCheckNodePort: 30010 };
-  const dual = (v4: string) => ({ ipFamilyPolicy: "RequireDualStack", clusterIP: v4, clusterIPs: [v4, "fd00:96::b"] });
-  await refusal(registry.create(service("", local)), 422, "metadata.name");
+const LOCAL = { type: "LoadBalancer", externalTrafficPolicy: "Local", healthCheckNodePort: 30010 };
+
+Deno.test("an invalid Service holds no address or port", async () => {
+  const registry = new ServiceRegistry({ clusterIPRange: DUAL });
+  await refusal(registry.create(service("", LOCAL)), 422, "metadata.name");
   assertEquals(await used(registry), [0, 0, 0]);
-  await registry.create(service("a", { ...local, ...dual("10.96.0.11") }));
-  await refusal(registry.create(service("b", dual("10.96.0.12"))), 422, "fd00:96::b");
-  assertEquals(await used(registry), [1, 1, 2]);
-  await refusal(
-    new ServiceRegistry({ store, clusterIPRange: DUAL }).create(nodePort("c", 30010)),
-    422,
-    "already allocated",
-  );
 });
 
-Deno.test("a dry run holds nothing, reports a taken port, and warns of a taken address", async () => {
+Deno.test("a Service whose second address is taken does not hold its first", async () => {
+  const registry = new ServiceRegistry({ clusterIPRange: DUAL });
+  const dual = (v4: string) => ({ ipFamilyPolicy: "RequireDualStack", clusterIP: v4, clusterIPs: [v4, "fd00:96::b"] });
+  await registry.create(service("a", { ...LOCAL, ...dual("10.96.0.11") }));
+  await refusal(registry.create(service("b", dual("10.96.0.12"))), 422, "fd00:96::b");
+  assertEquals(await used(registry), [1, 1, 2]);
+});
+
+Deno.test("a health check port is still held after a restart", async () => {
+  const store = memoryStore();
+  await new ServiceRegistry({ store }).create(service("a", LOCAL));
+  const restarted = new ServiceRegistry({ store });
+  await refusal(restarted.create(nodePort("b", 30010)), 422, "already allocated");
+});
+
+/** A registry with the NodePort Service `a`, and the options of a dry run that records its warnings. */
+async function dryRuns() {
   const registry = new ServiceRegistry();
-  const { spec } = await registry.create(nodePort("a", 31234));
-  const warnings: string[] = [], options = { dryRun: true, onWarning: (text: string) => warnings.push(text) };
+  const { spec: { clusterIP } } = await registry.create(nodePort("a", 31234));
+  const warnings: string[] = [];
+  const options = { dryRun: true, onWarning: (text: string) => warnings.push(text) };
+  return { registry, clusterIP, warnings, options };
+}
+
+Deno.test("a dry run refuses a node port that is taken", async () => {
+  const { registry, warnings, options } = await dryRuns();
   await refusal(registry.create(nodePort("b", 31234), options), 422, "already allocated");
-  await registry.create(service("b", { type: "NodePort", clusterIP: spec.clusterIP }), options);
+  assertEquals(warnings, []);
+  assertEquals(await used(registry), [1, 1]);
+});
+
+Deno.test("a dry run only warns of an address that is taken, and holds nothing", async () => {
+  const { registry, clusterIP, warnings, options } = await dryRuns();
+  await registry.create(service("b", { type: "NodePort", clusterIP }), options);
+  assertEquals(warnings, [`without a dry run this write fails: ${clusterIP} is already allocated`]);
+  assertEquals(await used(registry), [1, 1]);
+});
+
+Deno.test("a dry run of a deletion frees nothing", async () => {
+  const { registry, options } = await dryRuns();
   await registry.delete("a", options);
-  assertEquals(warnings, [`without a dry run this write fails: ${spec.clusterIP} is already allocated`]);
   assertEquals(await used(registry), [1, 1]);
 });
 

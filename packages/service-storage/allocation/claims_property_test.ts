@@ -38,8 +38,13 @@ type Fault = "none" | "refused" | "lost" | "unconfirmed";
 
 /** A store that fails calls as `faults` says, in turn. */
 function faulty(store: Store, faults: Fault[]): Store {
-  const read = <T>(call: () => Promise<T>) =>
-    faults[0] === "refused" && faults.shift() ? Promise.reject(unavailable("it", "injected")) : call();
+  function read<T>(call: () => Promise<T>) {
+    if (faults[0] !== "refused") {
+      return call();
+    }
+    faults.shift();
+    return Promise.reject(unavailable("it", "injected"));
+  }
   return Object.assign(Object.create(null), {
     name: store.name,
     revision: () => read(() => store.revision()),
@@ -76,8 +81,12 @@ Deno.test("after any operations on two replicas, with store failures, the claims
   const operations = fc.array(operation, { minLength: 20, maxLength: 50 });
   await fc.assert(
     fc.asyncProperty(operations, faults, fc.nat(), async (operations, faults, seed) => {
-      const store = memoryStore(), broken = faulty(store, [...faults]);
-      const random = () => (seed = (seed * 48271 + 1) % 0x7fffffff) / 0x7fffffff;
+      const store = memoryStore();
+      const broken = faulty(store, [...faults]);
+      const random = () => {
+        seed = (seed * 48271 + 1) % 0x7fffffff;
+        return seed / 0x7fffffff;
+      };
       const observer = new ServiceRegistry({ store, ...RANGES, random });
       await observer.ready();
       const replicas = [0, 1].map(() => new ServiceRegistry({ store: broken, ...RANGES, random }));
@@ -89,7 +98,8 @@ Deno.test("after any operations on two replicas, with store failures, the claims
         claimsSeen += values.length;
       };
       for (const { verb, name, spec, replica, dryRun, overlaps } of operations) {
-        const registry = replicas[replica]!, manifest = service(name, spec);
+        const registry = replicas[replica]!;
+        const manifest = service(name, spec);
         const call = {
           create: () => registry.create(manifest, { dryRun }),
           update: () => registry.update(manifest, { dryRun }),

@@ -1,4 +1,7 @@
-/** This process's view of which values are held. It guides the choice of a free one; the store alone decides. */
+/**
+ * This process's view of which cluster IPs and node ports are allocated. It only guides the choice of a free one: the
+ * store refuses a commit that claims a value twice.
+ */
 import type { CallOptions, Store, Write } from "../stores/store.ts";
 import { allRanges, claimFor, locate, type Range, type RangeKind, type Ranges } from "./ranges.ts";
 
@@ -27,12 +30,12 @@ export interface RangeUsage {
 /** Thrown by a picker that would have to trust the view to say that a band is full. Refresh, then try again. */
 export class StaleView extends Error {}
 
-/** Beyond this many revisions out of order, the view gives up knowing that it is exact. */
+/** Past this many out-of-order revisions they are forgotten, and the next refresh reads the claims again. */
 const MAX_UNORDERED = 1024;
 const RANDOM_PROBES = 512;
 
 /** The values held in one range, as offsets from its start. Memory grows with those, not with the range. */
-class Held {
+class HeldOffsets {
   readonly offsets = new Set<number>();
   /** Offsets that a write in flight has chosen. */
   readonly pending = new Set<number>();
@@ -63,13 +66,13 @@ export class Ledger {
   readonly #store: Store;
   readonly #ranges: Ranges;
   readonly #random: () => number;
-  readonly #held = new Map<Range, Held>();
+  readonly #held = new Map<Range, HeldOffsets>();
   /** The view reflects every write up to this revision. */
   #exactAt = -1;
   /** The revisions of own commits that are later than `#exactAt`. */
   readonly #unordered = new Set<number>();
   /** Own commits that ended while the claims were being read. */
-  #meanwhile: Write[] | undefined;
+  #commitsDuringReload: Write[] | undefined;
   /** The latest reload that has started. */
   #running: Promise<void> = Promise.resolve();
   /** The reload that will start after it. Callers share this one, since the running one may be too old for them. */
@@ -81,10 +84,10 @@ export class Ledger {
     this.#random = random;
   }
 
-  #heldIn(range: Range): Held {
+  #heldIn(range: Range): HeldOffsets {
     let held = this.#held.get(range);
     if (!held) {
-      held = new Held();
+      held = new HeldOffsets();
       this.#held.set(range, held);
     }
     return held;
@@ -114,7 +117,7 @@ export class Ledger {
     }
   }
 
-  #note({ release, claim }: Write): void {
+  #applyWrite({ release, claim }: Write): void {
     this.#mark(release, false);
     this.#mark(claim, true);
   }
@@ -125,8 +128,8 @@ export class Ledger {
     if (revision === undefined) {
       return;
     }
-    this.#note(write);
-    this.#meanwhile?.push(write);
+    this.#applyWrite(write);
+    this.#commitsDuringReload?.push(write);
     if (this.#unordered.size >= MAX_UNORDERED) {
       this.#unordered.clear();
     }
@@ -153,17 +156,17 @@ export class Ledger {
     if (revision <= this.#exactAt) {
       return;
     }
-    const meanwhile: Write[] = [];
-    this.#meanwhile = meanwhile;
+    const commits: Write[] = [];
+    this.#commitsDuringReload = commits;
     const claims = await this.#store.claims().finally(() => {
-      this.#meanwhile = undefined;
+      this.#commitsDuringReload = undefined;
     });
     for (const { offsets } of this.#held.values()) {
       offsets.clear();
     }
     this.#mark(claims, true);
-    for (const write of meanwhile) {
-      this.#note(write);
+    for (const write of commits) {
+      this.#applyWrite(write);
     }
     this.#exactAt = Math.max(this.#exactAt, revision);
     for (const seen of this.#unordered) {
@@ -200,7 +203,7 @@ export class Ledger {
     const asked = wanted.filter((claim) => !mine.has(claim) && locate(this.#ranges, claim));
     const taken = new Set(asked.length ? await this.#store.claims(asked, options) : []);
     const avoided = new Set([...own, ...asked]);
-    const pending: [Held, number][] = [];
+    const pending: [HeldOffsets, number][] = [];
     return {
       holds: (claim) => mine.has(claim),
       take(range, value) {

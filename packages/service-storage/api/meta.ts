@@ -34,13 +34,13 @@ export interface ManagedFieldsEntry {
   subresource?: string | undefined;
 }
 
-/** An object's identity and bookkeeping. */
+/** The standard metadata of an object. */
 export interface ObjectMeta {
   /** Unique within the namespace. */
   name: string;
   /** The prefix from which the name was made. */
   generateName?: string | undefined;
-  /** The namespace, which need not exist anywhere else. */
+  /** The namespace. It need not be created first. */
   namespace: string;
   /** Differs between objects that had the same name at different times. */
   uid: string;
@@ -54,9 +54,9 @@ export interface ObjectMeta {
   deletionTimestamp?: string | undefined;
   /** Zero once deletion was requested. */
   deletionGracePeriodSeconds?: number | undefined;
-  /** Pairs that selectors match. */
+  /** Keys and values that label selectors match. */
   labels?: Record<string, string> | undefined;
-  /** Free-form pairs, 256 KiB in all. */
+  /** Free-form keys and values, 256 KiB in all. */
   annotations?: Record<string, string> | undefined;
   /** The objects that own this one. */
   ownerReferences?: OwnerReference[] | undefined;
@@ -78,17 +78,17 @@ export interface Resource {
   kind: string;
   /** Such as `coordination.k8s.io/v1`. */
   apiVersion: string;
-  /** Identity and bookkeeping. */
+  /** The standard object metadata. */
   metadata: ResourceMeta;
 }
 
 /** A namespaced object of the core group. */
 export interface ApiObject extends Resource {
-  /** `Service` or `Endpoints`. */
+  /** Such as `Service` or `ConfigMap`. */
   kind: string;
   /** Always `v1`. */
   apiVersion: "v1";
-  /** Identity and bookkeeping. */
+  /** The standard object metadata. */
   metadata: ObjectMeta;
 }
 
@@ -115,7 +115,7 @@ export type Input<T> = T extends string ? T | (string & Record<never, never>)
     }
   : T;
 
-/** One write formats the same second several times. */
+/** The last result of `timestamp`, since one write formats the same second several times. */
 let last = { second: NaN, text: "" };
 
 /** A time as Kubernetes writes it: RFC 3339 in UTC, to the second. */

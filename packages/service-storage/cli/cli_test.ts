@@ -32,19 +32,24 @@ Deno.test("--help lists the flags", async () => {
   assertMatch((await run("--help")).said, /--token-auth-file/);
 });
 
-Deno.test("without tokens, only this machine's names are served", () => {
-  const status = (headers: Record<string, string>) =>
-    refuseForeign(new Request("http://127.0.0.1/", { headers }))?.status;
-  for (const host of ["localhost:8001", "127.0.0.1", "[::1]:1"]) {
-    assertEquals(status({ host, origin: "http://localhost:3000" }), undefined);
-  }
-  for (const host of ["example.com", "127.0.0.1.example.com", "localhost.example.com:80", "0127.0.0.1"]) {
-    assertEquals(status({ host }), 403);
-  }
-  for (const origin of ["https://example.com", "null"]) {
-    assertEquals(status({ origin }), 403);
-  }
-});
+const CALLERS: [headers: Record<string, string>, isServed: boolean][] = [
+  [{ host: "localhost:8001", origin: "http://localhost:3000" }, true],
+  [{ host: "127.0.0.1", origin: "http://localhost:3000" }, true],
+  [{ host: "[::1]:1", origin: "http://localhost:3000" }, true],
+  [{ host: "example.com" }, false],
+  [{ host: "127.0.0.1.example.com" }, false],
+  [{ host: "localhost.example.com:80" }, false],
+  [{ host: "0127.0.0.1" }, false],
+  [{ origin: "https://example.com" }, false],
+  [{ origin: "null" }, false],
+];
+
+for (const [headers, isServed] of CALLERS) {
+  Deno.test(`without tokens, a request with ${JSON.stringify(headers)} is ${isServed ? "served" : "refused"}`, () => {
+    const refusal = refuseForeign(new Request("http://127.0.0.1/", { headers }));
+    assertEquals(refusal?.status, isServed ? undefined : 403);
+  });
+}
 
 Deno.test("the token file takes groups, and skips headings, comments and blank lines", () => {
   const users = parseTokenFile('token,user,uid\r\n# old,ann,1\r\n\r\n s3cret ,ann,1,"a, b"\r\n');
@@ -57,60 +62,62 @@ Deno.test("an error in the token file never shows a token", () => {
   }
 });
 
-Deno.test("export and import move everything between stores, and can be repeated", async () => {
-  using dir = tempDir();
-  await using source = new ServiceRegistry({ store: await openSqliteStore(`${dir.path}/a`), clusterIPRange: DUAL });
-  const local = { type: "LoadBalancer", externalTrafficPolicy: "Local", ipFamilyPolicy: "RequireDualStack" };
-  await source.create(service("web", local, { finalizers: ["a.example/x"], labels: { on: "yes", n: "010" } }));
-  await source.status.patch("web", { status: { loadBalancer: { ingress: [{ ip: "192.0.2.1" }] } } });
-  await source.delete("web");
-  await source.endpoints.create({ metadata: { name: "web" } });
-  const contents = async (registry: ServiceRegistry) =>
-    JSON.stringify([(await registry.list()).items, (await registry.endpoints.list()).items]).replace(
-      /"resourceVersion":"\d+"/g,
-      "",
-    );
-  for (const file of [`${dir.path}/out.json`, `${dir.path}/out.yaml`]) {
+/** The registry's objects without their resource versions, and what it has allocated. */
+async function contentsOf(registry: ServiceRegistry) {
+  const objects = [(await registry.list()).items, (await registry.endpoints.list()).items];
+  return [JSON.stringify(objects).replace(/"resourceVersion":"\d+"/g, ""), await registry.usage()];
+}
+
+for (const format of ["json", "yaml"]) {
+  Deno.test(`an export as ${format} moves everything to another store, and its import can be repeated`, async () => {
+    using dir = tempDir();
+    const file = `${dir.path}/out.${format}`;
+    await using source = new ServiceRegistry({ store: await openSqliteStore(`${dir.path}/a`), clusterIPRange: DUAL });
+    const local = { type: "LoadBalancer", externalTrafficPolicy: "Local", ipFamilyPolicy: "RequireDualStack" };
+    await source.create(service("web", local, { finalizers: ["a.example/x"], labels: { on: "yes", n: "010" } }));
+    await source.status.patch("web", { status: { loadBalancer: { ingress: [{ ip: "192.0.2.1" }] } } });
+    await source.delete("web");
+    await source.endpoints.create({ metadata: { name: "web" } });
+    const runImport = () => run("import", file, "--store", `kv:${dir.path}/b`);
+
     assertEquals((await run("export", file, "--store", `sqlite:${dir.path}/a`)).code, 0);
-    assertEquals(await run("import", file, "--store", `kv:${file}.kv`), {
-      code: 0,
-      said: "Imported 2 objects; 0 were there already",
-    });
+    assertEquals(await runImport(), { code: 0, said: "Imported 2 objects; 0 were there already" });
+
+    // The second import reads the file as a Windows editor would save it.
     Deno.writeFileSync(file, Buffer.from(`\ufeff${Deno.readTextFileSync(file).replaceAll("\n", "\r\n")}`, "utf16le"));
-    assertEquals(
-      (await run("import", file, "--store", `kv:${file}.kv`)).said,
-      "Imported 0 objects; 2 were there already",
-    );
-    await using target = new ServiceRegistry({ store: await openKvStore(`${file}.kv`), clusterIPRange: DUAL });
-    assertEquals([await contents(target), await target.usage()], [await contents(source), await source.usage()]);
-  }
-});
+    assertEquals((await runImport()).said, "Imported 0 objects; 2 were there already");
+
+    await using target = new ServiceRegistry({ store: await openKvStore(`${dir.path}/b`), clusterIPRange: DUAL });
+    assertEquals(await contentsOf(target), await contentsOf(source));
+  });
+}
 
 Deno.test("an export of a missing store says so", async () => {
   using dir = tempDir();
   assertMatch((await run("export", "--store", `sqlite:${dir.path}/missing`)).said, /no store at/);
 });
 
-Deno.test("an import with one bad object imports none", async () => {
-  using dir = tempDir();
-  const store = `sqlite:${dir.path}/db`;
-  const file = `${dir.path}/in.json`;
-  await using registry = new ServiceRegistry({ store: await openSqliteStore(`${dir.path}/db`) });
-  await registry.create(service("held", { clusterIP: "10.96.0.7" }));
-  const good = service("good", { clusterIP: "10.96.0.5" });
-  const bad: [object, string][] = [
-    [service("twin", { clusterIP: "10.96.0.5" }), "already allocated"],
-    [service("clash", { clusterIP: "10.96.0.7" }), "default/clash"],
-    [service("far", { clusterIP: "10.0.0.1" }), "--service-cluster-ip-range"],
-    [service("held"), "already exists"],
-    [{ kind: "Pod" }, '"Pod"'],
-  ];
-  for (const [item, why] of bad) {
-    Deno.writeTextFileSync(file, JSON.stringify({ kind: "List", items: [good, item] }));
-    const { code, said } = await run("import", file, "--store", store);
-    assertEquals([code, said.includes(why), (await registry.list()).items.length], [1, true, 1], said);
-  }
-});
+const BAD_OBJECTS: Record<string, [item: object, why: string]> = {
+  "an address that the file has twice": [service("twin", { clusterIP: "10.96.0.5" }), "already allocated"],
+  "an address that the store has": [service("clash", { clusterIP: "10.96.0.7" }), "default/clash"],
+  "an address outside the range": [service("far", { clusterIP: "10.0.0.1" }), "--service-cluster-ip-range"],
+  "a name that the store has": [service("held"), "already exists"],
+  "a kind that is not stored": [{ kind: "Pod" }, '"Pod"'],
+};
+
+for (const [name, [item, why]] of Object.entries(BAD_OBJECTS)) {
+  Deno.test(`an import with ${name} imports nothing`, async () => {
+    using dir = tempDir();
+    await using registry = new ServiceRegistry({ store: await openSqliteStore(`${dir.path}/db`) });
+    await registry.create(service("held", { clusterIP: "10.96.0.7" }));
+    const items = [service("good", { clusterIP: "10.96.0.5" }), item];
+    Deno.writeTextFileSync(`${dir.path}/in.json`, JSON.stringify({ kind: "List", items }));
+    const { code, said } = await run("import", `${dir.path}/in.json`, "--store", `sqlite:${dir.path}/db`);
+    assertEquals(code, 1);
+    assertStringIncludes(said, why);
+    assertEquals((await registry.list()).items.length, 1);
+  });
+}
 
 Deno.test("serve prints a command to try, and stops cleanly with a watch open", async () => {
   const args = ["run", "--allow-net=127.0.0.1", `${import.meta.dirname}/../cli.ts`, "--store", "memory", "--port", "0"];
@@ -129,24 +136,27 @@ Deno.test("serve prints a command to try, and stops cleanly with a watch open", 
   await output.cancel();
 });
 
-Deno.test("neither a dry-run import nor the wrong kind of store changes a file", async () => {
-  using dir = tempDir();
-  const path = `${dir.path}/db`;
-  const file = `${dir.path}/in.json`;
+/** Makes a SQLite store with one Service, and a file with another. */
+async function storeAndFile(dir: string) {
+  const path = `${dir}/db`;
+  const file = `${dir}/in.json`;
   Deno.writeTextFileSync(file, JSON.stringify(service("web")));
   await run("import", file, "--store", `sqlite:${path}`);
-  const before = Deno.readFileSync(path);
   Deno.writeTextFileSync(file, JSON.stringify(service("db")));
-  const dryRun = await run(
-    "import",
-    file,
-    "--store",
-    `sqlite:${path}`,
-    "--dry-run",
-    "--service-node-port-range",
-    "1-9",
-  );
-  assertMatch(dryRun.said, /^Would import 1/);
+  return { path, file, before: Deno.readFileSync(path) };
+}
+
+Deno.test("a dry-run import with other ranges leaves the store's file as it is", async () => {
+  using dir = tempDir();
+  const { path, file, before } = await storeAndFile(dir.path);
+  const { said } = await run("import", file, `--store=sqlite:${path}`, "--dry-run", "--service-node-port-range=1-9");
+  assertMatch(said, /^Would import 1/);
+  assertEquals(Deno.readFileSync(path), before);
+});
+
+Deno.test("a SQLite store that is named as a KV store is refused and left as it is", async () => {
+  using dir = tempDir();
+  const { path, before } = await storeAndFile(dir.path);
   assertMatch((await run("export", "--store", `kv:${path}`)).said, /it is a SQLite store/);
   assertEquals(Deno.readFileSync(path), before);
 });

@@ -36,7 +36,11 @@ export function connectionServer(
   return (connection, handler) => {
     // Deno's abort listener throws if the connection is already closing. Behind a real signal, that ends the process.
     let abort = () => {};
-    const signal = { addEventListener: (_: "abort", listener: () => void) => void (abort = listener) };
+    const signal = {
+      addEventListener(_type: "abort", listener: () => void) {
+        abort = listener;
+      },
+    };
     const server = serveHttp(connection, signal, handler, onError, () => {});
     return {
       finished: server.finished,

@@ -15,10 +15,11 @@ async function writeAll(to: { write(bytes: Uint8Array): Promise<number> }, text:
 }
 
 const OWNER_ONLY = 0o600;
+const DEFAULT_MODE = 0o666;
 
 /** A link, pipe or device is written through, since replacing it would destroy it. */
 async function writeThrough(text: string, path: string, hasSecrets: boolean): Promise<void> {
-  const mode = hasSecrets ? OWNER_ONLY : 0o666;
+  const mode = hasSecrets ? OWNER_ONLY : DEFAULT_MODE;
   const file = await Deno.open(path, { write: true, create: true, mode });
   try {
     // The mode above applies only to a new file. A pipe or device keeps its own.
@@ -41,7 +42,7 @@ async function replaceFile(text: string, path: string, hasSecrets: boolean): Pro
   const partial = `${path}.partial`;
   // One that an interrupted export left behind would keep its own mode.
   await rm(partial, { force: true });
-  const file = await Deno.open(partial, { write: true, createNew: true, mode: hasSecrets ? OWNER_ONLY : 0o666 });
+  const file = await Deno.open(partial, { write: true, createNew: true, mode: hasSecrets ? OWNER_ONLY : DEFAULT_MODE });
   try {
     await writeAll(file, text);
     await file.sync();

@@ -69,7 +69,7 @@ const STORE = {
   "etcd-password-file": text,
 } as const;
 
-const OWN = {
+const BY_COMMAND = {
   serve: {
     ...STORE,
     port: text,
@@ -94,12 +94,12 @@ const OWN = {
   check: { against: text, namespace: { ...text, short: "n" }, output: { ...text, short: "o" } },
 } as const;
 
-const OPTIONS = { ...COMMON, ...OWN.serve, ...OWN.export, ...OWN.import, ...OWN.check };
+const OPTIONS = { ...COMMON, ...BY_COMMAND.serve, ...BY_COMMAND.export, ...BY_COMMAND.import, ...BY_COMMAND.check };
 const MAX_FILES = { serve: 0, export: 1, import: 1, check: Infinity };
 
 type Options = typeof OPTIONS;
 export type Flags = { [Name in keyof Options]?: Options[Name]["type"] extends "string" ? string : boolean };
-export type Command = keyof typeof OWN;
+export type Command = keyof typeof BY_COMMAND;
 
 function parseFlags(args: string[]): { values: Flags; positionals: string[] } {
   try {
@@ -112,7 +112,7 @@ function parseFlags(args: string[]): { values: Flags; positionals: string[] } {
 export function parseCommandLine(args: string[]): { command: Command; files: string[]; flags: Flags } {
   const { values: flags, positionals } = parseFlags(args);
   const [name = "serve", ...files] = positionals;
-  if (!Object.hasOwn(OWN, name)) {
+  if (!Object.hasOwn(BY_COMMAND, name)) {
     throw new UsageError(`Unknown command ${quote(name)}`);
   }
   const command = name as Command;
@@ -120,7 +120,7 @@ export function parseCommandLine(args: string[]): { command: Command; files: str
     throw new UsageError(`Unexpected argument ${quote(files.at(-1))}`);
   }
   for (const [flag, value] of Object.entries(flags)) {
-    if (!(flag in COMMON || flag in OWN[command])) {
+    if (!(flag in COMMON || flag in BY_COMMAND[command])) {
       throw new UsageError(`${command} takes no --${flag}`);
     }
     if (value === "") {

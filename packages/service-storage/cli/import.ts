@@ -13,7 +13,7 @@ import { qualifiedResource } from "../registry/definition.ts";
 import { ENTRIES_PER_READ, entriesOf } from "../registry/entries.ts";
 import { parseStored } from "../registry/stored.ts";
 import { decode } from "../schema/decode.ts";
-import { slices } from "../stores/slices.ts";
+import { inBatches } from "../stores/batches.ts";
 import type { Store } from "../stores/store.ts";
 import { needsOtherRanges, RANGES_HINT } from "./claims.ts";
 import { readText } from "./files.ts";
@@ -54,8 +54,8 @@ class ImportError extends Error {
 async function forEach(items: Item[], heading: string, work: (item: Item) => Promise<unknown>): Promise<void> {
   const problems: string[] = [];
   const failed: Item[] = [];
-  for (const some of slices(items, AT_ONCE)) {
-    await Promise.all(some.map((item) =>
+  for (const batch of inBatches(items, AT_ONCE)) {
+    await Promise.all(batch.map((item) =>
       work(item).catch((error) => {
         const { namespace = "default", name = "" } = item.metadata ?? {};
         problems.push(`${item.kind} ${namespace}/${name}: ${messageOf(error)}`);

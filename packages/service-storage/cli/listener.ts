@@ -64,7 +64,8 @@ class ConnectionListener implements Listener {
     this.#logger = logger;
     this.#headerTimeoutMs = headerTimeoutMs;
     this.#idleTimeoutMs = idleTimeoutMs;
-    this.#sweeper = setInterval(() => this.#closeIdle(), Math.min(SWEEP_INTERVAL_MS, headerTimeoutMs));
+    const sweepMs = Math.min(SWEEP_INTERVAL_MS, headerTimeoutMs, idleTimeoutMs);
+    this.#sweeper = setInterval(() => this.#closeIdle(), sweepMs);
     this.#accepting = this.#acceptAll();
   }
 

@@ -1,10 +1,12 @@
-import { assertEquals, assertStringIncludes } from "#assert";
+import { assertEquals, assertInstanceOf, assertStringIncludes } from "#assert";
 import { setTimeout as sleep } from "node:timers/promises";
+import { stoppedClock } from "../testdata/fixtures.ts";
 import { listen } from "./listener.ts";
 
 const HOST = "127.0.0.1";
 const GET = "GET /livez HTTP/1.1\r\nHost: localhost\r\n\r\n";
-const QUICK = { hostname: HOST, port: 0, logger: console, headerTimeoutMs: 100, idleTimeoutMs: 100 };
+const HOUR_MS = 3_600_000;
+const PATIENT = { hostname: HOST, port: 0, logger: console, headerTimeoutMs: HOUR_MS, idleTimeoutMs: HOUR_MS };
 
 async function sendRaw(port: number, text: string) {
   const connection = await Deno.connect({ hostname: HOST, port });
@@ -12,21 +14,32 @@ async function sendRaw(port: number, text: string) {
   return connection;
 }
 
-/** Settles only when the server closes the connection. */
-function readToEnd(connection: Deno.Conn) {
-  return new Response(connection.readable).text();
+/** Settles only when the server closes the connection. That is a reset if the server has left bytes unread. */
+async function readToEnd(connection: Deno.Conn) {
+  using _ = connection;
+  const buffer = new Uint8Array(1024);
+  let text = "";
+  try {
+    for (let size = await connection.read(buffer); size !== null; size = await connection.read(buffer)) {
+      text += new TextDecoder().decode(buffer.subarray(0, size));
+    }
+  } catch (error) {
+    assertInstanceOf(error, Deno.errors.ConnectionReset);
+  }
+  return text;
 }
 
+const EARLY_REPLY = "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 9999\r\n\r\nx";
 const UNFINISHED = {
-  "sends nothing": ["", ""],
-  "sends half of its headers": ["GET / HTTP/1.1\r\nHo", ""],
-  "sends half of a second request": [`${GET}GET / HT`, "HTTP/1.1 200"],
-  "is answered before its body comes": ["POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 9999\r\n\r\nx", "HTTP/1.1 200"],
+  "sends nothing": ["headerTimeoutMs", "", ""],
+  "sends half of its headers": ["headerTimeoutMs", "GET / HTTP/1.1\r\nHo", ""],
+  "sends half of a second request": ["idleTimeoutMs", `${GET}GET / HT`, "HTTP/1.1 200"],
+  "is answered before its body comes": ["idleTimeoutMs", EARLY_REPLY, "HTTP/1.1 200"],
 } as const;
 
-for (const [name, [sent, expected]] of Object.entries(UNFINISHED)) {
-  Deno.test(`a connection that ${name} is closed`, async () => {
-    const listener = listen(QUICK, () => new Response("ok"));
+for (const [name, [timeout, sent, expected]] of Object.entries(UNFINISHED)) {
+  Deno.test(`a connection that ${name} is closed after ${timeout}`, async () => {
+    const listener = listen({ ...PATIENT, [timeout]: 10 }, () => new Response("ok"));
     const received = await readToEnd(await sendRaw(listener.addr.port, sent));
     assertEquals(received.slice(0, 12), expected);
     await listener.shutdown();
@@ -34,17 +47,24 @@ for (const [name, [sent, expected]] of Object.entries(UNFINISHED)) {
 }
 
 Deno.test("a quiet stream is not closed as idle", async () => {
-  async function* lateEvent() {
-    await sleep(350);
-    yield new TextEncoder().encode("event");
-  }
-  const listener = listen(QUICK, () => new Response(ReadableStream.from(lateEvent())));
-  assertStringIncludes(await readToEnd(await sendRaw(listener.addr.port, GET)), "event\r\n0\r\n");
+  using clock = stoppedClock();
+  const opened = Promise.withResolvers<ReadableStreamDefaultController<Uint8Array>>();
+  const options = { ...PATIENT, headerTimeoutMs: 10, idleTimeoutMs: 10 };
+  const listener = listen(options, () => new Response(new ReadableStream({ start: opened.resolve })));
+  const idle = await sendRaw(listener.addr.port, "");
+  const watcher = await sendRaw(listener.addr.port, "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
+  const stream = await opened.promise;
+
+  clock.advance(HOUR_MS);
+  await readToEnd(idle); // The sweep that closed this connection has looked at the other one too.
+  stream.enqueue(new TextEncoder().encode("event"));
+  stream.close();
+  assertStringIncludes(await readToEnd(watcher), "event\r\n0\r\n");
   await listener.shutdown();
 });
 
 Deno.test("a listener for WebSockets carries one", async () => {
-  const listener = listen({ ...QUICK, hasWebSockets: true }, (request) => {
+  const listener = listen({ ...PATIENT, hasWebSockets: true }, (request) => {
     const { socket, response } = Deno.upgradeWebSocket(request);
     socket.onmessage = () => socket.close(1000, "heard");
     return response;

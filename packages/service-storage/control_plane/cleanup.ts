@@ -3,7 +3,7 @@ import type { Resource, ResourceMeta } from "../api/meta.ts";
 import { isConflict, isNotFound } from "../errors.ts";
 import type { ServedKind } from "../registry/catalog.ts";
 import type { DeleteOptions } from "../registry/options.ts";
-import { slices } from "../stores/slices.ts";
+import { inBatches } from "../stores/batches.ts";
 
 const AT_ONCE = 64;
 const MAX_ATTEMPTS = 20;
@@ -45,10 +45,10 @@ export async function retryOnConflict(work: () => Promise<void>): Promise<void> 
 }
 
 /** Runs `work` on every item, several at once. One failure does not keep the others from being tried. */
-export async function forEach<T>(items: T[], work: (item: T) => Promise<unknown>): Promise<void> {
+export async function forEachConcurrently<T>(items: T[], work: (item: T) => Promise<unknown>): Promise<void> {
   const failures: unknown[] = [];
-  for (const some of slices(items, AT_ONCE)) {
-    await Promise.all(some.map((item) => work(item).catch((error) => failures.push(error))));
+  for (const batch of inBatches(items, AT_ONCE)) {
+    await Promise.all(batch.map((item) => work(item).catch((error) => failures.push(error))));
   }
   if (failures.length) {
     throw failures[0];
@@ -108,7 +108,7 @@ export async function deleteAll(kinds: ServedKind[], namespace: string | undefin
   for (const { storedOnly } of kinds) {
     const { items } = await storedOnly.list({ namespace });
     const unmarked = items.map(({ metadata }) => metadata).filter(({ deletionTimestamp }) => !deletionTimestamp);
-    await forEach(
+    await forEachConcurrently(
       unmarked,
       ({ namespace, name }) => ignoreNotFound(storedOnly.delete(name, { namespace, propagationPolicy: "Background" })),
     );

@@ -37,7 +37,7 @@ export interface ControlPlaneOptions extends ServiceRegistryOptions {
   /**
    * Which objects are deleted along with others.
    *
-   * @default "deletedOwners"
+   * @default {"deletedOwners"}
    */
   garbageCollection?: GarbageCollection | undefined;
 }
@@ -141,18 +141,28 @@ export class ControlPlane implements AsyncDisposable {
   /**
    * Finishes deletions that a crash interrupted, and stores the system Namespaces and those of objects that a
    * `ServiceRegistry` wrote. It reads every object, so call it once at the start, or from a scheduled job.
+   *
+   * @throws {StatusError} as `ready` does. A deletion that cannot be finished is only logged.
    */
   async reconcile(options: CallOptions = {}): Promise<void> {
     await this.ready(options);
     await this.#controllers.reconcile(options.signal);
   }
 
-  /** Fails if the store cannot be read, or holds an address or port outside the ranges. */
+  /**
+   * Checks that the store can be used.
+   *
+   * @throws {StatusError} if the store cannot be read, or holds an address or port outside the ranges.
+   */
   ready(options?: CallOptions): Promise<void> {
     return this.services.ready(options);
   }
 
-  /** How much of each cluster IP range, and of the node port range, is in use. */
+  /**
+   * How much of each cluster IP range, and of the node port range, is in use.
+   *
+   * @throws {StatusError} as `ready` does.
+   */
   usage(options?: CallOptions): Promise<RangeUsage[]> {
     return this.services.usage(options);
   }

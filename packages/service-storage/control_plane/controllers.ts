@@ -12,8 +12,8 @@ import type { WriteHooks, Written } from "../registry/backend.ts";
 import type { Catalog, ServedKind } from "../registry/catalog.ts";
 import { qualifiedResource, type ResourceDefinition, type WriteContext } from "../registry/definition.ts";
 import { ENTRIES_PER_READ, entriesOf } from "../registry/entries.ts";
-import { present } from "../registry/sources.ts";
-import { forEach } from "./cleanup.ts";
+import { decodeWithDefaults } from "../registry/sources.ts";
+import { forEachConcurrently } from "./cleanup.ts";
 import { CustomKinds } from "./custom_kinds.ts";
 import { GarbageCollector } from "./garbage_collector.ts";
 import { Namespaces, SYSTEM_NAMESPACES } from "./namespaces.ts";
@@ -78,7 +78,7 @@ export class Controllers implements WriteHooks {
 
   afterWrite(definition: ResourceDefinition, written: Written<Resource>): Promise<void> | undefined {
     const collector = this.#collector;
-    if (!collector || !GarbageCollector.isConcerned(written)) {
+    if (!collector || !GarbageCollector.needsWork(written)) {
       return;
     }
     const { object, old, outcome } = written;
@@ -112,7 +112,7 @@ export class Controllers implements WriteHooks {
     }
   }
 
-  /** The write that called for the work has been stored, so it must not fail. `reconcile` tries again. */
+  /** The write that caused the work is stored already, so a failure is only logged. `reconcile` tries again. */
   async #logFailure({ kind, metadata: { namespace, name } }: Resource, work: () => Promise<void>): Promise<void> {
     try {
       await work();
@@ -136,7 +136,7 @@ export class Controllers implements WriteHooks {
             namespaces.add(namespace);
           }
           if (MAY_NEED_WORK.test(entry.value)) {
-            pending.push([kind, present(kind.strategy, entry)]);
+            pending.push([kind, decodeWithDefaults(kind.strategy, entry)]);
           }
         }
       }
@@ -146,13 +146,13 @@ export class Controllers implements WriteHooks {
 
   async reconcile(signal: AbortSignal | undefined): Promise<void> {
     const { namespaces, pending } = await this.#scan(signal);
-    await forEach([...namespaces], (name) => this.#namespaces.ensure(name));
+    await forEachConcurrently([...namespaces], (name) => this.#namespaces.ensure(name));
     const collector = this.#collector;
     if (!collector) {
       return;
     }
     // The index must hold every dependent before a deletion resumes, or an owner could go before its dependents.
-    await forEach(
+    await forEachConcurrently(
       pending,
       ([kind, object]) => this.#logFailure(object, () => collector.resumeCollection(kind, object)),
     );

@@ -14,7 +14,7 @@ import { Coalescer, deleteAll, find, removeFinalizer } from "./cleanup.ts";
 
 const CRDS = qualifiedResource(crdDefinition);
 
-/** What one revision of a definition gives. */
+/** The kinds that one revision of a CustomResourceDefinition adds. */
 interface Compiled {
   revision: number;
   crd: CustomResourceDefinition;
@@ -112,7 +112,7 @@ export class CustomKinds implements DynamicKinds {
     throw new StatusError("MethodNotAllowed", `cannot create ${name}: their CustomResourceDefinition was deleted`);
   }
 
-  /** Deletes the objects of a deleted definition, and lets it go once none is left. */
+  /** Deletes the objects of a deleted definition, and removes its finalizer once none is left. */
   finishDeletion(name: string): Promise<void> {
     return this.#cleanups.run(name, async () => {
       const compiled = await this.#read(name);

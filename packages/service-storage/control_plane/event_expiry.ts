@@ -9,7 +9,7 @@ import type { Catalog, ServedKind } from "../registry/catalog.ts";
 import type { ResourceDefinition } from "../registry/definition.ts";
 import { ENTRIES_PER_READ, entriesOf } from "../registry/entries.ts";
 import { parseStored } from "../registry/stored.ts";
-import { deleteUnchanged, forEach } from "./cleanup.ts";
+import { deleteUnchanged, forEachConcurrently } from "./cleanup.ts";
 
 /** kube-apiserver's default for `--event-ttl`. */
 const TIME_TO_LIVE_MS = 60 * 60_000;
@@ -92,7 +92,7 @@ export class EventExpiry implements WriteHooks {
     this.#isSweeping = true;
     try {
       const { expired, nextSweep } = await this.#scan(now);
-      await forEach(expired, (event) => this.#delete(event));
+      await forEachConcurrently(expired, (event) => this.#delete(event));
       this.#nextSweep = nextSweep;
     } catch (error) {
       this.#nextSweep = now + MIN_INTERVAL_MS;

@@ -7,7 +7,7 @@ import {
   Coalescer,
   deleteUnchanged,
   find,
-  forEach,
+  forEachConcurrently,
   patchMetadata,
   removeFinalizer,
   retryOnConflict,
@@ -53,7 +53,7 @@ export class GarbageCollector {
   }
 
   /** Whether a write needs {@linkcode afterWrite}. Most need nothing. */
-  static isConcerned({ object, old, outcome }: Written<Resource>): boolean {
+  static needsWork({ object, old, outcome }: Written<Resource>): boolean {
     const { deletionTimestamp, ownerReferences } = object.metadata;
     return outcome === "deleted" || Boolean(deletionTimestamp || ownerReferences || old?.metadata.ownerReferences);
   }
@@ -63,7 +63,8 @@ export class GarbageCollector {
     const current = outcome === "deleted" ? undefined : object;
     if (current) {
       const known = new Set(ownersOf(old).map((owner) => owner.uid));
-      await this.#link({ kind, object }, ownersOf(object).filter((owner) => !known.has(owner.uid)));
+      const added = ownersOf(object).filter((owner) => !known.has(owner.uid));
+      await this.#link({ kind, object }, added);
       await this.#finalize({ kind, object });
     } else {
       await this.#forEachDependent(uid, (dependent) => this.#collect(dependent));
@@ -116,7 +117,7 @@ export class GarbageCollector {
       if (!isLinked && typeof owner === "object") {
         await this.#index.add(reference.uid, dependent);
         isLinked = true;
-        // A deletion of the owner that ended before the link was stored has not seen this dependent.
+        // If the owner was deleted before the link was stored, that deletion missed this dependent. So look again.
         owner = await this.#findOwner(reference, namespace);
       }
       if (!keepsDependents(owner) && (isLinked || this.#collectsMissing)) {
@@ -141,7 +142,7 @@ export class GarbageCollector {
       return;
     }
     const kinds = await this.#catalog.storedKinds();
-    await forEach(dependents, (dependent) =>
+    await forEachConcurrently(dependents, (dependent) =>
       retryOnConflict(async () => {
         const kind = kinds.find(({ strategy }) => strategy.storedResource === dependent.resource);
         const object = kind && await find(kind, dependent);
@@ -177,8 +178,9 @@ export class GarbageCollector {
       return await patchMetadata(kind, object, { ownerReferences: kept });
     }
 
-    const isAwaited = owners.some((owner) => owner !== "missing");
-    if (!isAwaited || !await this.#someDependent(uid, () => true)) {
+    // Every owner is now gone, or waits in a foreground deletion. In the second case this deletion must wait too.
+    const isOwnerWaiting = owners.some((owner) => owner !== "missing");
+    if (!isOwnerWaiting || !await this.#someDependent(uid, () => true)) {
       return await deleteUnchanged(kind, object);
     }
     // Objects that own each other would wait for each other for ever, so this one stops blocking its owners.

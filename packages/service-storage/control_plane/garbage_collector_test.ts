@@ -61,9 +61,13 @@ Deno.test("a dry run collects nothing", async () => {
   assertEquals((await api.plane.configMaps.get("child")).metadata.ownerReferences?.length, 1);
 });
 
-for (
-  const [query, body] of [["?propagationPolicy=Orphan"], ["?orphanDependents=true"], ["", { orphanDependents: true }]]
-) {
+const ORPHANING: [query: string, body?: object][] = [
+  ["?propagationPolicy=Orphan"],
+  ["?orphanDependents=true"],
+  ["", { orphanDependents: true }],
+];
+
+for (const [query, body] of ORPHANING) {
   Deno.test(`DELETE with ${query || JSON.stringify(body)} keeps the dependents, without the reference`, async () => {
     using api = controlPlane();
     await create(api.plane, "child", [ownerReference(await create(api.plane, "owner"))]);
@@ -103,13 +107,13 @@ Deno.test("Foreground deletes objects that own each other", async () => {
   assertEquals(await names(plane.configMaps), []);
 });
 
-for (
-  const [garbageCollection, owner, left] of [
-    ["deletedOwners", STRANGER, ["child"]],
-    ["missingOwners", STRANGER, []],
-    ["missingOwners", { ...STRANGER, apiVersion: "apps/v1", kind: "Deployment" }, ["child"]],
-  ] as const
-) {
+const ABSENT_OWNERS = [
+  ["deletedOwners", STRANGER, ["child"]],
+  ["missingOwners", STRANGER, []],
+  ["missingOwners", { ...STRANGER, apiVersion: "apps/v1", kind: "Deployment" }, ["child"]],
+] as const;
+
+for (const [garbageCollection, owner, left] of ABSENT_OWNERS) {
   Deno.test(`${garbageCollection} leaves ${left.length} dependents of a ${owner.kind} that was never here`, async () => {
     using api = controlPlane({ garbageCollection });
     await create(api.plane, "child", [owner]);

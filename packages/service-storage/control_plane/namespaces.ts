@@ -83,7 +83,7 @@ export class Namespaces {
     }
   }
 
-  /** Deletes what a deleted Namespace holds, and lets it go once nothing is left. */
+  /** Deletes what a deleted Namespace holds, and removes its finalizer once nothing is left. */
   finishDeletion(name: string): Promise<void> {
     return this.#cleanups.run(name, async () => {
       const namespace = await this.#read(name);

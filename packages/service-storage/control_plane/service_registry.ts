@@ -25,15 +25,31 @@ export type { Logger };
 export interface ServiceRegistryOptions {
   /** Where objects are kept. Any number of registries may share one. Defaults to a new memory store. */
   store?: Store | undefined;
-  /** One CIDR, or one of each family with a comma between, the primary first. Defaults to `10.96.0.0/16`. */
+  /**
+   * One CIDR, or one of each family with a comma between, the primary first.
+   *
+   * @default {"10.96.0.0/16"}
+   */
   clusterIPRange?: string | undefined;
-  /** Defaults to `30000-32767`. */
+  /**
+   * The ports that node ports are allocated from.
+   *
+   * @default {"30000-32767"}
+   */
   nodePortRange?: string | undefined;
-  /** Gives the time for timestamps. Defaults to `Date`. */
+  /**
+   * Gives the time for timestamps.
+   *
+   * @default {Date}
+   */
   clock?: { now(): number } | undefined;
-  /** Chooses addresses, ports and generated names. Defaults to `Math.random`. */
+  /**
+   * Chooses addresses, ports and generated names.
+   *
+   * @default {Math.random}
+   */
   random?: (() => number) | undefined;
-  /** Defaults to none. */
+  /** Told of cleanup that failed after a write. Defaults to none. */
   logger?: Logger | undefined;
 }
 
@@ -49,7 +65,7 @@ export interface ServiceRegistryOptions {
  * ```
  */
 export class ServiceRegistry extends ResourceRegistry<Service> implements AsyncDisposable {
-  /** The status subresource. Its writes leave `spec` as it is, as all others leave `status`. */
+  /** The status subresource. Its writes cannot change `spec`, and other writes cannot change `status`. */
   readonly status: Pick<ResourceRegistry<Service>, "get" | "update" | "patch" | "apply">;
   /** The Endpoints in the same store. Deleting a Service deletes those of its name. */
   readonly endpoints: ResourceRegistry<Endpoints>;
@@ -99,13 +115,21 @@ export class ServiceRegistry extends ResourceRegistry<Service> implements AsyncD
     }
   }
 
-  /** Fails if the store cannot be read, or holds an address or port outside the ranges. Other calls need not wait for it. */
+  /**
+   * Checks that the store can be used. Other calls need not wait for it.
+   *
+   * @throws {StatusError} if the store cannot be read, or holds an address or port outside the ranges.
+   */
   async ready(options?: CallOptions): Promise<void> {
     await this.#backend.ready();
     await this.#backend.store.revision(options);
   }
 
-  /** How much of each cluster IP range, and of the node port range, is in use. */
+  /**
+   * How much of each cluster IP range, and of the node port range, is in use.
+   *
+   * @throws {StatusError} as `ready` does.
+   */
   async usage(options?: CallOptions): Promise<RangeUsage[]> {
     await this.#backend.ready();
     return await this.#backend.ledger.usage(options);

@@ -9,6 +9,7 @@ const DUPLICATES: [string, string[]][] = [
   [String.raw`{"a":[{},{"x/y":1,"x\/y":2}]}`, ["a[1].x/y"]],
   [String.raw`{"\\n":1,"\n":2}`, []],
   ['{"a":"a","b":{"a":1}}', []],
+  ['[{"op":"add","op":"test"}]', ["[0].op"]],
 ];
 
 for (const [text, expected] of DUPLICATES) {

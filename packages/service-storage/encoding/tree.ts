@@ -38,9 +38,8 @@ export function sameTree(a: unknown, b: unknown): boolean {
 
 /** A path as messages spell it: `spec.ports[0].name`. */
 export function formatPath(steps: Path): string {
-  return steps.map((step) => typeof step === "number" ? `[${step}]` : `.${step.slice(0, MAX_SHOWN_KEY_LENGTH)}`).join(
-    "",
-  ).slice(1);
+  const parts = steps.map((step) => typeof step === "number" ? `[${step}]` : `.${step.slice(0, MAX_SHOWN_KEY_LENGTH)}`);
+  return parts.join("").replace(/^\./, "");
 }
 
 export function tooDeep(): Error {

@@ -9,11 +9,11 @@ import { asJson, createComposer, type Source, toDocument, tokenize, type YamlDoc
 
 /** The most tokens that are held at once. They take about a gigabyte. */
 const MAX_HELD_TOKENS = 5_000_000;
-/** A short run is garbage before the collector would move it. */
+/** A short run is freed while it is still in the young generation, where garbage collection is cheap. */
 const ITEMS_PER_RUN = 2;
 /** The parser may still move a comment between the last two items. */
 const OPEN_ITEMS = 2;
-/** These bear on what follows them, so that cannot be read apart. */
+/** These affect the text after them, so from there on the items cannot be parsed separately. */
 const FAR_REACHING = new Set<string | null>(["anchor", "directive-line"]);
 
 function refuseDuplicate(path: Path): never {

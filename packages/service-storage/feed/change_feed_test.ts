@@ -7,10 +7,15 @@ import { BATCH_SIZE } from "./shared_change.ts";
 
 const keysOf = async (cursor: Cursor) => (await cursor.next())?.map(({ key }) => key);
 
+/** A memory store and its follower work in microtasks alone, so they are done after one turn of the event loop. */
+function runMicrotasks() {
+  return new Promise((resolve) => setTimeout(resolve));
+}
+
 /** Waits until the feed follows the store. */
 async function settled(cursor: Cursor) {
   const waiting = cursor.next();
-  await new Promise((resolve) => setTimeout(resolve, 1));
+  await runMicrotasks();
   cursor.interrupt();
   assertEquals(await waiting, []);
   return cursor;
@@ -42,7 +47,7 @@ for (const [topic, expected] of Object.entries(TOPICS)) {
     for (const key of ["a/n/x", "a/n/xy", "a/m/x", "b/x"]) {
       await put(store, key);
     }
-    await new Promise((resolve) => setTimeout(resolve, 1));
+    await runMicrotasks();
     assertEquals(await keysOf(cursor), expected);
     cursor.close();
   });
@@ -66,7 +71,8 @@ Deno.test("cursors that resume together share the reads of the history, in bound
 Deno.test("a cursor that leaves the window and the history expires, and a quiet one does not", async () => {
   await using store = memoryStore({ historyLimit: 3 });
   const feed = new ChangeFeed(store, 1000);
-  const [stalled, quiet] = [await settled(feed.open(["a/"], 0)), await settled(feed.open(["b/"], 0))];
+  const stalled = await settled(feed.open(["a/"], 0));
+  const quiet = await settled(feed.open(["b/"], 0));
   for (let revision = 1; revision <= 10; revision++) {
     await put(store, "a/x");
     await until(() => quiet.revision === revision);
@@ -84,7 +90,8 @@ Deno.test("a cursor that waits in a gap of the revisions holds up none that is f
     await put(store, key);
   }
   const feed = new ChangeFeed(store);
-  const [inGap, behind] = [await settled(feed.open(["a/"], 2)), feed.open(["a/"], 0)];
+  const inGap = await settled(feed.open(["a/"], 2));
+  const behind = feed.open(["a/"], 0);
   assertEquals(await keysOf(behind), ["a/x"]);
   await put(store, "a/y");
   assertEquals([await keysOf(inGap), await keysOf(behind)], [["a/y"], ["a/y"]]);

@@ -82,7 +82,9 @@ export class Cursor implements Listener {
         this.#isInterrupted = false;
         return [];
       } else {
-        await new Promise<void>((resolve) => this.#wake = resolve);
+        await new Promise<void>((resolve) => {
+          this.#wake = resolve;
+        });
       }
     }
   }

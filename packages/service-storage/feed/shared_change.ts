@@ -28,7 +28,7 @@ function topicsOf(key: string): string[] {
   return [`${resource}/`, `${resource}/${namespace}/`, topicAcrossNamespaces(resource, name), key];
 }
 
-/** Makes a copy, so that what watchers remember about a change goes when the feed lets go of it. */
+/** Makes a copy, so that what watchers cache by change is freed when the feed drops the copy. */
 export function share({ key, revision, value, previous }: Change): SharedChange {
   const size = OVERHEAD + (value?.length ?? 0) + (previous?.value.length ?? 0);
   return { key, revision, value, previous, topics: topicsOf(key), size };

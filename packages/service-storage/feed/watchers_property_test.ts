@@ -95,7 +95,8 @@ async function play(stores: Store[], windowSize: number, steps: ValueOf<typeof s
 
   async function write({ replica, namespace, name, tier }: Omit<Logged, "revision"> & { replica: number }) {
     const before = latest.get(`${namespace}/${name}`)?.tier;
-    const [writer, reader] = [replicas[replica]!.endpoints, replicas[1 - replica]!.endpoints];
+    const writer = replicas[replica]!.endpoints;
+    const reader = replicas[1 - replica]!.endpoints;
     if (tier) {
       await writer.update({ metadata: { namespace, name, labels: { tier, step: String(log.length) } } });
     } else if (before) {

@@ -46,9 +46,8 @@ export async function checkAccess(user: User, attributes: RequestAttributes, aut
     return;
   }
   const { verb, path, resource, subresource, namespace } = attributes;
-  const what = resource
-    ? `resource ${quote(subresource ? `${resource}/${subresource}` : resource)}`
-    : `path ${quote(path)}`;
+  const fullResource = subresource ? `${resource}/${subresource}` : resource;
+  const what = resource ? `resource ${quote(fullResource)}` : `path ${quote(path)}`;
   const where = namespace ? ` in the namespace ${quote(namespace)}` : "";
   throw new StatusError("Forbidden", `User ${quote(user.name)} cannot ${verb} ${what}${where}`);
 }

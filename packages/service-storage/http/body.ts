@@ -98,12 +98,12 @@ export async function readBytes(request: Request, signal: AbortSignal): Promise<
   }
 }
 
-/** Parses a body of an accepted type. Each repeated key adds a complaint. */
+/** Parses a body of an accepted type. Each repeated key adds a line to `fieldErrors`. */
 export async function parseBody(
   bytes: Uint8Array,
   type: string,
   schema: Struct,
-  complaints: string[],
+  fieldErrors: string[],
 ): Promise<unknown> {
   if (type === PROTOBUF_TYPE) {
     return (await import("../schema/protobuf.ts")).parseProtobuf(bytes, schema);
@@ -114,7 +114,7 @@ export async function parseBody(
   } catch (error) {
     throw badRequest("the body is not UTF-8 text", error);
   }
-  const onDuplicate = (path: string) => complaints.push(`duplicate field ${quote(path)}`);
+  const onDuplicate = (path: string) => fieldErrors.push(`duplicate field ${quote(path)}`);
   if (!type.endsWith("yaml")) {
     return parseJson(text, onDuplicate);
   }

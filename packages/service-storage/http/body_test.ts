@@ -21,39 +21,48 @@ function protobuf(label: string): Uint8Array {
   ]);
 }
 
-Deno.test("protobuf bodies are read, and no truncation of one is accepted", async () => {
+Deno.test("a protobuf body is read", async () => {
+  const { metadata, spec } = await (await server().send("POST", SERVICES, protobuf("k"), PROTOBUF)).json();
+  assertEquals([metadata.labels, spec.ports], [{ k: "v" }, [{ protocol: "TCP", port: 80, targetPort: "http" }]]);
+});
+
+Deno.test("no truncation of a protobuf body is accepted", async () => {
   const { send } = server();
   const bytes = protobuf("k");
   for (let length = 0; length < bytes.length; length++) {
     assertEquals((await send("POST", SERVICES, bytes.slice(0, length), PROTOBUF)).status, 400, `${length} bytes`);
   }
-  assertEquals((await send("POST", SERVICES, protobuf("__proto__"), PROTOBUF)).status, 400);
-  const { metadata, spec } = await (await send("POST", SERVICES, bytes, PROTOBUF)).json();
-  assertEquals([metadata.labels, spec.ports], [{ k: "v" }, [{ protocol: "TCP", port: 80, targetPort: "http" }]]);
 });
 
-Deno.test("YAML reads as in Kubernetes, however it was saved", async () => {
-  const text = `---
+Deno.test("a protobuf body with the label __proto__ is refused", async () => {
+  assertEquals((await server().send("POST", SERVICES, protobuf("__proto__"), PROTOBUF)).status, 400);
+});
+
+const MANIFEST = `---
 metadata:
   generateName: web-
   labels: &labels {day: 2020-01-01, e: e3}
   annotations: {<<: *labels, time: 12:30, note: é}
 spec: {publishNotReadyAddresses: yes, ports: [{port: 0120}]}
 `;
-  const { send } = server();
-  for (
-    const body of [
-      text,
-      `\ufeff${text}`,
-      text.replaceAll("\n", "\r\n"),
-      `${text}---\n`,
-    ]
-  ) {
-    const { metadata, spec } = await (await send("POST", SERVICES, body, YAML)).json();
+
+const SAVED = {
+  "plainly": MANIFEST,
+  "with a byte order mark": `\ufeff${MANIFEST}`,
+  "with Windows line ends": MANIFEST.replaceAll("\n", "\r\n"),
+  "with an empty last document": `${MANIFEST}---\n`,
+};
+
+for (const [how, body] of Object.entries(SAVED)) {
+  Deno.test(`YAML that was saved ${how} reads as in Kubernetes`, async () => {
+    const { metadata, spec } = await (await server().send("POST", SERVICES, body, YAML)).json();
     assertEquals(metadata.annotations, { day: "2020-01-01", e: "e3", time: "12:30", note: "é" });
     assertEquals([spec.publishNotReadyAddresses, spec.ports[0].port], [true, 80]);
-  }
-  assertEquals((await send("POST", SERVICES, `${text}${text}`, YAML)).status, 400);
+  });
+}
+
+Deno.test("a body with two YAML documents is refused", async () => {
+  assertEquals((await server().send("POST", SERVICES, MANIFEST + MANIFEST, YAML)).status, 400);
 });
 
 Deno.test("a body that is not UTF-8 is refused", async () => {
@@ -66,9 +75,8 @@ function patch(type: string) {
   return { "content-type": `application/${type}` };
 }
 
-const ALIAS_BOMB = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`).join(
-  "\n",
-);
+const ALIAS_LEVELS = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`);
+const ALIAS_BOMB = ALIAS_LEVELS.join("\n");
 const POLLUTING =
   '{"metadata":{"name":"web","labels":{"__proto__":{"polluted":1}}},"apiVersion":"v1","kind":"Service"}';
 const JSON_PATCH = patch("json-patch+json");
@@ -119,13 +127,21 @@ for (const [name, [method, body, headers]] of Object.entries(HOSTILE)) {
   });
 }
 
-Deno.test("a body over 3 MiB gets 413 without being read", async () => {
-  const { send } = server();
-  let mebibytes = 0;
-  const endless = () =>
-    new ReadableStream({ pull: (c) => c.enqueue((mebibytes++, new Uint8Array(1 << 20))) }, { highWaterMark: 0 });
-  assertEquals((await send("POST", SERVICES, endless(), { "content-length": "4000000" })).status, 413);
-  assertEquals(mebibytes, 0);
-  assertEquals((await send("POST", SERVICES, endless())).status, 413);
-  assertLessOrEqual(mebibytes, 5);
-});
+const OVERSIZED: Record<string, [headers: Record<string, string>, maxMebibytesRead: number]> = {
+  "declared": [{ "content-length": "4000000" }, 0],
+  "undeclared": [{}, 5],
+};
+
+for (const [name, [headers, maxMebibytesRead]] of Object.entries(OVERSIZED)) {
+  Deno.test(`a body whose ${name} length is over 3 MiB gets 413 after at most ${maxMebibytesRead} MiB`, async () => {
+    let mebibytesRead = 0;
+    const endless = new ReadableStream({
+      pull(controller) {
+        mebibytesRead++;
+        controller.enqueue(new Uint8Array(2 ** 20));
+      },
+    }, { highWaterMark: 0 });
+    assertEquals((await server().send("POST", SERVICES, endless, headers)).status, 413);
+    assertLessOrEqual(mebibytesRead, maxMebibytesRead);
+  });
+}

@@ -2,7 +2,7 @@
 import { apiVersionOf, type ResourceDefinition } from "../registry/definition.ts";
 import { verbsOf } from "./verbs.ts";
 
-/** That of the kube-apiserver whose answers these are. */
+/** The version of kube-apiserver that this server behaves like. */
 export const VERSION: object = {
   major: "1",
   minor: "34",
@@ -17,6 +17,7 @@ export const VERSION: object = {
 
 const PROXY_VERBS = ["create", "delete", "get", "patch", "update"];
 const STABILITY: Record<string, number> = { alpha: 1, beta: 2 };
+const STABLE = 3;
 
 /** Such as `api/v1` or `apis/discovery.k8s.io/v1`. */
 export function groupVersionPath(definition: ResourceDefinition): string {
@@ -26,8 +27,8 @@ export function groupVersionPath(definition: ResourceDefinition): string {
 /** Orders versions as Kubernetes prefers them: `v2`, `v1`, `v1beta2`, `v1beta1`, `v1alpha1`, then others by name. */
 export function compareVersions(a: string, b: string): number {
   const rank = (version: string) => {
-    const [isKnown, major = 0, stage = "", minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
-    return { stability: isKnown ? STABILITY[stage] ?? 3 : 0, major: Number(major), minor: Number(minor) };
+    const [match, major = 0, stage = "", minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
+    return { stability: match ? STABILITY[stage] ?? STABLE : 0, major: Number(major), minor: Number(minor) };
   };
   const left = rank(a);
   const right = rank(b);

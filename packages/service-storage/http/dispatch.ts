@@ -95,7 +95,11 @@ export function createDispatcher(
     throw noSuchPath(path);
   }
 
-  async function admitCaller(request: Request, route: Route, served: ServedKind | undefined): Promise<User> {
+  async function authenticateAndAuthorize(
+    request: Request,
+    route: Route,
+    served: ServedKind | undefined,
+  ): Promise<User> {
     if (PUBLIC_PATHS.has(route.path)) {
       return ANONYMOUS;
     }
@@ -109,7 +113,7 @@ export function createDispatcher(
 
   async function answer(request: Request, url: URL, route: Route, progress: Progress): Promise<Response> {
     const { apiGroup = "", apiVersion = "", resource, verb } = route;
-    const user = await admitCaller(request, route, progress.served);
+    const user = await authenticateAndAuthorize(request, route, progress.served);
     if (resource) {
       progress.served ??= await catalog.find(apiGroup, apiVersion, resource);
     }

@@ -34,7 +34,7 @@ async function serveReadiness({ requestSignal, toStatusError }: Exchange, server
   }
 }
 
-/** The metrics matter most when the store is in trouble, so the ranges' are left out if it does not give them soon. */
+/** The metrics matter most when the store is in trouble, so range usage is left out if the store is slow. */
 async function serveMetrics(exchange: Exchange, { registry, catalog, metrics }: Server): Promise<Response> {
   const done = new AbortController();
   const options = { signal: done.signal };

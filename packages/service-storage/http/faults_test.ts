@@ -88,10 +88,13 @@ Deno.test("a read past its deadline gets 504, though the store never answers", a
 });
 
 Deno.test("a watch outlives the deadline", async () => {
-  const { send, registry } = await faultyServer({ requestTimeoutMs: 50 });
+  const { send, registry, stall } = await faultyServer({ requestTimeoutMs: 10 });
   const { resourceVersion } = (await registry.list()).metadata;
   const response = await send("GET", `${SERVICES}?watch=1&resourceVersion=${resourceVersion}`);
-  await sleep(60);
+  // Once a later request has timed out, the watch's own deadline has passed too.
+  const { resume } = stall("get");
+  assertEquals((await send("GET", WEB)).status, 504);
+  await resume();
   await registry.delete("web");
   const reader = response.body!.getReader();
   assertStringIncludes(new TextDecoder().decode((await reader.read()).value), '"type":"DELETED"');

@@ -21,13 +21,13 @@ export interface HandlerOptions {
   /**
    * How long a request may take, its body included, before it gets 504. Watches and proxied requests have no such limit.
    *
-   * @default 60000
+   * @default {60000}
    */
   requestTimeoutMs?: number | undefined;
   /**
    * While this many writes wait for the store, others get 429.
    *
-   * @default 4096
+   * @default {4096}
    */
   maxQueuedWrites?: number | undefined;
   /** Told of each failure with a code of 500 or more, and of its cause. Defaults to none. */

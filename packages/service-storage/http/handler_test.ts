@@ -157,18 +157,25 @@ Deno.test("/readyz fails when the store does", async () => {
   assertEquals([(await send("GET", "/readyz")).status, (await send("GET", "/livez")).status], [503, 200]);
 });
 
-Deno.test("a PUT or apply that would create needs the right to", async () => {
-  const { send, registry } = server({ authorize: (_, { verb }) => verb !== "create" });
-  const apply = { "content-type": "application/apply-patch+yaml" };
-  const statuses = async () => [
-    (await send("PUT", `${SERVICES}/web`, service("web"))).status,
-    (await send("PUT", `${SERVICES}/web/status`, service("web"))).status,
-    (await send("PATCH", `${SERVICES}/web?fieldManager=m`, service("web"), apply)).status,
-  ];
-  assertEquals(await statuses(), [403, 403, 403]);
-  await registry.create(service("web"));
-  assertEquals(await statuses(), [200, 200, 200]);
-  assertEquals((await server({ authorize: () => true }).send("PUT", `${SERVICES}/web`, service("web"))).status, 201);
+const APPLY = { "content-type": "application/apply-patch+yaml" };
+const UPSERTS: Record<string, [method: string, path: string, headers?: Record<string, string>]> = {
+  "a PUT": ["PUT", `${SERVICES}/web`],
+  "a PUT of the status": ["PUT", `${SERVICES}/web/status`],
+  "an apply": ["PATCH", `${SERVICES}/web?fieldManager=m`, APPLY],
+};
+
+for (const [name, [method, path, headers]] of Object.entries(UPSERTS)) {
+  Deno.test(`${name} needs the right to create only if it would create`, async () => {
+    const { send, registry } = server({ authorize: (_, { verb }) => verb !== "create" });
+    assertEquals((await send(method, path, service("web"), headers)).status, 403);
+    await registry.create(service("web"));
+    assertEquals((await send(method, path, service("web"), headers)).status, 200);
+  });
+}
+
+Deno.test("a PUT creates when the authorizer allows it", async () => {
+  const { send } = server({ authorize: () => true });
+  assertEquals((await send("PUT", `${SERVICES}/web`, service("web"))).status, 201);
 });
 
 Deno.test("deleting a collection keeps to its limit", async () => {

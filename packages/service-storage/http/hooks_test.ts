@@ -17,7 +17,13 @@ const REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
 
 Deno.test("a handler with a base path serves only under it, and authorizes the path without it", async () => {
   const paths: string[] = [];
-  const { send } = server({ basePath: "/k8s/", authorize: (_, { path }) => paths.push(path) > 0 });
+  const { send } = server({
+    basePath: "/k8s/",
+    authorize(_, { path }) {
+      paths.push(path);
+      return true;
+    },
+  });
   assertEquals((await send("POST", `/k8s${SERVICES}`, service("web"))).status, 201);
   for (const path of [SERVICES, `/k8sx${SERVICES}`, "/readyz"]) {
     assertEquals((await send("GET", path)).status, 404);
@@ -72,13 +78,12 @@ Deno.test("what admit changes is defaulted, allocated and stored, and its warnin
   assertEquals(await used(registry), [1, 1]);
 });
 
-for (
-  const [what, change, code] of [["invalid", { labels: { "!": "" } }, 422], [
-    "renamed",
-    { name: "other" },
-    400,
-  ]] as const
-) {
+const ADMITTED: [what: string, metadata: object, code: number][] = [
+  ["invalid", { labels: { "!": "" } }, 422],
+  ["renamed", { name: "other" }, 400],
+];
+
+for (const [what, change, code] of ADMITTED) {
   Deno.test(`an object that admit gives back ${what} is refused`, async () => {
     const { send, registry } = server({
       admit: ({ object }) => object && { ...object, metadata: { ...object.metadata, ...change } },
@@ -90,7 +95,12 @@ for (
 
 Deno.test("a SelfSubjectAccessReview gives the authorizer's answer, and needs no right of its own", async () => {
   const asked: RequestAttributes[] = [];
-  using api = controlPlane({ authorize: (_, attributes) => asked.push(attributes) > 0 && attributes.verb === "list" });
+  using api = controlPlane({
+    authorize(_, attributes) {
+      asked.push(attributes);
+      return attributes.verb === "list";
+    },
+  });
   const ask = async (spec: object) => (await api.read("POST", REVIEWS, { spec })).status;
   assertEquals(await ask({ resourceAttributes: { verb: "list", resource: "services", namespace: "default" } }), {
     allowed: true,

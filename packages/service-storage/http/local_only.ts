@@ -17,9 +17,8 @@ export function isLoopback(host: string): boolean {
 export function refuseForeign(request: Request): Response | undefined {
   const host = request.headers.get("host") ?? new URL(request.url).host;
   const origin = request.headers.get("origin");
-  const foreign = [host, origin?.replace(/^https?:\/\//, "")].find((name) =>
-    name !== undefined && !isLoopback(name.replace(/:\d*$/, ""))
-  );
+  const hosts = origin === null ? [host] : [host, origin.replace(/^https?:\/\//, "")];
+  const foreign = hosts.find((name) => !isLoopback(name.replace(/:\d*$/, "")));
   if (foreign === undefined) {
     return;
   }

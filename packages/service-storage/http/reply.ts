@@ -32,7 +32,7 @@ export interface Format {
 type Conversion = Omit<Format, "type">;
 
 /** The items of a built-in list go without their kind, and those of a custom resource's list keep it. */
-function asItIs(definition: ResourceDefinition): Conversion {
+function unconverted(definition: ResourceDefinition): Conversion {
   const { schema, kind } = definition;
   const typeMeta = `{"kind":"${kind}","apiVersion":"${apiVersionOf(definition)}",`;
   const withoutKind = ({ kind: _kind, apiVersion: _version, ...rest }: Resource) => rest;
@@ -99,7 +99,7 @@ function conversionFor(parameters: string[], url: URL, definition: ResourceDefin
   const parameter = (name: string) => parameters.find((text) => text.startsWith(`${name}=`))?.slice(name.length + 1);
   const kind = parameter("as");
   if (!kind) {
-    return asItIs(definition);
+    return unconverted(definition);
   }
   const version = parameter("v");
   if (version !== "v1" && version !== "v1beta1") {

@@ -20,7 +20,7 @@ export function verbsOf(definition: ResourceDefinition, subresource?: string): r
 }
 
 /** Whether the path has the name and namespace that its verb needs. */
-function isComplete({ verb, name }: Route, lacksNamespace: boolean): boolean {
+function fitsVerb({ verb, name }: Route, lacksNamespace: boolean): boolean {
   if (verb === "list" || verb === "watch") {
     return true;
   }
@@ -30,7 +30,10 @@ function isComplete({ verb, name }: Route, lacksNamespace: boolean): boolean {
 
 async function serveDelete(exchange: Exchange, served: ServedKind, format: Format): Promise<Response> {
   let isGone = false;
-  const options = { ...await readDeleteOptions(exchange), onRemove: () => isGone = true };
+  const onRemove = () => {
+    isGone = true;
+  };
+  const options = { ...await readDeleteOptions(exchange), onRemove };
   const object = await served.registry.delete(exchange.route.name ?? "", options);
   if (isGone && !served.definition.returnDeletedObject) {
     return send(format, deletedStatus(served, object));
@@ -57,7 +60,7 @@ export async function serveResource(exchange: Exchange, served: ServedKind): Pro
   if (!registry || route.rest.length > 1 || hasStrayNamespace || (name && lacksNamespace)) {
     throw noSuchPath(route.path);
   }
-  if (!verbsOf(definition, subresource).includes(verb as Verb) || !isComplete(route, lacksNamespace)) {
+  if (!verbsOf(definition, subresource).includes(verb as Verb) || !fitsVerb(route, lacksNamespace)) {
     throw methodNotAllowed(exchange);
   }
   if (definition.deprecationWarning) {

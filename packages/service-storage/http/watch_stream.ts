@@ -18,7 +18,7 @@ interface Line {
   madeAt: number;
 }
 
-/** The lines of each item that watchers share. They go when the item leaves the feed. */
+/** The lines of each item that watchers share. They are freed when the item leaves the feed. */
 const sharedLines = new WeakMap<Item<Resource>, Line[]>();
 
 /** Watchers that keep up send the same lines one after another, so they can share the chunk too. */

@@ -5,7 +5,7 @@ import { isNotFound } from "../errors.ts";
 import { checkTree, isTree, type Tree } from "../encoding/tree.ts";
 import type { ServedKind } from "../registry/catalog.ts";
 import type { ResourceDefinition } from "../registry/definition.ts";
-import { complain, intake } from "../registry/intake.ts";
+import { applyFieldValidation, intake } from "../registry/intake.ts";
 import type { ApplyOptions } from "../registry/options.ts";
 import type { ResourceRegistry } from "../registry/resource_registry.ts";
 import type { Struct } from "../schema/types.ts";
@@ -34,12 +34,12 @@ async function readWrite(exchange: Exchange, schema: Struct): Promise<WriteReque
   };
   const repeated: string[] = [];
   const body = await parseBody(await readBytes(request, requestSignal), mediaType, schema, repeated);
-  complain(repeated, options);
+  applyFieldValidation(repeated, options);
   return { mediaType, body, options };
 }
 
 /** The body must have the URL's name. An applied configuration may leave it out. */
-function settleName(body: Tree, name: string, isApply: boolean): void {
+function checkName(body: Tree, name: string, isApply: boolean): void {
   if (isApply) {
     body.metadata ??= {};
   }
@@ -95,9 +95,11 @@ export async function write(
   }
 
   const isApply = patchType === "apply";
-  settleName(body, name, isApply);
+  checkName(body, name, isApply);
   let isCreated = false;
-  const onCreate = () => isCreated = true;
+  const onCreate = () => {
+    isCreated = true;
+  };
   const put = (allowCreate: boolean) => {
     const putOptions = { ...options, allowCreate, onCreate };
     return isApply ? registry.apply(input, putOptions) : registry.update(input, putOptions);

@@ -18,12 +18,18 @@ for (const [operate, name] of OPERATIONS) {
   });
 }
 
-Deno.test("a tree with a bad step, a bad node or a long path is no FieldsV1", () => {
-  const trees = [{ "f:a": { ".": {}, 'k:{"b":1}': {} } }, { "f:a": { b: {} } }, { "f:a": 1 }, {
-    [`f:${"a".repeat(1024)}`]: {},
-  }];
-  assertEquals(trees.map((tree) => isFieldsV1(tree)), [true, false, false, false]);
-});
+const TREES: Record<string, [tree: object, isValid: boolean]> = {
+  "a field and a keyed item": [{ "f:a": { ".": {}, 'k:{"b":1}': {} } }, true],
+  "a step without a prefix": [{ "f:a": { b: {} } }, false],
+  "a node that is no object": [{ "f:a": 1 }, false],
+  "a path of over 1024 characters": [{ [`f:${"a".repeat(1024)}`]: {} }, false],
+};
+
+for (const [name, [tree, isValid]] of Object.entries(TREES)) {
+  Deno.test(`a tree with ${name} is ${isValid ? "a" : "no"} FieldsV1`, () => {
+    assertEquals(isFieldsV1(tree), isValid);
+  });
+}
 
 Deno.test("a NUL in a key does not start a step of its own", () => {
   assertEquals(toFieldsV1([fieldPath("", "a\0__proto__")]), { "f:a\ufffd__proto__": {} });

@@ -17,7 +17,8 @@ export interface Sources {
 
 function parseId(id: string): { scheme: string; name: string; port: string } {
   const parts = id.split(":");
-  const [scheme = "", name, port = "", extra] = parts.length < 3 ? ["", ...parts] : parts;
+  const withScheme = parts.length < 3 ? ["", ...parts] : parts;
+  const [scheme = "", name, port = "", extra] = withScheme;
   if (!name || extra !== undefined || !["", "http", "https"].includes(scheme)) {
     throw badRequest(`invalid service request ${quote(id)}: expected name, name:port or scheme:name:port`);
   }

@@ -59,26 +59,26 @@ for (const [id, code, why] of REFUSED_IDS) {
   });
 }
 
-Deno.test("an address that no pod vouches for is skipped, and one that is used has one reading", async () => {
-  const unvouched = [
-    { ip: "192.0.2.1" },
-    address("one", "192.0.2.1", "other"),
-    address("gone", "192.0.2.1"),
-    address("one", "192.0.2.9"),
-  ];
-  const skipped: unknown[] = [];
-  const logger = { warn: (_: string, fields?: Record<string, unknown>) => skipped.push(fields?.why) };
-  await using none = new ServiceProxy(
-    await registryWith({ addresses: unvouched, notReadyAddresses: [address("one")] }),
-    { pods, logger },
-  );
-  await refusal(none.resourceLocation("web:80"), 503);
-  assertEquals(new Set(skipped).size, 4);
-  await using some = new ServiceProxy(
-    await registryWith({ addresses: [...unvouched, address("octal", "0177.0.0.1")] }),
-    { pods },
-  );
-  assertEquals((await some.resourceLocation("web:80")).url.hostname, "177.0.0.1");
+const UNVERIFIED = [
+  { ip: "192.0.2.1" },
+  address("one", "192.0.2.1", "other"),
+  address("gone", "192.0.2.1"),
+  address("one", "192.0.2.9"),
+];
+
+Deno.test("an address that is not its pod's is skipped, and the log says why", async () => {
+  const reasons: unknown[] = [];
+  const logger = { warn: (_: string, fields?: Record<string, unknown>) => reasons.push(fields?.why) };
+  const registry = await registryWith({ addresses: UNVERIFIED, notReadyAddresses: [address("one")] });
+  await using proxy = new ServiceProxy(registry, { pods, logger });
+  await refusal(proxy.resourceLocation("web:80"), 503);
+  assertEquals(new Set(reasons).size, 4);
+});
+
+Deno.test("the address that is used is spelled so that no URL parser reads it as octal", async () => {
+  const registry = await registryWith({ addresses: [...UNVERIFIED, address("octal", "0177.0.0.1")] });
+  await using proxy = new ServiceProxy(registry, { pods });
+  assertEquals((await proxy.resourceLocation("web:80")).url.hostname, "177.0.0.1");
 });
 
 Deno.test("EndpointSlices and a kubelet serve as sources", async () => {
@@ -120,8 +120,10 @@ async function proxied(backend: (request: Request) => Response | Promise<Respons
     url,
     handler,
     pod,
-    [Symbol.asyncDispose]: () =>
-      proxy.close().then(() => Promise.all([front.shutdown(), pod.shutdown()])).then(() => {}),
+    async [Symbol.asyncDispose]() {
+      await proxy.close();
+      await Promise.all([front.shutdown(), pod.shutdown()]);
+    },
   };
 }
 
@@ -161,9 +163,8 @@ Deno.test("the proxy streams both ways at once", async () => {
   const { readable, writable } = new TextEncoderStream();
   const writer = writable.getWriter();
   writer.write("ping");
-  const reader = (await fetch(`${server.url}/`, { method: "POST", body: readable })).body!.pipeThrough(
-    new TextDecoderStream(),
-  ).getReader();
+  const response = await fetch(`${server.url}/`, { method: "POST", body: readable });
+  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
   assertEquals((await reader.read()).value, "ping");
   await writer.write("pong");
   assertEquals((await reader.read()).value, "pong");
@@ -171,19 +172,23 @@ Deno.test("the proxy streams both ways at once", async () => {
   assert((await reader.read()).done);
 });
 
-Deno.test("redirects within the pod point back through the proxy", async () => {
-  await using server = await proxied((request) =>
-    new Response(null, { status: 302, headers: { location: request.headers.get("to")! } })
-  );
-  const prefix = new URL(server.url).pathname;
-  const location = async (path: string, to: string) =>
-    (await server.handler(new Request(server.url + path, { headers: { to } }))).headers.get("location");
-  assertEquals(await location("/a/b", "/login?x=1"), `${prefix}/login?x=1`);
-  assertEquals(await location("/a/b", "../../../c"), `${prefix}/c`);
-  assertEquals(await location("/", "http://192.0.2.1:8080/d"), `${prefix}/d`);
-  assertEquals(await location("/", "https://example.com/"), "https://example.com/");
-  assertEquals(await location("?q=1", ""), `${prefix}/?q=1`);
-});
+const PREFIX = `${SERVICES}/web:80/proxy`;
+const REDIRECTS: Record<string, [path: string, podsLocation: string, callersLocation: string]> = {
+  "to an absolute path points back through the proxy": ["/a/b", "/login?x=1", `${PREFIX}/login?x=1`],
+  "to a relative path cannot leave the proxy": ["/a/b", "../../../c", `${PREFIX}/c`],
+  "to the pod's own address points back through the proxy": ["/", "http://192.0.2.1:8080/d", `${PREFIX}/d`],
+  "to another host stays as it is": ["/", "https://example.com/", "https://example.com/"],
+  "adds the slash that the proxy's root lacks": ["?q=1", "", `${PREFIX}/?q=1`],
+};
+
+for (const [name, [path, location, expected]] of Object.entries(REDIRECTS)) {
+  Deno.test(`a redirect ${name}`, async () => {
+    await using server = await proxied(() => new Response(null, { status: 302, headers: { location } }));
+    const response = await server.handler(new Request(server.url + path));
+    await response.body?.cancel();
+    assertEquals(response.headers.get("location"), expected);
+  });
+}
 
 Deno.test("an unreachable pod is a 503", async () => {
   await using server = await proxied(() => new Response());
@@ -208,8 +213,12 @@ Deno.test("WebSockets pass through with their subprotocol and close code, but no
   socket.binaryType = "arraybuffer";
   const received: unknown[] = [];
   socket.onopen = () => ["text", Uint8Array.of(1, 2)].forEach((message) => socket.send(message));
-  socket.onmessage = ({ data }) =>
-    received.push(typeof data === "string" ? data : [...new Uint8Array(data)]) === 2 && socket.send("bye");
+  socket.onmessage = ({ data }) => {
+    received.push(typeof data === "string" ? data : [...new Uint8Array(data)]);
+    if (received.length === 2) {
+      socket.send("bye");
+    }
+  };
   const { code, reason } = await new Promise<CloseEvent>((resolve) => socket.onclose = resolve);
   assertEquals([offered, socket.protocol, received, code, reason], ["chat", "chat", ["text", [1, 2]], 4001, "done"]);
 });

@@ -14,15 +14,23 @@ import { bridge, isWebSocketRequest } from "./web_socket.ts";
 
 /** Options of a {@linkcode ServiceProxy}. */
 export interface ServiceProxyOptions {
-  /** Vouches for each address before it is used. */
+  /** An address is used only if its pod, as this source gives it, has that IP. */
   pods: PodSource;
   /** Defaults to the registry's own Endpoints and, if it is a `ControlPlane`'s, the EndpointSlices stored there too. */
   endpoints?: EndpointsSource | undefined;
   /** How pods are reached. HTTPS is verified unless `tls` says otherwise. Defaults to plain TCP and a 30 s timeout. */
   transport?: Pick<TransportOptions, "tls" | "dial" | "egressLookup" | "timeoutMs" | "connectTimeoutMs"> | undefined;
-  /** Whether pods get the caller's cookies. Leave it off if cookies authenticate callers. Defaults to false. */
+  /**
+   * Whether pods get the caller's cookies. Leave it off if cookies authenticate callers.
+   *
+   * @default {false}
+   */
   forwardCookies?: boolean | undefined;
-  /** Chooses among backends. Defaults to `Math.random`. */
+  /**
+   * Chooses among backends.
+   *
+   * @default {Math.random}
+   */
   random?: (() => number) | undefined;
   /** Told why an address was skipped. Defaults to none. */
   logger?: Logger | undefined;
@@ -78,7 +86,7 @@ export class ServiceProxy implements AsyncDisposable {
    * stay behind, and redirects point back through the proxy. WebSocket upgrades need `Deno.serve`. If the caller leaves
    * before the reply's head, the connection to the pod is closed.
    *
-   * @throws {StatusError} As {@linkcode ServiceProxy.resourceLocation} does, and 503 when the pod cannot be reached.
+   * @throws {StatusError} as {@linkcode ServiceProxy.resourceLocation} does, and 503 when the pod cannot be reached.
    */
   async forward(id: string, request: Request, options: ForwardOptions = {}): Promise<Response> {
     const caller = watchCaller(request, options.signal);
@@ -97,9 +105,7 @@ export class ServiceProxy implements AsyncDisposable {
     const { url, transport } = await this.resourceLocation(id, { namespace, signal });
     const isUpgrade = isWebSocketRequest(request);
     if (isUpgrade && !request.headers.has("sec-websocket-key")) {
-      throw badRequest(
-        "the WebSocket handshake has no key",
-      );
+      throw badRequest("the WebSocket handshake has no key");
     }
     const path = from.pathname.slice(pathPrefix.length);
     if (!path && !isUpgrade && (method === "GET" || method === "HEAD")) {

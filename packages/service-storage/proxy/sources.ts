@@ -16,7 +16,7 @@ export interface EndpointsSource {
   get(name: string, options: LookupOptions): Promise<Pick<Endpoints, "subsets">>;
 }
 
-/** The part of a pod that vouches for an address. */
+/** The part of a pod that an address is checked against. */
 export interface PodAddresses {
   /** The pod's state. */
   status?: { podIPs?: readonly { ip?: string | undefined }[] | undefined } | undefined;

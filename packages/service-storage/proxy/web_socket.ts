@@ -53,7 +53,10 @@ export function bridge(request: Request, backend: WebSocketConnection): Response
       backend.close(1011, "the caller sent too fast");
       return close(socket, 1013, "the backend is too slow");
     }
-    sent = sent.then(() => backend.send(message)).then(() => ahead -= cost, () => {});
+    const onSent = () => {
+      ahead -= cost;
+    };
+    sent = sent.then(() => backend.send(message)).then(onSent, () => {});
   };
   socket.onclose = ({ code, reason }) => sent.then(() => backend.close(code, reason));
   socket.onerror = () => backend.close(1011);

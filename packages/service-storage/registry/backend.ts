@@ -40,9 +40,10 @@ export class Backend {
   readonly hooks: WriteHooks[] = [];
   /** Without one, a deletion adds no finalizer for its propagation policy, since nobody would remove it. */
   hasGarbageCollector = false;
-  /** How many writes have begun and not yet ended, whether they wait for their turn or for the store. */
+  /** How many writes have begun and not yet ended, whether they wait for an earlier write or for the store. */
   queuedWrites = 0;
-  readonly #turns = new Map<string, Promise<unknown>>();
+  /** The latest queued write to each key. */
+  readonly #lastWrites = new Map<string, Promise<unknown>>();
   #ready: Promise<void> | undefined;
 
   constructor(store: Store, ranges: Ranges, now: () => number, random: () => number) {
@@ -65,18 +66,18 @@ export class Backend {
   }
 
   /** Runs this process's writes to one key in order. Run concurrently, all but one would conflict and be retried. */
-  async inTurn<R>(key: string, work: () => Promise<R>): Promise<R> {
-    const previous = this.#turns.get(key) ?? this.ready();
+  async queueWrite<R>(key: string, work: () => Promise<R>): Promise<R> {
+    const previous = this.#lastWrites.get(key) ?? this.ready();
     // The write before may have failed because the store was not ready, so that is checked again.
-    const turn = previous.then(work, () => this.ready().then(work));
-    this.#turns.set(key, turn);
+    const write = previous.then(work, () => this.ready().then(work));
+    this.#lastWrites.set(key, write);
     this.queuedWrites++;
     try {
-      return await turn;
+      return await write;
     } finally {
       this.queuedWrites--;
-      if (this.#turns.get(key) === turn) {
-        this.#turns.delete(key);
+      if (this.#lastWrites.get(key) === write) {
+        this.#lastWrites.delete(key);
       }
     }
   }

@@ -52,7 +52,7 @@ export interface Rules<T> {
   /** Runs on each object that a reader is given. */
   setDefaultsOnRead?(object: T): void;
   /** Whether `setDefaultsOnRead` would surely leave this stored JSON as it is, so that it can be sent undecoded. */
-  hasDefaultsOfRead?(json: string): boolean;
+  hasReadDefaults?(json: string): boolean;
 }
 
 /** Serves objects that are stored in the form of another group or version, as `events.k8s.io` serves core Events. */

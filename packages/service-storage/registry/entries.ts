@@ -2,7 +2,7 @@
 import type { Entry, PageOptions, Store } from "../stores/store.ts";
 
 export const ENTRIES_PER_READ = 500;
-/** Few, since nothing is known yet about their size. */
+/** The first read is small, since the size of the entries is not known yet. */
 const ENTRIES_IN_FIRST_READ = 32;
 /** Later reads ask for as many entries as would hold this much JSON. */
 const SIZE_PER_READ = 1024 * 1024;
@@ -11,9 +11,9 @@ const TURN_MS = 10;
 
 /** Every entry under the prefix, at the options' revision. The limit is that of one read. */
 export async function* entriesOf(store: Store, prefix: string, options: Partial<PageOptions>): AsyncIterable<Entry[]> {
-  const { limit: most = ENTRIES_PER_READ } = options;
+  const { limit: maxLimit = ENTRIES_PER_READ } = options;
   let { after } = options;
-  let limit = Math.min(most, ENTRIES_IN_FIRST_READ);
+  let limit = Math.min(maxLimit, ENTRIES_IN_FIRST_READ);
   let turnStarted = performance.now();
   do {
     if (performance.now() - turnStarted > TURN_MS) {
@@ -23,7 +23,7 @@ export async function* entriesOf(store: Store, prefix: string, options: Partial<
     const { entries, next } = await store.list(prefix, { ...options, limit, after });
     const size = entries.reduce((sum, { value }) => sum + value.length, 0);
     if (size) {
-      limit = Math.min(most, Math.ceil(SIZE_PER_READ * entries.length / size));
+      limit = Math.min(maxLimit, Math.ceil(SIZE_PER_READ * entries.length / size));
     }
     yield entries;
     after = next;

@@ -8,18 +8,18 @@ import { Causes } from "../validation/causes.ts";
 import type { AdmitFunction, WriteOptions } from "./options.ts";
 import type { Strategy } from "./strategy.ts";
 
-const MAX_COMPLAINTS = 100;
+const MAX_FIELD_ERRORS = 100;
 
 /** Applies `fieldValidation` to unknown or repeated fields. */
-export function complain(
-  complaints: string[],
+export function applyFieldValidation(
+  fieldErrors: string[],
   { fieldValidation, onWarning }: WriteOptions,
   refuse: (why: string) => StatusError = badRequest,
 ): void {
-  if (!complaints.length || fieldValidation === "Ignore") {
+  if (!fieldErrors.length || fieldValidation === "Ignore") {
     return;
   }
-  const first = complaints.slice(0, MAX_COMPLAINTS);
+  const first = fieldErrors.slice(0, MAX_FIELD_ERRORS);
   if (fieldValidation === "Strict") {
     throw refuse(`strict decoding error: ${first.join(", ")}`);
   }
@@ -55,7 +55,7 @@ export function intake<T extends Resource>(
     const given = `${quote(object.kind)} in ${quote(object.apiVersion)}`;
     throw refuse(`expected kind ${expected.kind} in version ${expected.apiVersion}, got ${given}`);
   }
-  complain(unknown, options, refuse);
+  applyFieldValidation(unknown, options, refuse);
 
   const { metadata } = object;
   const namespace = strategy.namespaceOf(metadata.namespace ?? options.namespace);

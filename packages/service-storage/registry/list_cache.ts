@@ -118,7 +118,7 @@ export class ListCache {
   async #read(prefix: string, revision: number, known: Snapshot | undefined): Promise<CachedEntry[] | undefined> {
     const old = await known?.entries.catch(() => undefined) ?? [];
     const distance = revision - (known?.revision ?? revision);
-    // A change has two values, so past this distance the range itself is less to read.
+    // A change holds an old and a new value, so past this distance it is cheaper to read the range again.
     if (distance > 0 && distance <= old.length / 2) {
       const replayed = await this.#replay(prefix, old, revision - distance, revision);
       if (replayed) {

@@ -27,9 +27,9 @@ export interface ListOptions extends SelectOptions {
   limit?: number | undefined;
   /** The token from the page before. All pages show the same moment. */
   continue?: string | undefined;
-  /** The oldest version that will do. */
+  /** The oldest version that the list may show. */
   resourceVersion?: string | undefined;
-  /** `Exact` lists at `resourceVersion` itself. Defaults to `NotOlderThan`. */
+  /** `Exact` lists at `resourceVersion` itself. Defaults to `Exact` if there is a `limit`, and else to `NotOlderThan`. */
   resourceVersionMatch?: "Exact" | "NotOlderThan" | undefined;
 }
 
@@ -70,9 +70,17 @@ export type AdmitFunction = (
 export interface WriteOptions extends ObjectOptions {
   /** Check everything and store nothing. */
   dryRun?: boolean | undefined;
-  /** Who is recorded as the owner of the written fields. Defaults to `kube-ts`. */
+  /**
+   * Who is recorded as the owner of the written fields.
+   *
+   * @default {"kube-ts"}
+   */
   fieldManager?: string | undefined;
-  /** What to do about unknown fields. Defaults to `Warn`, which drops them and tells `onWarning`. */
+  /**
+   * What to do about unknown fields. `Warn` drops them and tells `onWarning`.
+   *
+   * @default {"Warn"}
+   */
   fieldValidation?: "Ignore" | "Warn" | "Strict" | undefined;
   /** Told of each thing that is allowed but probably not meant. */
   onWarning?: ((text: string) => void) | undefined;
@@ -114,7 +122,7 @@ export interface DeleteOptions extends ObjectOptions {
   /**
    * What a `ControlPlane` does with the object's dependents. A `ServiceRegistry` on its own leaves them alone.
    *
-   * @default "Background"
+   * @default {"Background"}
    */
   propagationPolicy?: "Background" | "Foreground" | "Orphan" | undefined;
   /** May refuse the deletion. */

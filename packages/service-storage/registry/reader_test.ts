@@ -2,7 +2,7 @@ import { assert, assertEquals } from "#assert";
 import { ControlPlane } from "../control_plane.ts";
 import { openKvStore } from "../kv.ts";
 import { createHandler, memoryStore, ServiceRegistry } from "../mod.ts";
-import { clientOf, service, SERVICES } from "../testdata/fixtures.ts";
+import { clientOf, service, SERVICES, stoppedClock } from "../testdata/fixtures.ts";
 import { put } from "../testdata/observed_store.ts";
 import { entriesOf } from "./entries.ts";
 
@@ -76,10 +76,11 @@ Deno.test("a long read of a synchronous store lets timers run", async () => {
   for (const key of ["a/1", "a/2"]) {
     await put(store, key);
   }
+  using clock = stoppedClock();
   let hasTimerRun = false;
   setTimeout(() => hasTimerRun = true);
   for await (const _ of entriesOf(store, "a/", { limit: 1 })) {
-    for (const busyUntil = performance.now() + 11; performance.now() < busyUntil;);
+    clock.advance(11);
   }
   assert(hasTimerRun);
 });

@@ -15,7 +15,7 @@ import { DUAL, nodePort, refusal, service, take, used } from "../testdata/fixtur
 const failure = (call: Promise<unknown>) => assertRejects(() => call);
 const names = ({ items }: { items: { metadata: { name: string } }[] }) => items.map(({ metadata }) => metadata.name);
 
-Deno.test("client-node's models go in, and the caller's objects stay the caller's", async () => {
+Deno.test("client-node's models go in, and are left as they were", async () => {
   const registry = new ServiceRegistry({ clock: { now: () => 86_400_500 } });
   const input: V1Service = {
     metadata: { name: "web", creationTimestamp: new Date() },
@@ -25,9 +25,14 @@ Deno.test("client-node's models go in, and the caller's objects stay the caller'
   const created = await registry.create(input);
   assertEquals(input, before);
   assertEquals(created.metadata.creationTimestamp, "1970-01-02T00:00:00Z");
+  await registry.endpoints.create({ metadata: { name: "web" } } as V1Endpoints);
+});
+
+Deno.test("changing an object that the registry gave does not change the stored one", async () => {
+  const registry = new ServiceRegistry();
+  const created = await registry.create(service("web"));
   created.spec.ports![0]!.port = 1;
   assertEquals((await registry.get("web")).spec.ports, [{ protocol: "TCP", port: 80, targetPort: 80 }]);
-  await registry.endpoints.create({ metadata: { name: "web" } } as V1Endpoints);
 });
 
 const FAILURES: [string, (error: unknown) => boolean, (registry: ServiceRegistry) => Promise<unknown>][] = [
@@ -57,7 +62,12 @@ Deno.test("the failure of an invalid object names each field", async () => {
 
 Deno.test("a generated name that is taken is generated again", async () => {
   let calls = 0;
-  const registry = new ServiceRegistry({ random: () => calls++ < 10 ? 0 : 0.5 });
+  // The first ten calls make the same suffix twice.
+  function random() {
+    calls++;
+    return calls <= 10 ? 0 : 0.5;
+  }
+  const registry = new ServiceRegistry({ random });
   const input = { metadata: { generateName: "web-" }, spec: { clusterIP: "None" } };
   assertEquals((await registry.create(input)).metadata.name, "web-bbbbb");
   assertMatch((await registry.create(input)).metadata.name, /^web-[^b]{5}$/);
@@ -68,21 +78,29 @@ Deno.test("an update carries allocations over, and one that changes nothing writ
   const registry = new ServiceRegistry({ clock: { now: () => now += 5000 } });
   const created = await registry.create(nodePort("web"));
   assertEquals(await registry.update(nodePort("web")), created);
+});
+
+Deno.test("a change to ClusterIP keeps the address and frees the node port", async () => {
+  const registry = new ServiceRegistry();
+  const created = await registry.create(nodePort("web"));
   const plain = await registry.patch("web", { spec: { type: "ClusterIP" } });
   assertEquals([plain.spec.clusterIP, await used(registry)], [created.spec.clusterIP, [1, 0]]);
 });
 
-Deno.test("spec and status are each reset by the other's writes", async () => {
-  const registry = new ServiceRegistry();
-  const status = { loadBalancer: { ingress: [{ ip: "192.0.2.1", ipMode: "VIP" as const }] } };
-  const created = await registry.create({ ...service("web", { type: "LoadBalancer" }), status });
+const STATUS = { loadBalancer: { ingress: [{ ip: "192.0.2.1", ipMode: "VIP" as const }] } };
+
+Deno.test("a creation drops the status", async () => {
+  const created = await new ServiceRegistry().create({ ...service("web", { type: "LoadBalancer" }), status: STATUS });
   assertEquals(created.status, { loadBalancer: {} });
-  const reported = await registry.status.update({
-    ...service("web", { type: "LoadBalancer", selector: { a: "b" } }),
-    status,
-  });
-  assertEquals([reported.spec, reported.status], [created.spec, status]);
-  assertEquals((await registry.patch("web", { status: null })).status, status);
+});
+
+Deno.test("a write of the status keeps the spec, and a write of the Service keeps the status", async () => {
+  const registry = new ServiceRegistry();
+  const created = await registry.create(service("web", { type: "LoadBalancer" }));
+  const changed = service("web", { type: "LoadBalancer", selector: { a: "b" } });
+  const reported = await registry.status.update({ ...changed, status: STATUS });
+  assertEquals([reported.spec, reported.status], [created.spec, STATUS]);
+  assertEquals((await registry.patch("web", { status: null })).status, STATUS);
 });
 
 Deno.test("a write of the status creates no object", async () => {
@@ -115,13 +133,8 @@ Deno.test("a watch sends initial events, bookmarks, and moves in and out of its 
   await registry.create(service("web", {}, { labels: { on: "" } }));
   const seen: string[] = [];
   const steps = [{ on: null }, { on: "" }, { more: "" }];
-  for await (
-    const { type, object } of registry.watch({
-      labelSelector: "on",
-      sendInitialEvents: true,
-      allowWatchBookmarks: true,
-    })
-  ) {
+  const events = registry.watch({ labelSelector: "on", sendInitialEvents: true, allowWatchBookmarks: true });
+  for await (const { type, object } of events) {
     seen.push(`${type} ${object.metadata.resourceVersion} ${Object.keys(object.metadata.annotations ?? {})}`.trim());
     if (seen.length === 5) {
       break;
@@ -149,17 +162,25 @@ Deno.test("a watch from a version that the store has not reached is refused", as
   await refusal(take(registry.watch({ resourceVersion: "99" })), 504, "Too large resource version");
 });
 
-Deno.test("a watcher that falls behind the history is dropped, and so is a late page", async () => {
+Deno.test("a watcher that falls behind the history is dropped", async () => {
   const registry = new ServiceRegistry({ store: memoryStore({ historyLimit: 5 }) });
   await registry.create(service("a"));
   const slow = registry.watch()[Symbol.asyncIterator]();
   await slow.next();
+  for (let i = 0; i < 10; i++) {
+    await registry.create(service(`s${i}`));
+  }
+  assert(isExpired(await failure(slow.next())));
+});
+
+Deno.test("a page that is asked for after its history has gone is refused", async () => {
+  const registry = new ServiceRegistry({ store: memoryStore({ historyLimit: 5 }) });
+  await registry.create(service("a"));
   await registry.create(service("b"));
   const page = await registry.list({ limit: 1 });
   for (let i = 0; i < 10; i++) {
     await registry.create(service(`s${i}`));
   }
-  assert(isExpired(await failure(slow.next())));
   assert(isExpired(await failure(registry.list({ continue: page.metadata.continue }))));
 });
 
@@ -183,35 +204,27 @@ for (const [name, spec, expected] of OLD_SERVICES) {
   });
 }
 
-Deno.test("deleting a Service deletes its Endpoints, but not on a dry run or while finalizers remain", async () => {
+async function withEndpoints(metadata = {}) {
   const registry = new ServiceRegistry();
-  await registry.create(service("web", {}, { finalizers: ["a.example/hold"] }));
-  await registry.create(service("db"));
-  for (const name of ["web", "db"]) {
-    await registry.endpoints.create({ metadata: { name } });
-  }
-  await registry.delete("db", { dryRun: true });
+  await registry.create(service("web", {}, metadata));
+  await registry.endpoints.create({ metadata: { name: "web" } });
+  return registry;
+}
+
+Deno.test("deleting a Service deletes its Endpoints, but not on a dry run", async () => {
+  const registry = await withEndpoints();
+  await registry.delete("web", { dryRun: true });
+  assertEquals(names(await registry.endpoints.list()), ["web"]);
   await registry.delete("web");
-  assertEquals(names(await registry.endpoints.list()), ["db", "web"]);
-  await registry.delete("db");
-  await registry.patch("web", { metadata: { finalizers: null } });
   assertEquals(names(await registry.endpoints.list()), []);
 });
 
-Deno.test("Endpoints may not be loopback, link-local or unspecified in any spelling", async () => {
-  const { endpoints } = new ServiceRegistry();
-  const spellings =
-    "127.0.0.1 0127.9.9.09 ::1 0:0:0:0:0:0:0:01 ::ffff:127.0.0.1 ::FFFF:7f00:1 0.0.0.0 :: ::ffff:0.0.0.0 " +
-    "169.254.0.1 ::ffff:a9fe:1 fe80::1 FEBF::1 224.0.0.1 ff02::1 127.1 0x7f.0.0.1 2130706433 localhost [::1]";
-  for (const ip of spellings.split(" ")) {
-    for (const key of ["addresses", "notReadyAddresses"]) {
-      await refusal(
-        endpoints.create({ metadata: { name: "web" }, subsets: [{ [key]: [{ ip }] }] }),
-        422,
-        `${key}[0].ip`,
-      );
-    }
-  }
+Deno.test("a deleted Service keeps its Endpoints until its last finalizer is removed", async () => {
+  const registry = await withEndpoints({ finalizers: ["a.example/hold"] });
+  await registry.delete("web");
+  assertEquals(names(await registry.endpoints.list()), ["web"]);
+  await registry.patch("web", { metadata: { finalizers: null } });
+  assertEquals(names(await registry.endpoints.list()), []);
 });
 
 Deno.test("a Service's table shows what kubectl prints", async () => {
@@ -251,22 +264,38 @@ Deno.test("a watch from now starts at its call, and can be left while it waits",
   assert((await waiting).done);
 });
 
-Deno.test("restore keeps a settled Service as it is, and completes one that is not", async () => {
+Deno.test("restore keeps a complete Service as it is", async () => {
   const registry = new ServiceRegistry({ clusterIPRange: DUAL });
-  const settled = { clusterIP: "10.96.0.8", clusterIPs: ["10.96.0.8"], ipFamilies: ["IPv4"] };
-  const kept = await registry.restore(service("a", { ...settled, ipFamilyPolicy: "PreferDualStack" }, { uid: "u" }));
+  const complete = { clusterIP: "10.96.0.8", clusterIPs: ["10.96.0.8"], ipFamilies: ["IPv4"] };
+  const kept = await registry.restore(service("a", { ...complete, ipFamilyPolicy: "PreferDualStack" }, { uid: "u" }));
   assertEquals([kept.metadata.uid, kept.spec.clusterIPs], ["u", ["10.96.0.8"]]);
-  await registry.restore(service("b", { type: "NodePort", clusterIP: "10.96.0.9" }));
-  await registry.restore(service("c", { ipFamilyPolicy: "RequireDualStack", clusterIP: "10.96.0.10" }));
-  assertEquals(await used(registry), [3, 1, 1]);
+  assertEquals(await used(registry), [1, 0, 0]);
 });
 
-Deno.test("a patch may hold a Date, but no Map", async () => {
+const INCOMPLETE: Record<string, [spec: object, used: number[]]> = {
+  "node port": [{ type: "NodePort" }, [1, 0, 1]],
+  "second address": [{ ipFamilyPolicy: "RequireDualStack" }, [1, 1, 0]],
+};
+
+for (const [missing, [spec, expected]] of Object.entries(INCOMPLETE)) {
+  Deno.test(`restore allocates a missing ${missing}`, async () => {
+    const registry = new ServiceRegistry({ clusterIPRange: DUAL });
+    await registry.restore(service("a", { ...spec, clusterIP: "10.96.0.9" }));
+    assertEquals(await used(registry), expected);
+  });
+}
+
+Deno.test("a patch may hold a Date", async () => {
   const registry = new ServiceRegistry();
   await registry.create(service("web"));
   const { status } = await registry.status.patch("web", {
     status: { conditions: [{ type: "A", lastTransitionTime: new Date(0) }] },
   });
   assertEquals(status.conditions?.[0]?.lastTransitionTime, "1970-01-01T00:00:00Z");
+});
+
+Deno.test("a patch may hold no Map", async () => {
+  const registry = new ServiceRegistry();
+  await registry.create(service("web"));
   await refusal(registry.patch("web", { spec: { selector: new Map([["a", "b"]]) } }), 400, "Map");
 });

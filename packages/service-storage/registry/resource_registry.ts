@@ -7,7 +7,7 @@ import { apply } from "../managed_fields/apply.ts";
 import { trackUpdate, type Writer } from "../managed_fields/owners.ts";
 import { applyPatch } from "../patch/apply_patch.ts";
 import { decode } from "../schema/decode.ts";
-import { slices } from "../stores/slices.ts";
+import { inBatches } from "../stores/batches.ts";
 import { Causes } from "../validation/causes.ts";
 import type { Backend, Written } from "./backend.ts";
 import { decodeEvents } from "./events.ts";
@@ -47,8 +47,11 @@ function copyOf<T extends Resource>(strategy: Strategy<T>, object: T): T {
 }
 
 /**
- * Reads and writes one kind of object as kube-apiserver does. Every failure is a `StatusError`, and every object that
- * it gives is the caller's own copy.
+ * Reads and writes one kind of object as kube-apiserver does. Every object that it gives is the caller's own copy.
+ *
+ * A call whose signal aborts fails with the signal's reason, and a write that `admit` refuses with what that threw.
+ * Any other failure is a `StatusError`. Besides those that each method names, it is `BadRequest` for input of the wrong
+ * type, `ServiceUnavailable` if the store cannot be reached, or satisfies `isOutcomeUnknown` if a write was not confirmed.
  */
 export class ResourceRegistry<T extends Resource> {
   readonly #reader: Reader<T>;
@@ -100,7 +103,8 @@ export class ResourceRegistry<T extends Resource> {
   /**
    * Stores a new object, named by `metadata.name` or after `metadata.generateName`.
    *
-   * @throws {StatusError} that satisfies `isInvalid` or `isAlreadyExists`.
+   * @throws {StatusError} that satisfies `isInvalid` or `isAlreadyExists`. It has the code 500 if a range is full, or
+   * if the object has a `resourceVersion`.
    */
   async create(input: Input<T>, options: WriteOptions = {}): Promise<T> {
     const object = this.#intake(input, options);
@@ -109,10 +113,10 @@ export class ResourceRegistry<T extends Resource> {
       throw new StatusError("", "resourceVersion should not be set on objects to be created");
     }
     for (let attempt = 1;; attempt++) {
-      const name = given || !prefix ? given : generateName(prefix, this.#backend.random);
+      const name = !given && prefix ? generateName(prefix, this.#backend.random) : given;
       object.metadata.name = name;
       const propose = (_: unknown, now: string) =>
-        this.#tracked(undefined, copyOf(this.#strategy, object), now, options);
+        this.#withManagedFields(undefined, copyOf(this.#strategy, object), now, options);
       try {
         return await this.#save({ namespace, name, mode: "create", propose }, options);
       } catch (error) {
@@ -159,7 +163,7 @@ export class ResourceRegistry<T extends Resource> {
         causes.invalid("metadata.resourceVersion", 0, "must be specified for an update");
         causes.throwIfAny(resource, name);
       }
-      return this.#tracked(old, copyOf(this.#strategy, object), now, options);
+      return this.#withManagedFields(old, copyOf(this.#strategy, object), now, options);
     };
     return await this.#save({ namespace, name, mode: "update", propose }, options);
   }
@@ -180,7 +184,12 @@ export class ResourceRegistry<T extends Resource> {
         throw notFound(strategy.resource, name);
       }
       const patched = applyPatch(old, patch, strategy.definition.schema, options);
-      return this.#tracked(old, intake(strategy, patched, { ...options, namespace, name }, refuse), now, options);
+      return this.#withManagedFields(
+        old,
+        intake(strategy, patched, { ...options, namespace, name }, refuse),
+        now,
+        options,
+      );
     };
     return await this.#save({ namespace, name, mode: "update", propose }, options);
   }
@@ -190,6 +199,7 @@ export class ResourceRegistry<T extends Resource> {
    * The configuration needs `apiVersion`, `kind` and `metadata.name`.
    *
    * @throws {StatusError} that satisfies `isInvalid`, or `isConflict` if another manager owns a field that would change.
+   * It is a `BadRequest` if one of those three fields, or `fieldManager`, is missing.
    */
   async apply(config: Input<T>, options: ApplyOptions): Promise<T> {
     checkTree(config);
@@ -223,7 +233,7 @@ export class ResourceRegistry<T extends Resource> {
     if (written.outcome === "deleted") {
       options.onRemove?.();
     }
-    return await this.#finish(written, options);
+    return await this.#runAfterWriteHooks(written, options);
   }
 
   /**
@@ -235,8 +245,8 @@ export class ResourceRegistry<T extends Resource> {
     const namespace = this.#strategy.namespaceOf(options.namespace);
     const stored = new Reader(this.#backend, this.#strategy.withoutDerived());
     const found = await decodeList(await stored.list({ ...options, namespace }));
-    for (const some of slices(found.items, DELETIONS_AT_ONCE)) {
-      const results = await Promise.allSettled(some.map(({ metadata }) => this.delete(metadata.name, options)));
+    for (const batch of inBatches(found.items, DELETIONS_AT_ONCE)) {
+      const results = await Promise.allSettled(batch.map(({ metadata }) => this.delete(metadata.name, options)));
       for (const result of results) {
         if (result.status === "rejected" && !isNotFound(result.reason)) {
           throw result.reason;
@@ -267,7 +277,7 @@ export class ResourceRegistry<T extends Resource> {
     return { schema, apiVersion, subresource, resetField, manager: fieldManager || "kube-ts", time };
   }
 
-  #tracked(old: T | undefined, next: T, now: string, options: WriteOptions): T {
+  #withManagedFields(old: T | undefined, next: T, now: string, options: WriteOptions): T {
     next.metadata.managedFields = trackUpdate(old ?? this.#empty, next, this.#writer(now, options));
     return next;
   }
@@ -277,10 +287,10 @@ export class ResourceRegistry<T extends Resource> {
     if (written.outcome === "created") {
       options.onCreate?.();
     }
-    return await this.#finish(written, options);
+    return await this.#runAfterWriteHooks(written, options);
   }
 
-  async #finish(written: Written<T>, { dryRun }: WriteOptions): Promise<T> {
+  async #runAfterWriteHooks(written: Written<T>, { dryRun }: WriteOptions): Promise<T> {
     if (dryRun) {
       return written.object;
     }

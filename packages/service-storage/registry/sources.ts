@@ -42,8 +42,8 @@ export function fieldReadersOf<T extends Resource>(
   return readers;
 }
 
-/** A stored object as a reader sees it. */
-export function present<T extends Resource>(strategy: Strategy<T>, entry: Omit<Entry, "key">): T {
+/** Decodes a stored object, and sets the defaults that every read shows. */
+export function decodeWithDefaults<T extends Resource>(strategy: Strategy<T>, entry: Omit<Entry, "key">): T {
   const object = strategy.fromStored(parseStored(entry));
   strategy.rules.setDefaultsOnRead?.(object);
   return object;
@@ -52,13 +52,13 @@ export function present<T extends Resource>(strategy: Strategy<T>, entry: Omit<E
 /** The stored text with its resource version put in. It is decoded only if a read could change something else. */
 function storedJson<T extends Resource>(strategy: Strategy<T>): (entry: Version) => string {
   const { definition: { kind }, apiVersion, rules } = strategy;
-  // A value that was stored in another version or form starts otherwise.
+  // A value that was stored in another version or group has a different start, and must be converted.
   const start = `${JSON.stringify({ kind, apiVersion }).slice(0, -1)},"metadata":{"`;
   return (entry) => {
     const { value, revision } = entry;
-    const hasDefaults = !rules.setDefaultsOnRead || rules.hasDefaultsOfRead?.(value);
+    const hasDefaults = !rules.setDefaultsOnRead || rules.hasReadDefaults?.(value);
     if (!hasDefaults || !value.startsWith(start)) {
-      return JSON.stringify(present(strategy, entry));
+      return JSON.stringify(decodeWithDefaults(strategy, entry));
     }
     return `${start}resourceVersion":"${revision}","${value.slice(start.length)}`;
   };

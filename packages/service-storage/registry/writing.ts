@@ -20,7 +20,7 @@ import {
   setSystemFields,
 } from "./lifecycle.ts";
 import type { DeleteOptions, WriteOptions } from "./options.ts";
-import { findDerived, present } from "./sources.ts";
+import { decodeWithDefaults, findDerived } from "./sources.ts";
 import { parseStored } from "./stored.ts";
 import type { Strategy } from "./strategy.ts";
 
@@ -72,7 +72,7 @@ export class Writing<T extends Resource> {
       throw new StatusError("MethodNotAllowed", `${resource} are read-only`);
     }
     const key = this.#strategy.keyOf(namespace, name);
-    return this.#backend.inTurn(key, async () => {
+    return this.#backend.queueWrite(key, async () => {
       for (let count = 0; count < MAX_ATTEMPTS; count++) {
         const written = await attempt(key, count);
         if (written) {
@@ -218,15 +218,16 @@ export class Writing<T extends Resource> {
     let { object, value } = this.#serialise(next);
     if (entry && old && value.length === entry.value.length && sameOwnership(next.metadata, old.metadata)) {
       // If only the times in `managedFields` differ, the write is a no-op, and the stored times are kept.
-      const timeless = this.#serialise(next, { managedFields: old.metadata.managedFields });
-      if (timeless.value === entry.value) {
-        ({ object, value } = timeless);
+      const withOldTimes = this.#serialise(next, { managedFields: old.metadata.managedFields });
+      if (withOldTimes.value === entry.value) {
+        object = withOldTimes.object;
+        value = withOldTimes.value;
       }
     }
-    const isFinished = Boolean(old?.metadata.deletionTimestamp) && !this.#isDeletionBlocked(next);
+    const isLastFinalizerGone = Boolean(old?.metadata.deletionTimestamp) && !this.#isDeletionBlocked(next);
     let revision: number | undefined = expect;
-    if (!dryRun && (isFinished || value !== entry?.value)) {
-      const wanted = new Set(isFinished ? [] : this.#claimsOf(next));
+    if (!dryRun && (isLastFinalizerGone || value !== entry?.value)) {
+      const wanted = new Set(isLastFinalizerGone ? [] : this.#claimsOf(next));
       const { name, maxClaims = Infinity } = this.#backend.store;
       if (wanted.size > maxClaims) {
         throw tooLarge(`in ${name}, a Service may hold ${maxClaims} addresses and ports`);
@@ -236,16 +237,16 @@ export class Writing<T extends Resource> {
         wanted.delete(claim);
       }
       signal?.throwIfAborted();
-      const write = { key, expect, value: isFinished ? undefined : value, claim: [...wanted], release };
+      const write = { key, expect, value: isLastFinalizerGone ? undefined : value, claim: [...wanted], release };
       revision = await this.#backend.ledger.commit(write, { signal });
       if (revision === undefined) {
         return;
       }
     }
     if (revision) {
-      object.metadata.resourceVersion = String(isFinished ? expect : revision);
+      object.metadata.resourceVersion = String(isLastFinalizerGone ? expect : revision);
     }
-    if (isFinished) {
+    if (isLastFinalizerGone) {
       return { object, old, outcome: "deleted" };
     }
     return { object, old, outcome: old ? "updated" : "created" };
@@ -264,7 +265,7 @@ export class Writing<T extends Resource> {
       for (const hook of hooks) {
         hook.beforeDelete?.(strategy.definition, old);
       }
-      await options.admit?.(undefined, present(strategy, entry));
+      await options.admit?.(undefined, decodeWithDefaults(strategy, entry));
       checkPreconditions(strategy.resource, old.metadata, options.preconditions);
 
       const held = this.#claimsOf(old);

@@ -64,7 +64,7 @@ interface NamedField extends Pick<Field, "type"> {
 
 const NAMED_FIELDS = new WeakMap<Struct, NamedField[]>();
 
-/** Every write walks each field several times, and an array of like objects is much quicker to walk than the map. */
+/** Every write walks each field several times, and an array of same-shaped objects is much quicker to walk than a Map. */
 function namedFieldsOf(struct: Struct): NamedField[] {
   let fields = NAMED_FIELDS.get(struct);
   if (!fields) {

@@ -48,8 +48,8 @@ const MISMATCHES: [unknown, string][] = [
   [{ filled: { count: "1" } }, 'filled.count: expected a 32-bit integer, got "1"'],
 ];
 
-Deno.test("decode names the place and the type of a mismatch, but no value that could be secret", () => {
-  for (const [given, message] of MISMATCHES) {
+for (const [given, message] of MISMATCHES) {
+  Deno.test(`decode says "${message}", and quotes no value that could be secret`, () => {
     assertEquals(assertThrows(() => decode(schema, given), TypeMismatch).message, message);
-  }
-});
+  });
+}

@@ -1,5 +1,5 @@
-/** The descriptions of object metadata, delete options and the other parts that several kinds share. */
-import { boolean, type Field, field, int64, list, map, string, type Struct, struct, time } from "./types.ts";
+/** The schemas of object metadata, delete options and the other parts that several kinds share. */
+import { boolean, type Field, field, int64, list, map, set, string, type Struct, struct, time } from "./types.ts";
 
 export const META = "io.k8s.apimachinery.pkg.apis.meta.v1";
 export const CORE = "io.k8s.api.core.v1";
@@ -23,7 +23,7 @@ const managedFieldsEntry = struct(`${META}.ManagedFieldsEntry`, "The fields that
   subresource: field(8, string, "The subresource that was written, if any."),
 });
 
-const objectMeta = struct(`${META}.ObjectMeta`, "An object's identity and bookkeeping.", {
+const objectMeta = struct(`${META}.ObjectMeta`, "The standard metadata of an object.", {
   name: field(1, string, "Unique within the namespace. It cannot change."),
   generateName: field(2, string, "A prefix from which the server makes a name when none is given."),
   namespace: field(3, string, "The namespace. It cannot change."),
@@ -34,10 +34,10 @@ const objectMeta = struct(`${META}.ObjectMeta`, "An object's identity and bookke
   creationTimestamp: field(8, time, "When the object was created. Set by the server."),
   deletionTimestamp: field(9, time, "When deletion was requested. The object stays until it has no finalizers."),
   deletionGracePeriodSeconds: field(10, int64, "Zero once deletion was requested.", "kept"),
-  labels: field(11, map(string), "Pairs that selectors match."),
-  annotations: field(12, map(string), "Free-form pairs for tools, 256 KiB in all."),
+  labels: field(11, map(string), "Keys and values that label selectors match."),
+  annotations: field(12, map(string), "Free-form keys and values for tools, 256 KiB in all."),
   ownerReferences: field(13, list(ownerReference, ["uid"]), "The objects that own this one."),
-  finalizers: field(14, list(string, []), "Each must be removed before the object goes."),
+  finalizers: field(14, set(string), "Each must be removed before the object is deleted."),
   managedFields: field(17, list(managedFieldsEntry), "Who owns which fields, for server-side apply."),
 });
 
@@ -49,7 +49,7 @@ const typeFields: Record<string, Field> = {
 
 export const objectFields: Record<string, Field> = {
   ...typeFields,
-  metadata: field(1, objectMeta, "Identity and bookkeeping.", "always"),
+  metadata: field(1, objectMeta, "The standard object metadata.", "always"),
 };
 
 const preconditions = struct(`${META}.Preconditions`, "What must hold for a deletion.", {
@@ -59,8 +59,8 @@ const preconditions = struct(`${META}.Preconditions`, "What must hold for a dele
 
 export const deleteOptionsSchema: Struct = struct(`${META}.DeleteOptions`, "How to delete an object.", {
   ...typeFields,
-  gracePeriodSeconds: field(1, int64, "Without effect on Services and Endpoints."),
-  preconditions: field(2, preconditions, "What must hold."),
+  gracePeriodSeconds: field(1, int64, "Without effect, since no kind here is deleted gracefully."),
+  preconditions: field(2, preconditions, "The UID and version that the object must have."),
   orphanDependents: field(3, boolean, "The older spelling of the policy Orphan.", "kept"),
   propagationPolicy: field(4, string, "Background, Foreground or Orphan.", "kept"),
   dryRun: field(5, list(string), "All, to check the deletion without making it."),
@@ -72,15 +72,15 @@ export const objectReference: Struct = struct(`${CORE}.ObjectReference`, "Points
   name: field(3, string, "Its name."),
   uid: field(4, string, "Its UID."),
   apiVersion: field(5, string, "Its API version."),
-  resourceVersion: field(6, string, "The version that was seen."),
-  fieldPath: field(7, string, "A part of it."),
+  resourceVersion: field(6, string, "The resource version that the reference was made to."),
+  fieldPath: field(7, string, "The field that is meant, such as spec.containers{web}."),
 }, { atomic: true });
 
-export const condition: Struct = struct(`${META}.Condition`, "One aspect of an object's state.", {
-  type: field(1, string, "The aspect.", "required"),
+export const condition: Struct = struct(`${META}.Condition`, "One condition in the status of an object.", {
+  type: field(1, string, "The type of the condition.", "required"),
   status: field(2, string, "True, False or Unknown.", "required"),
-  observedGeneration: field(3, int64, "The generation that was looked at."),
+  observedGeneration: field(3, int64, "The metadata.generation that the condition is based on."),
   lastTransitionTime: field(4, time, "When status last changed.", "required"),
-  reason: field(5, string, "Why, for programs.", "required"),
-  message: field(6, string, "Why, for people.", "required"),
+  reason: field(5, string, "A machine-readable reason.", "required"),
+  message: field(6, string, "A human-readable message.", "required"),
 });

@@ -9,12 +9,12 @@ const CANONICAL_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/;
 const MICROSECONDS = /\.\d{6}(?!\d)/;
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 
-/** `Date` takes 30 February for a day in March. */
+/** `Date` would read 30 February as a day in March. */
 function isRealDay(day: string): boolean {
   return timestamp(Date.parse(day)).startsWith(day);
 }
 
-/** Nearly every time is one that a server wrote, and this is much quicker than writing it anew. */
+/** Most times are in canonical form already, and this check is much quicker than formatting them again. */
 function isCanonicalTime(text: string): boolean {
   return CANONICAL_TIME.test(text) && new Date(text).getUTCDate() === Number(text.slice(8, 10));
 }

@@ -1,5 +1,5 @@
 /**
- * The vocabulary in which objects are described. One description drives decoding, protobuf, strategic merge,
+ * The types and builders that schemas are written with. One schema drives decoding, protobuf, strategic merge,
  * server-side apply and OpenAPI.
  */
 
@@ -54,11 +54,16 @@ export interface Field {
   type: Type;
   doc: string;
   /**
-   * By default a zero value is dropped. `kept` keeps one that was given, `always` and `required` also fill one in, and
-   * `null` writes null in its place, as Go does for an unset time or list.
+   * What becomes of a zero value, such as `""`, `0`, `false` or an empty list. By default it is dropped, as by Go's
+   * `omitempty`.
+   *
+   * - `kept`: one that was given stays, as in a Go pointer field.
+   * - `always`: an absent field is filled in with it too.
+   * - `required`: like `always`, and OpenAPI lists the field as required.
+   * - `null`: it is written as null, as Go writes an unset time or list.
    */
   zero?: "kept" | "always" | "required" | "null";
-  /** What an omitted list key stands for. */
+  /** The value that list items are matched on when they omit this key field. */
   default?: string;
 }
 
@@ -73,6 +78,8 @@ export const microTime: Scalar = { kind: "microTime" };
 export const bytes: Scalar = { kind: "bytes" };
 /** An amount of a resource, such as `500m` or `2Gi`. */
 export const quantity: Scalar = { kind: "quantity" };
+/** A port by number or by name. */
+export const intOrString: Scalar = { kind: "intOrString" };
 
 /** Any JSON value. Field managers own an object's members one by one, and a list whole. */
 export const anyValue: Scalar = { kind: "any" };
@@ -81,14 +88,22 @@ export function map(values: Scalar, { atomic = false } = {}): StringMap {
   return { kind: "map", values, atomic };
 }
 
+/** A list whose items are merged by their `keys`. Without keys, patches and applies replace it whole. */
 export function list(items: Type, keys?: string[]): List {
   return { kind: "list", items, keys };
 }
 
+/** A list of scalars that is merged value by value: `x-kubernetes-list-type: set`. */
+export function set(items: Scalar): List {
+  return list(items, []);
+}
+
+/** `tag` is the protobuf field number, and `doc` is what `kubectl explain` shows. */
 export function field(tag: number, type: Type, doc: string, zero?: Field["zero"]): Field {
   return zero ? { tag, type, doc, zero } : { tag, type, doc };
 }
 
+/** `name` is the OpenAPI name. One field manager owns an `atomic` struct whole. */
 export function struct(name: string, doc: string, fields: Record<string, Field>, { atomic = false } = {}): Struct {
   return { kind: "struct", name, doc, atomic, fields: new Map(Object.entries(fields)) };
 }

@@ -26,6 +26,7 @@ export function parseFieldSelector(selector: string, selectable: string[]): Fiel
   });
   return {
     name: terms.find(({ field, mustEqual }) => field === "metadata.name" && mustEqual)?.value,
-    matches: (fields) => terms.every(({ field, value, mustEqual }) => (fields[field] === value) === mustEqual),
+    matches: (fields) =>
+      terms.every(({ field, value, mustEqual }) => mustEqual ? fields[field] === value : fields[field] !== value),
   };
 }

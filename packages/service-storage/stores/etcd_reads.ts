@@ -1,7 +1,7 @@
 /** Reads of single keys that wait together go to etcd in one call, since each call costs its gateway far more than a key. */
 import { encode, type EtcdClient, type KeyValue } from "./etcd_client.ts";
 import { isOverQuota, isOversized } from "./etcd_errors.ts";
-import { slices } from "./slices.ts";
+import { inBatches } from "./batches.ts";
 
 const KEYS_PER_CALL = 60;
 
@@ -37,7 +37,7 @@ export class SharedReads {
   async #drain(): Promise<void> {
     this.#isDraining = true;
     while (this.#queue.length) {
-      await Promise.all(slices(this.#queue.splice(0), KEYS_PER_CALL).map((batch) => this.#read(batch)));
+      await Promise.all(inBatches(this.#queue.splice(0), KEYS_PER_CALL).map((batch) => this.#read(batch)));
     }
     this.#isDraining = false;
   }

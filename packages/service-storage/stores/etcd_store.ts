@@ -6,7 +6,7 @@ import { EtcdHistory } from "./etcd_history.ts";
 import { SharedReads } from "./etcd_reads.ts";
 import { watchEtcd } from "./etcd_watch.ts";
 import { MAX_QUEUED_WRITES, outOfSpace, queueFull } from "./failures.ts";
-import { slices } from "./slices.ts";
+import { inBatches } from "./batches.ts";
 import {
   type CallOptions,
   type Change,
@@ -131,7 +131,7 @@ export class EtcdStore implements Store {
   }
 
   /** Conditions under which the claims are free, or nothing if one is held. */
-  async #freeIf(claims: readonly string[]): Promise<object[] | undefined> {
+  async #conditionsForFree(claims: readonly string[]): Promise<object[] | undefined> {
     const keys = claims.map((claim) => this.#claims + claim).sort();
     if (keys.length <= OPERATIONS_PER_LEVEL) {
       return keys.map((key) => ({ key: encode(key), target: "MOD", mod_revision: 0 }));
@@ -142,7 +142,7 @@ export class EtcdStore implements Store {
     if ((await this.claims(claims)).length) {
       return;
     }
-    return slices(keys, Math.ceil(keys.length / OPERATIONS_PER_LEVEL)).map((run) => {
+    return inBatches(keys, Math.ceil(keys.length / OPERATIONS_PER_LEVEL)).map((run) => {
       return {
         key: encode(run[0] ?? ""),
         range_end: encode(`${run.at(-1)}\0`),
@@ -177,13 +177,13 @@ export class EtcdStore implements Store {
         value === undefined ? { request_delete_range: { key } } : { request_put: { key, value: encode(value) } },
         ...changes.length <= OPERATIONS_PER_LEVEL
           ? changes
-          : slices(changes, OPERATIONS_PER_LEVEL).map((success) => ({ request_txn: { success } })),
+          : inBatches(changes, OPERATIONS_PER_LEVEL).map((success) => ({ request_txn: { success } })),
       ],
     };
   }
 
   async #commit(write: Write, signal: AbortSignal | undefined): Promise<number | undefined> {
-    const claimsAreFree = await this.#freeIf(write.claim);
+    const claimsAreFree = await this.#conditionsForFree(write.claim);
     if (!claimsAreFree) {
       return undefined;
     }
@@ -194,7 +194,7 @@ export class EtcdStore implements Store {
       if (error instanceof NotSent) {
         signal?.throwIfAborted();
       }
-      return await this.#settle(write, error);
+      return await this.#resolveFailedCommit(write, error);
     }
     if (!reply.succeeded) {
       return undefined;
@@ -205,7 +205,7 @@ export class EtcdStore implements Store {
   }
 
   /** Finds out what became of a write whose call failed. It is never sent twice. */
-  async #settle({ key, expect, value }: Write, error: unknown): Promise<number> {
+  async #resolveFailedCommit({ key, expect, value }: Write, error: unknown): Promise<number> {
     if (isOversized(error)) {
       throw tooLarge(messageOf(error));
     }

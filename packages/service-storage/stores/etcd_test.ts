@@ -51,7 +51,13 @@ Deno.test("an etcd reply that stops after its headers times out, and the read fa
 
 Deno.test("a write whose etcd reply stops after its headers has an unknown outcome, and is not sent again", async () => {
   let commits = 0;
-  await using etcd = gateway((call) => isCommit(call) && ++commits ? stalled() : undefined);
+  await using etcd = gateway((call) => {
+    if (!isCommit(call)) {
+      return undefined;
+    }
+    commits++;
+    return stalled();
+  });
   await using store = await openEtcdStore(etcd.url, { create: false, timeoutMs: 400 });
   assert(isOutcomeUnknown(await assertRejects(() => store.commit(write("a", "1")))));
   assertEquals(commits, 1);
@@ -151,7 +157,12 @@ Deno.test("an etcd watch resumes from its last progress notification", async () 
 for (const [historyLimit, expected] of [[undefined, 1], [Infinity, 0]]) {
   Deno.test(`with historyLimit ${historyLimit}, large writes compact etcd ${expected} times`, async () => {
     let compactions = 0;
-    await using etcd = gateway(({ path }) => void (compactions += Number(path === "kv/compaction")));
+    await using etcd = gateway(({ path }) => {
+      if (path === "kv/compaction") {
+        compactions++;
+      }
+      return undefined;
+    });
     await using store = await openEtcdStore(etcd.url, { historyLimit, historyBytes: 100 });
     await store.commit(write("a", "x".repeat(60)));
     await store.commit(write("b", "x".repeat(60)));

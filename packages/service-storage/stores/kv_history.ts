@@ -1,7 +1,7 @@
 /** Drops old log records from Deno KV, and the chunks that only they name. Any process may do so at any time. */
 import type { KvEntry, KvKey } from "./kv_database.ts";
 import type { KvLayout, LogRecord } from "./kv_layout.ts";
-import { slices } from "./slices.ts";
+import { inBatches } from "./batches.ts";
 import type { HistoryLimits } from "./store.ts";
 
 const RECORDS_PER_TRIM = 500;
@@ -65,9 +65,9 @@ export class KvHistory {
       const chunks = previous ? layout.chunkKeys(previous) : [];
       return [...chunks, key as KvKey];
     });
-    for (const some of slices(keys, DELETIONS_PER_COMMIT)) {
+    for (const batch of inBatches(keys, DELETIONS_PER_COMMIT)) {
       const atomic = layout.kv.atomic();
-      for (const key of some) {
+      for (const key of batch) {
         atomic.delete(key);
       }
       if (!await layout.commit(atomic)) {

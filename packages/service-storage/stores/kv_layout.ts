@@ -1,7 +1,7 @@
 /** Where things lie in Deno KV, and how they are read. Every key starts with the store's prefix. */
 import { isLocked } from "./failures.ts";
 import type { KvAtomic, KvDatabase, KvEntry, KvKey } from "./kv_database.ts";
-import { slices } from "./slices.ts";
+import { inBatches } from "./batches.ts";
 
 /** A stored value: its text, or for a large one the number of chunks under `["chunk", revision, index]`. */
 export interface Version {
@@ -68,6 +68,9 @@ export class KvLayout {
 
   /** Deno KV takes no signal, so the work goes on after the timeout. */
   timed<T>(work: Promise<T>): Promise<T> {
+    if (this.#timeoutMs === Infinity) {
+      return work; // A timer of Infinity would fire at once.
+    }
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => reject(new Error(`no answer within ${this.#timeoutMs} ms`)), this.#timeoutMs);
       work.then(resolve, reject).finally(() => clearTimeout(timer));
@@ -88,7 +91,7 @@ export class KvLayout {
   }
 
   async read(keys: KvKey[]): Promise<KvEntry[]> {
-    const reads = slices(keys, KEYS_PER_READ).map((some) => this.kv.getMany(some));
+    const reads = inBatches(keys, KEYS_PER_READ).map((batch) => this.kv.getMany(batch));
     const results = await this.timed(Promise.all(reads));
     return results.flat();
   }

@@ -10,7 +10,10 @@ import { write } from "../testdata/store_contract.ts";
 async function writeLosing(lost: number) {
   await using server = new KvConnectServer();
   let commits = 0;
-  server.losesReply = () => ++commits === lost;
+  server.losesReply = () => {
+    commits++;
+    return commits === lost;
+  };
   // A short history makes trims, whose replies get lost too.
   await using store = await openKvStore(server.url, { historyLimit: 3 });
   const registry = new ServiceRegistry({ store });

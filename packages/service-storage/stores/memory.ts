@@ -112,7 +112,11 @@ class MemoryJournal implements Journal {
   close(): void {}
 }
 
-/** Makes an empty store in this process's memory. A registry that is given no store makes one of these. */
+/**
+ * Makes an empty store in this process's memory. A registry that is given no store makes one of these.
+ *
+ * @throws {RangeError} if `historyLimit` or `historyBytes` is less than 1.
+ */
 export function memoryStore(options: StoreOptions = {}): Store {
   return new JournalStore(new MemoryJournal(options));
 }

@@ -1,6 +1,6 @@
 /** Pages at an earlier revision, made from today's entries and the log. */
 import { expired } from "../api/failures.ts";
-import { slices } from "./slices.ts";
+import { inBatches } from "./batches.ts";
 import type { Change, Entry, Page } from "./store.ts";
 
 const CHANGES_PER_READ = 64;
@@ -40,8 +40,8 @@ export class Snapshots {
     const changed = await this.#firstChanges(revision, head, isOnPage);
     const entries = page.entries.filter(({ key }) => !changed.has(key));
     const replaced = [...changed.values()].filter(({ isCreation }) => !isCreation).sort(byKey).slice(0, limit);
-    for (const some of slices(replaced, CHANGES_PER_READ)) {
-      entries.push(...await Promise.all(some.map((change) => this.#entryBefore(change))));
+    for (const batch of inBatches(replaced, CHANGES_PER_READ)) {
+      entries.push(...await Promise.all(batch.map((change) => this.#entryBefore(change))));
     }
     entries.sort(byKey);
     return { entries: entries.slice(0, limit), revision, next: entries[limit - 1]?.key ?? next };

@@ -1,7 +1,7 @@
 import { DatabaseSync } from "node:sqlite";
 import { assert, assertEquals, assertLessOrEqual, assertRejects } from "#assert";
 import { openSqliteStore } from "../sqlite.ts";
-import { refusal, tempDir } from "../testdata/fixtures.ts";
+import { refusal, stoppedClock, tempDir } from "../testdata/fixtures.ts";
 import { write } from "../testdata/store_contract.ts";
 import { isOutOfSpace } from "./failures.ts";
 import { JournalStore } from "./journal_store.ts";
@@ -16,17 +16,30 @@ function lock(path: string) {
   return { release: () => db.exec("ROLLBACK"), [Symbol.dispose]: () => db.close() };
 }
 
-function pause() {
-  return new Promise((resolve) => setTimeout(resolve, 30));
+/** A store whose `metLock` settles once a commit has found the file locked. */
+function storeThatTellsOfLocks(path: string) {
+  const settings = { name: "the store", path, history: historyLimitsOf({}), timeoutMs: 3_600_000 };
+  const journal = new SqliteJournal(openDatabase(path, 1000), settings);
+  const metLock = Promise.withResolvers<void>();
+  const commit = journal.commit.bind(journal);
+  journal.commit = (writes) => {
+    const results = commit(writes);
+    // Only a commit that waits for the lock gives a promise.
+    if (results instanceof Promise) {
+      metLock.resolve();
+    }
+    return results;
+  };
+  return Object.assign(new JournalStore(journal), { metLock: metLock.promise });
 }
 
 Deno.test("reads go on while a write waits for SQLite's lock, and the write then succeeds", async () => {
   using dir = tempDir();
-  await using store = await openSqliteStore(`${dir.path}/db`);
+  await using store = storeThatTellsOfLocks(`${dir.path}/db`);
   await store.commit(write("a", "1"));
   using held = lock(`${dir.path}/db`);
   const waiting = store.commit(write("b", "1"));
-  await pause();
+  await store.metLock;
   assertEquals((await store.get("a"))?.value, "1");
   held.release();
   assertEquals(await waiting, 2);
@@ -34,11 +47,11 @@ Deno.test("reads go on while a write waits for SQLite's lock, and the write then
 
 Deno.test("a write that waits for SQLite's lock is dropped with its caller", async () => {
   using dir = tempDir();
-  await using store = await openSqliteStore(`${dir.path}/db`);
+  await using store = storeThatTellsOfLocks(`${dir.path}/db`);
   using held = lock(`${dir.path}/db`);
   const caller = new AbortController();
   const waiting = store.commit(write("a", "1"), caller);
-  await pause();
+  await store.metLock;
   caller.abort(new Error("hung up"));
   held.release();
   await assertRejects(() => waiting, Error, "hung up");
@@ -91,9 +104,10 @@ Deno.test("a write has its whole timeoutMs for SQLite's lock, though a dropped w
   const settings = { name: "the store", path: `${dir.path}/db`, history: historyLimitsOf({}), timeoutMs: 20 };
   const journal = new SqliteJournal(openDatabase(settings.path, 1000), settings);
   using _held = lock(settings.path);
+  using clock = stoppedClock();
   try {
     assertEquals(await journal.commit([write("dropped", "1")]), []);
-    await pause();
+    clock.advance(30);
     assertEquals(await journal.commit([write("later", "1")]), []);
   } finally {
     journal.close();

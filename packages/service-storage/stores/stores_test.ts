@@ -1,5 +1,5 @@
 import { DatabaseSync } from "node:sqlite";
-import { assert, assertEquals, assertLessOrEqual, assertRejects } from "#assert";
+import { assert, assertEquals, assertLessOrEqual, assertRejects, assertStringIncludes } from "#assert";
 import { type KvDatabase, openKvStore } from "../kv.ts";
 import { isOutcomeUnknown, memoryStore, ServiceRegistry, type Store } from "../mod.ts";
 import { openSqliteStore } from "../sqlite.ts";
@@ -8,22 +8,43 @@ import { storeContract, write } from "../testdata/store_contract.ts";
 
 storeContract("memory", () => {
   let store: Store | undefined;
-  return { open: (options) => Promise.resolve(store ??= memoryStore(options)), [Symbol.asyncDispose]: async () => {} };
+  return {
+    open(options) {
+      store ??= memoryStore(options);
+      return Promise.resolve(store);
+    },
+    [Symbol.asyncDispose]: async () => {},
+  };
 });
 
 for (const [kind, open] of [["SQLite", openSqliteStore], ["KV", openKvStore]] as const) {
   storeContract(kind, () => {
     const dir = Deno.makeTempDirSync();
     return {
-      open: (options) => open(`${dir}/db`, { ...options, ...{ pollIntervalMs: 20 } }),
+      open(options) {
+        const withQuickPolls = { ...options, pollIntervalMs: 5 };
+        return open(`${dir}/db`, withQuickPolls);
+      },
       [Symbol.asyncDispose]: () => Deno.remove(dir, { recursive: true }),
     };
   });
 }
 
-async function populated(path: string) {
-  await using registry = new ServiceRegistry({ store: await openSqliteStore(path) });
-  await Promise.all(Array.from({ length: 40 }, (_, i) => registry.create(nodePort(`s${i}`))));
+async function makePopulatedFile() {
+  using dir = tempDir();
+  {
+    await using registry = new ServiceRegistry({ store: await openSqliteStore(`${dir.path}/db`) });
+    await Promise.all(Array.from({ length: 40 }, (_, i) => registry.create(nodePort(`s${i}`))));
+  }
+  return Deno.readFileSync(`${dir.path}/db`);
+}
+
+let populatedFile: Uint8Array | undefined;
+
+/** Writes a SQLite store with 40 NodePort Services to the path. */
+async function populate(path: string) {
+  populatedFile ??= await makePopulatedFile();
+  Deno.writeFileSync(path, populatedFile);
 }
 
 function exec(path: string, sql: string) {
@@ -43,25 +64,34 @@ for (const [what, why, damage] of DAMAGE) {
   Deno.test(`a SQLite file ${what} is refused by name and left as it is`, async () => {
     using dir = tempDir();
     const path = `${dir.path}/db`;
-    await populated(path);
+    await populate(path);
     damage(path);
     const before = Deno.readFileSync(path);
-    assert((await refusal(openSqliteStore(path), 500, path)).message.includes(why));
+    const { message } = await refusal(openSqliteStore(path), 500, path);
+    assertStringIncludes(message, why);
     assertEquals(Deno.readFileSync(path), before);
   });
 }
 
-Deno.test("a store whose Services fall outside new ranges is refused and left as it is; wider ranges are taken", async () => {
+for (const ranges of [{ clusterIPRange: "10.97.0.0/16" }, { nodePortRange: "1000-2000" }]) {
+  Deno.test(`a store whose Services fall outside a new ${Object.keys(ranges)} is refused and left as it is`, async () => {
+    using dir = tempDir();
+    const path = `${dir.path}/db`;
+    await populate(path);
+    const before = Deno.readFileSync(path);
+    {
+      await using registry = new ServiceRegistry({ store: await openSqliteStore(path), ...ranges });
+      await refusal(registry.ready(), 500, path);
+      await refusal(registry.create(service("new")), 500, "made for 10.96.0.0/16 and 30000-32767");
+    }
+    assertEquals(Deno.readFileSync(path), before);
+  });
+}
+
+Deno.test("a store takes a wider range, and keeps its allocations", async () => {
   using dir = tempDir();
   const path = `${dir.path}/db`;
-  await populated(path);
-  const before = Deno.readFileSync(path);
-  for (const ranges of [{ clusterIPRange: "10.97.0.0/16" }, { nodePortRange: "1000-2000" }]) {
-    await using registry = new ServiceRegistry({ store: await openSqliteStore(path), ...ranges });
-    await refusal(registry.ready(), 500, path);
-    await refusal(registry.create(service("new")), 500, "made for 10.96.0.0/16 and 30000-32767");
-  }
-  assertEquals(Deno.readFileSync(path), before);
+  await populate(path);
   await using wider = new ServiceRegistry({ store: await openSqliteStore(path), clusterIPRange: "10.96.0.0/12" });
   assertEquals(await used(wider), [40, 40]);
 });
@@ -86,9 +116,11 @@ function intercepted(
 Deno.test("waiting writes share a commit", async () => {
   using kv = await Deno.openKv(":memory:");
   let commits = 0;
-  await using registry = new ServiceRegistry({
-    store: await openKvStore(intercepted(kv, (commit) => (commits++, commit()))),
+  const counting = intercepted(kv, (commit) => {
+    commits++;
+    return commit();
   });
+  await using registry = new ServiceRegistry({ store: await openKvStore(counting) });
   await Promise.all(Array.from({ length: 100 }, (_, i) => registry.create(service(`s${i}`))));
   assertLessOrEqual(commits, 10);
 });
@@ -100,10 +132,23 @@ Deno.test("a KV commit that fails after it was stored is found in the log", asyn
   assertEquals(await store.commit(write("a", "1")), 1);
 });
 
+/** Makes the next timer that is set fire at once. */
+function expireNextTimer() {
+  const real = setTimeout;
+  globalThis.setTimeout = ((run: () => void) => {
+    globalThis.setTimeout = real;
+    return real(run);
+  }) as typeof setTimeout;
+}
+
 Deno.test("a KV commit that gets no answer and is not in the log has an unknown outcome", async () => {
   using kv = await Deno.openKv(":memory:");
   await (await openKvStore(kv)).close();
-  await using store = await openKvStore(intercepted(kv, () => new Promise(() => {})), { timeoutMs: 300 });
+  const silent = intercepted(kv, () => {
+    expireNextTimer();
+    return new Promise(() => {});
+  });
+  await using store = await openKvStore(silent, { timeoutMs: 3_600_000 });
   assert(isOutcomeUnknown(await assertRejects(() => store.commit(write("a", "1")))));
 });
 
@@ -122,20 +167,43 @@ Deno.test("KV drops a write whose caller leaves while the commit is being planne
   assertEquals([await kept, await store.get("a")], [1, undefined]);
 });
 
-Deno.test("KV keeps no chunk of a value that left the history, and refuses what no commit can hold", async () => {
+Deno.test("KV keeps no chunk of a value that left the history", async () => {
   using kv = await Deno.openKv(":memory:");
   await using registry = new ServiceRegistry({ store: await openKvStore(kv, { historyLimit: 2 }) });
+  const chunks = () => Array.fromAsync(kv.list({ prefix: ["kube-ts", "chunk"] }));
   await registry.create(service("big", {}, { annotations: { a: "x".repeat(200_000) } }));
+  assertEquals((await chunks()).length, 4);
   await registry.delete("big");
   for (let i = 0; i < 5; i++) {
     await registry.create(service(`s${i}`));
   }
-  assertEquals(await Array.fromAsync(kv.list({ prefix: ["kube-ts", "chunk"] })), []);
-  const ports = Array.from({ length: 1000 }, (_, i) => ({ name: `p${i}`, port: i + 1 }));
-  await refusal(registry.create(service("many", { type: "NodePort", ports })), 413, "Deno KV");
-  await registry.create(service("many", { type: "NodePort", ports: ports.slice(0, 979) }));
-  await refusal(registry.patch("many", { spec: { ports: ports.slice(979) } }), 413, "may hold 980");
+  assertEquals(await chunks(), []);
+});
+
+const MANY_PORTS = Array.from({ length: 1000 }, (_, i) => ({ name: `p${i}`, port: i + 1 }));
+
+Deno.test("KV refuses a Service with more node ports than one commit can claim", async () => {
+  await using registry = new ServiceRegistry({ store: await openKvStore(":memory:") });
+  await refusal(registry.create(service("many", { type: "NodePort", ports: MANY_PORTS })), 413, "Deno KV");
+});
+
+Deno.test("on KV a Service cannot grow past the node ports that its deletion can release", async () => {
+  await using registry = new ServiceRegistry({ store: await openKvStore(":memory:") });
+  await registry.create(service("many", { type: "NodePort", ports: MANY_PORTS.slice(0, 979) }));
+  await refusal(registry.patch("many", { spec: { ports: MANY_PORTS.slice(979) } }), 413, "may hold 980");
   await registry.delete("many");
+  assertEquals(await used(registry), [0, 0]);
+});
+
+Deno.test("KV waits for a slow answer when timeoutMs is Infinity", async () => {
+  using kv = await Deno.openKv(":memory:");
+  const slow = intercepted(kv, async (commit) => {
+    // A timer that overflows fires after 1 ms, so before this one.
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    return await commit();
+  });
+  await using store = await openKvStore(slow, { timeoutMs: Infinity });
+  assertEquals(await store.commit(write("a", "1")), 1);
 });
 
 Deno.test("a KV database from a newer release is refused", async () => {

@@ -18,9 +18,17 @@ export interface Table {
 
 /** Options of `toTable`. */
 export interface TableOptions {
-  /** How much of its object each row carries. Defaults to `Metadata`. */
+  /**
+   * How much of its object each row carries.
+   *
+   * @default {"Metadata"}
+   */
   includeObject?: "None" | "Metadata" | "Object" | undefined;
-  /** Gives the time for ages. Defaults to `Date`. */
+  /**
+   * Gives the time for ages.
+   *
+   * @default {Date}
+   */
   clock?: { now(): number } | undefined;
 }
 

@@ -46,7 +46,10 @@ export async function names<T extends Resource>(registry: ResourceRegistry<T>) {
 /** The store as a process sees it that dies after this many commits. */
 export function dyingAfter(commits: number, store: Store) {
   let left = commits;
-  const commit: Store["commit"] = (write) => left-- > 0 ? store.commit(write) : Promise.reject(new Error("crashed"));
+  const commit: Store["commit"] = (write) => {
+    left--;
+    return left >= 0 ? store.commit(write) : Promise.reject(new Error("crashed"));
+  };
   const proxy = new Proxy(store, {
     get(target, name) {
       const member = Reflect.get(target, name);

@@ -31,11 +31,24 @@ export async function used(registry: ServiceRegistry) {
 export async function take<T>(events: AsyncIterable<T>, count = Infinity) {
   const taken: T[] = [];
   for await (const event of events) {
-    if (taken.push(event) === count) {
+    taken.push(event);
+    if (taken.length === count) {
       break;
     }
   }
   return taken;
+}
+
+/** Stops `performance.now()`, so that time passes only when the test says so. */
+export function stoppedClock() {
+  let now = performance.now();
+  Object.defineProperty(performance, "now", { value: () => now, configurable: true });
+  return {
+    advance(ms: number) {
+      now += ms;
+    },
+    [Symbol.dispose]: () => void Reflect.deleteProperty(performance, "now"),
+  };
 }
 
 export function tempDir() {
@@ -52,10 +65,12 @@ export function clientOf(handler: (request: Request) => Promise<Response>) {
   const send = (method: string, path: string, body?: unknown, headers: Record<string, string> = {}) => {
     const isRaw = body === undefined || typeof body === "string" || body instanceof Uint8Array ||
       body instanceof ReadableStream;
-    const init = { method, headers, body: (isRaw ? body ?? null : JSON.stringify(body)) as BodyInit };
-    return handler(
-      new Request(`http://localhost${path}`, { ...init, headers: { "content-type": "application/json", ...headers } }),
-    );
+    const init = {
+      method,
+      headers: { "content-type": "application/json", ...headers },
+      body: (isRaw ? body ?? null : JSON.stringify(body)) as BodyInit,
+    };
+    return handler(new Request(`http://localhost${path}`, init));
   };
   return { handler, send };
 }

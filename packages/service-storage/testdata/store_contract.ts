@@ -37,6 +37,10 @@ export function storeContract(kind: string, create: () => Database | Promise<Dat
     assertEquals(await store.commit(write("a", "2")), undefined);
     assertEquals(await store.commit(write("a", "2", { expect: first + 1 })), undefined);
     assertEquals(await store.get("a"), { key: "a", value: "é1", revision: first });
+  });
+
+  test("a deletion has a revision of its own, and the old one no longer matches", async (store) => {
+    const first = (await store.commit(write("a", "1")))!;
     const deleted = (await store.commit(write("a", undefined, { expect: first })))!;
     assertGreater(deleted, first);
     assertEquals([await store.get("a"), await store.revision()], [undefined, deleted]);
@@ -87,7 +91,10 @@ export function storeContract(kind: string, create: () => Database | Promise<Dat
       );
       assertEquals(await listAll(store, "p/b", limit), ["p/b=new", "p/bb=new", "p/bc=new"]);
     }
-    await refusal(store.list("p/", { limit: 1, revision: revision + 1000 }), 504);
+  });
+
+  test("a page at a revision that it has not reached is refused", async (store) => {
+    await refusal(store.list("p/", { limit: 1, revision: await store.revision() + 1000 }), 504);
   });
 
   test("a watch replays history, then follows another handle's writes", async (store, database) => {
@@ -105,17 +112,26 @@ export function storeContract(kind: string, create: () => Database | Promise<Dat
     ]);
   });
 
-  test("abort and close end a waiting watch, and close finishes waiting writes", async (store) => {
-    const controller = new AbortController(), revision = await store.revision();
-    const aborted = take(store.watch("w/", revision, controller)), closed = take(store.watch("w/", revision));
+  test("an abort ends a waiting watch", async (store) => {
+    const controller = new AbortController();
+    const watching = take(store.watch("w/", await store.revision(), controller));
     await store.commit(write("a", "1"));
     controller.abort();
-    assertEquals(await aborted, []);
-    const waiting = store.commit(write("b", "1"));
+    assertEquals(await watching, []);
+  });
+
+  test("close ends a waiting watch", async (store) => {
+    const watching = take(store.watch("w/", await store.revision()));
+    await store.commit(write("a", "1"));
     await store.close();
-    assertEquals(await closed, []);
+    assertEquals(await watching, []);
+  });
+
+  test("close finishes waiting writes, and refuses later ones", async (store) => {
+    const waiting = store.commit(write("a", "1"));
+    await store.close();
     assert(await waiting);
-    await refusal(store.commit(write("c", "1")), 503, "closed");
+    await refusal(store.commit(write("b", "1")), 503, "closed");
   });
 
   test("writes trim history, and what is gone is reported", async (store) => {

@@ -14,7 +14,7 @@ export interface TestServerOptions extends ControlPlaneOptions, Pick<HandlerOpti
   /**
    * Which objects are deleted along with others. The default is what a real cluster does.
    *
-   * @default "missingOwners"
+   * @default {"missingOwners"}
    */
   garbageCollection?: ControlPlaneOptions["garbageCollection"];
 }
@@ -53,6 +53,7 @@ function kubeconfigFor(url: string): string {
  * console.log(await response.json());
  * ```
  *
+ * @throws {SyntaxError | RangeError} for an unusable range.
  * @throws {StatusError} if one of `crds` is invalid.
  */
 export async function startTestServer(options: TestServerOptions = {}): Promise<TestServer> {

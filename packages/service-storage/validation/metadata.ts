@@ -62,7 +62,7 @@ function validateFinalizers(causes: Causes, finalizers: string[]): void {
   }
 }
 
-function validateChange(causes: Causes, meta: ResourceMeta, old: ResourceMeta): void {
+function validateUpdate(causes: Causes, meta: ResourceMeta, old: ResourceMeta): void {
   for (const key of ["uid", "deletionTimestamp", "deletionGracePeriodSeconds"] as const) {
     causes.immutable(`metadata.${key}`, meta[key], old[key]);
   }
@@ -80,7 +80,7 @@ export function validateCommonMetadata(
   nameRule: Rule,
 ): void {
   if (old) {
-    validateChange(causes, meta, old);
+    validateUpdate(causes, meta, old);
   } else {
     // A prefix may end with a hyphen, since random letters follow it.
     causes.check("metadata.generateName", meta.generateName, (prefix) => nameRule(prefix.replace(/(?<=.)-$/, "a")));

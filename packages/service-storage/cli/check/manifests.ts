@@ -90,7 +90,7 @@ function textOf(value: unknown): string {
 /**
  * Reads a file of YAML documents or of JSON.
  *
- * @throws {Error} If the file cannot be read or parsed.
+ * @throws {Error} if the file cannot be read or parsed.
  */
 export async function readManifests(file: InputFile, defaultNamespace: string): Promise<ManifestFile> {
   const text = await readText(file.path, "the file");

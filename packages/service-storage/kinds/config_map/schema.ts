@@ -1,4 +1,4 @@
-/** The description of a ConfigMap. */
+/** The schema of a ConfigMap. */
 import { CORE, objectFields } from "../../schema/meta.ts";
 import { boolean, bytes, field, map, string, type Struct, struct } from "../../schema/types.ts";
 

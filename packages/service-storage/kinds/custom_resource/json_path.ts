@@ -29,7 +29,11 @@ function stepFor({ name, quoted, index, path = "", operator, wanted }: Partial<R
     return (value) => [itemsOf(value).at(Number(index))];
   }
   const read = compileJsonPath(path);
-  return (value) => itemsOf(value).filter((item) => (String(read(item)) === wanted) === (operator === "=="));
+  const isWanted = (item: unknown) => String(read(item)) === wanted;
+  if (operator === "==") {
+    return (value) => itemsOf(value).filter(isWanted);
+  }
+  return (value) => itemsOf(value).filter((item) => !isWanted(item));
 }
 
 /** Gives a function that finds the path's first value. A path with other syntax finds nothing. */

@@ -1,4 +1,4 @@
-/** The description of a CustomResourceDefinition. */
+/** The schema of a CustomResourceDefinition. */
 import { objectFields } from "../../schema/meta.ts";
 import { anyValue, boolean, field, int32, list, string, type Struct, struct, time } from "../../schema/types.ts";
 
@@ -33,7 +33,7 @@ const subresources = struct(`${PACKAGE}.CustomResourceSubresources`, "The subres
 
 const version = struct(`${PACKAGE}.CustomResourceDefinitionVersion`, "One version of a custom kind.", {
   name: field(1, string, "Such as v1.", "required"),
-  served: field(2, boolean, "Whether it has routes.", "kept"),
+  served: field(2, boolean, "Whether the API serves this version.", "kept"),
   storage: field(3, boolean, "Whether objects are stored in it.", "kept"),
   deprecated: field(7, boolean, "Whether requests get a warning."),
   deprecationWarning: field(8, string, "The text of that warning."),
@@ -57,19 +57,27 @@ const spec = struct(`${PACKAGE}.CustomResourceDefinitionSpec`, "The kind's names
   preserveUnknownFields: field(10, boolean, "Without effect: every field is kept."),
 });
 
-const condition = struct(`${PACKAGE}.CustomResourceDefinitionCondition`, "One aspect of the definition's state.", {
-  type: field(1, string, "The aspect.", "required"),
-  status: field(2, string, "True, False or Unknown.", "required"),
-  lastTransitionTime: field(3, time, "When the status last changed."),
-  reason: field(4, string, "Why, for programs."),
-  message: field(5, string, "Why, for people."),
-});
+const condition = struct(
+  `${PACKAGE}.CustomResourceDefinitionCondition`,
+  "One condition in the status of the definition.",
+  {
+    type: field(1, string, "The type of the condition.", "required"),
+    status: field(2, string, "True, False or Unknown.", "required"),
+    lastTransitionTime: field(3, time, "When the status last changed."),
+    reason: field(4, string, "A machine-readable reason."),
+    message: field(5, string, "A human-readable message."),
+  },
+);
 
-const status = struct(`${PACKAGE}.CustomResourceDefinitionStatus`, "What the server has made of it.", {
-  conditions: field(1, list(condition, ["type"]), "Its state."),
-  acceptedNames: field(2, names, "The names that are served."),
-  storedVersions: field(3, list(string), "Every version that objects may be stored in."),
-});
+const status = struct(
+  `${PACKAGE}.CustomResourceDefinitionStatus`,
+  "The observed state of a CustomResourceDefinition.",
+  {
+    conditions: field(1, list(condition, ["type"]), "Its conditions, such as Established."),
+    acceptedNames: field(2, names, "The names that are served."),
+    storedVersions: field(3, list(string), "Every version that objects may be stored in."),
+  },
+);
 
 export const crdSchema: Struct = {
   ...struct(`${PACKAGE}.CustomResourceDefinition`, "Adds a kind to the server.", {

@@ -37,7 +37,7 @@ export interface CustomResourceColumn {
 export interface CustomResourceVersion {
   /** Such as `v1`. */
   name: string;
-  /** Whether it has routes. */
+  /** Whether the API serves this version. */
   served: boolean;
   /** Whether objects are stored in it. True for exactly one version. */
   storage: boolean;

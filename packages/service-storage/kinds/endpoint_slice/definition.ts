@@ -17,7 +17,7 @@ function setDefaults({ ports }: EndpointSliceObject): void {
   }
 }
 
-/** What the generation counts the changes of. The labels are part of it, since they tie a slice to its Service. */
+/** A change to these fields raises the generation. The labels count, since they tie a slice to its Service. */
 function content({ metadata, addressType, endpoints, ports }: EndpointSliceObject): object {
   return { labels: metadata.labels, addressType, endpoints, ports };
 }

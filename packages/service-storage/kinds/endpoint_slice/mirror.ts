@@ -58,7 +58,7 @@ export function toSlices({ metadata, subsets = [] }: Endpoints): EndpointSliceOb
         metadata: metadataOf(metadata, `${index}-${addressType.toLowerCase()}`),
         addressType,
         endpoints,
-        // kubectl and CoreDNS follow the pointer to a port's name without a check, so an unnamed port needs "".
+        // kubectl and CoreDNS crash on a port whose name is absent, so an unnamed port gets "".
         ports: (subset.ports ?? []).map(({ name = "", protocol = "TCP", ...rest }) => ({ name, protocol, ...rest })),
       });
     }

@@ -1,6 +1,6 @@
-/** The description of an EndpointSlice. */
+/** The schema of an EndpointSlice. */
 import { objectFields, objectReference } from "../../schema/meta.ts";
-import { boolean, field, int32, list, map, string, type Struct, struct } from "../../schema/types.ts";
+import { boolean, field, int32, list, map, set, string, type Struct, struct } from "../../schema/types.ts";
 
 const DISCOVERY = "io.k8s.api.discovery.v1";
 
@@ -24,7 +24,7 @@ const hints = struct(`${DISCOVERY}.EndpointHints`, "Which clients should use a b
 });
 
 const endpoint = struct(`${DISCOVERY}.Endpoint`, "One backend of a Service.", {
-  addresses: field(1, list(string, []), "1 to 100 addresses of the slice's type. Consumers use the first.", "null"),
+  addresses: field(1, set(string), "1 to 100 addresses of the slice's type. Consumers use the first.", "null"),
   conditions: field(2, conditions, "Its state.", "always"),
   hostname: field(3, string, "Its own host name.", "kept"),
   targetRef: field(4, objectReference, "The pod behind it."),
@@ -37,7 +37,7 @@ const endpoint = struct(`${DISCOVERY}.Endpoint`, "One backend of a Service.", {
 const port = struct(`${DISCOVERY}.EndpointPort`, "A port that backends listen on.", {
   name: field(1, string, "The name of the Service port that it serves. Defaults to the empty string.", "kept"),
   protocol: field(2, string, "TCP, UDP or SCTP. Defaults to TCP.", "kept"),
-  port: field(3, int32, "The number.", "kept"),
+  port: field(3, int32, "The port number.", "kept"),
   appProtocol: field(4, string, "A hint at the application protocol.", "kept"),
 }, { atomic: true });
 

@@ -46,7 +46,7 @@ export interface SlicePort {
   name: string;
   /** Defaults to `TCP`. */
   protocol: "TCP" | "UDP" | "SCTP";
-  /** The number. */
+  /** The port number. */
   port?: number | undefined;
   /** A hint at the application protocol. */
   appProtocol?: string | undefined;
@@ -58,7 +58,7 @@ export interface EndpointSliceObject extends Resource {
   kind: "EndpointSlice";
   /** Always `discovery.k8s.io/v1`. */
   apiVersion: "discovery.k8s.io/v1";
-  /** Identity and bookkeeping. */
+  /** The standard object metadata. */
   metadata: ObjectMeta;
   /** What the addresses are. It cannot change. */
   addressType: "IPv4" | "IPv6" | "FQDN";

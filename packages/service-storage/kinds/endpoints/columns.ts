@@ -11,6 +11,7 @@ function backends({ subsets }: Endpoints): string {
   }
   const shown: string[] = [];
   let count = 0;
+  // A subset without ports shows each address once, with no port.
   for (const { addresses = [], ports = [undefined] } of subsets) {
     count += addresses.length * ports.length;
     for (const port of ports) {

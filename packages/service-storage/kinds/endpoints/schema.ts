@@ -1,4 +1,4 @@
-/** The description of Endpoints. */
+/** The schema of Endpoints. */
 import { CORE, objectFields, objectReference } from "../../schema/meta.ts";
 import { field, int32, list, string, type Struct, struct } from "../../schema/types.ts";
 
@@ -11,14 +11,14 @@ const address = struct(`${CORE}.EndpointAddress`, "One backend of a Service.", {
 
 const port = struct(`${CORE}.EndpointPort`, "A port that backends listen on.", {
   name: field(1, string, "The name of the Service port that it serves."),
-  port: field(2, int32, "The number.", "required"),
+  port: field(2, int32, "The port number.", "required"),
   protocol: field(3, string, "TCP, UDP or SCTP. Defaults to TCP."),
   appProtocol: field(4, string, "A hint at the application protocol.", "kept"),
 }, { atomic: true });
 
 const subset = struct(`${CORE}.EndpointSubset`, "Backends that share a set of ports.", {
-  addresses: field(1, list(address), "Those that are ready."),
-  notReadyAddresses: field(2, list(address), "Those that are not ready."),
+  addresses: field(1, list(address), "The addresses that are ready."),
+  notReadyAddresses: field(2, list(address), "The addresses that are not ready."),
   ports: field(3, list(port), "The ports that all of them listen on."),
 });
 

@@ -1,12 +1,19 @@
 /** EndpointSlices as the subsets of Endpoints. */
-import type { EndpointSlice, EndpointSubset } from "./types.ts";
+import type { EndpointAddress, EndpointPort, EndpointSlice, EndpointSubset } from "./types.ts";
 
-/** The ready backends of slices. A slice of DNS names has none, since no pod can vouch for a name. */
+function readyAddressesOf({ endpoints }: EndpointSlice): EndpointAddress[] {
+  return (endpoints ?? []).flatMap(({ addresses: [ip], conditions, nodeName, targetRef }) => {
+    const isReady = conditions?.ready !== false;
+    return ip && isReady ? [{ ip, nodeName, targetRef }] : [];
+  });
+}
+
+function numberedPortsOf({ ports }: EndpointSlice): EndpointPort[] {
+  return (ports ?? []).flatMap(({ name, port }) => port ? [{ name, port }] : []);
+}
+
+/** The ready backends of slices. FQDN slices are left out, since a name cannot be checked against a pod's IPs. */
 export function toSubsets(slices: readonly EndpointSlice[]): EndpointSubset[] {
-  return slices.filter(({ addressType }) => addressType !== "FQDN").map(({ endpoints, ports }) => ({
-    addresses: (endpoints ?? []).flatMap(({ addresses: [ip], conditions, nodeName, targetRef }) =>
-      ip && conditions?.ready !== false ? [{ ip, nodeName, targetRef }] : []
-    ),
-    ports: (ports ?? []).flatMap(({ name, port }) => port ? [{ name, port }] : []),
-  }));
+  const ipSlices = slices.filter(({ addressType }) => addressType !== "FQDN");
+  return ipSlices.map((slice) => ({ addresses: readyAddressesOf(slice), ports: numberedPortsOf(slice) }));
 }

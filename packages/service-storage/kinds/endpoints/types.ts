@@ -14,9 +14,9 @@ export interface ObjectReference {
   uid?: string | undefined;
   /** Its API version. */
   apiVersion?: string | undefined;
-  /** The version that was seen. */
+  /** The resource version that the reference was made to. */
   resourceVersion?: string | undefined;
-  /** A part of it. */
+  /** The field that is meant, such as spec.containers{web}. */
   fieldPath?: string | undefined;
 }
 
@@ -36,7 +36,7 @@ export interface EndpointAddress {
 export interface EndpointPort {
   /** The name of the Service port that it serves. */
   name?: string | undefined;
-  /** The number. */
+  /** The port number. */
   port: number;
   /** Defaults to `TCP`. */
   protocol?: Protocol | undefined;
@@ -46,9 +46,9 @@ export interface EndpointPort {
 
 /** Backends that share a set of ports. */
 export interface EndpointSubset {
-  /** Those that are ready. */
+  /** The addresses that are ready. */
   addresses?: EndpointAddress[] | undefined;
-  /** Those that are not. */
+  /** The addresses that are not ready. */
   notReadyAddresses?: EndpointAddress[] | undefined;
   /** The ports that all of them listen on. */
   ports?: EndpointPort[] | undefined;

@@ -11,7 +11,10 @@ function firstSeen(event: Event): string | null {
 }
 
 function lastSeen(event: Event): string | null {
-  return event.series ? event.series.lastObservedTime : event.lastTimestamp ?? firstSeen(event);
+  if (event.series) {
+    return event.series.lastObservedTime;
+  }
+  return event.lastTimestamp ?? firstSeen(event);
 }
 
 function subject({ involvedObject: { kind = "", name } }: Event): string {
@@ -25,7 +28,10 @@ function reporter({ source, reportingComponent = "", reportingInstance }: Event)
 }
 
 function occurrences({ series, count }: Event): number {
-  return series ? series.count ?? 0 : count ?? 1;
+  if (series) {
+    return series.count ?? 0;
+  }
+  return count ?? 1;
 }
 
 export const eventColumns: Column<Event>[] = [
@@ -35,7 +41,7 @@ export const eventColumns: Column<Event>[] = [
     cell: (event, nowMs) => since(lastSeen(event), nowMs),
   },
   { name: "Type", description: "Normal or Warning.", cell: ({ type = "" }) => type },
-  { name: "Reason", description: "Why, for programs.", cell: ({ reason = "" }) => reason },
+  { name: "Reason", description: "A machine-readable reason.", cell: ({ reason = "" }) => reason },
   { name: "Object", description: "The object that it is about.", cell: subject },
   {
     name: "Subobject",
@@ -44,7 +50,11 @@ export const eventColumns: Column<Event>[] = [
     cell: ({ involvedObject }) => involvedObject.fieldPath ?? "",
   },
   { name: "Source", description: "Who reported it.", priority: 1, cell: reporter },
-  { name: "Message", description: "What happened, for people.", cell: ({ message = "" }) => message.trim() },
+  {
+    name: "Message",
+    description: "A human-readable account of what happened.",
+    cell: ({ message = "" }) => message.trim(),
+  },
   {
     name: "First Seen",
     description: "The time since it first happened.",

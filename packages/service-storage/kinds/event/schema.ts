@@ -1,4 +1,4 @@
-/** The descriptions of an Event in its two API groups. */
+/** The schemas of an Event in its two API groups. The "older form" is that of clients which set no `eventTime`. */
 import { CORE, objectFields, objectReference } from "../../schema/meta.ts";
 import { field, int32, microTime, string, type Struct, struct, time } from "../../schema/types.ts";
 
@@ -17,8 +17,8 @@ const coreSeries = struct(`${CORE}.EventSeries`, "How an Event has recurred.", {
 export const eventSchema: Struct = struct(`${CORE}.Event`, "A report of something that happened to an object.", {
   ...objectFields,
   involvedObject: field(2, objectReference, "The object that it is about.", "required"),
-  reason: field(3, string, "Why, for programs."),
-  message: field(4, string, "What happened, for people."),
+  reason: field(3, string, "A machine-readable reason."),
+  message: field(4, string, "A human-readable account of what happened."),
   source: field(5, source, "Who reported it, in the older form.", "always"),
   firstTimestamp: field(6, time, "When it first happened, in the older form.", "null"),
   lastTimestamp: field(7, time, "When it last happened, in the older form.", "null"),
@@ -44,10 +44,10 @@ export const eventsV1Schema: Struct = struct(`${EVENTS}.Event`, "A report of som
   reportingController: field(4, string, "The program that reported it."),
   reportingInstance: field(5, string, "Which instance of the program reported it."),
   action: field(6, string, "What was done, or failed."),
-  reason: field(7, string, "Why, for programs."),
+  reason: field(7, string, "A machine-readable reason."),
   regarding: field(8, objectReference, "The object that it is about.", "always"),
   related: field(9, objectReference, "A second object that took part."),
-  note: field(10, string, "What happened, for people: at most 1 KiB."),
+  note: field(10, string, "A human-readable account of what happened: at most 1 KiB."),
   type: field(11, string, "Normal or Warning."),
   deprecatedSource: field(12, source, "The core group's source.", "always"),
   deprecatedFirstTimestamp: field(13, time, "The core group's firstTimestamp.", "null"),

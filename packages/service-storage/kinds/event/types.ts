@@ -1,4 +1,7 @@
-/** Events, in the wire shapes of their two API groups. Both show the same stored objects. */
+/**
+ * Events, in the wire shapes of their two API groups. Both show the same stored objects. The "older form" is that of
+ * clients which set no `eventTime`.
+ */
 import type { ApiObject, ObjectMeta, Resource } from "../../api/meta.ts";
 import type { ObjectReference } from "../endpoints/types.ts";
 
@@ -28,7 +31,7 @@ export interface EventDetails {
   reportingInstance?: string | undefined;
   /** What was done, or failed. */
   action?: string | undefined;
-  /** Why, for programs. */
+  /** A machine-readable reason. */
   reason?: string | undefined;
   /** A second object that took part. */
   related?: ObjectReference | undefined;
@@ -42,7 +45,7 @@ export interface Event extends ApiObject, EventDetails {
   kind: "Event";
   /** The object that it is about. */
   involvedObject: ObjectReference;
-  /** What happened, for people. */
+  /** A human-readable account of what happened. */
   message?: string | undefined;
   /** The program that reported it. */
   reportingComponent?: string | undefined;
@@ -62,7 +65,7 @@ export interface EventsV1Event extends Resource, EventDetails {
   kind: "Event";
   /** Always `events.k8s.io/v1`. */
   apiVersion: "events.k8s.io/v1";
-  /** Identity and bookkeeping. */
+  /** The standard object metadata. */
   metadata: ObjectMeta;
   /** The core group's `involvedObject`. */
   regarding: ObjectReference;

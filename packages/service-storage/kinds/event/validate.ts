@@ -31,7 +31,7 @@ function isInRightNamespace({ metadata: { namespace }, involvedObject, eventTime
 }
 
 /** An Event that has an `eventTime` is of the newer form, and must say who did what. */
-function validateReport(causes: Causes, event: Event): void {
+function validateReporter(causes: Causes, event: Event): void {
   if (!event.reportingComponent) {
     causes.required("reportingComponent");
   }
@@ -53,7 +53,7 @@ function validateContent(causes: Causes, event: Event): void {
     causes.invalid("involvedObject.namespace", event.involvedObject.namespace ?? "", "does not match event.namespace");
   }
   if (event.eventTime) {
-    validateReport(causes, event);
+    validateReporter(causes, event);
   }
 }
 
@@ -66,7 +66,7 @@ function validateSeries(causes: Causes, { count = 0, lastObservedTime }: EventSe
   }
 }
 
-function validateNew(causes: Causes, event: Event): void {
+function validateCreate(causes: Causes, event: Event): void {
   if (!event.eventTime) {
     causes.required("eventTime");
   }
@@ -99,7 +99,7 @@ export function validateEventsV1Event(causes: Causes, event: Event, old: Event |
     causes.immutable("reportingController", event.reportingComponent, old.reportingComponent);
   } else {
     validateMetadata(causes, event.metadata, undefined, dnsSubdomain);
-    validateNew(causes, event);
+    validateCreate(causes, event);
   }
   validateContent(causes, event);
   if (event.series && !sameTree(event.series, old?.series)) {

@@ -1,4 +1,4 @@
-/** The description of a Lease. */
+/** The schema of a Lease. */
 import { objectFields } from "../../schema/meta.ts";
 import { field, int32, microTime, string, type Struct, struct } from "../../schema/types.ts";
 

@@ -25,7 +25,7 @@ export interface Lease extends Resource {
   kind: "Lease";
   /** Always `coordination.k8s.io/v1`. */
   apiVersion: "coordination.k8s.io/v1";
-  /** Identity and bookkeeping. */
+  /** The standard object metadata. */
   metadata: ObjectMeta;
   /** Who holds it, and until when. */
   spec: LeaseSpec;

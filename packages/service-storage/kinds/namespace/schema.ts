@@ -1,17 +1,17 @@
-/** The description of a Namespace. */
+/** The schema of a Namespace. */
 import { CORE, objectFields } from "../../schema/meta.ts";
 import { field, list, string, type Struct, struct, time } from "../../schema/types.ts";
 
-const spec = struct(`${CORE}.NamespaceSpec`, "What must happen before a Namespace goes.", {
-  finalizers: field(1, list(string), "Each must be removed, through the finalize subresource, before it goes."),
+const spec = struct(`${CORE}.NamespaceSpec`, "What must happen before a Namespace is deleted.", {
+  finalizers: field(1, list(string), "Each must be removed, through the finalize subresource, before it is deleted."),
 });
 
-const condition = struct(`${CORE}.NamespaceCondition`, "One aspect of a Namespace's state.", {
-  type: field(1, string, "The aspect.", "required"),
+const condition = struct(`${CORE}.NamespaceCondition`, "One condition in the status of a Namespace.", {
+  type: field(1, string, "The type of the condition.", "required"),
   status: field(2, string, "True, False or Unknown.", "required"),
   lastTransitionTime: field(4, time, "When status last changed.", "null"),
-  reason: field(5, string, "Why, for programs."),
-  message: field(6, string, "Why, for people."),
+  reason: field(5, string, "A machine-readable reason."),
+  message: field(6, string, "A human-readable message."),
 });
 
 const status = struct(`${CORE}.NamespaceStatus`, "The state of a Namespace.", {
@@ -21,6 +21,6 @@ const status = struct(`${CORE}.NamespaceStatus`, "The state of a Namespace.", {
 
 export const namespaceSchema: Struct = struct(`${CORE}.Namespace`, "A scope for names.", {
   ...objectFields,
-  spec: field(2, spec, "What must happen before it goes.", "always"),
+  spec: field(2, spec, "What must happen before it is deleted.", "always"),
   status: field(3, status, "Its state. Written through the status subresource.", "always"),
 });

@@ -1,27 +1,27 @@
 /** Namespaces, in wire shape. */
 import type { Resource } from "../../api/meta.ts";
 
-/** One aspect of a Namespace's state. */
+/** One condition in the status of a Namespace. */
 export interface NamespaceCondition {
-  /** The aspect. */
+  /** The type of the condition. */
   type: string;
   /** `True`, `False` or `Unknown`. */
   status: string;
   /** When `status` last changed. */
   lastTransitionTime?: string | null | undefined;
-  /** Why, for programs. */
+  /** A machine-readable reason. */
   reason?: string | undefined;
-  /** Why, for people. */
+  /** A human-readable message. */
   message?: string | undefined;
 }
 
-/** A scope for names. Objects can be stored in a namespace that was never created. */
+/** A scope for names. A `ControlPlane` creates one with the first object in it. */
 export interface Namespace extends Resource {
   /** Always `Namespace`. */
   kind: "Namespace";
   /** Always `v1`. */
   apiVersion: "v1";
-  /** A deleted Namespace stays until its `finalizers` are gone. `kubernetes` goes once it is empty. */
+  /** A deleted Namespace stays until its `finalizers` are gone. `kubernetes` is removed once it is empty. */
   spec: { finalizers?: string[] | undefined };
   /** `phase` is `Terminating` once deletion was requested. */
   status: { phase: "Active" | "Terminating"; conditions?: NamespaceCondition[] | undefined };

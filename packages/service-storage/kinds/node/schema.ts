@@ -1,4 +1,4 @@
-/** The description of a Node. */
+/** The schema of a Node. */
 import { CORE, objectFields } from "../../schema/meta.ts";
 import {
   boolean,
@@ -8,6 +8,7 @@ import {
   list,
   map,
   quantity,
+  set,
   string,
   type Struct,
   struct,
@@ -35,7 +36,7 @@ const configSource = struct(`${CORE}.NodeConfigSource`, "Where a kubelet's setti
 
 const spec = struct(`${CORE}.NodeSpec`, "How a Node is set up.", {
   podCIDR: field(1, string, "The first of podCIDRs."),
-  podCIDRs: field(7, list(string, []), "The ranges for pods, one for each family. Once set, they cannot change."),
+  podCIDRs: field(7, set(string), "The ranges for pods, one for each family. Once set, they cannot change."),
   providerID: field(3, string, "The cloud's name for the machine. Once set, it cannot change."),
   unschedulable: field(4, boolean, "Whether new pods are kept off it."),
   taints: field(5, list(taint), "Each pair of key and effect may appear once."),
@@ -43,16 +44,16 @@ const spec = struct(`${CORE}.NodeSpec`, "How a Node is set up.", {
   externalID: field(2, string, "Deprecated. It cannot change."),
 });
 
-const condition = struct(`${CORE}.NodeCondition`, "One aspect of a Node's state.", {
-  type: field(1, string, "The aspect, such as Ready.", "required"),
+const condition = struct(`${CORE}.NodeCondition`, "One condition in the status of a Node.", {
+  type: field(1, string, "The type of the condition, such as Ready.", "required"),
   status: field(2, string, "True, False or Unknown.", "required"),
   lastHeartbeatTime: field(3, time, "When it was last reported.", "null"),
   lastTransitionTime: field(4, time, "When status last changed.", "null"),
-  reason: field(5, string, "Why, for programs."),
-  message: field(6, string, "Why, for people."),
+  reason: field(5, string, "A machine-readable reason."),
+  message: field(6, string, "A human-readable message."),
 });
 
-const address = struct(`${CORE}.NodeAddress`, "One way to reach a Node.", {
+const address = struct(`${CORE}.NodeAddress`, "One address of a Node.", {
   type: field(1, string, "Such as InternalIP, ExternalIP or Hostname.", "required"),
   address: field(2, string, "The address or name.", "required"),
 });
@@ -94,9 +95,9 @@ const attachedVolume = struct(`${CORE}.AttachedVolume`, "A volume that is attach
 });
 
 const configStatus = struct(`${CORE}.NodeConfigStatus`, "Which settings a kubelet has. No longer used.", {
-  assigned: field(1, configSource, "Those that it should use."),
-  active: field(2, configSource, "Those that it uses."),
-  lastKnownGood: field(3, configSource, "Those that it falls back on."),
+  assigned: field(1, configSource, "The settings that it should use."),
+  active: field(2, configSource, "The settings that it uses."),
+  lastKnownGood: field(3, configSource, "The settings that it falls back on."),
   error: field(4, string, "What went wrong."),
 });
 
@@ -119,7 +120,7 @@ const status = struct(`${CORE}.NodeStatus`, "What the kubelet and controllers re
   allocatable: field(2, map(quantity), "What pods may use. Defaults to capacity."),
   phase: field(3, string, "Deprecated."),
   conditions: field(4, list(condition, ["type"]), "The Node's conditions."),
-  addresses: field(5, list(address, ["type"]), "The ways to reach it."),
+  addresses: field(5, list(address, ["type"]), "Its addresses and host names."),
   daemonEndpoints: field(6, daemonEndpoints, "Where its daemons listen.", "always"),
   nodeInfo: field(7, systemInfo, "What it runs.", "always"),
   images: field(8, list(image), "The container images that it has."),
@@ -133,5 +134,5 @@ const status = struct(`${CORE}.NodeStatus`, "What the kubelet and controllers re
 export const nodeSchema: Struct = struct(`${CORE}.Node`, "A machine of the cluster.", {
   ...objectFields,
   spec: field(2, spec, "How it is set up.", "always"),
-  status: field(3, status, "What is reported of it. After creation, written through the status subresource.", "always"),
+  status: field(3, status, "The observed state. After creation, written through the status subresource.", "always"),
 });

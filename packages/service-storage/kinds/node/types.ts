@@ -31,9 +31,9 @@ export interface NodeSpec {
   externalID?: string | undefined;
 }
 
-/** One aspect of a Node's state. */
+/** One condition in the status of a Node. */
 export interface NodeCondition {
-  /** The aspect, such as `Ready`. */
+  /** The type of the condition, such as `Ready`. */
   type: string;
   /** `True`, `False` or `Unknown`. */
   status: string;
@@ -41,13 +41,13 @@ export interface NodeCondition {
   lastHeartbeatTime?: string | null | undefined;
   /** When `status` last changed. */
   lastTransitionTime?: string | null | undefined;
-  /** Why, for programs. */
+  /** A machine-readable reason. */
   reason?: string | undefined;
-  /** Why, for people. */
+  /** A human-readable message. */
   message?: string | undefined;
 }
 
-/** One way to reach a Node. */
+/** One address of a Node. */
 export interface NodeAddress {
   /** Such as `InternalIP`, `ExternalIP` or `Hostname`. */
   type: string;
@@ -91,7 +91,7 @@ export interface NodeStatus {
   phase?: string | undefined;
   /** The Node's conditions. */
   conditions?: NodeCondition[] | undefined;
-  /** The ways to reach it. */
+  /** Its addresses and host names. */
   addresses?: NodeAddress[] | undefined;
   /** The kubelet's port, or 0. */
   daemonEndpoints: { kubeletEndpoint: { Port: number } };
@@ -119,6 +119,6 @@ export interface Node extends Resource {
   apiVersion: "v1";
   /** How it is set up. */
   spec: NodeSpec;
-  /** What is reported of it. It may be given on creation, and is then written through the status subresource. */
+  /** The observed state. It may be given on creation, and is then written through the status subresource. */
   status: NodeStatus;
 }

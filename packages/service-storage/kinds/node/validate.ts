@@ -38,7 +38,7 @@ function validatePodCidrs(causes: Causes, cidrs: string[]): void {
 }
 
 /** Pods, and resources from outside Kubernetes such as `example.com/gpu`, come only in whole numbers. */
-function isCounted(resource: string): boolean {
+function isIntegerResource(resource: string): boolean {
   return resource === "pods" || (resource.includes("/") && !resource.includes("kubernetes.io/"));
 }
 
@@ -47,7 +47,7 @@ function validateResources(causes: Causes, field: string, resources: Record<stri
     if (amount.startsWith("-")) {
       causes.invalid(`${field}.${name}`, amount, "must be greater than or equal to 0");
     }
-    if (isCounted(name) && FRACTION.test(amount)) {
+    if (isIntegerResource(name) && FRACTION.test(amount)) {
       causes.invalid(`${field}.${name}`, amount, "must be an integer");
     }
   }
@@ -64,7 +64,7 @@ function validateAddresses(causes: Causes, addresses: NodeAddress[]): void {
   });
 }
 
-function validateSpecChange(causes: Causes, spec: NodeSpec, old: NodeSpec): void {
+function validateSpecUpdate(causes: Causes, spec: NodeSpec, old: NodeSpec): void {
   for (const key of ["podCIDRs", "providerID"] as const) {
     if (old[key] !== undefined && !sameTree(spec[key], old[key])) {
       causes.forbidden(`spec.${key}`, "may not change once set");
@@ -90,7 +90,7 @@ export function validateNode(causes: Causes, node: Node, old: Node | undefined):
   validateTaints(causes, spec.taints ?? []);
   validatePodCidrs(causes, spec.podCIDRs ?? []);
   if (old) {
-    validateSpecChange(causes, spec, old.spec);
+    validateSpecUpdate(causes, spec, old.spec);
   }
   validateStatus(causes, node, old);
   // kube-apiserver has this name for `status.nodeInfo.swap`.

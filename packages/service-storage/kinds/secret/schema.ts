@@ -1,4 +1,4 @@
-/** The description of a Secret. */
+/** The schema of a Secret. */
 import { CORE, objectFields } from "../../schema/meta.ts";
 import { boolean, bytes, field, map, string, type Struct, struct } from "../../schema/types.ts";
 

@@ -1,4 +1,4 @@
-/** The description of a SelfSubjectAccessReview. */
+/** The schema of a SelfSubjectAccessReview. */
 import { objectFields } from "../../schema/meta.ts";
 import { boolean, field, string, type Struct, struct } from "../../schema/types.ts";
 

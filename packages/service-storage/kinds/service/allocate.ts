@@ -12,7 +12,9 @@ import type { IPFamily, Service, ServiceSpec } from "./types.ts";
 /** The claims on every address and port that the Service names. */
 export function claimsOf({ spec }: Service): string[] {
   const claims = new Set<string>();
-  for (const text of new Set(spec.clusterIPs).add(spec.clusterIP ?? "")) {
+  const ips = new Set(spec.clusterIPs);
+  ips.add(spec.clusterIP ?? "");
+  for (const text of ips) {
     const address = parseIP(text);
     if (address) {
       claims.add(claimFor(address.family, address.value));
@@ -50,49 +52,49 @@ export class Allocation {
   }
 
   forCreate(): void {
-    this.#allAddresses();
+    this.#allocateClusterIPs();
     if (mayHaveNodePorts(this.#spec)) {
-      this.#firstNodePorts();
+      this.#initNodePorts();
     }
     if (needsHealthCheck(this.#spec)) {
-      this.#healthCheckPort();
+      this.#allocateHealthCheckPort();
     }
   }
 
   forUpdate(old: ServiceSpec): void {
     const spec = this.#spec;
+    const wasSingleStack = old.clusterIP !== "None" && old.ipFamilies?.length === 1;
+    const secondFamily = spec.ipFamilies?.[1];
     if (!needsClusterIP(old)) {
-      this.#allAddresses();
-    } else if (needsClusterIP(spec) && old.clusterIP !== "None" && old.ipFamilies?.length === 1) {
-      if (spec.ipFamilies?.[1]) {
-        this.#address(1, spec.ipFamilies[1]);
-      }
+      this.#allocateClusterIPs();
+    } else if (needsClusterIP(spec) && wasSingleStack && secondFamily) {
+      this.#allocateClusterIP(1, secondFamily);
     }
     if (mayHaveNodePorts(spec)) {
-      this.#changedNodePorts(nodePortsOf(old));
+      this.#updateNodePorts(nodePortsOf(old));
     }
     if (needsHealthCheck(spec) && !needsHealthCheck(old)) {
-      this.#healthCheckPort();
+      this.#allocateHealthCheckPort();
     }
   }
 
-  /** Takes whatever a valid Service names that no rule above allocated, so that none is stored without being held. */
-  holdTheRest(): void {
+  /** Claims each address and port that was named but not allocated above, so that no other Service can be given it. */
+  claimRemaining(): void {
     const spec = this.#spec;
     spec.clusterIPs?.forEach((text, index) => {
       const address = parseIP(text);
       if (address && !this.#picker.holds(claimFor(address.family, address.value))) {
-        this.#address(index, address.family);
+        this.#allocateClusterIP(index, address.family);
       }
     });
     const isHeld = (port: number | undefined) => !port || this.#picker.holds(claimFor("NodePort", BigInt(port)));
     spec.ports?.forEach(({ nodePort }, index) => {
       if (!isHeld(nodePort)) {
-        this.#nodePort(index, nodePort);
+        this.#allocateNodePort(index, nodePort);
       }
     });
     if (!isHeld(spec.healthCheckNodePort)) {
-      this.#healthCheckPort();
+      this.#allocateHealthCheckPort();
     }
   }
 
@@ -102,17 +104,17 @@ export class Allocation {
     causes.throwIfAny("Service", this.#name);
   }
 
-  #allAddresses(): void {
+  #allocateClusterIPs(): void {
     const spec = this.#spec;
     if (!needsClusterIP(spec) || spec.clusterIPs?.[0] === "None") {
       return;
     }
-    spec.ipFamilies?.forEach((family, index) => this.#address(index, family));
+    spec.ipFamilies?.forEach((family, index) => this.#allocateClusterIP(index, family));
     spec.clusterIP = spec.clusterIPs?.[0];
   }
 
-  /** Takes the address that the Service names in this place, or else any of the family. */
-  #address(index: number, family: IPFamily): void {
+  /** Takes the address that the Service names at this index of `clusterIPs`, or else a free one of the family. */
+  #allocateClusterIP(index: number, family: IPFamily): void {
     this.#spec.clusterIPs ??= [];
     const ips = this.#spec.clusterIPs;
     const range = this.#ranges.clusterIPs.find(({ kind }) => kind === family);
@@ -134,8 +136,8 @@ export class Allocation {
     }
   }
 
-  /** Takes the wanted port, or else any. Gives the port, or why there is none. */
-  #port(wanted: number | undefined): number | string {
+  /** Takes the wanted port, or else a free one. Gives the port, or why there is none. */
+  #tryAllocatePort(wanted: number | undefined): number | string {
     const range = this.#ranges.nodePorts;
     if (!wanted) {
       const port = this.#picker.next(range);
@@ -150,8 +152,8 @@ export class Allocation {
     return this.#picker.take(range, BigInt(wanted)) ? wanted : "provided port is already allocated";
   }
 
-  #nodePort(index: number, wanted: number | undefined): number {
-    const result = this.#port(wanted);
+  #allocateNodePort(index: number, wanted: number | undefined): number {
+    const result = this.#tryAllocatePort(wanted);
     if (typeof result === "number") {
       return result;
     }
@@ -161,9 +163,9 @@ export class Allocation {
     throw internalError(`failed to allocate a nodePort: ${result}`);
   }
 
-  #healthCheckPort(): void {
+  #allocateHealthCheckPort(): void {
     const wanted = this.#spec.healthCheckNodePort;
-    const result = this.#port(wanted);
+    const result = this.#tryAllocatePort(wanted);
     if (typeof result === "string") {
       const subject = wanted ? `health check port ${wanted}` : "a health check port";
       throw internalError(`failed to allocate ${subject}: ${result}`);
@@ -172,7 +174,7 @@ export class Allocation {
   }
 
   /** On creation, entries with the same port number share a node port unless they name different ones. */
-  #firstNodePorts(): void {
+  #initNodePorts(): void {
     const ports = this.#spec.ports ?? [];
     const requested = new Map<number, number>();
     for (const { port, nodePort } of ports) {
@@ -187,25 +189,25 @@ export class Allocation {
       }
       const shared = given.get(entry.port);
       if (!shared) {
-        entry.nodePort = this.#nodePort(index, requested.get(entry.port));
+        entry.nodePort = this.#allocateNodePort(index, requested.get(entry.port));
         given.set(entry.port, entry.nodePort);
         return;
       }
       entry.nodePort ??= shared;
       if (entry.nodePort !== shared) {
-        this.#nodePort(index, entry.nodePort);
+        this.#allocateNodePort(index, entry.nodePort);
       }
     });
   }
 
-  #changedNodePorts(held: Set<number>): void {
+  #updateNodePorts(held: Set<number>): void {
     const seen = new Set<string>();
     this.#spec.ports?.forEach((entry, index) => {
       if (!entry.nodePort && !allocatesNodePorts(this.#spec)) {
         return;
       }
       if (!entry.nodePort || !held.has(entry.nodePort)) {
-        entry.nodePort = this.#nodePort(index, entry.nodePort);
+        entry.nodePort = this.#allocateNodePort(index, entry.nodePort);
         held.add(entry.nodePort);
       }
       const key = `${entry.protocol} ${entry.nodePort}`;

@@ -1,4 +1,4 @@
-/** What an update inherits from the stored Service, and what it sheds when the type changes. */
+/** What an update inherits from the stored Service, and which fields it loses when the type changes. */
 import {
   allocatesNodePorts,
   isExternallyAccessible,
@@ -41,7 +41,7 @@ export function followClusterIP(spec: ServiceSpec, old: ServiceSpec): void {
 }
 
 /** Clears the fields that the new type has no use for. One that the update also changed stays, and fails validation. */
-export function dropUnneededFields({ spec, status }: Service, old: ServiceSpec): void {
+export function dropTypeDependentFields({ spec, status }: Service, old: ServiceSpec): void {
   const stopsNeeding = (needs: (spec: ServiceSpec) => boolean) => needs(old) && !needs(spec);
   const dropUnchanged = (key: keyof ServiceSpec) => {
     if (spec[key] === old[key]) {

@@ -37,7 +37,7 @@ export function setDefaults({ spec, status }: Service): void {
 }
 
 /** A client that knows only `clusterIP` gets the plural field too. Never the other way round. */
-export function pluraliseClusterIP(spec: ServiceSpec): void {
+export function normalizeClusterIPs(spec: ServiceSpec): void {
   if (spec.clusterIP && !spec.clusterIPs) {
     spec.clusterIPs = [spec.clusterIP];
   }
@@ -45,12 +45,12 @@ export function pluraliseClusterIP(spec: ServiceSpec): void {
 
 /** Fills in the dual-stack fields of a Service that a server from before them stored. */
 export function upgradeOldSpec(spec: ServiceSpec, primary: IPFamily): void {
-  pluraliseClusterIP(spec);
+  normalizeClusterIPs(spec);
   if (!needsClusterIP(spec) || spec.ipFamilies) {
     return;
   }
   if (spec.clusterIP === "None") {
-    // Without a selector its endpoints are somebody else's, and may be of either family.
+    // Without a selector its endpoints are not the cluster's pods, and may be of either family.
     spec.ipFamilies = spec.selector ? [primary] : [primary, otherFamily(primary)];
   } else if (spec.clusterIPs) {
     spec.ipFamilies = spec.clusterIPs.map((ip) => familyOf(ip) ?? "IPv4");
@@ -72,6 +72,6 @@ export function setDefaultsOnRead({ spec }: Service, primary: IPFamily): void {
  * Whether a read would change nothing in this stored Service, so that its JSON can be sent as it is. Searching the text
  * is safe: quotes inside a string are escaped and labels hold no lists, so only the spec can have these two lists.
  */
-export function hasDefaultsOfRead(json: string): boolean {
+export function hasReadDefaults(json: string): boolean {
   return json.includes('"clusterIPs":[') && json.includes('"ipFamilies":[') && !json.includes('"type":"ExternalName"');
 }

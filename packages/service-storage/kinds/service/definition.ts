@@ -5,10 +5,10 @@ import type { Causes } from "../../validation/causes.ts";
 import { dns1035Label } from "../../validation/formats.ts";
 import { validateMetadata } from "../../validation/metadata.ts";
 import { Allocation, claimsOf } from "./allocate.ts";
-import { carryOverAllocations, dropNodePorts, dropUnneededFields, followClusterIP } from "./carry_over.ts";
+import { carryOverAllocations, dropNodePorts, dropTypeDependentFields, followClusterIP } from "./carry_over.ts";
 import { serviceColumns } from "./columns.ts";
-import { hasDefaultsOfRead, pluraliseClusterIP, setDefaults, setDefaultsOnRead, upgradeOldSpec } from "./defaults.ts";
-import { settleFamilies } from "./families.ts";
+import { hasReadDefaults, normalizeClusterIPs, setDefaults, setDefaultsOnRead, upgradeOldSpec } from "./defaults.ts";
+import { initIPFamilies } from "./families.ts";
 import { serviceSchema } from "./schema.ts";
 import { isComplete, needsClusterIP, nodePortsOf } from "./traits.ts";
 import type { IPFamily, Service } from "./types.ts";
@@ -23,7 +23,7 @@ function validate(causes: Causes, service: Service, old: Service | undefined): v
   }
 }
 
-/** A Service that is created through its status skips allocation, which would find a port that it uses twice. */
+/** A Service that is created through its status skips allocation, so a port that it uses twice is refused here. */
 function validateUnallocated(causes: Causes, service: Service): void {
   validate(causes, service, undefined);
   const { healthCheckNodePort = 0 } = service.spec;
@@ -32,15 +32,15 @@ function validateUnallocated(causes: Causes, service: Service): void {
   }
 }
 
-/** Leaves a valid Service holding exactly the addresses and ports that it names. */
-function holdValues(service: Service, ranges: Ranges, context: WriteContext): void {
+/** Claims exactly the addresses and ports that a valid Service names. */
+function claimNamedValues(service: Service, ranges: Ranges, context: WriteContext): void {
   const { spec } = service;
   if (!needsClusterIP(spec) && (spec.clusterIP || nodePortsOf(spec).size)) {
     context.warn("an ExternalName Service holds no cluster IP or node port; the given ones were dropped");
     spec.clusterIP = undefined;
     dropNodePorts(spec);
   }
-  new Allocation(service, ranges, context).holdTheRest();
+  new Allocation(service, ranges, context).claimRemaining();
 }
 
 function serviceRules(ranges: Ranges): Rules<Service> {
@@ -49,7 +49,7 @@ function serviceRules(ranges: Ranges): Rules<Service> {
     resetField: "status",
     setDefaults,
     setDefaultsOnRead: (service) => setDefaultsOnRead(service, families[0]),
-    hasDefaultsOfRead,
+    hasReadDefaults,
     prepare(service, old, context) {
       const { spec } = service;
       const allocation = new Allocation(service, ranges, context);
@@ -57,16 +57,16 @@ function serviceRules(ranges: Ranges): Rules<Service> {
         upgradeOldSpec(old.spec, families[0]);
         carryOverAllocations(spec, old.spec);
         followClusterIP(spec, old.spec);
-        settleFamilies(service, old.spec, families);
+        initIPFamilies(service, old.spec, families);
         allocation.forUpdate(old.spec);
         service.status = { ...old.status };
-        dropUnneededFields(service, old.spec);
+        dropTypeDependentFields(service, old.spec);
       } else if (context.restoring && isComplete(spec)) {
-        // It was settled where it came from. Settling it again could add a family, or refuse a shared node port.
+        // Its first server gave it all its values. Allocating again could add a family, or refuse a shared node port.
         upgradeOldSpec(spec, families[0]);
       } else {
-        pluraliseClusterIP(spec);
-        settleFamilies(service, undefined, families);
+        normalizeClusterIPs(spec);
+        initIPFamilies(service, undefined, families);
         allocation.forCreate();
         if (!context.restoring) {
           service.status = { loadBalancer: {} };
@@ -74,7 +74,7 @@ function serviceRules(ranges: Ranges): Rules<Service> {
       }
     },
     validate,
-    canonicalize: (service, _old, context) => holdValues(service, ranges, context),
+    canonicalize: (service, _old, context) => claimNamedValues(service, ranges, context),
     warnings: (service) => warningsFor(service),
   };
 }
@@ -100,7 +100,7 @@ function statusRules(ranges: Ranges): Rules<Service> {
     },
     canonicalize(service, old, context) {
       if (!old) {
-        holdValues(service, ranges, context);
+        claimNamedValues(service, ranges, context);
       }
     },
     warnings: (service, old) => old ? statusWarnings(service) : warningsFor(service),

@@ -1,4 +1,4 @@
-/** Settles `ipFamilyPolicy` and `ipFamilies` from what the Service asks and the cluster has. */
+/** Fills in `ipFamilyPolicy` and `ipFamilies` from what the Service asks and the cluster has. */
 import { familyOf, otherFamily } from "../../allocation/ip.ts";
 import { Causes } from "../../validation/causes.ts";
 import { needsClusterIP, sameList } from "./traits.ts";
@@ -9,13 +9,13 @@ const POLICY = "spec.ipFamilyPolicy";
 const PAIRED = [["clusterIPs", "cluster IP"], ["ipFamilies", "IP family"]] as const;
 
 /** A PreferDualStack Service keeps its families when the cluster gains or loses one. */
-function isSettledPreference(spec: ServiceSpec, old: ServiceSpec): boolean {
+function isUnchangedPreferDualStack(spec: ServiceSpec, old: ServiceSpec): boolean {
   return spec.ipFamilyPolicy === "PreferDualStack" && old.ipFamilyPolicy === "PreferDualStack" &&
     spec.type === old.type && sameList(spec.clusterIPs, old.clusterIPs) && sameList(spec.ipFamilies, old.ipFamilies);
 }
 
-/** The policy decides a downgrade: SingleStack drops an untouched second value, and nothing else may drop one. */
-function applyPolicy(causes: Causes, spec: ServiceSpec, old: ServiceSpec | undefined): void {
+/** A change to SingleStack drops the second address and family if the update left them alone. No other policy may. */
+function downgradeToSingleStack(causes: Causes, spec: ServiceSpec, old: ServiceSpec | undefined): void {
   const policy = spec.ipFamilyPolicy;
   for (const [key, noun] of PAIRED) {
     const values = spec[key];
@@ -35,24 +35,24 @@ function applyPolicy(causes: Causes, spec: ServiceSpec, old: ServiceSpec | undef
   }
 }
 
-export function settleFamilies(
+export function initIPFamilies(
   { metadata, spec }: Service,
   old: ServiceSpec | undefined,
   configured: [IPFamily, ...IPFamily[]],
 ): void {
-  if (!needsClusterIP(spec) || (old && isSettledPreference(spec, old))) {
+  if (!needsClusterIP(spec) || (old && isUnchangedPreferDualStack(spec, old))) {
     return;
   }
   // Such a Service uses neither the cluster's addresses nor its pods, so it may name any family.
-  const unconstrained = spec.clusterIP === "None" && !spec.selector;
-  spec.ipFamilyPolicy ??= old?.ipFamilyPolicy ?? (unconstrained ? "RequireDualStack" : "SingleStack");
+  const isHeadlessWithoutSelector = spec.clusterIP === "None" && !spec.selector;
+  spec.ipFamilyPolicy ??= old?.ipFamilyPolicy ?? (isHeadlessWithoutSelector ? "RequireDualStack" : "SingleStack");
   const policy = spec.ipFamilyPolicy;
 
   const causes = new Causes();
   validateAddresses(causes, spec);
   causes.throwIfAny("Service", metadata.name);
 
-  applyPolicy(causes, spec, old);
+  downgradeToSingleStack(causes, spec, old);
   spec.ipFamilies ??= [];
   const families = spec.ipFamilies;
   spec.clusterIPs?.forEach((ip, index) => {
@@ -68,7 +68,7 @@ export function settleFamilies(
   });
   causes.throwIfAny("Service", metadata.name);
 
-  if (!unconstrained) {
+  if (!isHeadlessWithoutSelector) {
     if (policy === "RequireDualStack" && configured.length < 2) {
       causes.invalid(POLICY, policy, "this cluster is not configured for dual-stack services");
     }
@@ -80,7 +80,7 @@ export function settleFamilies(
     causes.throwIfAny("Service", metadata.name);
   }
   families[0] ??= configured[0];
-  if (policy !== "SingleStack" && (unconstrained || configured.length === 2)) {
+  if (policy !== "SingleStack" && (isHeadlessWithoutSelector || configured.length === 2)) {
     families[1] ??= otherFamily(families[0]);
   }
 }

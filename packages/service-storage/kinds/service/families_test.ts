@@ -1,6 +1,6 @@
 import { assertEquals, assertThrows } from "#assert";
 import { StatusError } from "../../errors.ts";
-import { settleFamilies } from "./families.ts";
+import { initIPFamilies } from "./families.ts";
 import type { Service, ServiceSpec } from "./types.ts";
 
 function service(spec: object) {
@@ -18,7 +18,7 @@ const REFUSED = {
 
 for (const [field, spec] of Object.entries(REFUSED)) {
   Deno.test(`an IPv4 cluster refuses IPv6 in ${field}`, () => {
-    assertThrows(() => settleFamilies(service(spec), undefined, ["IPv4"]), StatusError, `${field}: Invalid value`);
+    assertThrows(() => initIPFamilies(service(spec), undefined, ["IPv4"]), StatusError, `${field}: Invalid value`);
   });
 }
 
@@ -33,7 +33,7 @@ const SETTLED: Record<string, [object, string[]]> = {
 for (const [title, [spec, families]] of Object.entries(SETTLED)) {
   Deno.test(`an IPv4 cluster gives ${title}`, () => {
     const settled = service(spec);
-    settleFamilies(settled, undefined, ["IPv4"]);
+    initIPFamilies(settled, undefined, ["IPv4"]);
     assertEquals(settled.spec.ipFamilies, families);
   });
 }
@@ -42,12 +42,12 @@ Deno.test("a Service that prefers two families keeps its one when the cluster ga
   const spec = { ipFamilyPolicy: "PreferDualStack", ipFamilies: ["IPv4"] };
   const updated = service(structuredClone(spec));
   const old: ServiceSpec = service(spec).spec;
-  settleFamilies(updated, old, ["IPv4", "IPv6"]);
+  initIPFamilies(updated, old, ["IPv4", "IPv6"]);
   assertEquals(updated.spec.ipFamilies, ["IPv4"]);
 });
 
 Deno.test("an address of a family that the cluster lacks is reported before the policy", () => {
   const dual = service({ clusterIP: "fd00::1", clusterIPs: ["fd00::1"], ipFamilyPolicy: "RequireDualStack" });
-  const error = assertThrows(() => settleFamilies(dual, undefined, ["IPv4"]), StatusError);
+  const error = assertThrows(() => initIPFamilies(dual, undefined, ["IPv4"]), StatusError);
   assertEquals(error.details?.causes?.map(({ field }) => field), ["spec.clusterIPs[0]"]);
 });

@@ -1,13 +1,13 @@
-/** The description of a Service. */
+/** The schema of a Service. */
 import { condition, CORE, objectFields } from "../../schema/meta.ts";
-import { boolean, field, int32, list, map, string, type Struct, struct } from "../../schema/types.ts";
+import { boolean, field, int32, intOrString, list, map, string, type Struct, struct } from "../../schema/types.ts";
 
 const port = struct(`${CORE}.ServicePort`, "One port of a Service.", {
   name: field(1, string, "A DNS label, unique in the Service. Required when there are several ports."),
   protocol: { ...field(2, string, "TCP, UDP or SCTP. Defaults to TCP."), default: "TCP" },
   appProtocol: field(6, string, "A hint at the application protocol, such as http or kubernetes.io/h2c.", "kept"),
   port: field(3, int32, "The port on the cluster IP.", "required"),
-  targetPort: field(4, { kind: "intOrString" }, "The port on the pods, by number or name. Defaults to port.", "always"),
+  targetPort: field(4, intOrString, "The port on the pods, by number or name. Defaults to port.", "always"),
   nodePort: field(5, int32, "The port on every node, for NodePort and LoadBalancer. Allocated when omitted."),
 });
 
@@ -19,7 +19,7 @@ const affinity = struct(`${CORE}.SessionAffinityConfig`, "Settings of session af
   clientIP: field(1, clientIP, "Settings of ClientIP affinity."),
 });
 
-const spec = struct(`${CORE}.ServiceSpec`, "What a Service's owner wants.", {
+const spec = struct(`${CORE}.ServiceSpec`, "The desired state of a Service.", {
   ports: field(1, list(port, ["port", "protocol"]), "The exposed ports."),
   selector: field(2, map(string, { atomic: true }), "The labels of the pods that receive traffic."),
   clusterIP: field(3, string, "The primary address, or None for a headless Service. Allocated when omitted."),
@@ -57,7 +57,7 @@ const portStatus = struct(`${CORE}.PortStatus`, "The state of one load balancer 
   error: field(3, string, "What is wrong with the port.", "kept"),
 });
 
-const ingress = struct(`${CORE}.LoadBalancerIngress`, "One way in through a load balancer.", {
+const ingress = struct(`${CORE}.LoadBalancerIngress`, "One ingress point of a load balancer.", {
   ip: field(1, string, "The address, for load balancers that have one."),
   hostname: field(2, string, "The DNS name, for load balancers that have one."),
   ipMode: field(3, string, "VIP when packets reach nodes still addressed to ip, or else Proxy.", "kept"),
@@ -65,16 +65,16 @@ const ingress = struct(`${CORE}.LoadBalancerIngress`, "One way in through a load
 });
 
 const loadBalancer = struct(`${CORE}.LoadBalancerStatus`, "The state of a load balancer.", {
-  ingress: field(1, list(ingress), "The ways in."),
+  ingress: field(1, list(ingress), "The ingress points."),
 });
 
-const status = struct(`${CORE}.ServiceStatus`, "What controllers report of a Service.", {
+const status = struct(`${CORE}.ServiceStatus`, "The observed state of a Service.", {
   loadBalancer: field(1, loadBalancer, "The state of the load balancer.", "always"),
   conditions: field(2, list(condition, ["type"]), "The Service's conditions."),
 });
 
 export const serviceSchema: Struct = struct(`${CORE}.Service`, "A stable name and address for a set of pods.", {
   ...objectFields,
-  spec: field(2, spec, "What the Service's owner wants.", "always"),
-  status: field(3, status, "What controllers report. Written through the status subresource.", "always"),
+  spec: field(2, spec, "The desired state.", "always"),
+  status: field(3, status, "The observed state. Written through the status subresource.", "always"),
 });

@@ -24,7 +24,7 @@ export function needsHealthCheck(spec: ServiceSpec): boolean {
 }
 
 export function isExternallyAccessible(spec: ServiceSpec): boolean {
-  return mayHaveNodePorts(spec) || (spec.type === "ClusterIP" && !!spec.externalIPs?.length);
+  return mayHaveNodePorts(spec) || (spec.type === "ClusterIP" && Boolean(spec.externalIPs?.length));
 }
 
 export function nodePortsOf(spec: ServiceSpec): Set<number> {
@@ -32,7 +32,7 @@ export function nodePortsOf(spec: ServiceSpec): Set<number> {
 }
 
 /** A Service from before dual stack has neither a policy nor families. */
-function hasSettledFamilies(spec: ServiceSpec): boolean {
+function familiesMatchPolicy(spec: ServiceSpec): boolean {
   const count = spec.ipFamilies?.length ?? 0;
   if (!spec.ipFamilyPolicy) {
     return count === 0;
@@ -46,7 +46,7 @@ function hasSettledFamilies(spec: ServiceSpec): boolean {
 export function isComplete(spec: ServiceSpec): boolean {
   const lacksNodePort = allocatesNodePorts(spec) && spec.ports?.some(({ nodePort }) => !nodePort);
   const lacksHealthCheck = needsHealthCheck(spec) && !spec.healthCheckNodePort;
-  return Boolean(spec.clusterIP) && hasSettledFamilies(spec) && !lacksNodePort && !lacksHealthCheck;
+  return Boolean(spec.clusterIP) && familiesMatchPolicy(spec) && !lacksNodePort && !lacksHealthCheck;
 }
 
 /** An absent list equals an empty one. */

@@ -23,7 +23,7 @@ export interface ServicePort {
   nodePort?: number | undefined;
 }
 
-/** What a Service's owner wants. */
+/** The desired state of a Service. */
 export interface ServiceSpec {
   /** The exposed ports. */
   ports?: ServicePort[] | undefined;
@@ -67,7 +67,7 @@ export interface ServiceSpec {
   trafficDistribution?: "PreferClose" | "PreferSameZone" | "PreferSameNode" | undefined;
 }
 
-/** One way in through a load balancer. */
+/** One ingress point of a load balancer. */
 export interface LoadBalancerIngress {
   /** The address, for load balancers that have one. */
   ip?: string | undefined;
@@ -79,23 +79,23 @@ export interface LoadBalancerIngress {
   ports?: { port: number; protocol: Protocol; error?: string | undefined }[] | undefined;
 }
 
-/** One aspect of a Service's state. */
+/** One condition in the status of a Service. */
 export interface Condition {
-  /** The aspect. */
+  /** The type of the condition. */
   type: string;
   /** `True`, `False` or `Unknown`. */
   status: string;
-  /** The generation that was looked at. */
+  /** The metadata.generation that the condition is based on. */
   observedGeneration?: number | undefined;
   /** When `status` last changed. */
   lastTransitionTime?: string | undefined;
-  /** Why, for programs. */
+  /** A machine-readable reason. */
   reason: string;
-  /** Why, for people. */
+  /** A human-readable message. */
   message: string;
 }
 
-/** What controllers report of a Service. */
+/** The observed state of a Service. */
 export interface ServiceStatus {
   /** The load balancer's addresses. */
   loadBalancer: { ingress?: LoadBalancerIngress[] | undefined };
@@ -107,8 +107,8 @@ export interface ServiceStatus {
 export interface Service extends ApiObject {
   /** Always `Service`. */
   kind: "Service";
-  /** What its owner wants. */
+  /** The desired state. */
   spec: ServiceSpec;
-  /** What controllers report. */
+  /** The observed state. */
   status: ServiceStatus;
 }

@@ -5,7 +5,7 @@ import * as formats from "../../validation/formats.ts";
 import { validateLabels } from "../../validation/metadata.ts";
 import { isExternallyAccessible, isHeadless, mayHaveNodePorts, needsClusterIP, needsHealthCheck } from "./traits.ts";
 import type { Service, ServiceSpec } from "./types.ts";
-import { validateAddressChange, validateAddresses } from "./validate_addresses.ts";
+import { validateAddresses, validateAddressUpdate } from "./validate_addresses.ts";
 
 export const TOPOLOGY_MODE = "service.kubernetes.io/topology-mode";
 export const TOPOLOGY_HINTS = "service.kubernetes.io/topology-aware-hints";
@@ -138,8 +138,8 @@ function validateTraffic(causes: Causes, { metadata, spec }: Service): void {
   }
 }
 
-function validateChange(causes: Causes, spec: ServiceSpec, old: ServiceSpec): void {
-  validateAddressChange(causes, spec, old);
+function validateUpdate(causes: Causes, spec: ServiceSpec, old: ServiceSpec): void {
+  validateAddressUpdate(causes, spec, old);
   if (spec.type === "LoadBalancer" && old.type === "LoadBalancer" && spec.loadBalancerClass !== old.loadBalancerClass) {
     causes.invalid("spec.loadBalancerClass", spec.loadBalancerClass, "may not change once set");
   }
@@ -151,7 +151,7 @@ function validateChange(causes: Causes, spec: ServiceSpec, old: ServiceSpec): vo
 export function validateSpec(causes: Causes, service: Service, old: Service | undefined): void {
   const { spec } = service;
   if (old) {
-    validateChange(causes, spec, old.spec);
+    validateUpdate(causes, spec, old.spec);
   }
   validatePorts(causes, spec);
   validateType(causes, spec);

@@ -48,7 +48,8 @@ export function validateAddresses(causes: Causes, spec: ServiceSpec): void {
   }
   actual.forEach((family, index) => {
     const declared = families[index];
-    if ((declared !== "IPv4" && declared !== "IPv6") || declared === family) {
+    const isKnownFamily = declared === "IPv4" || declared === "IPv6";
+    if (!isKnownFamily || declared === family) {
       return;
     }
     causes.invalid(
@@ -59,8 +60,8 @@ export function validateAddresses(causes: Causes, spec: ServiceSpec): void {
   });
 }
 
-/** A value may be added or released in second place, but none may change. */
-function validateListChange(
+/** An update may add or release the secondary value, but may change no value. */
+function validateListUpdate(
   causes: Causes,
   key: "clusterIPs" | "ipFamilies",
   spec: ServiceSpec,
@@ -68,10 +69,13 @@ function validateListChange(
 ): void {
   const now = spec[key] ?? [];
   const before = old[key] ?? [];
-  const fixed = now.length === before.length ? now.length : Math.min(1, now.length, before.length);
-  for (let index = 0; index < fixed; index++) {
+  // If the length changes, only the primary value is compared.
+  const compared = now.length === before.length ? now.length : Math.min(1, now.length, before.length);
+  for (let index = 0; index < compared; index++) {
     if (now[index] !== before[index]) {
-      causes.invalid(`spec.${key}[${key === "clusterIPs" ? index : 0}]`, now, "may not change once set");
+      // kube-apiserver reports any change of family at index 0.
+      const reported = key === "clusterIPs" ? index : 0;
+      causes.invalid(`spec.${key}[${reported}]`, now, "may not change once set");
     }
   }
   if (now.length >= before.length) {
@@ -85,12 +89,12 @@ function validateListChange(
   }
 }
 
-export function validateAddressChange(causes: Causes, spec: ServiceSpec, old: ServiceSpec): void {
+export function validateAddressUpdate(causes: Causes, spec: ServiceSpec, old: ServiceSpec): void {
   if (!needsClusterIP(spec) || !needsClusterIP(old)) {
     return;
   }
-  validateListChange(causes, "clusterIPs", spec, old);
+  validateListUpdate(causes, "clusterIPs", spec, old);
   if (!isHeadless(spec) && !isHeadless(old)) {
-    validateListChange(causes, "ipFamilies", spec, old);
+    validateListUpdate(causes, "ipFamilies", spec, old);
   }
 }

@@ -1,7 +1,7 @@
 import { assertEquals } from "#assert";
 import { Causes } from "../../validation/causes.ts";
 import type { ServiceSpec } from "./types.ts";
-import { validateAddressChange } from "./validate_addresses.ts";
+import { validateAddressUpdate } from "./validate_addresses.ts";
 
 const old = {
   type: "ClusterIP",
@@ -19,7 +19,7 @@ const CHANGES: Record<string, [object, string]> = {
 for (const [title, [change, field]] of Object.entries(CHANGES)) {
   Deno.test(`an update may not ${title}`, () => {
     const causes = new Causes();
-    validateAddressChange(causes, { ...old, ...change }, old);
+    validateAddressUpdate(causes, { ...old, ...change }, old);
     assertEquals([...new Set(causes.all.map((cause) => cause.field))], [field]);
   });
 }

@@ -7,7 +7,7 @@ import { serviceCidrSchema } from "./schema.ts";
 import type { ServiceCIDR } from "./types.ts";
 
 const DEFAULT_NAME = "kubernetes";
-/** The store keeps no identity or time with the ranges. Fixed values let every replica give the same object. */
+/** The store keeps no UID or time with the ranges. Fixed values let every replica give the same object. */
 const UID = "00000000-0000-4000-8000-000000000000";
 const EPOCH = timestamp(0);
 

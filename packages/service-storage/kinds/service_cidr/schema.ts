@@ -1,4 +1,4 @@
-/** The description of a ServiceCIDR. */
+/** The schema of a ServiceCIDR. */
 import { condition, objectFields } from "../../schema/meta.ts";
 import { field, list, string, type Struct, struct } from "../../schema/types.ts";
 
