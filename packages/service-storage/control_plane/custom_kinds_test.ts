@@ -98,6 +98,36 @@ Deno.test("an object of another kind is invalid", async () => {
   await refusal(api.widgets.create({ ...widget("a"), kind: "Gadget" }), 422, "kind");
 });
 
+for (const kind of ["Widget", "Gadget"]) {
+  Deno.test(`a ${kind} of another version is a bad request`, async () => {
+    using api = await withWidgets();
+    await refusal(api.widgets.create({ ...widget("a"), kind, apiVersion: "example.com/v2" }), 400, "example.com/v2");
+  });
+}
+
+const BAD_LABEL = { metadata: { labels: { "!": "" } } };
+
+Deno.test("an object's name is validated", async () => {
+  using api = await withWidgets();
+  await refusal(api.widgets.create(widget("Bad")), 422, "metadata.name");
+});
+
+Deno.test("an object's labels are validated on an update", async () => {
+  using api = await withWidgets();
+  await api.widgets.create(widget("a"));
+  await refusal(api.widgets.patch("a", BAD_LABEL), 422, "metadata.labels");
+});
+
+Deno.test("an object that is created through its status is validated", async () => {
+  using api = await withWidgets();
+  await refusal(api.widgets.status.update(widget("Bad"), { allowCreate: true }), 422, "metadata.name");
+});
+
+Deno.test("a write of a definition's status is validated", async () => {
+  using api = await withWidgets();
+  await refusal(api.plane.customResourceDefinitions.status.patch(CRD, BAD_LABEL), 422, "metadata.labels");
+});
+
 Deno.test("a strategic merge patch and protobuf are refused", async () => {
   using api = await withWidgets();
   await api.widgets.create(widget("a"));

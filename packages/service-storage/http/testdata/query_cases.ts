@@ -57,9 +57,9 @@ export const queryCases: Cases = {
   "resourceVersionMatch is not Exact at 0": list(`resourceVersion=0&${MATCH}=Exact`, forbidden(MATCH)),
   "resourceVersionMatch has no token": list(`resourceVersion=1&${MATCH}=Exact&continue=x`, forbidden(MATCH)),
   "sendInitialEvents needs a watch": list("sendInitialEvents=false", forbidden("sendInitialEvents")),
-  "sendInitialEvents needs NotOlderThan": list("watch=1&sendInitialEvents=true", forbidden(MATCH)),
+  "sendInitialEvents needs NotOlderThan": list("watch=1&timeoutSeconds=1&sendInitialEvents=true", forbidden(MATCH)),
   "a watch has a match only with sendInitialEvents": list(
-    `watch=1&resourceVersion=1&${MATCH}=NotOlderThan`,
+    `watch=1&timeoutSeconds=1&resourceVersion=1&${MATCH}=NotOlderThan`,
     forbidden(MATCH),
   ),
 
@@ -120,8 +120,11 @@ export const queryCases: Cases = {
   "fieldManager is printable": create("fieldManager=a%09b", {}, invalid("fieldManager")),
   "fieldManager has no space but the plain one": create("fieldManager=a%C2%A0b", {}, invalid("fieldManager")),
   "fieldManager is needed to apply": after([], patch("apply", object({})), required("fieldManager")),
+  "force is taken by an apply": after([], patch("apply", object({}), "?fieldManager=m&force=true"), code(201)),
+  "force is ignored by a create": create("force=true", {}),
   "force is only for apply": after(two, patch("merge", {}, "?force=false"), forbidden("force")),
   "fieldValidation warns by default": create("", { colour: 1 }, warns("colour")),
+  "fieldValidation can warn": create("fieldValidation=Warn", { colour: 1 }, warns("colour")),
   "fieldValidation can ignore": create("fieldValidation=Ignore", { colour: 1 }),
   "fieldValidation can refuse": create("fieldValidation=Strict", { colour: 1 }, code(400)),
   "fieldValidation is one of three": create("fieldValidation=strict", {}, unsupported("fieldValidation")),
@@ -137,6 +140,7 @@ export const queryCases: Cases = {
   "a patch has a patch type": after(two, { method: "PATCH", path, body: {} }, code(415)),
   "a create has no resource version": create("", { metadata: { resourceVersion: "1" } }, code(500)),
   "a create has the path's kind": create("", { kind: "Secret" }, code(400)),
+  "a create has the path's version": create("", { apiVersion: "v2" }, code(400)),
   "a replace has the path's name": after(two, put({ metadata: { name: "other" } }), code(400)),
   "a replace has the stored version": after(
     [...two, patch("merge", { data: { a: "" } })],

@@ -54,8 +54,25 @@ const REFUSED: Record<string, [spec: object, field: string, name?: string]> = {
   ],
 };
 
-Deno.test("a valid CustomResourceDefinition is accepted", () => {
-  assertEquals(refusedFields({}), []);
+const ACCEPTED = {
+  "the usual fields": {},
+  "the conversion strategy None": { conversion: { strategy: "None" } },
+  "the conversion strategy Webhook": { conversion: { strategy: "Webhook" } },
+  "a boolean column": withColumn({ type: "boolean" }),
+  "a date column": withColumn({ type: "date" }),
+  "a number column": withColumn({ type: "number" }),
+  "a string column": withColumn({ type: "string" }),
+};
+
+for (const [title, spec] of Object.entries(ACCEPTED)) {
+  Deno.test(`a CustomResourceDefinition may have ${title}`, () => {
+    assertEquals(refusedFields(spec), []);
+  });
+}
+
+Deno.test("a group in upper case is refused, and so is the name that matches it", () => {
+  const fields = refusedFields({ group: "Example.com" }, { name: "widgets.Example.com" });
+  assertEquals(fields, ["metadata.name", "spec.group"]);
 });
 
 for (const [title, [spec, field, name = valid.metadata.name]] of Object.entries(REFUSED)) {

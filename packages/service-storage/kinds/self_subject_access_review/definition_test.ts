@@ -19,3 +19,12 @@ for (const [title, [spec, field]] of Object.entries(REFUSED)) {
     assertEquals([status, ...causesOf(body)], [422, `${field} FieldValueInvalid`]);
   });
 }
+
+for (const key of ["resourceAttributes", "nonResourceAttributes"]) {
+  Deno.test(`a SelfSubjectAccessReview may have ${key} alone`, async () => {
+    await using plane = new ControlPlane();
+    const body = { spec: { [key]: { verb: "get" } } };
+    const { status } = await call(sendTo(plane), { method: "POST", path, body }, "review");
+    assertEquals(status, 201);
+  });
+}

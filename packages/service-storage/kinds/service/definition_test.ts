@@ -12,3 +12,8 @@ Deno.test("Service has its status checked when it is restored", async () => {
   const backup = { ...service("web"), status: { loadBalancer: { ingress: [{ hostname: "lb" }] } } };
   await refusal(registry.restore(backup), 422, "status.loadBalancer.ingress");
 });
+
+Deno.test("Service is not restored with an address of a family that has no range", async () => {
+  await using registry = new ServiceRegistry();
+  await refusal(registry.restore(service("web", { clusterIP: "fd00:96::a" })), 422, "any configured range");
+});

@@ -23,3 +23,20 @@ for (const [title, [change, field]] of Object.entries(CHANGES)) {
     assertEquals([...new Set(causes.all.map((cause) => cause.field))], [field]);
   });
 }
+
+const headless = { type: "ClusterIP", clusterIPs: ["None"], ipFamilies: ["IPv6"] } as ServiceSpec;
+const single = { type: "ClusterIP", clusterIPs: ["10.96.0.10"], ipFamilies: ["IPv4"] } as ServiceSpec;
+
+const EXEMPTIONS: Record<string, [spec: ServiceSpec, old: ServiceSpec, fields: string[]]> = {
+  "to a headless Service is refused for its address alone": [headless, single, ["spec.clusterIPs[0]"]],
+  "from a headless Service is refused for its address alone": [single, headless, ["spec.clusterIPs[0]"]],
+  "from an ExternalName may change its address": [single, { ...headless, type: "ExternalName" }, []],
+};
+
+for (const [title, [spec, old, fields]] of Object.entries(EXEMPTIONS)) {
+  Deno.test(`an update ${title}`, () => {
+    const causes = new Causes();
+    validateAddressUpdate(causes, spec, old);
+    assertEquals(causes.all.map(({ field }) => field), fields);
+  });
+}

@@ -82,9 +82,11 @@ export const metadataCases: Cases = {
     ...["apiVersion", "kind", "name", "uid"].map((key) => invalid(`${OWNERS}.${key}`)),
   ),
   "refuses an Event as an owner": create(owners({ kind: "Event" }), invalid(OWNERS)),
+  "takes another group's Event as an owner": create(owners({ apiVersion: "example.com/v1", kind: "Event" })),
   "refuses two controllers": create(owners({ controller: true }, { uid: "2", controller: true }), invalid(OWNERS)),
   "keeps a repeated owner once": create(owners({}, {}), warns("ownerReferences"), shows(owners({}))),
   "takes the standard finalizers": create(finalizers("kubernetes", "orphan")),
+  "takes the foreground finalizer alone": create(finalizers("foregroundDeletion")),
   "refuses a malformed finalizer": create(finalizers("a b/c"), invalid("metadata.finalizers")),
   "refuses both ways to treat dependents": create(
     finalizers("orphan", "foregroundDeletion"),

@@ -97,6 +97,7 @@ export const endpointSliceCases: Cases = {
   "refuses an FQDN of one part": create(addresses("FQDN", "a"), invalid(ADDRESS)),
   "refuses an FQDN with a capital": create(addresses("FQDN", "A.example"), invalid(ADDRESS)),
   "refuses an FQDN with a long part": create(addresses("FQDN", `${"a".repeat(64)}.example`), invalid(ADDRESS)),
+  "refuses an FQDN of 255 characters": create(addresses("FQDN", `${"a.".repeat(127)}a`), invalid(ADDRESS)),
   "refuses an empty FQDN": create(addresses("FQDN", ""), required(ADDRESS)),
   "refuses a host name with a dot": create(endpoint({ hostname: "a.b" }), invalid("endpoints[0].hostname")),
   "refuses an empty node name": create(endpoint({ nodeName: "" }), invalid("endpoints[0].nodeName")),

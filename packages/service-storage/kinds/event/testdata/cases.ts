@@ -52,6 +52,8 @@ export const eventCases: Cases = {
   ),
   "takes any name that fits in a path": core.create({ metadata: { name: "A:b" } }),
   "refuses a name with a percent sign": core.create({ metadata: { name: "a%b" } }, invalid("metadata.name")),
+  "refuses a dot as its name": core.create({ metadata: { name: "." } }, invalid("metadata.name")),
+  "refuses two dots as its name": core.create({ metadata: { name: ".." } }, invalid("metadata.name")),
   "lives beside its subject": core.create({ involvedObject: { namespace: "other" } }, invalid(NAMESPACE)),
   "may live elsewhere in the newer form": core.create({ ...coreReport, involvedObject: { namespace: "other" } }),
   "about a Node may live in default": coreIn("default").create({}),
@@ -158,6 +160,7 @@ export const eventsV1Cases: Cases = {
   "refuses a series of one": v1.create({ series: { ...series, count: 1 } }, invalid("series.count")),
   "needs the time of a series": v1.update({}, { series: { count: 2 } }, required("series.lastObservedTime")),
   "gains a series": v1.update({}, { series }, shows({ series })),
+  "loses its series": v1.update({ series }, { series: null }, shows({ series: undefined })),
   "keeps a series that the core group took": v1.after(
     [core.post({ series: { count: 1 } })],
     v1.patch("merge", { metadata: { managedFields: [{}] } }),

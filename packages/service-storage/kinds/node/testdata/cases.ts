@@ -126,6 +126,7 @@ export const nodeCases: Cases = {
     status({ capacity: { cpu: "-1" }, allocatable: { cpu: "1" } }),
     invalid("status.capacity.cpu"),
   ),
+  "takes whole pods and devices": create(status({ allocatable: { pods: "110", "example.com/gpu": "2" } })),
   "refuses part of a pod": create(status({ allocatable: { pods: "1.5" } }), invalid("status.allocatable.pods")),
   "refuses part of a device": updateStatus(
     {},

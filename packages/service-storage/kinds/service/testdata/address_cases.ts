@@ -61,6 +61,7 @@ export const serviceAddressCases: Cases = {
   "refuses an address after None": create(addresses(["None", V6], "RequireDualStack"), invalid(IPS)),
   "refuses None in second place": create(addresses([V4, "None"], "RequireDualStack"), invalid(`${IPS}[1]`)),
   "refuses an address of another family": create(spec({ clusterIP: V4, ipFamilies: ["IPv6"] }), invalid(`${IPS}[0]`)),
+  "refuses an IPv6 address as IPv4": create(spec({ clusterIP: V6, ipFamilies: ["IPv4"] }), invalid(`${IPS}[0]`)),
   "refuses an unknown family": create(families(["IPv5"]), unsupported("spec.ipFamilies[0]")),
   "refuses a repeated family": create(families(["IPv4", "IPv4"], "RequireDualStack"), duplicate("spec.ipFamilies[1]")),
   "refuses an unknown policy": create(spec({ ipFamilyPolicy: "Both" }), unsupported(POLICY)),
@@ -95,6 +96,16 @@ export const serviceAddressCases: Cases = {
     [post(allocated)],
     put(balancer({ externalTrafficPolicy: "Local", loadBalancerClass: "a" })),
     shows(allocated),
+  ),
+  "gets a class as it becomes a load balancer": update(
+    single,
+    balancer({ loadBalancerClass: "a" }),
+    shows(spec({ loadBalancerClass: "a" })),
+  ),
+  "gets a health check port as its policy becomes Local": update(
+    balancer(),
+    spec({ externalTrafficPolicy: "Local" }),
+    shows(spec({ healthCheckNodePort: ANY })),
   ),
   "sheds a load balancer's fields as a ClusterIP": update(
     allocated,

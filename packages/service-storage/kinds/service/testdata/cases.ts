@@ -143,6 +143,11 @@ export const serviceCases: Cases = {
   "refuses a protocol in lower case": create(port({ protocol: "tcp" }), unsupported("spec.ports[0].protocol")),
   "refuses an empty appProtocol": create(port({ appProtocol: "" }), invalid("spec.ports[0].appProtocol")),
   "needs names for two ports": create(spec(twoPorts({}, { name: "" })), required("spec.ports[1].name")),
+  "does not count two missing port names as a repeat": create(
+    spec(twoPorts({ name: "" }, { name: "" })),
+    required("spec.ports[0].name"),
+    required("spec.ports[1].name"),
+  ),
   "refuses a repeated port name": create(spec(twoPorts({}, { name: "a" })), duplicate("spec.ports[1].name")),
   "refuses a repeated port": create(spec(twoPorts({}, { port: 80 })), duplicate("spec.ports[1]")),
   "takes one port for two protocols": create(spec(twoPorts({}, { port: 80, protocol: "SCTP" }))),
@@ -198,6 +203,8 @@ export const serviceCases: Cases = {
   "takes PreferSameZone": create(spec({ trafficDistribution: "PreferSameZone" })),
   "takes PreferSameNode": create(spec({ trafficDistribution: "PreferSameNode" })),
   "refuses an unknown distribution": create(spec({ trafficDistribution: "" }), unsupported("spec.trafficDistribution")),
+  "takes the topology mode alone": create(annotated({ [MODE]: "Auto" })),
+  "takes topology annotations that agree": create(annotated({ [MODE]: "Auto", [HINTS]: "Auto" }), warns(HINTS)),
   "refuses topology annotations that differ": create(
     annotated({ [MODE]: "Auto", [HINTS]: "Off" }),
     invalid(`metadata.annotations[${MODE}]`),
