@@ -3,6 +3,7 @@ import type { ConfigInput, RateLimitKey } from "../config/config.ts";
 import { AzureError, isThrottled } from "../errors.ts";
 import { failure, fixture } from "../testdata/fixture.ts";
 import type { ArmClients } from "./client_types.ts";
+import type { RouteTable } from "./network_resources.ts";
 import { TYPES } from "./resource_id.ts";
 
 type Name = keyof ArmClients;
@@ -36,33 +37,32 @@ const NAMES = Object.keys(CLIENTS) as Name[];
 const read = (clients: ArmClients, name: Name) =>
   name === "vmSizes" || name === "zones" ? clients[name].list("eastus") : clients[name].get(REF);
 
-Deno.test("clients: each uses its own tenant, subscription and auxiliary token", async () => {
-  await using f = await fixture();
-  const { tenantId: home, subscriptionId: own } = f.azure;
-  f.azure.addResourceGroup("example-rg", { subscriptionId: "net-sub", tenantId: "net-tenant" });
-  f.azure.addResourceGroup("example-rg", { subscriptionId: "sister-sub" });
-  const plain = [own, home, ""];
-  const modes: [ConfigInput, Record<string, string[]>][] = [
-    [{}, {}],
-    [{ networkResourceSubscriptionID: "sister-sub" }, { network: ["sister-sub", home, ""] }],
-    [{ networkResourceTenantID: "net-tenant" }, {}],
-    [
-      { networkResourceTenantID: "net-tenant", networkResourceSubscriptionID: "net-sub" },
-      { network: ["net-sub", "net-tenant", ""], machine: [own, home, "net-tenant"] },
-    ],
-  ];
-  for (const [config, expected] of modes) {
-    const { cloud } = await f.another({ config });
+/** By owner, the subscription, tenant and auxiliary tenant of its requests, where they are not the cluster's own. */
+const TENANCIES: [name: string, config: ConfigInput, expected: Record<string, string[]>][] = [
+  ["one subscription", {}, {}],
+  ["a network subscription", { networkResourceSubscriptionID: "sister-sub" }, { network: ["sister-sub", "home", ""] }],
+  ["a network tenant alone", { networkResourceTenantID: "net-tenant" }, {}],
+  [
+    "a network tenant and subscription",
+    { networkResourceTenantID: "net-tenant", networkResourceSubscriptionID: "net-sub" },
+    { network: ["net-sub", "net-tenant", ""], machine: ["own", "home", "net-tenant"] },
+  ],
+];
+
+for (const [tenancy, config, expected] of TENANCIES) {
+  Deno.test(`clients: with ${tenancy}, each uses its own subscription and tokens`, async () => {
+    await using f = await fixture({ config: { subscriptionId: "own", tenantId: "home", ...config } });
+    f.azure.addResourceGroup("example-rg", { subscriptionId: "own", tenantId: "home" });
+    f.azure.addResourceGroup("example-rg", { subscriptionId: "sister-sub", tenantId: "home" });
+    f.azure.addResourceGroup("example-rg", { subscriptionId: "net-sub", tenantId: "net-tenant" });
     for (const name of NAMES) {
-      await read(cloud.clients, name);
+      const [, owner] = CLIENTS[name];
+      await read(f.cloud.clients, name);
       const { id, tenantId, auxiliaryTenantId } = f.azure.calls.at(-1)!;
-      assertEquals([name, id.split("/")[2], tenantId, auxiliaryTenantId], [
-        name,
-        ...expected[CLIENTS[name][1]] ?? plain,
-      ]);
+      assertEquals([id.split("/")[2], tenantId, auxiliaryTenantId], expected[owner] ?? ["own", "home", ""], name);
     }
-  }
-});
+  });
+}
 
 Deno.test("clients: an interface can refer to another tenant's subnet only with the auxiliary token", async () => {
   await using f = await fixture();
@@ -91,37 +91,50 @@ Deno.test("clients: each has the read and write buckets of its own key", async (
     cloudProviderRateLimitBucketWrite: writes(key),
   }]);
   await using f = await fixture({ config: { cloudProviderRateLimit: true, ...Object.fromEntries(limits) } });
-  const allowed = async (call: () => Promise<unknown>) =>
-    (await Promise.allSettled(Array.from({ length: 20 }, call))).filter((result) =>
-      result.status === "fulfilled" || !isThrottled(result.reason)
-    ).length;
+  const ATTEMPTS = 20;
+  const allowed = async (call: () => Promise<unknown>) => {
+    const results = await Promise.allSettled(Array.from({ length: ATTEMPTS }, call));
+    return results.filter((result) => result.status === "fulfilled" || !isThrottled(result.reason)).length;
+  };
+  const expected = (name: Name, bucketOf: (key: RateLimitKey) => number) => {
+    // These share their buckets with the client just before, which has emptied them.
+    if (name === "backendPools" || name === "privateEndpointConnections") return 0;
+    const [key] = CLIENTS[name];
+    return key ? bucketOf(key) : ATTEMPTS;
+  };
   const { clients } = f.cloud;
   for (const name of NAMES) {
-    const [key] = CLIENTS[name];
-    // These share their buckets with the client just before.
-    const spent = name === "backendPools" || name === "privateEndpointConnections";
-    assertEquals([name, await allowed(() => read(clients, name))], [name, spent ? 0 : key ? reads(key) : 20]);
+    assertEquals(await allowed(() => read(clients, name)), expected(name, reads), `reads of ${name}`);
     if (name === "vmSizes" || name === "zones") continue;
-    assertEquals([name, await allowed(() => clients[name].delete(REF))], [name, spent ? 0 : key ? writes(key) : 20]);
+    assertEquals(await allowed(() => clients[name].delete(REF)), expected(name, writes), `writes of ${name}`);
   }
 });
 
-Deno.test("clients: unknown fields survive a round trip, and a stale ETag is refused", async () => {
+Deno.test("clients: unknown fields survive a round trip", async () => {
   await using f = await fixture();
   const id = f.azure.id(TYPES.routeTable, "1");
   f.azure.put(id, { future: { a: [1, null] }, properties: { novel: "x" } });
   const table = (await f.cloud.clients.routeTables.get(REF))!;
   await f.cloud.clients.routeTables.put(REF, { ...table, tags: { a: "b" } });
   assertEquals({ ...f.azure.get(id), etag: "" }, { ...table, tags: { a: "b" }, etag: "" });
-  const stale = [
-    f.cloud.clients.routeTables.put(REF, table),
-    f.cloud.clients.routeTables.delete(REF, { ifMatch: table.etag }),
-    f.cloud.clients.routeTables.put(REF, { location: "eastus" }, { createOnly: true }),
-  ];
-  for (const error of await Promise.all(stale.map(failure))) {
-    assertEquals([error.reason, error.status], ["PreconditionFailed", 412]);
-  }
 });
+
+const STALE_WRITES: Record<string, (tables: ArmClients["routeTables"], old: RouteTable) => Promise<unknown>> = {
+  "a put with a stale ETag in its body": (tables, old) => tables.put(REF, old),
+  "a delete with a stale ifMatch": (tables, old) => tables.delete(REF, { ifMatch: old.etag }),
+  "a createOnly put of what exists": (tables) => tables.put(REF, { location: "eastus" }, { createOnly: true }),
+};
+
+for (const [name, write] of Object.entries(STALE_WRITES)) {
+  Deno.test(`clients: ${name} is refused`, async () => {
+    await using f = await fixture();
+    const id = f.azure.id(TYPES.routeTable, "1");
+    const old = f.azure.put<RouteTable>(id, {});
+    f.azure.put(id, { tags: { a: "b" } });
+    const error = await failure(write(f.cloud.clients.routeTables, old));
+    assertEquals([error.reason, error.status], ["PreconditionFailed", 412]);
+  });
+}
 
 Deno.test("clients: a single route is written, listed and deleted", async () => {
   await using f = await fixture();
@@ -169,12 +182,21 @@ Deno.test("clients: a missing group is empty only for load balancers and public 
   await disks.delete({ ...scope, name: "d" });
 });
 
+for (const name of ["", ".", ".."]) {
+  Deno.test(`clients: the name "${name}", which would address the parent, is refused`, async () => {
+    await using f = await fixture();
+    await assertRejects(() => f.cloud.clients.disks.delete({ ...REF, name }), TypeError);
+  });
+}
+
+Deno.test("clients: an empty parent is refused", async () => {
+  await using f = await fixture();
+  await assertRejects(() => f.cloud.clients.subnets.list({ ...REF, parent: "" }), TypeError);
+});
+
 Deno.test("clients: a name cannot leave its path segment", async () => {
   await using f = await fixture();
-  const { disks, subnets } = f.cloud.clients;
-  for (const name of ["", ".", ".."]) await assertRejects(() => disks.delete({ ...REF, name }), TypeError);
-  await assertRejects(() => subnets.list({ ...REF, parent: "" }), TypeError);
-  assertEquals(await disks.get({ ...REF, name: "../a?b#c" }), undefined);
+  assertEquals(await f.cloud.clients.disks.get({ ...REF, name: "../a?b#c" }), undefined);
   assertEquals(f.azure.calls.at(-1)?.id, f.azure.id(TYPES.disk, "..%2Fa?b#c"));
 });
 
@@ -187,31 +209,48 @@ Deno.test("clients: a call with no subscription names the missing key", async ()
   );
 });
 
-Deno.test("caches: hold for the configured lifetime, give copies, and drop what is written", async () => {
-  await using f = await fixture({
-    config: { loadBalancerCacheTTLInSeconds: 10, nsgCacheTTLInSeconds: 20, routeTableCacheTTLInSeconds: 30 },
-  });
-  const kinds = [["loadBalancers", TYPES.loadBalancer, 10], ["securityGroups", TYPES.securityGroup, 20], [
-    "routeTables",
-    TYPES.routeTable,
-    30,
-  ]] as const;
-  for (const [name, type, ttl] of kinds) {
-    const version = async () => (await f.cloud.caches[name].get(REF))?.tags?.v;
-    const change = (v: string) => f.azure.put(f.azure.id(type, "1"), { tags: { v } });
-    assertEquals(await version(), undefined);
-    change("1");
-    (await f.cloud.caches[name].get(REF))!.tags!.v = "edited";
-    change("2");
-    f.clock.advance(ttl * 1000 - 1);
-    assertEquals(await version(), "1");
+const TTLS = { loadBalancerCacheTTLInSeconds: 10, nsgCacheTTLInSeconds: 20, routeTableCacheTTLInSeconds: 30 };
+const CACHES = [
+  ["loadBalancers", TYPES.loadBalancer, 10],
+  ["securityGroups", TYPES.securityGroup, 20],
+  ["routeTables", TYPES.routeTable, 30],
+] as const;
+
+for (const [name, type, ttlSeconds] of CACHES) {
+  /** Azure has a resource whose tag is a version, and the cache has read version 1. */
+  const setUp = async () => {
+    const f = await fixture({ config: TTLS });
+    const cachedVersion = async () => (await f.cloud.caches[name].get(REF))?.tags?.v;
+    const setVersion = (v: string) => f.azure.put(f.azure.id(type, "1"), { tags: { v } });
+    assertEquals(await cachedVersion(), undefined);
+    setVersion("1");
+    assertEquals(await cachedVersion(), "1", "a miss is not cached");
+    return { ...f, cachedVersion, setVersion };
+  };
+
+  Deno.test(`caches: ${name} holds for the configured lifetime`, async () => {
+    await using f = await setUp();
+    f.setVersion("2");
+    f.clock.advance(ttlSeconds * 1000 - 1);
+    assertEquals(await f.cachedVersion(), "1");
     f.clock.advance(1);
-    assertEquals(await version(), "2");
-    change("3");
+    assertEquals(await f.cachedVersion(), "2");
+  });
+
+  Deno.test(`caches: ${name} gives copies`, async () => {
+    await using f = await setUp();
+    const copy = await f.cloud.caches[name].get(REF);
+    copy!.tags!.v = "edited";
+    assertEquals(await f.cachedVersion(), "1");
+  });
+
+  Deno.test(`caches: ${name} drops a resource after a write, even a failed one`, async () => {
+    await using f = await setUp();
+    f.setVersion("2");
     await failure(f.cloud.clients[name].put(REF, { etag: "stale" }));
-    assertEquals(await version(), "3");
-  }
-});
+    assertEquals(await f.cachedVersion(), "2");
+  });
+}
 
 Deno.test("caches: writing a route drops its table", async () => {
   await using f = await fixture();

@@ -62,15 +62,19 @@ Deno.test("KubeEventRecorder: counts repeats, replaces an expired event, and onl
   assertEquals([requests[0]?.path, warnings], ["/api/v1/namespaces/shop/events", ["Cannot record an event"]]);
 });
 
-Deno.test("connect: a passing failure to read the secret does not leave the file's config in force", async () => {
-  const azure = new AzureSimulator();
-  const secret = { data: { "cloud-config": btoa("vmType: vmss") } };
-  const vmTypeAfter = async (...replies: unknown[]) => {
+const SECRET_FAILURES = [
+  ["a lost connection", new AzureError("Unreachable", "refused"), "vmss"],
+  ["a 503", new AzureError("RequestFailed", "503", { retriable: true }), "vmss"],
+  ["a 403", new AzureError("Forbidden", "403"), ""],
+] as const;
+
+for (const [what, error, vmType] of SECRET_FAILURES) {
+  const outcome = vmType ? "tries again" : "goes on with the file";
+  Deno.test(`connect: after ${what} for the secret, it ${outcome}`, async () => {
+    const azure = new AzureSimulator();
+    const { api } = scripted([error, error, { data: { "cloud-config": btoa("vmType: vmss") } }]);
     await using cloud = await createCloud({ config: azure.config(), fetch: azure.fetch, env: () => undefined });
-    await using _ = await connect(cloud, scripted(replies).api, { watchNodes: false, clock: new VirtualClock() });
-    return cloud.config.vmType;
-  };
-  const down = [new AzureError("Unreachable", "refused"), new AzureError("RequestFailed", "503", { retriable: true })];
-  assertEquals(await vmTypeAfter(...down, secret), "vmss");
-  assertEquals(await vmTypeAfter(new AzureError("Forbidden", "403"), secret), "");
-});
+    await using _ = await connect(cloud, api, { watchNodes: false, clock: new VirtualClock() });
+    assertEquals(cloud.config.vmType, vmType);
+  });
+}

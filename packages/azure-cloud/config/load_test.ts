@@ -125,23 +125,38 @@ Deno.test("loadConfig: credentials never travel in the clear, nor across tenants
   );
 });
 
-Deno.test("loadConfig: warns of typos, foreign keys, retired features and likely mistakes", async () => {
+Deno.test("loadConfig: a plain config gets no warning", async () => {
   assertEquals(await warnings(QUIET), []);
+});
+
+Deno.test("loadConfig: warns of an empty config first", async () => {
   assertEquals((await warnings("\n"))[0], "the config is empty");
+});
+
+Deno.test("loadConfig: warns of typos, other tools' keys and malformed tags", async () => {
   assertEquals(await warnings(`${QUIET}resourceGrup: a\nzzz: 1\nproviderKeyName: k\ntags: a=b,oops`), [
     "resourceGrup is unknown, and is ignored; did you mean resourceGroup?",
     "zzz is unknown, and is ignored",
     "providerKeyName is not implemented by this provider, and is ignored",
     'tags entry "oops" is not key=value, and is skipped',
   ]);
-  assertStringIncludes((await warnings("loadBalancerSku: basic")).join(), "is basic, which Azure retired");
-  assertStringIncludes((await warnings(`${QUIET}aadClientSecret: s`)).join(), "tenantId is not set");
-  assertStringIncludes((await warnings(`${QUIET}diskRateLimit: {cloudProviderRateLimitQPS: 2}`)).join(), "not limited");
-  assertEquals(
-    (await warnings(`{"loadBalancerSku": "standard", "useInstanceMetadata": true, "__proto__": {"vmType": "x"}}`))
-      .length,
-    1,
-  );
+});
+
+const WARNINGS = {
+  "is basic, which Azure retired": "loadBalancerSku: basic",
+  "tenantId is not set": `${QUIET}aadClientSecret: s`,
+  "not limited": `${QUIET}diskRateLimit: {cloudProviderRateLimitQPS: 2}`,
+};
+
+for (const [warning, text] of Object.entries(WARNINGS)) {
+  Deno.test(`loadConfig: a warning says "${warning}"`, async () => {
+    assertStringIncludes((await warnings(text)).join(), warning);
+  });
+}
+
+Deno.test("loadConfig: __proto__ is an unknown key like any other", async () => {
+  const text = '{"loadBalancerSku": "standard", "useInstanceMetadata": true, "__proto__": {"vmType": "x"}}';
+  assertEquals((await warnings(text)).length, 1);
 });
 
 Deno.test("loadConfig: YAML scalars mean what their key expects", async () => {

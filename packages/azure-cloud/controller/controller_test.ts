@@ -57,20 +57,20 @@ Deno.test("controller: losing the lease ends the calls under way, and nothing mo
   assertEquals([t.azure.count({ kind: "write" }), holder(t), t.clock.pending], [0, "b", 0]);
 });
 
-Deno.test("controller: resumed after its lease ran out, it writes neither to Kubernetes nor to Azure", async () => {
-  for (const controllers of [["nodes"], ["routes"], ["node-lifecycle"]] as const) {
+for (const name of ["nodes", "routes", "node-lifecycle"] as const) {
+  Deno.test(`controller: resumed after its lease ran out, ${name} writes nothing anywhere`, async () => {
     await using t = new TestCluster();
-    const a = await leader(t, { ...ROUTES, controllers });
+    const a = await leader(t, { ...ROUTES, controllers: [name] });
     await turn();
     t.api.writes.length = 0;
     t.clock.jump(16_000);
     t.addNode("n1", { taints: [UNINITIALIZED], podCIDRs: ["10.244.1.0/24"] });
-    if (controllers[0] === "node-lifecycle") t.api.apply(nodeAt("gone"), {});
+    if (name === "node-lifecycle") t.api.apply(nodeAt("gone"), {});
     await assertRejects(() => a.finished, AzureError, "not renewed");
     assert(t.azure.count({ kind: "read" }) > 0);
-    assertEquals([t.api.writes, t.azure.count({ kind: "write" })], [[], 0], controllers[0]);
-  }
-});
+    assertEquals([t.api.writes, t.azure.count({ kind: "write" })], [[], 0]);
+  });
+}
 
 Deno.test("controller: a burst of work is sent a few requests at a time, and the lease does not queue behind it", async () => {
   await using t = new TestCluster();
@@ -78,7 +78,11 @@ Deno.test("controller: a burst of work is sent a few requests at a time, and the
   for (const name of names) t.addNode(name, { taints: [UNINITIALIZED] });
   const slow = Promise.withResolvers<void>();
   let held = 0;
-  t.api.before = (method) => method === "PATCH" && (held++, slow.promise);
+  t.api.before = (method) => {
+    if (method !== "PATCH") return;
+    held++;
+    return slow.promise;
+  };
   const a = await leader(t);
   await until(() => held >= MAX_REQUESTS);
   await t.clock.advance(30_000);

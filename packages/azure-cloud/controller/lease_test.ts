@@ -19,7 +19,11 @@ function setUp() {
     return { lock, ended };
   };
   const spec = () => api.get<{ spec: Record<string, unknown> }>(PATH)!.spec;
-  return { api, clock, candidate, spec, [Symbol.asyncDispose]: () => (stop.abort(), turn()) };
+  const close = () => {
+    stop.abort();
+    return turn();
+  };
+  return { api, clock, candidate, spec, [Symbol.asyncDispose]: close };
 }
 
 Deno.test("LeaseLock: of candidates that start together one wins, and keeps the lease by renewing it", async () => {

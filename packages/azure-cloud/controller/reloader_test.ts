@@ -1,11 +1,14 @@
 import { assertEquals, assertStringIncludes } from "#assert";
-import type { ConfigSource } from "../config/load.ts";
+import { type ConfigSource, loadConfig } from "../config/load.ts";
 import { serviceAt, TestCluster, UNINITIALIZED } from "./testdata/cluster.ts";
 import { refusal } from "./testdata/fake_api.ts";
 import { until } from "./testdata/manual_clock.ts";
 
 const SECRET = "/api/v1/namespaces/kube-system/secrets/azure-cloud-provider";
 const POLL_MS = 5000;
+
+// Parsers are loaded on first use, in real time. Loading them here keeps that from racing with the manual clock.
+await loadConfig(new TextEncoder().encode("{}"), { env: () => undefined });
 
 /** A leader with one Service, whose file and secret a test can edit. */
 class Running extends TestCluster {

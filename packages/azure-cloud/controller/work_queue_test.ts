@@ -8,7 +8,11 @@ function setUp(sync: (key: string, clock: ManualClock) => ReturnType<Sync>, work
   const stop = new AbortController();
   const starts: string[] = [];
   const results: SyncResult[] = [];
-  const queue = new WorkQueue((key) => (starts.push(`${key}@${clock.now()}`), sync(key, clock)), {
+  const recordedSync = (key: string) => {
+    starts.push(`${key}@${clock.now()}`);
+    return sync(key, clock);
+  };
+  const queue = new WorkQueue(recordedSync, {
     workers,
     firstDelayMs: 100,
     maxDelayMs: 500,

@@ -85,7 +85,10 @@ Deno.test("credentials over HTTP: a managed identity outranks a secret, and is c
   const used: string[] = [];
   await using imds = new ImdsSimulator({
     identities: [{ clientId: "system" }, { clientId: "user", resourceId: "/subscriptions/s/identity" }],
-    issueToken: (request) => (used.push(request.identity.clientId), s.azure.issueToken(request)),
+    issueToken: (request) => {
+      used.push(request.identity.clientId);
+      return s.azure.issueToken(request);
+    },
   });
   const config = { useManagedIdentityExtension: true, instanceMetadataEndpoint: (await imds.listen()).url };
   for (const userAssignedIdentityID of ["", "user", "/subscriptions/s/identity"]) {
@@ -148,7 +151,8 @@ Deno.test("tokens: a refused one is dropped, and a rotated token file is read ag
   await Deno.writeTextFile(file, "first");
   f.azure.inject({ status: 401 });
   assertEquals((await failure(f.cloud.clients.disks.list(GROUP))).reason, "AuthenticationFailed");
-  await Deno.writeTextFile(file, application.federatedToken = "second");
+  application.federatedToken = "second";
+  await Deno.writeTextFile(file, "second");
   await f.cloud.clients.disks.list(GROUP).finally(() => Deno.remove(file));
   assertEquals(f.azure.count({ kind: "token", status: 200 }), 2);
 });

@@ -1,9 +1,10 @@
 import { assert, assertEquals, assertFalse } from "#assert";
 import { ImdsSimulator, VirtualClock } from "@kube-ts/azure-imds/testing";
 import type { VirtualMachine } from "../arm/compute_resources.ts";
+import { TYPES } from "../arm/resource_id.ts";
 import type { ConfigInput } from "../config/config.ts";
 import { LABELS, type Node } from "../nodes/node.ts";
-import { createCloud } from "../provider/cloud.ts";
+import { type Cloud, createCloud } from "../provider/cloud.ts";
 import type { SimulatedNode } from "../simulator/cluster.ts";
 import { failure, fixture } from "../testdata/fixture.ts";
 
@@ -19,88 +20,95 @@ function onMetadata(imds: ImdsSimulator, config: ConfigInput = {}, hostname = "u
   return createCloud({ ...options, config: { useInstanceMetadata: true, cloudConfigType: "file", ...config } });
 }
 
-Deno.test("Instances: a mixed cluster's machines are described by name and by provider ID", async () => {
-  await using f = await fixture(VMSS);
+/** A VM with a public IP, and a dual-stack scale set instance, and what should be said of each. */
+async function mixedCluster(kind: "VM" | "scale set instance") {
+  const f = await fixture(VMSS);
   const vm = f.azure.addVirtualMachine({
     name: "master",
     availabilitySet: "as",
     publicIp: true,
     size: "Standard_D4s_v3",
   });
-  const [, instance] = f.azure.addScaleSet({
-    name: "pool",
-    capacity: 2,
-    zones: ["1", "3"],
-    publicIp: true,
-    ipv6: true,
+  const instances = f.azure.addScaleSet({ name: "pool", capacity: 2, zones: ["1", "3"], publicIp: true, ipv6: true });
+  if (kind === "VM") {
+    const publicIp = f.azure.state.list("Microsoft.Network/publicIPAddresses")[0]?.properties?.ipAddress;
+    const addresses = ["InternalIP 10.224.0.4", "Hostname master", `ExternalIP ${publicIp}`];
+    return { ...f, node: vm, instanceType: "Standard_D4s_v3", zone: "0", addresses };
+  }
+  const addresses = ["InternalIP 10.224.0.6", "Hostname pool000001", "ExternalIP 198.19.0.2", "InternalIP fd00:224::5"];
+  return { ...f, node: instances[1]!, instanceType: "Standard_D2s_v3", zone: "eastus-3", addresses };
+}
+
+for (const kind of ["VM", "scale set instance"] as const) {
+  Deno.test(`Instances: the addresses of a ${kind} are found by name and by provider ID`, async () => {
+    await using f = await mixedCluster(kind);
+    const nodeAddresses = await f.cloud.instances.nodeAddresses(f.node.name);
+    assertEquals(flat(nodeAddresses), f.addresses);
+    assertEquals(await f.cloud.instances.nodeAddressesByProviderId(f.node.providerID), nodeAddresses);
   });
-  const expected = [
-    [vm, "Standard_D4s_v3", "0", [
-      "InternalIP 10.224.0.4",
-      "Hostname master",
-      `ExternalIP ${f.azure.state.list("Microsoft.Network/publicIPAddresses")[0]?.properties?.ipAddress}`,
-    ]],
-    [instance!, "Standard_D2s_v3", "eastus-3", [
-      "InternalIP 10.224.0.6",
-      "Hostname pool000001",
-      "ExternalIP 198.19.0.2",
-      "InternalIP fd00:224::5",
-    ]],
-  ] as const;
-  const { instances, zones } = f.cloud;
-  for (const [node, instanceType, zone, addresses] of expected) {
-    const { name, id, providerID } = node;
-    const nodeAddresses = await instances.nodeAddresses(name);
-    assertEquals(flat(nodeAddresses), [...addresses]);
-    assertEquals(await instances.nodeAddressesByProviderId(providerID), nodeAddresses);
-    assertEquals(await instances.instanceId(name), id);
-    assertEquals([await instances.instanceType(name), await instances.instanceTypeByProviderId(providerID)], [
-      instanceType,
-      instanceType,
-    ]);
+
+  Deno.test(`Instances: the ID and the type of a ${kind} are found`, async () => {
+    await using f = await mixedCluster(kind);
+    const { instances } = f.cloud;
+    assertEquals(await instances.instanceId(f.node.name), f.node.id);
+    assertEquals(await instances.instanceType(f.node.name), f.instanceType);
+    assertEquals(await instances.instanceTypeByProviderId(f.node.providerID), f.instanceType);
+  });
+
+  Deno.test(`Instances: the metadata of a ${kind} is found by name and by provider ID`, async () => {
+    await using f = await mixedCluster(kind);
+    const { node, instanceType, zone } = f;
     for (const form of [byName, byId]) {
-      assertEquals(await instances.metadata(form(node)), {
-        providerID,
-        instanceType,
-        nodeAddresses,
-        zone,
-        region: "eastus",
-      });
+      const { nodeAddresses, ...rest } = await f.cloud.instances.metadata(form(node));
+      assertEquals(rest, { providerID: node.providerID, instanceType, zone, region: "eastus" });
+      assertEquals(flat(nodeAddresses), f.addresses);
     }
-    for (const found of [await zones.byNodeName(name), await zones.byProviderId(providerID.toLowerCase())]) {
-      assertEquals(found, { failureDomain: zone, region: "eastus" });
-    }
-  }
-});
+  });
 
-Deno.test("Instances: 'does not exist' takes a definite answer", async () => {
-  const faults = [{ status: 429 }, { status: 500 }, { status: 403 }, { disconnect: true }, {
-    status: 404,
-    code: "SubscriptionNotFound",
-  }];
-  await using f = await fixture(VMSS);
-  const [kept, instance] = f.azure.addScaleSet({ name: "pool", capacity: 2 });
-  const vm = f.azure.addVirtualMachine({ name: "master" });
-  const [whole] = f.azure.addScaleSet({ name: "gone", capacity: 1 });
-  for (const id of [instance!.id, vm.id, whole!.id.replace("/virtualMachines/0", "")]) f.azure.remove(id);
-  const ask = async (node: Node, fault = {}) => {
-    const { cloud } = await f.another();
-    await cloud.instances.exists(byName(kept!));
-    f.azure.resetCalls();
-    f.azure.clearFaults();
-    f.azure.inject(fault);
-    return await cloud.instances.exists(node);
-  };
-  for (const node of [instance!, vm, whole!].flatMap((one) => [byName(one), byId(one)])) {
-    assertFalse(await ask(node));
-    // Whichever of the calls behind that answer fails, there is no answer.
-    for (let skip = f.azure.count({ kind: "read" }) - 1; skip >= 0; skip--) {
-      for (const fault of faults) await failure(ask(node, { ...fault, skip }));
-    }
-  }
-});
+  Deno.test(`Zones: that of a ${kind} is found by name, and by provider ID in any case`, async () => {
+    await using f = await mixedCluster(kind);
+    const expected = { failureDomain: f.zone, region: "eastus" };
+    assertEquals(await f.cloud.zones.byNodeName(f.node.name), expected);
+    assertEquals(await f.cloud.zones.byProviderId(f.node.providerID.toLowerCase()), expected);
+  });
+}
 
-Deno.test("Instances: a machine that appears under a tombstone exists, at no cost of a list", async () => {
+const FAULTS = [
+  { status: 429 },
+  { status: 500 },
+  { status: 403 },
+  { disconnect: true },
+  { status: 404, code: "SubscriptionNotFound" },
+];
+
+for (const kind of ["an instance", "a VM", "a whole scale set"] as const) {
+  for (const form of [byName, byId]) {
+    Deno.test(`Instances: for ${kind} that is gone, exists ${form.name} is false only if no read fails`, async () => {
+      await using f = await fixture(VMSS);
+      const [kept, instance] = f.azure.addScaleSet({ name: "pool", capacity: 2 });
+      const vm = f.azure.addVirtualMachine({ name: "master" });
+      const [whole] = f.azure.addScaleSet({ name: "gone", capacity: 1 });
+      for (const id of [instance!.id, vm.id, f.azure.id(TYPES.scaleSet, "gone")]) f.azure.remove(id);
+      const deleted = { "an instance": instance!, "a VM": vm, "a whole scale set": whole! }[kind];
+      const exists = async (fault = {}) => {
+        const { cloud } = await f.another();
+        await cloud.instances.exists(byName(kept!));
+        f.azure.resetCalls();
+        f.azure.clearFaults();
+        f.azure.inject(fault);
+        return await cloud.instances.exists(form(deleted));
+      };
+      assertFalse(await exists());
+      const reads = f.azure.count({ kind: "read" });
+      assert(reads > 0);
+      for (let skip = 0; skip < reads; skip++) {
+        for (const fault of FAULTS) await failure(exists({ ...fault, skip }));
+      }
+    });
+  }
+}
+
+Deno.test("Instances: a machine that appears just after a miss exists, at no cost of a list", async () => {
   await using f = await fixture(VMSS);
   const [first] = f.azure.addScaleSet({ name: "pool", capacity: 1 });
   const next = { name: "pool000001", id: "", providerID: first!.providerID.replace(/0$/, "1") };
@@ -157,20 +165,27 @@ Deno.test("Instances: a machine that is gone, or not yet known, is not shut down
   assertFalse(await f.cloud.instances.isShutdownByProviderId(""));
 });
 
-Deno.test("Instances: unmanaged nodes exist and have nothing, and Azure is not asked", async () => {
+const NO_ZONE = { failureDomain: "", region: "" };
+
+Deno.test("Instances: a node labelled unmanaged exists and has nothing, and Azure is not asked", async () => {
   await using f = await fixture();
   const { instances, zones, nodes } = f.cloud;
   nodes.replace([{ metadata: { name: "onprem", labels: { [LABELS.managed]: "false" } } }]);
-  assert(await instances.exists({ metadata: { name: "onprem" } }) && await instances.existsByProviderId("kind://x/y"));
-  assertEquals([
-    await instances.instanceId("onprem"),
-    await instances.instanceType("onprem"),
-    await instances.nodeAddresses("onprem"),
-  ], ["onprem", "", []]);
-  assertEquals((await instances.metadata({ spec: { providerID: "kind://x/y" } })).providerID, "kind://x/y");
-  for (const zone of [await zones.byNodeName("onprem"), await zones.byProviderId("kind://x/y")]) {
-    assertEquals(zone, { failureDomain: "", region: "" });
-  }
+  assert(await instances.exists({ metadata: { name: "onprem" } }));
+  assertEquals(await instances.instanceId("onprem"), "onprem");
+  assertEquals(await instances.instanceType("onprem"), "");
+  assertEquals(await instances.nodeAddresses("onprem"), []);
+  assertEquals(await zones.byNodeName("onprem"), NO_ZONE);
+  assertEquals(f.azure.count(), 0);
+});
+
+Deno.test("Instances: another provider's node exists and keeps its provider ID, and Azure is not asked", async () => {
+  await using f = await fixture();
+  const { instances, zones } = f.cloud;
+  const providerID = "kind://x/y";
+  assert(await instances.existsByProviderId(providerID));
+  assertEquals((await instances.metadata({ spec: { providerID } })).providerID, providerID);
+  assertEquals(await zones.byProviderId(providerID), NO_ZONE);
   assertEquals(f.azure.count(), 0);
 });
 
@@ -190,8 +205,11 @@ Deno.test("Instances: a host's node has the host's name", async () => {
   assertEquals(f.cloud.instances.currentNodeName("host"), "host");
 });
 
-Deno.test("Instances: without credentials the local node is answered from metadata, and others fail", async () => {
-  const imds = new ImdsSimulator({
+const LOCAL_ID = "azure:///subscriptions/sub/resourceGroups/my-rg/providers/Microsoft.Compute/virtualMachines/Node-0";
+
+/** The metadata service of a dual-stack VM with a pod's address, behind a load balancer. */
+function localVm() {
+  return new ImdsSimulator({
     compute: {
       name: "Node-0",
       subscriptionId: "SUB",
@@ -208,27 +226,31 @@ Deno.test("Instances: without credentials the local node is answered from metada
     },
     loadBalancer: { publicIpAddresses: [{ frontendIpAddress: "[2001:db8::1]", privateIpAddress: "[fd00::4]" }] },
   });
-  await using cloud = await onMetadata(imds);
-  const { nodeAddresses, ...rest } = await cloud.instances.metadata({ metadata: { name: "node-0" } });
-  const providerID =
-    "azure:///subscriptions/sub/resourceGroups/my-rg/providers/Microsoft.Compute/virtualMachines/Node-0";
-  assertEquals(rest, { providerID, instanceType: "Big", zone: "eastus-2", region: "eastus" });
-  assertEquals(flat(nodeAddresses), [
-    "Hostname node-0",
-    "InternalIP 10.0.0.4",
-    "InternalIP fd00::4",
-    "ExternalIP 2001:db8::1",
-  ]);
-  assertEquals(await cloud.instances.nodeAddressesByProviderId(providerID), nodeAddresses);
-  assertEquals(await cloud.zones.local(), { failureDomain: "eastus-2", region: "eastus" });
+}
+
+Deno.test("Instances: without credentials, the local node is answered from the metadata service", async () => {
+  await using cloud = await onMetadata(localVm());
   assertFalse(cloud.hasCredentials);
-  const others = [
-    cloud.instances.nodeAddresses("node-1"),
-    cloud.instances.existsByProviderId(`${providerID}1`),
-    cloud.zones.byNodeName("node-0"),
-  ];
-  for (const error of await Promise.all(others.map(failure))) assertEquals(error.reason, "NoCredentials");
+  const { nodeAddresses, ...rest } = await cloud.instances.metadata({ metadata: { name: "node-0" } });
+  assertEquals(rest, { providerID: LOCAL_ID, instanceType: "Big", zone: "eastus-2", region: "eastus" });
+  const expected = ["Hostname node-0", "InternalIP 10.0.0.4", "InternalIP fd00::4", "ExternalIP 2001:db8::1"];
+  assertEquals(flat(nodeAddresses), expected);
+  assertEquals(await cloud.instances.nodeAddressesByProviderId(LOCAL_ID), nodeAddresses);
+  assertEquals(await cloud.zones.local(), { failureDomain: "eastus-2", region: "eastus" });
 });
+
+const NEED_ARM: Record<string, (cloud: Cloud) => Promise<unknown>> = {
+  "another node's addresses": (cloud) => cloud.instances.nodeAddresses("node-1"),
+  "another machine's existence": (cloud) => cloud.instances.existsByProviderId(`${LOCAL_ID}1`),
+  "a zone by node name": (cloud) => cloud.zones.byNodeName("node-0"),
+};
+
+for (const [what, ask] of Object.entries(NEED_ARM)) {
+  Deno.test(`Instances: without credentials, asking for ${what} fails`, async () => {
+    await using cloud = await onMetadata(localVm());
+    assertEquals((await failure(ask(cloud))).reason, "NoCredentials");
+  });
+}
 
 Deno.test("Instances: the local scale set instance is known by host name, and placed by fault domain", async () => {
   const imds = new ImdsSimulator({
@@ -241,23 +263,28 @@ Deno.test("Instances: the local scale set instance is known by host name, and pl
   assertEquals((await cloud.zones.local()).failureDomain, "3");
 });
 
-Deno.test("Instances: a failure of the metadata service is not followed by ARM, but a missing size is", async () => {
+/** A provider on `node-0` that has both ARM and a metadata service, which does not know the machine's size. */
+async function onBoth() {
   const imds = new ImdsSimulator({ compute: { vmSize: "" } });
-  await using f = await fixture();
+  const f = await fixture();
   f.azure.addVirtualMachine({ name: "node-0" });
-  const fetch: typeof globalThis.fetch = (url, init) =>
-    String(url).includes(":2/") ? imds.fetch(url, init) : f.azure.fetch(url, init);
   const { cloud } = await f.another({
-    fetch,
+    fetch: (url, init) => String(url).includes(":2/") ? imds.fetch(url, init) : f.azure.fetch(url, init),
     config: { useInstanceMetadata: true, instanceMetadataEndpoint: "http://127.0.0.1:2" },
   });
-  imds.inject({ status: 400, times: Infinity });
-  assertEquals([(await failure(cloud.instances.nodeAddresses("node-0"))).reason, f.azure.count({ kind: "read" })], [
-    "MetadataFailed",
-    0,
-  ]);
-  imds.clearFaults();
-  assertEquals(await cloud.instances.instanceType("node-0"), "Standard_D2s_v3");
+  return { ...f, cloud, imds };
+}
+
+Deno.test("Instances: if the metadata service fails, ARM is not asked instead", async () => {
+  await using f = await onBoth();
+  f.imds.inject({ status: 400, times: Infinity });
+  const { reason } = await failure(f.cloud.instances.nodeAddresses("node-0"));
+  assertEquals([reason, f.azure.count({ kind: "read" })], ["MetadataFailed", 0]);
+});
+
+Deno.test("Instances: a size that the metadata service lacks comes from ARM", async () => {
+  await using f = await onBoth();
+  assertEquals(await f.cloud.instances.instanceType("node-0"), "Standard_D2s_v3");
 });
 
 Deno.test("Zones: the local host's comes from ARM, and a VM with no fault domain is in the first", async () => {

@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertThrows } from "#assert";
 import type { VirtualMachine } from "../arm/compute_resources.ts";
+import type { ReadOptions } from "../arm/resource_cache.ts";
 import { TYPES } from "../arm/resource_id.ts";
 import { LABELS } from "../nodes/node.ts";
 import { failure, type Fixture, fixture } from "../testdata/fixture.ts";
@@ -75,7 +76,7 @@ Deno.test("Machines: new instances, scale sets and plain VMs are found in spite 
   for (const name of ["fresh000000", "late"]) assertEquals((await f.context.machines.require(name)).nodeName, name);
 });
 
-Deno.test("Machines: a missing instance costs one list, then none while its tombstone stands", async () => {
+Deno.test("Machines: a missing instance costs one list, then none for 15 s", async () => {
   await using f = await fixture({ config: { vmType: "vmss", disableAvailabilitySetNodes: true } });
   f.azure.addScaleSet({ name: "pool", capacity: 1 });
   for (let i = 0; i < 5; i++) {
@@ -93,26 +94,38 @@ Deno.test("Machines: a missing instance costs one list, then none while its tomb
   assert(await f.context.machines.byNodeName("pool000001"));
 });
 
-Deno.test("Machines: a written instance is read again alone, and many by one list", async () => {
-  await using f = await fixture(VMSS);
+/** Thirty instances that have been listed once. */
+async function listedPool() {
+  const f = await fixture(VMSS);
   const nodes = f.azure.addScaleSet({ name: "pool", capacity: 30 });
-  const { machines, clients } = f.context;
-  const write = async (count: number, v: string) => {
-    const updates = nodes.slice(0, count).map((_, i) => ({
-      ref: { resourceGroup: "example-rg", parent: "pool", name: `${i}` },
-      body: { tags: { v } },
-    }));
-    await clients.scaleSetVms.putAll(updates);
-    for (const { name } of nodes.slice(0, count)) assertEquals((await machines.require(name)).resource.tags?.v, v);
+  await f.context.machines.require("pool000000");
+  const tagOf = async (name: string, options?: ReadOptions) => {
+    const { resource } = await f.context.machines.require(name, options);
+    return resource.tags?.v;
   };
-  await machines.require("pool000000");
-  await write(2, "a");
-  assertEquals(instanceLists(f), 1);
-  await write(30, "b");
-  assertEquals(instanceLists(f), 2);
-  f.azure.put(nodes[5]!.id, { tags: { v: "c" } });
-  assertEquals((await machines.require(nodes[5]!.name, { read: "force-refresh" })).resource.tags?.v, "c");
-  assertEquals([(await machines.require(nodes[5]!.name)).resource.tags?.v, instanceLists(f)], ["c", 2]);
+  return { ...f, nodes, tagOf };
+}
+
+for (const [written, lists] of [[2, 1], [30, 2]] as const) {
+  Deno.test(`Machines: reading ${written} written instances again makes ${lists} lists in all`, async () => {
+    await using f = await listedPool();
+    const nodes = f.nodes.slice(0, written);
+    const updates = nodes.map((_, i) => ({
+      ref: { resourceGroup: "example-rg", parent: "pool", name: `${i}` },
+      body: { tags: { v: "new" } },
+    }));
+    await f.context.clients.scaleSetVms.putAll(updates);
+    for (const { name } of nodes) assertEquals(await f.tagOf(name), "new");
+    assertEquals(instanceLists(f), lists);
+  });
+}
+
+Deno.test("Machines: a forced read costs no list, and later reads see its result", async () => {
+  await using f = await listedPool();
+  const { id, name } = f.nodes[5]!;
+  f.azure.put(id, { tags: { v: "new" } });
+  assertEquals(await f.tagOf(name, { read: "force-refresh" }), "new");
+  assertEquals([await f.tagOf(name), instanceLists(f)], ["new", 1]);
 });
 
 Deno.test("Machines: each cache lasts as long as configured", async () => {
@@ -127,13 +140,16 @@ Deno.test("Machines: each cache lasts as long as configured", async () => {
     f.azure.addVirtualMachine({ name: "vm" }).name,
     f.azure.addScaleSet({ name: "pool", capacity: 1 })[0]!.name,
   ];
-  for (let second = 0; second < 120; second++, f.clock.advance(1000)) {
+  for (let second = 0; second < 120; second++) {
     for (const name of names) await f.context.machines.require(name);
+    f.clock.advance(1000);
   }
-  const reads = [[TYPES.virtualMachine, false], [TYPES.scaleSetVm, true], [TYPES.scaleSet, true], [
-    TYPES.virtualMachine,
-    true,
-  ]] as const;
+  const reads = [
+    [TYPES.virtualMachine, false],
+    [TYPES.scaleSetVm, true],
+    [TYPES.scaleSet, true],
+    [TYPES.virtualMachine, true],
+  ] as const;
   assertEquals(reads.map(([type, isList]) => f.azure.count({ type, isList })), [12, 6, 4, 3]);
 });
 

@@ -103,8 +103,14 @@ Deno.test("NodeCache: after any events, it says what the nodes that are left say
       const cache = synced([]);
       const left = new Map<string, V1Node>();
       for (const [name, labels, ready] of events) {
-        if (labels) cache.set(left.set(name, node(name, labels, ready)).get(name)!);
-        else (left.delete(name), cache.delete(name));
+        if (labels) {
+          const changed = node(name, labels, ready);
+          left.set(name, changed);
+          cache.set(changed);
+        } else {
+          left.delete(name);
+          cache.delete(name);
+        }
       }
       const all = [...left.values()].map(({ metadata }) => metadata!.labels!);
       const zones = all.map((one) => one[LABELS.zone] ?? one[LABELS.betaZone] ?? "");

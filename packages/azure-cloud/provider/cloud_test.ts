@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import { assert, assertEquals, assertFalse, assertStringIncludes, assertThrows } from "#assert";
 import { type Clock, systemClock } from "@kube-ts/azure-imds";
 import { abortable } from "../async/deadline.ts";
+import { until } from "../controller/testdata/manual_clock.ts";
 import { AzureError } from "../errors.ts";
 import { AzureSimulator } from "../simulator/simulator.ts";
 import { failure } from "../testdata/fixture.ts";
@@ -65,12 +66,15 @@ Deno.test("Cloud: under cloudConfigType file the secret is not read", async () =
   assertEquals(reads, 0);
 });
 
-Deno.test("Cloud: closing, or configuring anew, ends every wait and sends nothing more", async () => {
-  for (const ending of ["close", "initialize"]) {
+for (const ending of ["close", "initialize"]) {
+  Deno.test(`Cloud: ${ending} ends every wait, and nothing more is sent`, async () => {
     let sleeping = 0;
     const clock: Clock = {
       now: systemClock.now,
-      sleep: (ms, signal) => (sleeping++, systemClock.sleep(ms, signal).finally(() => sleeping--)),
+      sleep(ms, signal) {
+        sleeping++;
+        return systemClock.sleep(ms, signal).finally(() => sleeping--);
+      },
     };
     const { cloud, azure } = await start((azure) => ({ clock, config: azure.config({ cloudProviderBackoff: true }) }));
     const { clients, routes } = cloud;
@@ -83,7 +87,7 @@ Deno.test("Cloud: closing, or configuring anew, ends every wait and sends nothin
       clients.routeTables.put(ref, { location: "eastus" }),
       clients.disks.list(ref),
     ].map(failure);
-    while (sleeping < 3) await systemClock.sleep(1);
+    await until(() => sleeping === 3);
     await (ending === "close" ? cloud.close() : cloud.initialize(secret({})));
     azure.resetCalls();
     for (const error of await Promise.all([...calls, failure(clients.disks.list(ref))])) {
@@ -91,8 +95,8 @@ Deno.test("Cloud: closing, or configuring anew, ends every wait and sends nothin
     }
     await cloud.close();
     assertEquals([sleeping, azure.count()], [0, 0]);
-  }
-});
+  });
+}
 
 Deno.test("Cloud: a process with no permission imports it, uses it and exits once it is closed", async () => {
   const script = `
@@ -123,7 +127,7 @@ Deno.test("Cloud: a cached read ends at its timeout", async () => {
   const hang = (_input: unknown, init?: RequestInit) => abortable(new Promise<never>(() => {}), init?.signal!);
   const send: typeof fetch = (input, init) => (/routeTables/i.test(String(input)) ? hang : azure.fetch)(input, init);
   await using cloud = await createCloud({ config: azure.config(), fetch: send, env: () => undefined });
-  const options = { timeoutMs: 10, signal: AbortSignal.timeout(3000) };
+  const options = { timeoutMs: 10 };
   const error = await failure(cloud.caches.routeTables.get({ resourceGroup: "group", name: "table" }, options));
   assertEquals(error.reason, "Timeout");
 });

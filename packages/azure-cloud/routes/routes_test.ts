@@ -1,6 +1,8 @@
 import { assertEquals, assertRejects } from "#assert";
 import type { RouteTable } from "../arm/network_resources.ts";
 import { TYPES } from "../arm/resource_id.ts";
+import { until } from "../controller/testdata/manual_clock.ts";
+import { AzureError } from "../errors.ts";
 import { failure, type Fixture, fixture } from "../testdata/fixture.ts";
 
 const tableId = ({ azure }: Fixture) => azure.id(TYPES.routeTable, "k8s-routes");
@@ -11,25 +13,39 @@ const hop = (addressPrefix: string, nextHopIpAddress: string) => (
   { addressPrefix, nextHopType: "VirtualAppliance", nextHopIpAddress }
 );
 const N1 = { targetNode: "n1", destinationCIDR: "10.244.0.0/24" };
+/** Deleting this route, which no table has, causes a pass over the table. */
+const ABSENT = { targetNode: "n9", destinationCIDR: "10.244.9.0/24" };
 
-Deno.test("Routes: 400 concurrent creations make one PUT, and repeating them none", async () => {
-  await using f = await fixture({ config: { vmType: "vmss" } });
+/** Creates the routes of 400 nodes at once. */
+async function withManyRoutes() {
+  const f = await fixture({ config: { vmType: "vmss" } });
   const routes = f.azure.addScaleSet({ name: "pool", capacity: 400 })
     .map(({ name }, i) => ({ targetNode: name, destinationCIDR: `10.${244 + (i >> 8)}.${i & 255}.0/24` }));
-  await Promise.all(routes.map((route) => f.cloud.routes.create(route)));
+  const createAll = () => Promise.all(routes.map((route) => f.cloud.routes.create(route)));
+  await createAll();
+  return { ...f, createAll };
+}
+
+Deno.test("Routes: 400 concurrent creations make one PUT, and repeating them none", async () => {
+  await using f = await withManyRoutes();
   assertEquals([f.azure.count({ kind: "write" }), puts(f), names(f)?.length], [1, 1, 400]);
   assertEquals(f.clock.sleeps, [30_000]);
   f.azure.resetCalls();
-  await Promise.all(routes.map((route) => f.cloud.routes.create(route)));
+  await f.createAll();
   assertEquals(f.azure.count({ kind: "write" }), 0);
-  await Promise.all((await f.cloud.routes.list()).map((route) => f.cloud.routes.delete(route)));
+});
+
+Deno.test("Routes: 400 concurrent deletions make one PUT", async () => {
+  await using f = await withManyRoutes();
+  f.azure.resetCalls();
+  const listed = await f.cloud.routes.list();
+  await Promise.all(listed.map((route) => f.cloud.routes.delete(route)));
   assertEquals([puts(f), names(f)], [1, []]);
 });
 
 Deno.test("Routes: each family goes to the node's address of that family, under the Go provider's name", async () => {
   await using f = await fixture();
   f.azure.addVirtualMachine({ name: "n1", ipv6: true });
-  f.azure.addVirtualMachine({ name: "n2" });
   assertEquals(await f.cloud.routes.list(), []);
   await Promise.all([N1, { ...N1, destinationCIDR: "fd12:3456::/64" }].map((route) => f.cloud.routes.create(route)));
   assertEquals(table(f)?.properties?.routes?.map(({ name, properties }) => [name, properties?.nextHopIpAddress]), [
@@ -37,8 +53,6 @@ Deno.test("Routes: each family goes to the node's address of that family, under 
     ["n1____fd12345664", "fd00:224::4"],
   ]);
   assertEquals((await f.cloud.routes.list())[0], { name: "n1____102440024", nextHopIpAddress: "10.224.0.4", ...N1 });
-  const error = await failure(f.cloud.routes.create({ targetNode: "n2", destinationCIDR: "fd12:1::/64" }));
-  assertEquals(error.reason, "Invalid");
 });
 
 Deno.test("Routes: other people's routes and unknown fields survive, also across a lost race", async () => {
@@ -75,26 +89,30 @@ Deno.test("Routes: a failed write fails every waiter, and is not believed afterw
   assertEquals(await f.cloud.routes.list(), []);
 });
 
-Deno.test("Routes: a bad route fails alone", async () => {
-  await using f = await fixture();
-  const long = "n".repeat(70);
-  for (const name of ["n1", "n2", long]) f.azure.addVirtualMachine({ name });
-  const results = await Promise.allSettled([
-    N1,
-    { ...N1, targetNode: "n2" },
-    { ...N1, targetNode: "gone" },
-    { targetNode: long, destinationCIDR: "10.244.9.0/24" },
-    ...["10.244.300.0/24", "10.1/16", "10.0.0.0/33", "fd00:::/64", ""].map((destinationCIDR) => ({
-      ...N1,
-      destinationCIDR,
-    })),
-  ].map((route) => f.cloud.routes.create(route)));
-  assertEquals(
-    results.map((result) => result.status === "rejected" ? result.reason.reason ?? result.reason.name : "ok"),
-    ["ok", "Conflict", "InstanceNotFound", "Invalid", ...Array(5).fill("SyntaxError")],
-  );
-  assertEquals(names(f), ["n1____102440024"]);
-});
+const LONG_NAME = "n".repeat(70);
+const BAD_ROUTES: [problem: string, route: Partial<typeof N1>, error: string][] = [
+  ["another route's CIDR", { targetNode: "n2" }, "Conflict"],
+  ["a node with no machine", { targetNode: "gone" }, "InstanceNotFound"],
+  ["too long a name", { targetNode: LONG_NAME, destinationCIDR: "10.244.9.0/24" }, "Invalid"],
+  ["a family that its node lacks", { targetNode: "n2", destinationCIDR: "fd12:1::/64" }, "Invalid"],
+  ["an octet of 300", { destinationCIDR: "10.244.300.0/24" }, "SyntaxError"],
+  ["two octets", { destinationCIDR: "10.1/16" }, "SyntaxError"],
+  ["a prefix of 33 bits", { destinationCIDR: "10.0.0.0/33" }, "SyntaxError"],
+  ["three colons", { destinationCIDR: "fd00:::/64" }, "SyntaxError"],
+  ["no CIDR", { destinationCIDR: "" }, "SyntaxError"],
+];
+
+for (const [problem, route, expected] of BAD_ROUTES) {
+  Deno.test(`Routes: a route with ${problem} fails alone`, async () => {
+    await using f = await fixture();
+    for (const name of ["n1", "n2", LONG_NAME]) f.azure.addVirtualMachine({ name });
+    const good = f.cloud.routes.create(N1);
+    const error = await assertRejects(() => f.cloud.routes.create({ ...N1, ...route }), Error);
+    await good;
+    assertEquals(error instanceof AzureError ? error.reason : error.name, expected);
+    assertEquals(names(f), ["n1____102440024"]);
+  });
+}
 
 Deno.test("Routes: a CIDR moves to another node in one batch", async () => {
   await using f = await fixture();
@@ -104,24 +122,28 @@ Deno.test("Routes: a CIDR moves to another node in one batch", async () => {
   assertEquals([names(f), puts(f)], [["n2____102440024"], 2]);
 });
 
-Deno.test("Routes: known nodes' routes take the current mode's name", async () => {
-  await using f = await fixture();
-  const routes = [
-    { name: "n1", properties: hop("10.244.0.0/24", "10.224.0.4") },
-    { name: "stranger", properties: hop("10.244.1.0/24", "10.224.0.5") },
-  ];
-  f.azure.put(tableId(f), { properties: { routes } });
-  const absent = { targetNode: "n9", destinationCIDR: "10.244.9.0/24" };
-  f.cloud.nodes.replace([{ metadata: { name: "n1" } }]);
-  await f.cloud.routes.delete(absent);
-  assertEquals(names(f), ["n1____102440024", "stranger"]);
+const RENAMES = [[true, "n1", "n1____102440024"], [false, "n1____102440024", "n1"]] as const;
 
-  const { cloud } = await f.another({ config: { ipv6DualStackEnabled: false } });
-  cloud.nodes.replace([{ metadata: { name: "n1" } }]);
-  await cloud.routes.delete(absent);
-  assertEquals(names(f), ["n1", "stranger"]);
-  await f.cloud.routes.delete({ targetNode: "stranger", destinationCIDR: "10.244.1.0/24" });
-  assertEquals(names(f), ["n1____102440024"]);
+for (const [ipv6DualStackEnabled, before, after] of RENAMES) {
+  Deno.test(`Routes: a known node's route ${before} takes the current mode's name, ${after}`, async () => {
+    await using f = await fixture({ config: { ipv6DualStackEnabled } });
+    const routes = [
+      { name: before, properties: hop("10.244.0.0/24", "10.224.0.4") },
+      { name: "stranger", properties: hop("10.244.1.0/24", "10.224.0.5") },
+    ];
+    f.azure.put(tableId(f), { properties: { routes } });
+    f.cloud.nodes.replace([{ metadata: { name: "n1" } }]);
+    await f.cloud.routes.delete(ABSENT);
+    assertEquals(names(f), [after, "stranger"]);
+  });
+}
+
+Deno.test("Routes: under dual stack, a route with a single-stack name is deleted too", async () => {
+  await using f = await fixture();
+  const routes = [{ name: "n1", properties: hop(N1.destinationCIDR, "10.224.0.4") }];
+  f.azure.put(tableId(f), { properties: { routes } });
+  await f.cloud.routes.delete(N1);
+  assertEquals(names(f), []);
 });
 
 Deno.test("Routes: deleting from a table that does not exist creates none", async () => {
@@ -143,22 +165,22 @@ Deno.test("Routes: an unmanaged node's CIDRs are listed, and Azure is not writte
   assertEquals([await listed(), puts(f)], [[], 0]);
 });
 
-Deno.test("Routes: listing queues missing tags, but not for a table in another group", async () => {
+Deno.test("Routes: listing queues missing tags", async () => {
   await using f = await fixture({ config: { tags: "Team=a,env=prod" } });
   f.azure.put(tableId(f), { tags: { TEAM: "old", keep: "me" } });
   await f.cloud.routes.list();
-  while (puts(f) === 0 || table(f)?.tags?.env === undefined) await f.clock.sleep(1);
+  await until(() => table(f)?.tags?.env);
   assertEquals(table(f)?.tags, { TEAM: "a", keep: "me", env: "prod" });
+});
 
+Deno.test("Routes: a table in another resource group is not tagged", async () => {
+  await using f = await fixture({ config: { tags: "Team=a,env=prod", routeTableResourceGroup: "network-rg" } });
   const theirs = tableId(f).replace("example-rg", "network-rg");
   f.azure.put(theirs, {});
   f.azure.addVirtualMachine({ name: "n1" });
-  const { cloud } = await f.another({ config: { routeTableResourceGroup: "network-rg" } });
-  await cloud.routes.create(N1);
-  assertEquals([f.azure.get<RouteTable>(theirs)?.properties?.routes?.length, f.azure.get(theirs)?.tags], [
-    1,
-    undefined,
-  ]);
+  await f.cloud.routes.create(N1);
+  const { properties, tags } = f.azure.get<RouteTable>(theirs)!;
+  assertEquals([properties?.routes?.length, tags], [1, undefined]);
 });
 
 Deno.test("Routes: an aborted change is withdrawn from its batch", async () => {
@@ -174,8 +196,9 @@ Deno.test("Routes: an aborted change is withdrawn from its batch", async () => {
   assertEquals(names(f), ["n1____102440024", "n2____102441024"]);
 });
 
-Deno.test("Routes: a deletion spares a route that is named after the node and has another prefix", async () => {
-  for (const ipv6DualStackEnabled of [true, false]) {
+for (const ipv6DualStackEnabled of [true, false]) {
+  const mode = ipv6DualStackEnabled ? "dual" : "single";
+  Deno.test(`Routes: under ${mode} stack, a deletion spares the node's route to another prefix`, async () => {
     await using f = await fixture({ config: { ipv6DualStackEnabled } });
     const routes = [
       { name: "n1", properties: hop("0.0.0.0/0", "10.224.0.4") },
@@ -184,8 +207,8 @@ Deno.test("Routes: a deletion spares a route that is named after the node and ha
     f.azure.put(tableId(f), { properties: { routes } });
     await f.cloud.routes.delete((await f.cloud.routes.list())[1]!);
     assertEquals(names(f), ["n1"]);
-  }
-});
+  });
+}
 
 for (const order of [["IPv4", "IPv6"], ["IPv6", "IPv4"]] as const) {
   Deno.test(`Routes: turning dual stack off keeps a node's IPv4 route, with ${order[0]} listed first`, async () => {
@@ -196,7 +219,7 @@ for (const order of [["IPv4", "IPv6"], ["IPv6", "IPv4"]] as const) {
     };
     f.azure.put(tableId(f), { properties: { routes: order.map((family) => byFamily[family]) } });
     f.cloud.nodes.replace([{ metadata: { name: "n1" } }]);
-    await f.cloud.routes.delete({ targetNode: "n9", destinationCIDR: "10.244.9.0/24" });
+    await f.cloud.routes.delete(ABSENT);
     assertEquals(await f.cloud.routes.list(), [{ name: "n1", nextHopIpAddress: "10.224.0.4", ...N1 }]);
   });
 }
@@ -206,6 +229,6 @@ Deno.test("Routes: turning dual stack off keeps the route of a node that has onl
   const routes = [{ name: "n1____fd12345664", properties: hop("fd12:3456::/64", "fd00:224::4") }];
   f.azure.put(tableId(f), { properties: { routes } });
   f.cloud.nodes.replace([{ metadata: { name: "n1" } }]);
-  await f.cloud.routes.delete({ targetNode: "n9", destinationCIDR: "10.244.9.0/24" });
+  await f.cloud.routes.delete(ABSENT);
   assertEquals(names(f), ["n1"]);
 });

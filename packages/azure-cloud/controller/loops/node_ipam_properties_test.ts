@@ -48,8 +48,11 @@ class World {
   /** A leader that is cut off runs on, and believes in its Lease for a while. One that is closed hands it over. */
   async replaceLeader(how: "cut" | "close") {
     const { link, controller } = this.leader!;
-    if (how === "cut") link.isCut = true;
-    else await controller.close();
+    if (how === "cut") {
+      link.isCut = true;
+    } else {
+      await controller.close();
+    }
     await this.startReplica();
     await this.elect();
   }

@@ -36,23 +36,25 @@ Deno.test("node lifecycle: of the nodes that have no machine, only those not Rea
   assertEquals(t.api.list("nodes").map(({ metadata }) => metadata.name), ["ready", "labelled", "elsewhere"]);
 });
 
-Deno.test("node lifecycle: no failure of Azure's deletes a node", async () => {
-  const faults: Fault[] = [...[401, 403, 429, 500, 503].map((status) => ({ status })), { disconnect: true }];
-  for (const fault of faults) {
+const FAULTS: Fault[] = [...[401, 403, 429, 500, 503].map((status) => ({ status })), { disconnect: true }];
+
+for (const fault of FAULTS) {
+  Deno.test(`node lifecycle: no node is deleted while Azure fails with ${JSON.stringify(fault)}`, async () => {
     await using t = new TestCluster();
     t.api.apply(nodeAt("n1"), readiness("False"));
     t.azure.inject({ ...fault, times: Infinity });
     await t.start(ONLY);
     await t.advanceUntil(5000, () => t.warnings.length >= 2);
-    assert(t.node("n1"), JSON.stringify(fault));
+    assert(t.node("n1"));
     t.azure.clearFaults();
     t.azureClock.advance(600_000);
     await t.advanceUntil(60_000, () => !t.node("n1"));
-  }
-});
+  });
+}
 
-Deno.test("node lifecycle: a node that turns Ready, or is replaced, while Azure is asked survives", async () => {
-  for (const replaced of [false, true]) {
+for (const replaced of [false, true]) {
+  const change = replaced ? "is replaced" : "turns Ready";
+  Deno.test(`node lifecycle: a node that ${change} while Azure is asked survives`, async () => {
     await using t = new TestCluster();
     t.api.apply(nodeAt("n1"), readiness("False"));
     t.azure.inject({
@@ -65,8 +67,8 @@ Deno.test("node lifecycle: a node that turns Ready, or is replaced, while Azure 
     await until(() => t.api.writes.includes("DELETE /api/v1/nodes/n1"));
     await t.clock.advance(10_000);
     assertEquals([t.node("n1")?.metadata.name, t.reasons("n1"), t.warnings], ["n1", [], []]);
-  }
-});
+  });
+}
 
 Deno.test("node lifecycle: a refused deletion is reported and tried again", async () => {
   await using t = new TestCluster();

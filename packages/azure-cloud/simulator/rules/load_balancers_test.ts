@@ -2,58 +2,71 @@ import { assertEquals, assertNotEquals, assertThrows } from "#assert";
 import type { LoadBalancer, NetworkInterface, PublicIpAddress, SecurityGroup } from "../../arm/network_resources.ts";
 import type { Resource } from "../../arm/resource.ts";
 import { TYPES } from "../../arm/resource_id.ts";
+import { idOf } from "../../arm/stored.ts";
 import { cluster, INTERNAL, service } from "../../load_balancer/testdata/cluster.ts";
 import { ArmFault } from "../state.ts";
 
-Deno.test("the simulator refuses the load balancers, public IPs and security rules that Azure refuses", async () => {
-  await using c = await cluster({ vmType: "vmss" });
+/** A cluster with one public Service, whose IP has the DNS label `web`, and one internal Service. */
+async function served() {
+  const c = await cluster({ vmType: "vmss" });
   await Promise.all([c.ensure(service(1, { "azure-dns-label-name": "web" })), c.ensure(service(2, INTERNAL))]);
-  const refusal = (action: () => unknown) => assertThrows(action, ArmFault).code;
-  const editing =
-    <T extends Resource>({ id }: T) => (change: (properties: Required<T["properties"] & object>) => unknown) =>
-      refusal(() => c.edit(id!, ({ properties }) => void change(properties as Required<T["properties"] & object>)));
-  const balancer = editing<LoadBalancer>(c.balancer()!);
-  const internal = editing<LoadBalancer>(c.balancer("kubernetes-internal")!);
-  const ip = editing<PublicIpAddress>(c.ips()[0]!);
-  const group = editing<SecurityGroup>(c.group());
-  const first = <T extends Resource>(list: T[]) => list[0]!.properties as NonNullable<T["properties"]>;
-  const fixed = (privateIPAddress: string) => ({ privateIPAddress, privateIPAllocationMethod: "Static" });
-  const taken = { frontendIPConfigurations: [{ name: "f", properties: { publicIPAddress: { id: c.ips()[0]!.id } } }] };
+  return c;
+}
 
-  const cases: [string, string][] = [
-    [balancer((p) => p.probes = []), "InvalidResourceReference"],
-    [balancer((p) => p.frontendIPConfigurations = []), "DeletingAllIpConfigsInLoadbalancerNotSupported"],
-    [
-      balancer((p) => p.loadBalancingRules.push({ ...p.loadBalancingRules[0], name: "twin" })),
-      "RulesUseSameFrontendPort",
-    ],
-    [balancer((p) => p.probes.push({ ...p.probes[0], name: "a/b" })), "InvalidResourceName"],
-    [balancer((p) => first(p.probes).protocol = "Http"), "ProbeRequestPathIsRequired"],
-    [balancer((p) => first(p.loadBalancingRules).protocol = "All"), "HAPortsNotSupported"],
-    [balancer((p) => p.backendAddressPools = p.loadBalancingRules = []), "BackendAddressPoolInUse"],
-    [internal((p) => Object.assign(first(p.frontendIPConfigurations), fixed("10.224.0.4"))), "PrivateIPAddressInUse"],
-    [
-      internal((p) => Object.assign(first(p.frontendIPConfigurations), fixed("10.1.0.4"))),
-      "PrivateIPAddressNotInSubnet",
-    ],
-    [refusal(() => c.azure.remove(c.balancer()!.id!)), "LoadBalancerInUseByVirtualMachineScaleSet"],
-    [
-      refusal(() => c.azure.put(c.azure.id(TYPES.loadBalancer, "other"), { properties: taken })),
-      "PublicIPReferencedByMultipleIPConfigs",
-    ],
-    [refusal(() => c.azure.remove(c.ips()[0]!.id!)), "PublicIPAddressCannotBeDeleted"],
-    [refusal(() => c.addIp("other", { properties: { dnsSettings: { domainNameLabel: "web" } } })), "DnsRecordInUse"],
-    [ip((p) => p.ipTags = [{ ipTagType: "RoutingPreference", tag: "Internet" }]), "PropertyChangeNotAllowed"],
-    [group((p) => p.securityRules.push({ ...p.securityRules[0], name: "twin" })), "SecurityRuleConflict"],
-    [group((p) => first(p.securityRules).priority = 4097), "SecurityRuleInvalidPriority"],
-    [group((p) => first(p.securityRules).sourceAddressPrefix = " 10.0.0.0/8"), "SecurityRuleInvalidAddressPrefix"],
-    [
-      group((p) => first(p.securityRules).sourceAddressPrefix = "fd00::/8"),
-      "ResourceCannotContainAddressPrefixesFromDifferentAddressFamilies",
-    ],
-  ];
-  assertEquals(cases.map(([found]) => found), cases.map(([, expected]) => expected));
-});
+type Write = (c: Awaited<ReturnType<typeof served>>) => unknown;
+type Properties<T extends Resource> = Required<T["properties"] & object>;
+
+/** Makes writes that edit the properties of the resource that `pick` gives. */
+function editing<T extends Resource>(pick: Write) {
+  return (change: (properties: Properties<T>) => unknown): Write => (c) => {
+    const id = idOf(pick(c) as Resource);
+    c.edit(id, ({ properties }) => void change(properties as Properties<T>));
+  };
+}
+
+const balancer = editing<LoadBalancer>((c) => c.balancer());
+const internal = editing<LoadBalancer>((c) => c.balancer("kubernetes-internal"));
+const publicIp = editing<PublicIpAddress>((c) => c.ips()[0]);
+const group = editing<SecurityGroup>((c) => c.group());
+const first = <T extends Resource>(list: T[]) => list[0]!.properties as NonNullable<T["properties"]>;
+const staticAddress = (privateIPAddress: string) =>
+  internal((p) => {
+    Object.assign(first(p.frontendIPConfigurations), { privateIPAddress, privateIPAllocationMethod: "Static" });
+  });
+
+/** By error code, a write that Azure refuses with it. */
+const REFUSED: Record<string, Write> = {
+  InvalidResourceReference: balancer((p) => p.probes = []),
+  DeletingAllIpConfigsInLoadbalancerNotSupported: balancer((p) => p.frontendIPConfigurations = []),
+  RulesUseSameFrontendPort: balancer((p) => p.loadBalancingRules.push({ ...p.loadBalancingRules[0], name: "twin" })),
+  InvalidResourceName: balancer((p) => p.probes.push({ ...p.probes[0], name: "a/b" })),
+  ProbeRequestPathIsRequired: balancer((p) => first(p.probes).protocol = "Http"),
+  HAPortsNotSupported: balancer((p) => first(p.loadBalancingRules).protocol = "All"),
+  BackendAddressPoolInUse: balancer((p) => Object.assign(p, { backendAddressPools: [], loadBalancingRules: [] })),
+  PrivateIPAddressInUse: staticAddress("10.224.0.4"),
+  PrivateIPAddressNotInSubnet: staticAddress("10.1.0.4"),
+  LoadBalancerInUseByVirtualMachineScaleSet: (c) => c.azure.remove(c.balancer()!.id!),
+  PublicIPReferencedByMultipleIPConfigs(c) {
+    const frontend = { name: "f", properties: { publicIPAddress: { id: c.ips()[0]!.id } } };
+    c.azure.put(c.azure.id(TYPES.loadBalancer, "other"), { properties: { frontendIPConfigurations: [frontend] } });
+  },
+  PublicIPAddressCannotBeDeleted: (c) => c.azure.remove(c.ips()[0]!.id!),
+  DnsRecordInUse: (c) => c.addIp("other", { properties: { dnsSettings: { domainNameLabel: "web" } } }),
+  PropertyChangeNotAllowed: publicIp((p) => p.ipTags = [{ ipTagType: "RoutingPreference", tag: "Internet" }]),
+  SecurityRuleConflict: group((p) => p.securityRules.push({ ...p.securityRules[0], name: "twin" })),
+  SecurityRuleInvalidPriority: group((p) => first(p.securityRules).priority = 4097),
+  SecurityRuleInvalidAddressPrefix: group((p) => first(p.securityRules).sourceAddressPrefix = " 10.0.0.0/8"),
+  ResourceCannotContainAddressPrefixesFromDifferentAddressFamilies: group((p) => {
+    first(p.securityRules).sourceAddressPrefix = "fd00::/8";
+  }),
+};
+
+for (const [code, write] of Object.entries(REFUSED)) {
+  Deno.test(`the simulator refuses a write with ${code}`, async () => {
+    await using c = await served();
+    assertEquals(assertThrows(() => write(c), ArmFault).code, code);
+  });
+}
 
 Deno.test("a write changes the ETags of the resources linked to it", async () => {
   await using c = await cluster();

@@ -4,6 +4,7 @@ import type { StorageAccount } from "../../arm/storage_resources.ts";
 import { failure } from "../../testdata/fixture.ts";
 import { createStorage } from "../storage.ts";
 import { storageFixture } from "../testdata/fixture.ts";
+import type { AccountSpec } from "./types.ts";
 
 const STANDARD = { kind: "StorageV2", sku: { name: "Standard_LRS" } };
 
@@ -20,10 +21,8 @@ Deno.test("accounts.ensure creates one account for concurrent callers, with ever
   const { name = "", sku, kind, location, tags, properties } = account!;
   assertMatch(name, /^f[\da-f]{22}$/);
   assertEquals(found, Array(3).fill({ name, resourceGroup: "example-rg", key: btoa(`simulated key1 of ${name}`) }));
-  assertEquals([others, sku?.name, kind, location, tags], [[], "Standard_LRS", "StorageV2", "eastus", {
-    "created-by": "azure",
-    team: "a",
-  }]);
+  assertEquals([others, sku?.name, kind, location], [[], "Standard_LRS", "StorageV2", "eastus"]);
+  assertEquals(tags, { "created-by": "azure", team: "a" });
   assertEquals(properties?.networkAcls, {
     defaultAction: "Deny",
     virtualNetworkRules: subnetIds.map((id) => ({ id, action: "Allow" })),
@@ -31,8 +30,9 @@ Deno.test("accounts.ensure creates one account for concurrent callers, with ever
   assertEquals([properties?.supportsHttpsTrafficOnly, properties?.allowBlobPublicAccess], [true, false]);
 });
 
-Deno.test("accounts.ensure takes the first account that fits", async () => {
-  await using f = await storageFixture();
+/** Accounts that each differ from a standard one in one way. */
+async function withAccounts() {
+  const f = await storageFixture();
   const subnet = f.azure.addNetwork();
   const seeds = {
     keyless: { properties: { allowSharedKeyAccess: false } },
@@ -46,22 +46,52 @@ Deno.test("accounts.ensure takes the first account that fits", async () => {
   for (const [name, body] of Object.entries(seeds)) {
     f.azure.put(f.azure.id(TYPES.storageAccount, name), { ...STANDARD, ...body });
   }
-  const specs = [{}, { sku: "premium_lrs" }, { kind: "storage" }, { location: "West US" }, {
-    subnetIds: [`${subnet}2`, subnet.toUpperCase()],
-  }, { httpsOnly: false }];
-  const names = await Promise.all(specs.map(async (spec) => (await f.accounts.ensure(spec)).name));
-  assertEquals([names, f.writes()], [Object.keys(seeds).slice(1), 0]);
-  assertNotEquals((await f.accounts.ensure({ sku: "Premium_LRS", location: "westus" })).name, "premium");
+  return { ...f, subnet };
+}
+
+const MATCHES: [wish: string, spec: (subnet: string) => AccountSpec, account: string][] = [
+  ["that can be used with a key", () => ({}), "plain"],
+  ["of the SKU", () => ({ sku: "premium_lrs" }), "premium"],
+  ["of the kind", () => ({ kind: "storage" }), "legacy"],
+  ["in the region", () => ({ location: "West US" }), "western"],
+  ["that allows one of the subnets", (subnet) => ({ subnetIds: [`${subnet}2`, subnet.toUpperCase()] }), "fenced"],
+  ["that allows plain traffic", () => ({ httpsOnly: false }), "clear"],
+];
+
+for (const [wish, specFor, expected] of MATCHES) {
+  Deno.test(`accounts.ensure takes the first account ${wish}`, async () => {
+    await using f = await withAccounts();
+    const { name } = await f.accounts.ensure(specFor(f.subnet));
+    assertEquals([name, f.writes()], [expected, 0]);
+  });
+}
+
+Deno.test("accounts.ensure creates an account if none has all that is asked for", async () => {
+  await using f = await withAccounts();
+  const { name } = await f.accounts.ensure({ sku: "Premium_LRS", location: "westus" });
+  assertNotEquals(name, "premium");
+  assertEquals(f.writes(), 1);
 });
 
-Deno.test("accounts.ensure creates nothing for a missing name, a failed list or a bad request", async () => {
+const REFUSED: [problem: string, spec: AccountSpec, reason: string][] = [
+  ["a name that does not exist", { name: "absent" }, "NotFound"],
+  ["a hyphen in the prefix", { prefix: "a-b" }, "Invalid"],
+  ["a subnet that is no ID", { subnetIds: ["subnet"] }, "Invalid"],
+];
+
+for (const [problem, spec, expected] of REFUSED) {
+  Deno.test(`accounts.ensure creates nothing for ${problem}`, async () => {
+    await using f = await storageFixture();
+    const { reason } = await failure(f.accounts.ensure(spec));
+    assertEquals([reason, f.writes()], [expected, 0]);
+  });
+}
+
+Deno.test("accounts.ensure creates nothing if the accounts cannot be listed", async () => {
   await using f = await storageFixture();
-  assertEquals((await failure(f.accounts.ensure({ name: "absent" }))).reason, "NotFound");
-  for (const spec of [{ prefix: "a-b" }, { subnetIds: ["subnet"] }]) {
-    assertEquals((await failure(f.accounts.ensure(spec))).reason, "Invalid");
-  }
   f.azure.inject({ status: 429 });
-  assertEquals([(await failure(f.accounts.ensure())).reason, f.writes()], ["Throttled", 0]);
+  const { reason } = await failure(f.accounts.ensure());
+  assertEquals([reason, f.writes()], ["Throttled", 0]);
 });
 
 Deno.test("accounts.ensure waits for an account that is still being created", async () => {

@@ -1,4 +1,5 @@
-import { assertEquals, assertFalse, assertRejects } from "#assert";
+import { assert, assertEquals, assertFalse, assertRejects } from "#assert";
+import type { DataDisk } from "../../arm/compute_resources.ts";
 import { TYPES } from "../../arm/resource_id.ts";
 import { failure } from "../../testdata/fixture.ts";
 import { createStorage } from "../storage.ts";
@@ -15,6 +16,14 @@ async function cluster(vmType: "standard" | "vmss" = "standard") {
     ? f.azure.addScaleSet({ name: "my_pool", computerNamePrefix: "pool", capacity: 2, size })
     : range(2).map((i) => f.azure.addVirtualMachine({ name: `node-${i}`, availabilitySet: "set", size }));
   return { ...f, node: node!, other: other!, names: () => f.dataDisks(node!.id).map(({ name }) => name) };
+}
+
+/** As `cluster`, with disk `data` attached to the first node. */
+async function withDisk(vmType?: "standard" | "vmss") {
+  const f = await cluster(vmType);
+  const disk = f.addDisk("data");
+  await f.attachments.attach(f.node.name, disk);
+  return { ...f, disk };
 }
 
 type Cluster = Awaited<ReturnType<typeof cluster>>;
@@ -50,52 +59,70 @@ for (const code of ["ConflictingConcurrentWriteNotAllowed", "OperationPreempted"
 }
 
 for (const vmType of ["standard", "vmss"] as const) {
-  Deno.test(`${vmType}: thirty concurrent attaches get distinct LUNs, and concurrent detaches each remove one disk`, async () => {
+  Deno.test(`${vmType}: thirty concurrent attaches get distinct LUNs, with one write each`, async () => {
     await using f = await cluster(vmType);
     const ids = range(30).map((i) => f.addDisk(`disk-${i}`));
-    const luns = await Promise.all(
-      ids.map((id, i) => f.attachments.attach(i % 2 ? f.node.name.toUpperCase() : f.node.name, id)),
-    );
+    const spelling = (i: number) => i % 2 ? f.node.name.toUpperCase() : f.node.name;
+    const luns = await Promise.all(ids.map((id, i) => f.attachments.attach(spelling(i), id)));
     assertEquals(luns.toSorted((a, b) => a - b), range(30));
     assertEquals(ids.map((id) => f.dataDisks(f.node.id).find((entry) => entry.managedDisk?.id === id)?.lun), luns);
     assertEquals([f.writes(), f.azure.count({ method: vmType === "vmss" ? "PUT" : "PATCH" })], [30, 30]);
-
-    await Promise.all(
-      [ids[3]!, "DISK-7", ids[20]!.toLowerCase()].map((disk) => f.attachments.detach(f.node.name, disk)),
-    );
-    assertEquals(f.dataDisks(f.node.id).length, 27);
-    assertEquals(await f.attachments.attach(f.node.name, ids[20]!), Math.min(luns[3]!, luns[7]!, luns[20]!));
   });
 
-  Deno.test(`${vmType}: attaching again gives the same LUN, and attaching elsewhere names the holder`, async () => {
+  Deno.test(`${vmType}: concurrent detaches each remove one disk, and the lowest LUN is reused`, async () => {
+    await using f = await cluster(vmType);
+    const ids = range(5).map((i) => f.addDisk(`disk-${i}`));
+    for (const id of ids) await f.attachments.attach(f.node.name, id);
+    const spellings = [ids[1]!, "DISK-2", ids[4]!.toLowerCase()];
+    await Promise.all(spellings.map((disk) => f.attachments.detach(f.node.name, disk)));
+    assertEquals(f.names(), ["disk-0", "disk-3"]);
+    assertEquals(await f.attachments.attach(f.node.name, ids[4]!), 1);
+  });
+
+  Deno.test(`${vmType}: attaching again gives the same LUN, with no write`, async () => {
     await using f = await cluster(vmType);
     const id = f.addDisk("data");
-    const [lun, error] = await Promise.all([
-      f.attachments.attach(f.node.name, id),
-      failure(f.attachments.attach(f.other.name, id)),
-    ]);
-    assertEquals([error.reason, error.nodeName], ["DanglingAttachment", f.node.name]);
-    assertEquals(
-      [await f.attachments.attach(f.node.name, id), await f.attachments.getLun(f.node.name, id), f.writes()],
-      [lun, lun, 1],
-    );
+    const lun = await f.attachments.attach(f.node.name, id);
+    assertEquals(await f.attachments.attach(f.node.name, id), lun);
+    assertEquals(await f.attachments.getLun(f.node.name, id), lun);
+    assertEquals(f.writes(), 1);
+  });
+
+  Deno.test(`${vmType}: of two nodes that want a disk at once, the second is told who has it`, async () => {
+    await using f = await cluster(vmType);
+    const id = f.addDisk("data");
+    const first = f.attachments.attach(f.node.name, id);
+    const error = await failure(f.attachments.attach(f.other.name, id));
+    await first;
+    assertEquals([error.reason, error.nodeName, f.writes()], ["DanglingAttachment", f.node.name, 1]);
+  });
+
+  Deno.test(`${vmType}: a shared disk attaches to two nodes, each at its own LUN`, async () => {
+    await using f = await cluster(vmType);
+    await f.attachments.attach(f.node.name, f.addDisk("data"));
     const shared = f.addDisk("shared", { maxShares: 2 });
     assertEquals(await Promise.all([f.node, f.other].map(({ name }) => f.attachments.attach(name, shared))), [1, 0]);
   });
 
-  Deno.test(`${vmType}: detach succeeds if the node is gone, but not if it cannot be read`, async () => {
-    await using f = await cluster(vmType);
-    const id = f.addDisk("data");
-    await f.attachments.attach(f.node.name, id);
+  Deno.test(`${vmType}: detach fails if the node cannot be read`, async () => {
+    await using f = await withDisk(vmType);
     f.azure.inject({ status: 500, times: Infinity });
-    assertEquals((await failure(f.attachments.detach(f.node.name, id))).status, 500);
-    f.azure.clearFaults();
+    assertEquals((await failure(f.attachments.detach(f.node.name, f.disk))).status, 500);
+  });
+
+  Deno.test(`${vmType}: detach succeeds if the node is deleted during it, or before`, async () => {
+    await using f = await withDisk(vmType);
     f.azure.inject({ match: WRITE, before: () => f.azure.remove(f.node.id) });
-    await f.attachments.detach(f.node.name, id);
-    await f.attachments.detach(f.node.name, id);
+    await f.attachments.detach(f.node.name, f.disk);
+    await f.attachments.detach(f.node.name, f.disk);
     assertEquals(await f.attachments.areAttached(f.node.name, ["data"]), { data: false });
-    assertEquals((await failure(f.attachments.attach(f.node.name, id))).reason, "InstanceNotFound");
-    assertEquals(await f.attachments.attach(f.other.name, id), 0);
+  });
+
+  Deno.test(`${vmType}: a deleted node takes no disk, and its disk can go to another`, async () => {
+    await using f = await withDisk(vmType);
+    f.azure.remove(f.node.id);
+    assertEquals((await failure(f.attachments.attach(f.node.name, f.disk))).reason, "InstanceNotFound");
+    assertEquals(await f.attachments.attach(f.other.name, f.disk), 0);
   });
 
   Deno.test(`${vmType}: two processes attaching to one node lose no disk`, async () => {
@@ -104,59 +131,79 @@ for (const vmType of ["standard", "vmss"] as const) {
     const luns = await Promise.all(
       range(12).map((i) => providers[i % 2]!.attachments.attach(f.node.name, f.addDisk(`disk-${i}`))),
     );
-    assertEquals([new Set(luns).size, f.dataDisks(f.node.id).length, f.azure.count({ status: 412 }) > 0], [
-      12,
-      12,
-      true,
-    ]);
+    assertEquals([new Set(luns).size, f.dataDisks(f.node.id).length], [12, 12]);
+    assert(f.azure.count({ status: 412 }) > 0, "the processes were meant to race");
   });
 }
 
-Deno.test("attach chooses caching, write acceleration and the encryption set, and keeps other entries", async () => {
+const OS_KEYS = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/diskEncryptionSets/os";
+const OWN_KEYS = OS_KEYS.replace(/os$/, "own");
+const ULTRA = { sku: { name: "UltraSSD_LRS" }, tags: { WriteAcceleratorEnabled: "true" } };
+
+/** The last column has the entry's caching, write acceleration and encryption set. */
+const ENTRIES: [disk: string, properties: object, rest: object, expected: unknown[]][] = [
+  ["of 4095 GiB", { diskSizeGB: 4095 }, {}, ["ReadWrite", undefined, OS_KEYS]],
+  ["of 4096 GiB", { diskSizeGB: 4096 }, {}, ["None", undefined, OS_KEYS]],
+  ["with its own keys", { encryption: { diskEncryptionSetId: OWN_KEYS } }, {}, ["ReadWrite", undefined, OWN_KEYS]],
+  ["that is Ultra and tagged for acceleration", {}, ULTRA, ["None", true, OS_KEYS]],
+];
+
+for (const [disk, properties, rest, expected] of ENTRIES) {
+  Deno.test(`attach chooses caching, acceleration and encryption for a disk ${disk}`, async () => {
+    await using f = await cluster();
+    const osDisk = { managedDisk: { diskEncryptionSet: { id: OS_KEYS } } };
+    f.azure.put(f.node.id, { properties: { storageProfile: { osDisk } } });
+    await f.attachments.attach(f.node.name, f.addDisk("data", properties, rest), { caching: "ReadWrite" });
+    const { name, caching, writeAcceleratorEnabled, managedDisk } = f.dataDisks(f.node.id)[0]!;
+    assertEquals([name, caching, writeAcceleratorEnabled, managedDisk?.diskEncryptionSet?.id], ["data", ...expected]);
+  });
+}
+
+Deno.test("attach names a blob disk after its blob", async () => {
   await using f = await cluster();
-  const [osKeys, ownKeys] = ["os", "own"].map((name) => f.azure.id("Microsoft.Compute/diskEncryptionSets", name));
-  const theirs = {
-    lun: 1,
-    name: "theirs",
-    managedDisk: { id: f.addDisk("theirs") },
-    deleteOption: "Delete",
-    toBeDetached: false,
-  };
-  const osDisk = { managedDisk: { diskEncryptionSet: { id: osKeys } } };
-  f.azure.put(f.node.id, { properties: { storageProfile: { osDisk, dataDisks: [theirs] } } });
-  const ids = [
-    f.addDisk("plain", { diskSizeGB: 4095 }),
-    f.addDisk("large", { diskSizeGB: 4096, encryption: { diskEncryptionSetId: ownKeys } }),
-    f.addDisk("ultra", {}, { sku: { name: "UltraSSD_LRS" }, tags: { WriteAcceleratorEnabled: "true" } }),
-    "https://a.blob.storage.invalid/vhds/old.vhd",
-  ];
-  for (const id of ids) await f.attachments.attach(f.node.name, id, { caching: "ReadWrite" });
-  const [kept, ...added] = f.dataDisks(f.node.id);
-  assertEquals(kept, theirs);
-  assertEquals(
-    added.map((
-      e,
-    ) => [e.name, e.lun, e.caching, e.writeAcceleratorEnabled, e.managedDisk?.diskEncryptionSet?.id ?? e.vhd?.uri]),
-    [
-      ["plain", 0, "ReadWrite", undefined, osKeys],
-      ["large", 2, "None", undefined, ownKeys],
-      ["ultra", 3, "None", true, osKeys],
-      ["old", 4, "ReadWrite", undefined, ids[3]],
-    ],
-  );
+  const uri = "https://a.blob.storage.invalid/vhds/old.vhd";
+  await f.attachments.attach(f.node.name, uri, { caching: "ReadWrite" });
+  const { name, caching, writeAcceleratorEnabled, vhd } = f.dataDisks(f.node.id)[0]!;
+  assertEquals([name, caching, writeAcceleratorEnabled, vhd?.uri], ["old", "ReadWrite", undefined, uri]);
 });
 
-Deno.test("attach fails when all 64 LUNs are taken, or the disk or caching is unknown", async () => {
+Deno.test("attach keeps another's entry as it is, and fills the LUNs around it", async () => {
+  await using f = await cluster();
+  const managedDisk = { id: f.addDisk("theirs") };
+  const theirs = { lun: 1, name: "theirs", managedDisk, deleteOption: "Delete", toBeDetached: false };
+  f.azure.put(f.node.id, { properties: { storageProfile: { dataDisks: [theirs] } } });
+  for (const name of ["a", "b", "c"]) await f.attachments.attach(f.node.name, f.addDisk(name));
+  const [kept, ...added] = f.dataDisks(f.node.id);
+  assertEquals(kept, theirs);
+  assertEquals(added.map(({ lun }) => lun), [0, 2, 3]);
+});
+
+Deno.test("attach fails when all 64 LUNs are taken", async () => {
   await using f = await storageFixture();
   const node = f.azure.addVirtualMachine({ name: "big", size: "Standard_M128s" });
   const dataDisks = range(64).map((lun) => ({ lun, vhd: { uri: `https://a.blob.storage.invalid/vhds/${lun}.vhd` } }));
   f.azure.put(node.id, { properties: { storageProfile: { dataDisks } } });
-  const id = f.addDisk("data");
-  assertEquals((await failure(f.attachments.attach("big", id))).reason, "LimitExceeded");
-  assertEquals((await failure(f.attachments.attach("big", `${id}2`))).reason, "NotFound");
-  assertEquals((await failure(f.attachments.detach("big", "/disks/data"))).reason, "Invalid");
-  await assertRejects(() => f.attachments.attach("big", id, { caching: "Fast" as "None" }), TypeError, "caching");
+  const { reason } = await failure(f.attachments.attach("big", f.addDisk("data")));
+  assertEquals([reason, f.writes()], ["LimitExceeded", 0]);
+});
+
+Deno.test("attach fails for a disk that does not exist", async () => {
+  await using f = await cluster();
+  const { reason } = await failure(f.attachments.attach(f.node.name, f.azure.id(TYPES.disk, "absent")));
+  assertEquals([reason, f.writes()], ["NotFound", 0]);
+});
+
+Deno.test("attach refuses an unknown caching", async () => {
+  await using f = await cluster();
+  const attach = () => f.attachments.attach(f.node.name, f.addDisk("data"), { caching: "Fast" as "None" });
+  await assertRejects(attach, TypeError, "caching");
   assertEquals(f.writes(), 0);
+});
+
+Deno.test("detach refuses a malformed ID", async () => {
+  await using f = await cluster();
+  const { reason } = await failure(f.attachments.detach(f.node.name, "/disks/data"));
+  assertEquals([reason, f.writes()], ["Invalid", 0]);
 });
 
 Deno.test("an entry for a deleted disk is dropped, but only on Azure's word that it is gone", async () => {
@@ -168,78 +215,89 @@ Deno.test("an entry for a deleted disk is dropped, but only on Azure's word that
   assertEquals((await failure(f.attachments.attach(f.node.name, added))).reason, "Forbidden");
   await f.attachments.attach(f.node.name, added);
   assertEquals(f.names(), ["kept", "added"]);
-  f.azure.state.delete(added);
-  await f.attachments.detach(f.node.name, added);
+});
+
+Deno.test("a disk that was deleted can still be detached", async () => {
+  await using f = await withDisk();
+  await f.attachments.attach(f.node.name, f.addDisk("kept"));
+  f.azure.state.delete(f.disk);
+  await f.attachments.detach(f.node.name, f.disk);
   assertEquals(f.names(), ["kept"]);
 });
 
-Deno.test("an entry left by a failed attach or detach is not taken for an attachment", async () => {
-  await using f = await cluster();
-  const id = f.addDisk("data");
-  await f.attachments.attach(f.node.name, id);
+Deno.test("an entry left by a failed attach is not taken for an attachment", async () => {
+  await using f = await withDisk();
   f.azure.state.get(f.node.id)!.properties!.provisioningState = "Failed";
   f.azure.inject({ match: WRITE, failOperation: { code: "AttachDiskFailed" } });
-  assertEquals((await failure(f.attachments.attach(f.node.name, id))).code, "AttachDiskFailed");
+  assertEquals((await failure(f.attachments.attach(f.node.name, f.disk))).code, "AttachDiskFailed");
+});
 
+Deno.test("a disk that is being detached is not attached, but still holds its LUN", async () => {
+  await using f = await withDisk();
   const vm = f.azure.get(f.node.id)!;
   const dataDisks = [{ ...f.dataDisks(f.node.id)[0], toBeDetached: true }];
   f.azure.state.set({ ...vm, properties: { ...vm.properties, storageProfile: { dataDisks } } });
-  assertEquals((await failure(f.attachments.getLun(f.node.name, id))).reason, "NotFound");
-  assertEquals((await failure(f.attachments.attach(f.node.name, id))).reason, "Conflict");
+  assertEquals((await failure(f.attachments.getLun(f.node.name, f.disk))).reason, "NotFound");
+  assertEquals((await failure(f.attachments.attach(f.node.name, f.disk))).reason, "Conflict");
   assertEquals(await f.attachments.attach(f.node.name, f.addDisk("next")), 1);
 });
 
-Deno.test("an attach whose reply is lost is not made twice, and a race that never ends fails", async () => {
+Deno.test("an attach whose reply is lost is not made twice", async () => {
   await using f = await cluster();
   const id = f.addDisk("data");
   f.azure.inject({ match: WRITE, disconnect: true, afterApplying: true });
   assertEquals((await failure(f.attachments.attach(f.node.name, id))).reason, "Unreachable");
   assertEquals([await f.attachments.attach(f.node.name, id), f.names()], [0, ["data"]]);
+});
+
+Deno.test("a write that keeps losing races fails after ten retries", async () => {
+  await using f = await withDisk();
   f.azure.resetCalls();
   f.azure.inject({ match: WRITE, status: 412, times: Infinity });
-  assertEquals([(await failure(f.attachments.detach(f.node.name, id))).reason, f.writes()], ["PreconditionFailed", 11]);
+  const { reason } = await failure(f.attachments.detach(f.node.name, f.disk));
+  assertEquals([reason, f.writes()], ["PreconditionFailed", 11]);
 });
 
 Deno.test("detach by ID leaves a namesake from another group, and still writes", async () => {
-  await using f = await cluster();
-  const id = f.addDisk("data");
-  await f.attachments.attach(f.node.name, id);
-  await f.attachments.detach(f.node.name, id.replace(f.azure.resourceGroup, "other"));
+  await using f = await withDisk();
+  await f.attachments.detach(f.node.name, f.disk.replace(f.azure.resourceGroup, "other"));
   assertEquals([f.names(), f.writes()], [["data"], 2]);
-  assertEquals(await f.attachments.areAttached(f.node.name, ["DATA", id, "other"]), {
-    DATA: true,
-    [id]: true,
-    other: false,
-  });
 });
 
-Deno.test("detach marks the entry, but on Azure Stack removes it", async () => {
-  for (const isAzureStack of [false, true]) {
-    await using f = await cluster();
-    await f.attachments.attach(f.node.name, f.addDisk("data"));
-    const sent: unknown[] = [];
+Deno.test("areAttached knows a disk by its ID, or by its name in any case", async () => {
+  await using f = await withDisk();
+  const attached = await f.attachments.areAttached(f.node.name, ["DATA", f.disk, "other"]);
+  assertEquals(attached, { DATA: true, [f.disk]: true, other: false });
+});
+
+for (const isAzureStack of [false, true]) {
+  Deno.test(`detach ${isAzureStack ? "on Azure Stack removes" : "marks"} the entry`, async () => {
+    await using f = await withDisk();
+    const sent: DataDisk[] = [];
     const { context } = await f.another({
       environment: { ...f.context.environment, isAzureStack },
       fetch(input, init) {
-        if (init?.method === "PATCH") {
-          sent.push(
-            ...JSON.parse(String(init.body)).properties.storageProfile.dataDisks.map((e: { toBeDetached: boolean }) =>
-              e.toBeDetached
-            ),
-          );
-        }
+        if (init?.method === "PATCH") sent.push(...JSON.parse(String(init.body)).properties.storageProfile.dataDisks);
         return f.azure.fetch(input, init);
       },
     });
     await createStorage(context).attachments.detach(f.node.name, "data");
-    assertEquals([sent, f.names()], [isAzureStack ? [] : [true], []]);
-  }
-});
+    assertEquals(sent.map(({ toBeDetached }) => toBeDetached), isAzureStack ? [] : [true]);
+    assertEquals(f.names(), []);
+  });
+}
 
 Deno.test("a slow node holds up no other, and a caller that gives up leaves no trace", async () => {
   await using f = await cluster();
-  const [reached, release] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
-  f.azure.inject({ match: WRITE, before: () => (reached.resolve(), release.promise) });
+  const reached = Promise.withResolvers<void>();
+  const release = Promise.withResolvers<void>();
+  f.azure.inject({
+    match: WRITE,
+    before() {
+      reached.resolve();
+      return release.promise;
+    },
+  });
   const slow = f.attachments.attach(f.node.name, f.addDisk("slow"));
   await reached.promise;
   const impatient = f.addDisk("impatient");

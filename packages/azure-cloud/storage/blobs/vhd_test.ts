@@ -17,11 +17,17 @@ Deno.test("vhdFooter lays out each field, with a checksum over the rest", () => 
   assertEquals(parseInt(hex.slice(128, 136), 16) + sum, 0xffff_ffff);
 });
 
-Deno.test("geometryOf steps through 17, 31, 63 and 255 sectors a track", () => {
-  const geometries = [1, 100, 200, 1024, 40_960, 2 ** 22].map((mib) => Object.values(geometryOf(mib * MIB)));
-  assertEquals(geometries, [[30, 4, 17], [1003, 12, 17], [825, 16, 31], [2080, 16, 63], [20_560, 16, 255], [
-    65_535,
-    16,
-    255,
-  ]]);
-});
+const GEOMETRIES = [
+  [1, 30, 4, 17],
+  [100, 1003, 12, 17],
+  [200, 825, 16, 31],
+  [1024, 2080, 16, 63],
+  [40_960, 20_560, 16, 255],
+  [2 ** 22, 65_535, 16, 255],
+] as const;
+
+for (const [mib, cylinders, heads, sectorsPerTrack] of GEOMETRIES) {
+  Deno.test(`geometryOf gives a disk of ${mib} MiB ${sectorsPerTrack} sectors a track`, () => {
+    assertEquals(geometryOf(mib * MIB), { cylinders, heads, sectorsPerTrack });
+  });
+}

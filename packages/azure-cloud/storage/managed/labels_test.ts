@@ -1,7 +1,7 @@
 import { assertEquals } from "#assert";
 import type { V1PersistentVolume } from "@kubernetes/client-node";
 import { failure } from "../../testdata/fixture.ts";
-import { storageFixture } from "../testdata/fixture.ts";
+import { type StorageFixture, storageFixture } from "../testdata/fixture.ts";
 
 const REGION = { "topology.kubernetes.io/region": "eastus" };
 
@@ -14,13 +14,20 @@ Deno.test("labelsForVolume gives a disk's region and zone", async () => {
   const zonal = f.addDisk("zonal", {}, { zones: ["3"] });
   assertEquals(await f.labelsForVolume(volume(zonal)), { ...REGION, "topology.kubernetes.io/zone": "eastus-3" });
   assertEquals(await f.labelsForVolume(volume(f.addDisk("regional"))), REGION);
-  assertEquals((await failure(f.labelsForVolume(volume(`${zonal}2`)))).reason, "NotFound");
-  assertEquals((await failure(f.labelsForVolume(volume("zonal")))).reason, "Invalid");
-  assertEquals(
-    (await failure(f.labelsForVolume(volume(f.addDisk("odd", {}, { zones: ["a"] }))))).reason,
-    "InvalidResponse",
-  );
 });
+
+const REFUSED: [problem: string, diskUri: (f: StorageFixture) => string, reason: string][] = [
+  ["does not exist", (f) => `${f.addDisk("data")}2`, "NotFound"],
+  ["is only named", () => "data", "Invalid"],
+  ["has a zone that is no number", (f) => f.addDisk("odd", {}, { zones: ["a"] }), "InvalidResponse"],
+];
+
+for (const [problem, diskUri, reason] of REFUSED) {
+  Deno.test(`labelsForVolume fails for a disk that ${problem}`, async () => {
+    await using f = await storageFixture();
+    assertEquals((await failure(f.labelsForVolume(volume(diskUri(f))))).reason, reason);
+  });
+}
 
 Deno.test("labelsForVolume asks nothing about other volumes, placeholders and blobs, or without credentials", async () => {
   await using f = await storageFixture({ config: { aadClientId: "", aadClientSecret: "" } });

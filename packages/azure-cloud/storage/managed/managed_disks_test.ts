@@ -24,14 +24,8 @@ Deno.test("disks.create sends the size, SKU, zone, tags, encryption and shares",
   assertStringIncludes(id, "/resourceGroups/other/providers/Microsoft.Compute/disks/data");
   const { sku, zones, tags, properties } = f.azure.get<Disk>(id)!;
   const { diskSizeGB, diskIOPSReadWrite, diskMBpsReadWrite, maxShares, encryption } = properties!;
-  assertEquals([sku?.name, zones, diskSizeGB, diskIOPSReadWrite, diskMBpsReadWrite, maxShares], [
-    "UltraSSD_LRS",
-    ["2"],
-    3,
-    800,
-    200,
-    2,
-  ]);
+  assertEquals([sku?.name, zones, diskSizeGB, maxShares], ["UltraSSD_LRS", ["2"], 3, 2]);
+  assertEquals([diskIOPSReadWrite, diskMBpsReadWrite], [800, 200]);
   assertEquals(tags, { "created-by": "kubernetes-azure-dd", "kubernetes.io-created-for-pv-name": "a-b" });
   assertEquals(encryption, { type: "EncryptionAtRestWithCustomerKey", diskEncryptionSetId });
 });
@@ -57,89 +51,160 @@ Deno.test("disks.create copies a snapshot or a disk, by name or ID", async () =>
   assertEquals((await failure(copyOf({ name: "c", source: { type: "volume", id: "absent" } }))).reason, "NotFound");
 });
 
-Deno.test("disks.create refuses a bad request before any call", async () => {
-  await using f = await storageFixture();
-  const cases: [Partial<ManagedDiskSpec>, string][] = [
-    [{ name: "../vm" }, "expected a name"],
-    [{ zone: "westus-1" }, 'expected one like "eastus-1"'],
-    [{ sku: "Premium_LRS", diskIOPSReadWrite: 1 }, "diskIOPSReadWrite applies only to"],
-    [{ sku: "UltraSSD_LRS", diskMBpsReadWrite: 1.5 }, "whole number"],
-    [{ sku: "UltraSSD_LRS", diskIOPSReadWrite: 200, diskMBpsReadWrite: 51 }, "at most a quarter"],
-    [{ diskEncryptionSetId: "keys" }, "diskEncryptionSetId"],
-    [{ maxShares: 0 }, "maxShares"],
-    [{ source: { type: "snapshot", id: f.azure.id(TYPES.disk, "x") } }, "snapshots ID"],
-  ];
-  for (const [spec, message] of cases) {
-    assertStringIncludes((await failure(f.disks.create({ name: "a", sizeGiB: 1, ...spec }))).message, message);
-  }
-  for (const sizeGiB of [0, -1, NaN, GIB]) {
+const DISK_ID = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/disks/x";
+const BAD_SPECS: [problem: string, spec: Partial<ManagedDiskSpec>, message: string][] = [
+  ["a slash in the name", { name: "../vm" }, "expected a name"],
+  ["another region's zone", { zone: "westus-1" }, 'expected one like "eastus-1"'],
+  ["IOPS on a Premium disk", { sku: "Premium_LRS", diskIOPSReadWrite: 1 }, "diskIOPSReadWrite applies only to"],
+  ["a fraction of a MB/s", { sku: "UltraSSD_LRS", diskMBpsReadWrite: 1.5 }, "whole number"],
+  ["too many MB/s", { sku: "UltraSSD_LRS", diskIOPSReadWrite: 200, diskMBpsReadWrite: 51 }, "at most a quarter"],
+  ["an encryption set that is no ID", { diskEncryptionSetId: "keys" }, "diskEncryptionSetId"],
+  ["no shares", { maxShares: 0 }, "maxShares"],
+  ["a disk given as a snapshot", { source: { type: "snapshot", id: DISK_ID } }, "snapshots ID"],
+];
+
+for (const [problem, spec, expected] of BAD_SPECS) {
+  Deno.test(`disks.create refuses ${problem} before any call`, async () => {
+    await using f = await storageFixture();
+    const { message } = await failure(f.disks.create({ name: "a", sizeGiB: 1, ...spec }));
+    assertStringIncludes(message, expected);
+    assertEquals(f.azure.calls, []);
+  });
+}
+
+for (const sizeGiB of [0, -1, NaN, GIB]) {
+  Deno.test(`disks.create refuses a size of ${sizeGiB} GiB before any call`, async () => {
+    await using f = await storageFixture();
     await assertRejects(() => f.disks.create({ name: "a", sizeGiB }), RangeError);
-  }
+    assertEquals(f.azure.calls, []);
+  });
+}
+
+Deno.test("disks.create needs a size for an empty disk", async () => {
+  await using f = await storageFixture();
   await assertRejects(() => f.disks.create({ name: "a" }), TypeError, "sizeGiB and sizeBytes");
   assertEquals(f.azure.calls, []);
 });
 
-Deno.test("disks.create writes once however often it is repeated, and never changes another disk", async () => {
+const SPEC = { name: "data", sizeGiB: 8 };
+
+Deno.test("disks.create writes once however often it is repeated", async () => {
   await using f = await storageFixture();
-  const spec = { name: "data", sizeGiB: 4 };
-  const ids = await Promise.all([f.disks.create(spec), f.disks.create(spec)]);
-  assertEquals([ids[1], f.writes()], [ids[0], 1]);
-  for (const other of [{ sizeGiB: 5 }, { sku: "Premium_LRS" }, { zone: "eastus-1" }, { maxShares: 2 }]) {
-    assertEquals((await failure(f.disks.create({ ...spec, ...other }))).reason, "Conflict");
-  }
-  assertEquals(f.writes(), 1);
+  const [first, second] = await Promise.all([f.disks.create(SPEC), f.disks.create(SPEC)]);
+  assertEquals([second, f.writes()], [first, 1]);
 });
 
-Deno.test("disks.create succeeds only when the disk has", async () => {
-  await using f = await storageFixture();
-  const spec = { name: "data", sizeGiB: 8 };
-  f.azure.inject({ match: { kind: "write" }, failOperation: { code: "QuotaExceeded" } });
-  assertEquals((await failure(f.disks.create(spec))).code, "QuotaExceeded");
+for (const other of [{ sizeGiB: 9 }, { sku: "Premium_LRS" }, { zone: "eastus-1" }, { maxShares: 2 }]) {
+  Deno.test(`disks.create does not change an existing disk to ${JSON.stringify(other)}`, async () => {
+    await using f = await storageFixture();
+    await f.disks.create(SPEC);
+    const { reason } = await failure(f.disks.create({ ...SPEC, ...other }));
+    assertEquals([reason, f.writes()], ["Conflict", 1]);
+  });
+}
 
+Deno.test("disks.create fails if its operation does", async () => {
+  await using f = await storageFixture();
+  f.azure.inject({ match: { kind: "write" }, failOperation: { code: "QuotaExceeded" } });
+  assertEquals((await failure(f.disks.create(SPEC))).code, "QuotaExceeded");
+});
+
+/** Disk `data` is being created, and has the given state from the fourth read on. */
+async function withCreatingDisk(laterState: string) {
+  const f = await storageFixture();
   const id = f.addDisk("data");
-  const setState = (state: string) => void (f.azure.state.get(id)!.properties!.provisioningState = state);
-  for (const [outcome, reason] of [["Creating", "Timeout"], ["Failed", "OperationFailed"], ["Succeeded", undefined]]) {
-    setState("Creating");
-    f.azure.inject({ skip: 3, before: () => setState(outcome!) });
-    assertEquals(await f.disks.create(spec).then(() => undefined, (error) => error.reason), reason);
-  }
-  assertEquals(f.clock.sleeps.slice(-3), [2000, 3000, 4500]);
-  setState("Failed");
-  await f.disks.create(spec);
+  const properties = f.azure.state.get(id)!.properties!;
+  properties.provisioningState = "Creating";
+  f.azure.inject({ skip: 3, before: () => properties.provisioningState = laterState });
+  return { ...f, id };
+}
+
+Deno.test("disks.create waits for a disk that is being created", async () => {
+  await using f = await withCreatingDisk("Succeeded");
+  assertEquals(await f.disks.create(SPEC), f.id);
+  assertEquals(f.clock.sleeps, [2000, 3000, 4500]);
+});
+
+for (const [state, reason] of [["Creating", "Timeout"], ["Failed", "OperationFailed"]] as const) {
+  Deno.test(`disks.create fails with ${reason} if the disk ends up ${state}`, async () => {
+    await using f = await withCreatingDisk(state);
+    assertEquals((await failure(f.disks.create(SPEC))).reason, reason);
+  });
+}
+
+Deno.test("disks.create writes a disk again that had failed", async () => {
+  await using f = await storageFixture();
+  const id = f.addDisk("data");
+  f.azure.state.get(id)!.properties!.provisioningState = "Failed";
+  await f.disks.create(SPEC);
   assertEquals(f.azure.get(id)?.properties?.provisioningState, "Succeeded");
 });
 
-Deno.test("disks.resize rounds up, only grows, and needs the disk unattached", async () => {
+/** Disk `data`, of 8 GiB, is attached to `node-0`. */
+async function withAttachedDisk() {
+  const f = await storageFixture();
+  const id = f.addDisk("data");
+  await f.attachments.attach(f.azure.addVirtualMachine({ name: "node-0" }).name, id);
+  f.azure.resetCalls();
+  return { ...f, id };
+}
+
+Deno.test("disks.resize rounds up, takes an ID in any case, and keeps other fields", async () => {
   await using f = await storageFixture();
   const id = f.addDisk("data", {}, { tags: { theirs: "kept" } });
   assertEquals(await f.disks.resize(id.replace("resourceGroups", "resourcegroups"), { sizeBytes: 9 * GIB + 1 }), 10);
   assertEquals([f.azure.get<Disk>(id)?.properties?.diskSizeGB, f.azure.get(id)?.tags], [10, { theirs: "kept" }]);
-  await f.attachments.attach(f.azure.addVirtualMachine({ name: "node-0" }).name, id);
-  f.azure.resetCalls();
-  assertEquals(await f.disks.resize(id, { sizeGiB: 2 }), 10);
-  assertEquals((await failure(f.disks.resize(id, { sizeGiB: 11 }))).reason, "InUse");
-  assertEquals((await failure(f.disks.resize(`${id}2`, { sizeGiB: 11 }))).reason, "NotFound");
-  assertEquals(f.writes(), 0);
 });
 
-Deno.test("disks.delete refuses a disk that is attached or on its way, and takes only a 404 as done", async () => {
+Deno.test("disks.resize leaves a disk alone that is large enough, even an attached one", async () => {
+  await using f = await withAttachedDisk();
+  assertEquals([await f.disks.resize(f.id, { sizeGiB: 2 }), f.writes()], [8, 0]);
+});
+
+Deno.test("disks.resize does not grow an attached disk", async () => {
+  await using f = await withAttachedDisk();
+  const { reason } = await failure(f.disks.resize(f.id, { sizeGiB: 11 }));
+  assertEquals([reason, f.writes()], ["InUse", 0]);
+});
+
+Deno.test("disks.resize fails for a disk that does not exist", async () => {
   await using f = await storageFixture();
-  const [id, node] = [f.addDisk("data"), f.azure.addVirtualMachine({ name: "node-0" }).name];
+  const { reason } = await failure(f.disks.resize(f.azure.id(TYPES.disk, "absent"), { sizeGiB: 11 }));
+  assertEquals([reason, f.writes()], ["NotFound", 0]);
+});
+
+Deno.test("disks.delete refuses a disk that is being attached", async () => {
+  await using f = await storageFixture();
+  const id = f.addDisk("data");
   let during = "";
   f.azure.inject({
     match: { kind: "write" },
-    before: async () => during = (await failure(f.disks.delete(id))).message,
+    async before() {
+      during = (await failure(f.disks.delete(id))).message;
+    },
   });
-  await f.attachments.attach(node, id);
+  await f.attachments.attach(f.azure.addVirtualMachine({ name: "node-0" }).name, id);
   assertStringIncludes(during, "being attached or detached");
-  assertStringIncludes((await failure(f.disks.delete(id))).message, "attached to node-0");
-  await f.attachments.detach(node, id);
+});
+
+Deno.test("disks.delete refuses an attached disk until it is detached, and can then be repeated", async () => {
+  await using f = await withAttachedDisk();
+  assertStringIncludes((await failure(f.disks.delete(f.id))).message, "attached to node-0");
+  await f.attachments.detach("node-0", f.id);
+  await f.disks.delete(f.id);
+  await f.disks.delete(f.id);
+  assertEquals([f.azure.get(f.id), f.azure.count({ method: "DELETE" })], [undefined, 1]);
+});
+
+Deno.test("disks.delete does not take a failed read for a deleted disk", async () => {
+  await using f = await storageFixture();
   f.azure.inject({ status: 403 });
-  assertEquals((await failure(f.disks.delete(id))).reason, "Forbidden");
-  await f.disks.delete(id);
-  await f.disks.delete(id);
-  assertEquals([f.azure.get(id), f.azure.count({ method: "DELETE" })], [undefined, 1]);
-  assertEquals((await failure(f.disks.delete(f.azure.id(TYPES.virtualMachine, node)))).reason, "Invalid");
+  assertEquals((await failure(f.disks.delete(f.addDisk("data")))).reason, "Forbidden");
+});
+
+Deno.test("disks.delete refuses the ID of another type", async () => {
+  await using f = await storageFixture();
+  assertEquals((await failure(f.disks.delete(f.azure.id(TYPES.virtualMachine, "node-0")))).reason, "Invalid");
 });
 
 for (

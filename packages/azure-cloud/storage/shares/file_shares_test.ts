@@ -8,17 +8,31 @@ function share({ azure }: StorageFixture, account: string, name: string) {
   return azure.get<FileShare>(azure.id(TYPES.fileShare, account, "default", name))?.properties;
 }
 
-Deno.test("a file share is created once, only grows, and is deleted", async () => {
-  await using f = await storageFixture();
+/** Share `media` has 5 GiB, in a new account. */
+async function withShare() {
+  const f = await storageFixture();
   const account = await f.fileShares.create({ name: "media", sizeGiB: 5 });
-  assertMatch(account.name, /^f/);
-  assertEquals(await f.fileShares.create({ name: "media", sizeGiB: 1 }), account);
-  assertEquals([share(f, account.name, "media"), f.writes()], [{ shareQuota: 5 }, 2]);
-  const sizes = await Promise.all([9, 7].map((sizeGiB) => f.fileShares.resize(account, "media", { sizeGiB })));
-  assertEquals([sizes, share(f, account.name, "media")], [[9, 9], { shareQuota: 9 }]);
-  await f.fileShares.delete(account, "media");
-  await f.fileShares.delete(account, "media");
-  assertEquals((await failure(f.fileShares.resize(account, "media", { sizeGiB: 10 }))).reason, "NotFound");
+  return { ...f, account };
+}
+
+Deno.test("a file share and its account are created once", async () => {
+  await using f = await withShare();
+  assertMatch(f.account.name, /^f/);
+  assertEquals(await f.fileShares.create({ name: "media", sizeGiB: 1 }), f.account);
+  assertEquals([share(f, f.account.name, "media"), f.writes()], [{ shareQuota: 5 }, 2]);
+});
+
+Deno.test("a file share only grows, even under concurrent resizes", async () => {
+  await using f = await withShare();
+  const sizes = await Promise.all([9, 7].map((sizeGiB) => f.fileShares.resize(f.account, "media", { sizeGiB })));
+  assertEquals([sizes, share(f, f.account.name, "media")], [[9, 9], { shareQuota: 9 }]);
+});
+
+Deno.test("deleting a file share can be repeated, and it then cannot be resized", async () => {
+  await using f = await withShare();
+  await f.fileShares.delete(f.account, "media");
+  await f.fileShares.delete(f.account, "media");
+  assertEquals((await failure(f.fileShares.resize(f.account, "media", { sizeGiB: 10 }))).reason, "NotFound");
 });
 
 Deno.test("an NFS share gets a fenced premium account, which other shares stay out of", async () => {
@@ -36,15 +50,26 @@ Deno.test("an NFS share gets a fenced premium account, which other shares stay o
   }
 });
 
-Deno.test("a share goes in the account named, and never in one without the file service", async () => {
-  await using f = await storageFixture();
-  const add = (name: string, kind: string) =>
+async function withAccounts() {
+  const f = await storageFixture();
+  for (const [name, kind] of Object.entries({ blobsonly: "BlobStorage", general: "StorageV2", named: "StorageV2" })) {
     f.azure.put(f.azure.id(TYPES.storageAccount, name), { kind, sku: { name: "Standard_LRS" } });
-  add("blobsonly", "BlobStorage");
-  add("general", "StorageV2");
-  add("named", "StorageV2");
+  }
+  return f;
+}
+
+Deno.test("a share never goes in an account without the file service", async () => {
+  await using f = await withAccounts();
   assertEquals((await f.fileShares.create({ name: "media", sizeGiB: 1 })).name, "general");
+});
+
+Deno.test("a share goes in the account named", async () => {
+  await using f = await withAccounts();
   assertEquals((await f.fileShares.create({ name: "media", sizeGiB: 1, account: { name: "named" } })).name, "named");
+});
+
+Deno.test("a share that someone creates at the same moment counts as created", async () => {
+  await using f = await withAccounts();
   f.azure.inject({ match: { kind: "write" }, status: 409, code: "ShareAlreadyExists" });
   assertEquals((await f.fileShares.create({ name: "raced", sizeGiB: 1 })).name, "general");
 });
