@@ -53,7 +53,9 @@ export async function main(args: string[]): Promise<number> {
     return await run(rest);
   } catch (error) {
     console.error(printable(messageOf(error)));
-    if (!isUsageError(error)) return 1;
+    if (!isUsageError(error)) {
+      return 1;
+    }
     console.error(`See: azure ${name} --help`);
     return 2;
   }
@@ -61,8 +63,12 @@ export async function main(args: string[]): Promise<number> {
 
 /** `parseArgs` throws plain TypeErrors, which only their code tells apart. */
 function isUsageError(error: unknown): boolean {
-  if (error instanceof UsageError) return true;
+  if (error instanceof UsageError) {
+    return true;
+  }
   return error instanceof Error && "code" in error && String(error.code).startsWith("ERR_PARSE_ARGS");
 }
 
-if (import.meta.main) process.exitCode = await main(process.argv.slice(2));
+if (import.meta.main) {
+  process.exitCode = await main(process.argv.slice(2));
+}

@@ -35,6 +35,8 @@ const AZURE_STACK: ApiVersions = {
 
 /** A PUT erases the fields that its API version does not know, so each cloud gets recent versions that it offers. */
 export function apiVersionsFor({ name, isAzureStack }: Environment): Readonly<ApiVersions> {
-  if (isAzureStack) return AZURE_STACK;
+  if (isAzureStack) {
+    return AZURE_STACK;
+  }
   return name === "AzurePublicCloud" ? PUBLIC_CLOUD : NATIONAL_CLOUDS;
 }

@@ -68,15 +68,21 @@ export class Channel {
       const seen = new Set<string>();
       let url: unknown = request.url;
       while (typeof url === "string" && url !== "") {
-        if (seen.has(url) || seen.size >= MAX_PAGES) throw invalid("its pages never end");
+        if (seen.has(url) || seen.size >= MAX_PAGES) {
+          throw invalid("its pages never end");
+        }
         seen.add(url);
         const reply = await send(this.#options.transport, { ...request, url }).catch((error) => {
           // The first page showed that the collection exists: a later 404 must not make it look empty.
-          if (pages.length > 0 && isNotFound(error)) throw invalid("a later page is missing", error);
+          if (pages.length > 0 && isNotFound(error)) {
+            throw invalid("a later page is missing", error);
+          }
           throw error;
         });
         const page = objectOf<{ value?: T[]; nextLink?: unknown }>(request, reply);
-        if (!Array.isArray(page.value)) throw invalid("the reply holds no list");
+        if (!Array.isArray(page.value)) {
+          throw invalid("the reply holds no list");
+        }
         pages.push(page.value);
         url = page.nextLink;
       }
@@ -114,7 +120,9 @@ export class Channel {
       return await result(request, final);
     }).finally(() => {
       // Even a write that failed may have been applied.
-      if (sent) onWrite(`/${idSegments.join("/")}`);
+      if (sent) {
+        onWrite(`/${idSegments.join("/")}`);
+      }
     });
   }
 
@@ -131,7 +139,9 @@ export class Channel {
       throw new AzureError("NoCredentials", `Cannot ${action}: the cloud config has no Azure credentials`);
     }
     const [, subscriptionId] = segments;
-    if (!subscriptionId) throw invalidSetting("subscriptionId", "is not set, and calls to Azure need it");
+    if (!subscriptionId) {
+      throw invalidSetting("subscriptionId", "is not set, and calls to Azure need it");
+    }
     const query = new URLSearchParams({ "api-version": apiVersion, ...operation.query });
     const path = segments.map((segment) => encodeSegment(action, segment)).join("/");
     const url = `${transport.endpoint}${path}?${query}`;
@@ -146,7 +156,9 @@ export class Channel {
     } catch (error) {
       const { reason, status, retryAfterMs }: Partial<AzureError> = error instanceof AzureError ? error : {};
       // An error with no status came from the limiter itself, and must not prolong its pause.
-      if (status !== undefined && retryAfterMs !== undefined) limiter.pause(retryAfterMs);
+      if (status !== undefined && retryAfterMs !== undefined) {
+        limiter.pause(retryAfterMs);
+      }
       this.#report(operation, startedAt, outcomeOf(reason), status);
       throw error;
     }
@@ -171,17 +183,23 @@ export class Channel {
 }
 
 function outcomeOf(reason: string | undefined): RequestMetric["outcome"] {
-  if (reason === "RateLimited") return "rateLimited";
+  if (reason === "RateLimited") {
+    return "rateLimited";
+  }
   return reason === "Throttled" ? "throttled" : "error";
 }
 
 /** Refuses "", "." and "..": however they are encoded, the request would go to the parent resource. */
 function encodeSegment(action: string, segment: string): string {
-  if (typeof segment === "string" && !/^\.{0,2}$/.test(segment)) return encodeURIComponent(segment);
+  if (typeof segment === "string" && !/^\.{0,2}$/.test(segment)) {
+    return encodeURIComponent(segment);
+  }
   throw new TypeError(`Cannot ${action}: the resource group or a name is empty or only dots`);
 }
 
 function objectOf<T>({ action }: ArmRequest, { json, status }: Reply): T {
-  if (isObject(json)) return json as T;
+  if (isObject(json)) {
+    return json as T;
+  }
   throw new AzureError("InvalidResponse", `Cannot ${action}: the reply (status ${status}) is not a JSON object`);
 }

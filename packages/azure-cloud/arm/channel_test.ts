@@ -120,7 +120,9 @@ Deno.test("rate limit: an empty bucket fails at once, and refills", async () => 
 
 /** Seven load balancers, three to a page. */
 function addPages({ azure }: Fixture) {
-  for (let i = 0; i < 7; i++) azure.put(azure.id(TYPES.loadBalancer, `lb${i}`), {});
+  for (let i = 0; i < 7; i++) {
+    azure.put(azure.id(TYPES.loadBalancer, `lb${i}`), {});
+  }
   azure.pageSize = 3;
 }
 
@@ -317,7 +319,9 @@ Deno.test("beforeWrite: stops a write, even between its retries, and no read", a
   await using f = await fixture({
     config: BACKOFF,
     beforeWrite() {
-      if (allowed === 0) throw new Error("no longer the leader");
+      if (allowed === 0) {
+        throw new Error("no longer the leader");
+      }
       allowed--;
     },
   });

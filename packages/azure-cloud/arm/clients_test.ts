@@ -98,14 +98,18 @@ Deno.test("clients: each has the read and write buckets of its own key", async (
   };
   const expected = (name: Name, bucketOf: (key: RateLimitKey) => number) => {
     // These share their buckets with the client just before, which has emptied them.
-    if (name === "backendPools" || name === "privateEndpointConnections") return 0;
+    if (name === "backendPools" || name === "privateEndpointConnections") {
+      return 0;
+    }
     const [key] = CLIENTS[name];
     return key ? bucketOf(key) : ATTEMPTS;
   };
   const { clients } = f.cloud;
   for (const name of NAMES) {
     assertEquals(await allowed(() => read(clients, name)), expected(name, reads), `reads of ${name}`);
-    if (name === "vmSizes" || name === "zones") continue;
+    if (name === "vmSizes" || name === "zones") {
+      continue;
+    }
     assertEquals(await allowed(() => clients[name].delete(REF)), expected(name, writes), `writes of ${name}`);
   }
 });

@@ -37,9 +37,13 @@ export function requestFailure(action: string, reply: Reply, now: number): Azure
 }
 
 function reasonOf(status: number, code: string | undefined): AzureErrorReason {
-  if (code === SUPERSEDED) return "PreconditionFailed";
+  if (code === SUPERSEDED) {
+    return "PreconditionFailed";
+  }
   // "Not found" can get a Node deleted, so it needs an error code from ARM: a proxy's 404 page does not count.
-  if (status === 404 && code !== undefined && !MISDIRECTED.test(code)) return "NotFound";
+  if (status === 404 && code !== undefined && !MISDIRECTED.test(code)) {
+    return "NotFound";
+  }
   return BY_STATUS[status] ?? "RequestFailed";
 }
 
@@ -56,7 +60,9 @@ export function operationFailure(action: string, state: string, error: unknown):
 
 /** Whether the request is retried with backoff: the network or the server failed, and sent no `Retry-After`. */
 export function isTransient(error: unknown): boolean {
-  if (!(error instanceof AzureError) || error.retryAfterMs !== undefined) return false;
+  if (!(error instanceof AzureError) || error.retryAfterMs !== undefined) {
+    return false;
+  }
   return ["Unreachable", "Timeout"].includes(error.reason) || TRANSIENT_STATUSES.includes(error.status ?? 0);
 }
 
@@ -71,12 +77,18 @@ export function isInactiveInstance(error: unknown): boolean {
 }
 
 function errorBody(value: unknown, depth = 0): ArmErrorBody | undefined {
-  if (!isObject(value) || depth > MAX_DETAIL_DEPTH) return undefined;
+  if (!isObject(value) || depth > MAX_DETAIL_DEPTH) {
+    return undefined;
+  }
   const body: ArmErrorBody = {};
   for (const field of ["code", "message", "target"] as const) {
-    if (typeof value[field] === "string") body[field] = value[field];
+    if (typeof value[field] === "string") {
+      body[field] = value[field];
+    }
   }
-  if (Array.isArray(value.details)) body.details = value.details.flatMap((part) => errorBody(part, depth + 1) ?? []);
+  if (Array.isArray(value.details)) {
+    body.details = value.details.flatMap((part) => errorBody(part, depth + 1) ?? []);
+  }
   return body;
 }
 

@@ -27,9 +27,13 @@ export async function finishOperation(
   // ARM reports progress in one of three ways: at a status URL, at a result URL, or in the resource itself.
   if (statusUrl) {
     const hasAlreadyEnded = first.status !== 202 && sameName(provisioningState(first), "Succeeded");
-    if (hasAlreadyEnded) return undefined;
+    if (hasAlreadyEnded) {
+      return undefined;
+    }
     await poll(statusUrl, ({ json }) => {
-      if (isObject(json) && typeof json.status === "string") return hasEnded(action, json.status, json.error);
+      if (isObject(json) && typeof json.status === "string") {
+        return hasEnded(action, json.status, json.error);
+      }
       throw new AzureError("InvalidResponse", `Cannot ${action}: the operation's status is missing from the reply`);
     });
     return undefined;
@@ -38,7 +42,9 @@ export async function finishOperation(
     const last = await poll(location, ({ status }) => status !== 202);
     return isObject(last.json) && "id" in last.json ? last : undefined;
   }
-  if (method !== "PUT" && method !== "PATCH") return first;
+  if (method !== "PUT" && method !== "PATCH") {
+    return first;
+  }
   const isFinal = (reply: Reply) => reply.status !== 202 && hasEnded(action, provisioningState(reply) ?? "Succeeded");
   const last = isFinal(first) ? first : await poll(request.url, isFinal);
   return isObject(last.json) ? last : undefined;
@@ -55,7 +61,9 @@ function provisioningState({ json }: Reply): string | undefined {
  * @throws {AzureError} If it has failed or was cancelled.
  */
 function hasEnded(action: string, state: string, error?: unknown): boolean {
-  if (/^(failed|cancell?ed)$/i.test(state)) throw operationFailure(action, state, error);
+  if (/^(failed|cancell?ed)$/i.test(state)) {
+    throw operationFailure(action, state, error);
+  }
   return sameName(state, "Succeeded");
 }
 
@@ -71,21 +79,31 @@ async function pollUntil(
   let waitMs = retryAfterMs(first.headers, clock.now()) ?? 0;
   let failures = 0;
   while (clock.now() + waitMs <= deadline) {
-    if (waitMs > 0) await clock.sleep(waitMs, signal);
+    if (waitMs > 0) {
+      await clock.sleep(waitMs, signal);
+    }
     let reply: Reply;
     try {
       reply = await send(transport, { action, method: "GET", url, signal, retries: () => false });
     } catch (error) {
-      if (!(error instanceof AzureError) || signal.aborted) throw error;
+      if (!(error instanceof AzureError) || signal.aborted) {
+        throw error;
+      }
       // A 404 here means that the operation's status is gone. Callers must not take it for a missing resource.
-      if (isNotFound(error)) throw new AzureError("OperationFailed", error.message, { cause: error, retriable: true });
+      if (isNotFound(error)) {
+        throw new AzureError("OperationFailed", error.message, { cause: error, retriable: true });
+      }
       const mayRecover = isTransient(error) || error.reason === "Throttled";
       failures++;
-      if (!mayRecover || failures > MAX_POLL_FAILURES) throw error;
+      if (!mayRecover || failures > MAX_POLL_FAILURES) {
+        throw error;
+      }
       waitMs = error.retryAfterMs ?? POLL_INTERVAL_MS;
       continue;
     }
-    if (done(reply)) return reply;
+    if (done(reply)) {
+      return reply;
+    }
     failures = 0;
     waitMs = retryAfterMs(reply.headers, clock.now()) ?? POLL_INTERVAL_MS;
   }

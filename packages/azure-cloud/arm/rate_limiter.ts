@@ -43,13 +43,17 @@ export class RateLimiter {
 
   /** Takes a token from the bucket. If it is empty, gives the milliseconds until there is one. */
   tryTake(): number | undefined {
-    if (!this.#rate) return undefined;
+    if (!this.#rate) {
+      return undefined;
+    }
     const { perSecond, burst } = this.#rate;
     const now = this.#clock.now();
     const elapsedMs = Math.max(0, now - this.#filledAt);
     this.#tokens = Math.min(burst, this.#tokens + elapsedMs * perSecond / 1000);
     this.#filledAt = now;
-    if (this.#tokens < 1) return Math.ceil((1 - this.#tokens) * 1000 / perSecond);
+    if (this.#tokens < 1) {
+      return Math.ceil((1 - this.#tokens) * 1000 / perSecond);
+    }
     this.#tokens--;
     return undefined;
   }

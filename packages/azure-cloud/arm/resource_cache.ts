@@ -48,7 +48,9 @@ export class ResourceCache<T> implements CachedReader<T> {
   async getFrozen(ref: ResourceRef, options?: ReadOptions): Promise<T | undefined> {
     const id = this.#client.id(ref).toLowerCase();
     // An empty name, or one with a slash, makes an ID that does not parse back. Such a read bypasses the cache.
-    if (parseResourceId(id)?.names.length !== 1) return await this.#client.get(ref, options);
+    if (parseResourceId(id)?.names.length !== 1) {
+      return await this.#client.get(ref, options);
+    }
     return await this.#cache.get(id, options);
   }
 

@@ -18,7 +18,9 @@ type AnyRef = GroupRef & { parent?: string; name?: string };
 
 /** Turns "not found" into `undefined`, and lets every other failure through. */
 export function unlessMissing(error: unknown): undefined {
-  if (!isNotFound(error)) throw error;
+  if (!isNotFound(error)) {
+    throw error;
+  }
 }
 
 /** The operations that all resource types share. */
@@ -47,7 +49,9 @@ export class BasicClient<T extends Resource, Scope extends GroupRef = GroupRef> 
   async list(scope: Scope, { signal, timeoutMs }: CallOptions = {}): Promise<T[]> {
     const segments = this.segments(scope);
     const items = this.channel.list<T>({ verb: "list", segments, query: this.kind.listQuery, signal, timeoutMs });
-    if (!this.kind.missingListIsEmpty) return await items;
+    if (!this.kind.missingListIsEmpty) {
+      return await items;
+    }
     return await items.catch(unlessMissing) ?? [];
   }
 
@@ -74,21 +78,27 @@ export class BasicClient<T extends Resource, Scope extends GroupRef = GroupRef> 
   private segments({ subscriptionId = this.subscriptionId, resourceGroup, parent = "" }: AnyRef, name?: string) {
     const { type } = this.kind;
     const names = parentNames(type, parent);
-    if (name !== undefined) names.push(name);
+    if (name !== undefined) {
+      names.push(name);
+    }
     return idSegments(subscriptionId, resourceGroup, type, names);
   }
 }
 
 /** The names above a resource in its ID. A file share lies under its account's one file service, `default`. */
 function parentNames(type: string, parent: string): string[] {
-  if (type === TYPES.fileShare) return [parent, "default"];
+  if (type === TYPES.fileShare) {
+    return [parent, "default"];
+  }
   const isChildType = type.split("/").length > 2;
   return isChildType ? [parent] : [];
 }
 
 /** The headers that make a write conditional. */
 export function conditions({ ifMatch, createOnly }: WriteOptions, body?: Resource): Record<string, string> {
-  if (createOnly) return { "if-none-match": "*" };
+  if (createOnly) {
+    return { "if-none-match": "*" };
+  }
   const etag = ifMatch ?? body?.etag;
   return etag ? { "if-match": etag } : {};
 }

@@ -41,14 +41,18 @@ const ID = /^\/subscriptions\/([^/]+)\/resourceGroups\/([^/]+)\/providers\/([^/]
 /** Splits a resource ID, ignoring case; `undefined` if it is not one, or not of the given `type`. */
 export function parseResourceId(id: string, type?: string): ResourceId | undefined {
   const match = ID.exec(id);
-  if (!match) return undefined;
+  if (!match) {
+    return undefined;
+  }
   const [, subscriptionId = "", resourceGroup = "", namespace, path = ""] = match;
   // The path alternates between a level of the type and a name: `virtualNetworks/a/subnets/b`.
   const segments = path.slice(1).split("/");
   const levels = segments.filter((_, index) => index % 2 === 0);
   const names = segments.filter((_, index) => index % 2 === 1);
   const actualType = [namespace, ...levels].join("/");
-  if (type !== undefined && !sameName(type, actualType)) return undefined;
+  if (type !== undefined && !sameName(type, actualType)) {
+    return undefined;
+  }
   return { subscriptionId, resourceGroup, type: actualType, names, parent: names[0] ?? "", name: lastSegment(id) };
 }
 

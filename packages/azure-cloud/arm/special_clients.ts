@@ -27,7 +27,9 @@ export class Addresses<T extends Resource> extends BasicClient<T> implements Add
 
   async getById(id: string, { signal, timeoutMs }: CallOptions = {}): Promise<T | undefined> {
     const ref = parseResourceId(id, this.kind.type);
-    if (ref) return await this.get(ref, { signal, timeoutMs });
+    if (ref) {
+      return await this.get(ref, { signal, timeoutMs });
+    }
     const { type, channel } = this.#inScaleSet;
     if (!parseResourceId(id, type)) {
       throw new TypeError(`Cannot get ${JSON.stringify(id)}: expected a ${this.kind.type} ID`);
@@ -58,7 +60,9 @@ export class ScaleSets extends BasicClient<ScaleSet> implements ScaleSetClient {
 
   async #act(action: string, ref: ResourceRef, instanceIds: readonly string[], options?: CallOptions): Promise<void> {
     // Azure applies an action that names no instance to all of them.
-    if (instanceIds.length === 0) return;
+    if (instanceIds.length === 0) {
+      return;
+    }
     const operation = this.operation(`${action} instances`, ref, options);
     await this.channel.perform("POST", {
       ...operation,
@@ -98,7 +102,9 @@ export class ScaleSetVms extends VirtualMachines<ParentRef> implements ScaleSetV
     options: CallOptions & { batchSize?: number | undefined } = {},
   ): Promise<void> {
     const size = options.batchSize || Infinity;
-    if (!(size >= 1)) throw new RangeError(`Cannot update instances ${size} at a time: expected one or more`);
+    if (!(size >= 1)) {
+      throw new RangeError(`Cannot update instances ${size} at a time: expected one or more`);
+    }
     const failures: unknown[] = [];
     const put = async (ref: ChildRef, body: VirtualMachine, signal: AbortSignal) => {
       const operation = { ...this.operation("put", ref, { signal }), body, headers: conditions({}, body) };
@@ -114,14 +120,18 @@ export class ScaleSetVms extends VirtualMachines<ParentRef> implements ScaleSetV
         await Promise.all(batch.map(({ ref, body }) => put(ref, body, signal)));
       }
     });
-    if (failures.length > 0) throw combinedFailure(failures, updates.length);
+    if (failures.length > 0) {
+      throw combinedFailure(failures, updates.length);
+    }
   }
 }
 
 /** One error for several failed instance writes. It keeps their reason and status if they all have the same reason. */
 function combinedFailure(failures: unknown[], total: number): unknown {
   const [first] = failures;
-  if (failures.length === 1 || !(first instanceof AzureError)) return first;
+  if (failures.length === 1 || !(first instanceof AzureError)) {
+    return first;
+  }
   const errors = failures.filter((error) => error instanceof AzureError);
   const haveSameReason = errors.every(({ reason }) => reason === first.reason);
   const longestWaitMs = errors.reduce((most, { retryAfterMs = 0 }) => Math.max(most, retryAfterMs), 0);

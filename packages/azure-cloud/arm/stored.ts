@@ -11,13 +11,17 @@ export type Stored<T extends Resource = Resource> = T & {
 
 /** @throws {TypeError} If the resource has no ID. */
 export function idOf({ id, name }: Resource): string {
-  if (id) return id;
+  if (id) {
+    return id;
+  }
   throw new TypeError(`Cannot refer to resource ${JSON.stringify(name)}: it has no ID`);
 }
 
 /** @throws {TypeError} If the text is no resource ID. */
 export function referenceTo(id: string): ResourceId {
   const reference = parseResourceId(id);
-  if (reference) return reference;
+  if (reference) {
+    return reference;
+  }
   throw new TypeError(`Cannot refer to ${JSON.stringify(id)}: expected a resource ID`);
 }

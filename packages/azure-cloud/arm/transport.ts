@@ -53,7 +53,9 @@ export async function send(transport: Transport, request: ArmRequest): Promise<R
     try {
       return await sendOnce(transport, request, url);
     } catch (error) {
-      if (signal.aborted || attempt + 1 >= backoff.attempts || !retries(error)) throw error;
+      if (signal.aborted || attempt + 1 >= backoff.attempts || !retries(error)) {
+        throw error;
+      }
     }
     const delayMs = backoff.firstDelayMs * backoff.exponent ** attempt;
     const jitterFactor = 1 + transport.random() * backoff.jitter;
@@ -65,7 +67,9 @@ export async function send(transport: Transport, request: ArmRequest): Promise<R
 function trustedUrl({ endpoint }: Transport, { action, url: text }: ArmRequest): URL {
   const { origin } = new URL(endpoint);
   const url = URL.canParse(text, endpoint) ? new URL(text, endpoint) : undefined;
-  if (url?.origin === origin && !url.username && !url.password) return url;
+  if (url?.origin === origin && !url.username && !url.password) {
+    return url;
+  }
   const target = url ? `${url.protocol}//${url.host}` : "a malformed URL";
   throw new AzureError("InvalidResponse", `Cannot ${action}: a reply links to ${target}, expected ${origin}`);
 }
@@ -81,9 +85,15 @@ async function sendOnce(transport: Transport, request: ArmRequest, url: URL): Pr
     ...request.headers,
     ...authorization,
   };
-  if (method !== "GET") transport.beforeWrite?.();
+  if (method !== "GET") {
+    transport.beforeWrite?.();
+  }
   const reply = await exchange(transport.fetch, action, url, { method, headers, body, signal });
-  if (reply.status >= 200 && reply.status < 300) return reply;
-  if (reply.status === 401) transport.authorizer?.onUnauthorized();
+  if (reply.status >= 200 && reply.status < 300) {
+    return reply;
+  }
+  if (reply.status === 401) {
+    transport.authorizer?.onUnauthorized();
+  }
   throw requestFailure(action, reply, transport.clock.now());
 }

@@ -40,13 +40,17 @@ export async function withDeadline<T>(
     return await abortable(task(controller.signal), controller.signal);
   } finally {
     clearTimeout(timer);
-    for (const unsubscribe of unsubscribers) unsubscribe();
+    for (const unsubscribe of unsubscribers) {
+      unsubscribe();
+    }
   }
 }
 
 /** Settles as `promise` does, or rejects as soon as `signal` fires. The work behind the promise goes on. */
 export function abortable<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (!signal) return promise;
+  if (!signal) {
+    return promise;
+  }
   return new Promise((resolve, reject) => {
     const stop = onAbort(signal, () => reject(signal.reason));
     promise.then(resolve, reject).finally(stop);
@@ -60,7 +64,9 @@ const callbacks = new WeakMap<AbortSignal, Set<() => void>>();
  * of calls can share a signal, and an `EventTarget` takes linear time to add or remove a listener.
  */
 function onAbort(signal: AbortSignal, callback: () => void): () => void {
-  if (signal.aborted) callback();
+  if (signal.aborted) {
+    callback();
+  }
   const waiting = callbacks.get(signal) ?? new Set();
   if (!callbacks.has(signal)) {
     callbacks.set(signal, waiting);

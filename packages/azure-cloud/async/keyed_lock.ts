@@ -11,7 +11,9 @@ export class KeyedLock {
     const { promise: released, resolve: release } = Promise.withResolvers<void>();
     // The next task waits for the earlier ones too, so a caller that gives up lets nobody jump the queue.
     const tail = earlier.then(() => released).then(() => {
-      if (this.#tails.get(key) === tail) this.#tails.delete(key);
+      if (this.#tails.get(key) === tail) {
+        this.#tails.delete(key);
+      }
     });
     this.#tails.set(key, tail);
     try {

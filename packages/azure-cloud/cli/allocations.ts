@@ -15,7 +15,9 @@ export function withAllocations(manifest: Service, live: Service | undefined): {
   const ports = spec.ports?.map((entry, index) => {
     const livePort = live?.spec?.ports?.find(({ name }) => (name ?? "") === (entry.name ?? ""));
     const known = entry.nodePort || livePort?.nodePort;
-    if (known) return { ...entry, nodePort: known };
+    if (known) {
+      return { ...entry, nodePort: known };
+    }
     const nodePort = isAllocated ? makeUp("nodePort", 30001 + index) : undefined;
     return { ...entry, nodePort };
   });
@@ -33,8 +35,12 @@ export function withAllocations(manifest: Service, live: Service | undefined): {
 
 function familiesOf(spec: Spec & object, live: Service | undefined): readonly string[] | undefined {
   const known = spec.ipFamilies ?? live?.spec?.ipFamilies;
-  if (spec.ipFamilyPolicy === "SingleStack") return known?.slice(0, 1);
-  if (spec.ipFamilyPolicy !== "RequireDualStack") return known;
+  if (spec.ipFamilyPolicy === "SingleStack") {
+    return known?.slice(0, 1);
+  }
+  if (spec.ipFamilyPolicy !== "RequireDualStack") {
+    return known;
+  }
   // Both families, with those that are known first.
   return [...new Set([...known ?? [], "IPv4", "IPv6"])];
 }

@@ -27,21 +27,27 @@ export async function run(args: string[]): Promise<number> {
     return 0;
   }
   const [file, ...surplus] = positionals;
-  if (file === undefined || surplus.length > 0) throw new UsageError("Expected exactly one config file");
+  if (file === undefined || surplus.length > 0) {
+    throw new UsageError("Expected exactly one config file");
+  }
   if (values.output !== "yaml" && values.output !== "json") {
     throw new UsageError(`Cannot print as ${JSON.stringify(values.output)}: expected yaml or json`);
   }
   const secret = values.secret === undefined ? undefined : await readConfigFile(values.secret);
   const source = await readConfigFile(file);
   const { config, warnings } = await loadConfig(source, { secret });
-  for (const warning of warnings) stderrLogger.warn(describeProblem(warning));
+  for (const warning of warnings) {
+    stderrLogger.warn(describeProblem(warning));
+  }
   const text = await format(redactConfig(config), values.output);
   console.log(printable(text.trimEnd()));
   return 0;
 }
 
 async function format(value: unknown, output: "yaml" | "json"): Promise<string> {
-  if (output === "json") return JSON.stringify(value, null, 2);
+  if (output === "json") {
+    return JSON.stringify(value, null, 2);
+  }
   const { formatYaml } = await import("../config/yaml.ts");
   return formatYaml(value);
 }

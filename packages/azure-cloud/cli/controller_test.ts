@@ -28,7 +28,9 @@ Deno.test("azure controller: a wrong flag value is a usage error that names it",
     ["--resync-period=5", '"5"'],
     ["--port=65536", "--port"],
   ] as const;
-  for (const [flag, named] of cases) await assertRejects(() => run([flag]), UsageError, named);
+  for (const [flag, named] of cases) {
+    await assertRejects(() => run([flag]), UsageError, named);
+  }
 });
 
 Deno.test("azure controller: a port that is taken stops it before it starts", async () => {

@@ -16,7 +16,9 @@ Deno.test("parseDuration: reads Go's syntax", () => {
     "2000\u03bcs": 2,
     "3000000ns": 3,
   };
-  for (const [text, ms] of Object.entries(cases)) assertEquals(parseDuration("--period", text), ms, text);
+  for (const [text, ms] of Object.entries(cases)) {
+    assertEquals(parseDuration("--period", text), ms, text);
+  }
 });
 
 Deno.test("parseDuration: refuses other text, and names the flag", () => {

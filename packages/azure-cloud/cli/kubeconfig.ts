@@ -14,7 +14,9 @@ import { UsageError } from "./usage.ts";
 export async function loadKubeConfig(path: string | undefined): Promise<KubeConfig> {
   const kubeConfig = new KubeConfig();
   if (path === undefined) {
-    if (!process.env.KUBERNETES_SERVICE_HOST) throw new UsageError("Outside a pod, --kubeconfig FILE is needed");
+    if (!process.env.KUBERNETES_SERVICE_HOST) {
+      throw new UsageError("Outside a pod, --kubeconfig FILE is needed");
+    }
     kubeConfig.loadFromCluster();
     return kubeConfig;
   }
@@ -22,13 +24,19 @@ export async function loadKubeConfig(path: string | undefined): Promise<KubeConf
     const text = await decodeText(await readFile(path));
     // client-node's own YAML errors quote the lines around them, which may hold a token.
     const document = parseYaml(text.replace(/\r\n?/g, "\n"));
-    if (!isObject(document)) throw new Error("it holds no keys and values");
+    if (!isObject(document)) {
+      throw new Error("it holds no keys and values");
+    }
     kubeConfig.loadFromString(JSON.stringify(document, withBooleans));
     kubeConfig.makePathsAbsolute(dirname(path));
-    if (!kubeConfig.getCurrentCluster()) throw new Error("its current-context names no cluster");
+    if (!kubeConfig.getCurrentCluster()) {
+      throw new Error("its current-context names no cluster");
+    }
     const { users } = document as { users?: { name: string; user?: { tokenFile?: string } }[] };
     const tokenFile = users?.find(({ name }) => name === kubeConfig.getCurrentUser()?.name)?.user?.tokenFile;
-    if (tokenFile) useTokenFile(kubeConfig, resolve(dirname(path), tokenFile));
+    if (tokenFile) {
+      useTokenFile(kubeConfig, resolve(dirname(path), tokenFile));
+    }
   } catch (cause) {
     throw new Error(`Cannot use kubeconfig ${JSON.stringify(path)}: ${messageOf(cause)}`, { cause });
   }

@@ -57,7 +57,9 @@ const NAMESPACE: Shape = { metadata: METADATA };
 export async function readManifests(path: string): Promise<Manifests> {
   try {
     const bytes = await readUpTo(path, MAX_BYTES);
-    if (bytes.length > MAX_BYTES) throw new RangeError(`it is larger than ${MAX_BYTES >> 20} MiB`);
+    if (bytes.length > MAX_BYTES) {
+      throw new RangeError(`it is larger than ${MAX_BYTES >> 20} MiB`);
+    }
     const text = await decodeText(bytes);
     const documents = await parse(text);
     const objects = documents.flatMap(unwrap);
@@ -98,11 +100,15 @@ async function parse(source: string): Promise<unknown[]> {
 
 /** The items of a `ServiceList` or `NodeList` do not repeat their kind. */
 function unwrap(document: unknown): Record<string, unknown>[] {
-  if (document === null || document === undefined) return [];
+  if (document === null || document === undefined) {
+    return [];
+  }
   if (!isObject(document) || typeof document.kind !== "string") {
     throw new SyntaxError("it holds something that has no kind, expected Kubernetes objects");
   }
-  if (!document.kind.endsWith("List") || !Array.isArray(document.items)) return [document];
+  if (!document.kind.endsWith("List") || !Array.isArray(document.items)) {
+    return [document];
+  }
   const kind = document.kind.slice(0, -"List".length);
   return document.items.filter(isObject).map((item) => ({ kind, ...item }));
 }
@@ -111,18 +117,26 @@ function unwrap(document: unknown): Record<string, unknown>[] {
 function pick(value: unknown, shape: Shape, path: string): unknown {
   const refuse = (expected: string) => new SyntaxError(`${path} is not ${expected}`);
   if (shape === "text") {
-    if (typeof value === "object") throw refuse("a single value");
+    if (typeof value === "object") {
+      throw refuse("a single value");
+    }
     return String(value);
   }
   if (shape === "number") {
-    if (typeof value === "object" || !/^\d+$/.test(String(value))) throw refuse("a whole number");
+    if (typeof value === "object" || !/^\d+$/.test(String(value))) {
+      throw refuse("a whole number");
+    }
     return Number(value);
   }
   if (Array.isArray(shape)) {
-    if (!Array.isArray(value)) throw refuse("a list");
+    if (!Array.isArray(value)) {
+      throw refuse("a list");
+    }
     return value.map((item, index) => pick(item, shape[0], `${path}[${index}]`));
   }
-  if (!isObject(value)) throw refuse("a set of keys and values");
+  if (!isObject(value)) {
+    throw refuse("a set of keys and values");
+  }
   const fields = new Map(Object.entries(shape));
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, item]) => {

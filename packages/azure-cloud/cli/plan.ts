@@ -88,7 +88,9 @@ export async function run(args: string[]): Promise<number> {
     if (errors.length < services.length) {
       console.log(printable(output === "json" ? JSON.stringify(plan, null, 2) : formatPlan(plan)));
     }
-    for (const { service, message } of errors) console.error(printable(`Cannot plan Service ${service}: ${message}`));
+    for (const { service, message } of errors) {
+      console.error(printable(`Cannot plan Service ${service}: ${message}`));
+    }
     return errors.length > 0 ? 1 : 0;
   } finally {
     await cloud.close();

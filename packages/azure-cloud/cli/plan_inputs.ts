@@ -26,7 +26,9 @@ export async function readCluster(cloud: Cloud, kubeconfig: string, timeoutMs: n
   const connection = await connect(cloud, api, { watchNodes: false, logger: stderrLogger, timeoutMs });
   await connection.close();
   cloud.nodes.replace(nodes);
-  if (!usesMultipleLoadBalancers(cloud.config)) return { ...NO_OBJECTS, services, nodes };
+  if (!usesMultipleLoadBalancers(cloud.config)) {
+    return { ...NO_OBJECTS, services, nodes };
+  }
   const endpointSlices = await list<EndpointSlice>(PATHS.endpointSlices);
   const namespaces = await list<Namespace>(PATHS.namespaces);
   return { services, nodes, endpointSlices, namespaces };
@@ -63,13 +65,17 @@ export function selectServices(services: Service[], keys: string[]): Service[] {
   const notFound = (which: string) =>
     new Error(`Cannot plan: found no Service${which} of type LoadBalancer without a loadBalancerClass`);
   if (keys.length === 0) {
-    if (ours.length === 0) throw notFound("");
+    if (ours.length === 0) {
+      throw notFound("");
+    }
     return ours;
   }
   const wanted = new Set(keys.map((key) => key.includes("/") ? key : `default/${key}`));
   return [...wanted].map((key) => {
     const service = ours.find((one) => keyOf(one) === key);
-    if (!service) throw notFound(` named ${JSON.stringify(key)}`);
+    if (!service) {
+      throw notFound(` named ${JSON.stringify(key)}`);
+    }
     return service;
   });
 }

@@ -66,7 +66,9 @@ Deno.test("plan prints an edit as a diff, and writes nothing", async () => {
       "Warning: default/svc-1: Annotation",
       "Plan: 0 to create, 5 to update, 0 to delete.\n",
     ]
-  ) assertStringIncludes(out, part);
+  ) {
+    assertStringIncludes(out, part);
+  }
   assertEquals(c.azure.count({ kind: "write" }), 0);
 });
 

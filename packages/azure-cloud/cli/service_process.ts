@@ -35,10 +35,14 @@ export async function untilStopped(work: Promise<void> = new Promise(() => {})):
   const names = process.platform === "win32" ? ["SIGINT"] as const : ["SIGINT", "SIGTERM"] as const;
   const stopped = Promise.withResolvers<void>();
   const stop = () => stopped.resolve();
-  for (const name of names) Deno.addSignalListener(name, stop);
+  for (const name of names) {
+    Deno.addSignalListener(name, stop);
+  }
   try {
     await Promise.race([stopped.promise, work]);
   } finally {
-    for (const name of names) Deno.removeSignalListener(name, stop);
+    for (const name of names) {
+      Deno.removeSignalListener(name, stop);
+    }
   }
 }

@@ -59,7 +59,9 @@ export async function run(args: string[]): Promise<number> {
   await checkReplaceable(values.dir, azure.config());
   const machines = addMachines(azure, shape);
   const [first] = machines;
-  if (!first) throw new UsageError("Expected at least one machine");
+  if (!first) {
+    throw new UsageError("Expected at least one machine");
+  }
   const handler = simulatorHandler(azure, machines, (line) => console.log(printable(line)));
   const server = listen("127.0.0.1", port, handler);
   const imds = await metadataServiceOf(azure, first);
@@ -82,7 +84,9 @@ export async function run(args: string[]): Promise<number> {
     await mkdir(values.dir, { recursive: true });
     await write("azure.json", config);
     await write("nodes.json", nodeList(machines, shape));
-    if (!existsSync(join(values.dir, "service.json"))) await write("service.json", SAMPLE_SERVICE);
+    if (!existsSync(join(values.dir, "service.json"))) {
+      await write("service.json", SAMPLE_SERVICE);
+    }
     const stopped = untilStopped();
     const last = machines.at(-1) ?? first;
     console.log(printable(instructions(values.dir, config, shape, last.name)));
@@ -98,20 +102,28 @@ function shapeOf(flags: { nodes?: string; node?: string[]; "vm-type": string; ip
   if (vmType !== "standard" && vmType !== "vmss") {
     throw new UsageError(`--vm-type is ${JSON.stringify(vmType)}, expected standard or vmss`);
   }
-  if (node && (nodes || vmType === "vmss")) throw new UsageError("--node goes with neither --nodes nor --vm-type vmss");
+  if (node && (nodes || vmType === "vmss")) {
+    throw new UsageError("--node goes with neither --nodes nor --vm-type vmss");
+  }
   const length = parseInteger("--nodes", nodes ?? String(node?.length ?? 3), 1, MAX_NODES);
   const names = [...new Set(node ?? Array.from({ length }, (_, index) => `node-${index}`))];
   const bad = names.find((name) => !/^[a-z\d]([a-z\d.-]{0,61}[a-z\d])?$/.test(name));
-  if (bad !== undefined) throw new UsageError(`--node is ${JSON.stringify(bad)}, expected a host name in lower case`);
+  if (bad !== undefined) {
+    throw new UsageError(`--node is ${JSON.stringify(bad)}, expected a host name in lower case`);
+  }
   return { names, vmType, ipv6 };
 }
 
 /** `azure.json` is also what a real cluster's config is called. Only an earlier run's files may be replaced. */
 async function checkReplaceable(dir: string, { aadClientId }: ConfigInput): Promise<void> {
   const taken = ["azure.json", "nodes.json"].map((name) => join(dir, name)).find((path) => existsSync(path));
-  if (!taken) return;
+  if (!taken) {
+    return;
+  }
   const existing = await readFile(join(dir, "azure.json"), "utf8").catch(() => "");
-  if (aadClientId && existing.includes(aadClientId)) return;
+  if (aadClientId && existing.includes(aadClientId)) {
+    return;
+  }
   throw new Error(`Cannot replace ${JSON.stringify(taken)}: this command did not write it. Choose another --dir`);
 }
 

@@ -24,7 +24,9 @@ export const SAMPLE_SERVICE = {
 };
 
 export function addMachines(azure: AzureSimulator, { names, vmType, ipv6 }: ClusterShape): SimulatedNode[] {
-  if (vmType === "vmss") return azure.addScaleSet({ name: SCALE_SET, capacity: names.length, zones: ZONES, ipv6 });
+  if (vmType === "vmss") {
+    return azure.addScaleSet({ name: SCALE_SET, capacity: names.length, zones: ZONES, ipv6 });
+  }
   return names.map((name, index) => azure.addVirtualMachine({ name, zone: ZONES[index % ZONES.length], ipv6 }));
 }
 
@@ -89,7 +91,9 @@ export function simulatorHandler(
     if (root !== "machines") {
       const response = await azure.handler(request);
       const resource = pathname.split(/\/providers\/[^/]+\//i)[1];
-      if (resource && request.method !== "GET") report(`${request.method} ${resource} ${response.status}`);
+      if (resource && request.method !== "GET") {
+        report(`${request.method} ${resource} ${response.status}`);
+      }
       return response;
     }
     const machine = machines.find((machine) => machine.name === name && azure.get(machine.id));
@@ -97,7 +101,9 @@ export function simulatorHandler(
     if (request.method !== "POST" || !act) {
       return new Response("Expected POST /machines/NAME/start, /stop or /delete\n", { status: 400 });
     }
-    if (!machine) return new Response("There is no such machine\n", { status: 404 });
+    if (!machine) {
+      return new Response("There is no such machine\n", { status: 404 });
+    }
     act(machine.id);
     report(`${action} ${machine.name}`);
     return new Response("Done\n");

@@ -17,7 +17,9 @@ export async function readUpTo(path: string, maxBytes: number): Promise<Uint8Arr
   for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size > maxBytes) break;
+    if (size > maxBytes) {
+      break;
+    }
   }
   return Buffer.concat(chunks);
 }

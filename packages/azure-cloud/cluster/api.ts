@@ -46,7 +46,9 @@ const REASONS: Record<number, AzureErrorReason> = {
 /** The API server of the kubeconfig's current context. It holds no connection between requests. */
 export function kubeApi(kubeConfig: KubeConfigLike): KubeApi {
   const server = kubeConfig.getCurrentCluster()?.server.replace(/\/+$/, "");
-  if (!server) throw new TypeError("Cannot use a kubeconfig that has no current cluster");
+  if (!server) {
+    throw new TypeError("Cannot use a kubeconfig that has no current cluster");
+  }
 
   const open = async (path: string, { method = "GET", body, contentType }: ApiRequest, signal: AbortSignal) => {
     const action = `${method} ${path}`;
@@ -62,7 +64,9 @@ export function kubeApi(kubeConfig: KubeConfigLike): KubeApi {
       request.end(body === undefined ? undefined : JSON.stringify(body));
     }).catch(unreachable(action, signal));
     const status = response.statusCode ?? 0;
-    if (status >= 200 && status < 300) return response;
+    if (status >= 200 && status < 300) {
+      return response;
+    }
     const errorBody = await text(response).catch(() => "");
     const message = statusMessage(errorBody);
     throw new AzureError(REASONS[status] ?? "RequestFailed", `Cannot ${action}: status ${status}: ${message}`, {
@@ -102,11 +106,17 @@ export async function listAll<T>(
   type Page = { items: T[]; metadata?: { resourceVersion?: string; continue?: string } };
   const items: T[] = [];
   const query = new URLSearchParams({ limit: "500" });
-  if (fieldSelector) query.set("fieldSelector", fieldSelector);
+  if (fieldSelector) {
+    query.set("fieldSelector", fieldSelector);
+  }
   while (true) {
     const page = await api.request<Page>(`${path}?${query}`, options);
-    for (const item of page.items) items.push(item);
-    if (!page.metadata?.continue) return { items, resourceVersion: page.metadata?.resourceVersion ?? "" };
+    for (const item of page.items) {
+      items.push(item);
+    }
+    if (!page.metadata?.continue) {
+      return { items, resourceVersion: page.metadata?.resourceVersion ?? "" };
+    }
     query.set("continue", page.metadata.continue);
   }
 }

@@ -87,21 +87,29 @@ export async function connect(
     }
   });
   const close = async () => {
-    if (watchNodes) cloud.nodes.expectInformer();
+    if (watchNodes) {
+      cloud.nodes.expectInformer();
+    }
     await Promise.all([informer.close(), events.close()]);
   };
   try {
     await withDeadline("get the cloud config and the nodes from the cluster", { signal, timeoutMs }, async (signal) => {
-      if (watchNodes) cloud.nodes.expectInformer();
+      if (watchNodes) {
+        cloud.nodes.expectInformer();
+      }
       await cloud.initialize({ events, signal });
       await configureFromSecret(cloud, api, DEFAULT_SECRET, { clock, logger: recordingLogger, signal });
-      if (!watchNodes) return;
+      if (!watchNodes) {
+        return;
+      }
       await informer.start(signal);
       cloud.nodes.replace(informer.list());
     });
   } catch (error) {
     await close();
-    if (!hasReason(error, "Timeout")) throw error;
+    if (!hasReason(error, "Timeout")) {
+      throw error;
+    }
     const why = cloud.isConfigured ? lastFailure : "secret kube-system/azure-cloud-provider gave no usable config";
     const message = why ? `${messageOf(error)}: ${why}` : messageOf(error);
     throw new AzureError("Timeout", message, { cause: error });

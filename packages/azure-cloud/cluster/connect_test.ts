@@ -50,7 +50,9 @@ Deno.test("KubeEventRecorder: counts repeats, replaces an expired event, and onl
   const warnings: string[] = [];
   const recorder = new KubeEventRecorder(api, { logger: { warn: (message) => warnings.push(message) } });
   const involvedObject = { kind: "Service", name: "web", namespace: "shop" };
-  for (const reason of ["A", "A", "A", "B"]) recorder.record({ involvedObject, type: "Warning", reason, message: "m" });
+  for (const reason of ["A", "A", "A", "B"]) {
+    recorder.record({ involvedObject, type: "Warning", reason, message: "m" });
+  }
   await recorder.close();
   assertEquals(requests.map(({ method, body }) => `${method} ${(body as { count: number }).count}`), [
     "POST 1",

@@ -35,7 +35,9 @@ export class KubeEventRecorder implements EventRecorder {
     const { signal } = this.#closing;
     const warn = (error: string) =>
       this.#options.logger?.warn("Cannot record an event", { reason: event.reason, error });
-    if (signal.aborted) return;
+    if (signal.aborted) {
+      return;
+    }
     if (this.#queued >= MAX_QUEUED) {
       warn(`${MAX_QUEUED} events are already waiting`);
       return;
@@ -45,7 +47,9 @@ export class KubeEventRecorder implements EventRecorder {
       try {
         await this.#write(event);
       } catch (error) {
-        if (!signal.aborted) warn(messageOf(error));
+        if (!signal.aborted) {
+          warn(messageOf(error));
+        }
       } finally {
         this.#queued--;
       }
@@ -81,7 +85,9 @@ export class KubeEventRecorder implements EventRecorder {
         return;
       } catch (error) {
         // An Event that has expired is created again.
-        if (!isNotFound(error)) throw error;
+        if (!isNotFound(error)) {
+          throw error;
+        }
       }
     }
     const name = newEventName(involvedObject.name);
@@ -90,7 +96,9 @@ export class KubeEventRecorder implements EventRecorder {
     await this.#api.request(path, { method: "POST", body, signal });
     this.#written.set(key, { name, count: 1 });
     const [oldest = key] = this.#written.keys();
-    if (this.#written.size > MAX_REMEMBERED) this.#written.delete(oldest);
+    if (this.#written.size > MAX_REMEMBERED) {
+      this.#written.delete(oldest);
+    }
   }
 }
 

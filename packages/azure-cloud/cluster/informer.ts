@@ -101,7 +101,9 @@ export class Informer<T extends Watched> {
         onListed();
         await this.#watch(this.#resourceVersion);
       } catch (error) {
-        if (signal.aborted) return;
+        if (signal.aborted) {
+          return;
+        }
         if (error instanceof AzureError && RELIST_STATUSES.includes(error.status ?? 0)) {
           this.#resourceVersion = undefined;
         }
@@ -122,9 +124,13 @@ export class Informer<T extends Watched> {
     });
     const listed = new Map(items.map((item) => [keyOf(item), item]));
     for (const key of this.#objects.keys()) {
-      if (!listed.has(key)) this.#store(key, undefined);
+      if (!listed.has(key)) {
+        this.#store(key, undefined);
+      }
     }
-    for (const [key, item] of listed) this.#store(key, item);
+    for (const [key, item] of listed) {
+      this.#store(key, item);
+    }
     return resourceVersion;
   }
 
@@ -136,7 +142,9 @@ export class Informer<T extends Watched> {
       timeoutSeconds: String(WATCH_SECONDS),
       resourceVersion,
     });
-    if (this.#options.fieldSelector) query.set("fieldSelector", this.#options.fieldSelector);
+    if (this.#options.fieldSelector) {
+      query.set("fieldSelector", this.#options.fieldSelector);
+    }
     return withDeadline(`watch ${this.#path}`, { timeoutMs: (WATCH_SECONDS + 30) * 1000 }, async (signal) => {
       for await (const line of this.#api.lines(`${this.#path}?${query}`, signal)) {
         const { type, object }: WatchEvent<T> = JSON.parse(line);
@@ -146,7 +154,9 @@ export class Informer<T extends Watched> {
         }
         this.#retryMs = FIRST_RETRY_MS;
         this.#resourceVersion = object.metadata?.resourceVersion;
-        if (type === "BOOKMARK") continue;
+        if (type === "BOOKMARK") {
+          continue;
+        }
         this.#store(keyOf(object), type === "DELETED" ? undefined : object);
       }
     }, this.#closing.signal);
@@ -156,7 +166,9 @@ export class Informer<T extends Watched> {
     const { transform, logger } = this.#options;
     const previous = this.#objects.get(key);
     const current = object && transform ? transform(object) : object;
-    if (!previous && !current) return;
+    if (!previous && !current) {
+      return;
+    }
     if (current) {
       this.#objects.set(key, current);
     } else {

@@ -18,7 +18,9 @@ export function checkConfig(config: Config, settings: ConfigInput, hasCredential
   if (config.disableAvailabilitySetNodes && !["", "vmss"].includes(config.vmType)) {
     problem("disableAvailabilitySetNodes", "is only supported when vmType is vmss");
   }
-  if (/[^\x20-\x7e]/.test(config.userAgent)) problem("userAgent", "must be printable ASCII");
+  if (/[^\x20-\x7e]/.test(config.userAgent)) {
+    problem("userAgent", "must be printable ASCII");
+  }
   // With a misspelt SKU, the checks that depend on it would report problems that the user does not have.
   const hasInvalidSku = findings.problems.some(({ key }) => key === "loadBalancerSku");
   if (!hasInvalidSku) {
@@ -45,14 +47,18 @@ export function checkConfig(config: Config, settings: ConfigInput, hasCredential
 function checkEnvironment(config: Config, problem: Report, warn: Report): void {
   if (config.resourceManagerEndpoint) {
     const fault = endpointProblem(config.resourceManagerEndpoint);
-    if (fault) problem("resourceManagerEndpoint", fault);
+    if (fault) {
+      problem("resourceManagerEndpoint", fault);
+    }
   } else if (!knownEnvironment(config.cloud) && !isAzureStackName(config.cloud)) {
     problem("cloud", `is ${quote(config.cloud)}, expected one of ${ENVIRONMENT_NAMES.join(", ")}`);
   } else if (knownEnvironment(config.cloud)?.name === "AzureGermanCloud") {
     warn("cloud", "names Azure Germany, which has closed");
   }
   const fault = config.instanceMetadataEndpoint && endpointProblem(config.instanceMetadataEndpoint, { plain: true });
-  if (fault) problem("instanceMetadataEndpoint", fault);
+  if (fault) {
+    problem("instanceMetadataEndpoint", fault);
+  }
 }
 
 function checkCredentials(config: Config, hasCredential: boolean, problem: Report, warn: Report): void {
@@ -60,13 +66,19 @@ function checkCredentials(config: Config, hasCredential: boolean, problem: Repor
   const { networkResourceTenantID: networkTenant, tenantId } = config;
   const namesAnotherTenant = networkTenant !== "" && networkTenant.toLowerCase() !== tenantId.toLowerCase();
   if (usesNetworkTenant(config)) {
-    if (kind === "managedIdentity") problem("networkResourceTenantID", "cannot be used with a managed identity");
-    if (config.identitySystem === "adfs") problem("networkResourceTenantID", "cannot be used with ADFS");
+    if (kind === "managedIdentity") {
+      problem("networkResourceTenantID", "cannot be used with a managed identity");
+    }
+    if (config.identitySystem === "adfs") {
+      problem("networkResourceTenantID", "cannot be used with ADFS");
+    }
   } else if (namesAnotherTenant) {
     warn("networkResourceTenantID", "is ignored unless networkResourceSubscriptionID names another subscription");
   }
   if (kind === "none") {
-    if (config.useInstanceMetadata) return;
+    if (config.useInstanceMetadata) {
+      return;
+    }
     if (config.cloudConfigType === "file") {
       problem("useInstanceMetadata", "must be true when there are no credentials");
     } else {
@@ -78,11 +90,17 @@ function checkCredentials(config: Config, hasCredential: boolean, problem: Repor
   const needed: (keyof Config)[] = ["subscriptionId", "resourceGroup", "location"];
   if (kind !== "managedIdentity" && kind !== "object") {
     needed.push("aadClientId");
-    if (config.identitySystem !== "adfs") needed.push("tenantId");
+    if (config.identitySystem !== "adfs") {
+      needed.push("tenantId");
+    }
   }
-  if (kind === "workloadIdentity") needed.push("aadFederatedTokenFile");
+  if (kind === "workloadIdentity") {
+    needed.push("aadFederatedTokenFile");
+  }
   for (const key of needed) {
-    if (!config[key]) warn(key, "is not set, and calls to Azure need it");
+    if (!config[key]) {
+      warn(key, "is not set, and calls to Azure need it");
+    }
   }
 }
 
@@ -90,13 +108,19 @@ function checkLoadBalancers(config: Config, problem: Report, warn: Report): void
   if (config.clusterServiceSharedLoadBalancerHealthProbePort > 65535) {
     problem("clusterServiceSharedLoadBalancerHealthProbePort", "is above 65535, expected a port");
   }
-  if (config.loadBalancerSku !== "basic") return;
+  if (config.loadBalancerSku !== "basic") {
+    return;
+  }
   const needsStandard = "is only supported when loadBalancerSku is standard";
-  if (config.disableOutboundSNAT) problem("disableOutboundSNAT", needsStandard);
+  if (config.disableOutboundSNAT) {
+    problem("disableOutboundSNAT", needsStandard);
+  }
   if (config.loadBalancerBackendPoolConfigurationType === "nodeIP") {
     problem("loadBalancerBackendPoolConfigurationType", `is nodeIP, which ${needsStandard}`);
   }
-  if (config.vmType === "vmssflex") problem("vmType", `is vmssflex, which ${needsStandard}`);
+  if (config.vmType === "vmssflex") {
+    problem("vmType", `is vmssflex, which ${needsStandard}`);
+  }
   if (config.enableMultipleStandardLoadBalancers) {
     warn("enableMultipleStandardLoadBalancers", "has no effect unless loadBalancerSku is standard");
   }
@@ -107,7 +131,9 @@ function checkLoadBalancers(config: Config, problem: Report, warn: Report): void
 
 function checkMultipleLoadBalancers(config: Config, problem: Report, warn: Report): void {
   const key = "multipleStandardLoadBalancerConfigurations";
-  if (config[key].length === 0) return;
+  if (config[key].length === 0) {
+    return;
+  }
   if (config.loadBalancerSku === "basic") {
     warn(key, "has no effect unless loadBalancerSku is standard");
     return;

@@ -5,9 +5,15 @@ export type CredentialKind = "workloadIdentity" | "managedIdentity" | "clientSec
 
 /** The first kind that the configuration sets up. */
 export function credentialKind(config: AuthConfig): CredentialKind {
-  if (config.useFederatedWorkloadIdentityExtension) return "workloadIdentity";
-  if (config.useManagedIdentityExtension) return "managedIdentity";
-  if (config.aadClientSecret) return "clientSecret";
+  if (config.useFederatedWorkloadIdentityExtension) {
+    return "workloadIdentity";
+  }
+  if (config.useManagedIdentityExtension) {
+    return "managedIdentity";
+  }
+  if (config.aadClientSecret) {
+    return "clientSecret";
+  }
   return config.aadClientCertPath ? "certificate" : "none";
 }
 

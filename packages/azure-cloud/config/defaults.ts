@@ -15,10 +15,14 @@ export function applyDefaults(settings: ConfigInput): Config {
   config.routeTableResourceGroup ||= config.resourceGroup;
   config.loadBalancerResourceGroup ||= config.resourceGroup;
   config.privateLinkServiceResourceGroup ||= config.resourceGroup;
-  if (!config.cloudProviderBackoff) config.cloudProviderBackoffRetries = 1;
+  if (!config.cloudProviderBackoff) {
+    config.cloudProviderBackoffRetries = 1;
+  }
   config.cloudProviderRateLimitQPSWrite ||= config.cloudProviderRateLimitQPS;
   config.cloudProviderRateLimitBucketWrite ||= config.cloudProviderRateLimitBucket;
-  for (const key of Object.keys(CLIENT_KEYS) as RateLimitKey[]) config[key] = clientLimit(settings[key], config);
+  for (const key of Object.keys(CLIENT_KEYS) as RateLimitKey[]) {
+    config[key] = clientLimit(settings[key], config);
+  }
   return config;
 }
 
@@ -31,6 +35,8 @@ function clientLimit(own: Partial<RateLimitConfig> | undefined, shared: RateLimi
   const keys = Object.keys(RATE_LIMIT_KEYS) as (keyof RateLimitConfig)[];
   const limit = Object.fromEntries(keys.map((key) => [key, own?.[key] ?? shared[key]])) as unknown as RateLimitConfig;
   // As in the Go provider, a client with its own object does not inherit the top-level `cloudProviderRateLimit: true`.
-  if (own) limit.cloudProviderRateLimit = own.cloudProviderRateLimit ?? false;
+  if (own) {
+    limit.cloudProviderRateLimit = own.cloudProviderRateLimit ?? false;
+  }
   return limit;
 }

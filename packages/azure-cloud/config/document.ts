@@ -25,7 +25,9 @@ export async function decodeText(bytes: Uint8Array): Promise<string> {
  * @throws {SyntaxError} If it is malformed, too large or too deep. The message never quotes the source.
  */
 export async function parseDocument(source: string | Uint8Array): Promise<Record<string, unknown>> {
-  if (source.length > MAX_CONFIG_BYTES) throw new SyntaxError(`it is larger than ${MAX_CONFIG_BYTES / 1024} KiB`);
+  if (source.length > MAX_CONFIG_BYTES) {
+    throw new SyntaxError(`it is larger than ${MAX_CONFIG_BYTES / 1024} KiB`);
+  }
   const decoded = typeof source === "string" ? source.replace(/^\ufeff/, "") : await decodeText(source);
   const text = decoded.replace(/\r\n?/g, "\n");
   checkDepth(text);
@@ -50,7 +52,9 @@ function checkDepth(text: string): void {
   for (const [bracket] of text.replace(JSON_STRING, "").matchAll(/[[\]{}]/g)) {
     const opens = bracket === "[" || bracket === "{";
     depth = opens ? depth + 1 : Math.max(0, depth - 1);
-    if (depth > MAX_DEPTH) throw new SyntaxError(`it is nested more than ${MAX_DEPTH} levels deep`);
+    if (depth > MAX_DEPTH) {
+      throw new SyntaxError(`it is nested more than ${MAX_DEPTH} levels deep`);
+    }
   }
 }
 

@@ -7,7 +7,9 @@ export type Env = (name: string) => string | undefined;
 /** Reads a variable if that needs no prompt, so that an optional override never costs a permission. */
 export function grantedEnv(variable: string): string | undefined {
   // The global spares importing `node:process`, which is slow under Deno.
-  if (typeof Deno === "undefined") return globalThis.process.env[variable];
+  if (typeof Deno === "undefined") {
+    return globalThis.process.env[variable];
+  }
   const { state } = Deno.permissions.querySync({ name: "env", variable });
   return state === "granted" ? Deno.env.get(variable) : undefined;
 }

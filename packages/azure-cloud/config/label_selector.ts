@@ -49,21 +49,33 @@ function requirementsOf({ matchLabels, matchExpressions }: LabelSelector): Label
 
 /** Why a parsed value is not a label selector, or `undefined` if it is one. */
 export function selectorProblem(value: unknown): string | undefined {
-  if (!isObject(value)) return "is not an object, expected matchLabels or matchExpressions";
+  if (!isObject(value)) {
+    return "is not an object, expected matchLabels or matchExpressions";
+  }
   const { matchLabels, matchExpressions, ...others } = value;
   // Ignoring a misspelt key would leave an empty selector, which matches everything.
-  if (Object.keys(others).length > 0) return "has a key other than matchLabels and matchExpressions";
+  if (Object.keys(others).length > 0) {
+    return "has a key other than matchLabels and matchExpressions";
+  }
   const labels = matchLabels ?? {};
-  if (!isObject(labels) || !Object.values(labels).every(isText)) return "needs matchLabels whose values are text";
+  if (!isObject(labels) || !Object.values(labels).every(isText)) {
+    return "needs matchLabels whose values are text";
+  }
   const expressions = matchExpressions ?? [];
-  if (!Array.isArray(expressions)) return "needs matchExpressions to be a list";
+  if (!Array.isArray(expressions)) {
+    return "needs matchExpressions to be a list";
+  }
   return expressions.map(requirementProblem).find(Boolean);
 }
 
 function requirementProblem(requirement: unknown): string | undefined {
-  if (!isObject(requirement) || !requirement.key || !isText(requirement.key)) return "has an expression with no key";
+  if (!isObject(requirement) || !requirement.key || !isText(requirement.key)) {
+    return "has an expression with no key";
+  }
   const values = requirement.values ?? [];
-  if (!Array.isArray(values) || !values.every(isText)) return "has an expression whose values are not a list of text";
+  if (!Array.isArray(values) || !values.every(isText)) {
+    return "has an expression whose values are not a list of text";
+  }
   switch (requirement.operator) {
     case "In":
     case "NotIn":

@@ -58,7 +58,9 @@ export async function loadConfig(source: ConfigSource, options: LoadConfigOption
   const config = applyDefaults(settings);
   applyEnv(config, options.env ?? grantedEnv);
   checkConfig(config, settings, options.hasCredential ?? false, findings);
-  if (findings.problems.length > 0) throw invalidConfig(findings.problems);
+  if (findings.problems.length > 0) {
+    throw invalidConfig(findings.problems);
+  }
   return { config, warnings: findings.warnings };
 }
 
@@ -66,7 +68,9 @@ export async function loadConfig(source: ConfigSource, options: LoadConfigOption
 export function redactConfig(config: Config): Config {
   const copy = structuredClone(config);
   for (const [key, { kind }] of Object.entries(KEYS)) {
-    if (kind === "secret" && config[key as keyof Config]) Object.assign(copy, { [key]: "<hidden>" });
+    if (kind === "secret" && config[key as keyof Config]) {
+      Object.assign(copy, { [key]: "<hidden>" });
+    }
   }
   return copy;
 }
@@ -82,11 +86,15 @@ function invalidConfig(problems: ConfigProblem[]): AzureError {
 }
 
 async function read(source: ConfigSource, findings: Findings): Promise<ConfigInput> {
-  if (typeof source !== "string" && !(source instanceof Uint8Array)) return readSettings(source, findings);
+  if (typeof source !== "string" && !(source instanceof Uint8Array)) {
+    return readSettings(source, findings);
+  }
   const document = await parseDocument(source).catch((error) => {
     throw error instanceof SyntaxError ? invalidConfig([{ key: "", message: messageOf(error) }]) : error;
   });
-  if (Object.keys(document).length === 0) findings.warnings.push({ key: "", message: "the config is empty" });
+  if (Object.keys(document).length === 0) {
+    findings.warnings.push({ key: "", message: "the config is empty" });
+  }
   return readSettings(document, findings);
 }
 
@@ -99,5 +107,7 @@ function applyEnv(config: Config, env: Env): void {
     config.aadFederatedTokenFile = tokenFile;
     config.useFederatedWorkloadIdentityExtension = true;
   }
-  if (credentialKind(config) !== "none") config.tenantId ||= env("AZURE_TENANT_ID") ?? "";
+  if (credentialKind(config) !== "none") {
+    config.tenantId ||= env("AZURE_TENANT_ID") ?? "";
+  }
 }

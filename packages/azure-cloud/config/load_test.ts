@@ -184,7 +184,9 @@ Deno.test("loadConfig: a file reads the same however it was saved", async () => 
       utf16,
       Buffer.from(utf16).swap16(),
     ];
-    for (const form of forms) assertEquals(await config(form), await config({ vnetName: "réseau", vmType: "vmss" }));
+    for (const form of forms) {
+      assertEquals(await config(form), await config({ vnetName: "réseau", vmType: "vmss" }));
+    }
     assertStringIncludes((await problems(Buffer.from(text, "latin1")))[0]!.message, "save it as UTF-8");
   }
 });

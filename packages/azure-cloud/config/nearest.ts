@@ -2,9 +2,13 @@
 export function nearest(text: string, candidates: Iterable<string>, maxEdits: number): string | undefined {
   let best: { candidate: string; edits: number } | undefined;
   for (const candidate of candidates) {
-    if (Math.abs(candidate.length - text.length) > maxEdits) continue;
+    if (Math.abs(candidate.length - text.length) > maxEdits) {
+      continue;
+    }
     const edits = editDistance(text.toLowerCase(), candidate.toLowerCase());
-    if (edits <= maxEdits && edits < (best?.edits ?? Infinity)) best = { candidate, edits };
+    if (edits <= maxEdits && edits < (best?.edits ?? Infinity)) {
+      best = { candidate, edits };
+    }
   }
   return best?.candidate;
 }

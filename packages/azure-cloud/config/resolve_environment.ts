@@ -14,7 +14,9 @@ export async function resolveEnvironment(
   host: { fetch: typeof fetch; env: Env },
   signal?: AbortSignal,
 ): Promise<Environment> {
-  if (config.resourceManagerEndpoint) return await discover(config, host.fetch, signal);
+  if (config.resourceManagerEndpoint) {
+    return await discover(config, host.fetch, signal);
+  }
   return knownEnvironment(config.cloud) ?? await readEnvironmentFile(config, host.env(FILE_VARIABLE));
 }
 
@@ -32,7 +34,9 @@ async function discover(config: AuthConfig, send: typeof fetch, signal?: AbortSi
     throw new AzureError("InvalidResponse", `Cannot ${action}: the reply lacks a login endpoint or an audience`);
   }
   const fault = endpointProblem(loginEndpoint);
-  if (fault) throw new AzureError("InvalidResponse", `Cannot ${action}: its login endpoint ${fault}`);
+  if (fault) {
+    throw new AzureError("InvalidResponse", `Cannot ${action}: its login endpoint ${fault}`);
+  }
   const known = knownEnvironment(config.cloud);
   // Azure Stack's storage suffix is ARM's host name without its first label. That would be wrong for a built-in cloud.
   const isBuiltIn = known?.resourceManagerEndpoint === endpoint;
@@ -63,13 +67,17 @@ async function readEnvironmentFile(config: AuthConfig, path: string | undefined)
   };
   const endpoint = (key: string): string => {
     const fault = field(key) ? endpointProblem(field(key)) : "is missing";
-    if (fault) throw invalid(`its ${key} ${fault}`);
+    if (fault) {
+      throw invalid(`its ${key} ${fault}`);
+    }
     return withSlash(field(key));
   };
   const resourceManagerEndpoint = endpoint("resourceManagerEndpoint");
   const activeDirectoryEndpoint = loginBase(endpoint("activeDirectoryEndpoint"), config);
   const tokenAudience = field("tokenAudience") || field("serviceManagementEndpoint");
-  if (!tokenAudience) throw invalid("it has neither tokenAudience nor serviceManagementEndpoint");
+  if (!tokenAudience) {
+    throw invalid("it has neither tokenAudience nor serviceManagementEndpoint");
+  }
   return {
     name: field("name") || "AzureStackCloud",
     resourceManagerEndpoint,
@@ -83,6 +91,8 @@ async function readEnvironmentFile(config: AuthConfig, path: string | undefined)
 /** The login URL that a tenant is appended to. ADFS's `/adfs` is cut off, because it is appended as the tenant. */
 function loginBase(url: string, config: AuthConfig): string {
   const base = new URL(withSlash(url));
-  if (config.identitySystem === "adfs") base.pathname = base.pathname.replace(/\/adfs\/$/i, "/");
+  if (config.identitySystem === "adfs") {
+    base.pathname = base.pathname.replace(/\/adfs\/$/i, "/");
+  }
   return base.href;
 }

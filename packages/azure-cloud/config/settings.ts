@@ -81,7 +81,9 @@ function reportUnknown(written: string, known: string[], prefix: string, finding
 }
 
 function readValue(raw: unknown, spec: KeySpec, key: string, findings: Findings): unknown {
-  if (raw === null || raw === undefined || raw === "") return undefined;
+  if (raw === null || raw === undefined || raw === "") {
+    return undefined;
+  }
   const problem = (message: string): undefined => {
     findings.problems.push({ key, message });
   };
@@ -92,8 +94,12 @@ function readValue(raw: unknown, spec: KeySpec, key: string, findings: Findings)
       return text === undefined ? expected("text in quotes") : raw;
     case "text":
     case "url":
-      if (text === undefined) return expected("text in quotes");
-      if (/\p{Cc}/u.test(text)) return expected("one line of text");
+      if (text === undefined) {
+        return expected("text in quotes");
+      }
+      if (/\p{Cc}/u.test(text)) {
+        return expected("one line of text");
+      }
       return text || undefined;
     case "choice": {
       const found = spec.choices.find((one) =>
@@ -102,9 +108,15 @@ function readValue(raw: unknown, spec: KeySpec, key: string, findings: Findings)
       return found ?? expected(`one of ${spec.choices.filter(Boolean).join(", ")}`);
     }
     case "flag":
-      if (typeof raw === "boolean") return raw;
-      if (/^(true|yes|on|y)$/i.test(text ?? "")) return true;
-      if (/^(false|no|off|n)$/i.test(text ?? "")) return false;
+      if (typeof raw === "boolean") {
+        return raw;
+      }
+      if (/^(true|yes|on|y)$/i.test(text ?? "")) {
+        return true;
+      }
+      if (/^(false|no|off|n)$/i.test(text ?? "")) {
+        return false;
+      }
       return expected("true or false");
     case "integer":
     case "number": {
@@ -118,10 +130,14 @@ function readValue(raw: unknown, spec: KeySpec, key: string, findings: Findings)
       return value === 0 ? undefined : value;
     }
     case "map":
-      if (isObject(raw) && Object.values(raw).every((value) => typeof value === "string")) return { ...raw };
+      if (isObject(raw) && Object.values(raw).every((value) => typeof value === "string")) {
+        return { ...raw };
+      }
       return expected("an object whose values are text");
     case "loadBalancers":
-      if (!Array.isArray(raw) || !raw.every(isObject)) return expected("a list of objects");
+      if (!Array.isArray(raw) || !raw.every(isObject)) {
+        return expected("a list of objects");
+      }
       return raw.map((entry, index) => readLoadBalancer(entry, `${key}[${index}].`, findings));
     case "selector": {
       const fault = selectorProblem(raw);
@@ -145,9 +161,15 @@ function readLoadBalancer(
 }
 
 function describe(raw: unknown, spec: KeySpec): string {
-  if (typeof raw === "object") return Array.isArray(raw) ? "a list" : "an object";
-  if (spec.kind === "secret" || spec.kind === "url") return `a ${typeof raw}`;
-  if (typeof raw !== "string") return String(raw);
+  if (typeof raw === "object") {
+    return Array.isArray(raw) ? "a list" : "an object";
+  }
+  if (spec.kind === "secret" || spec.kind === "url") {
+    return `a ${typeof raw}`;
+  }
+  if (typeof raw !== "string") {
+    return String(raw);
+  }
   // Wrong indentation can fold the next lines, and so a secret, into a value.
   return /[\n:]/.test(raw) ? "text with a colon or several lines" : quote(raw);
 }

@@ -24,7 +24,9 @@ export function mergeTags(
   let changed = false;
   for (const [key, value] of Object.entries(wanted)) {
     const [oldKey = key, oldValue] = byKey.get(key.toLowerCase()) ?? [];
-    if (oldValue === value) continue;
+    if (oldValue === value) {
+      continue;
+    }
     byKey.set(key.toLowerCase(), [oldKey, value]);
     changed = true;
   }
@@ -42,7 +44,9 @@ export function reconcileTags(
 ): { tags: Record<string, string>; changed: boolean } {
   const merged = mergeTags(existing, wanted);
   const prefixes = systemTags.split(",").map((prefix) => prefix.trim().toLowerCase()).filter(Boolean);
-  if (prefixes.length === 0) return merged;
+  if (prefixes.length === 0) {
+    return merged;
+  }
   const wantedKeys = new Set(Object.keys(wanted).map((key) => key.toLowerCase()));
   const stays = (key: string) => wantedKeys.has(key) || prefixes.some((prefix) => key.startsWith(prefix));
   const all = Object.entries(merged.tags);

@@ -84,7 +84,9 @@ export async function start(
 
   /** Throws if the Lease is lost. It runs before each write, as a paused process may write before its timers fire. */
   const checkLease = () => {
-    if (!lease || lease.isHeld) return;
+    if (!lease || lease.isHeld) {
+      return;
+    }
     const error = lease.lost();
     stopping.abort(error);
     throw error;
@@ -151,7 +153,9 @@ export async function start(
     renewing.abort();
     await held;
     await lease?.release();
-    if (signal.reason !== closed) throw signal.reason;
+    if (signal.reason !== closed) {
+      throw signal.reason;
+    }
   }
 
   const finished = run();
@@ -164,7 +168,9 @@ export async function start(
     isLive: () => !signal.aborted,
     // A standby must count as ready, or a rolling update would wait for ever.
     isReady() {
-      if (signal.aborted) return false;
+      if (signal.aborted) {
+        return false;
+      }
       return state === "standby" ? lease?.isReachable === true : state === "leading";
     },
     state: () => signal.aborted ? "stopped" : state,

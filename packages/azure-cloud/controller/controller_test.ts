@@ -65,7 +65,9 @@ for (const name of ["nodes", "routes", "node-lifecycle"] as const) {
     t.api.writes.length = 0;
     t.clock.jump(16_000);
     t.addNode("n1", { taints: [UNINITIALIZED], podCIDRs: ["10.244.1.0/24"] });
-    if (name === "node-lifecycle") t.api.apply(nodeAt("gone"), {});
+    if (name === "node-lifecycle") {
+      t.api.apply(nodeAt("gone"), {});
+    }
     await assertRejects(() => a.finished, AzureError, "not renewed");
     assert(t.azure.count({ kind: "read" }) > 0);
     assertEquals([t.api.writes, t.azure.count({ kind: "write" })], [[], 0]);
@@ -75,11 +77,15 @@ for (const name of ["nodes", "routes", "node-lifecycle"] as const) {
 Deno.test("controller: a burst of work is sent a few requests at a time, and the lease does not queue behind it", async () => {
   await using t = new TestCluster();
   const names = Array.from({ length: 30 }, (_, index) => `n${index}`);
-  for (const name of names) t.addNode(name, { taints: [UNINITIALIZED] });
+  for (const name of names) {
+    t.addNode(name, { taints: [UNINITIALIZED] });
+  }
   const slow = Promise.withResolvers<void>();
   let held = 0;
   t.api.before = (method) => {
-    if (method !== "PATCH") return;
+    if (method !== "PATCH") {
+      return;
+    }
     held++;
     return slow.promise;
   };
@@ -142,7 +148,9 @@ Deno.test("controller: metrics count leadership, syncs and ARM operations", asyn
       `cloudprovider_azure_api_request_errors{${labels}} 1`,
       `cloudprovider_azure_api_request_duration_seconds_count{${labels}} 2`,
     ]
-  ) assertStringIncludes(text, `\n${line}\n`);
+  ) {
+    assertStringIncludes(text, `\n${line}\n`);
+  }
   assertEquals(outcomes[0], "error");
   assertEquals([(await get(a, "/"))[0], (await get(a, "/metrics", "POST"))[0]], [404, 405]);
 });
@@ -159,6 +167,8 @@ Deno.test("controller: options that cannot work are refused before anything star
     [{ leaderElection: { name: "../secrets" } }, "a DNS name"],
     [{ leaderElection: { identity: "" } }, "the identity is empty"],
   ];
-  for (const [options, message] of cases) await assertRejects(() => t.start(options), RangeError, message);
+  for (const [options, message] of cases) {
+    await assertRejects(() => t.start(options), RangeError, message);
+  }
   assertEquals(t.azure.calls, []);
 });

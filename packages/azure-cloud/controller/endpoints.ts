@@ -17,8 +17,12 @@ export function endpoints(health: Health): (request: Request) => Promise<Respons
   ]);
   return async ({ method, url }) => {
     const answer = routes.get(new URL(url).pathname);
-    if (!answer) return new Response(`Not found: try ${[...routes.keys()].join(", ")}\n`, { status: 404 });
-    if (method === "GET" || method === "HEAD") return await answer();
+    if (!answer) {
+      return new Response(`Not found: try ${[...routes.keys()].join(", ")}\n`, { status: 404 });
+    }
+    if (method === "GET" || method === "HEAD") {
+      return await answer();
+    }
     return new Response("Method not allowed\n", { status: 405, headers: { allow: "GET, HEAD" } });
   };
 }

@@ -14,7 +14,9 @@ export function leaderApi(api: KubeApi, checkLease: () => void): KubeApi {
     async request<T>(path: string, request: ApiRequest = {}) {
       const lane = lanes.reduce((best, other) => other.requests < best.requests ? other : best);
       const send = () => {
-        if ((request.method ?? "GET") !== "GET") checkLease();
+        if ((request.method ?? "GET") !== "GET") {
+          checkLease();
+        }
         return api.request<T>(path, request);
       };
       lane.requests++;

@@ -27,7 +27,9 @@ async function runUntilChanged(provider: Provider, reloader: Reloader, leadershi
     ? stayIdle({ ...leadership, signal })
     : runTerm({ ...leadership, ...provider, signal });
   try {
-    if (!leadership.settings.reload) return await term;
+    if (!leadership.settings.reload) {
+      return await term;
+    }
     return await Promise.race([term, reloader.next(signal)]);
   } finally {
     ending.abort();

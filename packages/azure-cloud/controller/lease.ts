@@ -72,7 +72,9 @@ export class LeaseLock {
     const { renewDeadlineMs, retryPeriodMs } = this.#settings;
     while (true) {
       const outcome = await this.#attempt(renewDeadlineMs, signal);
-      if (outcome === "ours") return;
+      if (outcome === "ours") {
+        return;
+      }
       await clock.sleep(retryPeriodMs * (1 + JITTER_FACTOR * random()), signal);
     }
   }
@@ -85,7 +87,9 @@ export class LeaseLock {
       const waitMs = Math.min(this.#settings.retryPeriodMs, timeLeft());
       await clock.sleep(Math.max(0, waitMs), signal);
       const timeoutMs = Math.ceil(timeLeft());
-      if (timeoutMs <= 0) throw this.lost();
+      if (timeoutMs <= 0) {
+        throw this.lost();
+      }
       const outcome = await this.#attempt(timeoutMs, signal);
       if (outcome === "theirs") {
         this.#heldUntil = -Infinity;
@@ -106,11 +110,15 @@ export class LeaseLock {
 
   /** Lets the next candidate in without its having to wait. All work must have stopped. */
   async release(): Promise<void> {
-    if (!this.isHeld) return;
+    if (!this.isHeld) {
+      return;
+    }
     this.#heldUntil = -Infinity;
     await withDeadline("release the lease", { timeoutMs: this.#settings.renewDeadlineMs }, async (signal) => {
       const lease = await this.#read(signal);
-      if (lease?.spec?.holderIdentity !== this.#settings.identity) return;
+      if (lease?.spec?.holderIdentity !== this.#settings.identity) {
+        return;
+      }
       const spec = { ...lease.spec, holderIdentity: "", leaseDurationSeconds: 1, renewTime: microTime() };
       await this.#host.api.request(this.#path, { method: "PUT", body: { ...lease, spec }, signal });
     }).catch((error) => this.#host.logger.warn("Cannot release the lease", { error: messageOf(error) }));
@@ -133,13 +141,17 @@ export class LeaseLock {
     // A holder writes without reading first, so that a busy process needs only one round trip.
     if (this.isHeld) {
       const isRenewed = await this.#write(this.#seen?.lease, signal);
-      if (isRenewed) return "ours";
+      if (isRenewed) {
+        return "ours";
+      }
     }
     const lease = await this.#read(signal);
     // The last Lease seen counts until it expires, even if it was deleted: its holder may still be working.
     const { holderIdentity, leaseDurationSeconds = 0 } = this.#seen?.lease.spec ?? {};
     const isLive = this.#host.clock.now() < (this.#seen?.since ?? 0) + leaseDurationSeconds * 1000;
-    if (holderIdentity && holderIdentity !== this.#settings.identity && isLive) return "theirs";
+    if (holderIdentity && holderIdentity !== this.#settings.identity && isLive) {
+      return "theirs";
+    }
     const isAcquired = await this.#write(lease, signal);
     return isAcquired ? "ours" : "unknown";
   }
@@ -165,7 +177,9 @@ export class LeaseLock {
       ? api.request<Lease>(this.#path, { method: "PUT", body: { ...lease, spec }, signal })
       : api.request<Lease>(this.#collection, { method: "POST", body: { metadata: { name }, spec }, signal });
     const written = await writing.catch(lease ? ignoreStatus(404, 409) : ignoreStatus(409));
-    if (!written) return false;
+    if (!written) {
+      return false;
+    }
     this.#seen = { lease: written, since: clock.now() };
     // Others start counting when the write lands, which is after `start`, however late its reply comes.
     this.#heldUntil = start + renewDeadlineMs;

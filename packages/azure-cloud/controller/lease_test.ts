@@ -10,7 +10,9 @@ const PATH = "/apis/coordination.k8s.io/v1/namespaces/ns/leases/lock";
 const TIMES = { leaseDurationMs: 15_000, renewDeadlineMs: 10_000, retryPeriodMs: 2000 };
 
 function setUp() {
-  const api = new FakeApi(), clock = new ManualClock(), stop = new AbortController();
+  const api = new FakeApi();
+  const clock = new ManualClock();
+  const stop = new AbortController();
   const candidate = (identity: string, through: KubeApi = api) => {
     const host = { api: through, clock, random: () => 0, logger: { warn() {} } };
     const lock = new LeaseLock({ namespace: "ns", name: "lock", identity, ...TIMES }, host);
@@ -126,10 +128,16 @@ Deno.test("LeaseLock: under slow, failed and lost requests, two never hold it at
         lines: t.api.lines,
         async request<T>(...call: Parameters<KubeApi["request"]>) {
           const { beforeMs, afterMs, fails } = faults.pop() ?? {};
-          if (beforeMs) await t.clock.sleep(beforeMs);
+          if (beforeMs) {
+            await t.clock.sleep(beforeMs);
+          }
           const reply = await t.api.request<T>(...call);
-          if (afterMs) await t.clock.sleep(afterMs);
-          if (fails) throw refusal(504);
+          if (afterMs) {
+            await t.clock.sleep(afterMs);
+          }
+          if (fails) {
+            throw refusal(504);
+          }
           return reply;
         },
       };
@@ -139,7 +147,9 @@ Deno.test("LeaseLock: under slow, failed and lost requests, two never hold it at
         await t.clock.advance(2500);
         const holders = locks.filter(({ isHeld }) => isHeld);
         assertLessOrEqual(holders.length, 1);
-        for (const lock of holders) led.add(lock);
+        for (const lock of holders) {
+          led.add(lock);
+        }
       }
       leaders += led.size;
     }),

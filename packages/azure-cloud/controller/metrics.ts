@@ -34,12 +34,18 @@ export class Metrics {
   observeRequest({ request, resourceGroup, subscriptionId, durationMs, outcome }: RequestMetric): void {
     const labels = { request, resource_group: resourceGroup, subscription_id: subscriptionId };
     this.#requests.observe(labels, durationMs / 1000);
-    if (outcome !== "ok") this.#failures[outcome].inc(labels);
+    if (outcome !== "ok") {
+      this.#failures[outcome].inc(labels);
+    }
   }
 
   async response(lease: { name: string; isHeld: boolean } | undefined): Promise<Response> {
-    if (lease) this.#leader.set({ name: lease.name }, Number(lease.isHeld));
-    for (const [name, { depth }] of this.queues) this.#depth.set({ name }, depth);
+    if (lease) {
+      this.#leader.set({ name: lease.name }, Number(lease.isHeld));
+    }
+    for (const [name, { depth }] of this.queues) {
+      this.#depth.set({ name }, depth);
+    }
     return new Response(await this.#registry.metrics(), { headers: { "content-type": this.#registry.contentType } });
   }
 

@@ -166,8 +166,12 @@ export function settingsOf(options: ControllerOptions, hostname: string): Settin
 
 function defaultControllers({ clusterCidrs = [], nodeIpam }: ControllerOptions): ControllerName[] {
   const names: ControllerName[] = ["nodes", "node-lifecycle", "services"];
-  if (clusterCidrs.length > 0) names.push("routes");
-  if (nodeIpam) names.push("node-ipam");
+  if (clusterCidrs.length > 0) {
+    names.push("routes");
+  }
+  if (nodeIpam) {
+    names.push("node-ipam");
+  }
   return names;
 }
 
@@ -210,5 +214,7 @@ function expectDurations(durations: Record<string, number>): void {
 }
 
 function expect(holds: boolean, found: string, expected: string): void {
-  if (!holds) throw new RangeError(`Cannot start the controller: ${found}, expected ${expected}`);
+  if (!holds) {
+    throw new RangeError(`Cannot start the controller: ${found}, expected ${expected}`);
+  }
 }

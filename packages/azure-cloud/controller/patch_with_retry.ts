@@ -25,7 +25,9 @@ const ATTEMPTS = 5;
 export function ignoreStatus(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
     const isIgnored = error instanceof AzureError && statuses.includes(error.status ?? 0);
-    if (!isIgnored) throw error;
+    if (!isIgnored) {
+      throw error;
+    }
   };
 }
 
@@ -42,7 +44,9 @@ export async function patchWithRetry<T extends ApiObject>(
   let object = known;
   for (let attempt = 1;; attempt++) {
     const patch = patchFor(object);
-    if (!patch) return object;
+    if (!patch) {
+      return object;
+    }
     const target = subresource ? `${path}/${subresource}` : path;
     const contentType = strategic ? "application/strategic-merge-patch+json" : "application/merge-patch+json";
     const { resourceVersion } = object.metadata;
@@ -50,9 +54,13 @@ export async function patchWithRetry<T extends ApiObject>(
     // A conflict on the last attempt is thrown.
     const onError = attempt < ATTEMPTS ? ignoreStatus(404, 409) : ignoreStatus(404);
     const patched = await api.request<T>(target, { method: "PATCH", contentType, body, signal }).catch(onError);
-    if (patched) return patched;
+    if (patched) {
+      return patched;
+    }
     const current = await api.request<T>(path, { signal }).catch(ignoreStatus(404));
-    if (current?.metadata.uid !== known.metadata.uid) return undefined;
+    if (current?.metadata.uid !== known.metadata.uid) {
+      return undefined;
+    }
     object = current;
   }
 }

@@ -52,7 +52,9 @@ export async function runTerm(term: Term): Promise<never> {
   const running: { loop: Loop; queue: WorkQueue }[] = [];
   const enqueue = (keysOf: (loop: Loop) => Iterable<string> | undefined) => {
     for (const { loop, queue } of running) {
-      for (const key of keysOf(loop) ?? []) queue.add(key);
+      for (const key of keysOf(loop) ?? []) {
+        queue.add(key);
+      }
     }
   };
   const { nodes, services, endpointSlices, namespaces } = informers;
@@ -73,7 +75,9 @@ export async function runTerm(term: Term): Promise<never> {
     // Once the lease is lost every waiting event fails, so those failures are not logged.
     logger: {
       warn(message, fields) {
-        if (!signal.aborted) logger.warn(message, fields);
+        if (!signal.aborted) {
+          logger.warn(message, fields);
+        }
       },
     },
   });
@@ -86,7 +90,9 @@ export async function runTerm(term: Term): Promise<never> {
     const context: LoopContext = { ...settings, cloud, api, nodes, services, events, clock, random, signal };
     for (const name of settings.controllers) {
       const loop = LOOPS[name]({ ...context, ...ownPeriods(name, settings) }, settings);
-      if (loop) running.push({ loop, queue: queueFor(name, loop, term) });
+      if (loop) {
+        running.push({ loop, queue: queueFor(name, loop, term) });
+      }
     }
     enqueue((loop) => loop.keys());
     term.onSynced([...settings.controllers]);
@@ -100,8 +106,12 @@ export async function runTerm(term: Term): Promise<never> {
 
 /** What is not needed is not watched, and so needs no RBAC. */
 function neededInformers({ cloud, settings }: Term): (keyof Informers)[] {
-  if (!settings.controllers.has("services")) return ["nodes"];
-  if (!usesMultipleLoadBalancers(cloud.config)) return ["nodes", "services"];
+  if (!settings.controllers.has("services")) {
+    return ["nodes"];
+  }
+  if (!usesMultipleLoadBalancers(cloud.config)) {
+    return ["nodes", "services"];
+  }
   return ["nodes", "services", "endpointSlices", "namespaces"];
 }
 
@@ -124,7 +134,9 @@ function queueFor(name: string, loop: Loop, { clock, signal, logger, metrics }: 
     signal,
     onResult(result) {
       metrics.observeSync(name, result);
-      if (!result.failure) return;
+      if (!result.failure) {
+        return;
+      }
       const { error, retryInMs } = result.failure;
       logger.warn("A sync failed", { controller: name, key: result.key, error: messageOf(error), retryInMs });
     },
@@ -139,7 +151,9 @@ function withLogging(events: EventRecorder, logger: ControllerLogger): EventReco
     record(event) {
       const { involvedObject, reason, message } = event;
       const object = `${involvedObject.kind} ${keyOf({ metadata: involvedObject })}`;
-      if (!reason.includes("Failed")) logger.info?.(`${object}: ${message}`, { reason });
+      if (!reason.includes("Failed")) {
+        logger.info?.(`${object}: ${message}`, { reason });
+      }
       events.record(event);
     },
   };

@@ -40,7 +40,9 @@ export class WorkQueue {
     options.signal.addEventListener("abort", () => {
       this.#waiting.clear();
       this.#addedWhileRunning.clear();
-      for (const timer of this.#timers.values()) timer.abort();
+      for (const timer of this.#timers.values()) {
+        timer.abort();
+      }
       this.#timers.clear();
     }, { once: true });
   }
@@ -52,7 +54,9 @@ export class WorkQueue {
 
   /** Syncs the key as soon as a worker is free, cutting short any wait: what it failed on may have changed. */
   add(key: string): void {
-    if (this.#options.signal.aborted) return;
+    if (this.#options.signal.aborted) {
+      return;
+    }
     this.#timers.get(key)?.abort();
     this.#timers.delete(key);
     if (this.#running.has(key)) {
@@ -65,12 +69,16 @@ export class WorkQueue {
 
   /** Resolves when no sync is under way. */
   async idle(): Promise<void> {
-    while (this.#running.size > 0) await Promise.all(this.#running.values());
+    while (this.#running.size > 0) {
+      await Promise.all(this.#running.values());
+    }
   }
 
   #dispatch(): void {
     for (const key of this.#waiting) {
-      if (this.#running.size >= this.#options.workers) return;
+      if (this.#running.size >= this.#options.workers) {
+        return;
+      }
       this.#waiting.delete(key);
       this.#running.set(key, this.#run(key));
     }
@@ -93,7 +101,9 @@ export class WorkQueue {
       failure = { error, retryInMs: delayMs };
     }
     this.#running.delete(key);
-    if (signal.aborted) return;
+    if (signal.aborted) {
+      return;
+    }
     const wasAddedAgain = this.#addedWhileRunning.delete(key);
     if (wasAddedAgain) {
       this.#waiting.add(key);
@@ -116,7 +126,9 @@ export class WorkQueue {
     const timer = new AbortController();
     this.#timers.set(key, timer);
     const onElapsed = () => {
-      if (!timer.signal.aborted) this.add(key);
+      if (!timer.signal.aborted) {
+        this.add(key);
+      }
     };
     // The sleep rejects only when it is cut short.
     this.#options.clock.sleep(delayMs, timer.signal).then(onElapsed, () => {});

@@ -27,7 +27,9 @@ const slow = (_key: string, clock: ManualClock) => clock.sleep(10).then(() => un
 
 Deno.test("WorkQueue: runs keys in order, no more at once than it has workers", async () => {
   const { queue, clock, starts } = setUp(slow);
-  for (const key of "abcadec") queue.add(key);
+  for (const key of "abcadec") {
+    queue.add(key);
+  }
   await turn();
   assertEquals(queue.depth, 3);
   await clock.advance(100);
@@ -38,7 +40,9 @@ Deno.test("WorkQueue: a key added during its sync runs once more, afterwards", a
   const { queue, clock, starts } = setUp(slow);
   queue.add("a");
   await clock.advance(5);
-  for (const key of "aaa") queue.add(key);
+  for (const key of "aaa") {
+    queue.add(key);
+  }
   await clock.advance(100);
   assertEquals(starts, ["a@0", "a@10"]);
 });
@@ -49,7 +53,9 @@ Deno.test("WorkQueue: a failing key backs off alone, up to the limit, and starts
     (key) => failing && key === "a" ? Promise.reject(new Error("no")) : Promise.resolve(undefined),
     1,
   );
-  for (const key of "ab") queue.add(key);
+  for (const key of "ab") {
+    queue.add(key);
+  }
   await clock.advance(1700);
   assertEquals(starts, ["a@0", "b@0", "a@100", "a@300", "a@700", "a@1200", "a@1700"]);
   failing = false;
@@ -79,7 +85,9 @@ Deno.test("WorkQueue: comes back when a sync asks it to", async () => {
 
 Deno.test("WorkQueue: once stopped it starts nothing, keeps no timer, and can be waited for", async () => {
   const { queue, clock, stop, starts } = setUp((key, clock) => key === "a" ? Promise.resolve(5) : slow(key, clock), 1);
-  for (const key of "abc") queue.add(key);
+  for (const key of "abc") {
+    queue.add(key);
+  }
   await turn();
   stop.abort();
   queue.add("d");

@@ -40,17 +40,23 @@ function openPkcs12(
   try {
     store = decrypt(forge.asn1.fromDer(Buffer.from(file).toString("binary")), password);
   } catch (cause) {
-    if (Buffer.from(file).includes("-----BEGIN")) throw invalid("is PEM: convert it with openssl pkcs12 -export");
+    if (Buffer.from(file).includes("-----BEGIN")) {
+      throw invalid("is PEM: convert it with openssl pkcs12 -export");
+    }
     throw invalid("is not PKCS#12, or that aadClientCertPassword does not open", cause);
   }
   const bags = store.safeContents.flatMap(({ safeBags }) => safeBags);
   const key = bags.find((bag) => bag.key)?.key;
-  if (!key) throw invalid("holds no RSA private key");
+  if (!key) {
+    throw invalid("holds no RSA private key");
+  }
   // The file may hold the whole chain, in any order.
   const certificate = bags.find(({ cert }) =>
     (cert?.publicKey as forge.pki.rsa.PublicKey | undefined)?.n.equals(key.n)
   );
-  if (!certificate?.cert) throw invalid("holds no certificate for its key");
+  if (!certificate?.cert) {
+    throw invalid("holds no certificate for its key");
+  }
   return { key, certificate: certificate.cert };
 }
 
@@ -63,7 +69,9 @@ function decrypt(pfx: forge.asn1.Asn1, password: string): forge.pkcs12.Pkcs12Pfx
     return forge.pkcs12.pkcs12FromAsn1(pfx, password);
   } catch (error) {
     const utf8 = forge.util.encodeUtf8(password);
-    if (utf8 === password) throw error;
+    if (utf8 === password) {
+      throw error;
+    }
     return forge.pkcs12.pkcs12FromAsn1({ ...pfx, value: pfx.value.slice(0, 2) }, utf8);
   }
 }

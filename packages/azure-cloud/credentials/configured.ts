@@ -15,24 +15,34 @@ export function configuredCredential(
   host: { fetch: typeof fetch; clock: Clock; imds: ImdsClient },
 ): TokenCredential | undefined {
   const kind = credentialKind(config);
-  if (kind === "none") return undefined;
+  if (kind === "none") {
+    return undefined;
+  }
   if (kind === "managedIdentity") {
     const id = config.userAssignedIdentityID;
-    if (id === "") return host.imds.credential({});
+    if (id === "") {
+      return host.imds.credential({});
+    }
     return host.imds.credential(id.startsWith("/") ? { resourceId: id } : { clientId: id });
   }
   const required = (key: "tenantId" | "aadClientId" | "aadFederatedTokenFile"): string => {
-    if (!config[key]) throw invalidSetting(key, "is not set, and is needed to get a token");
+    if (!config[key]) {
+      throw invalidSetting(key, "is not set, and is needed to get a token");
+    }
     return config[key];
   };
   // Files are read for each token, since both kinds are rotated in place.
   const prove = async (url: URL): Promise<Proof> => {
-    if (kind === "clientSecret") return { secret: config.aadClientSecret.trim() };
+    if (kind === "clientSecret") {
+      return { secret: config.aadClientSecret.trim() };
+    }
     if (kind === "workloadIdentity") {
       const file = await readConfiguredFile("aadFederatedTokenFile", required("aadFederatedTokenFile"));
       const text = await decodeText(file);
       const assertion = text.trim();
-      if (!assertion) throw invalidSetting("aadFederatedTokenFile", "names an empty file");
+      if (!assertion) {
+        throw invalidSetting("aadFederatedTokenFile", "names an empty file");
+      }
       return { assertion };
     }
     const file = await readConfiguredFile("aadClientCertPath", config.aadClientCertPath);

@@ -25,7 +25,9 @@ export class TokenSource {
         return await fetchToken(credential, `${audience}/.default`, tenantId, signal);
       } catch (error) {
         const old = this.#cache.peek(tenantId);
-        if (!old || timeLeft(old) <= 0 || signal.aborted) throw error;
+        if (!old || timeLeft(old) <= 0 || signal.aborted) {
+          throw error;
+        }
         logger.warn("Cannot renew the Azure token; using the old one until it expires", { error: messageOf(error) });
         return old;
       }
@@ -55,7 +57,9 @@ async function fetchToken(
     return await credential.getToken(scope, options);
   };
   const result = await withDeadline("get a token", { signal, timeoutMs: TOKEN_TIMEOUT_MS }, getToken).catch((cause) => {
-    if (cause instanceof AzureError || signal.aborted) throw cause;
+    if (cause instanceof AzureError || signal.aborted) {
+      throw cause;
+    }
     const retriable = cause instanceof ImdsError && isRetriable(cause);
     throw new AzureError("AuthenticationFailed", `Cannot get a token: ${messageOf(cause)}`, { cause, retriable });
   });

@@ -3,12 +3,20 @@
  * credentials. `plain` allows it to any host, as the metadata service needs.
  */
 export function endpointProblem(text: string, { plain = false } = {}): string | undefined {
-  if (!URL.canParse(text)) return "is not a URL";
+  if (!URL.canParse(text)) {
+    return "is not a URL";
+  }
   const { protocol, hostname, username, password, search, hash } = new URL(text);
-  if (username || password || search || hash) return "must not hold a user, password, query or fragment";
+  if (username || password || search || hash) {
+    return "must not hold a user, password, query or fragment";
+  }
   const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-  if (protocol === "https:") return undefined;
-  if (protocol === "http:" && (plain || loopback)) return undefined;
+  if (protocol === "https:") {
+    return undefined;
+  }
+  if (protocol === "http:" && (plain || loopback)) {
+    return undefined;
+  }
   return plain ? "must start with http:// or https://" : "must start with https:// (or http://, on loopback only)";
 }
 

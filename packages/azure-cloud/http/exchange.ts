@@ -27,7 +27,9 @@ export function exchange(
     } catch (cause) {
       signal.throwIfAborted();
       // A missing Deno permission is no network fault, and trying again cannot help.
-      if (cause instanceof Error && cause.name === "NotCapable") throw cause;
+      if (cause instanceof Error && cause.name === "NotCapable") {
+        throw cause;
+      }
       const message = `Cannot ${action}: ${url.host} is unreachable: ${messageOf(cause)}`;
       throw new AzureError("Unreachable", message, { cause });
     }

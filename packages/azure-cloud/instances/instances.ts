@@ -118,10 +118,16 @@ export class AzureInstances implements Instances {
 
   exists(node: Node, options?: CallOptions): Promise<boolean> {
     return this.#query("the existence", node, options, true, async (signal) => {
-      if (!node.spec?.providerID && await this.#isLocal(node, signal)) return true;
-      if (await this.#find(node, { signal })) return true;
+      if (!node.spec?.providerID && await this.#isLocal(node, signal)) {
+        return true;
+      }
+      if (await this.#find(node, { signal })) {
+        return true;
+      }
       // A cached miss may be older than the machine, and "false" deletes the Node.
-      if (await this.#findAfresh(node, signal)) return true;
+      if (await this.#findAfresh(node, signal)) {
+        return true;
+      }
       const { clock, config } = this.#context;
       const age = clock.now() - new Date(node.metadata?.creationTimestamp ?? 0).getTime();
       const graceMs = config.nodeInstanceNotFoundGracePeriodInSeconds * 1000;
@@ -167,7 +173,9 @@ export class AzureInstances implements Instances {
   instanceId(name: string, options?: CallOptions): Promise<string> {
     const node = nodeNamed(name);
     return this.#query("the ID", node, options, name, async (signal) => {
-      if (await this.#isLocal(node, signal)) return await this.#local.instanceId(signal);
+      if (await this.#isLocal(node, signal)) {
+        return await this.#local.instanceId(signal);
+      }
       const machine = await this.#require(node, { read: "stale-allowed", signal });
       return machine.id;
     });
@@ -209,7 +217,9 @@ export class AzureInstances implements Instances {
   ): Promise<T> {
     const action = `find ${what} of node ${JSON.stringify(nameOrProviderId(node))}`;
     return withDeadline(action, options ?? {}, async (signal) => {
-      if (!nameOrProviderId(node)) throw new TypeError(`Cannot ${action}: it has neither a name nor a provider ID`);
+      if (!nameOrProviderId(node)) {
+        throw new TypeError(`Cannot ${action}: it has neither a name nor a provider ID`);
+      }
       return this.#isUnmanaged(node) ? ifUnmanaged : await task(signal);
     }, this.#context.closing);
   }
@@ -218,14 +228,20 @@ export class AzureInstances implements Instances {
     const providerId = node.spec?.providerID;
     const id = resourceIdOf(providerId ?? "");
     const isAnotherProviders = Boolean(providerId) && id === undefined;
-    if (isAnotherProviders || isLabelledUnmanaged(node)) return true;
+    if (isAnotherProviders || isLabelledUnmanaged(node)) {
+      return true;
+    }
     const name = node.metadata?.name || parseResourceId(id ?? "", TYPES.virtualMachine)?.name.toLowerCase();
     return name !== undefined && this.#context.nodes.isUnmanaged(name);
   }
 
   async #isLocal(node: Node, signal: AbortSignal): Promise<boolean> {
-    if (node.metadata?.name) return await this.#local.answersFor(node.metadata.name, this.#context.config, signal);
-    if (!this.#context.config.useInstanceMetadata) return false;
+    if (node.metadata?.name) {
+      return await this.#local.answersFor(node.metadata.name, this.#context.config, signal);
+    }
+    if (!this.#context.config.useInstanceMetadata) {
+      return false;
+    }
     const localProviderId = PROVIDER_PREFIX + await this.#local.instanceId(signal);
     return sameName(node.spec?.providerID, localProviderId);
   }
@@ -243,14 +259,18 @@ export class AzureInstances implements Instances {
   async #type(node: Node, signal: AbortSignal): Promise<string> {
     if (await this.#isLocal(node, signal)) {
       const localType = await this.#local.instanceType(signal);
-      if (localType) return localType;
+      if (localType) {
+        return localType;
+      }
     }
     return instanceTypeOf(await this.#require(node, { signal }));
   }
 
   #find({ metadata, spec }: Node, options: ReadOptions): Promise<Machine | undefined> {
     const { machines } = this.#context;
-    if (spec?.providerID) return machines.byId(spec.providerID, options);
+    if (spec?.providerID) {
+      return machines.byId(spec.providerID, options);
+    }
     // The group comes from this Node's own label, which may be newer than the node cache.
     const resourceGroup = metadata?.labels?.[LABELS.resourceGroup];
     return machines.byNodeName(metadata?.name ?? "", { ...options, resourceGroup });
@@ -258,7 +278,9 @@ export class AzureInstances implements Instances {
 
   #findAfresh({ metadata, spec }: Node, signal: AbortSignal): Promise<Machine | undefined> {
     const { machines } = this.#context;
-    if (spec?.providerID) return machines.byId(spec.providerID, { read: "force-refresh", signal });
+    if (spec?.providerID) {
+      return machines.byId(spec.providerID, { read: "force-refresh", signal });
+    }
     const resourceGroup = metadata?.labels?.[LABELS.resourceGroup];
     return machines.searchEverywhere(metadata?.name ?? "", { resourceGroup, signal });
   }

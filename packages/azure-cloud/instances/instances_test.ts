@@ -88,7 +88,9 @@ for (const kind of ["an instance", "a VM", "a whole scale set"] as const) {
       const [kept, instance] = f.azure.addScaleSet({ name: "pool", capacity: 2 });
       const vm = f.azure.addVirtualMachine({ name: "master" });
       const [whole] = f.azure.addScaleSet({ name: "gone", capacity: 1 });
-      for (const id of [instance!.id, vm.id, f.azure.id(TYPES.scaleSet, "gone")]) f.azure.remove(id);
+      for (const id of [instance!.id, vm.id, f.azure.id(TYPES.scaleSet, "gone")]) {
+        f.azure.remove(id);
+      }
       const deleted = { "an instance": instance!, "a VM": vm, "a whole scale set": whole! }[kind];
       const exists = async (fault = {}) => {
         const { cloud } = await f.another();
@@ -102,7 +104,9 @@ for (const kind of ["an instance", "a VM", "a whole scale set"] as const) {
       const reads = f.azure.count({ kind: "read" });
       assert(reads > 0);
       for (let skip = 0; skip < reads; skip++) {
-        for (const fault of FAULTS) await failure(exists({ ...fault, skip }));
+        for (const fault of FAULTS) {
+          await failure(exists({ ...fault, skip }));
+        }
       }
     });
   }
@@ -112,10 +116,14 @@ Deno.test("Instances: a machine that appears just after a miss exists, at no cos
   await using f = await fixture(VMSS);
   const [first] = f.azure.addScaleSet({ name: "pool", capacity: 1 });
   const next = { name: "pool000001", id: "", providerID: first!.providerID.replace(/0$/, "1") };
-  for (const form of [byName, byId]) assertFalse(await f.cloud.instances.exists(form(next)));
+  for (const form of [byName, byId]) {
+    assertFalse(await f.cloud.instances.exists(form(next)));
+  }
   f.azure.addScaleSet({ name: "pool", capacity: 2 });
   f.azure.resetCalls();
-  for (const form of [byName, byId]) assert(await f.cloud.instances.exists(form(next)));
+  for (const form of [byName, byId]) {
+    assert(await f.cloud.instances.exists(form(next)));
+  }
   assertEquals(f.azure.count({ isList: true }), 0);
 });
 

@@ -15,8 +15,12 @@ export class LocalMachine {
 
   /** Whether that node is this machine's, and `useInstanceMetadata` is set. */
   async answersFor(nodeName: string, config: CloudContext["config"], signal: AbortSignal): Promise<boolean> {
-    if (!config.useInstanceMetadata) return false;
-    if (config.vmType === "vmss") return sameName(nodeName, await this.#context.hostname());
+    if (!config.useInstanceMetadata) {
+      return false;
+    }
+    if (config.vmType === "vmss") {
+      return sameName(nodeName, await this.#context.hostname());
+    }
     const { name } = await this.#compute(signal);
     return sameName(nodeName, name) || sameName(nodeName, await this.nodeName(signal));
   }
@@ -36,8 +40,12 @@ export class LocalMachine {
     const addresses = [{ type: "Hostname", address: nodeName }];
     // Under Azure CNI, every address after the first belongs to a pod.
     for (const first of [primaryInterface.ipv4.ipAddress[0], primaryInterface.ipv6.ipAddress[0]]) {
-      if (first?.privateIpAddress) addresses.push({ type: "InternalIP", address: first.privateIpAddress });
-      if (first?.publicIpAddress) addresses.push({ type: "ExternalIP", address: first.publicIpAddress });
+      if (first?.privateIpAddress) {
+        addresses.push({ type: "InternalIP", address: first.privateIpAddress });
+      }
+      if (first?.publicIpAddress) {
+        addresses.push({ type: "ExternalIP", address: first.publicIpAddress });
+      }
     }
     return addresses;
   }
@@ -80,6 +88,8 @@ export class LocalMachine {
 }
 
 function rethrow(cause: unknown): never {
-  if (!(cause instanceof ImdsError)) throw cause;
+  if (!(cause instanceof ImdsError)) {
+    throw cause;
+  }
   throw new AzureError("MetadataFailed", cause.message, { cause, retriable: isRetriable(cause) });
 }

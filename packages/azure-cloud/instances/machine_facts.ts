@@ -8,13 +8,17 @@ import type { NodeAddress } from "../nodes/node.ts";
 
 /** The machine's size. */
 export function instanceTypeOf({ kind, resource }: Machine): string {
-  if (kind === "scaleSetVm" && resource.sku?.name) return resource.sku.name;
+  if (kind === "scaleSetVm" && resource.sku?.name) {
+    return resource.sku.name;
+  }
   return resource.properties?.hardwareProfile?.vmSize ?? "";
 }
 
 /** Whether the machine is known to be off. A missing power state, or an update under way, is not "off". */
 export function isPoweredOff({ resource: { properties } }: Machine): boolean {
-  if (!sameName(properties?.provisioningState, "Succeeded")) return false;
+  if (!sameName(properties?.provisioningState, "Succeeded")) {
+    return false;
+  }
   const statuses = properties?.instanceView?.statuses ?? [];
   return statuses.some(({ code = "" }) => /^PowerState\/(stopped|deallocated|deallocating)$/i.test(code));
 }
@@ -39,21 +43,29 @@ export async function addressesOf(
   for (const configuration of reported) {
     const { privateIPAddress = "", publicIPAddress } = configuration.properties ?? {};
     addresses.push({ type: "InternalIP", address: privateIPAddress });
-    if (configuration === primary) addresses.push({ type: "Hostname", address: nodeName });
+    if (configuration === primary) {
+      addresses.push({ type: "Hostname", address: nodeName });
+    }
     const publicIp = publicIPAddress?.id ? await clients.publicIps.getById(publicIPAddress.id, { signal }) : undefined;
-    if (publicIp?.properties?.ipAddress) addresses.push({ type: "ExternalIP", address: publicIp.properties.ipAddress });
+    if (publicIp?.properties?.ipAddress) {
+      addresses.push({ type: "ExternalIP", address: publicIp.properties.ipAddress });
+    }
   }
   return addresses;
 }
 
 /** @throws {AzureError} `InstanceNotFound` if there is no machine. `sought` is the name or ID that was looked up. */
 export function requireMachine(machine: Machine | undefined, sought: string): Machine {
-  if (machine) return machine;
+  if (machine) {
+    return machine;
+  }
   throw new AzureError("InstanceNotFound", `Azure has no machine for ${JSON.stringify(sought)}`);
 }
 
 /** @throws {AzureError} `Invalid` if the provider ID is empty, as it is until the node is initialised. */
 export function requireProviderId(providerId: string): string {
-  if (providerId) return providerId;
+  if (providerId) {
+    return providerId;
+  }
   throw new AzureError("Invalid", "Cannot use an empty provider ID: the node is not initialised yet");
 }

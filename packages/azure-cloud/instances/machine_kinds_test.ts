@@ -45,7 +45,9 @@ for (const config of [{ vmType: "standard" }, { vmType: "vmss", disableAvailabil
     await using f = await fixture({ config });
     f.azure.addScaleSet({ name: "pool", capacity: 1 });
     f.azure.addVirtualMachine({ name: "vm-0", computerName: "Worker" });
-    for (const name of ["pool000000", "worker"]) assert(await f.cloud.instances.exists(named(name)), name);
+    for (const name of ["pool000000", "worker"]) {
+      assert(await f.cloud.instances.exists(named(name)), name);
+    }
     assertFalse(await f.cloud.instances.exists(named("pool000001")));
   });
 }
@@ -71,7 +73,9 @@ for (const by of ["name", "provider ID"]) {
     const nodes = f.azure.addScaleSet({ name: "pool", capacity: 100 })
       .map(({ name, providerID }) => ({ ...named(name), spec: by === "name" ? {} : { providerID } }));
     f.azure.remove(f.azure.id(TYPES.scaleSet, "pool"));
-    for (const node of nodes) assertFalse(await f.cloud.instances.exists(node));
+    for (const node of nodes) {
+      assertFalse(await f.cloud.instances.exists(node));
+    }
     assertLessOrEqual(f.azure.count({ isList: true }), 5);
 
     const [reborn] = f.azure.addScaleSet({ name: "pool", capacity: 1 });

@@ -13,8 +13,12 @@ export interface Zone {
 /** The zone of a machine in `location`, from its availability zone if it has one, else from its fault domain. */
 export function makeZone(location: string, zoneId: string | undefined, faultDomain: string | undefined): Zone {
   const region = normalizeLocation(location);
-  if (zoneId && /^\d+$/.test(zoneId)) return { failureDomain: `${region}-${Number(zoneId)}`, region };
-  if (!zoneId && faultDomain) return { failureDomain: faultDomain, region };
+  if (zoneId && /^\d+$/.test(zoneId)) {
+    return { failureDomain: `${region}-${Number(zoneId)}`, region };
+  }
+  if (!zoneId && faultDomain) {
+    return { failureDomain: faultDomain, region };
+  }
   const why = zoneId
     ? `its zone is ${JSON.stringify(zoneId)}, expected a number`
     : "it has no zone and no fault domain";

@@ -39,20 +39,26 @@ export function createZones(
   const { config, machines, nodes, closing } = context;
 
   async function ofNode(name: string, signal: AbortSignal): Promise<Zone> {
-    if (nodes.isUnmanaged(name)) return emptyZone();
+    if (nodes.isUnmanaged(name)) {
+      return emptyZone();
+    }
     const machine = await machines.require(name, { signal });
     return zoneOf(machine);
   }
 
   async function ofProviderId(providerId: string, signal: AbortSignal): Promise<Zone> {
     const id = resourceIdOf(requireProviderId(providerId));
-    if (!id) return emptyZone();
+    if (!id) {
+      return emptyZone();
+    }
     const machine = await machines.byId(id, { signal });
     return zoneOf(requireMachine(machine, providerId));
   }
 
   async function ofThisMachine(signal: AbortSignal): Promise<Zone> {
-    if (config.useInstanceMetadata) return await new LocalMachine(context).zone(signal);
+    if (config.useInstanceMetadata) {
+      return await new LocalMachine(context).zone(signal);
+    }
     const hostname = await context.hostname();
     return await ofNode(hostname, signal);
   }

@@ -4,14 +4,18 @@ export type Family = "IPv4" | "IPv6";
 
 /** The family of a bare address; `undefined` if it is none. */
 export function familyOf(text: string): Family | undefined {
-  if (/^((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){4}$/.test(`${text}.`)) return "IPv4";
+  if (/^((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){4}$/.test(`${text}.`)) {
+    return "IPv4";
+  }
   const isIpv6 = /^[\da-f:.]+$/i.test(text) && URL.canParse(`http://[${text}]/`);
   return isIpv6 ? "IPv6" : undefined;
 }
 
 /** The shortest lower-case spelling of an IPv6 address. Any other text comes back as it is. */
 export function canonicalAddress(text: string): string {
-  if (!text.includes(":") || !familyOf(text)) return text;
+  if (!text.includes(":") || !familyOf(text)) {
+    return text;
+  }
   const bracketed = new URL(`http://[${text}]`).hostname;
   return bracketed.slice(1, -1);
 }

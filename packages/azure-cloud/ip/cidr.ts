@@ -24,7 +24,9 @@ export interface Range {
 export function parseRange(text: string): Range | undefined {
   const [written = "", digits] = text.split("/");
   const family = familyOf(written);
-  if (!family || !isCidr(text)) return undefined;
+  if (!family || !isCidr(text)) {
+    return undefined;
+  }
   const length = Number(digits);
   const address = canonicalAddress(written);
   const block = (family === "IPv4" ? IPv4CidrRange : IPv6CidrRange).fromCidr(`${address}/${length}`);
@@ -44,7 +46,9 @@ export function parseRange(text: string): Range | undefined {
 export function rangeAt(family: Family, first: bigint, length: number): Range {
   const address = family === "IPv4" ? new IPv4(first) : new IPv6(first);
   const range = parseRange(`${address}/${length}`);
-  if (range) return range;
+  if (range) {
+    return range;
+  }
   throw new RangeError(`Cannot make an ${family} range with prefix length ${length}`);
 }
 
@@ -65,7 +69,9 @@ export function minimizeRanges(ranges: readonly Range[]): Range[] {
   const kept: Range[] = [];
   for (let range of ranges.toSorted(compareRanges)) {
     const previous = kept.at(-1);
-    if (previous && covers(previous, range)) continue;
+    if (previous && covers(previous, range)) {
+      continue;
+    }
     // A joined range may in turn be the upper half of a larger one.
     let whole = joinHalves(previous, range);
     while (whole) {
@@ -85,8 +91,12 @@ function compareRanges(a: Range, b: Range): number {
 
 /** The range whose two halves these are, if there is one. */
 function joinHalves(lower: Range | undefined, upper: Range): Range | undefined {
-  if (lower?.family !== upper.family || lower.length !== upper.length) return undefined;
-  if (lower.last + 1n !== upper.first) return undefined;
+  if (lower?.family !== upper.family || lower.length !== upper.length) {
+    return undefined;
+  }
+  if (lower.last + 1n !== upper.first) {
+    return undefined;
+  }
   const whole = parseRange(lower.text.replace(/\d+$/, String(lower.length - 1)));
   return whole?.first === lower.first ? whole : undefined;
 }

@@ -42,7 +42,9 @@ Deno.test("minimizeRanges drops inner ranges and joins halves", () => {
     ["families apart", ["::/0", "fd00::/8", "10.0.0.0/8"], ["10.0.0.0/8", "::/0"]],
     ["IPv6 halves", ["2001:db8:1::/48", "2001:db8::/48"], ["2001:db8::/47"]],
   ];
-  for (const [name, ranges, expected] of cases) assertEquals(minimize(ranges), expected, name);
+  for (const [name, ranges, expected] of cases) {
+    assertEquals(minimize(ranges), expected, name);
+  }
 });
 
 Deno.test("minimizeRanges keeps exactly the same addresses", () => {

@@ -20,7 +20,9 @@ export class CidrAllocator {
     let blocks = this.#blocks.get(uid);
     if (!blocks) {
       const full = this.#pools.find((pool) => !pool.hasFree(maskSizes[pool.range.family]));
-      if (full) return { full: full.range };
+      if (full) {
+        return { full: full.range };
+      }
       blocks = this.#pools.flatMap((pool) => pool.take(maskSizes[pool.range.family]) ?? []);
       this.#blocks.set(uid, blocks);
     }
@@ -40,14 +42,18 @@ export class CidrAllocator {
   /** Frees the blocks of a Node that is gone, and says whether it had any. */
   release(uid: string): boolean {
     for (const block of this.#blocks.get(uid) ?? []) {
-      for (const pool of this.#pools) pool.release(block);
+      for (const pool of this.#pools) {
+        pool.release(block);
+      }
     }
     return this.#blocks.delete(uid);
   }
 
   #hold(blocks: readonly Range[]): void {
     for (const block of blocks) {
-      for (const pool of this.#pools) pool.hold(block);
+      for (const pool of this.#pools) {
+        pool.hold(block);
+      }
     }
   }
 }

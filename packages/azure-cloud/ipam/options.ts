@@ -79,7 +79,9 @@ function addressBits({ family }: Range): number {
 
 function rangeOf(kind: string, cidr: string): Range {
   const range = parseRange(cidr);
-  if (range) return range;
+  if (range) {
+    return range;
+  }
   throw refusal(`the ${kind} CIDR is ${JSON.stringify(cidr)}, expected one such as 10.0.0.0/16`);
 }
 

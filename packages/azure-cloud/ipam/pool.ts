@@ -43,7 +43,9 @@ export class BlockPool {
   /** Holds and gives the next free block with that prefix length, if there is one. */
   take(length: number): Range | undefined {
     const first = this.#search(length, this.#cursor) ?? this.#search(length, this.range.first);
-    if (first === undefined) return undefined;
+    if (first === undefined) {
+      return undefined;
+    }
     const block = rangeAt(this.range.family, first, length);
     this.hold(block);
     this.#cursor = block.last + 1n;
@@ -53,9 +55,15 @@ export class BlockPool {
   /** The first address of the lowest free block that starts at or after `from`. */
   #search(wanted: number, from: bigint): bigint | undefined {
     const visit = (branch: Branch | undefined, first: bigint, length: number): bigint | undefined => {
-      if ((branch?.largestFree ?? length) > wanted) return undefined;
-      if (first + this.#sizeOf(length) <= from) return undefined;
-      if (length === wanted) return first >= from ? first : undefined;
+      if ((branch?.largestFree ?? length) > wanted) {
+        return undefined;
+      }
+      if (first + this.#sizeOf(length) <= from) {
+        return undefined;
+      }
+      if (length === wanted) {
+        return first >= from ? first : undefined;
+      }
       const middle = first + this.#sizeOf(length + 1);
       return visit(branch?.lower, first, length + 1) ?? visit(branch?.upper, middle, length + 1);
     };
@@ -73,7 +81,9 @@ export class BlockPool {
         const half = nextPrefixBit === 0n ? "lower" : "upper";
         branch[half] = visit(branch[half], length + 1);
       }
-      if (branch.holders === 0 && !branch.lower && !branch.upper) return undefined;
+      if (branch.holders === 0 && !branch.lower && !branch.upper) {
+        return undefined;
+      }
       const inHalves = Math.min(branch.lower?.largestFree ?? length + 1, branch.upper?.largestFree ?? length + 1);
       branch.largestFree = branch.holders > 0 ? Infinity : inHalves;
       return branch;

@@ -7,7 +7,9 @@ const range = (text: string) => parseRange(text)!;
 
 function drain(pool: BlockPool, length: number) {
   const blocks = [];
-  for (let block = pool.take(length); block; block = pool.take(length)) blocks.push(block.text);
+  for (let block = pool.take(length); block; block = pool.take(length)) {
+    blocks.push(block.text);
+  }
   return blocks;
 }
 
@@ -26,7 +28,9 @@ const CASES: [name: string, pool: string, held: string[], length: number, free: 
 for (const [name, cidr, held, length, free] of CASES) {
   Deno.test(`BlockPool: ${name}`, () => {
     const pool = new BlockPool(range(cidr));
-    for (const block of held) pool.hold(range(block));
+    for (const block of held) {
+      pool.hold(range(block));
+    }
     assertEquals(drain(pool, length), free);
   });
 }
@@ -60,7 +64,9 @@ Deno.test("BlockPool: it agrees with a list of held blocks, of any sizes and ove
         held.push(blockAt(offset, length));
         pool.hold(blockAt(offset, length));
       } else if (action === "release") {
-        for (const block of held.splice(offset % held.length, 1)) pool.release(block);
+        for (const block of held.splice(offset % held.length, 1)) {
+          pool.release(block);
+        }
       } else {
         const size = 2 ** (32 - length);
         const starts = Array.from({ length: 64 / size }, (_, index) => whole.first + BigInt(index * size));
@@ -68,7 +74,9 @@ Deno.test("BlockPool: it agrees with a list of held blocks, of any sizes and ove
         assertEquals(pool.hasFree(length), hasFree);
         const block = pool.take(length);
         assertEquals(block !== undefined, hasFree);
-        if (!block) continue;
+        if (!block) {
+          continue;
+        }
         assert(block.length === length && starts.includes(block.first) && isFree(block.first, block.last));
         held.push(block);
       }

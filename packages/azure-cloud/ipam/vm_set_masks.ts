@@ -31,12 +31,16 @@ export class VmSetMasks {
   async of(providerId: string, signal: AbortSignal): Promise<MaskSizes> {
     const sizes = { ...this.#settings.maskSizes };
     const setId = await this.#vmSetOf(providerId, signal);
-    if (!setId) return sizes;
+    if (!setId) {
+      return sizes;
+    }
     const tags = await this.#tags.get(setId, { signal });
     for (const range of this.#settings.clusterRanges) {
       const tag = MASK_TAGS[range.family];
       const value = tags.find(([name]) => sameName(name, tag))?.[1];
-      if (value === undefined) continue;
+      if (value === undefined) {
+        continue;
+      }
       if (!/^\d+$/.test(value) || !fitsIn(range, Number(value))) {
         const fault = `it is ${JSON.stringify(value)}, expected ${describeMaskSizes(range)}`;
         throw new AzureError("Invalid", `Cannot use tag ${tag} of ${setId}: ${fault}`);
@@ -49,7 +53,9 @@ export class VmSetMasks {
   /** The ID of the machine's set; `undefined` if it is in none, or is not Azure's. */
   async #vmSetOf(providerId: string, signal: AbortSignal): Promise<string | undefined> {
     const id = parseResourceId(resourceIdOf(providerId) ?? "");
-    if (!id) return undefined;
+    if (!id) {
+      return undefined;
+    }
     if (sameName(id.type, TYPES.scaleSetVm)) {
       return formatResourceId(id.subscriptionId, id.resourceGroup, TYPES.scaleSet, id.parent);
     }
@@ -63,7 +69,9 @@ export class VmSetMasks {
     const id = parseResourceId(setId);
     const client = sameName(id?.type, TYPES.scaleSet) ? this.#clients.scaleSets : this.#clients.availabilitySets;
     const vmSet = id && await client.get(id, { signal });
-    if (!vmSet) throw new AzureError("NotFound", `Cannot read the tags of ${setId}: it does not exist`);
+    if (!vmSet) {
+      throw new AzureError("NotFound", `Cannot read the tags of ${setId}: it does not exist`);
+    }
     return Object.entries(vmSet.tags ?? {});
   }
 }

@@ -49,11 +49,15 @@ export class InstanceCache {
     let listing = cached;
     if (read === "force-refresh") {
       const machine = await this.#readAfresh(set, cached, wanted, signal);
-      if (machine) return machine;
+      if (machine) {
+        return machine;
+      }
     } else {
       listing = await this.#listings.get(set, { read, signal });
       const machine = await this.#readListed(set, listing, wanted, { read, signal });
-      if (machine) return machine;
+      if (machine) {
+        return machine;
+      }
     }
 
     // A miss by instance ID marks the whole set. Further misses then read one instance each, and do not list again.
@@ -68,7 +72,9 @@ export class InstanceCache {
       }
     }
     const machine = lookUp(listing, wanted);
-    if (!machine) this.#misses.add(missKey);
+    if (!machine) {
+      this.#misses.add(missKey);
+    }
     return machine;
   }
 
@@ -96,8 +102,12 @@ export class InstanceCache {
   ): Promise<Machine | undefined> {
     const instanceId = lookUp(listing, wanted)?.ref.name ?? wanted.instanceId;
     const machine = await this.#singles.get(singleKey(set, instanceId), { read: "force-refresh", signal });
-    if (!machine) return undefined;
-    if (wanted.nodeName && machine.nodeName !== wanted.nodeName) return undefined;
+    if (!machine) {
+      return undefined;
+    }
+    if (wanted.nodeName && machine.nodeName !== wanted.nodeName) {
+      return undefined;
+    }
     this.#outdate(set, instanceId);
     return machine;
   }
@@ -110,9 +120,13 @@ export class InstanceCache {
     options: ReadOptions,
   ): Promise<Machine | undefined> {
     const listed = lookUp(listing, wanted);
-    if (!listed) return undefined;
+    if (!listed) {
+      return undefined;
+    }
     const changedIn = this.#outdated.get(set)?.get(listed.ref.name) ?? 0;
-    if (changedIn < listing.generation) return listed;
+    if (changedIn < listing.generation) {
+      return listed;
+    }
     return await this.#singles.get(singleKey(set, listed.ref.name), options);
   }
 
@@ -128,7 +142,9 @@ export class InstanceCache {
     const machines = resources.flatMap((resource) => machineOf(resource) ?? []).filter(isProvisioned);
     const outdated = this.#outdated.get(set);
     for (const [instanceId, changedIn] of outdated ?? []) {
-      if (changedIn < generation) outdated?.delete(instanceId);
+      if (changedIn < generation) {
+        outdated?.delete(instanceId);
+      }
     }
     return {
       generation,
@@ -142,7 +158,9 @@ export class InstanceCache {
     this.#generation++;
     outdated.set(instanceId, this.#generation);
     this.#outdated.set(set, outdated);
-    if (outdated.size > MAX_OUTDATED) this.dropSet(set);
+    if (outdated.size > MAX_OUTDATED) {
+      this.dropSet(set);
+    }
   }
 }
 

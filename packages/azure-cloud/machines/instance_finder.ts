@@ -40,16 +40,22 @@ export class InstanceFinder {
   /** The instance of a node, from each scale set whose computer name prefix fits. */
   async byNodeName(groups: string[], nodeName: string, options: ReadOptions): Promise<Machine | undefined> {
     const parts = splitInstanceName(nodeName);
-    if (!parts) return undefined;
+    if (!parts) {
+      return undefined;
+    }
     const { read, signal } = options;
     const tried = new Set<string>();
     const search = async (sets: ScaleSet[]) => {
       for (const set of sets) {
         const id = set.id?.toLowerCase() ?? "";
-        if (isFlexible(set) || !sameName(prefixOf(set), parts.prefix) || tried.has(id)) continue;
+        if (isFlexible(set) || !sameName(prefixOf(set), parts.prefix) || tried.has(id)) {
+          continue;
+        }
         tried.add(id);
         const machine = await this.#instances.find(id, { instanceId: parts.instanceId, nodeName }, options);
-        if (machine) return machine;
+        if (machine) {
+          return machine;
+        }
       }
     };
     const groupsReadFromCache: string[] = [];
@@ -58,19 +64,29 @@ export class InstanceFinder {
       const cached = this.#scaleSets.peek(group);
       const sets = await this.#scaleSets.get(group, { read: firstRead, signal });
       const machine = await search(sets);
-      if (machine) return machine;
-      if (sets === cached) groupsReadFromCache.push(group);
+      if (machine) {
+        return machine;
+      }
+      if (sets === cached) {
+        groupsReadFromCache.push(group);
+      }
     }
     // The scale set may be newer than the cache, so list again for an unknown prefix. A forced read does so for a known
     // prefix too, because sets can share one.
     const isKnownPrefix = tried.size > 0 || this.#missingSets.has(parts.prefix);
-    if (isKnownPrefix && read !== "force-refresh") return undefined;
+    if (isKnownPrefix && read !== "force-refresh") {
+      return undefined;
+    }
     for (const group of groupsReadFromCache) {
       const sets = await this.#scaleSets.get(group, { read: "force-refresh", signal });
       const machine = await search(sets);
-      if (machine) return machine;
+      if (machine) {
+        return machine;
+      }
     }
-    if (tried.size === 0) this.#missingSets.add(parts.prefix);
+    if (tried.size === 0) {
+      this.#missingSets.add(parts.prefix);
+    }
     return undefined;
   }
 

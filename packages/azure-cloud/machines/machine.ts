@@ -21,7 +21,9 @@ export const PROVIDER_PREFIX = "azure://";
 
 /** Describes a VM or instance that ARM gave; `undefined` if it is absent or being deleted. */
 export function machineOf(resource: VirtualMachine | undefined): Machine | undefined {
-  if (!resource || sameName(resource.properties?.provisioningState, "Deleting")) return undefined;
+  if (!resource || sameName(resource.properties?.provisioningState, "Deleting")) {
+    return undefined;
+  }
   return toMachine(resource);
 }
 
@@ -29,7 +31,9 @@ export function machineOf(resource: VirtualMachine | undefined): Machine | undef
 export function toMachine(resource: VirtualMachine): Machine {
   const armId = resource.id ?? "";
   const parsed = parseResourceId(armId);
-  if (!parsed) throw new AzureError("InvalidResponse", "Cannot use a virtual machine that ARM gave without an ID");
+  if (!parsed) {
+    throw new AzureError("InvalidResponse", "Cannot use a virtual machine that ARM gave without an ID");
+  }
   const { subscriptionId, resourceGroup, parent, name, names } = parsed;
   // ARM's APIs disagree about the case of the group, and a provider ID must not change.
   const id = armId.replace(/(?<=\/resourceGroups\/)[^/]+/i, (group) => group.toLowerCase());

@@ -70,16 +70,22 @@ export class Machines {
     const query = this.#queryFor(name, options);
     const machine = await this.#search(query, EVERY_KIND, { read: "force-refresh", signal: options.signal });
     const prefix = splitInstanceName(name)?.prefix;
-    if (machine || prefix === undefined) return machine;
+    if (machine || prefix === undefined) {
+      return machine;
+    }
     const isUsed = this.#instances.hasPrefix(query.groups, prefix) || this.#vms.hasPrefix(query.resourceGroup, prefix);
-    if (!isUsed) this.#unusedPrefixes.add(`${query.resourceGroup}/${prefix}`);
+    if (!isUsed) {
+      this.#unusedPrefixes.add(`${query.resourceGroup}/${prefix}`);
+    }
     return undefined;
   }
 
   /** The machine of a node, which must exist. */
   async require(name: string, options?: ReadOptions): Promise<Machine> {
     const machine = await this.byNodeName(name, options);
-    if (machine) return machine;
+    if (machine) {
+      return machine;
+    }
     const message = `Azure has no machine for node ${JSON.stringify(name)}`;
     throw new AzureError("InstanceNotFound", message, { nodeName: name });
   }
@@ -112,7 +118,9 @@ export class Machines {
     const namedAsTemplate = references?.find(({ id }) => sameName(id?.split("/").at(-1), template));
     const id = (primaryOf(references) ?? namedAsTemplate)?.id;
     const nic = id && await this.#clients.interfaces.getById(id, { signal });
-    if (nic) return nic;
+    if (nic) {
+      return nic;
+    }
     const { nodeName } = machine;
     throw new AzureError("NotFound", `Cannot find the primary network interface of node "${nodeName}"`, { nodeName });
   }
@@ -127,9 +135,15 @@ export class Machines {
 
   /** Drops what is cached about a resource that was written. The clients call this. */
   forget(id: ResourceId): void {
-    if (sameName(id.type, TYPES.virtualMachine)) this.#vms.forget(id);
-    if (sameName(id.type, TYPES.scaleSetVm)) this.#instances.forgetInstance(id);
-    if (sameName(id.type, TYPES.scaleSet)) this.#instances.forgetScaleSet(id);
+    if (sameName(id.type, TYPES.virtualMachine)) {
+      this.#vms.forget(id);
+    }
+    if (sameName(id.type, TYPES.scaleSetVm)) {
+      this.#instances.forgetInstance(id);
+    }
+    if (sameName(id.type, TYPES.scaleSet)) {
+      this.#instances.forgetScaleSet(id);
+    }
   }
 
   #queryFor(name: string, options: LookupOptions): NodeQuery {
@@ -144,19 +158,29 @@ export class Machines {
     if (parts && this.#unusedPrefixes.has(`${resourceGroup}/${parts.prefix}`)) {
       // Lists have just come back empty. Reading by name still finds a machine that was made since.
       const vm = await this.#vms.get({ resourceGroup, name: nodeName }, options);
-      if (vm) return vm;
+      if (vm) {
+        return vm;
+      }
       const ref = { resourceGroup, parent: parts.prefix, name: parts.instanceId };
       const instance = await this.#clients.scaleSetVms.get(ref, { ...options, retryNotFound: false });
       return machineOf(instance);
     }
     const findVm = () => this.#vms.byNodeName(resourceGroup, nodeName, options);
     const findInstance = () => this.#instances.byNodeName(groups, nodeName, options);
-    if (!kinds.instances) return await findVm();
-    if (!kinds.virtualMachines) return await findInstance();
+    if (!kinds.instances) {
+      return await findVm();
+    }
+    if (!kinds.virtualMachines) {
+      return await findInstance();
+    }
     // Only a name that ends in an instance ID can belong to an instance.
-    if (!parts) return await findVm();
+    if (!parts) {
+      return await findVm();
+    }
     const isListedVm = await this.#vms.isListed(resourceGroup, nodeName, options);
-    if (isListedVm) return await findVm() ?? await findInstance();
+    if (isListedVm) {
+      return await findVm() ?? await findInstance();
+    }
     return await findInstance() ?? await findVm();
   }
 }

@@ -13,7 +13,9 @@ Deno.test("Machines: asking about 5,000 nodes in 10 scale sets lists each set on
   const nodes = Array.from({ length: 10 }, (_, i) => f.azure.addScaleSet({ name: `pool${i}-`, capacity: 500 })).flat();
   const ids = await Promise.all(nodes.map(({ name }) => f.cloud.instances.instanceId(name)));
   assertEquals(ids, nodes.map(({ id }) => id));
-  for (const { providerID } of nodes) assert(await f.cloud.instances.existsByProviderId(providerID));
+  for (const { providerID } of nodes) {
+    assert(await f.cloud.instances.existsByProviderId(providerID));
+  }
   const listed = f.azure.calls.filter(({ type }) => type === TYPES.scaleSetVm).map(({ id }) => id);
   assertEquals([ids.length, listed.length, new Set(listed).size], [5000, 10, 10]);
   assertEquals(f.azure.count({ kind: "read" }), 12); // And one list each of the scale sets and of the plain VMs.
@@ -73,7 +75,9 @@ Deno.test("Machines: new instances, scale sets and plain VMs are found in spite 
   f.azure.addVirtualMachine({ name: "late" });
   await Promise.all(["pool000001", "pool000002", "pool000003"].map((name) => f.context.machines.require(name)));
   assertEquals(instanceLists(f), 2);
-  for (const name of ["fresh000000", "late"]) assertEquals((await f.context.machines.require(name)).nodeName, name);
+  for (const name of ["fresh000000", "late"]) {
+    assertEquals((await f.context.machines.require(name)).nodeName, name);
+  }
 });
 
 Deno.test("Machines: a missing instance costs one list, then none for 15 s", async () => {
@@ -115,7 +119,9 @@ for (const [written, lists] of [[2, 1], [30, 2]] as const) {
       body: { tags: { v: "new" } },
     }));
     await f.context.clients.scaleSetVms.putAll(updates);
-    for (const { name } of nodes) assertEquals(await f.tagOf(name), "new");
+    for (const { name } of nodes) {
+      assertEquals(await f.tagOf(name), "new");
+    }
     assertEquals(instanceLists(f), lists);
   });
 }
@@ -141,7 +147,9 @@ Deno.test("Machines: each cache lasts as long as configured", async () => {
     f.azure.addScaleSet({ name: "pool", capacity: 1 })[0]!.name,
   ];
   for (let second = 0; second < 120; second++) {
-    for (const name of names) await f.context.machines.require(name);
+    for (const name of names) {
+      await f.context.machines.require(name);
+    }
     f.clock.advance(1000);
   }
   const reads = [
@@ -172,7 +180,9 @@ Deno.test("Machines: one that is being deleted is absent, and a half-made instan
   await using f = await fixture(VMSS);
   const [deleting, halfMade] = f.azure.addScaleSet({ name: "pool", capacity: 3 });
   const vm = f.azure.addVirtualMachine({ name: "vm" });
-  for (const { id } of [deleting!, vm]) f.azure.state.get(id)!.properties!.provisioningState = "Deleting";
+  for (const { id } of [deleting!, vm]) {
+    f.azure.state.get(id)!.properties!.provisioningState = "Deleting";
+  }
   delete f.azure.state.get<VirtualMachine>(halfMade!.id)!.properties!.networkProfile;
   for (const { name } of [deleting!, vm]) {
     assertEquals((await failure(f.context.machines.require(name))).reason, "InstanceNotFound");

@@ -21,9 +21,13 @@ export class NegativeCache {
   add(key: string): void {
     const now = this.#clock.now();
     for (const [old, until] of this.#until) {
-      if (until > now) break;
+      if (until > now) {
+        break;
+      }
       this.#until.delete(old);
     }
-    if (!this.#until.has(key)) this.#until.set(key, now + TTL_MS);
+    if (!this.#until.has(key)) {
+      this.#until.set(key, now + TTL_MS);
+    }
   }
 }

@@ -53,14 +53,20 @@ export class VmFinder {
     const machine = await read(likeliest);
     if (machine) {
       // The cached list does not have this VM, so it is out of date.
-      if (!cached?.has(nodeName)) this.#names.delete(resourceGroup);
+      if (!cached?.has(nodeName)) {
+        this.#names.delete(resourceGroup);
+      }
       return machine;
     }
     const missKey = `${resourceGroup}/${nodeName}`;
-    if (options.read !== "force-refresh" && this.#missing.has(missKey)) return undefined;
+    if (options.read !== "force-refresh" && this.#missing.has(missKey)) {
+      return undefined;
+    }
     const names = await this.#names.get(resourceGroup, { read: "force-refresh", signal: options.signal });
     const listed = names.get(nodeName);
-    if (listed !== undefined) return await read(listed);
+    if (listed !== undefined) {
+      return await read(listed);
+    }
     this.#missing.add(missKey);
     return undefined;
   }
@@ -74,9 +80,13 @@ export class VmFinder {
 function namesOf(vms: VirtualMachine[]): VmNames {
   const names: VmNames = new Map();
   for (const vm of vms) {
-    for (const nodeName of vmNodeNames(vm)) names.set(nodeName, vm.name ?? "");
+    for (const nodeName of vmNodeNames(vm)) {
+      names.set(nodeName, vm.name ?? "");
+    }
   }
   // Computer names need not be unique, so a VM's own name outranks another's computer name.
-  for (const { name = "" } of vms) names.set(name.toLowerCase(), name);
+  for (const { name = "" } of vms) {
+    names.set(name.toLowerCase(), name);
+  }
   return names;
 }

@@ -49,7 +49,9 @@ export function startNodeManager(api: KubeApi, options: NodeManagerOptions): Nod
   const events: EventRecorder = {
     record(event) {
       // Warnings are not logged here, because `onResult` below logs each failed sync.
-      if (event.type === "Normal") logger.info?.(`Node ${nodeName}: ${event.message}`);
+      if (event.type === "Normal") {
+        logger.info?.(`Node ${nodeName}: ${event.message}`);
+      }
       recorder.record(event);
     },
   };
@@ -79,10 +81,14 @@ export function startNodeManager(api: KubeApi, options: NodeManagerOptions): Nod
     },
   });
   nodes.onChange((previous, current) => {
-    if ([...loop.onNode(previous, current)].includes(nodeName)) queue.add(nodeName);
+    if ([...loop.onNode(previous, current)].includes(nodeName)) {
+      queue.add(nodeName);
+    }
   });
   const onListed = () => {
-    if (!nodes.get(nodeName)) logger.info?.(`Waiting for Node ${nodeName} to be registered`);
+    if (!nodes.get(nodeName)) {
+      logger.info?.(`Waiting for Node ${nodeName} to be registered`);
+    }
   };
   // `start` rejects only when the informer is closed.
   const listed = nodes.start().then(onListed, () => {});

@@ -23,7 +23,9 @@ function setUp(machine: ImdsSimulatorOptions = {}, options: Partial<NodeManagerO
   const reads: string[] = [];
   const api: KubeApi = {
     request(path, request) {
-      if (!request?.method) reads.push(path);
+      if (!request?.method) {
+        reads.push(path);
+      }
       return t.api.request(path, request);
     },
     lines(path, signal) {

@@ -65,9 +65,15 @@ export function isExcludedFromLoadBalancers(
 ): boolean {
   const labels = node.metadata?.labels ?? {};
   const group = labels[LABELS.resourceGroup];
-  if (isLabelledUnmanaged(node) || LABELS.excludeFromLoadBalancers in labels) return true;
-  if (group && group.toLowerCase() !== config.resourceGroup) return true;
-  if (node.metadata?.deletionTimestamp || hasTaint(node, AUTOSCALER_TAINT)) return true;
+  if (isLabelledUnmanaged(node) || LABELS.excludeFromLoadBalancers in labels) {
+    return true;
+  }
+  if (group && group.toLowerCase() !== config.resourceGroup) {
+    return true;
+  }
+  if (node.metadata?.deletionTimestamp || hasTaint(node, AUTOSCALER_TAINT)) {
+    return true;
+  }
   // A new node joins at once: it may need the pool's outbound access to become Ready.
   const isNew = hasTaint(node, UNINITIALIZED_TAINT);
   return config.excludeNotReadyNodesFromLB && !isNodeReady(node) && !isNew;

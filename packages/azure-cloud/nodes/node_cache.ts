@@ -72,9 +72,13 @@ export class NodeCache {
   replace(nodes: Iterable<Node>): void {
     const listed = new Map(Array.from(nodes, (node) => [nameOf(node), node]));
     for (const name of this.#nodes.keys()) {
-      if (!listed.has(name)) this.delete(name);
+      if (!listed.has(name)) {
+        this.delete(name);
+      }
     }
-    for (const node of listed.values()) this.set(node);
+    for (const node of listed.values()) {
+      this.set(node);
+    }
     this.#state = "synced";
   }
 
@@ -87,7 +91,9 @@ export class NodeCache {
     const name = nameOf(node);
     const profile = this.#profileOf(node);
     const previous = this.#nodes.get(name);
-    if (profile === previous) return;
+    if (profile === previous) {
+      return;
+    }
     profile.nodes++;
     this.#leave(previous);
     this.#nodes.set(name, profile);
@@ -148,7 +154,9 @@ export class NodeCache {
    * being Ready counts only with `excludeNotReadyNodesFromLB`.
    */
   isExcludedFromLoadBalancers(name: string): boolean {
-    if (!this.#isSynced("tell whether a node is excluded")) return false;
+    if (!this.#isSynced("tell whether a node is excluded")) {
+      return false;
+    }
     const profile = this.#nodes.get(name);
     if (!profile) {
       const { recent, older } = this.#recentlyDeleted();
@@ -184,9 +192,13 @@ export class NodeCache {
   }
 
   #leave(profile: Profile | undefined): void {
-    if (!profile) return;
+    if (!profile) {
+      return;
+    }
     profile.nodes--;
-    if (profile.nodes === 0) this.#profiles.delete(profile.key);
+    if (profile.nodes === 0) {
+      this.#profiles.delete(profile.key);
+    }
   }
 
   /** Two generations of names, so that old ones are dropped without a timer or a scan. */
@@ -203,6 +215,8 @@ export class NodeCache {
 
 function nameOf(node: Node): string {
   const name = node.metadata?.name;
-  if (!name) throw new TypeError("Cannot cache a node that has no metadata.name");
+  if (!name) {
+    throw new TypeError("Cannot cache a node that has no metadata.name");
+  }
   return name;
 }

@@ -44,7 +44,9 @@ Deno.test("NodeCache: until it is synced, every query throws", () => {
     "isUnmanaged",
     "isExcludedFromLoadBalancers",
   ] as const;
-  for (const query of queries) assertEquals(assertThrows(() => cache[query]("a"), AzureError).reason, "NotSynced");
+  for (const query of queries) {
+    assertEquals(assertThrows(() => cache[query]("a"), AzureError).reason, "NotSynced");
+  }
 });
 
 Deno.test("NodeCache: a zone is the GA label, else the beta one, if it is of this location", () => {

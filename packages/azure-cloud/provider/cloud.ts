@@ -194,7 +194,9 @@ export class AzureCloud implements Cloud {
     return withDeadline("initialise the provider", { signal, timeoutMs }, async (signal) => {
       this.#events = events ?? this.#events;
       const usesFileOnly = this.isConfigured && this.config.cloudConfigType === "file";
-      if (!readSecret || usesFileOnly) return;
+      if (!readSecret || usesFileOnly) {
+        return;
+      }
       let loaded: LoadedConfig;
       try {
         const secret = await readSecret(signal);
@@ -228,7 +230,9 @@ export class AzureCloud implements Cloud {
   }
 
   get #parts(): Parts {
-    if (this.#current) return this.#current.parts;
+    if (this.#current) {
+      return this.#current.parts;
+    }
     throw new AzureError("NotConfigured", "The cloud provider has no config yet: it waits for the Kubernetes secret");
   }
 
@@ -238,7 +242,9 @@ export class AzureCloud implements Cloud {
   }
 
   async #configure({ config, warnings }: LoadedConfig, signal: AbortSignal): Promise<void> {
-    for (const warning of warnings) this.#options.logger?.warn(`Cloud config: ${describeProblem(warning)}`);
+    for (const warning of warnings) {
+      this.#options.logger?.warn(`Cloud config: ${describeProblem(warning)}`);
+    }
     const retire = new AbortController();
     const events: EventRecorder = { record: (event) => this.#events?.record(event) };
     const shared = { nodes: this.nodes, events, closing: retire.signal };

@@ -47,7 +47,9 @@ export async function createContext(
     beforeWrite: options.beforeWrite,
     onWrite(written) {
       const id = parseResourceId(written);
-      if (!id) return;
+      if (!id) {
+        return;
+      }
       machines.forget(id);
       // A write to a child, such as a route, changes the top-level resource that holds it.
       const [, topLevelType = ""] = id.type.split("/");
@@ -80,7 +82,9 @@ export async function createContext(
     machines,
     cluster: options.cluster,
     async regionZones(signal) {
-      if (!hasZones) return [];
+      if (!hasZones) {
+        return [];
+      }
       const cached = await zones.get(config.location, { signal });
       return [...cached];
     },
@@ -95,7 +99,9 @@ export async function createContext(
 function checkedEnvironment(environment: Environment): Environment {
   const endpoint = (key: "resourceManagerEndpoint" | "activeDirectoryEndpoint") => {
     const fault = endpointProblem(environment[key]);
-    if (fault) throw new TypeError(`Cannot use the environment: its ${key} ${fault}`);
+    if (fault) {
+      throw new TypeError(`Cannot use the environment: its ${key} ${fault}`);
+    }
     return withSlash(environment[key]);
   };
   return {

@@ -55,9 +55,13 @@ export function planRouteTable(
 
   const { tags, changed: tagsChanged } = mergeTags(table.tags, settings.tags);
   const routesChanged = routes.length !== existing.length || routes.some((route, index) => route !== existing[index]);
-  if (!routesChanged && !tagsChanged) return { table: undefined, refused };
+  if (!routesChanged && !tagsChanged) {
+    return { table: undefined, refused };
+  }
   const updated: RouteTable = { ...table, properties: { ...table.properties, routes } };
-  if (tagsChanged) updated.tags = tags;
+  if (tagsChanged) {
+    updated.tags = tags;
+  }
   return { table: updated, refused };
 }
 
@@ -80,10 +84,14 @@ function renameRoutes(existing: readonly Route[], { dualStack, nodeNames }: Rout
     }
     const key = newName.toLowerCase();
     // The node has a route under the new name already, so the old one is dropped.
-    if (takenNames.has(key)) continue;
+    if (takenNames.has(key)) {
+      continue;
+    }
     const rival = routes.get(key);
     const takesTheName = !rival || (isIpv6(rival) && !isIpv6(route));
-    if (takesTheName) routes.set(key, { name: newName, properties: { ...properties } });
+    if (takesTheName) {
+      routes.set(key, { name: newName, properties: { ...properties } });
+    }
   }
   return routes;
 }
@@ -100,7 +108,9 @@ function applyChanges(routes: Map<string, Route>, changes: readonly RouteChange[
       remove(routes, change);
     } else if (change.kind === "add") {
       const route = add(routes, change);
-      if (route) causes.set(route, change);
+      if (route) {
+        causes.set(route, change);
+      }
     }
   }
   return causes;
@@ -115,7 +125,9 @@ function add(routes: Map<string, Route>, change: RouteChange & { kind: "add" }):
   const isCorrect = sameName(current?.addressPrefix, addressPrefix) &&
     sameName(current?.nextHopType, nextHopType) &&
     sameName(current?.nextHopIpAddress, nextHopIpAddress);
-  if (isCorrect) return undefined;
+  if (isCorrect) {
+    return undefined;
+  }
   const route = { name, ...old, properties: { ...current, addressPrefix, nextHopType, nextHopIpAddress } };
   routes.set(name.toLowerCase(), route);
   return route;
@@ -123,10 +135,14 @@ function add(routes: Map<string, Route>, change: RouteChange & { kind: "add" }):
 
 /** Removes the named route, and the node's route for the prefix. One with the node's name but another prefix stays. */
 function remove(routes: Map<string, Route>, { name, node, addressPrefix }: RouteChange & { kind: "remove" }): void {
-  if (name) routes.delete(name.toLowerCase());
+  if (name) {
+    routes.delete(name.toLowerCase());
+  }
   for (const dualStack of [true, false]) {
     const key = routeName(node, addressPrefix, dualStack).toLowerCase();
-    if (sameName(routes.get(key)?.properties?.addressPrefix, addressPrefix)) routes.delete(key);
+    if (sameName(routes.get(key)?.properties?.addressPrefix, addressPrefix)) {
+      routes.delete(key);
+    }
   }
 }
 
@@ -137,7 +153,9 @@ function refuseClashes(routes: Route[], causes: Map<Route, RouteChange>, refused
   const byPrefix = new Map(untouched.map((route) => [prefixOf(route), route]));
   for (const route of routes) {
     const change = causes.get(route);
-    if (!change) continue;
+    if (!change) {
+      continue;
+    }
     const prefix = prefixOf(route);
     const holder = byPrefix.get(prefix);
     if (holder) {

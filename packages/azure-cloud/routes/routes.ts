@@ -73,7 +73,9 @@ export class AzureRoutes implements Routes {
       routes.push(...this.#unmanagedRoutes());
       if (table && mergeTags(table.tags, this.#tags()).changed) {
         this.#updater.submit({ kind: "tags" }, closing).catch((error) => {
-          if (!closing.aborted) logger.warn("Cannot tag the route table", { error: messageOf(error) });
+          if (!closing.aborted) {
+            logger.warn("Cannot tag the route table", { error: messageOf(error) });
+          }
         });
       }
       return routes;
@@ -87,7 +89,9 @@ export class AzureRoutes implements Routes {
       const { parseRange } = await import("../ip/cidr.ts");
       // A malformed CIDR is refused here, where it cannot fail the whole batch.
       const family = parseRange(destinationCIDR)?.family;
-      if (!family) throw new SyntaxError(`Cannot ${action}: ${JSON.stringify(destinationCIDR)} is not a CIDR`);
+      if (!family) {
+        throw new SyntaxError(`Cannot ${action}: ${JSON.stringify(destinationCIDR)} is not a CIDR`);
+      }
       if (nodes.isUnmanaged(targetNode)) {
         const cidrs = this.#unmanaged.get(targetNode) ?? new Set<string>();
         cidrs.add(destinationCIDR);
@@ -114,7 +118,9 @@ export class AzureRoutes implements Routes {
     const { closing } = this.#context;
     return withDeadline(`delete a route to node ${JSON.stringify(targetNode)}`, options, async (signal) => {
       const wasUnmanaged = this.#unmanaged.get(targetNode)?.delete(destinationCIDR);
-      if (wasUnmanaged) return;
+      if (wasUnmanaged) {
+        return;
+      }
       this.#table(); // Throws now, and not after the batch's delay, if no table is configured.
       await this.#updater.submit({ kind: "remove", name, node: targetNode, addressPrefix: destinationCIDR }, signal);
     }, closing);
@@ -125,14 +131,20 @@ export class AzureRoutes implements Routes {
     const { config, caches, clients, nodes } = this.#context;
     for (let attempt = 1;; attempt++) {
       const current = await caches.routeTables.getFrozen(this.#table(), { read: "force-refresh", signal });
-      if (!current && !changes.some(({ kind }) => kind === "add")) return new Map();
+      if (!current && !changes.some(({ kind }) => kind === "add")) {
+        return new Map();
+      }
       const settings = { dualStack: config.ipv6DualStackEnabled, nodeNames: nodes.names(), tags: this.#tags() };
       const { table, refused } = planRouteTable(current ?? { location: config.location }, changes, settings);
       try {
-        if (table) await clients.routeTables.put(this.#table(), table, { createOnly: !current, signal });
+        if (table) {
+          await clients.routeTables.put(this.#table(), table, { createOnly: !current, signal });
+        }
         return refused;
       } catch (error) {
-        if (!isPreconditionFailed(error) || attempt === WRITE_ATTEMPTS) throw error;
+        if (!isPreconditionFailed(error) || attempt === WRITE_ATTEMPTS) {
+          throw error;
+        }
       }
     }
   }
@@ -140,7 +152,9 @@ export class AzureRoutes implements Routes {
   /** The routes that are kept in memory only. Those of a node that is gone, or is now managed, are forgotten. */
   #unmanagedRoutes(): (NodeRoute & { name: string })[] {
     for (const node of this.#unmanaged.keys()) {
-      if (!this.#context.nodes.isUnmanaged(node)) this.#unmanaged.delete(node);
+      if (!this.#context.nodes.isUnmanaged(node)) {
+        this.#unmanaged.delete(node);
+      }
     }
     return [...this.#unmanaged].flatMap(([node, cidrs]) =>
       Array.from(cidrs, (cidr) => ({ name: node, targetNode: node, destinationCIDR: cidr }))
@@ -149,7 +163,9 @@ export class AzureRoutes implements Routes {
 
   #table(): ResourceRef {
     const { routeTableResourceGroup: resourceGroup, routeTableName: name } = this.#context.config;
-    if (!name) throw invalidSetting("routeTableName", "is not set, and routes need it");
+    if (!name) {
+      throw invalidSetting("routeTableName", "is not set, and routes need it");
+    }
     return { resourceGroup, name };
   }
 

@@ -105,7 +105,9 @@ const BAD_ROUTES: [problem: string, route: Partial<typeof N1>, error: string][] 
 for (const [problem, route, expected] of BAD_ROUTES) {
   Deno.test(`Routes: a route with ${problem} fails alone`, async () => {
     await using f = await fixture();
-    for (const name of ["n1", "n2", LONG_NAME]) f.azure.addVirtualMachine({ name });
+    for (const name of ["n1", "n2", LONG_NAME]) {
+      f.azure.addVirtualMachine({ name });
+    }
     const good = f.cloud.routes.create(N1);
     const error = await assertRejects(() => f.cloud.routes.create({ ...N1, ...route }), Error);
     await good;
@@ -116,7 +118,9 @@ for (const [problem, route, expected] of BAD_ROUTES) {
 
 Deno.test("Routes: a CIDR moves to another node in one batch", async () => {
   await using f = await fixture();
-  for (const name of ["n1", "n2"]) f.azure.addVirtualMachine({ name });
+  for (const name of ["n1", "n2"]) {
+    f.azure.addVirtualMachine({ name });
+  }
   await f.cloud.routes.create(N1);
   await Promise.all([f.cloud.routes.create({ ...N1, targetNode: "n2" }), f.cloud.routes.delete(N1)]);
   assertEquals([names(f), puts(f)], [["n2____102440024"], 2]);
@@ -185,7 +189,9 @@ Deno.test("Routes: a table in another resource group is not tagged", async () =>
 
 Deno.test("Routes: an aborted change is withdrawn from its batch", async () => {
   await using f = await fixture();
-  for (const name of ["n1", "n2"]) f.azure.addVirtualMachine({ name });
+  for (const name of ["n1", "n2"]) {
+    f.azure.addVirtualMachine({ name });
+  }
   await f.cloud.routes.create(N1);
   const controller = new AbortController();
   const withdrawn = f.cloud.routes.delete(N1, { signal: controller.signal });

@@ -37,12 +37,16 @@ export class DelayedUpdater<T> {
     batch.waiters++;
     try {
       const errors = await abortable(batch.done, signal);
-      if (errors.has(change)) throw errors.get(change);
+      if (errors.has(change)) {
+        throw errors.get(change);
+      }
     } finally {
       batch.changes.delete(change);
       batch.waiters--;
       if (batch.waiters === 0) {
-        if (this.#gathering === batch) this.#gathering = undefined;
+        if (this.#gathering === batch) {
+          this.#gathering = undefined;
+        }
         batch.abandoned.abort();
       }
     }

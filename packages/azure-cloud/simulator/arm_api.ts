@@ -34,7 +34,9 @@ const TOP_LEVEL_LIST = /^(\/subscriptions\/[^/]+(?:\/resourceGroups\/[^/]+)?)\/p
 
 /** Works out what a decoded path addresses. */
 export function targetOf(path: string): Target {
-  if (POLL_PATH.test(path)) return { shape: "poll", id: path, type: "" };
+  if (POLL_PATH.test(path)) {
+    return { shape: "poll", id: path, type: "" };
+  }
   if (/\/locations\/[^/]+\/vmSizes$/i.test(path)) {
     return { shape: "sizes", id: path, type: "Microsoft.Compute/locations/vmSizes" };
   }
@@ -43,15 +45,21 @@ export function targetOf(path: string): Target {
   }
   const canonical = (type: string) => resourceType(type)?.type ?? type;
   const resource = parseResourceId(path);
-  if (resource) return { shape: "resource", id: path, type: canonical(resource.type) };
+  if (resource) {
+    return { shape: "resource", id: path, type: canonical(resource.type) };
+  }
   const [, scope, topType] = TOP_LEVEL_LIST.exec(path) ?? [];
-  if (scope && topType) return { shape: "list", id: scope, type: canonical(topType) };
+  if (scope && topType) {
+    return { shape: "list", id: scope, type: canonical(topType) };
+  }
   // What is left is a resource's ID and one more segment: a collection of its children, or an action.
   const id = path.slice(0, path.lastIndexOf("/"));
   const last = lastSegment(path);
   const type = parseResourceId(id)?.type ?? "";
   const childType = resourceType(`${type}/${last}`);
-  if (childType) return { shape: "list", id, type: childType.type };
+  if (childType) {
+    return { shape: "list", id, type: childType.type };
+  }
   return { shape: "action", id, type: canonical(type), action: last };
 }
 
@@ -108,14 +116,20 @@ export class ArmApi {
 
   #list({ target, url, pageSize }: ApiRequest): Response {
     const kind = resourceType(target.type);
-    if (!kind) throw new ArmFault(404, "InvalidResourceType", `The resource type '${target.type}' is not simulated.`);
+    if (!kind) {
+      throw new ArmFault(404, "InvalidResourceType", `The resource type '${target.type}' is not simulated.`);
+    }
     const parent = parseResourceId(target.id);
-    if (parent) this.#resources.requireParent({ ...parent, type: kind.type });
+    if (parent) {
+      this.#resources.requireParent({ ...parent, type: kind.type });
+    }
     const ids = this.#resources.listIds(kind, target.id);
     const start = Number(url.searchParams.get("$skiptoken") ?? 0);
     const end = start + pageSize;
     const value = ids.slice(start, end).map((id) => this.#resources.view(id, url.searchParams));
-    if (end >= ids.length) return Response.json({ value });
+    if (end >= ids.length) {
+      return Response.json({ value });
+    }
     const next = new URL(url);
     next.searchParams.set("$skiptoken", String(end));
     return Response.json({ value, nextLink: next.href });
@@ -125,11 +139,19 @@ export class ArmApi {
     const { target: { id }, body, method, url, fault } = request;
     const { kind } = resolveId(id);
     const previous = this.#resources.state.get(id);
-    if (!kind.update) throw notAllowed(request);
-    if (!isObject(body)) throw new ArmFault(400, "InvalidRequestContent", "The request content is not a JSON object.");
-    if (!previous && kind.type === TYPES.scaleSetVm) throw inactiveInstance(lastSegment(id));
+    if (!kind.update) {
+      throw notAllowed(request);
+    }
+    if (!isObject(body)) {
+      throw new ArmFault(400, "InvalidRequestContent", "The request content is not a JSON object.");
+    }
+    if (!previous && kind.type === TYPES.scaleSetVm) {
+      throw inactiveInstance(lastSegment(id));
+    }
     checkConditions(request.headers, previous);
-    if (takesEffect(fault)) this.#resources.write(id, body, { patch: method === "PATCH" });
+    if (takesEffect(fault)) {
+      this.#resources.write(id, body, { patch: method === "PATCH" });
+    }
     let reply = !previous && kind.create ? kind.create : kind.update;
     // Compute starts no operation for a VM when nothing changes.
     if (kind.type === TYPES.virtualMachine && isUnchanged(previous, this.#resources.state.get(id))) {
@@ -139,7 +161,9 @@ export class ArmApi {
     const resource: Resource = takesEffect(fault) ? this.#resources.view(id) : { ...body, id };
     const result = poll === "location" ? resource : undefined;
     const headers = poll ? this.#operations.start(url, poll, fault, result) : {};
-    if (empty) return new Response(null, { status, headers });
+    if (empty) {
+      return new Response(null, { status, headers });
+    }
     const shown = state ? { ...resource, properties: { ...resource.properties, provisioningState: state } } : resource;
     return resourceReply(shown, status, headers);
   }
@@ -148,10 +172,16 @@ export class ArmApi {
     const { target: { id }, url, fault } = request;
     const { remove } = resolveId(id).kind;
     const resource = this.#resources.state.get(id);
-    if (!remove) throw notAllowed(request);
-    if (!resource) return new Response(null, { status: 204 });
+    if (!remove) {
+      throw notAllowed(request);
+    }
+    if (!resource) {
+      return new Response(null, { status: 204 });
+    }
     checkConditions(request.headers, resource);
-    if (takesEffect(fault)) this.#resources.remove(id);
+    if (takesEffect(fault)) {
+      this.#resources.remove(id);
+    }
     // Azure drops an interface at once (200) only if no machine has ever used it.
     const wasAttached = Boolean(resource.properties?.macAddress);
     const reply = wasAttached ? { ...remove, status: 202 } : remove;
@@ -162,7 +192,9 @@ export class ArmApi {
 
   #act({ target: { id, action = "" }, body, url, fault }: ApiRequest): Response {
     const result = takesEffect(fault) ? this.#resources.act(id, action, body) : undefined;
-    if (result !== undefined) return Response.json(result);
+    if (result !== undefined) {
+      return Response.json(result);
+    }
     return new Response(null, { status: 202, headers: this.#operations.start(url, "both", fault) });
   }
 }
@@ -182,7 +214,9 @@ function takesEffect(fault: Fault): boolean {
 
 /** A write that is to be slow or to fail needs an operation, even where Azure usually answers at once. */
 function asLongRunning(reply: WriteReply, { pendingPolls, failOperation }: Fault): WriteReply {
-  if (!pendingPolls && !failOperation) return reply;
+  if (!pendingPolls && !failOperation) {
+    return reply;
+  }
   return { ...reply, poll: reply.poll ?? "async", state: reply.state ?? "Updating" };
 }
 
@@ -191,14 +225,20 @@ function isUnchanged(before: Resource | undefined, after: Resource | undefined):
 }
 
 function conditionsHold(headers: Headers, resource: Resource | undefined): boolean {
-  if (resource && headers.get("if-none-match") === "*") return false;
+  if (resource && headers.get("if-none-match") === "*") {
+    return false;
+  }
   const ifMatch = headers.get("if-match");
-  if (ifMatch === null) return true;
+  if (ifMatch === null) {
+    return true;
+  }
   return ifMatch === "*" ? resource !== undefined : ifMatch === resource?.etag;
 }
 
 function checkConditions(headers: Headers, resource: Resource | undefined): void {
-  if (conditionsHold(headers, resource)) return;
+  if (conditionsHold(headers, resource)) {
+    return;
+  }
   const message = `The request's condition does not match etag ${resource?.etag ?? "(none)"} of the resource.`;
   throw new ArmFault(412, "PreconditionFailed", "Precondition failed.", {
     details: [{ code: "PreconditionFailedEtagMismatch", message }],
@@ -207,7 +247,9 @@ function checkConditions(headers: Headers, resource: Resource | undefined): void
 
 function resourceReply(resource: Resource, status: number, headers: Record<string, string>): Response {
   const response = Response.json(resource, { status, headers });
-  if (resource.etag) response.headers.set("etag", resource.etag);
+  if (resource.etag) {
+    response.headers.set("etag", resource.etag);
+  }
   return response;
 }
 

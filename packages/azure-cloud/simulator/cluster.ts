@@ -101,7 +101,9 @@ export function addNetwork(site: Site): string {
   const { vnetName, subnetName, securityGroupName } = NETWORK_NAMES;
   const ensure = (type: string, name: string, properties: Record<string, unknown>) => {
     const id = idIn(site, undefined, type, name);
-    if (!site.state.get(id)) site.put(id, { location: site.location, properties });
+    if (!site.state.get(id)) {
+      site.put(id, { location: site.location, properties });
+    }
   };
   ensure(TYPES.securityGroup, securityGroupName, { securityRules: [] });
   ensure(TYPES.virtualNetwork, vnetName, {
@@ -141,7 +143,9 @@ export function addVirtualMachine(site: Site, options: VirtualMachineOptions): S
     const set = put(TYPES.availabilitySet, availabilitySet, {});
     vmSets.availabilitySet = { id: idOf(set) };
   }
-  if (scaleSet) vmSets.virtualMachineScaleSet = { id: idIn(site, resourceGroup, TYPES.scaleSet, scaleSet) };
+  if (scaleSet) {
+    vmSets.virtualMachineScaleSet = { id: idIn(site, resourceGroup, TYPES.scaleSet, scaleSet) };
+  }
   const vm = put(TYPES.virtualMachine, name, {
     ...zone && { zones: [zone] },
     properties: {
@@ -159,7 +163,9 @@ export function addScaleSet(site: Site, options: ScaleSetOptions): SimulatedNode
   const id = idIn(site, options.resourceGroup, TYPES.scaleSet, options.name);
   const exists = site.state.get(id) !== undefined;
   site.put(id, exists ? { sku: { capacity: options.capacity } } : scaleSetBody(site, options));
-  if (options.orchestrationMode === "Flexible") return addFlexibleVms(site, options);
+  if (options.orchestrationMode === "Flexible") {
+    return addFlexibleVms(site, options);
+  }
   return site.state.list<VirtualMachine>(TYPES.scaleSetVm, id).map(nodeOf);
 }
 
@@ -190,7 +196,9 @@ function addFlexibleVms(site: Site, options: ScaleSetOptions): SimulatedNode[] {
   return Array.from({ length: capacity }, (_, index) => {
     const name = `${scaleSet}_${(0x1a2b3c4d + index).toString(16)}`;
     const existing = site.state.get<VirtualMachine>(idIn(site, options.resourceGroup, TYPES.virtualMachine, name));
-    if (existing) return nodeOf(existing);
+    if (existing) {
+      return nodeOf(existing);
+    }
     const computerName = computerNamePrefix + (parseInt("q7k2zd", 36) + index).toString(36).toUpperCase();
     return addVirtualMachine(site, { ...options, name, scaleSet, computerName, zone: zones[index % zones.length] });
   });

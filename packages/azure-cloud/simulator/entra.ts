@@ -57,14 +57,18 @@ export class Entra {
     const application = this.applications.find(({ clientId, tenantIds = tenants }) =>
       clientId === form.get("client_id") && tenantIds.includes(tenantId)
     );
-    if (form.get("grant_type") !== "client_credentials") return refusal(400, "unsupported_grant_type", "AADSTS70003");
+    if (form.get("grant_type") !== "client_credentials") {
+      return refusal(400, "unsupported_grant_type", "AADSTS70003");
+    }
     if (!tenants.includes(tenantId)) {
       return refusal(400, "invalid_request", `AADSTS90002: Tenant '${tenantId}' not found.`);
     }
     if (!audience) {
       return refusal(400, "invalid_scope", "AADSTS1002012: The scope or resource is missing or malformed.");
     }
-    if (!application) return refusal(400, "unauthorized_client", "AADSTS700016: The application was not found.");
+    if (!application) {
+      return refusal(400, "unauthorized_client", "AADSTS700016: The application was not found.");
+    }
     if (form.has("client_secret")) {
       if (form.get("client_secret") !== application.secret) {
         return refusal(401, "invalid_client", "AADSTS7000215: Invalid client secret provided.");
@@ -80,9 +84,15 @@ export class Entra {
   async #acceptsAssertion(application: SimulatedApplication, form: URLSearchParams, url: URL): Promise<boolean> {
     const { clientId, certificate, federatedToken } = application;
     const assertion = form.get("client_assertion");
-    if (!assertion || !form.get("client_assertion_type")?.endsWith(":jwt-bearer")) return false;
-    if (assertion === federatedToken) return true;
-    if (!certificate) return false;
+    if (!assertion || !form.get("client_assertion_type")?.endsWith(":jwt-bearer")) {
+      return false;
+    }
+    if (assertion === federatedToken) {
+      return true;
+    }
+    if (!certificate) {
+      return false;
+    }
     const { importX509, jwtVerify } = await import("jose");
     const thumbprint = await thumbprintOf(certificate);
     const key = await importX509(certificate, "RS256");

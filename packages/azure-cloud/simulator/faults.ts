@@ -74,7 +74,9 @@ const USUAL_CODES: Record<number, string> = {
 
 /** Whether the filter picks the call. */
 export function matches(filter: CallFilter, call: SimulatedCall): boolean {
-  if (typeof filter === "function") return filter(call);
+  if (typeof filter === "function") {
+    return filter(call);
+  }
   return Object.entries(filter).every(([field, wanted]) => {
     const actual = call[field as keyof SimulatedCall];
     return wanted === undefined || sameName(String(actual), String(wanted));
@@ -104,7 +106,9 @@ export class FaultQueue {
   take(call: SimulatedCall): Fault | undefined {
     this.#faults = this.#faults.filter(({ times }) => times > 0);
     for (const entry of this.#faults) {
-      if (!matches(entry.fault.match ?? isReadOrWrite, call)) continue;
+      if (!matches(entry.fault.match ?? isReadOrWrite, call)) {
+        continue;
+      }
       if (entry.skip > 0) {
         entry.skip--;
         continue;

@@ -37,12 +37,18 @@ export class Gateway {
 
   /** Throws the `ArmFault` that ARM would answer with, if any. */
   check({ path, apiVersion, body, token, auxiliary }: GatewayRequest, now: number): void {
-    if (!token) throw new ArmFault(401, "InvalidAuthenticationToken", "The access token is missing or invalid.");
-    if (token.expiresAt <= now) throw new ArmFault(401, "ExpiredAuthenticationToken", "The access token has expired.");
+    if (!token) {
+      throw new ArmFault(401, "InvalidAuthenticationToken", "The access token is missing or invalid.");
+    }
+    if (token.expiresAt <= now) {
+      throw new ArmFault(401, "ExpiredAuthenticationToken", "The access token has expired.");
+    }
     if (![AUDIENCE, AUDIENCE.slice(0, -1)].includes(token.audience)) {
       throw new ArmFault(401, "InvalidAuthenticationTokenAudience", `The access token is for '${token.audience}'.`);
     }
-    if (!apiVersion) throw new ArmFault(400, "MissingApiVersionParameter", "The api-version parameter is required.");
+    if (!apiVersion) {
+      throw new ArmFault(400, "MissingApiVersionParameter", "The api-version parameter is required.");
+    }
     const [, subscriptionId = "", group] = /^\/subscriptions\/([^/]+)(?:\/resourceGroups\/([^/]+))?/i.exec(path) ?? [];
     const subscription = this.#subscriptions.get(subscriptionId.toLowerCase());
     if (!subscription) {
@@ -57,8 +63,12 @@ export class Gateway {
     // A link to another tenant's network needs an auxiliary token from that tenant.
     for (const [, linked = ""] of body.matchAll(NETWORK_LINK)) {
       const tenantId = this.#subscriptions.get(linked.toLowerCase())?.tenantId ?? token.tenantId;
-      if (tenantId === token.tenantId) continue;
-      if (tenantId === auxiliary?.tenantId && auxiliary.expiresAt > now) continue;
+      if (tenantId === token.tenantId) {
+        continue;
+      }
+      if (tenantId === auxiliary?.tenantId && auxiliary.expiresAt > now) {
+        continue;
+      }
       const message = `The request has no token for linked subscription '${linked}'.`;
       throw new ArmFault(403, "LinkedAuthorizationFailed", message);
     }

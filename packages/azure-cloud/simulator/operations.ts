@@ -46,16 +46,26 @@ export class Operations {
   poll(path: string): Response {
     const [, collection, id] = POLL_PATH.exec(path) ?? [];
     const operation = this.#operations.get(Number(id));
-    if (!operation) throw new ArmFault(404, "NotFound", `Operation ${id} was not found.`);
+    if (!operation) {
+      throw new ArmFault(404, "NotFound", `Operation ${id} was not found.`);
+    }
     const { error, result, retryAfter: headers } = operation;
     const pending = operation.pendingPolls > 0;
-    if (pending) operation.pendingPolls--;
+    if (pending) {
+      operation.pendingPolls--;
+    }
     if (collection === "operations") {
-      if (pending) return Response.json({ status: "InProgress" }, { headers });
+      if (pending) {
+        return Response.json({ status: "InProgress" }, { headers });
+      }
       return Response.json({ status: error ? "Failed" : "Succeeded", error });
     }
-    if (pending) return new Response(null, { status: 202, headers });
-    if (error) return Response.json({ error }, { status: error.code === "InternalServerError" ? 500 : 400 });
+    if (pending) {
+      return new Response(null, { status: 202, headers });
+    }
+    if (error) {
+      return Response.json({ error }, { status: error.code === "InternalServerError" ? 500 : 400 });
+    }
     return result === undefined ? new Response(null) : Response.json(result);
   }
 }

@@ -29,7 +29,9 @@ export class Resources {
       return siblings.find(({ name }) => name === stored.name) ?? structuredClone(stored);
     }
     const copy = structuredClone(stored);
-    for (const rule of this.#rulesFor(kind)) rule.view?.(copy, this.state, query);
+    for (const rule of this.#rulesFor(kind)) {
+      rule.view?.(copy, this.state, query);
+    }
     return copy;
   }
 
@@ -42,7 +44,9 @@ export class Resources {
   /** The stored resource, or ARM's 404. */
   require(id: string): Resource {
     const resource = this.state.get(id);
-    if (resource) return resource;
+    if (resource) {
+      return resource;
+    }
     const { parsed, kind } = resolveId(id);
     this.requireParent(parsed);
     const what = `${kind.type}/${parsed.names.join("/")}`;
@@ -54,9 +58,13 @@ export class Resources {
   requireParent({ subscriptionId, resourceGroup, type, parent }: ResourceId): void {
     const levels = type.split("/");
     const isTopLevel = levels.length === 2;
-    if (isTopLevel) return;
+    if (isTopLevel) {
+      return;
+    }
     const topLevelType = levels.slice(0, 2).join("/");
-    if (this.state.get(formatResourceId(subscriptionId, resourceGroup, topLevelType, parent))) return;
+    if (this.state.get(formatResourceId(subscriptionId, resourceGroup, topLevelType, parent))) {
+      return;
+    }
     throw new ArmFault(404, "ParentResourceNotFound", `The parent resource '${parent}' could not be found.`);
   }
 
@@ -70,11 +78,15 @@ export class Resources {
     const keepsOmittedFields = patch || kind.merges;
     const resource = previous && keepsOmittedFields ? merge(structuredClone(previous), given) : given;
     // Tags are replaced as a whole, even where other fields are merged.
-    if (given.tags) resource.tags = given.tags;
+    if (given.tags) {
+      resource.tags = given.tags;
+    }
     resource.name = previous?.name ?? parsed.name;
     if (kind.embedded) {
       this.#editParent(id, kind, (siblings) => {
-        if (!previous) return [...siblings, resource];
+        if (!previous) {
+          return [...siblings, resource];
+        }
         return siblings.map((sibling) => sibling.id === previous.id ? resource : sibling);
       });
       return;
@@ -85,18 +97,28 @@ export class Resources {
     resource.id = previous?.id ?? id;
     resource.type = kind.type;
     resource.properties = { ...resource.properties };
-    if (!kind.stateless) resource.properties.provisioningState = "Succeeded";
+    if (!kind.stateless) {
+      resource.properties.provisioningState = "Succeeded";
+    }
     delete resource.etag;
     // The ETag keeps its old value, or gets a placeholder, until `touch` below gives it the next one.
     const placeholder = kind.etag === "weak" ? 'W/""' : '"0"';
-    if (kind.etag) resource.etag = previous?.etag ?? placeholder;
-    if (kind.etag === "weak") completeNetworkResource(resource);
+    if (kind.etag) {
+      resource.etag = previous?.etag ?? placeholder;
+    }
+    if (kind.etag === "weak") {
+      completeNetworkResource(resource);
+    }
     const completed = resource as Stored;
     const rules = this.#rulesFor(kind);
-    for (const rule of rules) rule.prepare?.(completed, previous, this.state);
+    for (const rule of rules) {
+      rule.prepare?.(completed, previous, this.state);
+    }
     this.state.set(resource);
     this.state.touch(id);
-    for (const rule of rules) rule.stored?.(completed, previous, this.state);
+    for (const rule of rules) {
+      rule.stored?.(completed, previous, this.state);
+    }
   }
 
   /** Deletes a resource that exists, and its children. */
@@ -107,13 +129,17 @@ export class Resources {
       this.#editParent(id, kind, (siblings) => siblings.filter((sibling) => sibling.id !== resource.id));
       return;
     }
-    for (const rule of this.#rulesFor(kind)) rule.deleting?.(resource, this.state);
+    for (const rule of this.#rulesFor(kind)) {
+      rule.deleting?.(resource, this.state);
+    }
     const children = (kind.children ?? []).flatMap((type) => this.state.list(type, id));
     for (const deleted of [...children, resource]) {
       const deletedId = idOf(deleted);
       this.state.delete(deletedId);
       const rules = this.#rulesFor(resolveId(deletedId).kind);
-      for (const rule of rules) rule.deleted?.(deleted, this.state);
+      for (const rule of rules) {
+        rule.deleted?.(deleted, this.state);
+      }
     }
   }
 
@@ -121,7 +147,9 @@ export class Resources {
   act(id: string, action: string, body: unknown): unknown {
     const actions = this.#rulesFor(resolveId(id).kind).flatMap((rule) => Object.entries(rule.actions ?? {}));
     const run = actions.find(([name]) => sameName(name, action))?.[1];
-    if (!run) throw new ArmFault(400, "UnsupportedAction", `The action '${action}' is not simulated.`);
+    if (!run) {
+      throw new ArmFault(400, "UnsupportedAction", `The action '${action}' is not simulated.`);
+    }
     return run(this.require(id), body, this.state);
   }
 
@@ -144,7 +172,9 @@ export class Resources {
 export function resolveId(id: string): { parsed: ResourceId; kind: ResourceType } {
   const parsed = parseResourceId(id);
   const kind = parsed && resourceType(parsed.type);
-  if (parsed && kind) return { parsed, kind };
+  if (parsed && kind) {
+    return { parsed, kind };
+  }
   throw new ArmFault(404, "InvalidResourceType", `The resource type of '${id}' is not simulated.`);
 }
 
@@ -167,7 +197,9 @@ function merge(base: Record<string, unknown>, overlay: Record<string, unknown>):
 }
 
 function checkNetworkName(name: string): void {
-  if (NETWORK_NAME.test(name)) return;
+  if (NETWORK_NAME.test(name)) {
+    return;
+  }
   const message = `Resource name ${name} is invalid: use up to 80 word characters, '.' or '-'.`;
   throw new ArmFault(400, "InvalidResourceName", message);
 }
@@ -176,10 +208,14 @@ function checkNetworkName(name: string): void {
 function completeNetworkResource(resource: Resource): void {
   checkNetworkName(resource.name ?? "");
   for (const [collection, children] of Object.entries(resource.properties ?? {})) {
-    if (!Array.isArray(children)) continue;
+    if (!Array.isArray(children)) {
+      continue;
+    }
     const seen = new Set<string>();
     for (const child of children as Resource[]) {
-      if (typeof child?.name !== "string") continue;
+      if (typeof child?.name !== "string") {
+        continue;
+      }
       checkNetworkName(child.name);
       if (seen.has(child.name.toLowerCase())) {
         const message = `Resource ${resource.id} has two ${collection} named ${child.name}.`;

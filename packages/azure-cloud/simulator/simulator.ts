@@ -131,7 +131,9 @@ export class AzureSimulator implements AsyncDisposable {
     const fails = fault.status !== undefined || fault.disconnect;
     const isApplied = !fails || fault.afterApplying;
     const answer = isApplied ? await this.#answer({ request, url, body, target, call, fault }) : undefined;
-    if (fault.disconnect) throw new TypeError("The simulator dropped the connection");
+    if (fault.disconnect) {
+      throw new TypeError("The simulator dropped the connection");
+    }
     const response = fails || !answer ? faultReply(fault) : answer;
     call.status = response.status;
     return response;
@@ -201,7 +203,9 @@ export class AzureSimulator implements AsyncDisposable {
 
   /** A resource as a GET would show it, without counting a call; `undefined` if there is none. */
   get<T extends Resource = Resource>(id: string): T | undefined {
-    if (!this.state.get(id)) return undefined;
+    if (!this.state.get(id)) {
+      return undefined;
+    }
     return this.#resources.view(id) as T;
   }
 
@@ -306,7 +310,9 @@ export class AzureSimulator implements AsyncDisposable {
       status: 0,
     };
     this.calls.push(call);
-    if (this.calls.length > MAX_CALLS_KEPT) this.calls.splice(0, MAX_CALLS_KEPT / 2);
+    if (this.calls.length > MAX_CALLS_KEPT) {
+      this.calls.splice(0, MAX_CALLS_KEPT / 2);
+    }
     return call;
   }
 
@@ -333,9 +339,15 @@ export class AzureSimulator implements AsyncDisposable {
 }
 
 function kindOfCall(method: string, path: string, { shape, action }: Target): SimulatedCall["kind"] {
-  if (TOKEN_PATH.test(path)) return "token";
-  if (path === "/metadata/endpoints") return "discovery";
-  if (shape === "poll") return "poll";
+  if (TOKEN_PATH.test(path)) {
+    return "token";
+  }
+  if (path === "/metadata/endpoints") {
+    return "discovery";
+  }
+  if (shape === "poll") {
+    return "poll";
+  }
   return method === "GET" || action === "listKeys" ? "read" : "write";
 }
 

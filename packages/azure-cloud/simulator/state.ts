@@ -35,9 +35,13 @@ export class ArmState {
   /** A resource, or a child that lies in one of its `properties` arrays, such as a subnet or a probe. */
   get<T extends Resource = Resource>(id: string): T | undefined {
     const stored = this.#byId.get(id.toLowerCase());
-    if (stored) return stored as T;
+    if (stored) {
+      return stored as T;
+    }
     const depth = parseResourceId(id)?.names.length ?? 0;
-    if (depth < 2) return undefined;
+    if (depth < 2) {
+      return undefined;
+    }
     const segments = id.split("/");
     const [collection, name] = segments.slice(-2);
     const parent = this.get(segments.slice(0, -2).join("/"));
@@ -50,7 +54,9 @@ export class ArmState {
     const prefix = `${under.toLowerCase()}/`;
     const found: T[] = [];
     for (const [id, resource] of this.#byType.get(type.toLowerCase()) ?? []) {
-      if (id.startsWith(prefix)) found.push(resource as T);
+      if (id.startsWith(prefix)) {
+        found.push(resource as T);
+      }
     }
     return found;
   }
@@ -63,7 +69,9 @@ export class ArmState {
   set(resource: Resource): void {
     const id = resource.id?.toLowerCase() ?? "";
     const type = parseResourceId(id)?.type;
-    if (!type) throw new TypeError(`Cannot store a resource whose id is ${JSON.stringify(resource.id)}`);
+    if (!type) {
+      throw new TypeError(`Cannot store a resource whose id is ${JSON.stringify(resource.id)}`);
+    }
     this.#byId.set(id, resource);
     const ofType = this.#byType.get(type) ?? new Map<string, Resource>();
     ofType.set(id, resource);
@@ -88,7 +96,9 @@ export class ArmState {
     }
     const resource = this.#byId.get(key);
     this.#version++;
-    if (resource?.etag === undefined) return;
+    if (resource?.etag === undefined) {
+      return;
+    }
     const old = resource.etag;
     if (old.startsWith("W/")) {
       resource.etag = `W/"${this.uuid()}"`;
@@ -97,9 +107,13 @@ export class ArmState {
       resource.etag = `"${count + 1}"`;
     }
     for (const children of Object.values(resource.properties ?? {})) {
-      if (!Array.isArray(children)) continue;
+      if (!Array.isArray(children)) {
+        continue;
+      }
       for (const child of children) {
-        if (child?.etag === old) child.etag = resource.etag;
+        if (child?.etag === old) {
+          child.etag = resource.etag;
+        }
       }
     }
   }

@@ -29,10 +29,16 @@ export async function waitUntilProvisioned<T extends Resource>(
 ): Promise<T> {
   let latest: T | undefined = first;
   for (let poll = 0;; poll++) {
-    if (latest && isProvisioned(latest)) return latest;
+    if (latest && isProvisioned(latest)) {
+      return latest;
+    }
     const state = JSON.stringify(latest?.properties?.provisioningState ?? "missing");
-    if (hasFailed(latest)) throw new AzureError("OperationFailed", `Cannot ${action}: its state is ${state}`);
-    if (poll === MAX_POLLS) throw new AzureError("Timeout", `Cannot ${action}: its state is still ${state}`);
+    if (hasFailed(latest)) {
+      throw new AzureError("OperationFailed", `Cannot ${action}: its state is ${state}`);
+    }
+    if (poll === MAX_POLLS) {
+      throw new AzureError("Timeout", `Cannot ${action}: its state is still ${state}`);
+    }
     await clock.sleep(Math.min(FIRST_WAIT_MS * 1.5 ** poll, LONGEST_WAIT_MS), signal);
     latest = await read();
   }

@@ -15,6 +15,8 @@ export function wholeGiB(action: string, { sizeGiB, sizeBytes }: StorageSize, ma
   }
   const exactGiB = sizeGiB ?? (sizeBytes ?? 0) / GIB;
   const size = Math.ceil(exactGiB);
-  if (size >= 1 && size <= maxGiB) return size;
+  if (size >= 1 && size <= maxGiB) {
+    return size;
+  }
   throw new RangeError(`Cannot ${action}: the size is ${size} GiB, expected 1 to ${maxGiB}`);
 }

@@ -15,7 +15,9 @@ export function scripted(replies: unknown[], watches: unknown[][] = []) {
       requests.push({ path });
       const events = watches.shift() ?? await abortable(new Promise<never>(() => idle.resolve()), signal);
       for (const event of events) {
-        if (event instanceof Error) throw event;
+        if (event instanceof Error) {
+          throw event;
+        }
         yield JSON.stringify(event);
       }
     },

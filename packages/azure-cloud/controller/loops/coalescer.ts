@@ -13,14 +13,18 @@ export class Coalescer {
 
   /** Notes keys that need a sync, and gives the keys to queue now. */
   add(keys: Iterable<string>): string[] {
-    for (const key of keys) this.#pending.add(key);
+    for (const key of keys) {
+      this.#pending.add(key);
+    }
     return this.#isPausing || this.#pending.size === 0 ? [] : [this.#key];
   }
 
   /** Queues the noted keys, and gives the time after which to flush again, if there were any. */
   flush(enqueue: (key: string) => void): number | undefined {
     this.#isPausing = this.#pending.size > 0;
-    for (const key of this.#pending) enqueue(key);
+    for (const key of this.#pending) {
+      enqueue(key);
+    }
     this.#pending.clear();
     return this.#isPausing ? this.#periodMs : undefined;
   }

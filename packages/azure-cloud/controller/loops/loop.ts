@@ -62,7 +62,9 @@ export function hasChanged<T extends ApiObject>(
   b: T | undefined,
   view: (object: T) => unknown,
 ): boolean {
-  if (!a || !b || a.metadata.uid !== b.metadata.uid) return true;
+  if (!a || !b || a.metadata.uid !== b.metadata.uid) {
+    return true;
+  }
   return JSON.stringify(view(a)) !== JSON.stringify(view(b));
 }
 
@@ -74,6 +76,8 @@ export function recorderFor(
 ): (type: CloudEvent["type"], reason: string, message: string) => void {
   const involvedObject = { apiVersion: "v1", kind, name, namespace, uid };
   return (type, reason, message) => {
-    if (!signal.aborted) events.record({ involvedObject, type, reason, message });
+    if (!signal.aborted) {
+      events.record({ involvedObject, type, reason, message });
+    }
   };
 }

@@ -12,7 +12,9 @@ export const PROVIDED_IP_ANNOTATION = "alpha.kubernetes.io/provided-node-ip";
  * @throws {AzureError} If an address of `--node-ip` is not the machine's.
  */
 export function addressesFor(node: Node, fromCloud: NodeAddress[]): NodeAddress[] {
-  if (fromCloud.length === 0) return node.status?.addresses ?? [];
+  if (fromCloud.length === 0) {
+    return node.status?.addresses ?? [];
+  }
   const all = withHostname(node, fromCloud);
   const provided = providedAddresses(node, all);
   const others = all.filter(({ type }) => !provided.some((address) => address.type === type));
@@ -25,7 +27,9 @@ export function addressesFor(node: Node, fromCloud: NodeAddress[]): NodeAddress[
  * @throws {AzureError} If an address of `--node-ip` is not the machine's.
  */
 export function allAddressesFor(node: Node, fromCloud: NodeAddress[]): NodeAddress[] {
-  if (fromCloud.length === 0) return node.status?.addresses ?? [];
+  if (fromCloud.length === 0) {
+    return node.status?.addresses ?? [];
+  }
   const all = withHostname(node, fromCloud);
   // Called only to throw for an address of `--node-ip` that the machine does not have.
   providedAddresses(node, all);
@@ -35,16 +39,22 @@ export function allAddressesFor(node: Node, fromCloud: NodeAddress[]): NodeAddre
 /** The kubelet's host name stays if Azure has none. */
 function withHostname(node: Node, fromCloud: NodeAddress[]): NodeAddress[] {
   const isHostname = ({ type }: NodeAddress) => type === "Hostname";
-  if (fromCloud.some(isHostname)) return fromCloud;
+  if (fromCloud.some(isHostname)) {
+    return fromCloud;
+  }
   return [...fromCloud, ...node.status?.addresses?.filter(isHostname) ?? []];
 }
 
 function providedAddresses(node: Node, all: NodeAddress[]): NodeAddress[] {
   const provided = node.metadata?.annotations?.[PROVIDED_IP_ANNOTATION];
-  if (!provided) return [];
+  if (!provided) {
+    return [];
+  }
   return provided.split(",").flatMap((ip) => {
     const matches = all.filter(({ address }) => sameAddress(address, ip.trim()));
-    if (matches.length > 0) return matches;
+    if (matches.length > 0) {
+      return matches;
+    }
     const known = all.map(({ address }) => address).filter(familyOf).join(", ");
     const expected = `one of the machine's addresses (${known})`;
     throw new AzureError("Invalid", `Cannot use the kubelet's --node-ip ${JSON.stringify(ip)}: expected ${expected}`);

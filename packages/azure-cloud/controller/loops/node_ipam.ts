@@ -42,7 +42,9 @@ export class NodeIpamLoop implements Loop {
       : undefined;
     this.#fenceDeadline = context.clock.now() + FENCE_TIMEOUT_MS;
     this.#unfenced = new Set(this.keys());
-    for (const node of context.nodes.list()) this.#occupy(node);
+    for (const node of context.nodes.list()) {
+      this.#occupy(node);
+    }
   }
 
   keys(): string[] {
@@ -50,13 +52,19 @@ export class NodeIpamLoop implements Loop {
   }
 
   onNode(previous: ClusterNode | undefined, current: ClusterNode | undefined): string[] {
-    if (!hasChanged(previous, current, (node) => [podCidrs(node), node.spec?.providerID])) return [];
+    if (!hasChanged(previous, current, (node) => [podCidrs(node), node.spec?.providerID])) {
+      return [];
+    }
     const isGone = previous !== undefined && previous.metadata.uid !== current?.metadata.uid;
     const freedByDeletion = isGone ? this.#allocator.release(previous.metadata.uid) : false;
     const freedReservation = current ? this.#occupy(current) : false;
     const names = freedByDeletion || freedReservation ? [...this.#waitingForRoom.keys()] : [];
-    if (isGone) this.#waitingForRoom.delete(previous.metadata.name);
-    if (current && lacksPodCidr(current)) names.push(current.metadata.name);
+    if (isGone) {
+      this.#waitingForRoom.delete(previous.metadata.name);
+    }
+    if (current && lacksPodCidr(current)) {
+      names.push(current.metadata.name);
+    }
     return names;
   }
 
@@ -65,11 +73,15 @@ export class NodeIpamLoop implements Loop {
       await this.#fenceNode(name);
       this.#unfenced.delete(name);
       if (this.#unfenced.size === 0) {
-        for (const key of this.keys()) add(key);
+        for (const key of this.keys()) {
+          add(key);
+        }
       }
       return undefined;
     }
-    if (this.#unfenced.size > 0) return undefined;
+    if (this.#unfenced.size > 0) {
+      return undefined;
+    }
     const node = this.#context.nodes.get(name);
     if (!node || !lacksPodCidr(node)) {
       this.#waitingForRoom.delete(name);
@@ -85,25 +97,35 @@ export class NodeIpamLoop implements Loop {
 
   async #fenceNode(name: string): Promise<void> {
     const node = this.#context.nodes.get(name);
-    if (!node) return;
+    if (!node) {
+      return;
+    }
     const patch = { metadata: { annotations: { [FENCE_ANNOTATION]: this.#fence } } };
     try {
       const fenced = await patchWithRetry(this.#context, nodePath(node), node, {
         patchFor: (node) => lacksPodCidr(node) ? patch : undefined,
       });
       // The informer may not yet have seen a late write that came first.
-      if (fenced && this.#isCurrent(fenced)) this.#occupy(fenced);
+      if (fenced && this.#isCurrent(fenced)) {
+        this.#occupy(fenced);
+      }
     } catch (error) {
-      if (this.#context.clock.now() < this.#fenceDeadline) throw error;
+      if (this.#context.clock.now() < this.#fenceDeadline) {
+        throw error;
+      }
     }
   }
 
   async #assign(node: ClusterNode): Promise<number | undefined> {
     let { maskSizes } = this.#settings;
     if (this.#vmSetMasks) {
-      if (!node.spec?.providerID) return undefined;
+      if (!node.spec?.providerID) {
+        return undefined;
+      }
       maskSizes = await this.#vmSetMasks.of(node.spec.providerID, this.#context.signal);
-      if (!this.#isCurrent(node)) return undefined;
+      if (!this.#isCurrent(node)) {
+        return undefined;
+      }
     }
     // The blocks stay reserved if the write fails, because a write that timed out may yet succeed.
     const allocation = this.#allocator.allocate(node.metadata.uid, maskSizes);
@@ -122,7 +144,9 @@ export class NodeIpamLoop implements Loop {
   #reportFull(node: ClusterNode, range: Range, maskSize: number): void {
     const now = this.#context.clock.now();
     const reportedAt = this.#waitingForRoom.get(node.metadata.name) ?? -Infinity;
-    if (now - reportedAt < this.#context.resyncPeriodMs) return;
+    if (now - reportedAt < this.#context.resyncPeriodMs) {
+      return;
+    }
     this.#waitingForRoom.set(node.metadata.name, now);
     const message = `Cluster CIDR ${range.text} has no free /${maskSize} block`;
     recorderFor(this.#context, "Node", node)("Warning", "CIDRNotAvailable", message);
@@ -130,7 +154,9 @@ export class NodeIpamLoop implements Loop {
 
   /** Records the Node's pod CIDRs, if it has any, and says whether that freed a reservation. */
   #occupy(node: ClusterNode): boolean {
-    if (lacksPodCidr(node)) return false;
+    if (lacksPodCidr(node)) {
+      return false;
+    }
     return this.#allocator.occupy(node.metadata.uid, podCidrs(node));
   }
 
@@ -141,7 +167,9 @@ export class NodeIpamLoop implements Loop {
 }
 
 function podCidrPatch(node: ClusterNode, cidrs: string[]) {
-  if (!lacksPodCidr(node)) return undefined;
+  if (!lacksPodCidr(node)) {
+    return undefined;
+  }
   const spec = { podCIDR: cidrs[0], podCIDRs: cidrs };
   const isFenced = node.metadata.annotations?.[FENCE_ANNOTATION] !== undefined;
   return isFenced ? { spec, metadata: { annotations: { [FENCE_ANNOTATION]: null } } } : { spec };

@@ -77,7 +77,9 @@ class World {
   }
 
   async deliverAll(order: number[]) {
-    for (let turn = 0; this.sent.length > 0; turn++) await this.deliver(order[turn % order.length]!);
+    for (let turn = 0; this.sent.length > 0; turn++) {
+      await this.deliver(order[turn % order.length]!);
+    }
   }
 
   /** Adds a Node. If one has that name, this only changes its resource version, as a heartbeat does. */
@@ -88,7 +90,9 @@ class World {
   remove(pick: number) {
     const nodes = this.nodes();
     const node = nodes[pick % nodes.length];
-    if (node) this.cluster.api.delete(nodeAt(node.metadata.name));
+    if (node) {
+      this.cluster.api.delete(nodeAt(node.metadata.name));
+    }
   }
 
   async [Symbol.asyncDispose]() {

@@ -26,7 +26,9 @@ export function nodeLifecycleLoop(context: LoopContext): Loop {
       const deleted = await api.request(nodePath(node), { method: "DELETE", body, signal }).catch(
         ignoreStatus(404, 409),
       );
-      if (deleted) record("Normal", "DeletingNode", "Deleting the node, because Azure has no machine for it");
+      if (deleted) {
+        record("Normal", "DeletingNode", "Deleting the node, because Azure has no machine for it");
+      }
     } catch (error) {
       record("Warning", "DeletingNodeFailed", messageOf(error));
       throw error;
@@ -43,7 +45,9 @@ export function nodeLifecycleLoop(context: LoopContext): Loop {
     },
     async sync(name) {
       const node = nodes.get(name);
-      if (!node || node.metadata.deletionTimestamp) return undefined;
+      if (!node || node.metadata.deletionTimestamp) {
+        return undefined;
+      }
       if (isNodeReady(node)) {
         await patchWithRetry(context, nodePath(node), node, { patchFor: untaint });
         return undefined;
@@ -61,11 +65,15 @@ export function nodeLifecycleLoop(context: LoopContext): Loop {
 }
 
 function taint(node: ClusterNode) {
-  if (isNodeReady(node) || hasTaint(node, SHUTDOWN_TAINT)) return undefined;
+  if (isNodeReady(node) || hasTaint(node, SHUTDOWN_TAINT)) {
+    return undefined;
+  }
   return { spec: { taints: [...node.spec?.taints ?? [], { key: SHUTDOWN_TAINT, effect: "NoSchedule" }] } };
 }
 
 function untaint(node: ClusterNode) {
-  if (!isNodeReady(node) || !hasTaint(node, SHUTDOWN_TAINT)) return undefined;
+  if (!isNodeReady(node) || !hasTaint(node, SHUTDOWN_TAINT)) {
+    return undefined;
+  }
   return { spec: { taints: taintsWithout(node, SHUTDOWN_TAINT) } };
 }

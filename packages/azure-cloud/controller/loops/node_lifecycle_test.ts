@@ -59,7 +59,9 @@ for (const replaced of [false, true]) {
     t.api.apply(nodeAt("n1"), readiness("False"));
     t.azure.inject({
       before() {
-        if (replaced) t.api.delete(nodeAt("n1"));
+        if (replaced) {
+          t.api.delete(nodeAt("n1"));
+        }
         t.api.apply(nodeAt("n1"), readiness("True"));
       },
     });
@@ -86,7 +88,9 @@ Deno.test("node lifecycle: with no vmType, a new scale set or Flexible node that
     ...t.azure.addScaleSet({ name: "pool", capacity: 1 }),
     ...t.azure.addScaleSet({ name: "flex", capacity: 1, orchestrationMode: "Flexible" }),
   ].map(({ name }) => name);
-  for (const name of [...names, "pool000009"]) t.api.apply(nodeAt(name), readiness("False"));
+  for (const name of [...names, "pool000009"]) {
+    t.api.apply(nodeAt(name), readiness("False"));
+  }
   await t.start({ controllers: ["node-lifecycle"] });
   await until(() => !t.node("pool000009") && t.clock.pending === names.length);
   assertEquals([names.filter((name) => t.node(name)), t.warnings], [names, []]);

@@ -23,9 +23,13 @@ export function addressPatch(node: ClusterNode, addresses: NodeAddress[]): Patch
 export function initialPatch(node: ClusterNode, facts: MachineFacts, betaLabels: boolean): Patch | undefined {
   const labels = { ...facts.labels };
   for (const { fact, stable, beta } of FACT_LABELS) {
-    if (!facts[fact]) continue;
+    if (!facts[fact]) {
+      continue;
+    }
     labels[stable] = facts[fact];
-    if (betaLabels) labels[beta] = facts[fact];
+    if (betaLabels) {
+      labels[beta] = facts[fact];
+    }
   }
   const taints = taintsWithout(node, UNINITIALIZED_TAINT);
   const { providerID } = facts;
@@ -52,7 +56,9 @@ export function awaitRoutesPatch(node: ClusterNode): Patch | undefined {
   const type = "NetworkUnavailable";
   const current = node.status?.conditions?.find((condition) => condition.type === type);
   const isSettled = current?.status === "True" || current?.reason === "RouteCreated";
-  if (isSettled || !hasTaint(node, UNINITIALIZED_TAINT)) return undefined;
+  if (isSettled || !hasTaint(node, UNINITIALIZED_TAINT)) {
+    return undefined;
+  }
   const now = new Date().toISOString();
   const condition = {
     type,

@@ -43,15 +43,21 @@ export function nodeLoop(context: Context, policy: NodePolicy): Loop {
         patchFor: awaitRoutesPatch,
       })
       : node;
-    if (!marked) return false;
+    if (!marked) {
+      return false;
+    }
     const addressed = await patchWithRetry(context, path, marked, {
       subresource: "status",
       patchFor: (node) => addressPatch(node, policy.addressesFor(node, facts.nodeAddresses)),
     });
-    if (!addressed) return false;
+    if (!addressed) {
+      return false;
+    }
     const labelled = await patchWithRetry(context, path, addressed, {
       patchFor(node) {
-        if (isNew(node)) return initialPatch(node, facts, policy.betaLabels !== "never");
+        if (isNew(node)) {
+          return initialPatch(node, facts, policy.betaLabels !== "never");
+        }
         return labelPatch(node, policy.betaLabels === "always");
       },
     });
@@ -63,18 +69,24 @@ export function nodeLoop(context: Context, policy: NodePolicy): Loop {
     keys: () => nodes.list().sort(newFirst).map(({ metadata }) => metadata.name),
     onNode(previous, current) {
       const node = current ?? previous;
-      if (!node) return [];
+      if (!node) {
+        return [];
+      }
       const gainedTaint = previous !== undefined && !isNew(previous) && isNew(node);
       const needsSync = gainedTaint || hasChanged(previous, current, syncInputsOf);
       return needsSync ? [node.metadata.name] : [];
     },
     async sync(name) {
       const node = nodes.get(name);
-      if (!node) return undefined;
+      if (!node) {
+        return undefined;
+      }
       const record = isNew(node) ? recorderFor(context, "Node", node) : undefined;
       try {
         const stillExists = await update(node);
-        if (stillExists) record?.("Normal", "Synced", "The node was initialised from its Azure machine");
+        if (stillExists) {
+          record?.("Normal", "Synced", "The node was initialised from its Azure machine");
+        }
       } catch (error) {
         record?.("Warning", "InitializationFailed", messageOf(error));
         throw error;

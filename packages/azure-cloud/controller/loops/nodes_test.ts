@@ -34,7 +34,9 @@ Deno.test("nodes: a taint that someone adds at the same moment is kept", async (
   await using t = new TestCluster();
   t.addNode("n1", { taints: [UNINITIALIZED] });
   t.api.before = (method, path) => {
-    if (method !== "PATCH" || path !== nodeAt("n1")) return;
+    if (method !== "PATCH" || path !== nodeAt("n1")) {
+      return;
+    }
     t.api.before = undefined;
     t.api.apply(path, { spec: { taints: [UNINITIALIZED, THEIRS] } });
   };
@@ -89,7 +91,8 @@ Deno.test("nodes: a wrong --node-ip holds the node back until it is corrected", 
 
 Deno.test("nodes: an unmanaged node only loses the taint, and Azure is not asked", async () => {
   await using t = new TestCluster();
-  const labels = { "kubernetes.azure.com/managed": "false" }, addresses = [address("InternalIP", "192.168.0.1")];
+  const labels = { "kubernetes.azure.com/managed": "false" };
+  const addresses = [address("InternalIP", "192.168.0.1")];
   t.api.apply(nodeAt("edge"), { metadata: { labels }, spec: { taints: [UNINITIALIZED] }, status: { addresses } });
   await t.start(ONLY);
   await t.event("edge", "Synced");

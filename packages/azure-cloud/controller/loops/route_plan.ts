@@ -16,7 +16,9 @@ export interface RoutePlan<N, R> {
 }
 
 export function podCidrs({ spec }: Node): string[] {
-  if (spec?.podCIDRs) return spec.podCIDRs;
+  if (spec?.podCIDRs) {
+    return spec.podCIDRs;
+  }
   return spec?.podCIDR ? [spec.podCIDR] : [];
 }
 
@@ -37,7 +39,9 @@ export function planRoutes<N extends Node, R extends NodeRoute>(
   const planned: RoutePlan<N, R>["nodes"] = [];
   for (const node of nodes) {
     const cidrs = podCidrs(node);
-    if (cidrs.length === 0) continue;
+    if (cidrs.length === 0) {
+      continue;
+    }
     const inside = [];
     for (const cidr of cidrs.filter(isInside)) {
       const id = idOf(node.metadata?.name ?? "", cidr);

@@ -35,11 +35,15 @@ export function routeLoop(context: LoopContext, clusterCidrs: readonly string[])
       record("Warning", "PodCIDROutsideCluster", message);
     }
     const exist = await Promise.all(inside.map(async ({ cidr, route }) => {
-      if (route && (leadsTo(route, node) || known.has(`${cidr} ${route.nextHopIpAddress}`))) return true;
+      if (route && (leadsTo(route, node) || known.has(`${cidr} ${route.nextHopIpAddress}`))) {
+        return true;
+      }
       try {
         await cloud.routes.create({ targetNode: node.metadata.name, destinationCIDR: cidr }, { signal });
         // Under `--node-ip`, the Node may never list the route's next hop. Remember it, or each sync would try again.
-        if (route) known.add(`${cidr} ${route.nextHopIpAddress}`);
+        if (route) {
+          known.add(`${cidr} ${route.nextHopIpAddress}`);
+        }
         return true;
       } catch (error) {
         errors.push(error);
@@ -56,7 +60,9 @@ export function routeLoop(context: LoopContext, clusterCidrs: readonly string[])
     const work = async () => {
       for (const { node, routed } of pending) {
         const current = nodes.get(node.metadata.name);
-        if (current?.metadata.uid !== node.metadata.uid) continue;
+        if (current?.metadata.uid !== node.metadata.uid) {
+          continue;
+        }
         await patchWithRetry(context, nodePath(node), current, {
           subresource: "status",
           strategic: true,
@@ -71,8 +77,12 @@ export function routeLoop(context: LoopContext, clusterCidrs: readonly string[])
     queue: { workers: 1, firstDelayMs: context.monitorPeriodMs, maxDelayMs: 300_000 },
     keys: () => [KEY],
     onNode(previous, current) {
-      if (!hasChanged(previous, current, (node) => [podCidrs(node), node.status?.addresses])) return [];
-      if (previous) handled.delete(previous.metadata.uid);
+      if (!hasChanged(previous, current, (node) => [podCidrs(node), node.status?.addresses])) {
+        return [];
+      }
+      if (previous) {
+        handled.delete(previous.metadata.uid);
+      }
       return [KEY];
     },
     async sync() {
@@ -91,7 +101,9 @@ export function routeLoop(context: LoopContext, clusterCidrs: readonly string[])
       const results = await Promise.all(creations);
       await Promise.all(deletions);
       await setConditions(results.filter(({ inside }) => inside.length > 0), errors);
-      if (errors.length > 0) throw errors[0];
+      if (errors.length > 0) {
+        throw errors[0];
+      }
       return context.monitorPeriodMs;
     },
   };
@@ -106,7 +118,9 @@ function leadsTo({ nextHopIpAddress }: NodeRoute, node: ClusterNode): boolean {
 function conditionPatch(node: ClusterNode, wanted: typeof ROUTED) {
   const current = node.status?.conditions?.find(({ type }) => type === CONDITION);
   // Only the status is compared, because some network plugins set this condition with a reason of their own.
-  if (current?.status === wanted.status) return undefined;
+  if (current?.status === wanted.status) {
+    return undefined;
+  }
   const now = new Date().toISOString();
   return { status: { conditions: [{ type: CONDITION, ...wanted, lastHeartbeatTime: now, lastTransitionTime: now }] } };
 }

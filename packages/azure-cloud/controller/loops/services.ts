@@ -51,7 +51,9 @@ export class ServiceLoop implements Loop {
   }
 
   onNode: Loop["onNode"] = (previous, current) => {
-    if (!hasChanged(previous, current, (node) => this.#context.cloud.loadBalancers.nodeKey(node))) return [];
+    if (!hasChanged(previous, current, (node) => this.#context.cloud.loadBalancers.nodeKey(node))) {
+      return [];
+    }
     this.#nodeChanges++;
     return this.#afterNodes.add([ALL]);
   };
@@ -59,7 +61,9 @@ export class ServiceLoop implements Loop {
   /** The pool of a Local Service lists the nodes of its endpoints. */
   onEndpointSlice(previous: EndpointSlice | undefined, current: EndpointSlice | undefined): string[] {
     const view = (slice: EndpointSlice | undefined) => JSON.stringify(slice && [serviceKeyOf(slice), slice.endpoints]);
-    if (view(previous) === view(current)) return [];
+    if (view(previous) === view(current)) {
+      return [];
+    }
     const keys = [previous, current].flatMap((slice) => slice ? [serviceKeyOf(slice)] : []);
     const isLocal = (key: string) => this.#context.services.get(key)?.spec?.externalTrafficPolicy === "Local";
     return this.#afterSlices.add(keys.filter((key) => this.#loadBalancerKeys.has(key) && isLocal(key)));
@@ -67,7 +71,9 @@ export class ServiceLoop implements Loop {
 
   /** A Namespace's labels decide which load balancers its Services may use. */
   onNamespace(previous: Namespace | undefined, current: Namespace | undefined): string[] {
-    if (!current || JSON.stringify(previous?.metadata?.labels) === JSON.stringify(current.metadata?.labels)) return [];
+    if (!current || JSON.stringify(previous?.metadata?.labels) === JSON.stringify(current.metadata?.labels)) {
+      return [];
+    }
     return [...this.#loadBalancerKeys].filter((key) => key.startsWith(`${keyOf(current)}/`));
   }
 
@@ -85,8 +91,12 @@ export class ServiceLoop implements Loop {
       this.#deleted.set(key, deleted);
       return [key];
     }
-    if (!current || !this.#isOurs(current)) return [];
-    if (!previous || hasChanged(previous, current, inputsOf)) return [key];
+    if (!current || !this.#isOurs(current)) {
+      return [];
+    }
+    if (!previous || hasChanged(previous, current, inputsOf)) {
+      return [key];
+    }
     // The finalizer and the address are this loop's own writes: only their loss calls for a sync.
     const lostFinalizer = hasFinalizer(previous) && !hasFinalizer(current);
     const lostAddresses = addresses(previous) !== "" && addresses(current) === "";
@@ -96,18 +106,26 @@ export class ServiceLoop implements Loop {
   async sync(key: string, add: (key: string) => void): Promise<number | undefined> {
     if (key === NODES) {
       return this.#afterNodes.flush(() => {
-        for (const serviceKey of this.#loadBalancerKeys) add(serviceKey);
+        for (const serviceKey of this.#loadBalancerKeys) {
+          add(serviceKey);
+        }
       });
     }
-    if (key === SLICES) return this.#afterSlices.flush(add);
+    if (key === SLICES) {
+      return this.#afterSlices.flush(add);
+    }
     await this.#cleanUpDeleted(key);
     const service = this.#context.services.get(key);
-    if (!service || !this.#isOurs(service)) return undefined;
+    if (!service || !this.#isOurs(service)) {
+      return undefined;
+    }
     if (wantsLoadBalancer(service)) {
       await this.#withFailureEvent(service, this.#ensure(service));
       return this.#context.resyncPeriodMs;
     }
-    if (await this.#belongsToClass(service)) return undefined;
+    if (await this.#belongsToClass(service)) {
+      return undefined;
+    }
     await this.#withFailureEvent(service, this.#cleanUp(service));
     return undefined;
   }
@@ -118,7 +136,9 @@ export class ServiceLoop implements Loop {
     while (deleted[0]) {
       const gone = deleted[0];
       const belongsToClass = await this.#belongsToClass(gone);
-      if (!belongsToClass) await this.#withFailureEvent(gone, this.#deleteResources(gone));
+      if (!belongsToClass) {
+        await this.#withFailureEvent(gone, this.#deleteResources(gone));
+      }
       this.#lastSync.delete(gone.metadata.uid);
       deleted.shift();
     }
@@ -127,7 +147,9 @@ export class ServiceLoop implements Loop {
 
   /** Whether the Service has a class and nothing of ours in Azure. Its finalizer is then that controller's to remove. */
   async #belongsToClass(service: ClusterService): Promise<boolean> {
-    if (!service.spec?.loadBalancerClass || this.#lastSync.has(service.metadata.uid)) return false;
+    if (!service.spec?.loadBalancerClass || this.#lastSync.has(service.metadata.uid)) {
+      return false;
+    }
     const { cloud, signal } = this.#context;
     const status = await cloud.loadBalancers.get(service, { signal });
     return status === undefined;
@@ -135,9 +157,13 @@ export class ServiceLoop implements Loop {
 
   /** Whether the Service may have, or is to have, resources of ours. */
   #isOurs(service: ClusterService): boolean {
-    if (isOurType(service) || this.#lastSync.has(service.metadata.uid)) return true;
+    if (isOurType(service) || this.#lastSync.has(service.metadata.uid)) {
+      return true;
+    }
     // The controller of a class may use the same finalizer, so Azure is asked only when that blocks a deletion.
-    if (service.spec?.loadBalancerClass && !service.metadata.deletionTimestamp) return false;
+    if (service.spec?.loadBalancerClass && !service.metadata.deletionTimestamp) {
+      return false;
+    }
     return hasFinalizer(service);
   }
 
@@ -145,7 +171,9 @@ export class ServiceLoop implements Loop {
     const { cloud, nodes, clock, resyncPeriodMs, signal } = this.#context;
     // Nothing is created until the finalizer is stored: from then on, the Service cannot vanish before its resources.
     const service = await patchWithRetry(this.#context, pathOf(known), known, { patchFor: addFinalizer });
-    if (!service || !wantsLoadBalancer(service)) return;
+    if (!service || !wantsLoadBalancer(service)) {
+      return;
+    }
     const record = recorderFor(this.#context, "Service", service);
     const last = this.#lastSync.get(service.metadata.uid);
     const before = typeof last === "object" ? last : { inputs: "", nodeChanges: 0, quietUntil: -Infinity };
@@ -153,7 +181,9 @@ export class ServiceLoop implements Loop {
     const edited = before.inputs !== state.inputs;
     // Recorded before Azure is written, so that the Service counts as ours even if this sync fails half way.
     this.#lastSync.set(service.metadata.uid, before);
-    if (edited) record("Normal", "EnsuringLoadBalancer", "Ensuring the load balancer");
+    if (edited) {
+      record("Normal", "EnsuringLoadBalancer", "Ensuring the load balancer");
+    }
     const status = await cloud.loadBalancers.ensure(service, nodes.list(), { signal });
     await patchWithRetry(this.#context, pathOf(service), service, {
       subresource: "status",
@@ -174,15 +204,21 @@ export class ServiceLoop implements Loop {
       subresource: "status",
       patchFor: clearAddresses,
     });
-    if (!service) return;
+    if (!service) {
+      return;
+    }
     await patchWithRetry(this.#context, pathOf(service), service, { patchFor: removeFinalizer });
     // Forget a Service that lives on, since it may pass to the controller of a class. A deleted one is forgotten
     // when the informer reports that it is gone.
-    if (!known.metadata.deletionTimestamp) this.#lastSync.delete(known.metadata.uid);
+    if (!known.metadata.deletionTimestamp) {
+      this.#lastSync.delete(known.metadata.uid);
+    }
   }
 
   async #deleteResources(service: ClusterService): Promise<void> {
-    if (this.#lastSync.get(service.metadata.uid) === "cleaned") return;
+    if (this.#lastSync.get(service.metadata.uid) === "cleaned") {
+      return;
+    }
     const { cloud, signal } = this.#context;
     const record = recorderFor(this.#context, "Service", service);
     record("Normal", "DeletingLoadBalancer", "Deleting the load balancer");

@@ -80,7 +80,9 @@ export class TestCluster implements AsyncDisposable {
   /** Moves the controllers' time on in steps, until `probe` holds. */
   async advanceUntil(stepMs: number, probe: () => unknown): Promise<void> {
     for (let steps = 0; !probe(); steps++) {
-      if (steps === 500) throw new Error(`Gave up waiting for ${probe}`);
+      if (steps === 500) {
+        throw new Error(`Gave up waiting for ${probe}`);
+      }
       await this.clock.advance(stepMs);
     }
   }

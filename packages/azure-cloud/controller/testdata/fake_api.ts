@@ -15,7 +15,9 @@ export function refusal(status: number): AzureError {
 }
 
 function merged(target: unknown, patch: unknown): unknown {
-  if (!isObject(patch)) return patch;
+  if (!isObject(patch)) {
+    return patch;
+  }
   const result = isObject(target) ? { ...target } : {};
   for (const [key, value] of Object.entries(patch)) {
     if (value === null) {
@@ -30,7 +32,9 @@ function merged(target: unknown, patch: unknown): unknown {
 const kindOf = (path: string) => path.split("/").at(-2) ?? "";
 
 function eventType({ metadata }: Stored, existed: boolean): "ADDED" | "MODIFIED" | "DELETED" {
-  if (metadata.deletionTimestamp && !metadata.finalizers?.length) return "DELETED";
+  if (metadata.deletionTimestamp && !metadata.finalizers?.length) {
+    return "DELETED";
+  }
   return existed ? "MODIFIED" : "ADDED";
 }
 
@@ -82,18 +86,32 @@ export class FakeApi implements KubeApi {
     if (query) {
       return { items: this.list(kindOf(`${path}/`)), metadata: { resourceVersion: `${this.#log.length}` } } as T;
     }
-    if (method !== "GET") this.writes.push(`${method} ${path}`);
+    if (method !== "GET") {
+      this.writes.push(`${method} ${path}`);
+    }
     const sent = body as Stored & { preconditions?: object };
     const target = method === "POST" ? `${path}/${sent.metadata.name}` : path.replace(/\/status$/, "");
     const object = this.get(target);
-    if (method === "POST" && !object) return this.apply(target, sent) as T;
-    if (!object) throw refusal(404);
-    if (method === "GET") return object as T;
+    if (method === "POST" && !object) {
+      return this.apply(target, sent) as T;
+    }
+    if (!object) {
+      throw refusal(404);
+    }
+    if (method === "GET") {
+      return object as T;
+    }
     const { resourceVersion } = object.metadata;
     const expected = { resourceVersion, ...sent.preconditions ?? sent.metadata };
-    if (method === "POST" || expected.resourceVersion !== resourceVersion) throw refusal(409);
-    if (method === "DELETE") return this.delete(target) as T;
-    if (!contentType?.includes("strategic")) return this.apply(target, sent) as T;
+    if (method === "POST" || expected.resourceVersion !== resourceVersion) {
+      throw refusal(409);
+    }
+    if (method === "DELETE") {
+      return this.delete(target) as T;
+    }
+    if (!contentType?.includes("strategic")) {
+      return this.apply(target, sent) as T;
+    }
     const conditions = [...object.status?.conditions ?? [], ...sent.status?.conditions ?? []];
     const byType = new Map(conditions.map((condition) => [condition.type, condition]));
     return this.apply(target, { status: { conditions: [...byType.values()] } }) as T;
@@ -109,7 +127,9 @@ export class FakeApi implements KubeApi {
         continue;
       }
       next++;
-      if (entry.kind === kindOf(`${path}/`)) yield entry.line;
+      if (entry.kind === kindOf(`${path}/`)) {
+        yield entry.line;
+      }
     }
   }
 }

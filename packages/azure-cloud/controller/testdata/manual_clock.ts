@@ -9,7 +9,9 @@ export function turn(): Promise<void> {
 export async function until<T>(probe: () => T): Promise<NonNullable<T>> {
   for (const deadline = Date.now() + 20_000; Date.now() < deadline; await turn()) {
     const value = probe();
-    if (value) return value;
+    if (value) {
+      return value;
+    }
   }
   throw new Error(`Timed out waiting for ${probe}`);
 }
@@ -46,7 +48,9 @@ export class ManualClock implements Clock {
     for (;;) {
       await turn();
       const [next] = [...this.#sleepers].filter(({ at }) => at <= end).sort((a, b) => a.at - b.at);
-      if (!next) break;
+      if (!next) {
+        break;
+      }
       this.#now = Math.max(this.#now, next.at);
       this.#sleepers.delete(next);
       next.wake();

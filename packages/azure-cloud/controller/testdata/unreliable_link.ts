@@ -34,8 +34,12 @@ export class UnreliableLink implements KubeApi {
   }
 
   request<T>(path: string, request: ApiRequest = {}): Promise<T> {
-    if (this.isCut) return Promise.reject(refusal(503));
-    if (request.method !== "PATCH" || !path.includes("/nodes/")) return this.#api.request(path, request);
+    if (this.isCut) {
+      return Promise.reject(refusal(503));
+    }
+    if (request.method !== "PATCH" || !path.includes("/nodes/")) {
+      return this.#api.request(path, request);
+    }
     const reply = Promise.withResolvers<T>();
     this.#sent.push({
       deliver: () => this.#api.request<T>(path, { ...request, signal: undefined }).then(reply.resolve, reply.reject),
@@ -46,7 +50,9 @@ export class UnreliableLink implements KubeApi {
 
   async *lines(path: string, signal: AbortSignal): AsyncIterable<string> {
     for await (const line of this.#api.lines(path, signal)) {
-      if (this.#stalled) await abortable(this.#stalled.promise, signal);
+      if (this.#stalled) {
+        await abortable(this.#stalled.promise, signal);
+      }
       yield line;
     }
   }

@@ -35,8 +35,12 @@ function checkList(machine: VirtualMachine, entries: DataDisk[]): void {
   for (const [index, entry] of entries.entries()) {
     const { lun } = entry;
     const earlier = entries.slice(0, index);
-    if (!Number.isInteger(lun) || lun < 0 || lun >= MAX_DATA_DISKS) throw invalid("lun", `LUN ${lun} is out of range.`);
-    if (earlier.some((other) => other.lun === lun)) throw invalid("lun", `A disk at LUN ${lun} already exists.`);
+    if (!Number.isInteger(lun) || lun < 0 || lun >= MAX_DATA_DISKS) {
+      throw invalid("lun", `LUN ${lun} is out of range.`);
+    }
+    if (earlier.some((other) => other.lun === lun)) {
+      throw invalid("lun", `A disk at LUN ${lun} already exists.`);
+    }
     if (earlier.some((other) => sameName(uriOf(other), uriOf(entry)))) {
       throw invalid("name", `Disk ${uriOf(entry)} is listed twice.`);
     }
@@ -60,16 +64,22 @@ function checkNewEntry(machine: VirtualMachine, entry: DataDisk, disk: Disk | un
 
 function prepare(machine: VirtualMachine, previous: VirtualMachine | undefined, state: ArmState): void {
   const profile = machine.properties?.storageProfile;
-  if (!profile?.dataDisks) return;
+  if (!profile?.dataDisks) {
+    return;
+  }
   const entries = profile.dataDisks.filter(({ toBeDetached }) => !toBeDetached);
   checkList(machine, entries);
   // Even an entry that is being detached must name a disk that exists.
   for (const entry of profile.dataDisks) {
     const id = entry.managedDisk?.id;
     const disk = id === undefined ? undefined : state.get<Disk>(id);
-    if (id !== undefined && !disk) throw new ArmFault(404, "NotFound", `Disk ${id} is not found.`);
+    if (id !== undefined && !disk) {
+      throw new ArmFault(404, "NotFound", `Disk ${id} is not found.`);
+    }
     const isNew = !entriesOf(previous).some((old) => sameName(uriOf(old), uriOf(entry)));
-    if (isNew && !entry.toBeDetached) checkNewEntry(machine, entry, disk, state);
+    if (isNew && !entry.toBeDetached) {
+      checkNewEntry(machine, entry, disk, state);
+    }
   }
   profile.dataDisks = entries.map((entry) => ({ ...entry, toBeDetached: false }));
 }

@@ -22,12 +22,20 @@ function prepareContents(
   const { createOption, sourceResourceId = "" } = properties.creationData ?? {};
   const sku = resource.sku?.name ?? "Standard_LRS";
   resource.sku = { ...resource.sku, name: sku, tier: sku.replace(/(SSD|V2)?_.*/, "") };
-  if (!NAME.test(resource.name)) throw invalid(`The name '${resource.name}' is invalid.`);
-  if (!SKU.test(sku)) throw invalid(`The SKU '${sku}' is not supported.`);
-  if (!createOption) throw invalid("Required parameter 'creationData.createOption' is missing.");
+  if (!NAME.test(resource.name)) {
+    throw invalid(`The name '${resource.name}' is invalid.`);
+  }
+  if (!SKU.test(sku)) {
+    throw invalid(`The SKU '${sku}' is not supported.`);
+  }
+  if (!createOption) {
+    throw invalid("Required parameter 'creationData.createOption' is missing.");
+  }
   const isNewCopy = !previous && sameName(createOption, "Copy");
   const source = isNewCopy ? state.get<Disk>(sourceResourceId) : undefined;
-  if (isNewCopy && !source) throw new ArmFault(404, "NotFound", `The source '${sourceResourceId}' is not found.`);
+  if (isNewCopy && !source) {
+    throw new ArmFault(404, "NotFound", `The source '${sourceResourceId}' is not found.`);
+  }
   const inheritedSize = (previous ?? source)?.properties?.diskSizeGB;
   const minSize = inheritedSize ?? 1;
   properties.diskSizeGB ??= inheritedSize ?? 0;
@@ -58,7 +66,9 @@ const disks: ResourceRule<Disk> = {
     if (diskIOPSReadWrite && diskMBpsReadWrite && diskMBpsReadWrite > diskIOPSReadWrite / 4) {
       throw invalid(`A disk of ${diskIOPSReadWrite} IOPS cannot have ${diskMBpsReadWrite} MB/s.`);
     }
-    if (disk.zones?.length && /_ZRS$/i.test(sku)) throw invalid("A zone-redundant disk cannot be given a zone.");
+    if (disk.zones?.length && /_ZRS$/i.test(sku)) {
+      throw invalid("A zone-redundant disk cannot be given a zone.");
+    }
     const isResized = previous !== undefined && previous.properties?.diskSizeGB !== diskSizeGB;
     if (isResized && holdersOf(disk.id, state).length > 0) {
       throw new ArmFault(409, "OperationNotAllowed", `Cannot resize disk ${disk.name} while it is attached.`);
@@ -68,15 +78,21 @@ const disks: ResourceRule<Disk> = {
   },
   deleting({ id, name }, state) {
     const [holder] = holdersOf(id, state);
-    if (holder) throw new ArmFault(409, "OperationNotAllowed", `Disk ${name} is attached to VM ${holder.id}.`);
+    if (holder) {
+      throw new ArmFault(409, "OperationNotAllowed", `Disk ${name} is attached to VM ${holder.id}.`);
+    }
   },
   view(disk, state) {
     const managers = holdersOf(disk.id, state).map(managerId);
     disk.properties ??= {};
     const { properties } = disk;
     properties.diskState = managers.length > 0 ? "Attached" : "Unattached";
-    if (managers[0]) disk.managedBy = managers[0];
-    if (managers[0] && (properties.maxShares ?? 1) > 1) disk.managedByExtended = managers;
+    if (managers[0]) {
+      disk.managedBy = managers[0];
+    }
+    if (managers[0] && (properties.maxShares ?? 1) > 1) {
+      disk.managedByExtended = managers;
+    }
   },
 };
 

@@ -20,7 +20,9 @@ export function prepareFrontends(
     throw refuse("DeletingAllIpConfigsInLoadbalancerNotSupported", "cannot lose all its frontends");
   }
   const limit = isStandard(loadBalancer) ? 600 : 200;
-  if (frontends.length > limit) throw refuse("FrontendIPConfigurationCountLimitReached", `has over ${limit} frontends`);
+  if (frontends.length > limit) {
+    throw refuse("FrontendIPConfigurationCountLimitReached", `has over ${limit} frontends`);
+  }
   const internal = frontends.filter(({ properties }) => !properties?.publicIPAddress);
   if (internal.length > 0 && internal.length < frontends.length) {
     throw refuse("LoadBalancerCannotHaveBothPublicAndPrivateFrontends", "has public and private frontends");
@@ -32,10 +34,16 @@ export function prepareFrontends(
       throw refuse("PublicIPAndLBSkuDoNotMatch", `has another SKU than ${ip.id}`);
     }
   }
-  if (internal.length === 0) return;
+  if (internal.length === 0) {
+    return;
+  }
   const taken = addressesElsewhere(loadBalancer, state);
-  for (const frontend of internal) keepAddress(frontend, taken, state);
-  for (const frontend of internal) assignAddress(frontend, taken, state);
+  for (const frontend of internal) {
+    keepAddress(frontend, taken, state);
+  }
+  for (const frontend of internal) {
+    assignAddress(frontend, taken, state);
+  }
 }
 
 /** The IP version of a frontend's address. */
@@ -54,7 +62,9 @@ function keepAddress(frontend: FrontendIpConfiguration, taken: string[], state: 
   const address = source?.properties?.privateIPAddress ?? "";
   delete properties.privateIPAddress;
   if (!rangeContains(range, address)) {
-    if (!isStatic) return;
+    if (!isStatic) {
+      return;
+    }
     throw new ArmFault(400, "PrivateIPAddressNotInSubnet", `Private IP address '${address}' is not in ${range}.`);
   }
   if (taken.some((other) => sameAddress(other, address))) {
@@ -66,11 +76,15 @@ function keepAddress(frontend: FrontendIpConfiguration, taken: string[], state: 
 
 /** Gives a frontend the highest free address of its subnet. Machines get the lowest, so the two do not collide. */
 function assignAddress({ id, properties = {} }: FrontendIpConfiguration, taken: string[], state: ArmState): void {
-  if (properties.privateIPAddress) return;
+  if (properties.privateIPAddress) {
+    return;
+  }
   const range = rangeOf(properties.subnet?.id, properties.privateIPAddressVersion ?? "IPv4", state);
   for (let offset = 1; offset < 4096; offset++) {
     const address = addressBelowTop(range, offset);
-    if (taken.includes(address) || !rangeContains(range, address)) continue;
+    if (taken.includes(address) || !rangeContains(range, address)) {
+      continue;
+    }
     properties.privateIPAddress = address;
     taken.push(address);
     return;
@@ -81,7 +95,9 @@ function assignAddress({ id, properties = {} }: FrontendIpConfiguration, taken: 
 /** For IPv6, the top is taken to be `f:ffff`, which keeps addresses short. */
 function addressBelowTop(range: string, offset: number): string {
   const [network = "", prefixLength] = range.split("/");
-  if (familyOf(network) === "IPv6") return `${network}f:${(0xffff - offset).toString(16)}`;
+  if (familyOf(network) === "IPv6") {
+    return `${network}f:${(0xffff - offset).toString(16)}`;
+  }
   const first = network.split(".").reduce((sum, octet) => sum * 256 + Number(octet), 0);
   const size = 2 ** (32 - Number(prefixLength));
   const address = first + size - 1 - offset;
@@ -91,10 +107,14 @@ function addressBelowTop(range: string, offset: number): string {
 /** The subnet's CIDR of that IP version. */
 function rangeOf(subnetId: string | undefined, version: string, state: ArmState): string {
   const subnet = state.get<Subnet>(subnetId ?? "")?.properties;
-  if (!subnet) throw new ArmFault(400, "InvalidResourceReference", `Subnet '${subnetId}' was not found.`);
+  if (!subnet) {
+    throw new ArmFault(400, "InvalidResourceReference", `Subnet '${subnetId}' was not found.`);
+  }
   const prefixes = [subnet.addressPrefix ?? "", ...subnet.addressPrefixes ?? []];
   const range = prefixes.map(parseRange).find((range) => sameName(range?.family, version));
-  if (range) return range.text;
+  if (range) {
+    return range.text;
+  }
   throw new ArmFault(400, "SubnetHasNoAddressPrefixOfVersion", `Subnet ${subnetId} has no ${version} range.`);
 }
 

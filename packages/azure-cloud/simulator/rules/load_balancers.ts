@@ -22,7 +22,9 @@ function checkCounts(loadBalancer: LoadBalancer): void {
   const { loadBalancingRules = [], inboundNatRules = [], outboundRules = [], backendAddressPools = [] } =
     loadBalancer.properties ?? {};
   const checkLimit = (count: number, most: number, code: string, what: string) => {
-    if (count > most) throw new ArmFault(400, code, `Load balancer ${loadBalancer.id} has over ${most} ${what}.`);
+    if (count > most) {
+      throw new ArmFault(400, code, `Load balancer ${loadBalancer.id} has over ${most} ${what}.`);
+    }
   };
   const maxRules = isStandard(loadBalancer) ? 1500 : 250;
   const ruleCount = loadBalancingRules.length + inboundNatRules.length;
@@ -46,7 +48,9 @@ function checkReferences({ properties = {} }: LoadBalancer): void {
       fields.probe,
     ].flat() as (Reference | undefined)[];
     const broken = references.find((reference) => reference && !ids.has(reference.id?.toLowerCase()));
-    if (broken) throw new ArmFault(400, "InvalidResourceReference", `Resource ${broken.id} of ${id} was not found.`);
+    if (broken) {
+      throw new ArmFault(400, "InvalidResourceReference", `Resource ${broken.id} of ${id} was not found.`);
+    }
   }
 }
 
@@ -57,20 +61,32 @@ function prepareProbe({ id, properties = {} }: Probe, standard: boolean): void {
   if (!protocols.includes(protocol)) {
     throw refuse("InvalidProtocolForProbe", `cannot have the protocol '${properties.protocol}'`);
   }
-  if (!isBetween(properties.port, 1, 65535)) throw refuse("PortValueIsOutOfRange", "has no valid port");
-  if (protocol === "tcp" && properties.requestPath) throw refuse("ProbeRequestPathMustBeNull", "is TCP and has a path");
-  if (protocol !== "tcp" && !properties.requestPath) throw refuse("ProbeRequestPathIsRequired", "has no path");
+  if (!isBetween(properties.port, 1, 65535)) {
+    throw refuse("PortValueIsOutOfRange", "has no valid port");
+  }
+  if (protocol === "tcp" && properties.requestPath) {
+    throw refuse("ProbeRequestPathMustBeNull", "is TCP and has a path");
+  }
+  if (protocol !== "tcp" && !properties.requestPath) {
+    throw refuse("ProbeRequestPathIsRequired", "has no path");
+  }
   properties.intervalInSeconds ??= 15;
-  if (properties.intervalInSeconds < 5) throw refuse("ProbeIntervalIsOutOfRange", "is more often than 5 s");
+  if (properties.intervalInSeconds < 5) {
+    throw refuse("ProbeIntervalIsOutOfRange", "is more often than 5 s");
+  }
   properties.probeThreshold ??= 1;
   delete properties.loadBalancingRules;
 }
 
 function prepareRule({ id, properties = {} }: LoadBalancingRule, standard: boolean, isInternal: boolean): void {
   const refuse = (code: string, problem: string) => new ArmFault(400, code, `Rule ${id} ${problem}.`);
-  if (!properties.frontendIPConfiguration) throw refuse("InvalidResourceReference", "has no frontend");
+  if (!properties.frontendIPConfiguration) {
+    throw refuse("InvalidResourceReference", "has no frontend");
+  }
   if (sameName(properties.protocol, "All")) {
-    if (!standard || !isInternal) throw refuse("HAPortsNotSupported", "needs an internal standard load balancer");
+    if (!standard || !isInternal) {
+      throw refuse("HAPortsNotSupported", "needs an internal standard load balancer");
+    }
   } else if (![properties.frontendPort, properties.backendPort].every((port) => isBetween(port, 1, 65535))) {
     throw refuse("PortValueIsOutOfRange", "has no valid ports");
   }
@@ -113,7 +129,9 @@ function checkFrontendPorts({ properties = {} }: LoadBalancer): void {
     const earlier = listeners.get(frontend) ?? [];
     const range = { id, protocol, first, last };
     const rival = earlier.find((other) => overlap(other, range));
-    if (rival) throw new ArmFault(400, "RulesUseSameFrontendPort", `Rules ${rival.id} and ${id} use the same port.`);
+    if (rival) {
+      throw new ArmFault(400, "RulesUseSameFrontendPort", `Rules ${rival.id} and ${id} use the same port.`);
+    }
     listeners.set(frontend, [...earlier, range]);
   }
 }
@@ -136,7 +154,9 @@ function checkVersions({ properties = {} }: LoadBalancer, state: ArmState): void
   for (const { id, properties: rule = {} } of properties.loadBalancingRules ?? []) {
     const pool = rule.backendAddressPool?.id?.toLowerCase();
     const frontend = frontends.get(rule.frontendIPConfiguration?.id?.toLowerCase() ?? "");
-    if (!pool || !frontend) continue;
+    if (!pool || !frontend) {
+      continue;
+    }
     const version = versionOf(frontend, state);
     if (!sameName(versions.get(pool) ?? version, version)) {
       throw new ArmFault(400, "RuleUsesMixedIPVersions", `Rule ${id} uses a pool of the other IP version.`);
@@ -148,10 +168,14 @@ function checkVersions({ properties = {} }: LoadBalancer, state: ArmState): void
 /** Azure shows on each probe the rules that use it. */
 function listRulesOfProbes({ properties = {} }: LoadBalancer): void {
   const probes = new Map(properties.probes?.map((probe) => [probe.id?.toLowerCase(), probe.properties]));
-  for (const probe of probes.values()) delete probe?.loadBalancingRules;
+  for (const probe of probes.values()) {
+    delete probe?.loadBalancingRules;
+  }
   for (const { id = "", properties: rule } of properties.loadBalancingRules ?? []) {
     const probe = probes.get(rule?.probe?.id?.toLowerCase());
-    if (probe) probe.loadBalancingRules = [...probe.loadBalancingRules ?? [], { id }];
+    if (probe) {
+      probe.loadBalancingRules = [...probe.loadBalancingRules ?? [], { id }];
+    }
   }
 }
 
@@ -168,13 +192,19 @@ const loadBalancers: ResourceRule<LoadBalancer> = {
     if (previous && isStandard(previous) !== standard) {
       throw new ArmFault(400, "LoadBalancerSkuCannotBeChangedOnUpdate", `The SKU of ${id} cannot be changed.`);
     }
-    for (const list of LISTS) properties[list] ??= [];
+    for (const list of LISTS) {
+      properties[list] ??= [];
+    }
     checkCounts(loadBalancer);
     prepareFrontends(loadBalancer, previous, state);
     checkReferences(loadBalancer);
     const isInternal = (properties.frontendIPConfigurations ?? []).some((frontend) => frontend.properties?.subnet);
-    for (const probe of properties.probes ?? []) prepareProbe(probe, standard);
-    for (const rule of properties.loadBalancingRules ?? []) prepareRule(rule, standard, isInternal);
+    for (const probe of properties.probes ?? []) {
+      prepareProbe(probe, standard);
+    }
+    for (const rule of properties.loadBalancingRules ?? []) {
+      prepareRule(rule, standard, isInternal);
+    }
     checkFrontendPorts(loadBalancer);
     checkBackendPorts(loadBalancer);
     checkVersions(loadBalancer, state);

@@ -30,7 +30,9 @@ export const instanceViewRule: Omit<ResourceRule<VirtualMachine>, "type"> = {
     machine.properties.storageProfile.dataDisks ??= [];
   },
   view({ properties }, _state, query) {
-    if (query.get("$expand") !== "instanceView") delete properties?.instanceView;
+    if (query.get("$expand") !== "instanceView") {
+      delete properties?.instanceView;
+    }
   },
 };
 
@@ -47,18 +49,24 @@ function nextMacAddress(state: ArmState): string {
 const virtualMachines: ResourceRule<VirtualMachine> = {
   type: TYPES.virtualMachine,
   prepare(vm, _previous, state) {
-    if (!interfacesOf(vm, state).includes(undefined)) return;
+    if (!interfacesOf(vm, state).includes(undefined)) {
+      return;
+    }
     throw new ArmFault(400, "InvalidResourceReference", `A network interface of ${vm.id} was not found.`);
   },
   stored(vm, _previous, state) {
     for (const nic of interfacesOf(vm, state)) {
-      if (!nic?.properties) continue;
+      if (!nic?.properties) {
+        continue;
+      }
       nic.properties.virtualMachine = { id: vm.id };
       nic.properties.macAddress ??= nextMacAddress(state);
     }
   },
   deleted(vm, state) {
-    for (const nic of interfacesOf(vm, state)) delete nic?.properties?.virtualMachine;
+    for (const nic of interfacesOf(vm, state)) {
+      delete nic?.properties?.virtualMachine;
+    }
   },
 };
 

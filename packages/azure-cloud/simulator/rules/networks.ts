@@ -12,10 +12,14 @@ export function assignAddress(configuration: IpConfiguration, state: ArmState): 
   const { properties } = configuration;
   properties.privateIPAddressVersion ??= "IPv4";
   const version = properties.privateIPAddressVersion;
-  if (properties.privateIPAddress) return;
+  if (properties.privateIPAddress) {
+    return;
+  }
   const stored = state.get<IpConfiguration>(idOf(configuration));
   properties.privateIPAddress = stored?.properties?.privateIPAddress ?? "";
-  if (properties.privateIPAddress) return;
+  if (properties.privateIPAddress) {
+    return;
+  }
   // Azure reserves the first four addresses of a subnet.
   const host = state.next(`machine ${version}`) + 3;
   properties.privateIPAddress = sameName(version, "IPv6")
@@ -34,7 +38,9 @@ const routeTables: ResourceRule<RouteTable> = {
     const prefixes = new Set<string>();
     for (const { name, properties: route = {} } of routes) {
       const { addressPrefix = "", nextHopType, nextHopIpAddress } = route;
-      if (!addressPrefix) throw new ArmFault(400, "InvalidAddressPrefixFormat", `Route ${name} has no address prefix.`);
+      if (!addressPrefix) {
+        throw new ArmFault(400, "InvalidAddressPrefixFormat", `Route ${name} has no address prefix.`);
+      }
       if (prefixes.has(addressPrefix.toLowerCase())) {
         throw new ArmFault(400, "RouteConflict", `Two or more routes have the address prefix ${addressPrefix}.`);
       }
@@ -52,14 +58,18 @@ const interfaces: ResourceRule<NetworkInterface> = {
     const configurations = properties.ipConfigurations ?? [];
     for (const configuration of configurations) {
       const subnet = configuration.properties?.subnet?.id ?? "";
-      if (!state.get(subnet)) throw new ArmFault(400, "InvalidResourceReference", `Subnet '${subnet}' was not found.`);
+      if (!state.get(subnet)) {
+        throw new ArmFault(400, "InvalidResourceReference", `Subnet '${subnet}' was not found.`);
+      }
       assignAddress(configuration, state);
       configuration.properties ??= {};
       configuration.properties.primary ??= configurations.length === 1;
     }
     // Only Azure writes this field.
     delete properties.virtualMachine;
-    if (previous?.properties?.virtualMachine) properties.virtualMachine = previous.properties.virtualMachine;
+    if (previous?.properties?.virtualMachine) {
+      properties.virtualMachine = previous.properties.virtualMachine;
+    }
   },
   deleting({ id, properties }) {
     if (properties?.virtualMachine) {

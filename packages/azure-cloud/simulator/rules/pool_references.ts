@@ -27,7 +27,9 @@ const INTERFACES_OF: Record<string, (resource: Resource) => NetworkInterface[] |
 type Link = { pool: string; configuration: IpConfiguration; owner: Resource };
 
 function linksOf(type: string, owner: Resource | undefined): Link[] {
-  if (!owner) return [];
+  if (!owner) {
+    return [];
+  }
   const interfaces = INTERFACES_OF[type]?.(owner) ?? [];
   const configurations = interfaces.flatMap((nic) => nic.properties?.ipConfigurations ?? []);
   return configurations.flatMap((configuration) => {
@@ -62,7 +64,9 @@ function checkLinks(owner: Resource, links: Link[], state: ArmState): void {
   const refuse = (code: string, problem: string) => new ArmFault(400, code, `Resource ${owner.id} ${problem}.`);
   for (const { pool } of links) {
     const stored = state.get(pool);
-    if (!stored) throw refuse("InvalidResourceReference", `refers to ${pool}, which was not found`);
+    if (!stored) {
+      throw refuse("InvalidResourceReference", `refers to ${pool}, which was not found`);
+    }
     if (listsAddresses(stored)) {
       throw refuse("BackendAddressPoolHasAddresses", "refers to a pool of addresses");
     }
@@ -92,7 +96,9 @@ function memberRule(type: string): ResourceRule {
     const now = linksOf(type, resource).map(({ pool }) => pool);
     const before = linksOf(type, previous).map(({ pool }) => pool);
     for (const pool of [...now, ...before]) {
-      if (now.includes(pool) !== before.includes(pool)) state.touch(pool);
+      if (now.includes(pool) !== before.includes(pool)) {
+        state.touch(pool);
+      }
     }
   };
   return {
@@ -110,7 +116,9 @@ function preparePool(pool: BackendAddressPool, loadBalancer: LoadBalancer): void
   delete properties.backendIPConfigurations;
   properties.loadBalancerBackendAddresses ??= [];
   const addresses = properties.loadBalancerBackendAddresses.map((one) => one.properties ?? {});
-  if (addresses.length === 0) return;
+  if (addresses.length === 0) {
+    return;
+  }
   // The network must be named on the pool or on the address, and not on both.
   const poolNamesNetwork = Boolean(properties.virtualNetwork);
   const namesNetworkOnce = addresses.every(({ virtualNetwork, subnet }) => {
@@ -118,7 +126,9 @@ function preparePool(pool: BackendAddressPool, loadBalancer: LoadBalancer): void
     return addressNamesNetwork !== poolNamesNetwork;
   });
   const areDistinct = new Set(addresses.map(({ ipAddress }) => ipAddress)).size === addresses.length;
-  if (isStandard(loadBalancer) && areDistinct && namesNetworkOnce) return;
+  if (isStandard(loadBalancer) && areDistinct && namesNetworkOnce) {
+    return;
+  }
   const message = `Pool ${pool.id} needs the standard SKU, distinct addresses, and a network on it or on each.`;
   throw new ArmFault(400, "InvalidBackendAddresses", message);
 }
@@ -130,21 +140,29 @@ function checkPoolsInUse(loadBalancer: LoadBalancer, previous: LoadBalancer | un
     const pool = current.find((one) => sameName(one.id, id));
     return !pool || listsAddresses(pool);
   });
-  if (forbidden.length === 0) return;
+  if (forbidden.length === 0) {
+    return;
+  }
   const links = linksTo(loadBalancer, Object.keys(INTERFACES_OF), state);
   const user = links.find(({ pool }) => forbidden.some(({ id }) => sameName(id, pool)));
-  if (user) throw new ArmFault(400, "BackendAddressPoolInUse", `Pool ${user.pool} is in use by ${user.owner.id}.`);
+  if (user) {
+    throw new ArmFault(400, "BackendAddressPoolInUse", `Pool ${user.pool} is in use by ${user.owner.id}.`);
+  }
 }
 
 const pools: ResourceRule<LoadBalancer> = {
   type: TYPES.loadBalancer,
   prepare(loadBalancer, previous, state) {
-    for (const pool of loadBalancer.properties.backendAddressPools ?? []) preparePool(pool, loadBalancer);
+    for (const pool of loadBalancer.properties.backendAddressPools ?? []) {
+      preparePool(pool, loadBalancer);
+    }
     checkPoolsInUse(loadBalancer, previous, state);
   },
   deleting(loadBalancer, state) {
     const [user] = linksTo(loadBalancer, [TYPES.scaleSet, TYPES.scaleSetVm], state);
-    if (!user) return;
+    if (!user) {
+      return;
+    }
     const message = `Cannot delete load balancer ${loadBalancer.id}: it is in use by ${user.owner.id}.`;
     throw new ArmFault(400, "LoadBalancerInUseByVirtualMachineScaleSet", message);
   },

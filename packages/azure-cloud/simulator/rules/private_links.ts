@@ -43,7 +43,9 @@ function checkIpConfigurations(link: PrivateLinkService, configurations: IpConfi
   }
   for (const { properties } of configurations) {
     const subnet = state.get<Subnet>(properties?.subnet?.id ?? "");
-    if (!subnet) throw refuse(link, "InvalidResourceReference", "refers to a subnet that was not found");
+    if (!subnet) {
+      throw refuse(link, "InvalidResourceReference", "refers to a subnet that was not found");
+    }
     if (!sameName(subnet.properties?.privateLinkServiceNetworkPolicies, "Disabled")) {
       const code = "PrivateLinkServiceCannotBeCreatedInSubnetThatHasNetworkPoliciesEnabled";
       throw refuse(link, code, `needs the network policies of ${subnet.id} to be disabled`);
@@ -55,13 +57,19 @@ const privateLinkServices: ResourceRule<PrivateLinkService> = {
   type: TYPES.privateLinkService,
   prepare(link, _previous, state) {
     const frontendIds = frontendIdsOf(link);
-    if (frontendIds.length === 0) throw refuse(link, "InvalidResourceReference", "has no frontend");
-    for (const id of frontendIds) checkFrontend(link, id, state);
+    if (frontendIds.length === 0) {
+      throw refuse(link, "InvalidResourceReference", "has no frontend");
+    }
+    for (const id of frontendIds) {
+      checkFrontend(link, id, state);
+    }
     checkIpConfigurations(link, link.properties?.ipConfigurations ?? [], state);
   },
   stored(link, previous, state) {
     // Azure lists the service on its frontend, so the load balancer gets a new ETag.
-    if (!previous) touchFrontends(link, state);
+    if (!previous) {
+      touchFrontends(link, state);
+    }
   },
   deleting(link) {
     if (link.properties?.privateEndpointConnections?.length) {
@@ -73,7 +81,9 @@ const privateLinkServices: ResourceRule<PrivateLinkService> = {
 };
 
 function touchFrontends(link: PrivateLinkService, state: ArmState): void {
-  for (const id of frontendIdsOf(link)) state.touch(id);
+  for (const id of frontendIdsOf(link)) {
+    state.touch(id);
+  }
 }
 
 /** Refuses to take from a load balancer a frontend that a Private Link service uses. */
@@ -82,7 +92,9 @@ function checkFrontendsStay(loadBalancerId: string, kept: LoadBalancer | undefin
   const keptIds = new Set(kept?.properties?.frontendIPConfigurations?.map(({ id }) => id?.toLowerCase()));
   for (const link of state.list<PrivateLinkService>(TYPES.privateLinkService)) {
     const lost = frontendIdsOf(link).find((id) => id.startsWith(prefix) && !keptIds.has(id));
-    if (lost) throw refuse(link, "CannotDeleteLoadBalancerWithPrivateLinkService", `still uses ${lost}`);
+    if (lost) {
+      throw refuse(link, "CannotDeleteLoadBalancerWithPrivateLinkService", `still uses ${lost}`);
+    }
   }
 }
 

@@ -11,7 +11,9 @@ export function isStandard(resource: Resource): boolean {
 }
 
 function allocate({ properties = {} }: PublicIpAddress, state: ArmState): void {
-  if (properties.ipAddress) return;
+  if (properties.ipAddress) {
+    return;
+  }
   const host = state.next("public IP");
   properties.ipAddress = sameName(properties.publicIPAddressVersion, "IPv6")
     ? `2001:db8::${host.toString(16)}`
@@ -32,7 +34,9 @@ function checkUnchangeable(ip: PublicIpAddress, previous: PublicIpAddress): void
   });
   const before: Record<string, string | undefined> = fixed(previous);
   for (const [what, value] of Object.entries(fixed(ip))) {
-    if (sameName(value ?? "", before[what] ?? "")) continue;
+    if (sameName(value ?? "", before[what] ?? "")) {
+      continue;
+    }
     throw new ArmFault(400, "PropertyChangeNotAllowed", `The ${what} of ${ip.id} cannot be changed.`);
   }
 }
@@ -40,7 +44,9 @@ function checkUnchangeable(ip: PublicIpAddress, previous: PublicIpAddress): void
 function registerLabel({ id, location, properties = {} }: PublicIpAddress, state: ArmState): void {
   const { dnsSettings } = properties;
   const label = dnsSettings?.domainNameLabel;
-  if (!dnsSettings || label === undefined) return;
+  if (!dnsSettings || label === undefined) {
+    return;
+  }
   if (!/^[a-z][a-z0-9-]{1,61}[a-z0-9]$/.test(label)) {
     throw new ArmFault(400, "InvalidDomainNameLabel", `The domain name label ${label} is invalid.`);
   }
@@ -66,22 +72,34 @@ const publicIps: ResourceRule<PublicIpAddress> = {
     if (isStandard(ip) && !isStatic(ip)) {
       throw new ArmFault(400, "StandardSkuPublicIPAddressesMustBeStatic", `Public IP ${ip.id} must be static.`);
     }
-    if (previous) checkUnchangeable(ip, previous);
+    if (previous) {
+      checkUnchangeable(ip, previous);
+    }
     registerLabel(ip, state);
     // Only Azure writes the address and its holder.
     const { ipAddress, ipConfiguration } = previous?.properties ?? {};
     delete properties.ipAddress;
     delete properties.ipConfiguration;
-    if (ipAddress) properties.ipAddress = ipAddress;
-    if (ipConfiguration) properties.ipConfiguration = ipConfiguration;
-    if (isStatic(ip)) allocate(ip, state);
+    if (ipAddress) {
+      properties.ipAddress = ipAddress;
+    }
+    if (ipConfiguration) {
+      properties.ipConfiguration = ipConfiguration;
+    }
+    if (isStatic(ip)) {
+      allocate(ip, state);
+    }
   },
   stored({ properties }, _previous, state) {
-    if (properties?.ipConfiguration?.id) state.touch(properties.ipConfiguration.id);
+    if (properties?.ipConfiguration?.id) {
+      state.touch(properties.ipConfiguration.id);
+    }
   },
   deleting({ id, properties }) {
     const holder = properties?.ipConfiguration?.id;
-    if (!holder) return;
+    if (!holder) {
+      return;
+    }
     const message = `Public IP address ${id} is still allocated to ${holder}.`;
     throw new ArmFault(400, "PublicIPAddressCannotBeDeleted", message);
   },
@@ -101,13 +119,17 @@ function holderRule<T extends Resource>(type: string, childrenOf: (resource: T) 
     for (const { ipId } of [...heldIps(previous), ...heldIps(resource)]) {
       const ip = state.get<PublicIpAddress>(ipId);
       const holder = holders.get(ipId);
-      if (!ip?.properties || ip.properties.ipConfiguration?.id === holder) continue;
+      if (!ip?.properties || ip.properties.ipConfiguration?.id === holder) {
+        continue;
+      }
       if (holder) {
         ip.properties.ipConfiguration = { id: holder };
         allocate(ip, state);
       } else {
         delete ip.properties.ipConfiguration;
-        if (!isStatic(ip)) delete ip.properties.ipAddress;
+        if (!isStatic(ip)) {
+          delete ip.properties.ipAddress;
+        }
       }
       state.touch(ipId);
     }
@@ -118,7 +140,9 @@ function holderRule<T extends Resource>(type: string, childrenOf: (resource: T) 
       const seen = new Set<string>();
       for (const { ipId, holder } of heldIps(resource)) {
         const ip = state.get<PublicIpAddress>(ipId);
-        if (!ip) throw new ArmFault(400, "InvalidResourceReference", `Resource ${ipId} of ${holder} was not found.`);
+        if (!ip) {
+          throw new ArmFault(400, "InvalidResourceReference", `Resource ${ipId} of ${holder} was not found.`);
+        }
         if (sameName(ip.properties?.provisioningState, "Failed")) {
           throw new ArmFault(400, "ReferencedResourceNotProvisioned", `Resource ${ip.id} is in the Failed state.`);
         }

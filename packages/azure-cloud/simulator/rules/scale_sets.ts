@@ -60,24 +60,32 @@ function buildInterfaces(instance: VirtualMachine, state: ArmState): void {
 
 function buildPublicIp({ id: owner, properties = {} }: IpConfiguration, state: ArmState): void {
   const template = properties.publicIPAddressConfiguration;
-  if (!isObject(template)) return;
+  if (!isObject(template)) {
+    return;
+  }
   const id = `${owner}/publicIPAddresses/${template.name}`;
   delete properties.publicIPAddressConfiguration;
   properties.publicIPAddress = { id };
-  if (state.get(id)) return;
+  if (state.get(id)) {
+    return;
+  }
   const host = state.next("instance public IP");
   state.set({ id, name: String(template.name), properties: { ipAddress: `198.19.${host >> 8}.${host & 255}` } });
 }
 
 function removeInstance({ id = "" }: VirtualMachine, state: ArmState): void {
   for (const type of [TYPES.scaleSetInterface, TYPES.scaleSetPublicIp]) {
-    for (const child of state.list(type, id)) state.delete(idOf(child));
+    for (const child of state.list(type, id)) {
+      state.delete(idOf(child));
+    }
   }
   state.delete(id);
 }
 
 function recount(set: ScaleSet | undefined, state: ArmState): void {
-  if (set?.sku) set.sku.capacity = state.list(TYPES.scaleSetVm, set.id).length;
+  if (set?.sku) {
+    set.sku.capacity = state.list(TYPES.scaleSetVm, set.id).length;
+  }
 }
 
 /** Azure's refusal of an instance ID that the scale set does not have. */
@@ -88,10 +96,14 @@ export function inactiveInstance(instanceId: string): ArmFault {
 
 /** The instances that an action's body names, or all of them if it has no `instanceIds`. */
 function instancesNamedIn(body: unknown, set: ScaleSet, state: ArmState): VirtualMachine[] {
-  if (!isObject(body) || !Array.isArray(body.instanceIds)) return state.list(TYPES.scaleSetVm, set.id);
+  if (!isObject(body) || !Array.isArray(body.instanceIds)) {
+    return state.list(TYPES.scaleSetVm, set.id);
+  }
   return body.instanceIds.map((instanceId) => {
     const instance = state.get<VirtualMachine>(`${set.id}/virtualMachines/${instanceId}`);
-    if (!instance) throw inactiveInstance(instanceId);
+    if (!instance) {
+      throw inactiveInstance(instanceId);
+    }
     return instance;
   });
 }
@@ -99,7 +111,9 @@ function instancesNamedIn(body: unknown, set: ScaleSet, state: ArmState): Virtua
 /** Makes a scale set action out of what it does to one instance. */
 function onInstances(act: (instance: VirtualMachine, state: ArmState) => void) {
   return (set: ScaleSet, body: unknown, state: ArmState): undefined => {
-    for (const instance of instancesNamedIn(body, set, state)) act(instance, state);
+    for (const instance of instancesNamedIn(body, set, state)) {
+      act(instance, state);
+    }
     recount(set, state);
   };
 }
@@ -107,11 +121,17 @@ function onInstances(act: (instance: VirtualMachine, state: ArmState) => void) {
 const sets: ResourceRule<ScaleSet> = {
   type: TYPES.scaleSet,
   stored(set, _previous, state) {
-    if (isFlexible(set)) return;
+    if (isFlexible(set)) {
+      return;
+    }
     const instances = state.list<VirtualMachine>(TYPES.scaleSetVm, set.id);
     const capacity = set.sku?.capacity ?? instances.length;
-    for (const surplus of instances.slice(capacity)) removeInstance(surplus, state);
-    for (let count = instances.length; count < capacity; count++) addInstance(set, state);
+    for (const surplus of instances.slice(capacity)) {
+      removeInstance(surplus, state);
+    }
+    for (let count = instances.length; count < capacity; count++) {
+      addInstance(set, state);
+    }
   },
   actions: {
     delete: onInstances(removeInstance),

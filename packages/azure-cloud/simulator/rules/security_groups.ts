@@ -10,7 +10,9 @@ const MAX_RULES = 1000;
 const MAX_ADDRESSES = 4000;
 
 function isPortRange(text: string): boolean {
-  if (text === "*") return true;
+  if (text === "*") {
+    return true;
+  }
   const lastPort = Number(text.split("-").at(-1));
   return /^\d+(-\d+)?$/.test(text) && lastPort <= 65535;
 }
@@ -22,7 +24,9 @@ function prepareRule({ id, properties = {} }: SecurityRule): void {
     properties[many] ??= [];
     const forms = [properties[one] || [], properties[many]] as (string | string[])[];
     const given = forms.filter((form) => form.length > 0);
-    if (given.length === 1) return given.flat();
+    if (given.length === 1) {
+      return given.flat();
+    }
     throw refuse("SecurityRuleParametersMissing", `must have exactly one of ${one} and ${many}`);
   };
   const { priority = 0 } = properties;
@@ -34,7 +38,9 @@ function prepareRule({ id, properties = {} }: SecurityRule): void {
     if (!valuesOf(`${side}PortRange`, `${side}PortRanges`).every(isPortRange)) {
       throw refuse("SecurityRuleInvalidPortRange", "has an invalid port range");
     }
-    if (properties[`${side}ApplicationSecurityGroups`]) continue;
+    if (properties[`${side}ApplicationSecurityGroups`]) {
+      continue;
+    }
     const prefixes = valuesOf(`${side}AddressPrefix`, `${side}AddressPrefixes`);
     if (new Set(prefixes).size < prefixes.length) {
       throw refuse("OverlappingSubnetsNotPermittedInSecurityRule", "repeats a prefix");

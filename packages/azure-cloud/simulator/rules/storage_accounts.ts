@@ -8,14 +8,18 @@ const ENDPOINT_SUFFIX = "storage.invalid";
 const MAX_QUOTA_GIB = 102_400;
 
 function servicesOf({ kind, sku }: StorageAccount): string[] {
-  if (sameName(kind, "FileStorage")) return ["file"];
+  if (sameName(kind, "FileStorage")) {
+    return ["file"];
+  }
   const isBlobOnly = /BlobStorage$/i.test(kind ?? "") || /^Premium/i.test(sku?.name ?? "");
   return isBlobOnly ? ["blob"] : ["blob", "file"];
 }
 
 /** The smallest share, in GiB. Provisioned SKUs are billed by quota, and have a floor. */
 function leastQuota(sku: string): number {
-  if (/V2_/i.test(sku)) return 32;
+  if (/V2_/i.test(sku)) {
+    return 32;
+  }
   return /^Premium/i.test(sku) ? 100 : 1;
 }
 
@@ -39,7 +43,9 @@ const accounts: ResourceRule<StorageAccount> = {
       throw new ArmFault(400, "InvalidValuesForRequestParameters", `The kind ${kind} cannot have SKU ${sku.name}.`);
     }
     const missing = properties.networkAcls?.virtualNetworkRules?.find(({ id = "" }) => !state.get(id));
-    if (missing) throw new ArmFault(400, "NetworkAclsValidationFailure", `Subnet ${missing.id} is not found.`);
+    if (missing) {
+      throw new ArmFault(400, "NetworkAclsValidationFailure", `Subnet ${missing.id} is not found.`);
+    }
     account.tags ??= {};
     properties.supportsHttpsTrafficOnly ??= true;
     properties.networkAcls = { defaultAction: "Allow", virtualNetworkRules: [], ...properties.networkAcls };
@@ -63,7 +69,9 @@ const shares: ResourceRule<FileShare> = {
   prepare(share, _previous, state) {
     const accountId = share.id.replace(/\/fileServices\/.*/i, "");
     const account = state.get<StorageAccount>(accountId);
-    if (!account) throw new ArmFault(404, "ParentResourceNotFound", `The account ${accountId} could not be found.`);
+    if (!account) {
+      throw new ArmFault(404, "ParentResourceNotFound", `The account ${accountId} could not be found.`);
+    }
     const sku = account.sku?.name ?? "";
     const isPremium = /^Premium/i.test(sku);
     const properties = share.properties;

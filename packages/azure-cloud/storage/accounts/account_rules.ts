@@ -29,12 +29,24 @@ function allowsSubnet({ properties }: StorageAccount, subnetId: string): boolean
 /** Whether an account has what `spec` asks for, offers the service, and can be used with a key. */
 export function matchesSpec(account: StorageAccount, spec: AccountSpec, service?: StorageService): boolean {
   const { primaryEndpoints, supportsHttpsTrafficOnly = true, allowSharedKeyAccess } = account.properties ?? {};
-  if (hasFailed(account) || allowSharedKeyAccess === false) return false;
-  if (spec.sku && !sameName(spec.sku, account.sku?.name)) return false;
-  if (spec.kind && !sameName(spec.kind, account.kind)) return false;
-  if (spec.location && normalizeLocation(spec.location) !== normalizeLocation(account.location)) return false;
-  if (spec.subnetIds?.length && !spec.subnetIds.some((id) => allowsSubnet(account, id))) return false;
-  if (spec.httpsOnly !== undefined && spec.httpsOnly !== supportsHttpsTrafficOnly) return false;
+  if (hasFailed(account) || allowSharedKeyAccess === false) {
+    return false;
+  }
+  if (spec.sku && !sameName(spec.sku, account.sku?.name)) {
+    return false;
+  }
+  if (spec.kind && !sameName(spec.kind, account.kind)) {
+    return false;
+  }
+  if (spec.location && normalizeLocation(spec.location) !== normalizeLocation(account.location)) {
+    return false;
+  }
+  if (spec.subnetIds?.length && !spec.subnetIds.some((id) => allowsSubnet(account, id))) {
+    return false;
+  }
+  if (spec.httpsOnly !== undefined && spec.httpsOnly !== supportsHttpsTrafficOnly) {
+    return false;
+  }
   return !service || !primaryEndpoints || primaryEndpoints[service] !== undefined;
 }
 
@@ -44,7 +56,9 @@ export function isProvisionedV2(sku: string): boolean {
 }
 
 function defaultKind({ sku = "" }: AccountSpec, isAzureStack: boolean): string {
-  if (isProvisionedV2(sku)) return "FileStorage";
+  if (isProvisionedV2(sku)) {
+    return "FileStorage";
+  }
   // Azure Stack has only the first generation of accounts.
   return isAzureStack ? "Storage" : "StorageV2";
 }
@@ -52,7 +66,9 @@ function defaultKind({ sku = "" }: AccountSpec, isAzureStack: boolean): string {
 /** The body that creates the account. */
 export function accountBody(spec: AccountSpec, defaultLocation: string, isAzureStack: boolean): StorageAccount {
   const virtualNetworkRules = [...new Set(spec.subnetIds)].map((id) => {
-    if (parseResourceId(id, TYPES.subnet)) return { id, action: "Allow" };
+    if (parseResourceId(id, TYPES.subnet)) {
+      return { id, action: "Allow" };
+    }
     throw new AzureError("Invalid", `Cannot create a storage account: ${JSON.stringify(id)} is not a subnet's ID`);
   });
   return {

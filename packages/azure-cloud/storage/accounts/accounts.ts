@@ -31,7 +31,9 @@ export class Accounts implements StorageAccounts {
     const keys = await this.#context.clients.storageAccounts.listKeys(this.withResourceGroup(account), options);
     // As in the Go provider, only the last word of a value is the key.
     const key = keys.map(({ value }) => value?.trim().split(" ").at(-1)).find(Boolean);
-    if (key) return key;
+    if (key) {
+      return key;
+    }
     const name = JSON.stringify(account.name);
     throw new AzureError("InvalidResponse", `Cannot use storage account ${name}: it has no key`);
   }
@@ -41,14 +43,16 @@ export class Accounts implements StorageAccounts {
     return { name, resourceGroup: resourceGroup || this.#context.config.resourceGroup };
   }
 
-  /** The account named, or the first that matchesSpec, or a new one. */
+  /** The account named, or the first that matches the spec, or a new one. */
   async resolve(spec: AccountSpec, service: StorageService | undefined, signal: AbortSignal): Promise<OpenAccount> {
     const { storageAccounts } = this.#context.clients;
     const { name, resourceGroup } = this.withResourceGroup({ ...spec, name: spec.name ?? "" });
     const resource = name
       ? await storageAccounts.get({ name, resourceGroup }, { signal })
       : await this.#findOrCreate(spec, resourceGroup, service, signal);
-    if (resource) return await this.open(resource, resourceGroup, signal);
+    if (resource) {
+      return await this.open(resource, resourceGroup, signal);
+    }
     const where = `resource group ${JSON.stringify(resourceGroup)}`;
     throw new AzureError("NotFound", `Cannot use storage account ${JSON.stringify(name)}: it is not in ${where}`);
   }

@@ -25,7 +25,9 @@ const CACHING = ["None", "ReadOnly", "ReadWrite"];
 
 /** Whether the error says that the machine no longer exists. Azure has three ways to say so. */
 function isGone(error: unknown): boolean {
-  if (isInstanceNotFound(error) || isInactiveInstance(error)) return true;
+  if (isInstanceNotFound(error) || isInactiveInstance(error)) {
+    return true;
+  }
   return error instanceof AzureError && error.code === "InvalidParameter" && error.body?.target === "instanceIds";
 }
 
@@ -84,7 +86,9 @@ export class Attachments implements DiskAttachments {
     const action = `detach disk ${quoteDisk(disk)} from node ${JSON.stringify(nodeName)}`;
     // A malformed ID would match no entry, and the detach would seem to succeed. Parsing it throws instead.
     const isPlainName = disk !== "" && !disk.includes("/");
-    if (!isPlainName && !isBlobUri(disk)) parseDiskId(action, disk);
+    if (!isPlainName && !isBlobUri(disk)) {
+      parseDiskId(action, disk);
+    }
     const { isAzureStack } = this.#context.environment;
     // The list is written even if the disk is not in it: that is what completes a detach that failed half way.
     const plan = ({ resource }: Machine) => ({
@@ -94,7 +98,9 @@ export class Attachments implements DiskAttachments {
     try {
       await this.#withDiskLock(action, disk, options, (signal) => this.#nodes.edit(nodeName, plan, signal));
     } catch (error) {
-      if (!isGone(error)) throw error;
+      if (!isGone(error)) {
+        throw error;
+      }
     }
   }
 
@@ -103,7 +109,9 @@ export class Attachments implements DiskAttachments {
     return withDeadline(action, options, async (signal) => {
       const { resource } = await this.#context.machines.require(nodeName, { read: "force-refresh", signal });
       const entry = dataDisksOf(resource).find((entry) => !entry.toBeDetached && isEntryFor(disk, entry));
-      if (!entry) throw new AzureError("NotFound", `Cannot ${action}: it is not attached`, { nodeName });
+      if (!entry) {
+        throw new AzureError("NotFound", `Cannot ${action}: it is not attached`, { nodeName });
+      }
       return entry.lun;
     }, this.#context.closing);
   }
@@ -136,11 +144,17 @@ export class Attachments implements DiskAttachments {
   /** Reads a managed disk. Throws if it does not exist, or is attached to another machine and cannot be shared. */
   async #requireAttachable(action: string, ref: ResourceRef, machine: Machine, signal: AbortSignal): Promise<Disk> {
     const disk = await this.#context.clients.disks.get(ref, { signal });
-    if (!disk) throw new AzureError("NotFound", `Cannot ${action}: the disk does not exist`);
-    if (!disk.managedBy || isShared(disk) || sameName(disk.managedBy, machine.id)) return disk;
+    if (!disk) {
+      throw new AzureError("NotFound", `Cannot ${action}: the disk does not exist`);
+    }
+    if (!disk.managedBy || isShared(disk) || sameName(disk.managedBy, machine.id)) {
+      return disk;
+    }
     // `managedBy` names a scale set instance as `pool_3`, where the machine's own ID has `3`.
     const owner = await this.#context.machines.byId(disk.managedBy, { read: "stale-allowed", signal });
-    if (sameName(owner?.id, machine.id)) return disk;
+    if (sameName(owner?.id, machine.id)) {
+      return disk;
+    }
     const nodeName = owner?.nodeName ?? lastSegment(disk.managedBy);
     throw new AzureError("DanglingAttachment", `Cannot ${action}: it is attached to node "${nodeName}"`, { nodeName });
   }

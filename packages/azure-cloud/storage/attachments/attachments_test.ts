@@ -72,7 +72,9 @@ for (const vmType of ["standard", "vmss"] as const) {
   Deno.test(`${vmType}: concurrent detaches each remove one disk, and the lowest LUN is reused`, async () => {
     await using f = await cluster(vmType);
     const ids = range(5).map((i) => f.addDisk(`disk-${i}`));
-    for (const id of ids) await f.attachments.attach(f.node.name, id);
+    for (const id of ids) {
+      await f.attachments.attach(f.node.name, id);
+    }
     const spellings = [ids[1]!, "DISK-2", ids[4]!.toLowerCase()];
     await Promise.all(spellings.map((disk) => f.attachments.detach(f.node.name, disk)));
     assertEquals(f.names(), ["disk-0", "disk-3"]);
@@ -172,7 +174,9 @@ Deno.test("attach keeps another's entry as it is, and fills the LUNs around it",
   const managedDisk = { id: f.addDisk("theirs") };
   const theirs = { lun: 1, name: "theirs", managedDisk, deleteOption: "Delete", toBeDetached: false };
   f.azure.put(f.node.id, { properties: { storageProfile: { dataDisks: [theirs] } } });
-  for (const name of ["a", "b", "c"]) await f.attachments.attach(f.node.name, f.addDisk(name));
+  for (const name of ["a", "b", "c"]) {
+    await f.attachments.attach(f.node.name, f.addDisk(name));
+  }
   const [kept, ...added] = f.dataDisks(f.node.id);
   assertEquals(kept, theirs);
   assertEquals(added.map(({ lun }) => lun), [0, 2, 3]);
@@ -209,7 +213,9 @@ Deno.test("detach refuses a malformed ID", async () => {
 Deno.test("an entry for a deleted disk is dropped, but only on Azure's word that it is gone", async () => {
   await using f = await cluster();
   const [gone, kept, added] = [f.addDisk("gone"), f.addDisk("kept"), f.addDisk("added")];
-  for (const id of [gone, kept]) await f.attachments.attach(f.node.name, id);
+  for (const id of [gone, kept]) {
+    await f.attachments.attach(f.node.name, id);
+  }
   f.azure.state.delete(gone);
   f.azure.inject({ match: { id: kept }, status: 403 });
   assertEquals((await failure(f.attachments.attach(f.node.name, added))).reason, "Forbidden");
@@ -277,7 +283,9 @@ for (const isAzureStack of [false, true]) {
     const { context } = await f.another({
       environment: { ...f.context.environment, isAzureStack },
       fetch(input, init) {
-        if (init?.method === "PATCH") sent.push(...JSON.parse(String(init.body)).properties.storageProfile.dataDisks);
+        if (init?.method === "PATCH") {
+          sent.push(...JSON.parse(String(init.body)).properties.storageProfile.dataDisks);
+        }
         return f.azure.fetch(input, init);
       },
     });

@@ -58,6 +58,8 @@ export function managedEntry(
 
 /** The list that detaches a disk. Azure Stack does not know `toBeDetached`. */
 export function withDiskDetached(entries: readonly DataDisk[], disk: string, isAzureStack: boolean): DataDisk[] {
-  if (isAzureStack) return entries.filter((entry) => !isEntryFor(disk, entry));
+  if (isAzureStack) {
+    return entries.filter((entry) => !isEntryFor(disk, entry));
+  }
   return entries.map((entry) => isEntryFor(disk, entry) ? { ...entry, toBeDetached: true } : entry);
 }

@@ -37,7 +37,9 @@ export class NodeDisks {
       while (true) {
         const machine = await machines.require(nodeName, { read: "force-refresh", signal });
         const { dataDisks, result } = await plan(machine);
-        if (!dataDisks) return result;
+        if (!dataDisks) {
+          return result;
+        }
         try {
           const entries = dropsDeletedDisks ? await this.#withoutDeletedDisks(dataDisks, signal) : dataDisks;
           await this.#write(machine, entries, signal);
@@ -48,7 +50,9 @@ export class NodeDisks {
             dropsDeletedDisks = true;
             continue;
           }
-          if (!isLostRace(error) || conflicts === MAX_CONFLICT_RETRIES) throw error;
+          if (!isLostRace(error) || conflicts === MAX_CONFLICT_RETRIES) {
+            throw error;
+          }
           const waitMs = Math.min(FIRST_WAIT_MS * 2 ** conflicts, LONGEST_WAIT_MS);
           await clock.sleep(waitMs * (0.5 + random()), signal);
           conflicts++;

@@ -107,7 +107,9 @@ export class PageBlobDisks implements BlobDisks {
       return { account, blobs: await service.list(CONTAINER) };
     }));
     const holder = candidates.find(({ blobs }) => blobs.includes(blob));
-    if (holder) return holder.account;
+    if (holder) {
+      return holder.account;
+    }
     const diskCounts = candidates.map(({ blobs }) => blobs.length);
     const place = placeDisk(diskCounts, pool.length);
     if (place === "full") {
@@ -116,7 +118,9 @@ export class PageBlobDisks implements BlobDisks {
       throw new AzureError("LimitExceeded", `Cannot ${call.action}: ${problem}`);
     }
     const chosen = place === "new" ? undefined : candidates[place];
-    if (chosen) return chosen.account;
+    if (chosen) {
+      return chosen.account;
+    }
     const created = await this.#accounts.create({ sku, prefix: SHARED_PREFIX, tags: SHARED_TAGS }, signal);
     return await this.#accounts.open(created, resourceGroup, signal);
   }

@@ -78,12 +78,16 @@ Deno.test("shared disks fill an account to half, then go to a new one; other acc
   const accountOf = async (name: string, sku?: string) =>
     new URL(await f.blobDisks.create({ name, sizeGiB: 1, sku })).origin;
   const first = await accountOf("first");
-  for (let i = 0; i < 28; i++) f.store.blobs.set(`${first}/vhds/${i}.vhd`, { size: "512", createdBy: "" });
+  for (let i = 0; i < 28; i++) {
+    f.store.blobs.set(`${first}/vhds/${i}.vhd`, { size: "512", createdBy: "" });
+  }
   const [a, b, c] = await Promise.all(["a", "b", "c"].map((name) => accountOf(name)));
   assertEquals([a, c, await accountOf("first")], [first, b, first]);
   const accounts = [first, b!, await accountOf("fast", "Premium_LRS")];
   assertEquals(new Set(accounts).size, 3);
-  for (const account of accounts) assertMatch(account, /^https:\/\/ds[\da-f]{21}\./);
+  for (const account of accounts) {
+    assertMatch(account, /^https:\/\/ds[\da-f]{21}\./);
+  }
 });
 
 const WRONG_URLS: [problem: string, spoil: (uri: string) => string, reason: string][] = [

@@ -21,7 +21,9 @@ function httpClientOver(send: typeof fetch, action: string, signal: AbortSignal)
       const init = { method: request.method, headers: sent, body: request.body ?? null, signal };
       const reply = await exchange(send, action, new URL(request.url), init);
       const headers = request.headers.clone(); // The SDK exports no way to make its kind of headers.
-      for (const name of headers.headerNames()) headers.remove(name);
+      for (const name of headers.headerNames()) {
+        headers.remove(name);
+      }
       reply.headers.forEach((value, name) => headers.set(name, value));
       return { request, headers, status: reply.status, bodyAsText: reply.text };
     },
@@ -30,7 +32,9 @@ function httpClientOver(send: typeof fetch, action: string, signal: AbortSignal)
 
 /** The SDK's error as ours. It is not kept as the cause, since it holds the signed request. */
 function failure(action: string, error: unknown): AzureError {
-  if (error instanceof AzureError) return error;
+  if (error instanceof AzureError) {
+    return error;
+  }
   const { statusCode: status = 0, code, details } = error as {
     statusCode?: number;
     code?: string;
@@ -38,7 +42,9 @@ function failure(action: string, error: unknown): AzureError {
   };
   const [firstLine = ""] = messageOf(error).split("\n");
   const message = oneLine(firstLine);
-  if (status < 300) return new AzureError("InvalidResponse", `Cannot ${action}: ${message}`);
+  if (status < 300) {
+    return new AzureError("InvalidResponse", `Cannot ${action}: ${message}`);
+  }
   // `PARSE_ERROR` is the SDK's own code for a reply that is not Azure's, such as a proxy's error page.
   const azureCode = code === "PARSE_ERROR" ? undefined : code;
   const json = { code: details?.errorCode ?? azureCode, message };
@@ -79,7 +85,9 @@ export class BlobService {
     const listNames = async () => {
       const names: string[] = [];
       const blobs = this.#client.getContainerClient(container).listBlobsFlat(this.#options);
-      for await (const { name } of blobs) names.push(name);
+      for await (const { name } of blobs) {
+        names.push(name);
+      }
       return names;
     };
     return await this.#call(listNames).catch(unlessMissing) ?? [];
@@ -99,13 +107,17 @@ export class BlobService {
       } catch (error) {
         // For a blob that a machine has leased, Azure answers `LeaseIdMissing`.
         const exists = hasErrorCode(error, "BlobAlreadyExists") || hasErrorCode(error, "LeaseIdMissing");
-        if (!exists) throw error;
+        if (!exists) {
+          throw error;
+        }
       }
     };
     try {
       await createBlob();
     } catch (error) {
-      if (!hasErrorCode(error, "ContainerNotFound")) throw error;
+      if (!hasErrorCode(error, "ContainerNotFound")) {
+        throw error;
+      }
       await this.#call(() => this.#client.getContainerClient(container).createIfNotExists(this.#options));
       await createBlob();
     }
@@ -127,7 +139,9 @@ export class BlobService {
   ): Promise<void> {
     const client = this.#blob(container, blob);
     const { pageRange = [] } = await this.#call(() => client.getPageRanges(offset, pages.length, this.#options));
-    if (pageRange.length > 0) return;
+    if (pageRange.length > 0) {
+      return;
+    }
     const conditions = etag ? { ifMatch: etag } : {};
     await this.#call(() => client.uploadPages(pages, offset, pages.length, { ...this.#options, conditions }));
   }
@@ -137,7 +151,9 @@ export class BlobService {
       if (hasErrorCode(error, "LeaseIdMissing")) {
         throw new AzureError("InUse", `Cannot ${this.#action}: a machine holds its lease`, { cause: error });
       }
-      if (!isNotFound(error)) throw error;
+      if (!isNotFound(error)) {
+        throw error;
+      }
     });
   }
 

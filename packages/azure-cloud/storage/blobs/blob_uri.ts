@@ -23,15 +23,21 @@ export function blobEndpointOf({ name, properties }: StorageAccount, storageEndp
 
 /** Reads `https://{account}.blob.{suffix}/{container}/{blob}`, or an emulator's `http://{IP}/{account}/...`. */
 export function parseBlobUri(uri: string): BlobAddress | undefined {
-  if (!URL.canParse(uri)) return undefined;
+  if (!URL.canParse(uri)) {
+    return undefined;
+  }
   const { origin, hostname, pathname, search, hash } = new URL(uri);
   const path = pathname.split("/").slice(1);
   // A query may name a snapshot, which is not the disk.
-  if (search || hash) return undefined;
+  if (search || hash) {
+    return undefined;
+  }
   const isEmulator = /^([\d.]+|\[.*\]|localhost)$/.test(hostname);
   const [firstLabel = ""] = hostname.split(".");
   const [account = "", container, ...blobPath] = isEmulator ? path : [firstLabel, ...path];
-  if (!/^[a-z\d]{3,24}$/.test(account) || !container || !blobPath.at(-1)) return undefined;
+  if (!/^[a-z\d]{3,24}$/.test(account) || !container || !blobPath.at(-1)) {
+    return undefined;
+  }
   const endpoint = isEmulator ? `${origin}/${account}/` : `${origin}/`;
   try {
     return { endpoint, account, container, blob: decodeURIComponent(blobPath.join("/")) };

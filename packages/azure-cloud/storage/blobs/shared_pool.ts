@@ -24,6 +24,8 @@ export function placeDisk(diskCounts: readonly number[], accountsInPool: number)
   const capacity = diskCounts.length * MAX_DISKS_PER_ACCOUNT;
   const isCrowded = disks + 1 > capacity * GROW_ABOVE;
   const hasEmptyAccount = fewest === 0;
-  if (isCrowded && !hasEmptyAccount && accountsInPool < MAX_SHARED_ACCOUNTS) return "new";
+  if (isCrowded && !hasEmptyAccount && accountsInPool < MAX_SHARED_ACCOUNTS) {
+    return "new";
+  }
   return fewest < MAX_DISKS_PER_ACCOUNT ? diskCounts.indexOf(fewest) : "full";
 }

@@ -18,7 +18,9 @@ export function geometryOf(sizeBytes: number): Geometry {
   const geometry = (sectorsPerTrack: number, heads: number): Geometry => (
     { cylinders: Math.floor(sectors / sectorsPerTrack / heads), heads, sectorsPerTrack }
   );
-  if (sectors >= MAX_CYLINDERS * 16 * 63) return geometry(255, 16);
+  if (sectors >= MAX_CYLINDERS * 16 * 63) {
+    return geometry(255, 16);
+  }
   // A small disk takes the fewest sectors per track that keep it within 16 heads and 1,023 cylinders.
   const shortTracks = Math.floor(sectors / 17);
   const headsForShortTracks = Math.max(4, Math.ceil(shortTracks / 1024));

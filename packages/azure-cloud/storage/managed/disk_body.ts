@@ -28,15 +28,21 @@ export function hasCustomPerformance(sku: string | undefined): boolean {
 function zonesOf(spec: ManagedDiskSpec, region: string): Pick<Disk, "zones"> {
   const { zone = "", sku = "" } = spec;
   // A bare number is a fault domain, which does not constrain a disk.
-  if (/^\d*$/.test(zone)) return {};
+  if (/^\d*$/.test(zone)) {
+    return {};
+  }
   const [, prefix, number = ""] = /^(.*)-(\d+)$/.exec(zone) ?? [];
-  if (!sameName(prefix, region)) refuse(spec, `the zone is ${JSON.stringify(zone)}, expected one like "${region}-1"`);
+  if (!sameName(prefix, region)) {
+    refuse(spec, `the zone is ${JSON.stringify(zone)}, expected one like "${region}-1"`);
+  }
   return /_ZRS$/i.test(sku) ? {} : { zones: [number] };
 }
 
 function creationDataOf(spec: ManagedDiskSpec, { subscriptionId, resourceGroup }: Placement): CreationData {
   const { source } = spec;
-  if (!source) return { createOption: "Empty" };
+  if (!source) {
+    return { createOption: "Empty" };
+  }
   if (source.type !== "snapshot" && source.type !== "volume") {
     refuse(spec, `the source type is ${JSON.stringify(source.type)}, expected "snapshot" or "volume"`);
   }
@@ -56,15 +62,21 @@ const IOPS_PER_MBPS = 4;
 function performanceOf(spec: ManagedDiskSpec): Performance {
   const stated: Performance = {};
   for (const field of ["diskIOPSReadWrite", "diskMBpsReadWrite"] as const) {
-    if (spec[field] === undefined) continue;
-    if (!hasCustomPerformance(spec.sku)) refuse(spec, `${field} applies only to UltraSSD_LRS and PremiumV2_LRS`);
+    if (spec[field] === undefined) {
+      continue;
+    }
+    if (!hasCustomPerformance(spec.sku)) {
+      refuse(spec, `${field} applies only to UltraSSD_LRS and PremiumV2_LRS`);
+    }
     stated[field] = positiveInteger(spec, field);
   }
   const { diskIOPSReadWrite: iops, diskMBpsReadWrite: mbps } = stated;
   if (iops && mbps && mbps * IOPS_PER_MBPS > iops) {
     refuse(spec, `diskMBpsReadWrite is ${mbps}, expected at most a quarter of diskIOPSReadWrite, which is ${iops}`);
   }
-  if (!sameName(spec.sku, "UltraSSD_LRS")) return stated;
+  if (!sameName(spec.sku, "UltraSSD_LRS")) {
+    return stated;
+  }
   // An Ultra disk defaults to 500 IOPS and 100 MB/s. If only one is given, the other is adjusted to suit it.
   const diskIOPSReadWrite = iops ?? Math.max(500, (mbps ?? 0) * IOPS_PER_MBPS);
   const diskMBpsReadWrite = mbps ?? Math.min(100, Math.floor(diskIOPSReadWrite / IOPS_PER_MBPS));
@@ -76,7 +88,9 @@ function positiveInteger(
   field: "diskIOPSReadWrite" | "diskMBpsReadWrite" | "maxShares",
 ): number {
   const value = spec[field] ?? 1;
-  if (!Number.isInteger(value) || value < 1) refuse(spec, `${field} is ${value}, expected a whole number from 1`);
+  if (!Number.isInteger(value) || value < 1) {
+    refuse(spec, `${field} is ${value}, expected a whole number from 1`);
+  }
   return value;
 }
 
@@ -120,7 +134,9 @@ export function describeMismatch(existing: Disk, wanted: Disk): string | undefin
   for (const [aspect, read] of Object.entries(aspects)) {
     const actual = String(read(existing) || "none");
     const expected = String(read(wanted) || "none");
-    if (!sameName(actual, expected)) return `its ${aspect} is ${actual}, expected ${expected}`;
+    if (!sameName(actual, expected)) {
+      return `its ${aspect} is ${actual}, expected ${expected}`;
+    }
   }
   const size = existing.properties?.diskSizeGB ?? 0;
   const wantedSize = wanted.properties?.diskSizeGB ?? 0;

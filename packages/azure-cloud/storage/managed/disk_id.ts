@@ -4,7 +4,9 @@ import { AzureError } from "../../errors.ts";
 /** The parts of a managed disk's ID. `action` completes "Cannot ...". */
 export function parseDiskId(action: string, diskId: string): ResourceId {
   const id = parseResourceId(diskId, TYPES.disk);
-  if (id) return id;
+  if (id) {
+    return id;
+  }
   const expected = `/subscriptions/{id}/resourceGroups/{group}/providers/${TYPES.disk}/{name}`;
   throw new AzureError("Invalid", `Cannot ${action}: expected a disk ID of the form ${expected}`);
 }
@@ -21,7 +23,9 @@ export function isBlobUri(diskUri: string): boolean {
 
 /** @throws {AzureError} `Invalid` if Azure does not allow a disk that name. */
 export function checkDiskName(action: string, name: string): void {
-  if (typeof name === "string" && /^[a-z\d]([\w.-]{0,78}\w)?$/i.test(name)) return;
+  if (typeof name === "string" && /^[a-z\d]([\w.-]{0,78}\w)?$/i.test(name)) {
+    return;
+  }
   const expected = 'up to 80 letters, digits, "_", "." and "-", from a letter or digit to one of those or "_"';
   throw new AzureError("Invalid", `Cannot ${action}: expected a name of ${expected}`);
 }

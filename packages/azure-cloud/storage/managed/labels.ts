@@ -19,17 +19,29 @@ export async function labelsForVolume(
   options?: CallOptions,
 ): Promise<Record<string, string>> {
   const source = volume.spec?.azureDisk;
-  if (!source || source.diskName === PLACEHOLDER) return {};
+  if (!source || source.diskName === PLACEHOLDER) {
+    return {};
+  }
   const configuredRegion = { [LABELS.region]: normalizeLocation(config.location) };
-  if (isBlobUri(source.diskURI)) return configuredRegion;
+  if (isBlobUri(source.diskURI)) {
+    return configuredRegion;
+  }
   const action = `label the volume of disk ${JSON.stringify(source.diskURI)}`;
   const ref = parseDiskId(action, source.diskURI);
-  if (!hasCredentials) return configuredRegion;
+  if (!hasCredentials) {
+    return configuredRegion;
+  }
   const disk = await clients.disks.get(ref, options);
-  if (!disk) throw new AzureError("NotFound", `Cannot ${action}: the disk does not exist`);
+  if (!disk) {
+    throw new AzureError("NotFound", `Cannot ${action}: the disk does not exist`);
+  }
   const region = normalizeLocation(disk.location ?? config.location);
   const zone = disk.zones?.[0];
-  if (zone === undefined) return { [LABELS.region]: region };
-  if (/^\d+$/.test(zone)) return { [LABELS.region]: region, [LABELS.zone]: `${region}-${zone}` };
+  if (zone === undefined) {
+    return { [LABELS.region]: region };
+  }
+  if (/^\d+$/.test(zone)) {
+    return { [LABELS.region]: region, [LABELS.zone]: `${region}-${zone}` };
+  }
   throw new AzureError("InvalidResponse", `Cannot ${action}: its zone is ${JSON.stringify(zone)}, expected a number`);
 }

@@ -36,7 +36,9 @@ export function managedDisks(
         // A PUT on a disk that exists would change it, and it may be somebody else's.
         const existing = await read();
         const problem = existing && describeMismatch(existing, body);
-        if (problem) throw new AzureError("Conflict", `Cannot ${action}: it exists, and ${problem}`);
+        if (problem) {
+          throw new AzureError("Conflict", `Cannot ${action}: it exists, and ${problem}`);
+        }
         const isUsable = existing !== undefined && !hasFailed(existing);
         const disk = isUsable ? existing : await disks.put(ref, body, { signal });
         const provisioned = await waitUntilProvisioned(action, disk, read, clock, signal);
@@ -50,9 +52,13 @@ export function managedDisks(
       const diskSizeGB = wholeGiB(action, size, MAX_DISK_GIB);
       return await withDiskLock(action, diskId, options, async (signal) => {
         const disk = await disks.get(ref, { signal });
-        if (!disk) throw new AzureError("NotFound", `Cannot ${action}: it does not exist`);
+        if (!disk) {
+          throw new AzureError("NotFound", `Cannot ${action}: it does not exist`);
+        }
         const { diskSizeGB: current = 0, diskState } = disk.properties ?? {};
-        if (current >= diskSizeGB) return current;
+        if (current >= diskSizeGB) {
+          return current;
+        }
         if (!sameName(diskState, "Unattached")) {
           throw new AzureError("InUse", `Cannot ${action}: its state is ${diskState}, expected Unattached`);
         }
@@ -66,12 +72,16 @@ export function managedDisks(
       const ref = parseDiskId(action, diskId);
       await withDiskLock(action, diskId, options, async (signal) => {
         const disk = await disks.get(ref, { signal });
-        if (!disk) return;
+        if (!disk) {
+          return;
+        }
         if (isAttachingOrDetaching(diskId)) {
           throw new AzureError("InUse", `Cannot ${action}: it is being attached or detached`, { retriable: true });
         }
         const owner = disk.managedBy || disk.managedByExtended?.[0];
-        if (owner) throw new AzureError("InUse", `Cannot ${action}: it is attached to ${lastSegment(owner)}`);
+        if (owner) {
+          throw new AzureError("InUse", `Cannot ${action}: it is attached to ${lastSegment(owner)}`);
+        }
         await disks.delete(ref, { signal });
       });
     },

@@ -16,21 +16,27 @@ type Context = Pick<CloudContext, "config" | "clients" | "closing">;
 
 /** The smallest share that Azure allows in an account of that SKU. */
 function minShareGiB(sku = ""): number {
-  if (isProvisionedV2(sku)) return 32;
+  if (isProvisionedV2(sku)) {
+    return 32;
+  }
   return /^Premium_/i.test(sku) ? 100 : 1;
 }
 
 /** NFS has no authentication, so Azure serves it only to named subnets. */
 function clusterSubnets({ config, clients }: Context): string[] {
   const { vnetResourceGroup: resourceGroup, vnetName: parent, subnetName: name } = config;
-  if (parent && name) return [clients.subnets.id({ resourceGroup, parent, name })];
+  if (parent && name) {
+    return [clients.subnets.id({ resourceGroup, parent, name })];
+  }
   const expected = "subnetIds, or a configured vnetName and subnetName";
   throw new AzureError("Invalid", `Cannot create an NFS share: expected ${expected}`);
 }
 
 /** The caller's account spec, with the defaults that the share's protocol needs. */
 function accountFor(context: Context, { protocol, account = {} }: FileShareSpec): AccountSpec {
-  if (account.name) return account;
+  if (account.name) {
+    return account;
+  }
   const isNfs = protocol === "NFS";
   const needsPremium = isNfs || sameName(account.kind, "FileStorage");
   const defaultSku = needsPremium ? "Premium_LRS" : "Standard_LRS";
@@ -79,9 +85,13 @@ export function fileShares(context: Context, accounts: Accounts): FileShares {
         await lock.run(shares.id(ref), async () => {
           // A PUT on a share that exists could lower its quota.
           const existing = await shares.get(ref, { signal });
-          if (existing) return;
+          if (existing) {
+            return;
+          }
           await shares.put(ref, { properties }, { signal }).catch((error) => {
-            if (!hasErrorCode(error, "ShareAlreadyExists")) throw error;
+            if (!hasErrorCode(error, "ShareAlreadyExists")) {
+              throw error;
+            }
           });
         }, signal);
         return { name, resourceGroup, key };
@@ -94,9 +104,13 @@ export function fileShares(context: Context, accounts: Accounts): FileShares {
       const ref = refOf(account, name);
       const grow = async (signal: AbortSignal) => {
         const share = await shares.get(ref, { signal });
-        if (!share) throw new AzureError("NotFound", `Cannot ${action}: it does not exist`);
+        if (!share) {
+          throw new AzureError("NotFound", `Cannot ${action}: it does not exist`);
+        }
         const current = share.properties?.shareQuota ?? 0;
-        if (current >= shareQuota) return current;
+        if (current >= shareQuota) {
+          return current;
+        }
         await shares.patch(ref, { properties: { shareQuota } }, { signal });
         return shareQuota;
       };

@@ -14,8 +14,8 @@ export interface FileShareSpec extends StorageSize {
    */
   protocol?: "SMB" | "NFS" | undefined;
   /**
-   * The account to hold it, by default a `Standard_LRS` one. A smaller share is raised to 100 GiB in a premium account,
-   * and to 32 GiB in a provisioned v2 one.
+   * The account to hold it, by default a `Standard_LRS` one. A premium or provisioned v2 account is of kind
+   * `FileStorage`, and a smaller share is raised to its minimum of 100 GiB or 32 GiB respectively.
    */
   account?: AccountSpec | undefined;
 }

@@ -13,26 +13,34 @@ export class BlobStore {
     const container = `${origin}/${pathname.split("/")[1]}`;
     const blob = this.blobs.get(url);
     const operation = `${method} ${searchParams.get("comp") ?? searchParams.get("restype") ?? "blob"}`;
-    if (!headers.get("authorization")?.startsWith("SharedKey ")) return refusal(403, "AuthenticationFailed");
+    if (!headers.get("authorization")?.startsWith("SharedKey ")) {
+      return refusal(403, "AuthenticationFailed");
+    }
     if (operation === "PUT container") {
       this.containers.add(container);
       return new Response(null, { status: 201 });
     }
-    if (!this.containers.has(container)) return refusal(404, "ContainerNotFound");
+    if (!this.containers.has(container)) {
+      return refusal(404, "ContainerNotFound");
+    }
     if (operation === "GET list") {
       const urls = [...this.blobs.keys()].filter((key) => key.startsWith(`${container}/`));
       const entries = urls.map((key) => `<Blob><Name>${key.slice(container.length + 1)}</Name></Blob>`);
       return xml(`<EnumerationResults><Blobs>${entries.join("")}</Blobs></EnumerationResults>`);
     }
     if (operation === "PUT blob") {
-      if (blob && headers.get("if-none-match") === "*") return refusal(409, "BlobAlreadyExists");
+      if (blob && headers.get("if-none-match") === "*") {
+        return refusal(409, "BlobAlreadyExists");
+      }
       this.blobs.set(url, {
         size: headers.get("x-ms-blob-content-length") ?? "",
         createdBy: headers.get("x-ms-meta-createdby") ?? "",
       });
       return new Response(null, { status: 201 });
     }
-    if (!blob) return refusal(404, "BlobNotFound");
+    if (!blob) {
+      return refusal(404, "BlobNotFound");
+    }
     switch (operation) {
       case "HEAD blob":
         return new Response(null, { headers: { "content-length": blob.size, "x-ms-meta-createdby": blob.createdBy } });
@@ -48,7 +56,9 @@ export class BlobStore {
         blob.footer = new Uint8Array(await request.arrayBuffer());
         return new Response(null, { status: 201 });
       case "DELETE blob":
-        if (blob.leased) return refusal(412, "LeaseIdMissing");
+        if (blob.leased) {
+          return refusal(412, "LeaseIdMissing");
+        }
         this.blobs.delete(url);
         return new Response(null, { status: 202 });
     }
