@@ -263,3 +263,28 @@ Deno.test("caches: writing a route drops its table", async () => {
   await f.cloud.clients.routes.put({ ...REF, parent: "1" }, { properties: { addressPrefix: "10.0.0.0/24" } });
   assertEquals((await f.cloud.caches.routeTables.get(REF))?.properties?.routes?.length, 1);
 });
+
+const NEED_TO_EXIST: Record<string, (clients: ArmClients) => Promise<unknown>> = {
+  "a put in a missing group": ({ routeTables }) => routeTables.put({ ...REF, resourceGroup: "no" }, { location: "x" }),
+  "a put in a missing parent": ({ routes }) => routes.put(REF, {}),
+  "a patch of a missing resource": ({ disks }) => disks.patch(REF, {}),
+  "an action on a missing scale set": ({ scaleSets }) => scaleSets.startInstances(REF, ["0"]),
+  "listing the keys of a missing account": ({ storageAccounts }) => storageAccounts.listKeys(REF),
+};
+
+for (const [name, call] of Object.entries(NEED_TO_EXIST)) {
+  Deno.test(`clients: ${name} is NotFound`, async () => {
+    await using f = await fixture();
+    assertEquals((await failure(call(f.cloud.clients))).reason, "NotFound");
+  });
+}
+
+Deno.test("clients: getById refuses the ID of another type", async () => {
+  await using f = await fixture();
+  await assertRejects(() => f.cloud.clients.publicIps.getById(f.azure.id(TYPES.disk, "d")), TypeError, "expected a");
+});
+
+Deno.test("clients: putAll refuses a negative batch size", async () => {
+  await using f = await fixture();
+  await assertRejects(() => f.cloud.clients.scaleSetVms.putAll([], { batchSize: -1 }), RangeError, "one or more");
+});

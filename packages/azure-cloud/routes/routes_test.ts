@@ -238,3 +238,12 @@ Deno.test("Routes: turning dual stack off keeps the route of a node that has onl
   await f.cloud.routes.delete(ABSENT);
   assertEquals(names(f), ["n1"]);
 });
+
+Deno.test("Routes: without routeTableName, every call names that key", async () => {
+  await using f = await fixture({ config: { routeTableName: "" } });
+  const { routes } = f.cloud;
+  for (const call of [() => routes.list(), () => routes.create(N1), () => routes.delete(N1)]) {
+    const { reason, problems } = await failure(call());
+    assertEquals([reason, problems[0]?.key], ["InvalidConfig", "routeTableName"]);
+  }
+});

@@ -1,4 +1,4 @@
-import { assertEquals, assertMatch, assertNotEquals } from "#assert";
+import { assertEquals, assertMatch, assertNotEquals, assertRejects } from "#assert";
 import { TYPES } from "../../arm/resource_id.ts";
 import type { FileShare, StorageAccount } from "../../arm/storage_resources.ts";
 import { failure } from "../../testdata/fixture.ts";
@@ -90,3 +90,15 @@ for (const sku of ["StandardV2_LRS", "PremiumV2_ZRS"]) {
     assertEquals(share(f, name, "media")?.shareQuota, 32);
   });
 }
+
+Deno.test("an NFS share with no subnet given or configured is refused before any call", async () => {
+  await using f = await storageFixture({ config: { subnetName: "" } });
+  const { reason } = await failure(f.fileShares.create({ name: "exports", sizeGiB: 5, protocol: "NFS" }));
+  assertEquals([reason, f.azure.calls], ["Invalid", []]);
+});
+
+Deno.test("an unknown protocol is refused", async () => {
+  await using f = await storageFixture();
+  const create = () => f.fileShares.create({ name: "media", sizeGiB: 5, protocol: "FTP" as "SMB" });
+  await assertRejects(create, TypeError, "expected SMB or NFS");
+});
