@@ -8,8 +8,11 @@ function gigabyte(): ReadableStream<Uint8Array> {
   return new ReadableStream({
     pull(out) {
       sent += block.length;
-      if (sent > 1e9) out.close();
-      else out.enqueue(block);
+      if (sent > 1e9) {
+        out.close();
+      } else {
+        out.enqueue(block);
+      }
     },
   });
 }

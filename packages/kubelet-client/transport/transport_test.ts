@@ -113,8 +113,11 @@ for (const [stack, certificate, tls] of stacks) {
     const flood = new ReadableStream({
       pull(out) {
         sent += block.length;
-        if (sent > 2e8) out.close();
-        else out.enqueue(block);
+        if (sent > 2e8) {
+          out.close();
+        } else {
+          out.enqueue(block);
+        }
       },
     });
     await using server = serve(() => new Response(flood), certificate);

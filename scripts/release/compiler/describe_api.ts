@@ -5,7 +5,7 @@
  */
 import { ts } from "./typescript.ts";
 
-const entryPoints: Record<string, string> = JSON.parse(Deno.args[0]!);
+const entryPoints: Record<string, string> = JSON.parse(Deno.args[0] ?? "");
 const program = ts.createProgram(Object.values(entryPoints), {
   target: ts.ScriptTarget.ESNext,
   module: ts.ModuleKind.Preserve,
@@ -53,7 +53,11 @@ function describe(exported: ts.Symbol): string {
 }
 
 function describeModule(file: string): string {
-  const module = checker.getSymbolAtLocation(program.getSourceFile(file)!)!;
+  const source = program.getSourceFile(file);
+  const module = source && checker.getSymbolAtLocation(source);
+  if (!module) {
+    throw new Error(`Cannot read ${file} as a module`);
+  }
   const exports = checker.getExportsOfModule(module).toSorted((a, b) => a.name < b.name ? -1 : 1);
   // `export type { SomeClass }` gives users the type alone.
   const values = new Set(checker.getPropertiesOfType(checker.getTypeOfSymbol(module)).map(({ name }) => name));

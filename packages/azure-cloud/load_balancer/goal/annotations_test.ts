@@ -115,6 +115,24 @@ for (const one of INVALID) {
   });
 }
 
+const VALID: Case[] = [
+  [{ "azure-allowed-service-tags": "AzureCloud, 192.0.2.1, 192.0.2.0/24" }, ""],
+  [INTERNAL, "", SCTP],
+  [LINK, ""],
+  [{ "azure-dns-label-name": "" }, ""],
+  [{ "azure-dns-label-name": "shop-1" }, ""],
+  [
+    { "azure-pip-prefix-id": "/subscriptions/sub/resourceGroups/rg/providers/Microsoft.Network/publicIPPrefixes/a" },
+    "",
+  ],
+];
+
+for (const one of VALID) {
+  Deno.test(`accepts ${nameOf(one)}`, () => {
+    assertEquals(read(one).notices, []);
+  });
+}
+
 const RESTRICTING = [
   "azure-internal-only",
   "azure-allow-office",
