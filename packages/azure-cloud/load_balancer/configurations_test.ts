@@ -1,12 +1,13 @@
 /** Multiple standard load balancers: placing Services and nodes, moves, and the pools of Local Services. */
 import { assertEquals, assertNotEquals, assertStringIncludes } from "#assert";
+import { TYPES } from "../arm/resource_id.ts";
 import type { ConfigInput, StandardLoadBalancerConfig } from "../config/config.ts";
 import { LABELS, type Node } from "../nodes/node.ts";
 import type { EndpointSlice } from "../services/cluster_view.ts";
 import type { Service } from "../services/service.ts";
 import { failure } from "../testdata/fixture.ts";
 import { cluster, DUAL_STACK, INTERNAL, labelled, names, ports, prefix, service } from "./testdata/cluster.ts";
-import { from, ruleLines } from "./testdata/security.ts";
+import { DENY_ALL, from, ruleLines } from "./testdata/security.ts";
 
 type Overrides = Partial<Record<"kubernetes" | "edge", Partial<StandardLoadBalancerConfig>>>;
 
@@ -182,6 +183,30 @@ Deno.test("a move is refused, with no write, while another Service uses the fron
   await c.ensure(service(2, {}, { loadBalancerIP, ...ports(443) }));
   const move = async () => assertEquals((await failure(c.ensure(service(1, on("edge"))))).reason, "InUse");
   assertEquals(await c.writes(move), []);
+});
+
+Deno.test("a Service may move off a shared frontend if it asks for another address", async () => {
+  await using c = await setUp();
+  const shared = await c.ensure(service(1));
+  await c.ensure(service(2, {}, { loadBalancerIP: shared, ...ports(443) }));
+  const loadBalancerIP = await c.ensure(service(3, on("edge")));
+  assertEquals(await c.ensure(service(2, {}, { loadBalancerIP, ...ports(443) })), loadBalancerIP);
+  assertEquals([1, 2].flatMap(c.homeOf), ["kubernetes", "edge"]);
+});
+
+Deno.test("a Service that moves to another's private address is denied there before it gets rules", async () => {
+  await using c = await setUp();
+  const loadBalancerIP = await c.ensure(service(1, INTERNAL, ports(443)));
+  await c.ensure(service(2, { ...INTERNAL, ...on("edge") }));
+  const guarded = service(2, { ...INTERNAL, ...DENY_ALL }, { loadBalancerIP, ...from("1.0.0.0/8") });
+  let homesWhenDenied: string[] | undefined;
+  const recordHomes = () => {
+    homesWhenDenied = c.homeOf(2);
+  };
+  c.azure.inject({ match: { method: "PUT", type: TYPES.securityGroup }, before: recordHomes });
+  await c.ensure(guarded);
+  assertEquals(homesWhenDenied, []);
+  assertEquals(c.homeOf(2), ["kubernetes-internal"]);
 });
 
 Deno.test("with the configurations removed, a Service moves to the cluster's load balancer and pool", async () => {

@@ -7,10 +7,10 @@ import { hasConfigurations, isPreConfigured, isStandard, type Settings } from ".
 import { withChildren } from "./edits.ts";
 import {
   attachedResourceOf,
+  findFrontend,
   frontendsOf,
   heldFrontends,
   rulesOf,
-  servingFrontends,
   withoutSpareFrontends,
 } from "./frontends.ts";
 import { isClusterPool, isInternal, owns } from "./names.ts";
@@ -45,7 +45,9 @@ export const leaveBeforeMoving: Stage = eachEnsured(function* (goal, context) {
     return;
   }
   const refuse = (why: string) => new AzureError("InUse", `The Service cannot move off ${old.name}: ${why}`);
-  const shared = servingFrontends(old, goal).find((frontend) => frontendsOf(rest).includes(frontend));
+  // The Service cannot take its address along while others use it. One that it gives up can stay with them.
+  const kept = goal.wants.stacks.map((stack) => findFrontend(old, goal, stack, context));
+  const shared = frontendsOf(rest).find((frontend) => kept.includes(frontend));
   if (shared) {
     throw refuse(`frontend ${shared.name} is also used by others`);
   }

@@ -11,14 +11,14 @@ import { owns } from "../plan/names.ts";
 import type { Stage } from "../plan/stage.ts";
 import { resolveSources } from "./sources.ts";
 
-/** Runs `join`, but leaves out the load-balancing rules on the new frontends of guarded Services. */
+/** Runs `join`, but leaves out the load-balancing rules of guarded Services whose address may not be denied yet. */
 export function withoutUnguardedRules(join: Stage): Stage {
   return function* (goals, context) {
     const guarded = goals.filter(isGuarded);
     for (const outcome of join(goals, context)) {
       if (guarded.length > 0 && "edit" in outcome && outcome.edit.after) {
         const before = context.world.get("loadBalancer", outcome.edit.id) ?? {};
-        const after = withoutRulesOnNewFrontends(before, outcome.edit.after, guarded);
+        const after = withoutEarlyRules(before, outcome.edit.after, guarded);
         yield { ...outcome, edit: { ...outcome.edit, after } };
       } else {
         yield outcome;
@@ -39,16 +39,20 @@ function isGuarded({ wants }: Goal): boolean {
   return resolveSources(wants.access, { internal: true, isDenied: false }).denyOthers;
 }
 
-function withoutRulesOnNewFrontends(
+function withoutEarlyRules(
   before: LoadBalancer,
   loadBalancer: LoadBalancer,
   guarded: readonly Goal[],
 ): LoadBalancer {
   // Azure gives a frontend its ID when it is first written.
   const added = frontendsOf(loadBalancer).filter((one) => one.id === undefined && !frontendsOf(before).includes(one));
-  const isUnguarded = (rule: LoadBalancingRule) =>
-    guarded.some((goal) => owns(goal, rule)) &&
-    added.some((frontend) => pointsTo(rule.properties?.frontendIPConfiguration, frontend));
+  // A Service that moves here is not denied until it has left its old load balancer, even on an existing frontend.
+  const arriving = guarded.filter((goal) => !rulesOf(before).some((rule) => owns(goal, rule)));
+  const isUnguarded = (rule: LoadBalancingRule) => {
+    const isOnNewFrontend = added.some((frontend) => pointsTo(rule.properties?.frontendIPConfiguration, frontend));
+    const waiting = isOnNewFrontend ? guarded : arriving;
+    return waiting.some((goal) => owns(goal, rule));
+  };
   const loadBalancingRules = rulesOf(loadBalancer).filter((rule) => !isUnguarded(rule));
   return withChildren(loadBalancer, { loadBalancingRules });
 }

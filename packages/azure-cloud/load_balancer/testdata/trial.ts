@@ -92,12 +92,13 @@ export class Trial {
   #excludesEveryEndpoint(nodes: Node[]): boolean {
     const names = this.endpointNodes.map((node) => node.metadata!.name);
     const withEndpoints = nodes.filter((node) => names.includes(node.metadata!.name));
-    return withEndpoints.every(isExcluded);
+    return withEndpoints.every((node) => isExcluded(node, this.site));
   }
 
   #excludedFromPool(number: number, nodes: Node[]): string[] {
     const members = balancedPorts(this.c).filter((port) => port.number === number).flatMap((port) => port.nodes);
-    return nodes.filter(isExcluded).flatMap(addressesOf).filter((address) => !members.includes(address));
+    const excluded = nodes.filter((node) => isExcluded(node, this.site));
+    return excluded.flatMap(addressesOf).filter((address) => !members.includes(address));
   }
 
   #check(write: string): void {
@@ -183,7 +184,10 @@ function allowedFlows(number: number, pending: (Wish | undefined)[]): string[] {
   });
 }
 
-function isExcluded(node: Node): boolean {
+function isExcluded(node: Node, { config }: Site): boolean {
+  if (config.excludeNotReadyNodesFromLB && node.status!.conditions![0]!.status === "False") {
+    return true;
+  }
   return node.metadata!.labels?.[LABELS.excludeFromLoadBalancers] !== undefined;
 }
 
