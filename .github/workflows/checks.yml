@@ -22,7 +22,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        task: [check, test, demo]
+        task: [check, test, "test:histories", demo]
     steps:
       - uses: actions/checkout@v5
         with:

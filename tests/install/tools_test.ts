@@ -87,8 +87,8 @@ async function ci(branches: string): Promise<[code: number, lastLine: string]> {
 
 Deno.test(".ci/run adds up summaries, goes on after a failure, and hides none", async () => {
   const two = "echo 'ok | 10 passed (3 steps) | 0 failed (1s)'; echo 'ok | 5 passed | 0 failed | 1 ignored (2ms)'";
-  assertEquals(await ci(`test) ${two};;`), [0, "21 passed, 0 failed"]);
-  assertEquals(await ci(`check) exit 1;; test) ${two}; exit 1;;`), [1, "20 passed, 2 failed"]);
+  assertEquals(await ci(`test) ${two};;`), [0, "22 passed, 0 failed"]);
+  assertEquals(await ci(`check) exit 1;; test) ${two}; exit 1;;`), [1, "21 passed, 2 failed"]);
   const failing = "echo 'FAILED | 4 passed (1 step) | 3 failed (2 steps) (1s)'";
-  assertEquals(await ci(`test) ${failing}; exit 1;; test:e2e) ${failing};;`), [1, "13 passed, 6 failed"]);
+  assertEquals(await ci(`test) ${failing}; exit 1;; test:e2e) ${failing};;`), [1, "14 passed, 6 failed"]);
 });
