@@ -125,7 +125,8 @@ export function describe(number: number, shape: Shape, { config }: Site) {
   const ports = [...shape.ports, ...has("sctp") && isInternal && isStandard ? ["SCTP/9"] : []].map((text) => ({
     protocol: text.split("/")[0]!,
     port: Number(text.split("/")[1]) + (borrows ? 1000 * (number + 1) : 0),
-    nodePort: 30000 + number * 10 + allPorts.indexOf(text),
+    // Node ports are unique in a cluster, and a deleted Service has the default one, from 30000.
+    nodePort: 30100 + number * 10 + allPorts.indexOf(text),
   }));
   const floats = !has("no floating");
   const hasLink = has("link") && isStandard && families.includes("IPv4") && (isInternal || !floats);

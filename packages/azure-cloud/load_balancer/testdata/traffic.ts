@@ -118,7 +118,9 @@ export function wishedFlows(number: number, wish: Wish | undefined, bound: "may"
   }
   const admitsNetwork = wish.isInternal && !wish.denies && (bound === "may" || !wish.sharesDestination);
   const sources = [...wish.sources, ...admitsNetwork ? ["VirtualNetwork"] : []];
-  return wish.families.filter((family) => !wish.isInternal || family === "IPv4").flatMap((family) =>
+  // Internal IPv6 is not checked, but the node ports that it opens may still be behind an old public frontend.
+  const countsIpv6 = !wish.isInternal || (bound === "may" && !wish.floats);
+  return wish.families.filter((family) => countsIpv6 || family === "IPv4").flatMap((family) =>
     CLIENT_NAMES.filter((client) => sources.some((source) => isFrom(client, family, source))).flatMap((client) =>
       wish.ports.map(({ protocol, port }) => flow(number, family, protocol, port, client))
     )

@@ -76,9 +76,7 @@ export class Trial {
     this.#unlistedNodes[number] = this.#excludedFromPool(number, nodes);
     this.#statuses[number] = status ?? undefined;
     this.#pending[number] = [this.wishes[number]];
-    const hasNoNodes = balancedPorts(this.c).some((port) =>
-      port.number === number && port.nodePort && port.nodes.length === 0
-    );
+    const hasNoNodes = balancedPorts(this.c).some((port) => port.number === number && port.nodes.length === 0);
     this.#hadNoNodes[number] = hasNoNodes;
     return status;
   }
