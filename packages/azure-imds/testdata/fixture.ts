@@ -52,6 +52,7 @@ export function rawServer(reply: string, { hold = false } = {}) {
       await connection.read(new Uint8Array(4096));
       await connection.write(new TextEncoder().encode(reply));
       while (hold && await connection.read(new Uint8Array(4096)) !== null) {
+        // Read until the client hangs up.
       }
     } catch { /* The client hung up first. */ }
     connection.close();
