@@ -1,9 +1,12 @@
 /** `deno task check [NAME...]`: runs the named checks, or all. It changes no source, and needs no JSR. */
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { importProblems } from "./release/imports.ts";
-import { deno } from "./release/run.ts";
+import { compiler, deno } from "./release/run.ts";
 import { snapshotProblems } from "./release/snapshots.ts";
 import { filesUnder, type Package, readPackages, ROOT } from "./release/workspace.ts";
+
+const TEST_FILE = /_test\.ts$|[\\/]testdata[\\/]/;
+const COMMAND_FILE = /[\\/]cli([\\/]|\.ts$)/;
 
 const packages = readPackages();
 
@@ -22,7 +25,7 @@ async function inTurn<T>(items: T[], check: (item: T) => Promise<string[]>): Pro
 function typeProblems(): Promise<string[]> {
   const apart = filesUnder(join(ROOT, "scripts/release/compiler"), ".ts");
   const sources = ["packages", "scripts", "examples"].flatMap((dir) => filesUnder(join(ROOT, dir), ".ts"))
-    .filter((file) => !/_test\.ts$|[\\/]testdata[\\/]/.test(file) && !apart.includes(file));
+    .filter((file) => !TEST_FILE.test(file) && !apart.includes(file));
   return inTurn([sources, ["--no-config", "--no-lock", ...apart]], (args) => failures(["check", "--quiet", ...args]));
 }
 
@@ -31,6 +34,13 @@ function docProblems({ entryPoints, siblings }: Package): Promise<string[]> {
   const dependencies = packages.filter(({ name }) => name in siblings);
   const borrowed = dependencies.flatMap((sibling) => sibling.entryPoints[sibling.name] ?? []);
   return failures(["doc", "--quiet", "--lint", ...Object.values(entryPoints), ...borrowed]);
+}
+
+/** The commands run only on Deno, so they are left out. */
+async function builtinProblems(): Promise<string[]> {
+  const files = packages.flatMap(({ dir }) => filesUnder(dir, ".ts"));
+  const libraries = files.filter((file) => !TEST_FILE.test(file) && !COMMAND_FILE.test(relative(ROOT, file)));
+  return JSON.parse(await compiler("newer_builtins.ts", libraries));
 }
 
 const CHECKS: Record<string, () => Promise<string[]>> = {
@@ -50,6 +60,7 @@ const CHECKS: Record<string, () => Promise<string[]>> = {
   docs: () => inTurn(packages, docProblems),
   publish: () => inTurn(packages, ({ dir }) => failures(["publish", "--quiet", "--dry-run", "--allow-dirty"], dir)),
   imports: () => importProblems(ROOT),
+  builtins: builtinProblems,
   api: () => snapshotProblems(ROOT),
 };
 

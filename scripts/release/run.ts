@@ -18,8 +18,10 @@ export function deno(args: string[], cwd: string): Promise<string> {
   return run(Deno.execPath(), args, { cwd });
 }
 
+type CompilerScript = "describe_api.ts" | "lower_using.ts" | "newer_builtins.ts";
+
 /** Runs a script of `compiler/` outside the workspace: in `deno.lock`, TypeScript would be every user's download. */
-export function compiler(script: "describe_api.ts" | "lower_using.ts", args: string[]): Promise<string> {
+export function compiler(script: CompilerScript, args: string[]): Promise<string> {
   const flags = ["--quiet", "--no-config", "--no-lock", "--allow-read", "--allow-env"];
   return run(Deno.execPath(), ["run", ...flags, import.meta.resolve(`./compiler/${script}`), ...args]);
 }

@@ -1,7 +1,7 @@
 /** The release tools that need more than Deno, tried on a small workspace. */
 import { join } from "node:path";
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "#assert";
-import { run } from "../../scripts/release/run.ts";
+import { compiler, run } from "../../scripts/release/run.ts";
 import { currentSnapshots, snapshotProblems } from "../../scripts/release/snapshots.ts";
 import { pack } from "../../scripts/release/tarball.ts";
 import { scratch, twoPackages } from "../../scripts/release/testdata/scratch.ts";
@@ -67,6 +67,16 @@ Deno.test("a snapshot fails on any change to an export, and on nothing else", as
   assertStringIncludes(imds, "- @kube-ts/azure-imds: class Client { get(name: string, tries?: number): string;");
   assertStringIncludes(imds, "+ @kube-ts/azure-imds: class Client { get(name: string, tries: number): string;");
   assertStringIncludes(imds, "+ @kube-ts/azure-imds: /* type only */ class Pool {");
+});
+
+Deno.test("the check of built-ins names those that Node 20 lacks, and no other", async () => {
+  const lines = ["[1].toSorted();", "Promise.withResolvers();", "new Set([1]).values().toArray();", "Symbol.dispose;"];
+  using dir = scratch({ "mod.ts": lines.join("\n") });
+  const uses: string[] = JSON.parse(await compiler("newer_builtins.ts", [join(dir.root, "mod.ts")]));
+  assertEquals(uses.map((use) => use.split("mod.ts:")[1]), [
+    "2 uses withResolvers, which Node 20 lacks",
+    "3 uses toArray, which Node 20 lacks",
+  ]);
 });
 
 /** Runs a copy of `.ci/run` with a `deno` that answers each task by the given `case` branches. */

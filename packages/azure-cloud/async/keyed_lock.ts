@@ -8,7 +8,10 @@ export class KeyedLock {
   async run<T>(name: string, task: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     const key = name.toLowerCase();
     const earlier = this.#tails.get(key) ?? Promise.resolve();
-    const { promise: released, resolve: release } = Promise.withResolvers<void>();
+    let release = () => {};
+    const released = new Promise<void>((resolve) => {
+      release = resolve;
+    });
     // The next task waits for the earlier ones too, so a caller that gives up lets nobody jump the queue.
     const tail = earlier.then(() => released).then(() => {
       if (this.#tails.get(key) === tail) {

@@ -22,13 +22,14 @@ export class Batcher<Job extends { key: string }, Result> {
   }
 
   submit(job: Job, signal: AbortSignal): Promise<Result> {
-    const { promise, resolve, reject } = Promise.withResolvers<Result>();
-    this.#waiting.push({ job, signal, resolve, reject });
+    const result = new Promise<Result>((resolve, reject) => {
+      this.#waiting.push({ job, signal, resolve, reject });
+    });
     if (!this.#isRunning) {
       this.#isRunning = true;
       queueMicrotask(() => this.#drain());
     }
-    return abortable(promise, signal);
+    return abortable(result, signal);
   }
 
   async #drain(): Promise<void> {
