@@ -2,6 +2,7 @@
 import type { RangeUsage } from "../allocation/ledger.ts";
 import type { Endpoints } from "../kinds/endpoints/types.ts";
 import type { Catalog } from "../registry/catalog.ts";
+import { ALL_VERBS } from "../registry/definition.ts";
 import type { ResourceRegistry } from "../registry/resource_registry.ts";
 import type { CallOptions } from "../stores/store.ts";
 
@@ -36,4 +37,10 @@ export function catalogOf(registry: ServedRegistry): Catalog {
     throw new TypeError("Cannot use this registry: expected a ServiceRegistry or a ControlPlane");
   }
   return catalog;
+}
+
+/** Whether the value has a registry's methods. They are read, since `in` misses those of a proxy that only forwards. */
+export function hasVerbs(value: unknown): boolean {
+  const members = Object(value) as Record<string, unknown>;
+  return ALL_VERBS.some((verb) => typeof members[verb] === "function");
 }

@@ -81,7 +81,7 @@ export function createDispatcher(
   function dispatch(exchange: Exchange, served: ServedKind | undefined): Response | Promise<Response> {
     const { path, apiGroup, resource, subresource, name } = exchange.route;
     if (!resource) {
-      return serveDocument(exchange, { registry, catalog, metrics });
+      return serveDocument(exchange, { registry, catalog, metrics, withOverrides });
     }
     if (served?.definition.hasProxy && subresource === "proxy") {
       return forward(exchange);

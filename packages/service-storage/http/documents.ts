@@ -1,7 +1,7 @@
 /** The paths that name no resource: health, metrics, discovery and OpenAPI. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ServedRegistry } from "../control_plane/served_registry.ts";
-import type { Catalog } from "../registry/catalog.ts";
+import type { Catalog, ServedKind } from "../registry/catalog.ts";
 import { isOutOfSpace } from "../stores/failures.ts";
 import { discoveryDocument, VERSION } from "./discovery.ts";
 import { type Exchange, methodNotAllowed, noSuchPath } from "./exchange.ts";
@@ -20,6 +20,7 @@ interface Server {
   registry: ServedRegistry;
   catalog: Catalog;
   metrics: Metrics;
+  withOverrides: (served: ServedKind) => ServedKind;
 }
 
 /** Anybody may ask, so the reply leaves the details to the log. */
@@ -66,7 +67,8 @@ export async function serveDocument(exchange: Exchange, server: Server): Promise
     case "/openapi/v2":
       return new Response(emptyOpenApiV2(), { headers: { "content-type": "application/octet-stream" } });
   }
-  const definitions = (await server.catalog.list()).map(({ definition }) => definition);
+  const kinds = await server.catalog.list();
+  const definitions = kinds.map((served) => server.withOverrides(served).definition);
   const document = path.startsWith("/api") ? discoveryDocument(path, definitions) : openApiDocument(path, definitions);
   if (!document) {
     throw noSuchPath(exchange.route.path);

@@ -1,6 +1,6 @@
 /** The Kubernetes API, as a function from `Request` to `Response`. */
 import { quote } from "../api/failures.ts";
-import { catalogOf, findCatalog, type ServedRegistry } from "../control_plane/served_registry.ts";
+import { catalogOf, findCatalog, hasVerbs, type ServedRegistry } from "../control_plane/served_registry.ts";
 import { ServiceRegistry } from "../control_plane/service_registry.ts";
 import type { Catalog } from "../registry/catalog.ts";
 import type { HandlerOptions } from "./handler_options.ts";
@@ -25,7 +25,7 @@ function checkLimit(name: string, value: number | undefined): void {
 }
 
 function catalogFor(registry: ServedRegistry): Catalog {
-  const isWrappedWhole = !findCatalog(registry) && "get" in registry;
+  const isWrappedWhole = !findCatalog(registry) && hasVerbs(registry);
   // Such a wrapper answers every request itself, so an empty registry's catalog will do to describe the kinds.
   return catalogOf(isWrappedWhole ? new ServiceRegistry() : registry);
 }

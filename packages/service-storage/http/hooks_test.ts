@@ -173,6 +173,10 @@ function tracedMethods(registry: ServiceRegistry, calls: string[]) {
 const WRAPPERS: Record<string, (registry: ServiceRegistry, calls: string[]) => unknown> = {
   "a Proxy": (registry, calls) => traced(registry, calls, false),
   "a Proxy that wraps the members too": (registry, calls) => traced(registry, calls, true),
+  "a Proxy that only forwards": (registry, calls) => {
+    const wrapper = traced(registry, calls, false);
+    return new Proxy({}, { get: (_, name) => Reflect.get(wrapper, name) });
+  },
   "a spread copy with its own methods": (registry, calls) => ({ ...registry, ...tracedMethods(registry, calls) }),
 };
 
@@ -219,6 +223,9 @@ Deno.test("a handler calls a wrapper's status and endpoints", async () => {
 
 Deno.test("a subclass can refuse a write that comes over HTTP", async () => {
   class ReadOnly extends ServiceRegistry {
+    /** A ControlPlane has a field of this name too. */
+    readonly services = [];
+
     override create(): Promise<Service> {
       return Promise.reject(new StatusError("Forbidden", "read-only"));
     }
@@ -249,6 +256,9 @@ Deno.test("slices mirror only the Endpoints that a program's own list gives", as
   const { items } = await (await send("GET", `${slices}?labelSelector=kubernetes.io/service-name!=db`)).json();
   assertEquals(items.map(({ metadata }: Service) => metadata.name), ["web-0-ipv4"]);
   assertEquals((await send("GET", `${slices}/hidden-0-ipv4`)).status, 405);
+  assertEquals((await send("GET", `${slices}?watch=true`)).status, 405);
+  const { resources } = await (await send("GET", "/apis/discovery.k8s.io/v1")).json();
+  assertEquals(resources[0].verbs, ["list"]);
 });
 
 Deno.test("a spread copy of a ControlPlane serves every kind, with its own readiness", async () => {

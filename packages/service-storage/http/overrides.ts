@@ -3,10 +3,8 @@
  * Requests about Services and Endpoints therefore call the methods of the very object that `createHandler` was given.
  */
 import type { ObjectList, Resource } from "../api/meta.ts";
-import type { ServedRegistry } from "../control_plane/served_registry.ts";
-import { StatusError } from "../errors.ts";
+import { hasVerbs, type ServedRegistry } from "../control_plane/served_registry.ts";
 import type { Catalog, ServedKind } from "../registry/catalog.ts";
-import { ALL_VERBS } from "../registry/definition.ts";
 import { Item } from "../registry/item.ts";
 import type { Listing } from "../registry/listing.ts";
 import type { ListOptions, WatchOptions } from "../registry/options.ts";
@@ -80,23 +78,20 @@ function slicesThrough(endpoints: Registry, { strategy, definition }: ServedKind
     return { kind: `${definition.kind}List`, apiVersion: strategy.apiVersion, metadata, items: slices };
   }
 
-  function refuse(): never {
-    throw new StatusError("MethodNotAllowed", `${strategy.resource} can only be listed on this server`);
-  }
-
-  return { list, get: refuse, watch: refuse } as unknown as Registry;
+  return { list } as Registry;
 }
 
 /** Gives a function that puts the program's own registries in place of the catalog's. */
 export function overridesOf(given: ServedRegistry, catalog: Catalog): (served: ServedKind) => ServedKind {
   const endpoints = given.endpoints as unknown as Registry;
-  const services = ("services" in given ? given.services : given) as Registry & { status: Registry };
+  // A ControlPlane has no verbs of its own, and holds its ServiceRegistry as `services`.
+  const candidate = hasVerbs(given) ? given : Reflect.get(given, "services");
+  const services = candidate as Registry & { status: Registry };
   const overrides = new Map<ServedKind, ServedKind>();
 
-  // A spread copy of a registry has no methods unless the program adds them.
-  const hasMethods = ALL_VERBS.some((verb) => verb in services);
   const serviceKind = catalog.findFixed("", "v1", "services");
-  if (serviceKind && hasMethods) {
+  // A spread copy of a registry has no methods unless the program adds them.
+  if (serviceKind && hasVerbs(services)) {
     const subresources = new Map([["status", services.status]]);
     overrides.set(serviceKind, { ...serviceKind, registry: services, subresources });
   }
@@ -106,7 +101,8 @@ export function overridesOf(given: ServedRegistry, catalog: Catalog): (served: S
   }
   const sliceKind = catalog.findFixed("discovery.k8s.io", "v1", "endpointslices");
   if (sliceKind && !sliceKind.strategy.isStored && !directReaderOf(endpoints)) {
-    overrides.set(sliceKind, { ...sliceKind, registry: slicesThrough(endpoints, sliceKind) });
+    const definition = { ...sliceKind.definition, verbs: ["list" as const] };
+    overrides.set(sliceKind, { ...sliceKind, definition, registry: slicesThrough(endpoints, sliceKind) });
   }
   return (served) => overrides.get(served) ?? served;
 }

@@ -49,7 +49,9 @@ function copyOf<T extends Resource>(strategy: Strategy<T>, object: T): T {
 /**
  * Reads and writes one kind of object as kube-apiserver does. Every object that it gives is the caller's own copy.
  *
- * A call whose signal aborts fails with the signal's reason, and a write that `admit` refuses with what that threw.
+ * When its signal aborts, a watch ends and any other call fails with the signal's reason. A write that `admit` refuses
+ * fails with what that threw.
+ *
  * Any other failure is a `StatusError`. Besides those that each method names, it is `BadRequest` for input of the wrong
  * type, `ServiceUnavailable` if the store cannot be reached, or satisfies `isOutcomeUnknown` if a write was not confirmed.
  */
