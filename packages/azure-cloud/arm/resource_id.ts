@@ -28,7 +28,7 @@ export interface ResourceId {
 
 /** Whether two Azure names, IDs or enumeration values are the same, which ignores case. Nothing equals `undefined`. */
 export function sameName(a: string | undefined, b: string | undefined): boolean {
-  return a !== undefined && b !== undefined && (a === b || a.toLowerCase() === b.toLowerCase());
+  return typeof a === "string" && typeof b === "string" && (a === b || a.toLowerCase() === b.toLowerCase());
 }
 
 /** The name at the end of an ID. */

@@ -30,7 +30,7 @@ export async function withDeadline<T>(
   signal?.throwIfAborted();
   closing?.throwIfAborted();
   const controller = new AbortController();
-  const sources = [signal, closing].filter((source) => source !== undefined);
+  const sources = [signal, closing].flatMap((source) => source ?? []);
   const unsubscribers = sources.map((source) => onAbort(source, () => controller.abort(source.reason)));
   const expire = () =>
     controller.abort(new AzureError("Timeout", `Cannot ${action}: no result within ${timeoutMs} ms`));

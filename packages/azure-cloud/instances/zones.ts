@@ -6,7 +6,7 @@ import { requireMachine, requireProviderId } from "./machine_facts.ts";
 import { type Zone, zoneOf } from "./zone.ts";
 
 /**
- * Where nodes run. An unmanaged node has an empty zone.
+ * Where nodes run. The zone is empty for the name of an unmanaged node, and for a provider ID that is not Azure's.
  *
  * @throws {AzureError} From every method: `InvalidResponse` if the machine has no usable zone or fault domain. Where
  * ARM is asked, also `InstanceNotFound` if there is no machine, or any failure of the {@linkcode ArmClients}.

@@ -24,8 +24,9 @@ export interface NodeRoute {
  * The cluster's route table. Changes are gathered for `routeUpdateIntervalInSeconds` and written together, so make
  * them concurrently. An unmanaged node gets no Azure route: its CIDRs are only kept in memory, and listed.
  *
- * @throws {AzureError} From every method: `InvalidConfig` if `routeTableName` is not set, `NotSynced` while the node
- * cache fills, or any failure of the {@linkcode ArmClients}. A write that loses a race is tried five times in all.
+ * @throws {AzureError} From every method: `InvalidConfig` if it needs the table and `routeTableName` is not set,
+ * `NotSynced` while the node cache fills, or any failure of the {@linkcode ArmClients}. A write that loses a race is
+ * tried five times in all.
  */
 export interface Routes {
   /**

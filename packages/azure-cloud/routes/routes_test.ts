@@ -4,6 +4,7 @@ import { TYPES } from "../arm/resource_id.ts";
 import { until } from "../controller/testdata/manual_clock.ts";
 import { AzureError } from "../errors.ts";
 import { failure, type Fixture, fixture } from "../testdata/fixture.ts";
+import { planRouteTable } from "./plan.ts";
 
 const tableId = ({ azure }: Fixture) => azure.id(TYPES.routeTable, "k8s-routes");
 const table = (f: Fixture) => f.azure.get<RouteTable>(tableId(f));
@@ -246,4 +247,17 @@ Deno.test("Routes: without routeTableName, every call names that key", async () 
     const { reason, problems } = await failure(call());
     assertEquals([reason, problems[0]?.key], ["InvalidConfig", "routeTableName"]);
   }
+});
+
+Deno.test("Routes: a signal of null, as a RequestInit may hold, counts as none", async () => {
+  await using f = await fixture();
+  assertEquals(await f.cloud.routes.list({ signal: null as never }), []);
+});
+
+Deno.test("Routes: a route whose next hop is null is corrected", () => {
+  const wanted = hop("10.244.0.0/24", "10.0.0.4");
+  const routes = [{ name: "n1", properties: { ...wanted, nextHopIpAddress: null as never } }];
+  const settings = { dualStack: false, nodeNames: new Set(["n1"]), tags: {} };
+  const plan = planRouteTable({ properties: { routes } }, [{ kind: "add", name: "n1", ...wanted }], settings);
+  assertEquals(plan.table?.properties?.routes, [{ name: "n1", properties: wanted }]);
 });

@@ -333,3 +333,8 @@ for (const [name, call] of Object.entries(FAILING_CALLS)) {
     assertFalse(message.includes("hunter2"));
   });
 }
+
+Deno.test("a missing disk ID is refused with the form that was expected", async () => {
+  await using f = await cluster();
+  await assertRejects(() => f.disks.delete(undefined as never), Error, "expected a disk ID of the form");
+});

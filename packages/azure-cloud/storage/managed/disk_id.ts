@@ -13,7 +13,7 @@ export function parseDiskId(action: string, diskId: string): ResourceId {
 
 /** A disk's name, ID or URL in quotes, for a message. A URL's query is left out, because it may be a SAS token. */
 export function quoteDisk(disk: string): string {
-  return JSON.stringify(disk.replace(/\?.*/s, "?..."));
+  return JSON.stringify(String(disk).replace(/\?.*/s, "?..."));
 }
 
 /** Whether a disk's URI is the URL of a blob, and not the ID of a managed disk. */
