@@ -20,6 +20,11 @@ await awaitReady("shop", "api", "web");
 const readerToken = await accountWith("reader", ["get,list,watch", "pods"], ["get", "pods/log"]);
 const reader = ["--kubeconfig", await kubeconfigWith(readerToken)];
 
+/** A line's prefix, or else the container's name, which each one prints first. */
+const sourceOf = (line: string) => /^\[.*?\]|^[a-z]+/.exec(line)?.[0] ?? "";
+/** kubectl takes pods and containers in random order. Sorting by source alone keeps the order of each one's lines. */
+const bySource = (text: string) => text.split("\n").sort((a, b) => sourceOf(a).localeCompare(sourceOf(b)));
+
 for (
   const line of [
     "logs web",
@@ -32,9 +37,6 @@ for (
 ) {
   Deno.test(`${line} prints kubectl's lines, for an account with only pods and pods/log`, async () => {
     const args = [...line.split(" "), "-n", "shop"];
-    // kubectl takes a pod's containers in no fixed order. The sort is by prefix alone, and so keeps each one's order.
-    const prefixOf = (text: string) => /^\[.*?\]/.exec(text)?.[0] ?? "";
-    const bySource = (text: string) => text.split("\n").sort((a, b) => prefixOf(a).localeCompare(prefixOf(b)));
     const theirs = await kubectl(...args);
     assertStringIncludes(theirs, " 12\n");
     assertEquals(bySource(await ours(...args, ...reader)), bySource(theirs));
