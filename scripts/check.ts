@@ -3,9 +3,8 @@ import { join, relative } from "node:path";
 import { importProblems } from "./release/imports.ts";
 import { compiler, deno } from "./release/run.ts";
 import { snapshotProblems } from "./release/snapshots.ts";
-import { filesUnder, type Package, readPackages, ROOT } from "./release/workspace.ts";
+import { filesUnder, type Package, readPackages, ROOT, TEST_FILE } from "./release/workspace.ts";
 
-const TEST_FILE = /_test\.ts$|[\\/]testdata[\\/]/;
 const COMMAND_FILE = /[\\/]cli([\\/]|\.ts$)/;
 
 const packages = readPackages();

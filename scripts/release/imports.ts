@@ -3,10 +3,9 @@ import { dirname, relative, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { findCycles } from "./cycles.ts";
 import { deno } from "./run.ts";
-import { filesUnder, type Package, readPackages } from "./workspace.ts";
+import { filesUnder, type Package, readPackages, TEST_FILE } from "./workspace.ts";
 
 const ALLOWED_EDGES = ["service-storage -> kubelet-client", "azure-cloud -> azure-imds"];
-const TEST_FILE = /_test\.ts$|[\\/]testdata[\\/]/;
 
 interface Resolution {
   specifier?: string;

@@ -5,6 +5,9 @@ import { fileURLToPath } from "node:url";
 
 export const ROOT: string = fileURLToPath(new URL("../..", import.meta.url));
 
+/** Matches the path of a test, or of a helper for tests. */
+export const TEST_FILE = /_test\.ts$|[\\/]testdata[\\/]/;
+
 export interface Package {
   /** The folder's name, such as `azure-imds`. */
   id: string;

@@ -1,21 +1,9 @@
 import { assertEquals, assertThrows } from "#assert";
 import { TypeMismatch } from "../schema/decode.ts";
-import { field, int32, list, map, string, struct } from "../schema/types.ts";
+import { schema } from "../testdata/sample_schema.ts";
 import { merge, prune, statedPaths } from "./merge.ts";
 import { describePath } from "./paths.ts";
 
-const port = struct("Port", "", {
-  port: field(1, int32, ""),
-  protocol: { ...field(2, string, ""), default: "TCP" },
-  name: field(3, string, ""),
-});
-const schema = struct("Sample", "", {
-  ports: field(1, list(port, ["port", "protocol"]), ""),
-  set: field(2, list(string, []), ""),
-  whole: field(3, list(string), ""),
-  labels: field(4, map(string), ""),
-  selector: field(5, map(string, { atomic: true }), ""),
-});
 const PORT = '.ports[port=1,protocol="TCP"]';
 
 const STATED: Record<string, [object, string[]]> = {

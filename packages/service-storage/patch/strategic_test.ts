@@ -1,19 +1,8 @@
 import { assertEquals, assertThrows } from "#assert";
 import { StatusError } from "../errors.ts";
-import { field, int32, list, map, string, struct } from "../schema/types.ts";
+import { schema } from "../testdata/sample_schema.ts";
 import { strategicMergePatch } from "./strategic.ts";
 
-const port = struct("Port", "", {
-  port: field(1, int32, ""),
-  protocol: { ...field(2, string, ""), default: "TCP" },
-  name: field(3, string, ""),
-});
-const schema = struct("Sample", "", {
-  ports: field(1, list(port, ["port", "protocol"]), ""),
-  set: field(2, list(string, []), ""),
-  whole: field(3, list(string), ""),
-  labels: field(4, map(string), ""),
-});
 const stored = { ports: [{ port: 1 }, { port: 2 }], set: ["a", "b"], whole: ["a"], labels: { a: "1", b: "2" } };
 
 function patched(patch: unknown, target: object = stored) {
